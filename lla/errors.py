@@ -1,0 +1,9 @@
+"""The errors that a user can cause."""
+
+
+class LlaError(Exception):
+    """The input or an option is at fault. The message names the cause and the remedy."""
+
+
+class ConvergenceError(LlaError):
+    """An iteration did not settle within its step limit."""
