@@ -1,0 +1,140 @@
+"""Communities of the word network, and their modularity."""
+
+import random
+import threading
+
+import numpy as np
+
+from lla.errors import LlaError
+from lla.graph.network import Network
+from lla.text.ragged import Ints
+
+ALGORITHMS = ("leiden", "leidenalg", "greedy")
+# Further passes of Leiden's algorithm move almost no word.
+LEIDEN_PASSES = 2
+
+# igraph has one random generator for the whole process.
+_GENERATOR_LOCK = threading.Lock()
+
+
+def find_communities(
+    network: Network,
+    *,
+    algorithm: str = "leiden",
+    resolution: float = 1.0,
+    seed: int = 0,
+    pinned: Ints | None = None,
+) -> Ints:
+    """Return each word's community, or -1 for a word with no link.
+
+    ``algorithm`` is igraph's ``"leiden"``, ``"leidenalg"`` or Newman's ``"greedy"`` method. A
+    higher ``resolution`` gives smaller communities. ``pinned`` holds a community for each word
+    that must stay in it, and -1 for the others; only leidenalg can pin, so it is then used.
+
+    >>> ones = np.ones(2, int)
+    >>> find_communities(Network(np.array([0, 3]), np.array([1, 4]), ones, ones * 1.0, 5)).tolist()
+    [0, 0, -1, 1, 1]
+    """
+    if algorithm not in ALGORITHMS:
+        raise LlaError(f"Unknown algorithm {algorithm!r}. Use one of: {', '.join(ALGORITHMS)}.")
+    community = np.full(network.size, -1, np.int32) if pinned is None else pinned.astype(np.int32)
+    if len(network):
+        nodes = network.nodes
+        if algorithm == "leidenalg" or pinned is not None:
+            community[nodes] = _leidenalg(network, resolution, seed, community)
+        elif algorithm == "leiden":
+            community[nodes] = _leiden(network, resolution, seed)
+        else:
+            community[nodes] = _greedy(network, resolution)
+    return community
+
+
+def modularity(network: Network, community: Ints, resolution: float = 1.0) -> float:
+    """Return Newman's Q = Σ (e − γ·a²) over the communities; a word with -1 stands alone.
+
+    e is the share of all link weight that lies inside a community, a is the share of all link
+    ends that lie in it, and γ is the resolution. A network with no link has Q = 0.
+
+    >>> ones = np.ones(2, int)
+    >>> network = Network(np.array([0, 2]), np.array([1, 3]), ones, ones * 1.0, 4)
+    >>> modularity(network, np.array([0, 0, 1, 1]))
+    0.5
+    """
+    if not len(network):
+        return 0.0
+    community = np.where(community < 0, community.max() + 1 + np.arange(len(community)), community)
+    first, second = community[network.first], community[network.second]
+    share = network.weight / network.weight.sum()
+    ends = np.bincount(np.concatenate([first, second]), np.tile(share, 2) / 2)
+    return float(share[first == second].sum() - resolution * (ends**2).sum())
+
+
+def greedy_merges(network: Network) -> Ints:
+    """Return Newman's greedy joins in order. Join i makes the cluster len(nodes) + i."""
+    merges = network.to_igraph().community_fastgreedy("weight").merges
+    return np.array(merges, np.int64).reshape(-1, 2)
+
+
+def after_merges(network: Network, merges: Ints) -> Ints:
+    """Return each word's community once the joins are made, or -1 for a word with no link."""
+    nodes = network.nodes
+    parent = np.arange(len(nodes) + len(merges))
+    parent[merges] = len(nodes) + np.arange(len(merges))[:, None]
+    for _ in range(len(parent).bit_length()):
+        parent = parent[parent]
+    community = np.full(network.size, -1, np.int32)
+    community[nodes] = np.unique(parent[: len(nodes)], return_inverse=True)[1]
+    return community
+
+
+def _greedy(network: Network, resolution: float) -> Ints:
+    """Stop the joins where modularity peaks. It rises and then falls, so a ternary search does."""
+    merges = greedy_merges(network)
+
+    def quality(steps: int) -> float:
+        return modularity(network, after_merges(network, merges[:steps]), resolution)
+
+    low, high = 0, len(merges)
+    while low < high:
+        third = (high - low) // 3
+        if quality(low + third) < quality(high - third):
+            low += third + 1
+        else:
+            high -= third + 1
+    return after_merges(network, merges[:low])[network.nodes]
+
+
+def _leiden(network: Network, resolution: float, seed: int) -> list[int]:
+    import igraph
+
+    graph = network.to_igraph()
+    with _GENERATOR_LOCK:
+        igraph.set_random_number_generator(random.Random(seed))
+        try:
+            return graph.community_leiden(
+                "modularity", "weight", resolution=resolution, n_iterations=LEIDEN_PASSES
+            ).membership
+        finally:
+            igraph.set_random_number_generator(random)
+
+
+def _leidenalg(network: Network, resolution: float, seed: int, pinned: Ints) -> Ints:
+    import leidenalg
+
+    pins, taken = pinned[network.nodes], int(pinned.max()) + 1
+    fixed = pins >= 0
+    start = np.where(fixed, pins, taken + np.arange(len(pins)))
+    partition = leidenalg.RBConfigurationVertexPartition(
+        network.to_igraph(),
+        initial_membership=np.unique(start, return_inverse=True)[1].tolist(),
+        weights="weight",
+        resolution_parameter=resolution,
+    )
+    optimiser = leidenalg.Optimiser()
+    optimiser.set_rng_seed(seed % 2**31)
+    optimiser.optimise_partition(partition, LEIDEN_PASSES, is_membership_fixed=fixed.tolist())
+    found = np.unique(partition.membership, return_inverse=True)[1]
+    number = np.full(found.max() + 1, -1)
+    number[found[fixed]] = pins[fixed]
+    number[number < 0] = taken + np.arange((number < 0).sum())
+    return number[found]
