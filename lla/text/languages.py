@@ -1,0 +1,106 @@
+"""Find a corpus's languages, and each idea's, from their function words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from lla.errors import LlaError
+from lla.text.forms import Forms
+from lla.text.lexicon import LANGUAGES, NO_LANGUAGE, lexicon_of
+from lla.text.ragged import Ints, row_sums
+from lla.text.scripts import HAN, KANA
+
+# Prose in any language has more function words than this. Below it, the hits are chance.
+_LEAST_SHARE = 0.08
+# An idea speaks for a further language when it has this many more of that one's function words.
+_MARGIN = 2
+# A further language needs this share of the ideas, and two at least.
+_LEAST_IDEAS = 0.005
+# These tell themselves by script: a run of their letters weighs as much as several function words.
+_SCRIPTS = {"chinese": (HAN, 3), "japanese": (KANA, 6), "korean": (r"\p{Hangul}", 2)}
+
+
+def check_languages(language: str | Sequence[str]) -> tuple[str, ...]:
+    """Return the languages that a user named; none for ``"auto"``."""
+    names = language.split(",") if isinstance(language, str) else language
+    named = tuple(dict.fromkeys(str(name).strip().lower() for name in names))
+    if named == ("auto",):
+        return ()
+    for name in named:
+        if name not in (*LANGUAGES, NO_LANGUAGE):
+            choices = ", ".join(sorted(LANGUAGES))
+            raise LlaError(f"Unknown language {name!r}. Use auto, none, or any of: {choices}.")
+    return named
+
+
+def detect_languages(forms: Forms, sample: Ints) -> tuple[str, ...]:
+    """Return the languages of the sampled texts, the main one first.
+
+    >>> from lla.text.forms import split_forms
+    >>> forms = split_forms(pl.Series(["Wir brauchen mehr Radwege in der Stadt"]))
+    >>> detect_languages(forms, forms.sample(10))
+    ('german',)
+    """
+    held = forms.held(sample)
+    used = np.unique(held.indices)
+    held, spellings = held[:, used], forms.spellings.gather(used)
+    uses = held.sum(axis=0) * spellings.str.contains(r"\p{L}").to_numpy()
+    listed = _listed(spellings, LANGUAGES)
+    hits = (held @ listed).toarray()
+    main = int(hits.sum(axis=0).argmax())
+    if hits[:, main].sum() < _LEAST_SHARE * uses.sum() or listed[:, [main]].sum() < _MARGIN:
+        main = _by_alphabet(spellings, uses)
+    chosen = [main]
+    while True:
+        voices = (hits >= hits[:, chosen].max(axis=1, keepdims=True) + _MARGIN).astype(np.int64)
+        further = int((voices * hits).sum(axis=0).argmax())
+        if voices[:, further].sum() < max(2, _LEAST_IDEAS * len(sample)):
+            break
+        chosen.append(further)
+    ideas = np.bincount(hits[:, chosen].argmax(axis=1), minlength=len(chosen))
+    order = np.argsort(-ideas, kind="stable")
+    return tuple(LANGUAGES[chosen[at]] for at in order if ideas[at] or at == order[0])
+
+
+def row_languages(forms: Forms, languages: tuple[str, ...]) -> Ints:
+    """Return each text's index into ``languages``: the one with most function words in it."""
+    if len(languages) == 1:
+        return np.zeros(len(forms), np.int8)
+    listed = _listed(forms.spellings, languages).toarray().astype(np.int8)
+    hits = [row_sums(column[forms.ids], forms.offsets) for column in listed.T]
+    return np.argmax(hits, axis=0).astype(np.int8)
+
+
+def _listed(spellings: pl.Series, languages: tuple[str, ...]) -> csr_array:
+    """Return how strongly each spelling (row) points to each language (column)."""
+    lexicons = [lexicon_of(language) for language in languages]
+    lists = [lexicon.function + lexicon.negations for lexicon in lexicons]
+    entries = pl.DataFrame(
+        {
+            "spelling": pl.Series([word for words in lists for word in words], dtype=pl.String),
+            "language": np.repeat(np.arange(len(lists)), [len(words) for words in lists]),
+        }
+    )
+    found = spellings.to_frame("spelling").with_row_index().join(entries, on="spelling")
+    listed = np.zeros((len(spellings), len(languages)), np.float32)
+    listed[found["index"].to_numpy(), found["language"].to_numpy()] = 1
+    for column, language in enumerate(languages):
+        if language in _SCRIPTS:
+            script, weight = _SCRIPTS[language]
+            listed[:, column] = weight * spellings.str.contains(f"[{script}]").to_numpy()
+    return csr_array(listed)
+
+
+def _by_alphabet(spellings: pl.Series, uses: NDArray) -> int:
+    """Choose for keywords: English, unless another alphabet spells clearly more of them."""
+    spelt = []
+    for language in LANGUAGES:
+        letters = "".join(filter(str.isalpha, set("".join(lexicon_of(language).function))))
+        # A Latin alphabet's rare letters may be missing from its function words.
+        letters += "a-z" if "a" in letters else ""
+        spelt.append(uses @ ~spellings.str.contains(rf"[\p{{L}}--[{letters}]]").to_numpy())
+    best = int(np.argmax(spelt))
+    return best if spelt[best] > 1.05 * spelt[0] else 0

@@ -1,0 +1,117 @@
+"""Rows of unequal length, kept as one flat array and the offsets at which the rows start."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.signedinteger]
+Flags = NDArray[np.bool_]
+Hashes = NDArray[np.uint64]
+
+
+def offsets_of(lengths: NDArray[np.integer]) -> Ints:
+    """Return where each row starts, and the total at the end.
+
+    >>> offsets_of(np.array([2, 0, 1]))
+    array([0, 2, 2, 3])
+    """
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def rows_of(offsets: Ints) -> Ints:
+    """Return the row of each flat entry.
+
+    >>> rows_of(np.array([0, 2, 2, 3])).tolist()
+    [0, 0, 2]
+    """
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def spans(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
+    """Return the positions that the spans cover, end to end, and the offsets of the spans in them.
+
+    >>> spans(np.array([5, 1]), np.array([2, 3]))
+    (array([5, 6, 1, 2, 3]), array([0, 2, 5]))
+    """
+    offsets = offsets_of(lengths)
+    positions = np.repeat(starts - offsets[:-1], lengths)
+    positions += np.arange(offsets[-1])
+    return positions, offsets
+
+
+def gather(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """Return the flat positions of the chosen rows, and their new offsets."""
+    starts = offsets[rows]
+    return spans(starts, offsets[1:][rows] - starts)
+
+
+def row_sums(values: NDArray, offsets: Ints) -> NDArray:
+    """Sum whole numbers by row. Unsigned sums wrap around, which suits hashes.
+
+    >>> row_sums(np.array([1, 2, 4]), np.array([0, 2, 2, 3]))
+    array([3, 0, 4])
+    """
+    totals = np.zeros(len(values) + 1, np.uint64 if values.dtype == np.uint64 else np.int64)
+    np.cumsum(values, out=totals[1:])
+    return np.diff(totals[offsets])
+
+
+def run_starts(values: NDArray) -> Flags:
+    """Mark the first entry of each run of equal values.
+
+    >>> run_starts(np.array([3, 3, 5])).tolist()
+    [True, False, True]
+    """
+    starts = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return starts
+
+
+def distinct(keys: Ints) -> tuple[Ints, Ints]:
+    """Return the sorted distinct values of non-negative keys, and each key's index among them.
+
+    >>> [part.tolist() for part in distinct(np.array([7, 2, 7]))]
+    [[2, 7], [1, 0, 1]]
+    """
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        return np.unique(keys, return_inverse=True)
+    # With its position in the low bits, a plain sort does the work of an argsort in a quarter
+    # of the time.
+    packed = keys.astype(np.int64) << bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    ordered = packed >> bits
+    packed &= (1 << bits) - 1
+    starts = run_starts(ordered)
+    index = np.empty(len(keys), np.int32)
+    index[packed] = np.cumsum(starts, dtype=np.int32) - 1
+    return ordered[starts], index
+
+
+def best_in_group(groups: Ints, merit: NDArray) -> Ints:
+    """Return, for each group present, the position of its highest merit. The earliest wins a tie.
+
+    >>> best_in_group(np.array([1, 0, 1, 1]), np.array([2, 5, 3, 3])).tolist()
+    [1, 2]
+    """
+    size = int(groups.max(initial=-1)) + 1
+    highest = np.full(size, merit.min(initial=0), merit.dtype)
+    np.maximum.at(highest, groups, merit)
+    tops = np.flatnonzero(merit == highest[groups])
+    first = np.full(size, len(groups))
+    np.minimum.at(first, groups[tops], tops)
+    return first[first < len(groups)]
+
+
+def look_up(known: NDArray, wanted: NDArray) -> Ints:
+    """Return the position of each wanted value in the sorted known ones, or -1.
+
+    >>> look_up(np.array([2, 5]), np.array([5, 3, 9])).tolist()
+    [1, -1, -1]
+    """
+    if len(known) == 0:
+        return np.full(len(wanted), -1)
+    at = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
+    return np.where(known[at] == wanted, at, -1)

@@ -1,0 +1,101 @@
+"""Fold a rare misspelling into the frequent word that it was meant to be.
+
+There is no dictionary, so three things must agree: the spelling is one usual slip away from a
+frequent word, it is rare, and the words around it are those that go with the frequent word.
+"""
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from lla.text.ragged import Ints
+from lla.text.words import Words
+
+# Shorter words lie one slip from other real words: form and from, trail and trial.
+_SHORTEST = 6
+_MOST_USES = 2
+# The frequent word is used at least this many times as often as the misspelling.
+_RATIO = 5
+
+
+def correct_words(words: Words, spellings: pl.DataFrame, sample: Ints) -> Ints:
+    """Return the word that each word should be read as, which is nearly always itself.
+
+    ``spellings`` has the ``bare`` spelling and ``uses`` of each ``word``. Frequent words and their
+    contexts come from the ``sample`` rows.
+    """
+    meant = np.arange(words.size, dtype=np.int32)
+    uses = np.bincount(words.ids, minlength=words.size)
+    crowd = words.take(sample).counts.sign()
+    ideas = crowd.sum(axis=0)
+    word = spellings["word"].to_numpy()
+    frequent = spellings.filter(
+        pl.Series(ideas[word] >= _RATIO),
+        pl.col("uses") > 1,
+        pl.col("bare").str.len_chars() >= _SHORTEST,
+    )
+    rare = spellings.filter(
+        pl.Series(uses[word] <= _MOST_USES), pl.col("bare").str.len_chars() >= _SHORTEST
+    )
+    found = _slips(frequent).join(rare.select("bare", typed="word"), on="bare")
+    typed, target = found.select("typed", "word").unique().sort("typed", "word").to_numpy().T
+    keep = uses[target] >= _RATIO * uses[typed]
+    typed, target = typed[keep], target[keep]
+    if len(typed):
+        fit = _context_fit(words, crowd, typed, target)
+        order = np.argsort(fit, kind="stable")  # The best fit is written last.
+        order = order[fit[order] > 0]
+        meant[typed[order]] = target[order]
+    return meant
+
+
+def _slips(frequent: pl.DataFrame) -> pl.DataFrame:
+    """Spell each word with an inner letter dropped, doubled or swapped, or with a wrong vowel."""
+    bare, at = pl.col("bare"), pl.col("at")
+    parts = (
+        frequent.with_columns(at=pl.int_ranges(1, bare.str.len_chars().cast(pl.Int64) - 1))
+        .explode("at")
+        .select(
+            "word",
+            head=bare.str.head(at),
+            letter=bare.str.slice(at, 1),
+            tail=bare.str.slice(at + 1),
+        )
+    )
+    head, letter, tail = pl.col("head"), pl.col("letter"), pl.col("tail")
+    # Vowels tell short words apart (better, bitter), and only long ones are spelt by ear.
+    vowels = parts.filter(letter.is_in(list("aeiou")), (head + tail).str.len_chars() >= _SHORTEST)
+    return pl.concat(
+        [
+            parts.select("word", bare=head + tail),
+            parts.select("word", bare=head + letter + letter + tail),
+            parts.select("word", bare=head + tail.str.head(1) + letter + tail.str.slice(1)),
+            *(vowels.select("word", bare=head + vowel + tail) for vowel in "aeiou"),
+        ]
+    )
+
+
+def _context_fit(words: Words, crowd: csr_array, typed: Ints, target: Ints) -> np.ndarray:
+    """Return Σ ln(½ + ½·lift) over the words beside each typed word, with lift to its target.
+
+    It is positive when those words are likelier in the target's ideas than in the corpus.
+    """
+    wanted = np.zeros(words.size, bool)
+    wanted[typed] = True
+    rows = np.unique(np.searchsorted(words.offsets, np.flatnonzero(wanted[words.ids]), "right") - 1)
+    own = words.take(rows).counts
+    ideas = crowd.sum(axis=0).astype(np.float64)
+    around = (own[:, typed].T @ own).sign().tocsr().multiply(ideas > _MOST_USES).tocsr()
+    targets, which = np.unique(target, return_inverse=True)
+    together = (crowd[:, targets].T @ crowd).tocsr()
+    cells = around.tocoo()
+    seen = cells.data > 0
+    at, word = cells.row[seen], cells.col[seen]
+    if len(at) == 0:
+        return np.zeros(len(typed))
+    together.sort_indices()
+    lift = together[which[at], word] * crowd.shape[0] / (ideas[target[at]] * ideas[word])
+    # An idea that also spells the target right says nothing about the slip.
+    lift[word == target[at]] = 1
+    order = np.lexsort((word, at))
+    return np.bincount(at[order], np.log(0.5 + 0.5 * lift[order]), len(typed))

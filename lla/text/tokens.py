@@ -1,0 +1,130 @@
+"""Texts → tokens: every form in order, and which of them are content words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from lla.text.forms import Forms, encode, split_forms
+from lla.text.languages import detect_languages, row_languages
+from lla.text.lexicon import lexicon_of
+from lla.text.ragged import Flags, Ints, best_in_group, distinct, rows_of
+from lla.text.reading import Reading
+from lla.text.spelling import correct_words
+from lla.text.vocabulary import CONTENT, read_spellings
+from lla.text.words import Words
+
+# Enough ideas to tell the languages and the frequent words.
+_SAMPLE = 4000
+# These change how a text is split, so their texts are split again once they are known.
+_SPLIT_DIFFERENTLY = {"turkish", "chinese", "japanese"}
+
+
+@dataclass(frozen=True, eq=False)
+class Tokens:
+    """A corpus as integers.
+
+    Text i is ``entries[forms[offsets[i]:offsets[i + 1]]]``. ``entries`` has a row for each
+    spelling in each language: ``spelling``, ``language``, ``bare`` (without clitics), ``uses`` and
+    ``word``, an index into ``stems`` or a negative role. ``words`` are the content words alone, and
+    ``positions`` says where each stands in ``forms``. ``answers`` is false for a non-answer.
+    """
+
+    forms: Ints
+    offsets: Ints
+    entries: pl.DataFrame
+    stems: pl.Series
+    words: Words
+    positions: Ints
+    answers: Flags
+    reading: Reading
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def roles(self) -> Ints:
+        """The role of each entry of ``forms``."""
+        return np.minimum(self.entries["word"].to_numpy(), CONTENT).astype(np.int8)[self.forms]
+
+    @cached_property
+    def spellings(self) -> pl.Series:
+        """The most frequent spelling of each word."""
+        content = self.entries.filter(pl.col("word") >= 0)
+        standard = content["bare"].is_in(list(self.reading.synonyms.values())).to_numpy()
+        merit = content["uses"].to_numpy() + standard * len(self.forms)
+        return content["bare"].gather(best_in_group(content["word"].to_numpy(), merit))
+
+    def frozen_reading(self) -> Reading:
+        """Return the reading that gives new texts the same words as this corpus has."""
+        word = pl.col("word")
+        known = self.entries.select(
+            "spelling",
+            "language",
+            role=word.clip(upper_bound=CONTENT).cast(pl.Int8),
+            stem=pl.lit(self.stems).gather(pl.when(word >= 0).then(word)),
+        )
+        return replace(self.reading, known=known)
+
+
+def tokenize(texts: pl.Series | Sequence[str], reading: Reading | None = None) -> Tokens:
+    """Normalise texts, split them into words, drop function words and numbers, and stem.
+
+    >>> tokens = tokenize(["The libraries are closed.", "Open the library at 9"])
+    >>> tokens.stems.to_list(), tokens.words.ids.tolist(), tokens.reading.languages
+    (['close', 'librari', 'open'], [1, 0, 2, 1], ('english',))
+    """
+    reading = reading or Reading()
+    texts = reading.replace_phrases(pl.Series(texts, dtype=pl.String).fill_null(""))
+    forms = split_forms(texts, reading.languages, reading.tokenizer)
+    sample = forms.sample(_SAMPLE)
+    if not reading.languages:
+        reading = replace(reading, languages=detect_languages(forms, sample))
+        if _SPLIT_DIFFERENTLY & set(reading.languages):
+            return tokenize(texts, reading)
+    languages = row_languages(forms, reading.languages)
+    ids, entries = _entries(forms, languages, reading)
+    word, stems = encode(entries["stem"])
+    word = np.where(word >= 0, word, entries["role"].to_numpy())
+    positions = np.flatnonzero((word >= 0)[ids]).astype(np.int32)
+    offsets = np.searchsorted(positions, forms.offsets.astype(np.int32))
+    words = Words(word[ids[positions]], offsets, len(stems), languages)
+    if reading.known is None:
+        content = entries.select("bare", "uses", word=word).filter(pl.col("word") >= 0)
+        kept, renumbered = distinct(correct_words(words, content, sample))
+        word[word >= 0] = renumbered[word[word >= 0]]
+        words, stems = Words(renumbered[words.ids], offsets, len(kept), languages), stems[kept]
+    entries = entries.select("spelling", "language", "bare", "uses", word=word)
+    answers = ~np.isin(forms.keys, _non_answers(reading))
+    return Tokens(ids, forms.offsets, entries, stems, words, positions, answers, reading)
+
+
+def _entries(forms: Forms, languages: Ints, reading: Reading) -> tuple[Ints, pl.DataFrame]:
+    """Number each spelling apart in each language, as "die" is a noun in one and not in another."""
+    count = len(reading.languages)
+    ids = forms.ids if count == 1 else forms.ids * count + languages[rows_of(forms.offsets)]
+    uses = np.bincount(ids, minlength=len(forms.spellings) * count)
+    used = np.flatnonzero(uses)
+    if len(used) < len(uses):
+        ids = (np.cumsum(uses > 0, dtype=np.int32) - 1)[ids]
+    entries = pl.DataFrame(
+        {
+            "spelling": forms.spellings.gather(used // count),
+            "language": (used % count).astype(np.int8),
+            "uses": uses[used],
+        }
+    )
+    entries = read_spellings(entries, reading)
+    if reading.known is not None:
+        known = reading.known.filter(pl.col("spelling").is_in(entries["spelling"].implode()))
+        entries = entries.update(known, on=["spelling", "language"], include_nulls=True)
+    return ids, entries
+
+
+def _non_answers(reading: Reading) -> np.ndarray:
+    """Hash the whole answers that say nothing. English ones turn up in every language."""
+    lexicons = map(lexicon_of, {*reading.languages, "english"})
+    answers = pl.Series([answer for lexicon in lexicons for answer in lexicon.non_answers])
+    return split_forms(answers, reading.languages, reading.tokenizer).keys
