@@ -1,18 +1,31 @@
 """The one table that every analysis starts from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from lla.io.names import find_column
-from lla.io.sources import read_table
+from lla.errors import LlaError
+from lla.io.exclusions import set_aside
+from lla.io.ids import choose_ids, repeated
+from lla.io.joins import join_tables
+from lla.io.messages import about, listed
+from lla.io.names import LISTED_COLUMNS, find_column, match_column
+from lla.io.sources import read_tables, stack
+from lla.io.table import Hints, Table
+from lla.io.texts import choose_text, join_text
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """Ideas as they were read, one row each, in input order."""
+    """Ideas as they were read: one row each, in input order, none dropped.
+
+    `ids` are unique text. `texts` are "" where blank. `columns` holds every input column but the
+    ids and a lone text column named "text". `set_aside` is the reason to leave a row out, or null.
+    `paths` are the files that were read, and `notes` say what was guessed.
+    """
 
     ids: pl.Series
     texts: pl.Series
@@ -27,7 +40,7 @@ class Corpus:
 def read_corpus(
     source: Any,
     *,
-    text: Any = None,
+    text: str | Sequence[str] | None = None,
     id: str | None = None,
     sheet: str | int | None = None,
     where: Any = None,
@@ -35,21 +48,114 @@ def read_corpus(
     join: Any = (),
     on: str | None = None,
     text_optional: bool = False,
+    encoding: str | None = None,
+    date_order: str | None = None,
 ) -> Corpus:
-    """Read ideas from files, a frame or a list of texts."""
-    frame = read_table(source, sheet=sheet)
-    wanted = [text or "text"] if isinstance(text, str | None) else text
-    names = [find_column(frame.columns, name) for name in wanted]
-    id = id or ("id" if "id" in frame.columns else None)
-    ids = frame[id] if id else pl.int_range(1, frame.height + 1, eager=True)
-    texts = frame.select(pl.concat_str(names, separator="\n", ignore_nulls=True)).to_series()
+    """Read ideas from files, a folder, a frame or a list of texts. See docs/input.md.
+
+    `text`, `id`, `sheet` and `encoding` are guessed unless given. `where` and `exclude_ids` set
+    rows aside, and `date_order` says how `where` reads dates. `join` adds other tables by the key
+    `on`. With `text_optional`, a table without text gives blank texts instead of an error.
+
+    >>> table = {"Idea ID": [7, 8], "Title": ["Trees", "Buses"], "Votes": [12, 3]}
+    >>> corpus = read_corpus(table, where="votes>=10")
+    >>> corpus.ids.to_list(), corpus.texts.to_list(), corpus.set_aside.to_list()
+    (['7', '8'], ['Trees', 'Buses'], [None, 'filtered out'])
+    """
+    wanted = [] if text is None else [text] if isinstance(text, str | int) else list(text)
+    named = tuple(str(name) for name in (*wanted, id) if name is not None)
+    tables = _with_rows(read_tables(source, Hints(sheet, encoding, named)))
+    id_column, ids = _identify(tables, id)
+    ideas = Table(stack(tables), paths=tuple(path for table in tables for path in table.paths))
+    own_width = ideas.frame.width
+    join_tables(ideas, ids, id_column, join, on)
+
+    texts, text_columns, start = [], [], 0
+    for table in tables:
+        with about(table.name):
+            rows = ideas.frame.slice(start, table.frame.height)
+            parts = _text_parts(table, ideas.frame.columns[own_width:], wanted, text_optional)
+        texts.append(join_text(rows, parts))
+        text_columns += [name for part in parts for name in part if name not in text_columns]
+        start += rows.height
+    all_texts = pl.concat(texts)
+    if not text_optional and not all_texts.str.contains(r"\S").any():
+        raise LlaError(
+            f"There is no text in {listed(text_columns)}. Choose a column with --text / text=."
+        )
+
+    reasons = set_aside(ideas, ids, where, exclude_ids, date_order)
+    shown = [id_column] if id_column else []
+    shown += ["text"] if text_columns == ["text"] else []
     return Corpus(
-        ids=ids.cast(pl.String).alias("id"),
-        texts=texts.alias("text"),
-        columns=frame.drop([id] if id else []).drop(names if names == ["text"] else []),
-        set_aside=pl.repeat(None, frame.height, dtype=pl.String, eager=True).alias("set_aside"),
-        text_columns=tuple(names),
-        id_column=id,
-        paths=(Path(source),) if isinstance(source, str | Path) else (),
-        notes=(),
+        ids=ids,
+        texts=all_texts,
+        columns=ideas.frame.drop(set(shown)),
+        set_aside=reasons,
+        text_columns=tuple(text_columns),
+        id_column=id_column,
+        paths=ideas.paths,
+        notes=(*_notes(tables), *ideas.notes),
     )
+
+
+def _with_rows(tables: list[Table]) -> list[Table]:
+    if not any(table.frame.height for table in tables):
+        with about(", ".join(str(path) for table in tables for path in table.paths)):
+            raise LlaError("There are no rows to read. Give at least one idea.")
+    return tables
+
+
+def _identify(tables: list[Table], wanted: str | None) -> tuple[str | None, pl.Series]:
+    """Return the id column and the ids. Ids that collide across files gain the file's name."""
+    chosen = []
+    for table in tables:
+        with about(table.name):
+            chosen.append(choose_ids(table.frame, wanted, table.notes))
+    names = {name for name, _ in chosen}
+    ids = pl.concat([own for _, own in chosen])
+    if len(tables) > 1 and (None in names or repeated(ids)):
+        pairs = zip(tables, chosen, strict=True)
+        ids = pl.concat([f"{table.name}:" + own for table, (_, own) in pairs]).alias("id")
+        for table in tables:
+            table.notes.append("Each id starts with its file's name, to keep the ids apart.")
+    return names.pop() if len(names) == 1 else None, ids
+
+
+def _text_parts(
+    table: Table, joined: list[str], wanted: list[str], optional: bool
+) -> list[list[str]]:
+    names = table.frame.columns
+    if not table.frame.height:
+        table.notes.append("There are no rows.")
+        return []
+    if wanted:
+        codes = {question: name for name, question in table.questions.items()}
+        found = [
+            match_column(names + joined, name)
+            or codes.get(name)
+            or find_column(names + joined, name)
+            for name in wanted
+        ]
+        return [[name] for name in dict.fromkeys(found)]
+    parts = choose_text(table.frame, table.questions, optional=optional)
+    if parts:
+        chosen = [name for part in parts for name in part]
+        noun = "column" if len(chosen) == 1 else "columns"
+        table.notes.append(f"The text is in {noun} {listed(chosen, LISTED_COLUMNS)}.")
+    elif not optional:
+        raise LlaError(
+            f"Found no text in the columns {listed(names, LISTED_COLUMNS)}. "
+            "Name the column that holds the ideas with --text / text=."
+        )
+    return parts
+
+
+def _notes(tables: list[Table]) -> list[str]:
+    """Say once what holds for every file, and name the file otherwise."""
+    notes = [
+        note if all(note in other.notes for other in tables) else f"{table.name}: {note}"
+        for table in tables
+        for note in table.notes
+    ]
+    return list(dict.fromkeys(notes))

@@ -1,12 +1,73 @@
-"""Tables to CSV files."""
+"""Writing tables as CSV files that are safe to open in a spreadsheet."""
 
+import os
 from pathlib import Path
 
 import polars as pl
 
+from lla.errors import LlaError
+from lla.io.cells import as_text
+from lla.io.messages import reason
 
-def write_csv(frame: pl.DataFrame, path: str | Path) -> None:
-    """Write a table that Excel opens correctly."""
-    lists = [name for name, dtype in frame.schema.items() if dtype == pl.List]
-    joined = pl.col(lists).cast(pl.List(pl.String)).list.join("|")
-    frame.with_columns(joined).write_csv(path, include_bom=True)
+_FORMULA = r"[=+\-@\t\r]"
+_NUMBER = r"^[-+]([0-9]+([.,][0-9]+)*|\.[0-9]+)([eE][-+]?[0-9]+)?%?$"
+
+
+def write_csv(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write a table as UTF-8 with the byte-order mark that Excel needs.
+
+    Lists are joined with `|`, and text that would run as a formula gets an apostrophe. The file
+    appears whole or not at all.
+    """
+    cells = pl.DataFrame([_writable(column).alias(str(i)) for i, column in enumerate(frame)])
+    header = pl.DataFrame(
+        [guarded(pl.Series(frame.columns, dtype=pl.String)).to_list()], orient="row"
+    )
+    path = Path(path)
+    # A device or a pipe, such as /dev/stdout, must be written to and not replaced.
+    in_place = path.is_symlink() or (path.exists() and not path.is_file())
+    draft = path if in_place else path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        try:
+            with draft.open("wb") as file:
+                header.write_csv(file, include_header=False, include_bom=True)
+                cells.write_csv(file, include_header=False)
+            if not in_place:
+                draft.replace(path)
+        finally:
+            if not in_place:
+                draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise LlaError(
+            f"Cannot write {path} ({reason(error)}). Close it, or choose another path."
+        ) from error
+
+
+def guarded(texts: pl.Series) -> pl.Series:
+    """Put an apostrophe before each text that a spreadsheet would run as a formula.
+
+    >>> guarded(pl.Series(["=1+1", "- more trees", "-0.5", "trees"])).to_list()
+    ["'=1+1", "'- more trees", '-0.5', 'trees']
+    """
+    # Text that only looks guarded gets one too, so that `without_guards` gives it back.
+    places = texts.str.contains(f"^'*{_FORMULA}").arg_true()
+    places = places.filter(~texts.gather(places).str.contains(_NUMBER))
+    return texts.clone().scatter(places, "'" + texts.gather(places)) if len(places) else texts
+
+
+def without_guards(frame: pl.DataFrame) -> pl.DataFrame:
+    """Take off the apostrophes that `write_csv` added."""
+    return frame.with_columns(pl.col(pl.String).str.replace(f"^'('*{_FORMULA})", "$1"))
+
+
+def _writable(column: pl.Series) -> pl.Series:
+    dtype = column.dtype
+    if dtype.is_float():
+        return column.fill_nan(None)
+    if dtype.is_numeric() or dtype in (pl.Boolean, pl.Date, pl.Time):
+        return column
+    if dtype == pl.Datetime:
+        # Excel takes a time with a T or with microseconds for text.
+        zone = "%:z" if getattr(dtype, "time_zone", None) else ""
+        return column.dt.to_string(f"%Y-%m-%d %H:%M:%S%.f{zone}")
+    return guarded(as_text(column))

@@ -1,0 +1,73 @@
+"""Choosing the reader for a file, by its content first and its extension second."""
+
+import io
+import re
+
+import polars as pl
+
+from lla.errors import LlaError
+from lla.io.delimited import read_delimited
+from lla.io.documents import DOCUMENTS, document_text, table_from_documents
+from lla.io.files import ZIP, to_utf8, unpack
+from lla.io.frames import with_usable_names
+from lla.io.messages import reason
+from lla.io.records import read_json
+from lla.io.table import Hints, Table
+from lla.io.workbooks import read_workbook
+from lla.io.writing import without_guards
+
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_JSON = re.compile(rb'\s*(\{\s*"|\[\s*[\[{"\]])')
+_MARKUP = re.compile(rb"(?i)\s*<(!doctype|html|\?xml|table)|\{\\rtf")
+_BINARY = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|SQLite format|\$FL2|7z\xbc|Rar!|\x28\xb5\x2f\xfd")
+_USE_A_TABLE = "Export the ideas as CSV, xlsx, JSON or Parquet."
+
+
+def read_content(data: bytes, name: str, hints: Hints) -> Table:
+    r"""Read the bytes of the file called `name`.
+
+    >>> read_content(b'{"text": "Trees"}\n{"text": "Buses"}', "-", Hints()).frame.rows()
+    [('Trees',), ('Buses',)]
+    """
+    data, extension = unpack(data, name)
+    if data.startswith(b"%PDF-"):
+        extension = ".pdf"
+    notes: list[str] = []
+    if data.startswith((ZIP, _OLD_OFFICE)) and extension != ".docx":
+        return read_workbook(data, hints)
+    if hints.sheet is not None:
+        notes.append("The file is not a workbook, so --sheet / sheet= has no effect.")
+    if data.startswith(b"PAR1") or extension == ".parquet":
+        table = _read_parquet(data)
+    elif extension in DOCUMENTS and extension != ".txt":
+        text = document_text(data, extension, hints.encoding, notes)
+        table = table_from_documents([name], [text])
+        notes.append("The whole document is one idea. For an idea a line, save it as .txt.")
+    elif _BINARY.match(data):
+        raise LlaError(f"The file is in a format that cannot be read. {_USE_A_TABLE}")
+    else:
+        data = to_utf8(data, hints.encoding, notes)
+        table = _read_text(data, extension, hints)
+    table.notes[:0] = notes
+    return table
+
+
+def _read_text(data: bytes, extension: str, hints: Hints) -> Table:
+    if _MARKUP.match(data):
+        raise LlaError(f"The file holds a web page, XML or rich text, not a table. {_USE_A_TABLE}")
+    if extension in (".json", ".jsonl", ".ndjson") or _JSON.match(data):
+        return read_json(data.decode())
+    table = read_delimited(data, hints.columns, prose=extension == ".txt")
+    if {"id", "text", "rank"} <= set(table.frame.columns):
+        # An ideas.csv that we wrote, whose apostrophes are not the authors'.
+        table.frame = without_guards(table.frame)
+    return table
+
+
+def _read_parquet(data: bytes) -> Table:
+    try:
+        return Table(with_usable_names(pl.read_parquet(io.BytesIO(data))))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise LlaError(
+            f"The file cannot be read as Parquet ({reason(error)}). Export it again."
+        ) from error

@@ -1,0 +1,96 @@
+"""Finding the row that names a table's columns."""
+
+import re
+from collections.abc import Sequence
+from statistics import median_high
+
+from lla.io.names import match_column
+from lla.io.roles import TEXT_ROLES, Role, role_of
+
+Row = Sequence[str | None]
+
+# A title and export details take a few rows. The rest show how wide the table is.
+TOP_ROWS = 50
+# A first line that asks something is a survey's question when fewer lines than this ask too.
+ASKING_SHARE = 0.1
+
+_VALUE = re.compile(r"[-+]?\d[\d\s.,:/TZ+-]*")
+
+
+def filled(row: Row) -> list[str]:
+    """Return the cells of a row that hold something."""
+    return [text for cell in row if cell and (text := cell.strip())]
+
+
+def known_names(row: Row, expected: Sequence[str] = ()) -> int:
+    """Count the cells that are usual column names, or names that the user gave.
+
+    >>> known_names(["Idea ID", "Anliegen", "Ort"], expected=["anliegen"])
+    2
+    """
+    return sum(
+        bool(match_column(expected, cell))
+        or (len(cell.split()) <= 4 and role_of(cell) is not Role.UNKNOWN)
+        for cell in filled(row)
+    )
+
+
+def find_start(rows: Sequence[Row], expected: Sequence[str] = ()) -> int:
+    """Return the index of a table's first row, below any title. Some row must be filled.
+
+    >>> find_start([["Ideas 2024", None], ["Exported", "2024-05-01"], ["id", "text"], ["1", "Bus"]])
+    2
+    """
+    sizes = [len(filled(row)) for row in rows]
+    usual = median_high(size for size in sizes if size)
+    first_full = next(place for place, size in enumerate(sizes) if size >= usual)
+    wide = [place for place, size in enumerate(sizes) if 2 * size > usual]
+    # Narrower rows that end in an empty one are a block of export details.
+    start = next(place for place in wide if all(sizes[place:first_full]))
+    best = known_names(rows[start], expected) if not _holds_values(rows[start]) else 0
+    for place in range(start + 1, len(rows)):
+        if place in wide and _holds_values(rows[place]) and best:
+            break
+        if place not in wide or _holds_values(rows[place]):
+            continue
+        names = known_names(rows[place], expected)
+        # A row of data may hold one such word, as in a column of types.
+        stands_out = names >= 2 or place <= first_full or (place <= 5 and not sizes[place - 1])
+        if stands_out and names > best and (sizes[place] > sizes[start] or not best):
+            start, best = place, names
+    return start
+
+
+def is_header(row: Row, expected: Sequence[str] = ()) -> bool:
+    """Tell whether the first row of a table with several columns names them.
+
+    >>> is_header(["Nr", "Anliegen"]), is_header(["1", "More trees"])
+    (True, False)
+    """
+    cells = filled(row)
+    numbered = cells == [str(place) for place in range(len(cells))]
+    if numbered or not _holds_values(row):
+        return True
+    # Years can name columns, but a row of data starts with its id or holds a date.
+    return known_names(row, expected) > 0 and not _VALUE.fullmatch(cells[0])
+
+
+def is_lone_header(first: str, asking_share: float, expected: Sequence[str] = ()) -> bool:
+    """Tell whether the first line of a one-column file is its name, and not an idea.
+
+    `asking_share` is the share of the other lines that end in a question mark or a colon.
+
+    >>> [is_lone_header(line, 0.0) for line in ("Your idea", "What would you change?", "Parks")]
+    [True, True, False]
+    """
+    first = first.strip()
+    return (
+        match_column(expected, first) is not None
+        or role_of(first) in (*TEXT_ROLES, Role.ID)
+        or re.fullmatch(r"[Qq]\d+(_\w+)?|[a-z]+(_[a-z]+)+", first) is not None
+        or (first.endswith(("?", "？", ":")) and asking_share < ASKING_SHARE)
+    )
+
+
+def _holds_values(row: Row) -> bool:
+    return any(_VALUE.fullmatch(cell) for cell in filled(row))

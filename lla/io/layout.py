@@ -1,0 +1,120 @@
+"""From a grid of cells, as a file or a sheet holds it, to a table with named columns."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from lla.errors import LlaError
+from lla.io.cells import is_blank
+from lla.io.headers import TOP_ROWS, Row, filled, find_start, is_header, is_lone_header
+from lla.io.messages import counted, quoted
+from lla.io.names import name_words, unique_names
+from lla.io.table import Table
+
+EMPTY = "The file is empty. Export it again, or name another file."
+
+_TOTAL = re.compile(r"(?i)((grand )?totals?|totale|sum|summe|gesamt|suma|итого|合計|合计):?")
+
+
+def table_from_grid(grid: pl.DataFrame, expected: Sequence[str] = ()) -> Table:
+    """Name a grid's columns, and leave out the rows that are not data.
+
+    >>> grid = pl.DataFrame([["Survey", "id", None, "1"], [None, "text", None, "Trees"]])
+    >>> table_from_grid(grid).frame.to_dicts()
+    [{'id': '1', 'text': 'Trees'}]
+    """
+    empty = pl.all_horizontal(is_blank(pl.all()))
+    used = grid.select(~empty).to_series() if grid.width else pl.Series([False])
+    if not used.any():
+        raise LlaError(EMPTY)
+    first = used.arg_max() or 0
+    top = grid.slice(first, TOP_ROWS).rows()
+    start = find_start(top, expected)
+    table = Table(grid)
+    if skipped := [row for row in top[:start] if filled(row)]:
+        table.notes.append(
+            f"Skipped {counted(len(skipped), 'row')} above the table, "
+            f"starting with {quoted(filled(skipped[0])[0])}."
+        )
+    if grid.width == 1:
+        # A quoted empty cell is how a table of one column writes a blank answer.
+        used = used | grid.to_series().eq_missing("")
+    grid = grid.slice(first + start).filter(used.slice(first + start))
+    grid = grid.select(pl.when(pl.all() != "").then(pl.all()))
+    table.frame = grid.select(column.name for column in grid if column.count())
+    _take_header(table, expected)
+    if table.frame.width > 1 and table.frame.height:
+        _take_questions(table)
+        _drop_summary_rows(table)
+    return table
+
+
+def _take_header(table: Table, expected: Sequence[str]) -> None:
+    grid = table.frame
+    top = grid.row(0)
+    if grid.width == 1:
+        asking = grid.to_series().slice(1).str.contains(r"[?？:]\s*$")
+        named = is_lone_header(
+            top[0], int(asking.sum()) / len(asking) if len(asking) else 1, expected
+        )
+        fallback = ["text"]
+    else:
+        named = is_header(top, expected)
+        fallback = unique_names([None] * grid.width)
+    table.frame = grid.slice(int(named))
+    table.frame.columns = unique_names(top) if named else fallback
+    if not named:
+        table.notes.append(
+            f"Found no header, so the first row ({quoted(filled(top)[0])}) is read as data."
+        )
+    elif grid.width == 1 and name_words(top[0]) != ["text"]:
+        table.notes.append(f"The first row ({quoted(top[0])}) is read as the column's name.")
+    elif len(set(filled(top))) < len(filled(top)):
+        table.notes.append("Columns that repeat a name are numbered, as in name_2.")
+
+
+def _take_questions(table: Table) -> None:
+    """Remove the rows that Qualtrics and SurveyMonkey put below the header."""
+    names = table.frame.columns
+    rows = table.frame.head(2).rows()
+    extra = 0
+    while extra < len(rows) and _continues_header(names, rows[extra]):
+        extra += 1
+    if len(rows) == 2 and _is_import_row(rows[1]):
+        extra = 2
+    if extra:
+        table.frame = table.frame.slice(extra)
+        table.notes.append(f"Skipped {counted(extra, 'more header row')} of a survey export.")
+        if not _is_import_row(rows[0]):
+            table.questions = {n: q for n, q in zip(names, rows[0], strict=True) if q}
+
+
+def _is_import_row(row: Row) -> bool:
+    return any(re.match(r"""\{["']ImportId["']""", cell) for cell in filled(row))
+
+
+def _continues_header(names: list[str], row: Row) -> bool:
+    cells = filled(row)
+    labels = {"Start Date", "End Date", "Response ID", "Recorded Date", "StartDate", "ResponseID"}
+    return (
+        _is_import_row(row)
+        or len(labels.intersection(cells)) >= 2
+        or ("ResponseId" in names and "Response ID" in cells)
+        or (row[0] is None and "Open-Ended Response" in cells)
+    )
+
+
+def _drop_summary_rows(table: Table) -> None:
+    """Remove a last row of totals, and the headers inside files that were pasted together."""
+    frame = table.frame
+    label, *sums = filled(frame.row(-1)) if frame.height > 1 else [""]
+    has_gap = len(sums) + 1 < frame.width
+    if _TOTAL.fullmatch(label) and has_gap and not re.search(r"[^\W\d]", "".join(sums)):
+        frame = frame.head(-1)
+        table.notes.append(f"Skipped the last row, which holds totals ({quoted(label)}).")
+    same = [pl.nth(place).eq_missing(name) for place, name in enumerate(frame.columns[1:], 1)]
+    first = pl.nth(0).str.strip_prefix("\ufeff").eq_missing(frame.columns[0])
+    table.frame = frame.remove(first, *same)
+    if repeats := frame.height - table.frame.height:
+        table.notes.append(f"Skipped {counted(repeats, 'repeat')} of the header.")
