@@ -86,7 +86,7 @@ def read_corpus(
 
     reasons = set_aside(ideas, ids, where, exclude_ids, date_order)
     shown = [id_column] if id_column else []
-    shown += ["text"] if text_columns == ["text"] else []
+    shown += text_columns if [name.lower() for name in text_columns] == ["text"] else []
     return Corpus(
         ids=ids,
         texts=all_texts,

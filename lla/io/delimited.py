@@ -30,7 +30,7 @@ def read_delimited(data: bytes, expected: Sequence[str] = (), *, prose: bool = F
     if declared := re.match(rb'(?i)"?sep=([\t -~])"?[,;\t]*\n', data):
         data = data[declared.end() :]
     top = data[:TOP_BYTES].decode(errors="ignore")
-    if not top.strip():
+    if not re.search(r"[^\s,;]", top):
         raise LlaError(EMPTY)
     separator = declared[1].decode() if declared else find_separator(top, expected, prose=prose)
     if separator == NO_SEPARATOR and prose:

@@ -7,7 +7,8 @@ import polars as pl
 
 from lla.errors import LlaError
 from lla.io.cells import text_series
-from lla.io.files import read_file, to_utf8, unpack
+from lla.io.decoding import to_utf8
+from lla.io.files import read_file, unpack
 from lla.io.messages import about, counted, listed, reason
 from lla.io.table import Table
 

@@ -1,5 +1,6 @@
 """The rows to leave out, each with its reason."""
 
+import codecs
 import os
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import polars as pl
 from lla.errors import LlaError
 from lla.io.cells import as_text, text_series
 from lla.io.conditions import apply_where
-from lla.io.files import read_file, to_utf8
+from lla.io.files import read_file
 from lla.io.frames import to_list
 from lla.io.headers import known_names
 from lla.io.ids import as_ids, id_candidates
@@ -46,7 +47,7 @@ def set_aside(
             if marked.any():
                 ideas.notes.append(
                     f"Left out {counted(int(marked.sum()), 'row')} that a moderator rejected. "
-                    f"To keep them, use --where / where= {quoted(column.name + '!=all')}."
+                    f"A --where / where= on column {quoted(column.name)} replaces this rule."
                 )
     unwanted = _read_ids(exclude_ids, ideas, ids)
     excluded = ids.is_in(unwanted.implode()) if len(unwanted) else pl.lit(False)
@@ -89,8 +90,7 @@ def _read_ids(given: Any, ideas: Table, known: pl.Series) -> pl.Series:
 def _ids_in_file(path: Path, known: pl.Series) -> list[str | None]:
     """Read a table with an id column, or a bare list with lines or commas between the ids."""
     with about(str(path)):
-        data = read_file(path)
-        if len(data) < 100 and not to_utf8(data, None, []).strip():
+        if not read_file(path).removeprefix(codecs.BOM_UTF8).strip():
             return []
     frame = read_table(path)
     if names := id_candidates(frame.columns):

@@ -1,6 +1,5 @@
-"""A file's bytes: fetched within the limits, unpacked, and turned into UTF-8."""
+"""A file's bytes: read within the limits, and unpacked."""
 
-import codecs
 import io
 import lzma
 import re
@@ -10,22 +9,15 @@ from importlib import import_module
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from charset_normalizer import from_bytes
-
 from lla.errors import LlaError
 from lla.io import limits
-from lla.io.messages import listed, quoted, reason
+from lla.io.messages import listed, reason
 
-# Windows-1250, -1254 and -1257 are left to `encoding=`: as candidates they claim Western files.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp1253", "cp1255", "cp1256"]
-ENCODINGS += ["cp932", "cp949", "gb18030"]
 # A file's first bytes, and the standard module that unpacks it.
 COMPRESSIONS = {rb"\x1f\x8b": "gzip", rb"BZh\d1AY&SY": "bz2", rb"\xfd7zXZ\x00": "lzma"}
 ZIP = b"PK\x03\x04"
 # Read in blocks, so that a limit stops an archive before it fills the memory.
 BLOCK_BYTES = 1 << 24
-
-_OTHER_ENCODING = "save it as UTF-8, or name its encoding with --encoding / encoding="
 
 
 def read_file(path: Path) -> bytes:
@@ -87,36 +79,3 @@ def _unzip(data: bytes, name: str) -> tuple[bytes, str]:
             "Unpack it, and name a file or the folder."
         )
     return read_stream(archive.open(files[0]), unpacked=True), files[0]
-
-
-def to_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
-    r"""Return text as UTF-8, with plain line ends and no byte-order mark.
-
-    >>> to_utf8("Café\r\n".encode("utf-16"), None, []).decode()
-    'Café\n'
-    """
-    encoding = encoding or _find_encoding(data, notes)
-    if encoding != "utf_8":
-        try:
-            data = data.decode(encoding).encode()
-        except (LookupError, UnicodeError) as error:
-            raise LlaError(
-                f"The file cannot be read as {quoted(encoding)} ({reason(error)}). "
-                "Give --encoding / encoding= a name such as utf-8 or cp1250."
-            ) from error
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return data.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")
-
-
-def _find_encoding(data: bytes, notes: list[str]) -> str:
-    match = from_bytes(data, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
-    if match is None:
-        raise LlaError(
-            f"The file is not text in a known encoding. If it is text, {_OTHER_ENCODING}."
-        )
-    if not match.encoding.startswith("utf"):
-        notes.append(
-            f"The file was read as {match.encoding}. If letters look wrong, {_OTHER_ENCODING}."
-        )
-    return match.encoding

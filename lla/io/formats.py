@@ -6,9 +6,10 @@ import re
 import polars as pl
 
 from lla.errors import LlaError
+from lla.io.decoding import to_utf8
 from lla.io.delimited import read_delimited
 from lla.io.documents import DOCUMENTS, document_text, table_from_documents
-from lla.io.files import ZIP, to_utf8, unpack
+from lla.io.files import ZIP, unpack
 from lla.io.frames import with_usable_names
 from lla.io.messages import reason
 from lla.io.records import read_json

@@ -9,12 +9,14 @@ from lla.io.roles import TEXT_ROLES, Role, role_of
 
 Row = Sequence[str | None]
 
-# A title and export details take a few rows. The rest show how wide the table is.
+# A title and export details take a few rows. Those below them show how wide the table is.
+TITLE_ROWS = 10
 TOP_ROWS = 50
 # A first line that asks something is a survey's question when fewer lines than this ask too.
 ASKING_SHARE = 0.1
 
 _VALUE = re.compile(r"[-+]?\d[\d\s.,:/TZ+-]*")
+_CODE = re.compile(r"\S+@\S+\.\w+|https?://\S+|[0-9a-f-]{24,}|[A-Za-z]+-\d+")
 
 
 def filled(row: Row) -> list[str]:
@@ -47,32 +49,37 @@ def find_start(rows: Sequence[Row], expected: Sequence[str] = ()) -> int:
     wide = [place for place, size in enumerate(sizes) if 2 * size > usual]
     # Narrower rows that end in an empty one are a block of export details.
     start = next(place for place in wide if all(sizes[place:first_full]))
-    best = known_names(rows[start], expected) if not _holds_values(rows[start]) else 0
-    for place in range(start + 1, len(rows)):
-        if place in wide and _holds_values(rows[place]) and best:
-            break
-        if place not in wide or _holds_values(rows[place]):
+    best = 0 if holds_values(rows[start]) else known_names(rows[start], expected)
+    for place in wide:
+        if place <= start or holds_values(rows[place]):
             continue
         names = known_names(rows[place], expected)
-        # A row of data may hold one such word, as in a column of types.
-        stands_out = names >= 2 or place <= first_full or (place <= 5 and not sizes[place - 1])
+        # A row of data may hold such a word too, as in a column of types, so more must speak for it.
+        stands_out = place <= first_full or (
+            place <= TITLE_ROWS
+            and 2 * names > sizes[place]
+            and (names > 1 or (not sizes[place - 1] and all(sizes[place : place + 3])))
+        )
         if stands_out and names > best and (sizes[place] > sizes[start] or not best):
             start, best = place, names
     return start
 
 
-def is_header(row: Row, expected: Sequence[str] = ()) -> bool:
+def is_header(row: Row, recurs: bool, expected: Sequence[str] = ()) -> bool:
     """Tell whether the first row of a table with several columns names them.
 
-    >>> is_header(["Nr", "Anliegen"]), is_header(["1", "More trees"])
+    `recurs` says whether one of its cells occurs again further down its column.
+
+    >>> is_header(["Nr", "Anliegen"], False), is_header(["1", "More trees"], False)
     (True, False)
     """
     cells = filled(row)
-    numbered = cells == [str(place) for place in range(len(cells))]
-    if numbered or not _holds_values(row):
+    if cells == [str(place) for place in range(len(cells))]:
         return True
-    # Years can name columns, but a row of data starts with its id or holds a date.
-    return known_names(row, expected) > 0 and not _VALUE.fullmatch(cells[0])
+    if known_names(row, expected):
+        # Years can name columns, but not the first one.
+        return not _VALUE.fullmatch(cells[0])
+    return not (recurs or holds_values(row) or any(map(_CODE.fullmatch, cells)))
 
 
 def is_lone_header(first: str, asking_share: float, expected: Sequence[str] = ()) -> bool:
@@ -92,5 +99,6 @@ def is_lone_header(first: str, asking_share: float, expected: Sequence[str] = ()
     )
 
 
-def _holds_values(row: Row) -> bool:
+def holds_values(row: Row) -> bool:
+    """Tell whether a row holds a number or a date."""
     return any(_VALUE.fullmatch(cell) for cell in filled(row))

@@ -14,6 +14,7 @@ from lla.io.table import Table
 
 EMPTY = "The file is empty. Export it again, or name another file."
 
+_UNIT = re.compile(r"[-%€$£]|\(\S+\)|\[\S+\]")
 _TOTAL = re.compile(r"(?i)((grand )?totals?|totale|sum|summe|gesamt|suma|итого|合計|合计):?")
 
 
@@ -60,7 +61,8 @@ def _take_header(table: Table, expected: Sequence[str]) -> None:
         )
         fallback = ["text"]
     else:
-        named = is_header(top, expected)
+        recurs = any(column.slice(1).eq(column[0]).any() for column in grid if column[0])
+        named = is_header(top, recurs, expected)
         fallback = unique_names([None] * grid.width)
     table.frame = grid.slice(int(named))
     table.frame.columns = unique_names(top) if named else fallback
@@ -75,7 +77,7 @@ def _take_header(table: Table, expected: Sequence[str]) -> None:
 
 
 def _take_questions(table: Table) -> None:
-    """Remove the rows that Qualtrics and SurveyMonkey put below the header."""
+    """Remove the rows below the header that hold a survey's questions, or units."""
     names = table.frame.columns
     rows = table.frame.head(2).rows()
     extra = 0
@@ -85,7 +87,7 @@ def _take_questions(table: Table) -> None:
         extra = 2
     if extra:
         table.frame = table.frame.slice(extra)
-        table.notes.append(f"Skipped {counted(extra, 'more header row')} of a survey export.")
+        table.notes.append(f"Skipped {counted(extra, 'row')} of labels below the header.")
         if not _is_import_row(rows[0]):
             table.questions = {n: q for n, q in zip(names, rows[0], strict=True) if q}
 
@@ -102,6 +104,7 @@ def _continues_header(names: list[str], row: Row) -> bool:
         or len(labels.intersection(cells)) >= 2
         or ("ResponseId" in names and "Response ID" in cells)
         or (row[0] is None and "Open-Ended Response" in cells)
+        or (row[0] is None and len(cells) > 1 and all(map(_UNIT.fullmatch, cells)))
     )
 
 

@@ -92,7 +92,7 @@ def role_of(name: str) -> Role:
         return Role.TITLE
     if rest <= {*IDS, "respondent", "row", "record"} and rest & set(IDS):
         return Role.ID
-    if rest <= set(NUMBERS) and named & _SUBJECTS:
+    if rest <= set(NUMBERS) and words[0] in _SUBJECTS:
         return Role.ID
     # "Your e-mail address" ends in such a word, and "Name one thing to change" does not.
     if words[-1] in {*IDS, *PEOPLE} and len(words) <= 4:

@@ -3,16 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 import polars as pl
 
-from lla.io.headers import TOP_ROWS, Row, filled, known_names
+from lla.io.headers import TOP_ROWS, Row, filled, holds_values, known_names
 
 SEPARATORS = "\t;,|"
 # Stands for the separator of a file with one column. No text holds it.
 NO_SEPARATOR = "\0"
-# Prose seldom has the same number of commas in this many lines.
-CONVINCING_ROWS = 8
 
 
 def split_cells(text: str, separator: str) -> pl.DataFrame:
@@ -92,14 +91,19 @@ def _fit(
     elif not starts_split and known_names(rows[0], expected) and len(split) < len(rows) - 1:
         is_table = False
     else:
-        # People type a space after a comma, and programs do not.
-        tight = sum(not _is_spaced(row) for row in split)
-        is_table = 2 * tight > len(rows) or even == len(rows) >= CONVINCING_ROWS
+        has_numbers = len(rows) > 2 and all(holds_values(row) for row in rows[1:])
+        is_table = 2 * sum(not _is_spaced(row) for row in split) > len(rows) or (
+            has_numbers and even == len(rows)
+        )
     return (False, even / len(rows) + starts_split, width) if is_table else None
 
 
 def _is_spaced(row: Row) -> bool:
-    return all(cell and cell.startswith(" ") for cell in row[1:])
+    """Tell whether each cut is where a person would type a comma: before a space, or in 1,000."""
+    return all(
+        re.match(r"\s", after or "") or re.search(r" \W?\d{1,3},\d{3}\b", f"{before},{after}")
+        for before, after in pairwise(row)
+    )
 
 
 def _is_header(row: Row, expected: Sequence[str]) -> bool:

@@ -1,0 +1,139 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lla.errors import LlaError
+from lla.io import read_corpus, read_table
+
+CELL = st.text('ab ,;\t|"\né', max_size=8)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(
+    st.lists(st.tuples(CELL, CELL), min_size=1, max_size=5),
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["", "A title\n\n"]),
+)
+def test_cells_come_back_as_the_csv_module_wrote_them(cells, separator, title):
+    rows = [(str(number), *row) for number, row in enumerate(cells, 1)]
+    file = io.StringIO()
+    csv.writer(file, delimiter=separator).writerows([("id", "text", "more"), *rows])
+    assert read_table(io.StringIO(title + file.getvalue())).fill_null("").rows() == rows
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ('id,text\n1,A 5" pipe\n2,Trees\n3,A 6" pipe\n', ['A 5" pipe', "Trees", 'A 6" pipe']),
+        (
+            'id,text\n1,"Never closed\n2,Trees\n3,"Bus, tram"\n',
+            ['"Never closed', "Trees", "Bus, tram"],
+        ),
+        ('id\ttext\n1\t"Smart" lights\n2\tTrees\n', ['"Smart" lights', "Trees"]),
+        ('id,text\n1,"Say \\"no\\", twice"\n', ['Say "no", twice']),
+        ('id,text\r\n1,"Two\r\n\r\nlines"\r\n', ["Two\n\nlines"]),
+        ("id,text,votes\n1,Trees, oaks, elms,3\n2,Buses,4\n", ["Trees, oaks, elms", "Buses"]),
+        ("id,text\n1,Trees, oaks\n2,Buses, trams\n", ["Trees, oaks", "Buses, trams"]),
+        ("id,text\n1,NA\n2,None\n3,null\n4,\n", ["NA", "None", "null", ""]),
+        ("id;text\n1;a, b, c\n2;d, e, f\n", ["a, b, c", "d, e, f"]),
+        ("id,text\n1,#1 priority\n2,\n3,\n4,\n", ["#1 priority", "", "", ""]),
+        ("Nr;Anliegen\n1;Mehr Bäume, bitte\n", ["Mehr Bäume, bitte"]),
+        ("1,More trees here\n2,Later buses\n", ["More trees here", "Later buses"]),
+        (",text\n0,Trees\n1,Buses\n", ["Trees", "Buses"]),
+        (",0\n0,More trees\n1,Later buses\n", ["More trees", "Later buses"]),
+        ("text,type\nTrees,idea\nTitle,comment\n", ["Trees", "Title"]),
+        ("Anliegen,Art\nMore trees on the hill,idea\n", ["More trees on the hill"]),
+        ("north,Plant more oaks\nnorth,Run later buses\n", ["Plant more oaks", "Run later buses"]),
+        (
+            "Work,Wish\nRetired,Plant more oaks\nFull time,Ask for feedback\n",
+            ["Plant more oaks", "Ask for feedback"],
+        ),
+        ("Nr, Anliegen\n1, Mehr Bäume\n2, Mehr Busse\n", ["Mehr Bäume", "Mehr Busse"]),
+        ("No comment\nTrees\n", ["No comment", "Trees"]),
+        ("Trees", ["Trees"]),
+        ("parks\nbuses\n\nparks\n", ["parks", "buses", "parks"]),
+        ('text\nTrees\n""\n\nBuses\n', ["Trees", "", "Buses"]),
+        ("text\nTrees, please\nBuses, please\n", ["Trees, please", "Buses, please"]),
+        ("text\nPlant 1,000 trees\nSpend 2,000\n", ["Plant 1,000 trees", "Spend 2,000"]),
+        ("Trees, please\nBuses, please\n", ["Trees, please", "Buses, please"]),
+        ("Trees, please\n" * 9, ["Trees, please"] * 9),
+        ("More trees,\nBuses,\n", ["More trees", "Buses"]),
+        ("What would you change?\nTrees\nBuses\n", ["Trees", "Buses"]),
+        ("Why not trees?\nWhy not buses?\n", ["Why not trees?", "Why not buses?"]),
+        ("Town survey\n\nIdea\nTrees\nBuses\n", ["Trees", "Buses"]),
+        ("Trees\n\nBuses\n\nNo comment\n", ["Trees", "Buses", "No comment"]),
+        ("Trees\nBuses\nfeedback\n", ["Trees", "Buses", "feedback"]),
+        ("[Parks] More trees\n[Buses] Later ones\n", ["[Parks] More trees", "[Buses] Later ones"]),
+    ],
+)
+def test_no_row_is_lost_or_cut(content, texts, saved):
+    assert read_corpus(saved(content)).texts.to_list() == texts
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Why not trees?", "Buses", "Trams"],
+        ['"Quiet" streets', '"Parks"', "Trees"],
+        ["Trees,oaks", "Buses,trams"],
+        ["Better feedback, more ideas", "Buses, trams"],
+        ["Trees", "Buses\tand trams", "Parks"],
+    ],
+)
+def test_a_text_file_has_an_idea_a_line(lines, saved):
+    assert read_corpus(saved("\n".join(lines), "ideas.txt")).texts.to_list() == lines
+
+
+def test_a_named_column_settles_whether_a_lone_first_line_is_a_header(saved):
+    path = saved("Anliegen\nBäume\nBusse\n")
+    assert len(read_corpus(path).texts) == 3
+    assert read_corpus(path, text="anliegen").texts.to_list() == ["Bäume", "Busse"]
+
+
+def test_ragged_rows_keep_their_cells_and_are_reported(saved):
+    long = read_corpus(saved("id,text,votes\n1,Trees,3\n2,Buses,4,late\n3,Parks,5\n"))
+    assert long.columns.rows() == [("3", None), ("4", "late"), ("5", None)]
+    assert any("more cells" in note and "row 3" in note for note in long.notes)
+    short = read_corpus(saved("id,text,votes\n1,Trees,3\n2,Buses\n3,Parks,\n"))
+    assert any("fewer cells" in note and "1 row," in note for note in short.notes)
+
+
+def test_an_odd_row_far_below_the_top_is_read_too(saved):
+    content = "id,text\n" + "".join(f"{i},Plant more trees\n" for i in range(9000))
+    corpus = read_corpus(saved(content + 'a,A 5" pipe, or wider\nb,Buses\n'))
+    assert corpus.texts[-2:].to_list() == ['A 5" pipe, or wider', "Buses"]
+    assert len(corpus.ids) == 9002
+
+
+def test_repeated_and_odd_names_stay_apart(saved):
+    table = read_table(saved("text,Text,text,,*,^a$\nq,r,s,t,u,v\n"))
+    assert table.columns == ["text", "Text", "text_2", "column_4", "[*]", "[^a$]"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "Más árboles en la montaña y baños públicos"),
+        ("cp1252", "We don’t need more parking in the middle of the town, but later buses"),
+        ("cp1251", "Больше велосипедных дорожек в городе"),
+        ("cp932", "自転車専用レーンを増やしてほしい"),
+        ("utf-16-le", "More trees"),
+        ("utf-8", "骇朗辑壁 👩‍🔬 ✅"),
+        ("utf-8", "Saë Négô-Roçfîrü"),
+    ],
+)
+def test_the_encoding_is_found(encoding, text, saved):
+    corpus = read_corpus(saved(f"id,text\n1,{text}\n".encode(encoding)))
+    assert corpus.texts.to_list() == [text]
+    assert encoding.startswith("utf") or any(encoding in note for note in corpus.notes)
+
+
+def test_the_encoding_can_be_named(saved):
+    path = saved("text\nŞehirde ağaç\n".encode("cp1254"))
+    assert read_corpus(path, encoding="cp1254").texts.to_list() == ["Şehirde ağaç"]
+    for wrong in ("utf-8", "turkish"):
+        with pytest.raises(LlaError, match="--encoding"):
+            read_corpus(path, encoding=wrong)

@@ -1,0 +1,98 @@
+import datetime as dt
+
+import numpy as np
+import polars as pl
+import pytest
+
+from lla.errors import LlaError
+from lla.io import read_corpus
+
+
+@pytest.fixture
+def path(saved):
+    return saved(
+        "id,text,district,votes,date,moderated,a>b\n"
+        "1,Oaks,North,9,2023-12-31 10:00,1,yes\n"
+        '2,Elms,south ,"1,200",2024-01-01 10:00,0,no\n'
+        "3,Buses,,10,2024-02-01 10:00,1,no\n"
+        "4,Spam,North,,,-1,no\n"
+    )
+
+
+def kept(corpus):
+    return "".join(corpus.ids.filter(corpus.set_aside.is_null()))
+
+
+@pytest.mark.parametrize(
+    ("where", "ids"),
+    [
+        (None, "123"),
+        ("District = north", "1"),
+        ("district=North|South", "12"),
+        ("district!=North", "23"),
+        ("district=", "3"),
+        ("district=='North'", "1"),
+        ("votes>=10", "23"),
+        ("votes=1200", "2"),
+        (["votes>9", "votes<100"], "3"),
+        ("date>=2024-01-01", "23"),
+        ("date<=2024-01-01", "12"),
+        ("date<2024-01-01 10:00", "1"),
+        ("date=2024-01", "2"),
+        ("date>2023", "23"),
+        ("a>b=true", "1"),
+        ("moderated>=-1", "1234"),
+        ("moderated<1", "24"),
+        (pl.col("district") == "North", "1"),
+        (pl.col("Votes") > 9, "23"),
+        (pl.col("moderated") != 0, "134"),
+        (pl.col("date") >= dt.datetime(2024, 1, 2), "3"),
+        ([True, False, None, True], "1"),
+        (np.array([False, True, True, True]), "23"),
+    ],
+    ids=str,
+)
+def test_where(where, ids, path):
+    assert kept(read_corpus(path, where=where)) == ids
+
+
+@pytest.mark.parametrize(
+    ("where", "cause"),
+    [
+        ("district", "not a condition"),
+        ("area=North", "'district'"),
+        ("district=West", "'North'"),
+        ("district>3", "not a number"),
+        ("votes>many", "neither"),
+        ("date>01/02/2024", "--date-order"),
+        (["votes=9", "votes=10"], "Every row"),
+        ([True], "4 rows"),
+        (pl.col("votes"), "True or False"),
+        (pl.col("area") == "North", "'district'"),
+    ],
+    ids=str,
+)
+def test_a_bad_condition_names_its_cause(where, cause, path):
+    with pytest.raises(LlaError, match=cause):
+        read_corpus(path, where=where)
+
+
+def test_rows_keep_their_place_and_get_a_reason(path):
+    corpus = read_corpus(path, where="votes>9", exclude_ids=[2, "77"])
+    assert corpus.set_aside.to_list() == ["filtered out", "excluded", None, "rejected by moderator"]
+    assert any("'77'" in note for note in corpus.notes)
+
+
+@pytest.mark.parametrize(
+    "content", ["1\n3\n", "id\n1\n3", "1,3", "1, 3\n", "1\r\n3,77", "why,ID\nrude,1\nlate,3\n"]
+)
+@pytest.mark.parametrize("name", ["out.txt", "out.csv"])
+def test_ids_to_exclude_come_from_a_file(content, name, path, saved):
+    listed = saved(content, name)
+    corpus = read_corpus(path, exclude_ids=listed)
+    assert kept(corpus) == "2"
+    assert listed in corpus.paths
+
+
+def test_an_empty_list_excludes_nothing(path, saved):
+    assert kept(read_corpus(path, exclude_ids=saved("\n", "out.txt"))) == "123"

@@ -1,0 +1,47 @@
+import polars as pl
+import pytest
+
+from lla.errors import LlaError
+from lla.io import read_corpus
+
+IDEAS = {"id": [3, 1, 2], "text": ["Oaks", "Elms", "Buses"], "author": ["a", "b", "a"]}
+
+
+def test_a_join_by_id_keeps_the_rows_and_reports_both_sides(saved):
+    plans = saved("Idea ID;plan;author\n1;Dig holes;x\n3;Buy seeds;y\n9;Wait;z\n", "plans.csv")
+    corpus = read_corpus(IDEAS, join=[plans])
+    assert corpus.columns.to_dict(as_series=False) == {
+        "author": ["a", "b", "a"],
+        "plan": ["Buy seeds", "Dig holes", None],
+        "plans_author": ["y", "x", None],
+    }
+    assert "plans.csv: No row for 1 id: '2'." in corpus.notes
+    assert "plans.csv: No idea for 1 id: '9'." in corpus.notes
+    assert corpus.paths == (plans,)
+
+
+def test_joined_columns_serve_other_options():
+    people = pl.DataFrame({"Author": ["a", "b"], "age": [30, 70], "bio": ["Baker", "Driver"]})
+    corpus = read_corpus(IDEAS, join=people, on="author", where="age<65", text=["text", "bio"])
+    assert corpus.set_aside.to_list() == [None, "filtered out", None]
+    assert corpus.texts[1] == "Elms\nDriver"
+
+
+def test_a_key_that_only_the_other_table_has_meets_the_ids():
+    corpus = read_corpus(IDEAS, join={"ref": [1.0, 2.0], "cost": [5, 6]}, on="ref")
+    assert corpus.columns["cost"].to_list() == [None, 5, 6]
+
+
+@pytest.mark.parametrize(
+    ("other", "on", "cause"),
+    [
+        ({"id": [1, 1], "cost": [5, 6]}, None, "repeats '1'"),
+        ({"id": [8, 9], "cost": [5, 6]}, None, "Nothing"),
+        ({"ref": [1], "cost": [5]}, None, "--on"),
+        ({"id": [1], "cost": [5]}, "key", "no column 'key'"),
+        ((), "id", "--join"),
+    ],
+)
+def test_a_bad_join_names_its_cause(other, on, cause):
+    with pytest.raises(LlaError, match=cause):
+        read_corpus(IDEAS, join=other, on=on)
