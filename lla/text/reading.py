@@ -18,8 +18,9 @@ Synonyms = Mapping[str, str | Iterable[str]]
 class Reading:
     """How texts are read. With no ``languages``, they are detected.
 
-    ``synonyms`` maps a word or phrase to the one that stands for it. ``known`` holds the role
-    and stem of each spelling of an earlier corpus, so that new texts are read as that one was.
+    ``synonyms`` maps a word or phrase to the one that stands for it. ``known`` holds the
+    ``word`` of each ``spelling`` and ``language`` of an earlier corpus, and ``stems`` names those
+    words, so that new texts are read as that corpus was and get the same ids.
     """
 
     languages: tuple[str, ...] = ()
@@ -28,6 +29,7 @@ class Reading:
     tokenizer: Tokenizer | None = None
     stemmer: StemFunction | None = None
     known: pl.DataFrame | None = None
+    stems: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
 
     def replace_phrases(self, texts: pl.Series) -> pl.Series:
         """Apply the stop words and synonyms of several words, which no single stem can carry."""

@@ -13,6 +13,7 @@ from lla.text.words import Words
 
 # Shorter words lie one slip from other real words: form and from, trail and trial.
 _SHORTEST = 6
+_FIRST_WEAK_VOWEL = 4
 _MOST_USES = 2
 # The frequent word is used at least this many times as often as the misspelling.
 _RATIO = 5
@@ -63,8 +64,8 @@ def _slips(frequent: pl.DataFrame) -> pl.DataFrame:
         )
     )
     head, letter, tail = pl.col("head"), pl.col("letter"), pl.col("tail")
-    # Vowels tell short words apart (better, bitter), and only long ones are spelt by ear.
-    vowels = parts.filter(letter.is_in(list("aeiou")), (head + tail).str.len_chars() >= _SHORTEST)
+    # An early vowel tells words apart (shipping, shopping). Later ones are spelt by ear.
+    vowels = parts.filter(letter.is_in(list("aeiou")), head.str.len_chars() >= _FIRST_WEAK_VOWEL)
     return pl.concat(
         [
             parts.select("word", bare=head + tail),

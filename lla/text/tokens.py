@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from lla.text.forms import Forms, encode, split_forms
+from lla.text.forms import BREAK, JOINERS, Forms, encode, split_forms
 from lla.text.languages import detect_languages, row_languages
 from lla.text.lexicon import lexicon_of
-from lla.text.ragged import Flags, Ints, best_in_group, distinct, rows_of
+from lla.text.ragged import Flags, Ints, best_in_group, distinct, row_sums, rows_of
 from lla.text.reading import Reading
 from lla.text.spelling import correct_words
 from lla.text.vocabulary import CONTENT, read_spellings
@@ -55,18 +55,19 @@ class Tokens:
         content = self.entries.filter(pl.col("word") >= 0)
         standard = content["bare"].is_in(list(self.reading.synonyms.values())).to_numpy()
         merit = content["uses"].to_numpy() + standard * len(self.forms)
-        return content["bare"].gather(best_in_group(content["word"].to_numpy(), merit))
+        best = content[best_in_group(content["word"].to_numpy(), merit)]
+        return self.stems.clone().scatter(best["word"], best["bare"])
+
+    @cached_property
+    def lengths(self) -> Ints:
+        """The number of words in each text, function words and numbers included."""
+        is_word = ~self.entries["spelling"].is_in([BREAK, *JOINERS]).to_numpy()
+        return row_sums(is_word[self.forms], self.offsets)
 
     def frozen_reading(self) -> Reading:
         """Return the reading that gives new texts the same words as this corpus has."""
-        word = pl.col("word")
-        known = self.entries.select(
-            "spelling",
-            "language",
-            role=word.clip(upper_bound=CONTENT).cast(pl.Int8),
-            stem=pl.lit(self.stems).gather(pl.when(word >= 0).then(word)),
-        )
-        return replace(self.reading, known=known)
+        known = self.entries.select("spelling", "language", "word")
+        return replace(self.reading, known=known, stems=self.stems)
 
 
 def tokenize(texts: pl.Series | Sequence[str], reading: Reading | None = None) -> Tokens:
@@ -86,8 +87,7 @@ def tokenize(texts: pl.Series | Sequence[str], reading: Reading | None = None) -
             return tokenize(texts, reading)
     languages = row_languages(forms, reading.languages)
     ids, entries = _entries(forms, languages, reading)
-    word, stems = encode(entries["stem"])
-    word = np.where(word >= 0, word, entries["role"].to_numpy())
+    word, stems = _number_words(entries, reading)
     positions = np.flatnonzero((word >= 0)[ids]).astype(np.int32)
     offsets = np.searchsorted(positions, forms.offsets.astype(np.int32))
     words = Words(word[ids[positions]], offsets, len(stems), languages)
@@ -116,11 +116,23 @@ def _entries(forms: Forms, languages: Ints, reading: Reading) -> tuple[Ints, pl.
             "uses": uses[used],
         }
     )
-    entries = read_spellings(entries, reading)
-    if reading.known is not None:
-        known = reading.known.filter(pl.col("spelling").is_in(entries["spelling"].implode()))
-        entries = entries.update(known, on=["spelling", "language"], include_nulls=True)
-    return ids, entries
+    return ids, read_spellings(entries, reading)
+
+
+def _number_words(entries: pl.DataFrame, reading: Reading) -> tuple[Ints, pl.Series]:
+    """Return each entry's word or role, and the stems. Known words keep their ids."""
+    if reading.known is None:
+        word, stems = encode(entries["stem"])
+        return np.where(word >= 0, word, entries["role"].to_numpy()), stems
+    numbered = reading.stems.to_frame("stem").with_row_index("old")
+    entries = entries.join(
+        reading.known, on=["spelling", "language"], how="left", maintain_order="left"
+    ).join(numbered, on="stem", how="left", maintain_order="left")
+    old = entries["word"].fill_null(entries["old"].cast(pl.Int32))
+    new, stems = encode(entries["stem"].set(old.is_not_null(), None))
+    fresh = np.where(new >= 0, new + len(numbered), entries["role"].to_numpy())
+    word = old.fill_null(pl.Series(fresh, dtype=pl.Int32)).to_numpy(writable=True)
+    return word, pl.concat([reading.stems, stems])
 
 
 def _non_answers(reading: Reading) -> np.ndarray:

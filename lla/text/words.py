@@ -47,6 +47,13 @@ class Words:
         counts.sum_duplicates()
         return counts
 
+    def below(self, size: int) -> "Words":
+        """Return the ideas with only the first ``size`` words of the vocabulary."""
+        if size == self.size:
+            return self
+        kept = np.flatnonzero(self.ids < size)
+        return Words(self.ids[kept], np.searchsorted(kept, self.offsets), size, self.languages)
+
     def take(self, rows: Ints) -> "Words":
         """Return the chosen ideas, in the order given, over the same vocabulary."""
         positions, offsets = gather(self.offsets, rows)

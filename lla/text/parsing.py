@@ -1,0 +1,92 @@
+"""Everything that the later stages need to know about the texts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from lla.text.copies import find_copies
+from lla.text.negation import Clauses, find_clauses
+from lla.text.pairs import Pairs, extract_pairs
+from lla.text.ragged import Flags, Ints
+from lla.text.tokens import Tokens
+from lla.text.words import Words
+
+
+@dataclass(frozen=True, eq=False)
+class Parsed:
+    """The texts' tokens and copy groups, with one row for each input row.
+
+    ``leader`` is the row that speaks for each row's copy group, or -1 for a row that is set aside.
+    ``voters`` are the rows that a fit counts, in the fixed order of their hashes, so that the first
+    n of them are a random sample that no row order can change.
+    """
+
+    tokens: Tokens
+    clauses: Clauses
+    leader: Ints
+    voters: Ints
+
+    def __len__(self) -> int:
+        return len(self.leader)
+
+    @property
+    def words(self) -> Words:
+        """The content words of every row."""
+        return self.tokens.words
+
+    @property
+    def active(self) -> Flags:
+        """Whether each row takes part."""
+        return self.leader >= 0
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        """The word pairs of every row."""
+        return extract_pairs(self.tokens, self.clauses)
+
+    @cached_property
+    def speaker(self) -> Ints:
+        """The place among the voters of the one that speaks for each row, or -1 with none."""
+        place = np.full(len(self) + 1, -1, np.int32)
+        place[self.voters] = np.arange(len(self.voters))
+        return np.where(place[:-1] >= 0, place[:-1], place[self.leader])
+
+    @cached_property
+    def voter_words(self) -> Words:
+        """The content words of the voters, in their order."""
+        return self.words.take(self.voters)
+
+    @cached_property
+    def voter_pairs(self) -> csr_array:
+        """A 1 for each pair (column) that a voter (row) holds."""
+        return self.pairs.held[self.voters]
+
+    @cached_property
+    def word_ideas(self) -> Ints:
+        """How many voters use each word."""
+        return np.bincount(self.voter_words.counts.indices, minlength=self.words.size)
+
+    @cached_property
+    def pair_ideas(self) -> Ints:
+        """How many voters hold each pair."""
+        return np.bincount(self.voter_pairs.indices, minlength=len(self.pairs))
+
+
+def has_content(tokens: Tokens) -> Flags:
+    """Say which texts are answers with a content word."""
+    return tokens.answers & (np.diff(tokens.words.offsets) > 0)
+
+
+def parse(tokens: Tokens, *, copies_vote: bool = False) -> Parsed:
+    """Group the copies and choose the voters: one a group, or all rows with ``copies_vote``.
+
+    >>> from lla.text import tokenize
+    >>> parsed = parse(tokenize(["Fix the roads", "fix roads", "n/a", "Plant trees"]))
+    >>> len(parsed.voters), parsed.active.tolist()
+    (2, [True, True, False, True])
+    """
+    clauses = find_clauses(tokens)
+    leader, order = find_copies(tokens, clauses, has_content(tokens))
+    return Parsed(tokens, clauses, leader, order if copies_vote else order[leader[order] == order])
