@@ -24,7 +24,7 @@ def find_copies(tokens: Tokens, clauses: Clauses, active: Flags) -> tuple[Ints, 
     """
     hashes, counts = hash_strings(tokens.stems), tokens.words.counts
     refusal = refusals(tokens, clauses, hashes)
-    signature = row_sums(hashes[counts.indices], counts.indptr) + refusal
+    signature = _stem_sums(counts, hashes) + refusal
     order = _hash_order(tokens, signature, np.flatnonzero(active))
     starts = run_starts(signature[order])
     originals, exact = order[starts], np.cumsum(starts) - 1
@@ -32,6 +32,16 @@ def find_copies(tokens: Tokens, clauses: Clauses, active: Flags) -> tuple[Ints, 
     leader = np.full(len(tokens), -1, np.int32)
     leader[order] = originals[near[exact]]
     return leader, order
+
+
+def signatures(tokens: Tokens, clauses: Clauses) -> Hashes:
+    """Return a fixed hash of each idea that its exact copies share, in any corpus."""
+    hashes = hash_strings(tokens.stems)
+    return _stem_sums(tokens.words.counts, hashes) + refusals(tokens, clauses, hashes)
+
+
+def _stem_sums(counts: csr_array, hashes: Hashes) -> Hashes:
+    return row_sums(hashes[counts.indices], counts.indptr)
 
 
 def refusals(tokens: Tokens, clauses: Clauses, hashes: Hashes) -> Hashes:
