@@ -1,7 +1,11 @@
 """Writing tables as CSV files that are safe to open in a spreadsheet."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
+from uuid import uuid4
 
 import polars as pl
 
@@ -23,15 +27,22 @@ def write_csv(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
     header = pl.DataFrame(
         [guarded(pl.Series(frame.columns, dtype=pl.String)).to_list()], orient="row"
     )
+    with whole_file(path) as file:
+        header.write_csv(file, include_header=False, include_bom=True)
+        cells.write_csv(file, include_header=False)
+
+
+@contextmanager
+def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Open a file for writing, so that it appears whole or not at all."""
     path = Path(path)
     # A device or a pipe, such as /dev/stdout, must be written to and not replaced.
     in_place = path.is_symlink() or (path.exists() and not path.is_file())
-    draft = path if in_place else path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    draft = path if in_place else path.with_name(f".{path.name}.{uuid4().hex[:8]}.tmp")
     try:
         try:
             with draft.open("wb") as file:
-                header.write_csv(file, include_header=False, include_bom=True)
-                cells.write_csv(file, include_header=False)
+                yield file
             if not in_place:
                 draft.replace(path)
         finally:
