@@ -28,8 +28,8 @@ def rank_pairs(
 ) -> pl.DataFrame:
     """Return the pairs used at least ``least`` times, most strongly associated first.
 
-    The columns are ``first``, ``second``, ``phrase``, ``uses`` and ``score``. A score comes from the
-    2 × 2 table of all pair uses by their first word and their second.
+    The columns are ``first``, ``second``, ``phrase``, ``uses`` and ``score``. A score comes from
+    the 2 × 2 table of all pair uses by their first word and their second.
 
     >>> texts = ["More bike lanes", "Wider bike lanes", "Cut the cost of living", "Cut fares"]
     >>> rank_pairs(texts, "dice").select("phrase", "uses", "score").row(0)

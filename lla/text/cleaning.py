@@ -1,55 +1,61 @@
 """Take out what is not language: markup, addresses, emoji and invisible characters."""
 
 import html
+from collections.abc import Callable
 
 import polars as pl
 
 # Only real tag names count, so "x < y and y > z" and "<TWA>" keep their words.
 _BLOCK_TAGS = (
-    "address|article|aside|blockquote|body|br|caption|center|dd|details|div|dl|dt|figcaption|"
-    "figure|footer|h[1-6]|head|header|hr|html|iframe|li|main|nav|ol|p|pre|section|summary|table|"
-    "tbody|td|tfoot|th|thead|title|tr|ul|o:p"
+    "address|article|aside|blockquote|body|br|button|caption|center|dd|details|div|dl|dt|"
+    "figcaption|figure|footer|form|h[1-6]|head|header|hr|html|iframe|input|label|li|main|nav|ol|"
+    "option|p|pre|section|select|summary|table|tbody|td|textarea|tfoot|th|thead|title|tr|ul|o:p"
 )
 _INLINE_TAGS = (
     "a|abbr|b|big|cite|code|del|em|font|i|img|ins|kbd|link|mark|meta|s|small|source|span|strike|"
     "strong|sub|sup|time|tt|u|video|wbr"
 )
+_ATTRIBUTES = r"(?:\s[^<>]*=[^<>]*|(?:\s+(?:checked|controls|disabled|hidden|nowrap|open))*\s*/?)"
 _HIDDEN = r"(?is)<script\b.*?</script>|<style\b.*?</style>|<!--.*?-->|<!doctype[^>]*>"
 _ENTITY = r"&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});"
+# Markdown's pictures, the targets of its links, and the language of a block of code.
+_TARGET = r"\((?:[^()\n]|\([^()\n]*\))*\)"
+_MARKDOWN = rf"!\[[^\]\n]*\]{_TARGET}|\](?:{_TARGET}|\[[^\]\s]*\])|```[a-z]+\n"
 
 EMAIL = r"[\w.+%-]+@[\w-]+(?:\.[\w-]+)+"
 _ADDRESS = (
     rf"(?:https?://|ftp://|mailto:|www\.)[!-~\p{{Latin}}]+|{EMAIL}|\B@\w+"
-    r"|[a-z0-9.-]+\.(?:(?:com|org|gov|edu)\b[!-~]*|[a-z]{2,4}/[!-~]*)"
+    r"|[a-z0-9.-]+\.(?:(?:com|org|gov|edu|io|co\.uk)\b[!-~]*|[a-z]{2,4}/[!-~]*)"
+    r"|^(?::[a-z0-9_+-]+:)+[.,!?]*$"  # :smile:
 )
-# Markdown's link targets, emoji and their short codes, and pictures such as ™.
-_DECORATION = r"\]\([^)]*\)|^:[a-z_]+:$|[\p{So}\p{Emoji_Modifier}]"
+# Emoji, pictures such as ™, and the space of no width.
+_PICTURE = r"[\p{So}\p{Emoji_Modifier}\u200b]"
 # Soft hyphens and direction marks, variation selectors, and Arabic vowel marks and stretching.
 # The non-joiner stays, as Persian spells with it.
 _INVISIBLE = r"[[\p{Cf}--\u200c]\ufe00-\ufe0f\u20e3\u064b-\u0652\u0640]"
+_LOOK_ALIKES = {"i\u0307": "i", "\u2010": "-"} | dict.fromkeys("’‘ʼ`", "'")
+
+
+def rewrite(
+    strings: pl.Series, marked: pl.Series, change: Callable[[pl.Series], pl.Series]
+) -> pl.Series:
+    """Change the marked strings only. With none, no costly pattern is even compiled."""
+    rows = marked.arg_true()
+    return strings.clone().scatter(rows, change(strings.gather(rows))) if len(rows) else strings
+
+
+def beyond_ascii(strings: pl.Series) -> pl.Series:
+    """Mark the strings that hold a character outside ASCII."""
+    return strings.str.contains(r"[^\x00-\x7f]")
 
 
 def strip_markup(texts: pl.Series) -> pl.Series:
-    """Remove HTML tags and decode entities. A tag that starts a block becomes a line break.
+    """Remove HTML and Markdown, and decode entities. A tag that starts a block ends a line.
 
     >>> strip_markup(pl.Series(["<p>Caf&eacute; <b>open</b></p>", "1 < 2"])).to_list()
     ['\\nCafé open\\n', '1 < 2']
     """
-    rows = texts.str.contains(f"<[a-zA-Z/!]|{_ENTITY}").arg_true()
-    if rows.is_empty():
-        return texts
-    marked = texts.gather(rows)
-    for _ in range(2):  # Exports often escape text that was already escaped.
-        entities = marked.str.extract_all(_ENTITY).explode().unique().to_list()
-        if entities:
-            marked = marked.str.replace_many(entities, [html.unescape(each) for each in entities])
-    attributes = r"(?:\s[^<>]*=[^<>]*|\s*/?)"
-    marked = (
-        marked.str.replace_all(_HIDDEN, " ")
-        .str.replace_all(f"(?i)</?(?:{_BLOCK_TAGS}){attributes}>", "\n")
-        .str.replace_all(f"(?i)</?(?:{_INLINE_TAGS}){attributes}>", "")
-    )
-    return texts.clone().scatter(rows, marked)
+    return rewrite(texts, texts.str.contains(r"<[a-zA-Z/!]|&[a-zA-Z0-9#]+;|\][(\[]|```"), _unmarked)
 
 
 def normalize(chunks: pl.Series) -> pl.Series:
@@ -58,12 +64,29 @@ def normalize(chunks: pl.Series) -> pl.Series:
     >>> normalize(pl.Series(["L’Escola", "li\\u00adbrary🎉", "see:www.example.org"])).to_list()
     ["l'escola", 'library ', 'see:.']
     """
+    chunks = rewrite(chunks, chunks.str.contains(r"[^\x00-\x5f\x61-\x7f]"), _plain)
+    chunks = chunks.str.to_lowercase()
+    suspects = chunks.str.contains(r"@|^:|://|\.[a-z0-9]")
+    return rewrite(chunks, suspects, lambda found: found.str.replace_all(_ADDRESS, "."))
+
+
+def _unmarked(texts: pl.Series) -> pl.Series:
+    for _ in range(2):  # Exports often escape text that was already escaped.
+        if entities := texts.str.extract_all(_ENTITY).explode().unique().to_list():
+            texts = texts.str.replace_many(entities, [html.unescape(each) for each in entities])
     return (
-        chunks.str.replace_all(_INVISIBLE, "")
-        .str.replace_all(_DECORATION, " ")
-        .str.replace_all(r"\b[’‘ʼ´`]\b", "'")
+        texts.str.replace_all(f"{_MARKDOWN}|{_HIDDEN}", " ")
+        .str.replace_all(f"(?i)</?(?:{_BLOCK_TAGS}){_ATTRIBUTES}>", "\n")
+        .str.replace_all(f"(?i)</?(?:{_INLINE_TAGS}){_ATTRIBUTES}>", "")
+    )
+
+
+def _plain(chunks: pl.Series) -> pl.Series:
+    return (
+        chunks.str.replace_all(_PICTURE, " ")
+        .str.replace_all(_INVISIBLE, "")
+        .str.replace_all("´", "'", literal=True)  # NFKC would make it a space and an accent.
         .str.normalize("NFKC")
         .str.to_lowercase()
-        .str.replace_many(["i\u0307", "\u2010"], ["i", "-"])
-        .str.replace_all(_ADDRESS, ".")
+        .str.replace_many(_LOOK_ALIKES)
     )

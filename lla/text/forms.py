@@ -4,75 +4,82 @@ Texts are cut at spaces only, and each distinct chunk is cleaned and split once.
 text is a run of integers.
 """
 
-import re
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from lla.text.cleaning import normalize, strip_markup
+from lla.text.chunks import Chunks, encode, in_blocks, number_chunks, on_all_cores
+from lla.text.cleaning import beyond_ascii, normalize, rewrite, strip_markup
 from lla.text.hashing import hash_strings
-from lla.text.ragged import Hashes, Ints, gather, offsets_of, row_sums
+from lla.text.ragged import Hashes, Ints, distinct, gather, offsets_of, row_sums, run_starts
 from lla.text.scripts import segment
-
-Tokenizer = Callable[[str], Iterable[str]]
+from lla.text.tokenizers import Tokenizer, number_tokens
 
 BREAK = "."
 JOINERS = ("-", "/", "&")
-_BREAKS = r"[.!?;:,\n\r\t\v\f\u0085\u2028\u2029(){}|•–—¿¡。、،؛؟।॥։]"
-_RUN = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}\u200c]*"
+_ASCII_BREAKS = ".!?;:,\n\r\t\v\f(){}|"
+_OTHER_BREAKS = "\u0085\u2028\u2029•–—¿¡。、،؛؟।॥։"
+# Once `_SYMBOL` is gone, all beyond ASCII belongs to words. That makes `_FORM` quick to compile.
+_SYMBOL = r"[^\x00-\x7f\p{L}\p{N}\p{M}\u200c·]"
+_LETTER = r"[a-z[^\x00-\xb7\u0300-\u036f]]"
+_RUN = rf"[0-9{_LETTER}][0-9a-z[^\x00-\xb7]]*"
 _FORM = "|".join(
     [
-        r"[a-z]\+\+|[cf]#|\b[a-z]{1,2}&[a-z]\b",  # C++, C#, R&D
-        r"\b(?:[a-z]\.){2,}",  # U.S.A.
-        r"\d+(?:[.,:]\d+)+",  # 3.5 ends no sentence
+        r"[a-z]\+\+|[cf]#|(?-u:\b[a-z]{1,2}&[a-z]\b|[a-z]+\.js\b)",  # C++, C#, R&D, node.js
+        r"(?-u:\b)(?:[a-z]\.){2,}",  # U.S.A.
+        r"[0-9]+(?:[.,:][0-9]+)+",  # 3.5 ends no sentence
         # e-bike, non-profit, l'escola, col·legi, covid-19
-        rf"(?:(?:\p{{L}}{{1,2}}|non|anti|pre|post|multi|semi)-)?{_RUN}(?:['·]{_RUN})*(?:-\d+\b)?",
-        r"\b[-/]\b|&|--+|-",
-        _BREAKS,
+        rf"(?:(?:{_LETTER}{{1,2}}|non|anti|pre|post|multi|semi)-)?{_RUN}(?:['·]{_RUN})*"
+        r"(?:-[0-9]+(?-u:\b))?",
+        f"[-/&{_ASCII_BREAKS}]",
     ]
 )
-# Small enough that a block's chunks stay in the cache, large enough to hide the calls.
-_BLOCK_BYTES = 1 << 20
+# Splitting this many bytes of chunks takes long enough to be worth a thread.
+_SHARE_BYTES = 1 << 19
+# Texts in a sample hold this many forms each, on average. Longer ones make the sample smaller.
+_SAMPLE_FORMS = 50
+# A very long text counts as one of this length, so that it cannot fill a sample alone.
+_LONG_TEXT = 2000
 
 
 @dataclass(frozen=True, eq=False)
 class Forms:
-    """Text i is ``spellings[ids[offsets[i]:offsets[i + 1]]]``. The spellings are sorted."""
+    """Text i is ``spellings[ids[offsets[i]:offsets[i + 1]]]``. The spellings are sorted.
+
+    ``keys`` are fixed hashes of the texts that ignore punctuation and word order; 0 with no word.
+    """
 
     ids: Ints
     offsets: Ints
     spellings: pl.Series
+    keys: Hashes
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    @cached_property
-    def keys(self) -> Hashes:
-        """A fixed hash of each text that ignores punctuation and word order; 0 with no word."""
-        hashes = hash_strings(self.spellings)
-        hashes[self.spellings.is_in([BREAK, *JOINERS]).to_numpy()] = 0
-        return row_sums(hashes[self.ids], self.offsets)
-
     def sample(self, size: int) -> Ints:
         """Return up to ``size`` rows with different words, chosen by their hash."""
-        keys = self.keys
-        cut = np.unique(keys, sorted=True)[: size + 1].max(initial=0)
-        rows = np.flatnonzero((keys > 0) & (keys <= cut))
-        return rows[np.unique(keys[rows], return_index=True)[1]][:size]
+        keys = np.sort(self.keys)
+        cut = keys[np.flatnonzero(np.diff(keys, prepend=np.uint64(0)))[:size]].max(initial=0)
+        rows = np.flatnonzero((self.keys > 0) & (self.keys <= cut))
+        # Of texts with the same words, the one with least punctuation stands for all.
+        lengths = self.offsets[rows + 1] - self.offsets[rows]
+        order = np.lexsort((lengths, self.keys[rows]))
+        order = order[run_starts(self.keys[rows[order]])]
+        total = np.cumsum(np.minimum(lengths[order], _LONG_TEXT))
+        return rows[order[total <= max(size * _SAMPLE_FORMS, _LONG_TEXT)]]
 
-    def held(self, rows: Ints) -> csr_array:
-        """Return a 1 for each spelling (column) that a chosen text (row) holds."""
+    def held(self, rows: Ints) -> tuple[csr_array, pl.Series]:
+        """Return a 1 for each spelling (column) that a chosen text (row) holds, and those."""
         positions, offsets = gather(self.offsets, rows)
+        used, columns = distinct(self.ids[positions])
         ones = np.ones(len(positions), np.float32)
-        held = csr_array((ones, self.ids[positions], offsets), (len(rows), len(self.spellings)))
+        held = csr_array((ones, columns, offsets), (len(rows), len(used)))
         held.sum_duplicates()
         held.data[:] = 1
-        return held
+        return held, self.spellings.gather(used)
 
 
 def split_forms(
@@ -88,63 +95,47 @@ def split_forms(
     if "turkish" in languages[:1]:
         texts = texts.str.replace_all(r"I(\P{M}|$)", "ı$1").str.replace_all("ıI", "ıı")
     if tokenizer is None:
-        codes, lengths, chunks = _encode_chunks(texts)
-        cleaned = segment(normalize(chunks), languages).str.replace_all(r"^-|-$|--+", BREAK)
-        pieces = cleaned.str.extract_all(_FORM)
+        blocks, chunks = number_chunks(texts)
+        shares = in_blocks(chunks, _SHARE_BYTES)
+        pieces = pl.concat(on_all_cores(lambda share: _pieces(share, languages), shares))
     else:
-        codes, lengths, chunks = _encode_with(tokenizer, normalize(texts))
-        pieces = chunks.str.strip_chars().str.to_lowercase().str.extract_all(r"(?s).+")
-    flat = pieces.explode().str.replace(f"^{_BREAKS}$", BREAK)
-    piece_ids, spellings = encode(flat)
+        blocks, chunks = number_tokens(normalize(texts), tokenizer)
+        pieces = chunks.str.extract_all(r"(?s).+")
+    piece_ids, spellings = _with_one_break(*encode(pieces.explode()))
     piece_offsets = offsets_of(pieces.list.len().to_numpy())
+    hashes = hash_strings(spellings)
+    hashes[spellings.is_in([BREAK, *JOINERS]).to_numpy()] = 0
 
-    def expand(block: Ints, block_lengths: Ints) -> tuple[Ints, Ints]:
-        positions, offsets = gather(piece_offsets, block)
-        return piece_ids[positions], np.diff(offsets[offsets_of(block_lengths)])
+    def expand(block: Chunks) -> tuple[Ints, Ints, Hashes]:
+        # The block's own chunks come first: their table is small enough for the cache.
+        own, own_offsets = gather(piece_offsets, block.ids)
+        positions, offsets = gather(own_offsets, block.codes)
+        ids, offsets = piece_ids[own].take(positions), offsets[block.offsets]
+        return ids, np.diff(offsets), row_sums(hashes.take(ids), offsets)
 
-    ids, sizes = zip(*map(expand, codes, lengths), strict=True)
-    return Forms(np.concatenate(ids), offsets_of(np.concatenate(sizes)), spellings)
-
-
-def encode(strings: pl.Series) -> tuple[Ints, pl.Series]:
-    """Return each string's index among the sorted distinct ones (-1 for null), and those.
-
-    >>> ids, names = encode(pl.Series(["b", None, "a", "b"]))
-    >>> ids.tolist(), names.to_list()
-    ([1, -1, 0, 1], ['a', 'b'])
-    """
-    names = strings.drop_nulls().unique().sort()
-    ids = strings.cast(pl.Enum(names)).to_physical().cast(pl.Int32).fill_null(-1)
-    return ids.to_numpy(writable=True), names
+    ids, sizes, keys = map(np.concatenate, zip(*on_all_cores(expand, blocks), strict=True))
+    return Forms(ids, offsets_of(sizes), spellings, keys)
 
 
-def _encode_chunks(texts: pl.Series) -> tuple[list[Ints], list[Ints], pl.Series]:
-    """Number the space-separated chunks, block by block on all cores."""
-    categories = pl.Categories.random()
-    ends = np.cumsum(texts.str.len_bytes().to_numpy(), dtype=np.int64)
-    cuts = [0, *(np.flatnonzero(np.diff(ends // _BLOCK_BYTES)) + 1).tolist(), len(texts)]
+def _pieces(chunks: pl.Series, languages: tuple[str, ...]) -> pl.Series:
+    """Return the list of forms in each chunk."""
 
-    def number(start: int, end: int) -> tuple[pl.Series, Ints]:
-        chunks = texts[start:end].str.split(" ")
-        return chunks.explode().cast(pl.Categorical(categories)), chunks.list.len().to_numpy()
+    def without_symbols(found: pl.Series) -> pl.Series:
+        marked = segment(found, languages).str.replace_all(f"[{_OTHER_BREAKS}]", " ; ")
+        return marked.str.replace_all(_SYMBOL, " ")
 
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        blocks = list(pool.map(number, cuts, cuts[1:]))
-    return (
-        [codes.to_physical().to_numpy() for codes, _ in blocks],
-        [lengths for _, lengths in blocks],
-        categories.to_series().fill_null(""),
-    )
+    chunks = normalize(chunks)
+    chunks = rewrite(chunks, beyond_ascii(chunks), without_symbols)
+    return chunks.str.replace_all("^-|-$|--+", ";").str.extract_all(_FORM)
 
 
-def _encode_with(
-    tokenizer: Tokenizer, texts: pl.Series
-) -> tuple[list[Ints], list[Ints], pl.Series]:
-    """Number the user's own tokens. It sees a sentence at a time, so no pair spans two."""
-    sentences = re.compile(r"[.!?]+(?:\s+|$)|[\n。]")
-    rows = [
-        [token for part in sentences.split(text) if part for token in (*tokenizer(part), BREAK)]
-        for text in texts
-    ]
-    codes, chunks = encode(pl.Series([token for row in rows for token in row], dtype=pl.String))
-    return [codes], [np.array([len(row) for row in rows], np.int64)], chunks
+def _with_one_break(ids: Ints, spellings: pl.Series) -> tuple[Ints, pl.Series]:
+    """Give all marks that end a clause the spelling of the full stop."""
+    is_break = spellings.is_in(list(_ASCII_BREAKS + _OTHER_BREAKS)).to_numpy()
+    if not is_break.any():
+        return ids, spellings
+    kept = spellings.filter(~is_break)
+    at = int((kept < BREAK).sum())
+    place = np.cumsum(~is_break, dtype=np.int32) - 1
+    place = np.where(is_break, np.int32(at), place + (place >= at))
+    return place.take(ids), pl.concat([kept[:at], pl.Series([BREAK]), kept[at:]], rechunk=True)

@@ -1,6 +1,7 @@
 """Find a corpus's languages, and each idea's, from their function words."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from lla.errors import LlaError
+from lla.text.cleaning import beyond_ascii
 from lla.text.forms import Forms
 from lla.text.lexicon import LANGUAGES, NO_LANGUAGE, lexicon_of
 from lla.text.ragged import Ints, row_sums
@@ -21,6 +23,8 @@ _MARGIN = 2
 _LEAST_IDEAS = 0.005
 # These tell themselves by script: a run of their letters weighs as much as several function words.
 _SCRIPTS = {"chinese": (HAN, 3), "japanese": (KANA, 6), "korean": (r"\p{Hangul}", 2)}
+_CHINESE, _JAPANESE = LANGUAGES.index("chinese"), LANGUAGES.index("japanese")
+_ONLY_CHINESE = "[们們这這没沒吗嗎很请應应该]|的.|.是"
 
 
 def check_languages(language: str | Sequence[str]) -> tuple[str, ...]:
@@ -44,9 +48,7 @@ def detect_languages(forms: Forms, sample: Ints) -> tuple[str, ...]:
     >>> detect_languages(forms, forms.sample(10))
     ('german',)
     """
-    held = forms.held(sample)
-    used = np.unique(held.indices)
-    held, spellings = held[:, used], forms.spellings.gather(used)
+    held, spellings = forms.held(sample)
     uses = held.sum(axis=0) * spellings.str.contains(r"\p{L}").to_numpy()
     listed = _listed(spellings, LANGUAGES)
     hits = (held @ listed).toarray()
@@ -60,6 +62,11 @@ def detect_languages(forms: Forms, sample: Ints) -> tuple[str, ...]:
         if voices[:, further].sum() < max(2, _LEAST_IDEAS * len(sample)):
             break
         chosen.append(further)
+    if _JAPANESE in chosen and _CHINESE in chosen:
+        # Japanese headings have no kana either.
+        telling = held @ spellings.str.contains(_ONLY_CHINESE).to_numpy()
+        if not (telling > 0)[hits[:, _CHINESE] > hits[:, _JAPANESE]].any():
+            chosen.remove(_CHINESE)
     ideas = np.bincount(hits[:, chosen].argmax(axis=1), minlength=len(chosen))
     order = np.argsort(-ideas, kind="stable")
     return tuple(LANGUAGES[chosen[at]] for at in order if ideas[at] or at == order[0])
@@ -76,22 +83,26 @@ def row_languages(forms: Forms, languages: tuple[str, ...]) -> Ints:
 
 def _listed(spellings: pl.Series, languages: tuple[str, ...]) -> csr_array:
     """Return how strongly each spelling (row) points to each language (column)."""
-    lexicons = [lexicon_of(language) for language in languages]
-    lists = [lexicon.function + lexicon.negations for lexicon in lexicons]
-    entries = pl.DataFrame(
-        {
-            "spelling": pl.Series([word for words in lists for word in words], dtype=pl.String),
-            "language": np.repeat(np.arange(len(lists)), [len(words) for words in lists]),
-        }
-    )
-    found = spellings.to_frame("spelling").with_row_index().join(entries, on="spelling")
-    listed = np.zeros((len(spellings), len(languages)), np.float32)
-    listed[found["index"].to_numpy(), found["language"].to_numpy()] = 1
+    found = spellings.to_frame("spelling").with_row_index().join(_entries(languages), "spelling")
+    cells = [(found["index"].to_numpy(), found["language"].to_numpy(), np.ones(len(found)))]
+    foreign = beyond_ascii(spellings).arg_true()
     for column, language in enumerate(languages):
-        if language in _SCRIPTS:
+        if language in _SCRIPTS and len(foreign):
             script, weight = _SCRIPTS[language]
-            listed[:, column] = weight * spellings.str.contains(f"[{script}]").to_numpy()
-    return csr_array(listed)
+            rows = foreign.filter(spellings.gather(foreign).str.contains(f"[{script}]")).to_numpy()
+            cells.append((rows, np.full(len(rows), column), np.full(len(rows), weight)))
+    rows, columns, weights = map(np.concatenate, zip(*cells, strict=True))
+    return csr_array((weights, (rows, columns)), (len(spellings), len(languages)), np.float32)
+
+
+@cache
+def _entries(languages: tuple[str, ...]) -> pl.DataFrame:
+    """Return the ``spelling`` and ``language`` of each listed word, but for those of `_SCRIPTS`."""
+    lexicons = [lexicon_of(NO_LANGUAGE if name in _SCRIPTS else name) for name in languages]
+    lists = [dict.fromkeys(lexicon.function + lexicon.negations) for lexicon in lexicons]
+    spellings = pl.Series([word for words in lists for word in words], dtype=pl.String)
+    columns = np.repeat(np.arange(len(lists)), [len(words) for words in lists])
+    return pl.DataFrame({"spelling": spellings, "language": columns})
 
 
 def _by_alphabet(spellings: pl.Series, uses: NDArray) -> int:

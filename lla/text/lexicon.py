@@ -15,7 +15,13 @@ NO_LANGUAGE = "none"
 
 @dataclass(frozen=True)
 class Lexicon:
-    """One language's lists. ``elisions`` stand before an apostrophe, ``clitics`` after one."""
+    """One language's lists.
+
+    ``elisions`` stand before an apostrophe and ``clitics`` after one. ``trailing`` negations follow
+    what they deny, and so does a verb with one of the ``negative_endings``. A negation before one
+    of the ``limiters`` denies nothing, as in "not only". ``wholes`` are function words that a
+    segmenter would cut up. ``irregular`` holds "buses=bus", for forms that the stemmer misses.
+    """
 
     function: tuple[str, ...] = ()
     negations: tuple[str, ...] = ()
@@ -23,6 +29,11 @@ class Lexicon:
     clitics: tuple[str, ...] = ()
     suffixes: tuple[str, ...] = ()
     non_answers: tuple[str, ...] = ()
+    trailing: tuple[str, ...] = ()
+    negative_endings: tuple[str, ...] = ()
+    limiters: tuple[str, ...] = ()
+    wholes: tuple[str, ...] = ()
+    irregular: tuple[str, ...] = ()
 
 
 @cache
@@ -37,8 +48,25 @@ def lexicon_of(language: str) -> Lexicon:
     text = (_FOLDER / f"{language}.txt").read_text("utf-8")
     parts = re.split(r"\n\[(.+)\]\n", re.sub(r"\n#.*", "", text))
     sections = dict(zip(parts[1::2], parts[2::2], strict=True))
-    names = ("function", "negation", "elision", "clitic", "suffix")
+
+    def words(name: str) -> tuple[str, ...]:
+        return tuple(sections.get(name, "").split())
+
     return Lexicon(
-        *(tuple(sections.get(name, "").split()) for name in names),
+        function=words("function") + words("whole"),
+        negations=words("negation") + words("trailing negation"),
+        elisions=words("elision"),
+        clitics=words("clitic"),
+        suffixes=words("suffix"),
         non_answers=tuple(sections.get("non-answers", "").strip().splitlines()),
+        trailing=words("trailing negation"),
+        negative_endings=words("negative ending"),
+        limiters=words("limiter"),
+        wholes=words("whole"),
+        irregular=words("irregular"),
     )
+
+
+def entries_of(languages: tuple[str, ...], name: str) -> list[str]:
+    """Return one of the lexicon's lists for all these languages together."""
+    return [entry for language in languages for entry in getattr(lexicon_of(language), name)]

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lla.text.ragged import Ints
+from lla.text.lexicon import entries_of
+from lla.text.ragged import Flags, Ints
 from lla.text.tokens import Tokens
 from lla.text.vocabulary import CLAUSE_END, NEGATION
 
@@ -29,7 +30,8 @@ class Clauses:
 def find_clauses(tokens: Tokens) -> Clauses:
     """Cut the texts into clauses, and tie each negation to the words after it.
 
-    With none after it in its clause, it goes with those before: "Parkplätze brauchen wir nicht".
+    With none after it in its clause, it goes with those before: "Parkplätze brauchen wir nicht". So
+    does a negation that follows what it denies, as most do in Turkish and Japanese.
 
     >>> from lla.text.tokens import tokenize
     >>> find_clauses(tokenize(["Parks, and no new roads"])).negation.tolist()
@@ -43,8 +45,10 @@ def find_clauses(tokens: Tokens) -> Clauses:
     if len(positions) == 0:
         return Clauses(clause, negation, positions)
     at = np.flatnonzero(tokens.roles == NEGATION).astype(np.int32)
+    at = at[~(_is_limiter(tokens, at + 1) & (clauses.take(at + 1, mode="clip") == clauses[at]))]
     after = np.searchsorted(positions, at)
     forward = (after < len(positions)) & (clause.take(after, mode="clip") == clauses[at])
+    forward &= ~(_trails(tokens, at) & (after > 0) & (clause[after - 1] == clauses[at]))
     nearest, step = np.where(forward, after, after - 1), np.where(forward, 1, -1)
     for count in reversed(range(_REACH_WORDS)):
         word = np.clip(nearest + count * step, 0, len(positions) - 1)
@@ -55,3 +59,18 @@ def find_clauses(tokens: Tokens) -> Clauses:
     row = np.searchsorted(tokens.offsets, at, "right") - 1
     first, end = tokens.words.offsets[row], tokens.words.offsets[row + 1]
     return Clauses(clause, negation, np.clip(nearest, first, end - 1)[first < end])
+
+
+def _is_limiter(tokens: Tokens, at: Ints) -> Flags:
+    limiters = entries_of(tokens.reading.languages, "limiters")
+    listed = tokens.entries["spelling"].is_in(limiters).to_numpy()
+    return listed[tokens.forms.take(at, mode="clip")]
+
+
+def _trails(tokens: Tokens, at: Ints) -> Flags:
+    languages = tokens.reading.languages
+    endings = entries_of(languages, "negative_endings")
+    if not (trailing := entries_of(languages, "trailing")):
+        return np.zeros(len(at), bool)
+    pattern = "|".join([f"^{word}$" for word in trailing] + [f"{end}$" for end in endings])
+    return tokens.entries["spelling"].str.contains(pattern).to_numpy()[tokens.forms[at]]

@@ -42,6 +42,7 @@ def spans(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
 
 def gather(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:
     """Return the flat positions of the chosen rows, and their new offsets."""
+    rows = rows.astype(np.intp, copy=False)  # numpy would convert them for each look-up.
     starts = offsets[rows]
     return spans(starts, offsets[1:][rows] - starts)
 
@@ -52,9 +53,21 @@ def row_sums(values: NDArray, offsets: Ints) -> NDArray:
     >>> row_sums(np.array([1, 2, 4]), np.array([0, 2, 2, 3]))
     array([3, 0, 4])
     """
-    totals = np.zeros(len(values) + 1, np.uint64 if values.dtype == np.uint64 else np.int64)
-    np.cumsum(values, out=totals[1:])
-    return np.diff(totals[offsets])
+    sums = np.zeros(len(offsets) - 1, np.uint64 if values.dtype == np.uint64 else np.int64)
+    filled = np.flatnonzero(np.diff(offsets))
+    sums[filled] = np.add.reduceat(values[: offsets[-1]], offsets[filled], dtype=sums.dtype)
+    return sums
+
+
+def tally(ids: Ints, size: int) -> Ints:
+    """Count each id below ``size``. Unlike ``np.bincount``, it makes no 64-bit copy of the ids.
+
+    >>> tally(np.array([2, 0, 2]), 4).tolist()
+    [1, 0, 2, 0]
+    """
+    counts = np.zeros(size, np.int64)
+    np.add.at(counts, ids, 1)
+    return counts
 
 
 def run_starts(values: NDArray) -> Flags:

@@ -8,7 +8,8 @@ from typing import Any
 import polars as pl
 
 from lla.errors import LlaError
-from lla.text.forms import BREAK, Tokenizer
+from lla.text.forms import BREAK
+from lla.text.tokenizers import Tokenizer
 
 StemFunction = Callable[[str], str]
 Synonyms = Mapping[str, str | Iterable[str]]
@@ -35,9 +36,11 @@ class Reading:
         """Apply the stop words and synonyms of several words, which no single stem can carry."""
         changes = dict.fromkeys(self.stop_words, BREAK) | dict(self.synonyms)
         for old in sorted(changes, key=lambda phrase: (-len(phrase), phrase)):
-            if " " in old + changes[old]:
-                words = r"[ \u00a0-]+".join(pl.escape_regex(word) for word in old.split())
-                texts = texts.str.replace_all(rf"(?i)\b{words}\b", changes[old].replace("$", "$$"))
+            if re.search("[ /-]", old + changes[old]):
+                parts = (pl.escape_regex(word) for word in re.split("[ -]", old))
+                words = r"[ \u00a0-]+".join(parts).replace("'", "['’]")
+                pattern = rf"(?i)\b{{start-half}}{words}\b{{end-half}}"
+                texts = texts.str.replace_all(pattern, changes[old].replace("$", "$$"))
         return texts
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from lla.text.ragged import Ints
+from lla.text.ragged import Ints, look_up, rows_of, spans
 from lla.text.words import Words
 
 # Shorter words lie one slip from other real words: form and from, trail and trial.
@@ -17,6 +17,8 @@ _FIRST_WEAK_VOWEL = 4
 _MOST_USES = 2
 # The frequent word is used at least this many times as often as the misspelling.
 _RATIO = 5
+# The context of a misspelling is this many content words on each side, within its idea.
+_WINDOW = 12
 
 
 def correct_words(words: Words, spellings: pl.DataFrame, sample: Ints) -> Ints:
@@ -26,10 +28,10 @@ def correct_words(words: Words, spellings: pl.DataFrame, sample: Ints) -> Ints:
     contexts come from the ``sample`` rows.
     """
     meant = np.arange(words.size, dtype=np.int32)
-    uses = np.bincount(words.ids, minlength=words.size)
+    word = spellings["word"].to_numpy()
+    uses = np.bincount(word, spellings["uses"].to_numpy(), words.size)
     crowd = words.take(sample).counts.sign()
     ideas = crowd.sum(axis=0)
-    word = spellings["word"].to_numpy()
     frequent = spellings.filter(
         pl.Series(ideas[word] >= _RATIO),
         pl.col("uses") > 1,
@@ -38,6 +40,8 @@ def correct_words(words: Words, spellings: pl.DataFrame, sample: Ints) -> Ints:
     rare = spellings.filter(
         pl.Series(uses[word] <= _MOST_USES), pl.col("bare").str.len_chars() >= _SHORTEST
     )
+    if frequent.is_empty() or rare.is_empty():
+        return meant
     found = _slips(frequent).join(rare.select("bare", typed="word"), on="bare")
     typed, target = found.select("typed", "word").unique().sort("typed", "word").to_numpy().T
     keep = uses[target] >= _RATIO * uses[typed]
@@ -83,19 +87,25 @@ def _context_fit(words: Words, crowd: csr_array, typed: Ints, target: Ints) -> n
     """
     wanted = np.zeros(words.size, bool)
     wanted[typed] = True
-    rows = np.unique(np.searchsorted(words.offsets, np.flatnonzero(wanted[words.ids]), "right") - 1)
-    own = words.take(rows).counts
+    places = np.flatnonzero(wanted[words.ids])
+    rows = np.searchsorted(words.offsets, places, "right") - 1
+    starts = np.maximum(places - _WINDOW, words.offsets[rows])
+    near, offsets = spans(
+        starts, np.minimum(places + _WINDOW + 1, words.offsets[rows + 1]) - starts
+    )
+    slips = words.ids[places][rows_of(offsets)]
+    beside = csr_array((np.ones(len(near)), (slips, words.ids[near])), (words.size, words.size))
     ideas = crowd.sum(axis=0).astype(np.float64)
-    around = (own[:, typed].T @ own).sign().tocsr().multiply(ideas > _MOST_USES).tocsr()
-    targets, which = np.unique(target, return_inverse=True)
-    together = (crowd[:, targets].T @ crowd).tocsr()
-    cells = around.tocoo()
-    seen = cells.data > 0
-    at, word = cells.row[seen], cells.col[seen]
+    cells = beside[typed].tocoo()
+    telling = ideas[cells.col] > _MOST_USES
+    at, word = cells.row[telling], cells.col[telling]
     if len(at) == 0:
         return np.zeros(len(typed))
-    together.sort_indices()
-    lift = together[which[at], word] * crowd.shape[0] / (ideas[target[at]] * ideas[word])
+    targets, which = np.unique(target, return_inverse=True)
+    together = (crowd.T.tocsr()[targets] @ crowd).tocsc().tocsr()  # The round trip sorts each row.
+    codes = rows_of(together.indptr).astype(np.int64) * words.size + together.indices
+    both = np.append(together.data, 0)[look_up(codes, which[at] * words.size + word)]
+    lift = both * crowd.shape[0] / (ideas[target[at]] * ideas[word])
     # An idea that also spells the target right says nothing about the slip.
     lift[word == target[at]] = 1
     order = np.lexsort((word, at))

@@ -2,17 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
 
-from lla.text.forms import BREAK, JOINERS, Forms, encode, split_forms
+from lla.text.chunks import encode
+from lla.text.forms import BREAK, JOINERS, Forms, split_forms
 from lla.text.languages import detect_languages, row_languages
-from lla.text.lexicon import lexicon_of
-from lla.text.ragged import Flags, Ints, best_in_group, distinct, row_sums, rows_of
+from lla.text.lexicon import entries_of
+from lla.text.ragged import (
+    Flags,
+    Hashes,
+    Ints,
+    best_in_group,
+    distinct,
+    look_up,
+    row_sums,
+    rows_of,
+    tally,
+)
 from lla.text.reading import Reading
 from lla.text.spelling import correct_words
+from lla.text.tokenizers import Tokenizer
 from lla.text.vocabulary import CONTENT, read_spellings
 from lla.text.words import Words
 
@@ -29,7 +41,8 @@ class Tokens:
     Text i is ``entries[forms[offsets[i]:offsets[i + 1]]]``. ``entries`` has a row for each
     spelling in each language: ``spelling``, ``language``, ``bare`` (without clitics), ``uses`` and
     ``word``, an index into ``stems`` or a negative role. ``words`` are the content words alone, and
-    ``positions`` says where each stands in ``forms``. ``answers`` is false for a non-answer.
+    ``positions`` says where each stands in ``forms``. ``answers`` is false for a non-answer,
+    and for a text with no letter or digit.
     """
 
     forms: Ints
@@ -84,7 +97,8 @@ def tokenize(texts: pl.Series | Sequence[str], reading: Reading | None = None) -
     if not reading.languages:
         reading = replace(reading, languages=detect_languages(forms, sample))
         if _SPLIT_DIFFERENTLY & set(reading.languages):
-            return tokenize(texts, reading)
+            forms = split_forms(texts, reading.languages, reading.tokenizer)
+            sample = forms.sample(_SAMPLE)
     languages = row_languages(forms, reading.languages)
     ids, entries = _entries(forms, languages, reading)
     word, stems = _number_words(entries, reading)
@@ -97,7 +111,7 @@ def tokenize(texts: pl.Series | Sequence[str], reading: Reading | None = None) -
         word[word >= 0] = renumbered[word[word >= 0]]
         words, stems = Words(renumbered[words.ids], offsets, len(kept), languages), stems[kept]
     entries = entries.select("spelling", "language", "bare", "uses", word=word)
-    answers = ~np.isin(forms.keys, _non_answers(reading))
+    answers = look_up(_non_answers(reading), forms.keys) < 0
     return Tokens(ids, forms.offsets, entries, stems, words, positions, answers, reading)
 
 
@@ -105,7 +119,7 @@ def _entries(forms: Forms, languages: Ints, reading: Reading) -> tuple[Ints, pl.
     """Number each spelling apart in each language, as "die" is a noun in one and not in another."""
     count = len(reading.languages)
     ids = forms.ids if count == 1 else forms.ids * count + languages[rows_of(forms.offsets)]
-    uses = np.bincount(ids, minlength=len(forms.spellings) * count)
+    uses = tally(ids, len(forms.spellings) * count)
     used = np.flatnonzero(uses)
     if len(used) < len(uses):
         ids = (np.cumsum(uses > 0, dtype=np.int32) - 1)[ids]
@@ -124,19 +138,39 @@ def _number_words(entries: pl.DataFrame, reading: Reading) -> tuple[Ints, pl.Ser
     if reading.known is None:
         word, stems = encode(entries["stem"])
         return np.where(word >= 0, word, entries["role"].to_numpy()), stems
-    numbered = reading.stems.to_frame("stem").with_row_index("old")
-    entries = entries.join(
-        reading.known, on=["spelling", "language"], how="left", maintain_order="left"
-    ).join(numbered, on="stem", how="left", maintain_order="left")
-    old = entries["word"].fill_null(entries["old"].cast(pl.Int32))
+    rows = reading.stems.is_in(entries["stem"].implode()).arg_true()
+    by_stem = entries["stem"].replace_strict(
+        reading.stems.gather(rows), rows, default=None, return_dtype=pl.Int32
+    )
+    old = _known_words(entries, reading.known).fill_null(by_stem)
     new, stems = encode(entries["stem"].set(old.is_not_null(), None))
-    fresh = np.where(new >= 0, new + len(numbered), entries["role"].to_numpy())
+    fresh = np.where(new >= 0, new + len(reading.stems), entries["role"].to_numpy())
     word = old.fill_null(pl.Series(fresh, dtype=pl.Int32)).to_numpy(writable=True)
     return word, pl.concat([reading.stems, stems])
 
 
-def _non_answers(reading: Reading) -> np.ndarray:
-    """Hash the whole answers that say nothing. English ones turn up in every language."""
-    lexicons = map(lexicon_of, {*reading.languages, "english"})
-    answers = pl.Series([answer for lexicon in lexicons for answer in lexicon.non_answers])
-    return split_forms(answers, reading.languages, reading.tokenizer).keys
+def _known_words(entries: pl.DataFrame, known: pl.DataFrame) -> pl.Series:
+    """Return the word that each entry was before: in its own language, or else in any other."""
+    known = known.filter(known["spelling"].is_in(entries["spelling"].implode()))
+    own = entries.join(known, ["spelling", "language"], "left", maintain_order="left")["word"]
+    words = known.filter(known["word"] >= 0).unique("spelling", keep="first", maintain_order=True)
+    other = entries["spelling"].replace_strict(
+        words["spelling"], words["word"], default=None, return_dtype=pl.Int32
+    )
+    return own.fill_null(other.set(entries["role"] != CONTENT, None))
+
+
+def _non_answers(reading: Reading) -> Hashes:
+    """Return the sorted keys of whole answers that say nothing."""
+    if reading.tokenizer is None:
+        return _usual_non_answers(reading.languages)
+    return _non_answer_keys(reading.languages, reading.tokenizer)
+
+
+def _non_answer_keys(languages: tuple[str, ...], tokenizer: Tokenizer | None = None) -> Hashes:
+    # English ones turn up in every language.
+    answers = pl.Series(["", *entries_of((*languages, "english"), "non_answers")])
+    return np.sort(split_forms(answers, languages, tokenizer).keys)
+
+
+_usual_non_answers = cache(_non_answer_keys)

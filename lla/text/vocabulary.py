@@ -1,19 +1,17 @@
 """Give each distinct spelling its role and, if it is a content word, its stem."""
 
 import polars as pl
-import Stemmer
 
 from lla.text.cleaning import normalize
 from lla.text.forms import BREAK, JOINERS
-from lla.text.lexicon import lexicon_of
+from lla.text.lexicon import entries_of, lexicon_of
 from lla.text.reading import Reading
 from lla.text.scripts import UNSPACED
+from lla.text.stemming import stem_words
 
 # Roles. Where an array holds word ids, these stand for the forms that have none.
 CONTENT, FUNCTION, NEGATION, CLAUSE_END = 0, -1, -2, -3
 
-# Writers of these often leave accents out, and seldom tell two nouns apart by one.
-_ACCENTS_OPTIONAL = {"english", "spanish", "catalan", "french", "portuguese", "italian", "greek"}
 # Another language's function word is one here too, unless it is a third as common here as there.
 _QUOTED = 3
 # No word is longer. Hashes, keys and mashed keyboards are.
@@ -25,51 +23,40 @@ def read_spellings(entries: pl.DataFrame, reading: Reading) -> pl.DataFrame:
 
     ``bare`` is the spelling without its clitics: "escola" for "l'escola".
     """
-    entries = entries.with_columns(bare=_bare(pl.col("spelling"), reading.languages))
+    entries = entries.with_columns(bare=_bare(entries["spelling"], reading))
     entries = entries.with_columns(role=_role(reading).cast(pl.Int8))
-    # One stemmer for a spelling, so that a word that two languages share stays one word.
-    language = pl.col("language")
-    if len(reading.languages) > 1:
-        language = language.sort_by(-pl.col("uses"), "language").first().over("bare")
-    stems = stem_words(entries["bare"], entries.select(language).to_series(), reading)
-    entries = entries.with_columns(stem=pl.when(pl.col("role") == CONTENT).then(stems))
-    return _apply_user_words(entries, reading)
-
-
-def stem_words(words: pl.Series, languages: pl.Series, reading: Reading) -> pl.Series:
-    """Stem each word by the rules of its language, given as an index into the reading's."""
-    if reading.stemmer is not None:
-        return pl.Series([str(reading.stemmer(word)) or word for word in words], dtype=pl.String)
-    stems = words.str.replace_all("[-.·]", "")
+    languages = entries["language"]
+    if len(reading.languages) > 1 and reading.known is None:
+        # One stemmer for a spelling, so that a word that two languages share stays one word.
+        commonest = pl.col("language").sort_by(-pl.col("uses"), "language").first().over("bare")
+        languages = entries.select(commonest).to_series()
+    stems = entries["bare"].clear(len(entries)).alias("stem")
     for index, language in enumerate(reading.languages):
-        rows = (languages == index).arg_true()
-        chosen = stems.gather(rows)
-        if language in Stemmer.algorithms():
-            stemmed = Stemmer.Stemmer(language, 0).stemWords(chosen.to_list())
-            chosen = pl.Series(stemmed, dtype=pl.String).replace("", None).fill_null(chosen)
-        if language in _ACCENTS_OPTIONAL:
-            chosen = chosen.str.normalize("NFD").str.replace_all(r"[\u0300-\u0302\u0308]", "")
-        stems = stems.scatter(rows, chosen)
-    return stems
+        rows = ((languages == index) & (entries["role"] == CONTENT)).arg_true()
+        stems.scatter(rows, stem_words(entries["bare"].gather(rows), language, reading))
+    return _apply_user_words(entries.with_columns(stems), reading)
 
 
-def _bare(spelling: pl.Expr, languages: tuple[str, ...]) -> pl.Expr:
-    lexicons = [lexicon_of(language) for language in languages]
-    if elisions := "|".join(each for lexicon in lexicons for each in lexicon.elisions):
-        spelling = spelling.str.replace(f"^(?:(?:{elisions})')+", "")
-    clitics = "|".join(each for lexicon in lexicons for each in lexicon.clitics)
-    if "turkish" in languages:
-        clitics = ".+"
-    if clitics:
-        spelling = spelling.str.replace(f"'(?:{clitics})$", "")
-    if suffixes := [each for lexicon in lexicons for each in lexicon.suffixes]:
-        # A suffix of one syllable could be the end of a noun of two, so it needs a longer stem.
-        long = "|".join(each for each in suffixes if len(each) > 1)
-        short = "|".join(each for each in suffixes if len(each) == 1)
-        spelling = spelling.str.replace(
-            f"^(?:(.{{2,}}?)(?:{long}|{short})|(.)(?:{long}|[을를]))$", "$1$2"
-        )
-    return spelling
+def _bare(spellings: pl.Series, reading: Reading) -> pl.Series:
+    languages = reading.languages
+    edges = []
+    if elisions := "|".join(entries_of(languages, "elisions")):
+        edges.append(f"^(?:(?:{elisions})')+")
+    if clitics := ".+" if "turkish" in languages else "|".join(entries_of(languages, "clitics")):
+        edges.append(f"'(?:{clitics})$")
+    for edge in edges:
+        spellings = spellings.str.replace(edge, "")
+    if not (suffixes := entries_of(languages, "suffixes")):
+        return spellings
+    # A suffix of one syllable could be the end of a noun of two, so it needs a longer stem.
+    long = "|".join(each for each in suffixes if len(each) > 1)
+    short = "|".join(each for each in suffixes if len(each) == 1)
+    bare = spellings.str.replace(f"^(?:(.{{2,}}?)(?:{long}|{short})|(.)(?:{long}|[을를]))$", "$1$2")
+    # 어린이 only looks as if it ended in a particle, which shows when a real one follows it.
+    nouns = (
+        bare.filter(spellings.str.contains("[가를]$")) if reading.known is None else reading.stems
+    )
+    return spellings.zip_with(spellings.is_in(nouns.implode()), bare)
 
 
 def _role(reading: Reading) -> pl.Expr:
@@ -83,7 +70,12 @@ def _role(reading: Reading) -> pl.Expr:
         ]
         function |= listed[0] & own
         negation |= listed[1] & own
-        if len(reading.languages) > 1:
+        if endings := "|".join(lexicon.negative_endings):
+            negation |= spelling.str.contains(f"..(?:{endings})$") & own
+        if len(reading.languages) > 1 and reading.known is not None:
+            # The other new texts must not change how one is read, so their counts play no part.
+            function |= listed[0] | listed[1]
+        elif len(reading.languages) > 1:
             rate = pl.col("uses") / pl.col("uses").sum().over("language")
             function |= (listed[0] | listed[1]) & (
                 (rate * own).max().over("spelling") > _QUOTED * rate
@@ -110,15 +102,16 @@ def _apply_user_words(entries: pl.DataFrame, reading: Reading) -> pl.DataFrame:
     if not swaps and not reading.stop_words:
         return entries
     words = [*reading.stop_words, *swaps, *swaps.values()]
-    typed = normalize(pl.Series(words, dtype=pl.String))
-    in_main_language = stem_words(typed, pl.zeros(len(typed), pl.Int8, eager=True), reading)
-    written = dict(entries.filter(pl.col("bare").is_in(typed.to_list()))["bare", "stem"].rows())
-    stem = {
-        word: written.get(bare) or fallback
-        for word, bare, fallback in zip(words, typed, in_main_language, strict=True)
+    typed = _bare(normalize(pl.Series(words, dtype=pl.String)), reading)
+    # A word's language is not given, so it stands for its stem in each. The main one is first.
+    by_language = [stem_words(typed, language, reading) for language in reading.languages]
+    stems = dict(zip(words, zip(*by_language, strict=True), strict=True))
+    standard = {
+        stem: stems[new][0] for old, new in swaps.items() for stem in (*stems[new], *stems[old])
     }
-    joined = pl.col("stem").replace({stem[old]: stem[new] for old, new in swaps.items()})
-    dropped = pl.col("stem").is_in([stem[word] for word in reading.stop_words]).fill_null(False)
+    unwanted = [standard.get(stem, stem) for word in reading.stop_words for stem in stems[word]]
+    joined = pl.col("stem").replace(standard)
+    dropped = joined.is_in(unwanted).fill_null(False) if unwanted else pl.lit(False)
     return entries.with_columns(
         role=pl.when(dropped).then(FUNCTION).otherwise("role").cast(pl.Int8),
         stem=pl.when(~dropped).then(joined),

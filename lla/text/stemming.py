@@ -1,0 +1,59 @@
+"""Reduce words to stems: Snowball's, with a few rules around them for what they miss."""
+
+import polars as pl
+import Stemmer
+
+from lla.text.cleaning import beyond_ascii, rewrite
+from lla.text.lexicon import lexicon_of
+from lla.text.reading import Reading
+
+# Writers of these often leave accents out, and seldom tell two nouns apart by one.
+_ACCENTS_OPTIONAL = {"english", "spanish", "catalan", "french", "portuguese", "italian", "greek"}
+# Patterns and their replacements, before Snowball runs.
+_BEFORE = {
+    # "And the" is written onto a noun, and the article keeps Snowball from taking it for a verb.
+    "arabic": [("^[وف]?(?:بال|كال|لل|ال)(..)", "ال$1"), ("^([سفينتأ]..+(?:ات|ة))$", "ال$1")],
+    # Julkinen and julkisen, liikenne and liikenteen.
+    "finnish": [("(..)nen$", "${1}sen"), ("(...)nne$", "${1}nteen")],
+    # The dot below a letter is optional, and the two nasal signs stand for each other.
+    "hindi": [("\u093c", ""), ("\u0901", "\u0902")],
+    # The hiragana after a kanji are its inflection.
+    "japanese": [(r"(\p{Han})\p{Hiragana}+$", "$1")],
+}
+_AFTER = {
+    # The vowel of парковок is not in парковка.
+    "russian": [("(..[^аеиоуыэюя])[ео]к$", "${1}к")],
+    # The capital of a foreign word, as in WIFI, is lowered to a dotless i.
+    "turkish": [("ı", "i")],
+}
+
+
+def stem_words(words: pl.Series, language: str, reading: Reading) -> pl.Series:
+    """Stem words by the user's stemmer, or else by the rules of a language.
+
+    >>> stem_words(pl.Series(["libraries", "e-bikes", "buses"]), "english", Reading()).to_list()
+    ['librari', 'ebik', 'bus']
+    """
+    if reading.stemmer is not None:
+        return pl.Series([str(reading.stemmer(word) or word) for word in words], dtype=pl.String)
+    stems = words.str.replace_all("[-.·]", "")
+    if irregular := dict(entry.split("=") for entry in lexicon_of(language).irregular):
+        stems = rewrite(stems, stems.is_in(list(irregular)), lambda some: some.replace(irregular))
+    stems = _replaced(stems, _BEFORE.get(language, []))
+    if language in Stemmer.algorithms():
+        stemmed = Stemmer.Stemmer(language, 0).stemWords(stems.to_list())
+        found = pl.Series(stemmed, dtype=pl.String)
+        stems = found.zip_with(found != "", stems)
+    if language in _ACCENTS_OPTIONAL:
+        stems = rewrite(stems, beyond_ascii(stems), _without_accents)
+    return _replaced(stems, _AFTER.get(language, []))
+
+
+def _replaced(words: pl.Series, rules: list[tuple[str, str]]) -> pl.Series:
+    for pattern, replacement in rules:
+        words = words.str.replace_all(pattern, replacement)
+    return words
+
+
+def _without_accents(words: pl.Series) -> pl.Series:
+    return words.str.normalize("NFD").str.replace_all(r"[\u0300-\u0302\u0308]", "")
