@@ -1,0 +1,6 @@
+"""`python -m lla`."""
+
+from lla.cli import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,24 @@
+"""The fitted model and the `Analysis`: analyze, score, edit, explain, save and load."""
+
+from lla.analysis.coding import Agreement, agreement, coding_sample
+from lla.analysis.editing import edit
+from lla.analysis.explanation import Explanation
+from lla.analysis.findings import Result
+from lla.analysis.newcomers import score
+from lla.analysis.pipeline import analyze
+from lla.analysis.result import Analysis
+from lla.analysis.storage import load, save
+
+__all__ = [
+    "Agreement",
+    "Analysis",
+    "Explanation",
+    "Result",
+    "agreement",
+    "analyze",
+    "coding_sample",
+    "edit",
+    "load",
+    "save",
+    "score",
+]

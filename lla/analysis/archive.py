@@ -1,0 +1,69 @@
+"""Values ↔ the members of a zip file: JSON for structure, Parquet for tables, npy for arrays.
+
+Nothing is pickled, and only the dataclasses that the reader lists can be built.
+"""
+
+import io
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any
+from zipfile import ZipFile, ZipInfo
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+
+def put(archive: ZipFile, name: str, content: bytes | memoryview) -> str:
+    """Add a member. It carries no time, so that equal analyses give equal files."""
+    archive.writestr(ZipInfo(name), content)
+    return name
+
+
+def pack(archive: ZipFile, name: str, value: Any) -> Any:
+    """Store a value's tables and arrays under ``name``, and return the JSON that describes it."""
+    content = io.BytesIO()
+    if isinstance(value, pl.Series):
+        return {"series": pack(archive, name, value.to_frame())}
+    if isinstance(value, pl.DataFrame):
+        value.write_parquet(content, compression="lz4", statistics=False)
+        return {"table": put(archive, f"{name}.parquet", content.getbuffer())}
+    if isinstance(value, np.ndarray):
+        np.save(content, value, allow_pickle=False)
+        return {"array": put(archive, f"{name}.npy", content.getbuffer())}
+    if isinstance(value, csr_array):
+        parts = (value.data, value.indices, value.indptr, value.shape)
+        return {"sparse": pack(archive, name, parts)}
+    if is_dataclass(value):
+        parts_by_name = {field.name: getattr(value, field.name) for field in fields(value)}
+        return {"record": [type(value).__name__, pack(archive, name, parts_by_name)]}
+    if isinstance(value, Mapping):
+        return {"dict": {key: pack(archive, f"{name}/{key}", value[key]) for key in value}}
+    if isinstance(value, tuple | list):
+        items = [pack(archive, f"{name}/{place}", item) for place, item in enumerate(value)]
+        return {"tuple" if isinstance(value, tuple) else "list": items}
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def unpack(archive: ZipFile, described: Any, records: Mapping[str, type]) -> Any:
+    """Return the value that `pack` described."""
+    if not isinstance(described, dict):
+        return described
+    ((kind, content),) = described.items()
+    match kind:
+        case "table":
+            return pl.read_parquet(archive.read(content))
+        case "array":
+            return np.load(io.BytesIO(archive.read(content)), allow_pickle=False)
+        case "series":
+            return unpack(archive, content, records).to_series()
+        case "sparse":
+            *parts, shape = unpack(archive, content, records)
+            matrix = csr_array(tuple(parts), shape)
+            matrix.check_format()
+            return matrix
+        case "record":
+            return records[content[0]](**unpack(archive, content[1], records))
+        case "dict":
+            return {key: unpack(archive, value, records) for key, value in content.items()}
+    return {"tuple": tuple, "list": list}[kind](unpack(archive, each, records) for each in content)

@@ -1,0 +1,49 @@
+"""From themes and the game to an `Analysis`. A fit and an edit both end here."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from lla.analysis.idea_table import copy_groups, idea_table, ranks, rounds_of
+from lla.analysis.model import Crowd, Model, Placement
+from lla.analysis.options import Options
+from lla.analysis.pair_table import shared_pair_themes
+from lla.analysis.result import Analysis
+from lla.analysis.scoring import class_counts, score_rows
+from lla.analysis.theme_table import theme_table
+from lla.game import GameModel
+from lla.graph import ThemeModel
+
+
+def assemble(
+    rows: pl.DataFrame,
+    crowd: Crowd,
+    themes: ThemeModel,
+    placement: Placement,
+    game: GameModel,
+    options: Options,
+    remarks: tuple[str, ...],
+) -> Analysis:
+    """Class and name the themes, then score and rank every row."""
+    parsed, rounds = crowd.parsed, rounds_of(rows, options)
+    groups = copy_groups(rows["id"], crowd.leader, rounds)
+    authors = None if options.author is None else rows[options.columns[options.author]]
+    table = theme_table(crowd, placement, groups["duplicate_of"].fill_null(rows["id"]), authors)
+    catalog = table.select("theme", theme_label="label", theme_class="theme_class")
+    pair_themes = shared_pair_themes(parsed, placement.theme, themes)
+    model = Model(crowd.reading, themes, catalog, *pair_themes, game)
+    if options.paper:
+        model = _with_total_expertise(model, crowd, placement)
+    scores = score_rows(model, parsed, placement.theme, placement.weak, crowd.votes)
+    merit = scores["merit"].to_numpy()
+    ideas = idea_table(rows, scores, **groups, **ranks(merit, rounds))
+    return Analysis(ideas, table.sort("theme"), options, model, crowd, placement, merit, remarks)
+
+
+def _with_total_expertise(model: Model, crowd: Crowd, placement: Placement) -> Model:
+    """Scale the paper's expertise, the pairs in emerging and anomalous themes, to sum to 1."""
+    theme = np.append(placement.theme, -1)[crowd.parsed.speaker]
+    _, emerging, anomalous = class_counts(model, crowd.parsed.pairs, theme)
+    total = float((emerging + anomalous)[crowd.voters].sum()) or 1.0
+    return replace(model, game=replace(model.game, total_expertise=total))

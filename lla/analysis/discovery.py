@@ -1,0 +1,82 @@
+"""Find the themes of a corpus, around the seeds of a codebook if there is one."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lla.analysis.model import Placement
+from lla.analysis.options import Options
+from lla.analysis.scoring import voter_pairs
+from lla.errors import LlaError
+from lla.graph import Grouping, fit_themes, paper_themes
+from lla.graph.grouping import group_sizes
+from lla.io.messages import listed, quoted
+from lla.text import Parsed, Reading, tokenize
+from lla.text.ragged import Ints
+
+
+@dataclass(frozen=True)
+class Seeds:
+    """The word ids of each theme in a codebook, and remarks on the words that were not found."""
+
+    words: dict[str, Ints]
+    remarks: tuple[str, ...]
+
+
+def read_codebook(codebook: Mapping[Any, Any], parsed: Parsed, reading: Reading) -> Seeds:
+    """Look up each theme's words. A word that several themes list tells none of them apart."""
+    used, found, missing = np.flatnonzero(parsed.word_ideas), {}, []
+    for name, given in codebook.items():
+        terms = re.split(r"\s*,\s*", given) if isinstance(given, str) else given
+        terms = list(terms) if isinstance(terms, Iterable) else [terms]
+        if not str(name).strip() or not all(isinstance(term, str) for term in terms):
+            raise LlaError('A codebook maps names to words, such as {"Cycling": ["bike", "lane"]}.')
+        words = tokenize(terms or [""], reading).words
+        known = np.isin(words.ids, used)
+        missing += [term for row, term in enumerate(terms) if row not in words.rows[known]]
+        found[str(name).strip()] = np.unique(words.ids[known])
+    themes = np.bincount(np.concatenate([np.zeros(0, int), *found.values()]))
+    for name, ids in found.items():
+        found[name] = ids[themes[ids] == 1]
+        if len(found[name]) == 0:
+            cause = "is also listed for another theme" if len(ids) else "is missing from the ideas"
+            raise LlaError(
+                f"Every word of the codebook's theme {quoted(name)} {cause}. "
+                "Give it other words, or take it out."
+            )
+    remarks = [f"No idea uses the codebook's words {listed(missing)}."] if missing else []
+    return Seeds(found, tuple(remarks))
+
+
+def discover(
+    parsed: Parsed,
+    options: Options,
+    seeds: Seeds,
+    start: Ints | None,
+    progress: Callable[[float], None],
+) -> tuple[Grouping, Placement]:
+    """Find the themes, and number them by falling size."""
+    if options.themes is not None and options.themes < len(seeds.words):
+        raise LlaError(f"The codebook has {len(seeds.words)} themes. Ask for at least as many.")
+    if not options.paper:
+        grouping = fit_themes(
+            parsed.voter_words,
+            count=options.themes,
+            seeds=list(seeds.words.values()),
+            start=start,
+            seed=options.seed,
+            progress=progress,
+        )
+    elif seeds.words:
+        raise LlaError("The paper's method takes no codebook. Use the default method.")
+    else:
+        grouping = paper_themes(voter_pairs(parsed), parsed.words.size, count=options.themes)
+    count = grouping.model.count
+    sizes = group_sizes(np.append(grouping.theme, -1)[parsed.speaker], count)
+    numbers = np.argsort(np.argsort(-sizes, kind="stable"))
+    names = (*seeds.words, *[None] * (count - len(seeds.words)))
+    moved = np.zeros(len(grouping.theme), bool)
+    return grouping, Placement(grouping.theme, grouping.weak, moved, numbers, names, count)

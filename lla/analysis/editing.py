@@ -1,0 +1,148 @@
+"""An analyst's corrections: rename, merge and split themes, and move ideas."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from lla.analysis.assembly import assemble
+from lla.analysis.model import Placement
+from lla.analysis.options import check_count
+from lla.analysis.references import find_theme, plain_label
+from lla.analysis.result import Analysis, check_analysis
+from lla.errors import LlaError
+from lla.graph import split_theme, theme_model
+from lla.graph.grouping import group_sizes, renumber
+from lla.io.messages import about, quoted
+from lla.text.ragged import Flags, Ints
+
+
+@dataclass
+class _Draft:
+    """A placement while it is edited. ``into`` is the theme that each old theme is now part of."""
+
+    theme: Ints
+    weak: Flags
+    moved: Flags
+    names: list[str | None]
+    into: Ints
+
+
+def edit(
+    analysis: Analysis,
+    *,
+    rename: Mapping[Any, str] | None = None,
+    merge: Iterable[Any] = (),
+    split: Any = (),
+    move: Mapping[Any, Any] | None = None,
+) -> Analysis:
+    """Return a new analysis with the edits made. Classes, P, E, A and every table follow.
+
+    A theme is given by its number, its label or a key word, as in the analysis that is passed in.
+    ``merge`` lists themes, or several such lists; each list's first keeps its number. ``split`` maps
+    a theme to a number of parts, or lists themes to halve. ``rename`` maps a theme to a label.
+    ``move`` maps an idea's id to a theme, and its copies go with it. They apply in that order.
+    """
+    old = check_analysis(analysis).placement
+    draft = _Draft(
+        old.theme.copy(),
+        old.weak.copy(),
+        old.moved.copy(),
+        list(old.names),
+        np.arange(len(old.names)),
+    )
+    for group in merge_groups(merge):
+        _merge(draft, [find_theme(analysis, each) for each in group])
+    for reference, parts in split_counts(split).items():
+        with about(f"Cannot split theme {quoted(reference)}"):
+            _split(draft, analysis, draft.into[find_theme(analysis, reference)], parts)
+    for reference, label in as_mapping(rename, "rename", '{3: "Buses"}').items():
+        if not isinstance(label, str) or not label.strip():
+            raise LlaError(f"The new label of theme {quoted(reference)} is empty or not text.")
+        draft.names[draft.into[find_theme(analysis, reference)]] = label.strip()
+    for id, reference in as_mapping(move, "move", '{"1042": 3}').items():
+        _move(draft, analysis, id, reference)
+    return _apply(draft, analysis)
+
+
+def as_mapping(given: Any, name: str, example: str) -> Mapping[Any, Any]:
+    """Return an option that must be a dict."""
+    if not isinstance(given, Mapping | None):
+        raise LlaError(f"{name} must be a dict, such as {example}.")
+    return given or {}
+
+
+def merge_groups(merge: Any) -> list[list[Any]]:
+    """Return lists of themes, from one such list or from several."""
+    groups = list(merge) if _is_list(merge) else [] if merge is None else [merge]
+    groups = [list(g) for g in groups] if all(map(_is_list, groups)) else [groups]
+    if any(len(group) < 2 for group in groups):
+        raise LlaError("merge needs two themes or more, such as [1, 4] or [[1, 4], [2, 7]].")
+    return groups
+
+
+def split_counts(split: Any) -> dict[Any, int]:
+    """Return the number of parts for each theme."""
+    if isinstance(split, Mapping):
+        return {key: check_count(parts, "The number of parts", 2) for key, parts in split.items()}
+    themes = split if _is_list(split) else [] if split is None else [split]
+    return dict.fromkeys(map(str, themes), 2)
+
+
+def _is_list(given: Any) -> bool:
+    return isinstance(given, Iterable) and not isinstance(given, str | Mapping)
+
+
+def _merge(draft: _Draft, themes: list[int]) -> None:
+    merged = draft.into[themes]
+    draft.theme[np.isin(draft.theme, merged)] = merged[0]
+    draft.into[np.isin(draft.into, merged)] = merged[0]
+    draft.names[merged[0]] = next(filter(None, (draft.names[each] for each in merged)), None)
+
+
+def _split(draft: _Draft, analysis: Analysis, theme: int, parts: int) -> None:
+    """Leave the largest part its number and name, and make new themes of the others."""
+    voters = np.flatnonzero(draft.theme == theme)
+    words = analysis.crowd.parsed.voter_words.take(voters)
+    part = split_theme(words, parts, seed=analysis.options.seed)
+    for number in np.argsort(-group_sizes(part), kind="stable")[1:]:
+        draft.theme[voters[part == number]] = len(draft.names)
+        draft.names.append(None)
+
+
+def _move(draft: _Draft, analysis: Analysis, id: object, reference: object) -> None:
+    crowd, row = analysis.crowd, analysis.row_of(id)
+    if crowd.leader[row] < 0:
+        raise LlaError(f"Idea {quoted(id)} was set aside, so it can have no theme.")
+    if reference is not None and reference in draft.names:
+        theme = draft.names.index(str(reference))
+    else:
+        theme = find_theme(analysis, reference)
+    voters = crowd.leader[crowd.voters] == crowd.leader[row]
+    draft.theme[voters] = draft.into[theme] if theme < len(draft.into) else theme
+    draft.weak[voters], draft.moved[voters] = False, True
+
+
+def _apply(draft: _Draft, analysis: Analysis) -> Analysis:
+    old, crowd, options = analysis.placement, analysis.crowd, analysis.options
+    added = len(draft.names) - len(old.names)
+    numbers = np.append(old.numbers, old.next_number + np.arange(added))
+    kept = group_sizes(draft.theme, len(numbers)) > 0
+    names = tuple(draft.names[index] for index in np.flatnonzero(kept))
+    theme = renumber(draft.theme, kept)
+    placement = Placement(
+        theme, draft.weak, draft.moved, numbers[kept], names, old.next_number + added
+    )
+    themes = analysis.model.themes
+    if not np.array_equal(theme, old.theme):
+        themes = theme_model(crowd.parsed.voter_words, theme)
+    rows = analysis.ideas[["id", "text", "set_aside", *options.columns.values()]]
+    edited = assemble(
+        rows, crowd, themes, placement, analysis.model.game, options, analysis.remarks
+    )
+    labels = [plain_label(label) for label in edited.themes["label"]]
+    for name in filter(None, names):
+        if labels.count(plain_label(name)) > 1:
+            raise LlaError(f"Two themes would be called {quoted(name)}. Merge them, or rename one.")
+    return replace(edited, changes=analysis.changes)

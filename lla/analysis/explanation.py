@@ -1,0 +1,137 @@
+"""Why an idea stands where it does."""
+
+from dataclasses import dataclass
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from lla.analysis.findings import printable
+from lla.analysis.model import CLASSES
+from lla.analysis.neighbours import nearest_ideas
+from lla.analysis.scoring import own_pair_themes, themes_at
+from lla.io.messages import counted, quoted
+from lla.text.phrases import commonest_phrases
+
+if TYPE_CHECKING:
+    from lla.analysis.result import Analysis
+
+_NEIGHBOURS = 5
+_NAMED = 6
+_SHOWN_TEXT = 600
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation:
+    """One idea's row of ``ideas``, and the evidence for it. It prints in plain words.
+
+    ``pairs`` has each pair's theme and class. ``words`` has the authority and the expertise that
+    each word earns. ``percentiles`` says what share of the ideas lies below each reward.
+    """
+
+    idea: dict[str, Any]
+    pairs: pl.DataFrame
+    words: pl.DataFrame
+    neighbours: pl.DataFrame
+    percentiles: dict[str, float]
+    standing: str
+
+    def __repr__(self) -> str:
+        return "\n".join(map(printable, self._lines()))
+
+    def _repr_html_(self) -> str:
+        return f"<pre style='white-space: pre-wrap'>{escape(repr(self))}</pre>"
+
+    def _lines(self) -> list[str]:
+        idea = self.idea
+        text = idea["text"][:_SHOWN_TEXT] + "…" * (len(idea["text"]) > _SHOWN_TEXT)
+        lines = [f"Idea {idea['id']}: {text}", "", self.standing]
+        if idea["set_aside"]:
+            return lines
+        lines.append(_theme_sentence(idea))
+        if idea["copies"] > 1:
+            first = idea["duplicate_of"] or idea["id"]
+            lines.append(f"It is one of {idea['copies']:,} copies or near copies of idea {first}.")
+        if idea["flags"]:
+            lines.append(f"It is flagged: {idea['flags'].replace('|', '; ')}.")
+        lines += ["", self._reward("authority", "saying what others say too")]
+        lines += [self._reward("expertise", "adding specific content"), ""]
+        for name in CLASSES:
+            if phrases := self.pairs.filter(theme_class=name)["phrase"].to_list():
+                more = ", …" * (len(phrases) > 2 * _NAMED)
+                shown = ", ".join(phrases[: 2 * _NAMED]) + more
+                lines.append(f"{counted(len(phrases), 'pair')} in {name} themes: {shown}")
+        lines += ["", "Nearest ideas:" if len(self.neighbours) else "No other idea shares a word."]
+        near = self.neighbours.select("id", "similarity", "text").rows()
+        return lines + [f"  {id} ({cosine:.0%} alike): {quoted(text)}" for id, cosine, text in near]
+
+    def _reward(self, name: str, meaning: str) -> str:
+        sentence = (
+            f"{name.title()}, for {meaning}: above {self.percentiles[name]:.0%} of the ideas."
+        )
+        earning = self.words.filter(pl.col(name) > 0).sort(-pl.col(name), "word").head(_NAMED)
+        total = self.words[name].sum()
+        parts = [f"{word} ({part / total:.0%})" for word, part in earning["word", name].rows()]
+        return f"{sentence} It comes from {', '.join(parts)}." if parts else sentence
+
+
+def explain_idea(analysis: "Analysis", row: int) -> Explanation:
+    """Gather the evidence for one row."""
+    crowd, ideas, model = analysis.crowd, analysis.ideas, analysis.model
+    parsed, idea = crowd.parsed, ideas.row(row, named=True)
+    chosen = np.array([row] if parsed.active[row] else [], int)
+    counts = parsed.words.counts[chosen]
+    authority, expertise = model.game.by_word(parsed, crowd.votes, chosen)
+    words = {
+        "word": parsed.tokens.spellings.gather(counts.indices),
+        "ideas": parsed.word_ideas[counts.indices],
+        "authority": authority.sum(axis=0)[counts.indices],
+        "expertise": expertise.sum(axis=0)[counts.indices],
+    }
+    active = ideas.filter(pl.col("set_aside").is_null())
+    rewards = ("mixed_value", "authority", "expertise", "novelty")
+    return Explanation(
+        idea,
+        _pairs(analysis, row),
+        pl.DataFrame(words).sort(-pl.col("authority") - pl.col("expertise"), "word"),
+        nearest_ideas(analysis, counts, _NEIGHBOURS, outside=crowd.leader[row]),
+        {name: (active[name] < idea[name]).sum() / len(active) for name in rewards},
+        _standing(analysis, row, idea),
+    )
+
+
+def _pairs(analysis: "Analysis", row: int) -> pl.DataFrame:
+    parsed = analysis.crowd.parsed
+    at = np.arange(*parsed.words.offsets[row : row + 2])
+    at = at[(parsed.pairs.starting[at] >= 0) & parsed.active[row]]
+    pair, group = np.unique(parsed.pairs.starting[at], return_inverse=True)
+    own = own_pair_themes(analysis.model, parsed.pairs)[pair]
+    table = {
+        "phrase": commonest_phrases(parsed.tokens, parsed.clauses, at, at + 1, group),
+        "ideas": np.maximum(parsed.pair_ideas[pair], 1),
+        **themes_at(analysis.model, np.where(own >= 0, own, analysis.theme_index[row])).to_dict(),
+    }
+    return pl.DataFrame(table).sort(-pl.col("ideas"), "phrase")
+
+
+def _standing(analysis: "Analysis", row: int, idea: dict[str, Any]) -> str:
+    if idea["set_aside"]:
+        return f"It was set aside ({idea['set_aside']}), so it has no theme and ranks last."
+    rivals, where = analysis.crowd.leader >= 0, ""
+    if analysis.rounds is not None:
+        rivals, where = rivals & (analysis.rounds == analysis.rounds[row]), " in its round"
+    if analysis.options.paper:
+        basis = f"its value, which counts its {counted(idea['value'], 'pair')}"
+    else:
+        basis = "its mixed value, which is high only when authority and expertise both are"
+    return f"It ranks {idea['rank']:,} of {rivals.sum():,}{where}, by {basis}."
+
+
+def _theme_sentence(idea: dict[str, Any]) -> str:
+    if idea["theme"] is None:
+        return "It fits no theme."
+    theme = f"{idea['theme_class']} theme {idea['theme']}, “{idea['theme_label']}”"
+    if idea["weakly_placed"]:
+        return f"It fits no theme well. The nearest is the {theme}."
+    return f"It belongs to the {theme}."

@@ -1,0 +1,95 @@
+"""What a fit leaves behind: a model that scores any row, and what it knows of the fitted rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import polars as pl
+from scipy.sparse import csr_array
+
+from lla.game import GameModel
+from lla.graph import Network, ThemeModel
+from lla.text import Parsed, Reading, find_clauses, tokenize
+from lla.text.copies import signatures
+from lla.text.ragged import Flags, Hashes, Ints
+from lla.text.vectors import Floats, inverse_frequency, word_vectors
+
+CLASSES = ("popular", "emerging", "anomalous")
+
+Owner = TypeVar("Owner")
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """All that a row's theme and scores depend on, beside its text and its copy group.
+
+    Inside the model a theme is an index from 0. ``catalog`` has that theme's public ``theme``
+    number, ``theme_label`` and ``theme_class``. ``pair_keys`` name, in rising order, the pairs that
+    have a theme of their own, ``pair_theme``. Any other pair takes the theme of its idea.
+    """
+
+    reading: Reading
+    themes: ThemeModel
+    catalog: pl.DataFrame
+    pair_keys: Ints
+    pair_theme: Ints
+    game: GameModel
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """The theme index of each voter (-1 for none), and the numbers and names that users know.
+
+    ``names`` holds a user's own label for each theme, or None. ``moved`` marks the voters that a
+    user placed. ``next_number`` lies above every number that was ever given out.
+    """
+
+    theme: Ints
+    weak: Flags
+    moved: Flags
+    numbers: Ints
+    names: tuple[str | None, ...]
+    next_number: int
+
+
+@dataclass(frozen=True, eq=False)
+class Crowd:
+    """The fitted rows as words. A loaded analysis reads its texts again only when asked to.
+
+    ``texts`` is blank where a row was left out. ``leader`` and ``voters`` are as in `Parsed`,
+    ``votes`` is each voter's vote in the game, and ``network`` gave the themes.
+    """
+
+    texts: pl.Series
+    reading: Reading
+    leader: Ints
+    voters: Ints
+    votes: Floats
+    network: Network
+
+    @cached_property
+    def parsed(self) -> Parsed:
+        """The words, pairs and copy groups of every row."""
+        tokens = tokenize(self.texts, self.reading)
+        return Parsed(tokens, find_clauses(tokens), self.leader, self.voters)
+
+    @cached_property
+    def signatures(self) -> Hashes:
+        """A hash of each row that its exact copies share."""
+        return signatures(self.parsed.tokens, self.parsed.clauses)
+
+    @cached_property
+    def idf(self) -> Floats:
+        """The inverse document frequency of each word among the voters."""
+        return inverse_frequency(self.parsed.word_ideas, len(self.voters))
+
+    @cached_property
+    def vectors(self) -> csr_array:
+        """The voters as unit rows of (1 + ln count) · idf, whose products are cosines."""
+        return word_vectors(self.parsed.voter_words.counts, self.idf)
+
+
+def knowing(owner: Owner, **known: object) -> Owner:
+    """Fill cached properties whose values are at hand already."""
+    vars(owner).update(known)
+    return owner

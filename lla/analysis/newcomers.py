@@ -1,0 +1,107 @@
+"""Place and rank new rows against a fitted analysis, on its scale."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lla.analysis.idea_table import copy_groups, idea_table, round_numbers
+from lla.analysis.result import Analysis, check_analysis
+from lla.analysis.rows import carried_names, read_rows
+from lla.analysis.scoring import score_rows, voter_pairs
+from lla.io import Corpus, read_corpus
+from lla.io.names import match_column
+from lla.text import Parsed
+from lla.text.copies import signatures
+from lla.text.ragged import Ints
+from lla.text.vectors import Floats
+
+
+def score(
+    analysis: Analysis,
+    source: Any,
+    *,
+    text: str | Sequence[str] | None = None,
+    id: str | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+) -> pl.DataFrame:
+    """Return an ``ideas`` table for new rows. The analysis does not change.
+
+    ``rank`` is the place that a row would take among the fitted ideas. A copy of a fitted idea
+    gets that idea's theme, scores, ``copies`` and, in ``duplicate_of``, its group's first id.
+
+    >>> from lla import analyze
+    >>> analysis = analyze(["More bike lanes", "Safer bike lanes near schools", "Plant trees"])
+    >>> score(analysis, ["plant trees!"]).select("duplicate_of", "rank").row(0)
+    ('3', 3)
+    """
+    check_analysis(analysis)
+    corpus = read_corpus(source, text=text, id=id, sheet=sheet, encoding=encoding)
+    rows, parsed, scores, original = score_corpus(analysis, corpus)
+    copies, fitted = np.flatnonzero(original >= 0), analysis.ideas[original[original >= 0]]
+    groups = copy_groups(rows["id"], parsed.leader)
+    groups["duplicate_of"].scatter(copies, fitted["duplicate_of"].fill_null(fitted["id"]))
+    groups["copies"].scatter(copies, fitted["copies"])
+    return idea_table(rows, scores, **groups, **_ranks(analysis, corpus, rows, scores))
+
+
+def score_corpus(
+    analysis: Analysis, corpus: Corpus
+) -> tuple[pl.DataFrame, Parsed, pl.DataFrame, Ints]:
+    """Return the rows, their words, their scores, and the fitted row that each copies, or -1."""
+    model = analysis.model
+    # Every row speaks for itself, so that no new row changes the result of another.
+    rows, parsed = read_rows(corpus, model.reading, copies_vote=True)
+    theme, weak = model.themes.place(parsed.voter_words, voter_pairs(parsed))
+    scores = score_rows(model, parsed, theme, weak, None)
+    original = _originals(analysis, corpus.texts, parsed)
+    copied = original[original >= 0]
+    if len(copied):
+        fitted = analysis.ideas[copied].with_columns(merit=analysis.merit[copied])
+        order = np.arange(len(scores))
+        order[original >= 0] = len(scores) + np.arange(len(copied))
+        scores = pl.concat([scores, fitted.select(scores.columns)])[order]
+    return rows, parsed, scores, original
+
+
+def _originals(analysis: Analysis, texts: pl.Series, parsed: Parsed) -> Ints:
+    """Find each row's fitted copy: the same text if there is one, else the same stems."""
+    crowd, new = analysis.crowd, signatures(parsed.tokens, parsed.clauses)
+    rows = np.flatnonzero(np.isin(crowd.signatures, new[parsed.active]) & (crowd.leader >= 0))
+    original = np.full(len(new), -1)
+    if len(rows):
+        fitted = pl.DataFrame(
+            {"row": rows, "signature": crowd.signatures[rows], "text": crowd.texts.gather(rows)}
+        ).sort("text", analysis.ideas["id"].gather(rows))
+        asked = pl.DataFrame({"signature": new, "text": texts})
+        for key in ("signature", "text"):
+            first = fitted.unique(key, keep="first")
+            found = asked.join(first, key, "left", maintain_order="left")["row"].fill_null(-1)
+            original = np.where(parsed.active & (found.to_numpy() >= 0), found.to_numpy(), original)
+    return original
+
+
+def _ranks(
+    analysis: Analysis, corpus: Corpus, rows: pl.DataFrame, scores: pl.DataFrame
+) -> dict[str, pl.Series]:
+    """Rank each row in its round, if the analysis has that round, and else among all ideas."""
+    merit, within = scores["merit"].to_numpy(), analysis.options.within
+    overall = _places(analysis.merit, merit)
+    if within is None or analysis.rounds is None:
+        return {"rank": pl.Series(overall)}
+    inside = overall.copy()
+    if name := match_column(corpus.columns.columns, within):
+        both = [analysis.column(within), rows[carried_names(corpus.columns.columns)[name]]]
+        fitted, new = np.split(
+            round_numbers(pl.concat([each.cast(pl.String) for each in both])), [len(analysis.merit)]
+        )
+        for number in np.intersect1d(fitted, new):
+            at = (new == number) & np.isfinite(merit)
+            inside[at] = _places(analysis.merit[fitted == number], merit[at])
+    return {"rank": pl.Series(inside), "overall_rank": pl.Series(overall)}
+
+
+def _places(fitted: Floats, merit: Floats) -> Ints:
+    return len(fitted) + 1 - np.searchsorted(np.sort(fitted), merit, "right")

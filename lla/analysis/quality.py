@@ -1,0 +1,63 @@
+"""How far an analysis can be trusted, in figures and in words."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from lla.analysis.rows import set_aside_counts
+from lla.graph import modularity
+from lla.io.messages import counted
+
+if TYPE_CHECKING:
+    from lla.analysis.result import Analysis
+
+# This many voters give a correlation to two decimals.
+_SAMPLE = 20_000
+# Above this correlation, sorting by length would give much the same list.
+_CLOSE = 0.8
+
+
+@dataclass(frozen=True)
+class Quality:
+    """The themes' modularity and mean coherence (NPMI), and Spearman's ρ of order and length.
+
+    A figure is None when there are too few ideas to give it.
+    """
+
+    modularity: float
+    coherence: float | None
+    length_correlation: float | None
+
+
+def measure_quality(analysis: "Analysis") -> Quality:
+    """Measure an analysis."""
+    crowd, themes = analysis.crowd, analysis.themes
+    rows = crowd.voters[:_SAMPLE]
+    sample = pl.DataFrame({"a": analysis.merit[rows], "b": crowd.parsed.tokens.lengths[rows]})
+    rho = sample.select(pl.corr("a", "b", method="spearman").fill_nan(None)).item()
+    coherence = np.average(themes["coherence"], weights=themes["ideas"]) if len(themes) else None
+    figures = (coherence, rho)
+    return Quality(
+        round(modularity(crowd.network, analysis.model.themes.word_theme), 6),
+        *(None if figure is None else round(float(figure), 6) for figure in figures),
+    )
+
+
+def write_notes(analysis: "Analysis") -> list[str]:
+    """Say what was set aside, what was counted once, and what the order is worth."""
+    ideas, notes = analysis.ideas, list(analysis.remarks)
+    if ideas["set_aside"].count():
+        notes.append(f"Set aside: {set_aside_counts(ideas['set_aside'])}.")
+    if repeats := ideas["duplicate_of"].count():
+        effect = "" if analysis.options.paper else " Each group of copies counts once."
+        notes.append(f"Copies or near copies of another idea: {counted(repeats, 'row')}.{effect}")
+    if weak := int(ideas["weakly_placed"].sum()):
+        notes.append(f"Weakly placed, as no theme fits well: {counted(weak, 'idea')}.")
+    flags = ideas["flags"].drop_nulls().str.split("|").explode().value_counts()
+    notes += [f"Flagged as {flag!r}: {counted(n, 'idea')}." for flag, n in sorted(flags.rows())]
+    if (rho := analysis.quality.length_correlation) is not None:
+        warning = ", so it is close to an order by length" if rho > _CLOSE else ""
+        notes.append(f"The order's correlation with word count is {rho:.2f}{warning}.")
+    return notes

@@ -1,0 +1,147 @@
+"""The `Analysis`: the tables that users read, over the model that made them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from lla.analysis.explanation import Explanation, explain_idea
+from lla.analysis.findings import html_table, text_table
+from lla.analysis.idea_table import rounds_of
+from lla.analysis.model import Crowd, Model, Placement
+from lla.analysis.neighbours import similar_ideas
+from lla.analysis.options import Options
+from lla.analysis.pair_table import as_igraph, as_networkx, network_tables, pair_table
+from lla.analysis.quality import Quality, measure_quality, write_notes
+from lla.analysis.theme_parts import membership_table, subtheme_table
+from lla.errors import LlaError
+from lla.io import as_dates, find_column
+from lla.io.messages import counted, listed, quoted
+from lla.io.names import match_column
+from lla.text.ragged import Ints
+from lla.text.vectors import Floats
+
+if TYPE_CHECKING:
+    import igraph
+    import networkx
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis:
+    """The ideas, themes and pairs of one corpus. docs/columns.md describes the tables.
+
+    ``merit`` is the number that each row is ranked by, ``remarks`` say what the fit guessed, and
+    ``changes`` compares the themes with those of a previous analysis.
+    """
+
+    ideas: pl.DataFrame
+    themes: pl.DataFrame
+    options: Options
+    model: Model
+    crowd: Crowd
+    placement: Placement
+    merit: Floats
+    remarks: tuple[str, ...]
+    changes: pl.DataFrame | None = None
+
+    @cached_property
+    def pairs(self) -> pl.DataFrame:
+        """The word pairs, heaviest first."""
+        return pair_table(self.model, self.crowd.parsed, self.theme_index)
+
+    @cached_property
+    def subthemes(self) -> pl.DataFrame:
+        """The parts of each theme, with the ``ids`` of their ideas."""
+        ids = self.ideas["id"]
+        shown = self.ideas["duplicate_of"].fill_null(ids)
+        return subtheme_table(self.crowd, self.placement, ids, shown, self.options.seed)
+
+    @cached_property
+    def memberships(self) -> pl.DataFrame:
+        """Each idea's ``share`` in each of its themes, the main theme first."""
+        return membership_table(self.model, self.crowd, self.placement, self.ideas["id"])
+
+    @cached_property
+    def quality(self) -> Quality:
+        """Modularity, coherence, and how closely the order follows length."""
+        return measure_quality(self)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What was guessed or set aside."""
+        return write_notes(self)
+
+    def explain(self, id: object) -> Explanation:
+        """Return the pairs, words and neighbours behind one idea's scores."""
+        return explain_idea(self, self.row_of(id))
+
+    def similar(self, text: str, size: int = 10) -> pl.DataFrame:
+        """Return the ideas most like a text, with their ``similarity``; one of each copy group."""
+        return similar_ideas(self, text, size)
+
+    def to_networkx(self) -> "networkx.Graph":
+        """Return the network of ``pairs``, with words as nodes."""
+        return as_networkx(*network_tables(self.model, self.crowd.parsed, self.pairs))
+
+    def to_igraph(self) -> "igraph.Graph":
+        """Return the network of ``pairs``, with words as vertices."""
+        return as_igraph(*network_tables(self.model, self.crowd.parsed, self.pairs))
+
+    def row_of(self, id: object) -> int:
+        """Return the position of an id in ``ideas``."""
+        ids = self.ideas["id"]
+        row = ids.index_of(str(id))
+        if row is None:
+            raise LlaError(
+                f"There is no idea {quoted(id)}. The ids are like {listed(ids.head(3).to_list())}."
+            )
+        return row
+
+    def column(self, name: str) -> pl.Series:
+        """Return the column that a user means: the input's, or else one of ours."""
+        carried = self.options.columns
+        found = match_column(list(carried), name)
+        if found is not None:
+            return self.ideas[carried[found]].alias(found)
+        return self.ideas[find_column(self.ideas.columns, name)]
+
+    @cached_property
+    def dates(self) -> pl.Series | None:
+        """The moments in the ``date`` column, or None if none was named."""
+        date, order = self.options.date, self.options.date_order
+        return None if date is None else as_dates(self.column(date), date_order=order)
+
+    @cached_property
+    def rounds(self) -> Ints | None:
+        """Each row's round, numbered from 0, or None without ``within``."""
+        return rounds_of(self.ideas, self.options)
+
+    @property
+    def theme_index(self) -> Ints:
+        """Each row's theme as an index into the model's catalog, or -1."""
+        return np.append(self.placement.theme, -1)[self.crowd.parsed.speaker]
+
+    def __repr__(self) -> str:
+        return f"{self._headline()}\n{text_table(self._overview())}"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{self._headline()}</p>{html_table(self._overview())}"
+
+    def _headline(self) -> str:
+        rows, themes = counted(len(self.ideas), "row"), counted(len(self.themes), "theme")
+        return f"Analysis of {rows} in {themes}"
+
+    def _overview(self) -> pl.DataFrame:
+        return self.themes.select("theme", "label", "theme_class", "ideas")
+
+
+def check_analysis(given: object) -> Analysis:
+    """Return the argument if it is an `Analysis`."""
+    if not isinstance(given, Analysis):
+        raise LlaError(
+            f"Expected an Analysis, and got a {type(given).__name__}. "
+            "Make one with lla.analyze or lla.load."
+        )
+    return given

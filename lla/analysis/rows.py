@@ -1,0 +1,57 @@
+"""From a corpus to the rows of an analysis: their words, and which of them are set aside."""
+
+import numpy as np
+import polars as pl
+
+from lla.io import Corpus
+from lla.io.messages import counted
+from lla.io.names import unique_names
+from lla.text import Parsed, Reading, parse, tokenize
+
+IDEA_COLUMNS = (
+    *("id", "text", "rank", "theme", "theme_label", "theme_class"),
+    *("mixed_value", "authority", "expertise", "value", "popular", "emerging", "anomalous"),
+    *("novelty", "duplicate_of", "copies", "set_aside", "weakly_placed", "flags", "overall_rank"),
+)
+
+
+def carried_names(names: list[str]) -> dict[str, str]:
+    """Return each input column's name in ``ideas``. Spreadsheets ignore case, so this does too.
+
+    >>> carried_names(["votes", "Rank"])
+    {'votes': 'votes', 'Rank': 'input_Rank'}
+    """
+    clashing = [name for name in names if name.lower() in IDEA_COLUMNS]
+    prefixed = unique_names([*names, *(f"input_{name}" for name in clashing)])[len(names) :]
+    return {name: name for name in names} | dict(zip(clashing, prefixed, strict=True))
+
+
+def admitted_texts(texts: pl.Series, set_aside: pl.Series) -> pl.Series:
+    """Blank the rows that are left out, so that they reach no count."""
+    if set_aside.null_count() == len(texts):
+        return texts
+    return texts.set(set_aside.is_not_null(), "")
+
+
+def read_rows(corpus: Corpus, reading: Reading, copies_vote: bool) -> tuple[pl.DataFrame, Parsed]:
+    """Return ``id``, ``text``, ``set_aside`` and the carried columns, and the parsed texts."""
+    tokens = tokenize(admitted_texts(corpus.texts, corpus.set_aside), reading)
+    parsed = parse(tokens, copies_vote=copies_vote)
+    idle = np.flatnonzero(~parsed.active & corpus.set_aside.is_null().to_numpy())
+    blank = ~corpus.texts.gather(idle).str.contains(r"\S").to_numpy()
+    reasons = np.select([blank, ~tokens.answers[idle]], ["blank", "non-answer"], "no content word")
+    set_aside = corpus.set_aside.cast(pl.String).scatter(idle, pl.Series(reasons, dtype=pl.String))
+    rows = pl.DataFrame({"id": corpus.ids, "text": corpus.texts, "set_aside": set_aside})
+    carried = corpus.columns.rename(carried_names(corpus.columns.columns))
+    return rows.hstack(carried.get_columns()), parsed
+
+
+def set_aside_counts(set_aside: pl.Series) -> str:
+    """Count the reasons in words.
+
+    >>> set_aside_counts(pl.Series(["blank", None, "blank", "non-answer"]))
+    '3 rows (blank: 2, non-answer: 1)'
+    """
+    counts = sorted(set_aside.drop_nulls().alias("reason").value_counts().rows())
+    reasons = ", ".join(f"{reason}: {count:,}" for reason, count in counts)
+    return f"{counted(set_aside.count(), 'row')} ({reasons})"

@@ -1,0 +1,108 @@
+"""The commands and their options. Nothing heavy may be imported here."""
+
+from argparse import ArgumentParser, _ArgumentGroup
+from typing import Any, NoReturn
+
+from lla import __version__
+
+SORTS = ("rank", "mixed_value", "authority", "expertise", "novelty", "value")
+SORTS_BY_CLASS = ("popular", "emerging", "anomalous")
+
+
+class _Parser(ArgumentParser):
+    def __init__(self, *args: Any, **settings: Any) -> None:
+        super().__init__(*args, allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        line = "".join(letter if letter.isprintable() else " " for letter in message)
+        self.exit(2, f"lla: {line}. See '{self.prog} --help'.\n")
+
+
+def build_parser() -> ArgumentParser:
+    """Return the parser of the whole command line."""
+    parser = _Parser(
+        prog="lla",
+        description="Find the themes in a pile of ideas, and the ideas to read first.",
+        epilog="Start with: lla analyze ideas.csv --out results",
+    )
+    parser.add_argument("--version", action="version", version=f"lla {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str, usage: str) -> ArgumentParser:
+        sub = commands.add_parser(
+            name, help=purpose, description=f"{purpose.capitalize()}.", usage=f"%(prog)s {usage}"
+        )
+        if name != "analyze":
+            sub.add_argument("saved", metavar="DIR", help="an output folder, or its analysis.lla")
+        return sub
+
+    _analyze(command("analyze", "find themes and rank ideas", "FILE... [--out DIR] [options]"))
+
+    explain = command("explain", "say why an idea stands where it does", "DIR ID")
+    explain.add_argument("id", metavar="ID", help="the idea's id")
+
+    score = command("score", "place and rank new ideas on a saved scale", "DIR FILE [--out FILE]")
+    score.add_argument("files", nargs="+", metavar="FILE", help="the new ideas")
+    score.add_argument("--out", metavar="FILE", help="write their table as CSV")
+    _file_options(score.add_argument_group("reading the file (guessed unless given)"))
+
+    sample = command("sample", "draw random ideas to code in a spreadsheet", "DIR --out FILE")
+    sample.add_argument("--out", metavar="FILE", required=True, help="the CSV file to write")
+    sample.add_argument("--size", type=int, default=200, metavar="N", help="ideas (default 200)")
+    sample.add_argument("--seed", type=int, default=0, metavar="N", help="draw another sample")
+
+    check = command("check", "compare the themes with a coded sample", "DIR FILE [--out FILE]")
+    check.add_argument("coded", metavar="FILE", help="the sample, with the coder's corrections")
+    check.add_argument("--out", metavar="FILE", help="write the agreement by theme as CSV")
+    return parser
+
+
+def _analyze(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "files", nargs="+", metavar="FILE", help="a table, a text file, a folder, or - for a pipe"
+    )
+    add = parser.add_argument_group("output").add_argument
+    add("--out", metavar="DIR", help="write report.html, the tables and analysis.lla here")
+    add(
+        "--sort",
+        choices=SORTS + SORTS_BY_CLASS,
+        default="rank",
+        metavar="SCORE",
+        help="list the top ideas by: %(choices)s",
+    )
+    add("--top", type=int, default=10, metavar="N", help="ideas to list (default 10)")
+    add("--json", action="store_true", help="print the summary as JSON")
+
+    group = parser.add_argument_group("reading the file (guessed unless given)")
+    _file_options(group)
+    add = group.add_argument
+    add("--language", default="auto", metavar="NAME", help="such as german, or catalan,spanish")
+    add("--date-order", choices=("dmy", "mdy"), help="how to read 01/02/2025")
+
+    add = parser.add_argument_group("rows and columns").add_argument
+    add("--author", metavar="COL", help="count the different people in each theme")
+    add("--date", metavar="COL", help="when each idea was posted")
+    add("--where", action="append", metavar="TEST", help="keep rows such as 'votes>=5'")
+    add("--exclude-ids", default=(), metavar="IDS", help="leave out these ids, or those in a file")
+    add("--join", action="append", default=[], metavar="FILE", help="add a table's columns")
+    add("--on", metavar="COL", help="the key that --join matches")
+
+    add = parser.add_argument_group("themes").add_argument
+    add("--themes", type=int, metavar="N", help="find exactly N themes")
+    add("--subthemes", action="store_true", help="also find the parts of each theme")
+    add("--steering", metavar="FILE", help="a TOML file of seed words, synonyms and edits")
+    add("--previous", metavar="DIR", help="keep the theme numbers and labels of an earlier run")
+    add("--stop-words", action="append", default=[], metavar="WORDS", help="ignore these: a,b,c")
+    add("--method", choices=("refined", "paper"), default="refined", help="default: refined")
+    add("--seed", type=int, default=0, metavar="N", help="of the search for themes (default 0)")
+
+    add = parser.add_argument_group("ranking").add_argument
+    add("--within", metavar="COL", help="rank each round or challenge apart")
+
+
+def _file_options(group: _ArgumentGroup) -> None:
+    add = group.add_argument
+    add("--text", action="append", metavar="COL", help="a column that holds the ideas; repeatable")
+    add("--id", metavar="COL", help="the column that names each idea")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--encoding", metavar="NAME", help="such as cp1252 or shift_jis")

@@ -1,0 +1,115 @@
+"""The summary that `lla analyze` prints, as lines or as data for JSON."""
+
+import shutil
+import textwrap
+from argparse import Namespace
+from dataclasses import asdict
+from typing import Any
+
+import polars as pl
+
+from lla.analysis import Analysis, Result
+from lla.analysis.findings import printable
+from lla.io.messages import counted
+
+_MEANINGS = {
+    "popular": "much talked about",
+    "emerging": "less talked about, but tied to the rest",
+    "anomalous": "little wording in common with the rest",
+}
+# A screen or two. themes.csv and --json have every theme.
+_THEMES_PER_CLASS = 15
+_WIDEST = 110
+
+
+def top_ideas(analysis: Analysis, sort: str, count: int) -> pl.DataFrame:
+    """Return the best ideas by a score, one of each copy group."""
+    ideas = analysis.ideas.filter(pl.col("set_aside").is_null())
+    best = [pl.col("rank") if sort == "rank" else -pl.col(sort), "rank"]
+    best += ["overall_rank"] if analysis.options.within else []
+    group = pl.coalesce("duplicate_of", "id")
+    # Only the leading rows need sorting, and copies can crowd out at most their own number.
+    leading = ideas.filter(best[0].rank("min") <= count + ideas["duplicate_of"].count())  # type: ignore[union-attr]
+    return leading.sort(*best, "text", "id").filter(group.is_first_distinct()).head(count)
+
+
+def summary_lines(analysis: Analysis, options: Namespace, *results: Result) -> list[str]:
+    """Return the themes by class, the top ideas, the further results and the notes."""
+    ideas, quality = analysis.ideas, analysis.quality
+    active = counted(ideas["set_aside"].null_count(), "idea")
+    figures = f"modularity {quality.modularity:.2f}, coherence {quality.coherence or 0:.2f}"
+    lines = [f"{active} in {counted(len(analysis.themes), 'theme')} ({figures})"]
+    for name, meaning in _MEANINGS.items():
+        themes = analysis.themes.filter(theme_class=name).sort(-pl.col("ideas"), "theme")
+        if len(themes):
+            lines += ["", f"{name.title()} themes: {meaning}", " theme   ideas share  label"]
+            lines += _theme_lines(analysis, themes, options.subthemes)
+    if len(top := top_ideas(analysis, options.sort, options.top)):
+        order = "" if options.sort == "rank" else f" by {options.sort}"
+        rounds = f", ranked within {analysis.options.within}" if analysis.options.within else ""
+        lines += ["", f"Top ideas{order}{rounds} (by wording, not support)", *idea_lines(top)]
+    for result in results:
+        lines += ["", *result_lines(result)]
+    lines += ["", "Notes", *(line for note in analysis.notes for line in _wrapped(note))]
+    if options.out is None:
+        return [*lines, "", "Add --out DIR for a report to open in a browser, and every table."]
+    return [*lines, "", f"Wrote the tables and the report. Open {options.out}/report.html."]
+
+
+def summary_data(analysis: Analysis, options: Namespace, *results: Result) -> dict[str, Any]:
+    """Return what `summary_lines` shows, with every theme and with whole texts."""
+    top = top_ideas(analysis, options.sort, options.top).drop(analysis.options.columns.values())
+    subthemes = analysis.subthemes.drop("ids").to_dicts() if options.subthemes else None
+    return {
+        "rows": len(analysis.ideas),
+        "ideas": analysis.ideas["set_aside"].null_count(),
+        "quality": asdict(analysis.quality),
+        "themes": analysis.themes.to_dicts(),
+        **({} if subthemes is None else {"subthemes": subthemes}),
+        "top_ideas": top.to_dicts(),
+        "results": {result.title: result.summary() for result in results},
+        "notes": analysis.notes,
+    }
+
+
+def idea_lines(ideas: pl.DataFrame) -> list[str]:
+    """Return a heading and a line for each idea."""
+    width = max(2, *ideas["id"].str.len_chars())
+    lines = [f"  rank  {'id':<{width}}  theme  text"]
+    for rank, id, theme, copies, text in ideas["rank", "id", "theme", "copies", "text"].rows():
+        start = f"{rank:>6}  {id:<{width}}  {'-' if theme is None else theme:>5}  "
+        lines.append(start + _cut(f"(×{copies}) " * (copies > 1) + text, _width() - len(start)))
+    return lines
+
+
+def result_lines(result: Result) -> list[str]:
+    """Return a further result's title and findings."""
+    return [result.title, *(line for sentence in result.summary() for line in _wrapped(sentence))]
+
+
+def _theme_lines(analysis: Analysis, themes: pl.DataFrame, with_parts: bool) -> list[str]:
+    lines = []
+    shown, rest = themes[:_THEMES_PER_CLASS], themes[_THEMES_PER_CLASS:]
+    for theme, ideas, share, label in shown["theme", "ideas", "share", "label"].rows():
+        lines.append(f"{theme:>6} {ideas:>7,} {share:>5.0%}  {label}")
+        if with_parts and len(parts := analysis.subthemes.filter(theme=theme)) > 1:
+            lines += [f"{n:>14,}          {name}" for n, name in parts["ideas", "label"].rows()]
+    if len(rest):
+        share = rest["share"].sum()
+        lines.append(f"{rest['ideas'].sum():>14,} {share:>5.0%}  … in {len(rest)} smaller ones")
+    return lines
+
+
+def _width() -> int:
+    return min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST) - 1
+
+
+def _cut(text: str, width: int) -> str:
+    width = max(width, 30)
+    line = " ".join(printable(text[: 4 * width]).split())
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def _wrapped(sentence: str) -> list[str]:
+    width = max(_width(), 40)
+    return textwrap.wrap(printable(sentence), width, initial_indent="  ", subsequent_indent="    ")
