@@ -1,9 +1,12 @@
 """The game between authority and expertise, and novelty: arrays in, arrays out."""
 
 from lla.game.authority import damped_authority, eigenvector_authority, overlap_vectors
-from lla.game.expertise import information
-from lla.game.novelty import novelty_scores, rarity
-from lla.game.rewards import GameModel, Rewards, fit_game
+from lla.game.blocks import Blocks
+from lla.game.expertise import term_weights, word_letters
+from lla.game.fitting import fit_blocks, fit_game
+from lla.game.players import Players, players_of
+from lla.game.rewards import GameModel, Rewards
+from lla.game.rules import KEYWORD_LIST, PASTED
 from lla.game.strategy import (
     fixed_weight_rewards,
     mixed_strategy,
@@ -14,19 +17,24 @@ from lla.game.strategy import (
 )
 
 __all__ = [
+    "KEYWORD_LIST",
+    "PASTED",
+    "Blocks",
     "GameModel",
+    "Players",
     "Rewards",
     "damped_authority",
     "eigenvector_authority",
+    "fit_blocks",
     "fit_game",
     "fixed_weight_rewards",
-    "information",
     "mixed_strategy",
     "mixed_value",
-    "novelty_scores",
     "overlap_vectors",
     "payoff_matrix",
-    "rarity",
+    "players_of",
+    "term_weights",
     "total_value",
     "welfare",
+    "word_letters",
 ]

@@ -1,35 +1,44 @@
 """Authority: how much of the crowd an idea speaks for, by power iteration.
 
-With unit rows X, the correlations are r = XXᵀ and one step is X(XᵀR), so r is never built.
+With rows X the correlations are r = XXᵀ, so r is never built. Each idea has a vote u, the votes
+add up to a sum for each word, A = Xᵀu, and an idea's authority is its row times A.
 """
 
-from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from lla.errors import ConvergenceError
+from lla.game.blocks import Blocks
+from lla.game.players import idea_totals
 from lla.text.vectors import Floats, unit_rows, with_values
 
-# The share of authority that is passed on, as in PageRank. It keeps stars from oscillating.
-DAMPING = 0.85
-# The rewards sum to 1, and the iteration ends when they move by less than this in all.
-TOLERANCE = 1e-9
-_MOST_STEPS = 200_000
+# The share of a vote that follows authority. The rest is equal for all, so that a tight clique
+# cannot draw all authority to itself.
+DAMPING = 0.5
+# The iteration ends when the word sums move by less than this share, or after so many steps.
+_DAMPED_TOLERANCE, _EIGENVECTOR_TOLERANCE = 1e-5, 1e-11
+_MOST_STEPS = 60
+_MOST_RESTARTS = 100
 
 
-def shares(values: Floats) -> Floats:
-    """Scale values to sum to 1, unless all are 0."""
-    return values / (values.sum() or 1)
+@dataclass(frozen=True, eq=False)
+class Ballots:
+    """A block of voters: their rows, the r(i, i) to leave out, Σⱼ r(i, j), and their votes."""
 
+    vectors: csr_array
+    own: Floats | float
+    degree: Floats
+    votes: Floats
 
-def iterate(step: Callable[[Floats], Floats], start: Floats) -> Floats:
-    """Repeat a step until its result stands still."""
-    for _ in range(_MOST_STEPS):
-        before, start = start, step(start)
-        if np.abs(start - before).sum() < TOLERANCE:
-            return start
-    raise ConvergenceError("The rewards do not settle on this text. Use the default method.")
+    def word_sums(self) -> Floats:
+        """Return Xᵀu."""
+        return self.vectors.T @ self.votes
+
+    def authority(self, word_sums: Floats) -> Floats:
+        """Return Σⱼ r(i, j)·u(j), given Xᵀu over all blocks."""
+        return np.maximum(self.vectors @ word_sums - self.own * self.votes, 0)
 
 
 def overlap_vectors(counts: csr_array) -> csr_array:
@@ -45,28 +54,65 @@ def eigenvector_authority(vectors: csr_array) -> Floats:
     >>> eigenvector_authority(overlap_vectors(csr_array([[1, 1, 0], [1, 1, 0], [0, 0, 1]])))
     array([0.5, 0.5, 0. ])
     """
-    shared = np.bincount(vectors.indices, minlength=vectors.shape[1]) > 1
-    connected = vectors @ shared > 0
-    return iterate(lambda R: shares(vectors @ (vectors.T @ R)), shares(connected.astype(float)))
+    word_sums, ballots = elect(Blocks([vectors]), paper=True)
+    return ballots.blocks[0].authority(word_sums)
 
 
-def damped_authority(vectors: csr_array) -> tuple[Floats, Floats]:
-    """Return the default authority R, and the votes u with R(i) = Σ r(i, j)·u(j) over j ≠ i.
+def damped_authority(vectors: csr_array) -> Floats:
+    """Return the R with R = ½·shares(rR) + ½·shares(r1), where r has no diagonal.
 
-    With step(R)(i) = Σ r(i, j)·R(j) over j ≠ i, R = 0.85·shares(step(R)) + 0.15·shares(step(1)).
-
-    >>> damped_authority(overlap_vectors(csr_array([[1, 1], [1, 0], [0, 1]])))[0].round(2)
-    array([0.42, 0.29, 0.29])
+    >>> damped_authority(overlap_vectors(csr_array([[1, 1], [1, 0], [0, 1]]))).round(2)
+    array([0.44, 0.28, 0.28])
     """
-    shared = np.bincount(vectors.indices, minlength=vectors.shape[1]) > 1
-    vectors = vectors[:, np.flatnonzero(shared)]
-    own = with_values(vectors, vectors.data**2).sum(axis=1)
+    word_sums, ballots = elect(Blocks([vectors]), paper=False)
+    return ballots.blocks[0].authority(word_sums)
 
-    def step(rewards: Floats) -> Floats:
-        return np.maximum(vectors @ (vectors.T @ rewards) - own * rewards, 0)
 
-    degree = step(np.ones(len(own)))
-    base = (1 - DAMPING) * shares(degree)
-    rewards = iterate(lambda R: DAMPING * shares(step(R)) + base, shares(degree))
-    votes = DAMPING * rewards / (step(rewards).sum() or 1) + (1 - DAMPING) / (degree.sum() or 1)
-    return rewards, votes
+def elect(vectors: Blocks[csr_array], paper: bool) -> tuple[Floats, Blocks[Ballots]]:
+    """Return the word sums A and the votes u, scaled so that all authority sums to 1."""
+    shared = vectors.sum(lambda X: np.bincount(X.indices, X.data != 0, X.shape[1])) > 1
+    everyone = vectors.sum(lambda X: X.T @ np.ones(X.shape[0]))
+    ballots = vectors.map(partial(_first_ballots, shared=shared, everyone=everyone, paper=paper))
+    degrees = ballots.sum(lambda b: b.degree.sum()) or 1
+    damping, tolerance = (1.0, _EIGENVECTOR_TOLERANCE) if paper else (DAMPING, _DAMPED_TOLERANCE)
+
+    def step(word_sums: Floats) -> tuple[Floats, Blocks[Ballots]]:
+        # r is symmetric, so the authority that votes u give out is u · degree.
+        raw = ballots.map(lambda b: replace(b, votes=b.authority(word_sums)))
+        scale = damping / (raw.sum(lambda b: (b.votes * b.degree).sum()) or 1)
+        cast = raw.map(lambda b: replace(b, votes=scale * b.votes + (1 - damping) / degrees))
+        return cast.sum(Ballots.word_sums), cast
+
+    word_sums = ballots.sum(Ballots.word_sums)
+    for _ in range(_MOST_STEPS):
+        before = word_sums
+        word_sums, ballots = step(before)
+        if np.abs(word_sums - before).sum() <= tolerance * word_sums.sum():
+            return word_sums, ballots
+    return step(_lanczos(vectors, word_sums)) if paper else (word_sums, ballots)
+
+
+def _first_ballots(
+    vectors: csr_array, shared: np.ndarray, everyone: Floats, paper: bool
+) -> Ballots:
+    if paper:
+        return Ballots(vectors, 0.0, vectors @ everyone, (vectors @ shared > 0).astype(float))
+    vectors = with_values(vectors, vectors.data * shared[vectors.indices])
+    own = idea_totals(with_values(vectors, vectors.data**2))
+    return Ballots(vectors, own, np.maximum(vectors @ everyone - own, 0), np.ones(len(own)))
+
+
+def _lanczos(vectors: Blocks[csr_array], start: Floats) -> Floats:
+    """Finish where the two largest eigenvalues lie so close that power iteration would crawl."""
+    from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
+
+    # Rounding must not wake the words of isolated ideas.
+    def product(word_sums: Floats) -> Floats:
+        return vectors.sum(lambda X: X.T @ (X @ word_sums)) * (start > 0)
+
+    operator = LinearOperator((len(start), len(start)), product, dtype=float)
+    try:
+        found = eigsh(operator, 1, which="LA", v0=start, maxiter=_MOST_RESTARTS, tol=1e-10)[1]
+    except ArpackError:
+        return start
+    return np.abs(found[:, 0]) * (start > 0)

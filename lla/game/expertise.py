@@ -1,16 +1,38 @@
-"""Expertise: what an idea adds."""
+"""Expertise: how specific an idea's terms are, among those that other people also know."""
 
 import numpy as np
-from scipy.sparse import csr_array
+import polars as pl
 
-from lla.text.vectors import Floats, with_values
+from lla.text import Tokens
+from lla.text.ragged import Ints
+from lla.text.vectors import Floats, inverse_frequency
+
+# Longer words are no more specific, only compounded or made up.
+_MOST_LETTERS = 12
 
 
-def information(counts: csr_array, weights: Floats, longest: float) -> Floats:
-    """Return Σ weight over each idea's distinct words, times min(1, longest / its words).
+def word_letters(tokens: Tokens) -> Ints:
+    """Return the length of each word's shortest spelling, which no writer can make longer.
 
-    >>> information(csr_array([[3, 1, 0], [1, 1, 1]]), np.array([1.0, 2.0, 3.0]), longest=2)
-    array([3., 4.])
+    >>> from lla.text import tokenize
+    >>> word_letters(tokenize(["Open the libraries", "A library"])).tolist()
+    [7, 4]
     """
-    scale = np.minimum(1, longest / np.maximum(np.diff(counts.indptr), 1))
-    return with_values(counts, np.ones(counts.nnz)) @ weights * scale
+    entries = tokens.entries.select("word", pl.col("bare").str.len_chars().cast(pl.Int64))
+    word, length = (column.to_numpy() for column in entries.filter(pl.col("word") >= 0))
+    letters = np.full(tokens.words.size, _MOST_LETTERS)
+    np.minimum.at(letters, word, length)
+    return letters
+
+
+def term_weights(word_ideas: Ints, ideas: int, letters: Ints) -> Floats:
+    """Return letters² · ln df · idf: most for a long word that some ideas use, but not all.
+
+    Long words are the rare ones of a language (Zipf's law of abbreviation). ln df gives nothing
+    for typing errors and gibberish. If no word at all is shared, it is left out.
+
+    >>> term_weights(np.array([1, 10, 10, 99]), 99, np.array([9, 9, 3, 9])).round()
+    array([  0., 429.,  48.,   4.])
+    """
+    known = np.log(np.maximum(word_ideas, 1))
+    return letters**2 * (known if known.any() else 1) * inverse_frequency(word_ideas, ideas)

@@ -1,35 +1,60 @@
-"""Novelty: how unlike the others an idea is."""
+"""Novelty: how unlike the others an idea is, as percentiles from histograms that add up."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
+from lla.game.players import Players
 from lla.text.ragged import Ints
-from lla.text.vectors import Floats, with_values
+from lla.text.vectors import Floats
 
-_QUANTILES = 2001
+# A word that a handful of ideas use is about as fresh as one that nobody else does.
+_HANDFUL = 3
+# Bins are even in the logarithm, each 1% wide, from e⁻²⁰ to e²⁰.
+_BINS_PER_UNIT = 100
+_BINS = 4000
 
 
-def rarity(counts: csr_array, word_ideas: Ints) -> Floats:
-    """Return Σ df^−½ over each idea's distinct words.
+def rarity(players: Players, word_ideas: Ints) -> Floats:
+    """Return Σ 1 / (df + 3) over each idea's distinct words. An unknown word has df = 1."""
+    return players.totals(1 / (np.maximum(players.cells(word_ideas), 1) + _HANDFUL))
 
-    >>> rarity(csr_array([[2, 1]]), np.array([4, 1]))
-    array([1.5])
+
+def histogram(values: np.ndarray) -> Ints:
+    """Count positive values in fixed bins."""
+    return np.bincount(_bin(values).round().astype(int), minlength=_BINS)
+
+
+def percentile(values: np.ndarray, counts: Ints) -> Floats:
+    """Return the share of a histogram below each value, with half of its own bin.
+
+    >>> percentile(np.array([1, 5, 80]), histogram(np.array([1, 1, 20, 30]))).round(2)
+    array([0.25, 0.5 , 1.  ])
     """
-    return with_values(counts, np.ones(counts.nnz)) @ np.maximum(word_ideas, 1) ** -0.5
+    below, place = (np.cumsum(counts) - counts / 2) / max(counts.sum(), 1), _bin(values)
+    lower = np.minimum(place.astype(int), _BINS - 2)
+    return below[lower] + (place - lower) * np.diff(below)[lower]
 
 
-def reference(values: Floats) -> Floats:
-    """Return sorted values, or evenly spaced ones of many, to take percentiles against."""
-    places = np.linspace(0, len(values) - 1, min(len(values), _QUANTILES))
-    return np.sort(values)[places.round().astype(int)]
+def median(counts: Ints) -> float:
+    """Return the middle value of a histogram, to within its bin.
+
+    >>> round(median(histogram(np.array([2, 9, 700]))))
+    9
+    """
+    middle = np.searchsorted(np.cumsum(counts), counts.sum() / 2)
+    return float(np.exp((middle - _BINS // 2) / _BINS_PER_UNIT))
 
 
-def percentile(values: Floats, against: Floats) -> Floats:
-    """Return the share of the reference values below each value, counting equal ones as half."""
-    below = np.searchsorted(against, values) + np.searchsorted(against, values, "right")
-    return below / (2 * len(against))
+def novelty_histograms(players: Players, word_ideas: Ints) -> Ints:
+    """Count the ideas by rarity and by word count."""
+    return np.array([histogram(rarity(players, word_ideas)), histogram(players.lengths)])
 
 
-def novelty_scores(rare: Floats, lengths: Floats, references: Floats) -> Floats:
-    """Return ⅔·percentile(rarity) + ⅓·percentile(word count), against a reference row for each."""
-    return (2 * percentile(rare, references[0]) + percentile(lengths, references[1])) / 3
+def novelty_scores(players: Players, word_ideas: Ints, histograms: Ints) -> Floats:
+    """Return ⅔·percentile(rarity) + ⅓·percentile(word count)."""
+    rare = percentile(rarity(players, word_ideas), histograms[0])
+    return (2 * rare + percentile(players.lengths, histograms[1])) / 3
+
+
+def _bin(values: np.ndarray) -> Floats:
+    logarithm = np.log(np.maximum(values, np.finfo(float).tiny))
+    return np.clip(logarithm * _BINS_PER_UNIT + _BINS // 2, 0, _BINS - 1)

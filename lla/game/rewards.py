@@ -1,17 +1,19 @@
-"""Fit the game once, and reward any idea against that fit."""
+"""Reward any idea against a fitted game."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
-from lla.game.authority import damped_authority, eigenvector_authority, overlap_vectors
-from lla.game.expertise import information
-from lla.game.novelty import novelty_scores, rarity, reference
+from lla.game.authority import overlap_vectors
+from lla.game.blocks import in_blocks
+from lla.game.novelty import novelty_scores
+from lla.game.players import Players, idea_totals, players_of
+from lla.game.rules import Rules
 from lla.game.strategy import mixed_value
 from lla.text import Parsed
-from lla.text.ragged import Ints
-from lla.text.vectors import Floats, inverse_frequency, with_values, word_vectors
+from lla.text.ragged import Flags, Ints
+from lla.text.vectors import Floats, with_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,67 +24,76 @@ class Rewards:
     expertise: Floats
     mixed_value: Floats
     novelty: Floats
-    flags: dict[str, np.ndarray]
+    flags: dict[str, Flags]
 
 
 @dataclass(frozen=True, eq=False)
-class GameModel:
-    """What the crowd said, as sums over words."""
+class GameModel(Rules):
+    """What the crowd said, as sums over words. Each array's last word stands for unknown ones."""
 
     paper: bool
-    ideas: int
     word_ideas: Ints
     word_authority: Floats
-    longest: float
-    novelty_references: Floats
+    word_expertise: Floats
     total_expertise: float
-
-    def by_word(self, parsed: Parsed, votes: Floats | None, rows: Ints) -> tuple[csr_array, csr_array]:
-        """Return the authority and the expertise that each word (column) earns the chosen rows."""
-        df, counts = self._padded(self.word_ideas, parsed), parsed.words.counts[rows]
-        idf = inverse_frequency(df, self.ideas)
-        vectors = _vectors(counts, idf, self.paper)
-        authority = vectors.multiply(self._padded(self.word_authority, parsed)[None, :]).tocsr()
-        if votes is not None and not self.paper:
-            speaker = parsed.speaker[rows]
-            own = _vectors(parsed.voter_words.counts[speaker], idf, False)
-            authority = authority - vectors.multiply(own).multiply(votes[speaker, None])
-            authority = authority.multiply((df > 1)[None, :]).tocsr().maximum(0)
-        scale = np.minimum(1, self.longest / np.maximum(np.diff(counts.indptr), 1))
-        held = with_values(counts, (idf * (df > 1))[counts.indices] * (not self.paper))
-        return authority, held.multiply(scale[:, None] / self.total_expertise).tocsr()
+    novelty_histograms: Ints
 
     def reward(self, parsed: Parsed, votes: Floats | None, new_pairs: Ints) -> Rewards:
-        """Score every row. ``votes`` are the voters' own, which fitted rows do not get back."""
+        """Score every row. A copy gets the authority and expertise of its group's leader.
+
+        ``votes`` are the voters' own, which they do not get back, or None for rows that took no
+        part in the fit. ``new_pairs`` counts each row's emerging and anomalous pairs, which are
+        the paper's expertise.
+        """
         rows = np.arange(len(parsed))
-        authority, expertise = (part.sum(axis=1) for part in self.by_word(parsed, votes, rows))
+        scores, flags = [], []
+        for block, players in zip(in_blocks(rows), players_of(parsed.tokens, rows), strict=True):
+            *earned, raised = self._earn(players, _own_votes(parsed, votes, block))
+            novelty = novelty_scores(players, self.word_ideas, self.novelty_histograms)
+            scores.append([*map(idea_totals, earned), novelty])
+            flags.append(raised)
+        authority, expertise, novelty = np.concatenate(scores, axis=1)
+        speakers = _speakers(parsed, votes, rows)
+        authority = authority[speakers]
+        expertise = new_pairs / self.total_expertise if self.paper else expertise[speakers]
+        joined = {name: np.concatenate([each[name] for each in flags]) for name in flags[0]}
+        return Rewards(authority, expertise, mixed_value(authority, expertise), novelty, joined)
+
+    def by_word(
+        self, parsed: Parsed, votes: Floats | None, rows: Ints
+    ) -> tuple[csr_array, csr_array]:
+        """Return the authority and the expertise that each word (column) earns the chosen rows.
+
+        For a copy these are its leader's words. The paper's expertise comes from pairs, not words.
+        """
+        rows = _speakers(parsed, votes, rows)
+        blocks = zip(in_blocks(rows), players_of(parsed.tokens, rows), strict=True)
+        earned = [self._earn(players, _own_votes(parsed, votes, at)) for at, players in blocks]
+        authority, expertise, _ = zip(*earned, strict=True)
+        return vstack(authority, "csr"), vstack(expertise, "csr")
+
+    def _earn(self, players: Players, votes: Floats) -> tuple[csr_array, csr_array, dict]:
+        vectors, shares, flags = self.apply(players)
+        others = players.cells(self.word_authority)
         if self.paper:
-            expertise = new_pairs / self.total_expertise
-        rare = rarity(parsed.words.counts, self._padded(self.word_ideas, parsed))
-        novelty = novelty_scores(rare, parsed.tokens.lengths, self.novelty_references)
-        return Rewards(authority, expertise, mixed_value(authority, expertise), novelty, {})
-
-    @staticmethod
-    def _padded(by_word: np.ndarray, parsed: Parsed) -> np.ndarray:
-        return np.pad(by_word, (0, parsed.words.size - len(by_word)))
+            vectors = overlap_vectors(players.counts)
+        else:
+            others = np.maximum(others - vectors.data * np.repeat(votes, players.sizes), 0)
+        expertise = shares.data * players.cells(self.word_expertise) / self.total_expertise
+        return with_values(vectors, vectors.data * others), with_values(shares, expertise), flags
 
 
-def _vectors(counts: csr_array, idf: Floats, paper: bool) -> csr_array:
-    return overlap_vectors(counts) if paper else word_vectors(counts, idf**2)
+def _speakers(parsed: Parsed, votes: Floats | None, rows: Ints) -> Ints:
+    """Return the voter that speaks for each fitted row. Any other row speaks for itself."""
+    if votes is None or len(votes) == 0:
+        return rows
+    speaker = parsed.speaker[rows]
+    return np.where(speaker >= 0, parsed.voters[speaker], rows)
 
 
-def fit_game(parsed: Parsed, paper: bool) -> tuple[GameModel, Floats]:
-    """Return the model, and each voter's vote. For the paper, the caller sets total_expertise."""
-    counts, df = parsed.voter_words.counts, parsed.word_ideas
-    idf = inverse_frequency(df, counts.shape[0])
-    vectors = _vectors(counts, idf, paper)
-    if paper:
-        rewards = eigenvector_authority(vectors)
-        votes = rewards / ((vectors @ (vectors.T @ rewards)).sum() or 1)
-    else:
-        votes = damped_authority(vectors)[1]
-    longest = float(np.quantile(np.diff(counts.indptr), 0.95))
-    total = float(information(counts, idf * (df > 1), longest).sum()) or 1.0
-    lengths = parsed.tokens.lengths[parsed.voters].astype(float)
-    references = np.array([reference(rarity(counts, df)), reference(lengths)])
-    return GameModel(paper, len(votes), df, vectors.T @ votes, longest, references, total), votes
+def _own_votes(parsed: Parsed, votes: Floats | None, rows: Ints) -> Floats:
+    own = np.zeros(len(rows))
+    if votes is not None:
+        speaker = parsed.speaker[rows]
+        own[speaker >= 0] = votes[speaker[speaker >= 0]]
+    return own

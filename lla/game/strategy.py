@@ -7,7 +7,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from lla.errors import LlaError
-from lla.game.authority import iterate, shares
 from lla.text.vectors import Floats
 
 
@@ -75,9 +74,17 @@ def fixed_weight_rewards(vectors: csr_array, expertise: Floats, weight: float = 
     """
     if not 0 <= weight <= 1:
         raise LlaError(f"The weight of authority is {weight}. Give one from 0 to 1.")
+    from scipy.sparse.linalg import LinearOperator, cg
+
     sums = vectors @ (vectors.T @ np.ones(len(expertise)))
-    scale = np.divide(weight, sums, out=np.zeros(len(sums)), where=sums > 0)
-    return iterate(
-        lambda R: vectors @ (vectors.T @ (scale * R)) + (1 - weight) * expertise,
-        shares(np.ones(len(sums))),
+    if weight == 1:
+        return sums / (sums.sum() or 1)
+    # With R = Dy and D the column sums, this is (D − w₁r)y = w₂b: symmetric and positive definite.
+    # Conjugate gradients solve it quickly also when w₁ is near 1, where the recursion crawls.
+    sums[sums == 0] = 1
+    system = LinearOperator(
+        (len(sums), len(sums)),
+        lambda y: sums * y - weight * (vectors @ (vectors.T @ y)),
+        dtype=float,
     )
+    return sums * cg(system, (1 - weight) * expertise, rtol=1e-12)[0]

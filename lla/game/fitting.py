@@ -1,0 +1,71 @@
+"""Fit the game from sums over blocks of voters."""
+
+from functools import partial
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from lla.game.authority import Ballots, elect, overlap_vectors
+from lla.game.blocks import Blocks
+from lla.game.expertise import term_weights, word_letters
+from lla.game.keyword_lists import count_joints, list_limits
+from lla.game.novelty import histogram, median, novelty_histograms
+from lla.game.players import Players, players_of
+from lla.game.rewards import GameModel
+from lla.game.rules import Rules
+from lla.text import Parsed
+from lla.text.ragged import Ints
+from lla.text.vectors import Floats, inverse_frequency
+
+
+def fit_game(parsed: Parsed, paper: bool) -> tuple[GameModel, Floats]:
+    """Return the model, and each voter's vote. For the paper, the caller sets total_expertise.
+
+    >>> from lla.text import parse, tokenize
+    >>> parsed = parse(tokenize(["Repair the bridge", "A bridge for cyclists", "Cyclists need it"]))
+    >>> model, votes = fit_game(parsed, paper=False)
+    >>> model.reward(parsed, votes, new_pairs=np.zeros(3, int)).mixed_value.round(2)
+    array([0.21, 0.46, 0.32])
+    """
+    tokens = parsed.tokens
+    voters = Blocks(players_of(tokens, parsed.voters))
+    model, ballots = fit_blocks(voters, word_letters(tokens), len(tokens.reading.languages), paper)
+    return model, np.concatenate([block.votes for block in ballots.blocks])
+
+
+def fit_blocks(
+    voters: Blocks[Players], letters: Ints, languages: int, paper: bool
+) -> tuple[GameModel, Blocks[Ballots]]:
+    """Fit on voters that share one vocabulary, wherever they are kept. Their votes stay with them.
+
+    ``letters`` is each word's length, and ``languages`` the number of languages in the corpus.
+    """
+    ideas = voters.sum(lambda block: len(block.words))
+    word_ideas = voters.sum(lambda b: np.bincount(b.counts.indices, minlength=len(letters) + 1))
+    weight = inverse_frequency(word_ideas, ideas) ** 2
+    rules = Rules(
+        word_weight=weight,
+        mean_square=float((word_ideas * weight**2).sum() / max(word_ideas.sum(), 1)) or 1.0,
+        usual_size=median(voters.sum(lambda block: histogram(block.sizes))),
+        list_limits=list_limits(voters.sum(partial(count_joints, languages=languages))),
+    )
+    terms = term_weights(word_ideas[:-1], ideas, letters) * (not paper)
+
+    def weigh(block: Players) -> tuple[csr_array, float]:
+        if paper:
+            return overlap_vectors(block.counts), 0.0
+        vectors, shares, _ = rules.apply(block)
+        return vectors, (shares @ terms).sum()
+
+    weighed = voters.map(weigh)
+    word_authority, ballots = elect(weighed.map(lambda block: block[0]), paper)
+    model = GameModel(
+        **vars(rules),
+        paper=paper,
+        word_ideas=word_ideas,
+        word_authority=np.append(word_authority, 0),
+        word_expertise=np.append(terms, 0),
+        total_expertise=float(weighed.sum(lambda block: block[1])) or 1.0,
+        novelty_histograms=voters.sum(partial(novelty_histograms, word_ideas=word_ideas)),
+    )
+    return model, ballots

@@ -1,0 +1,36 @@
+"""Several ideas pasted together: a long text that never returns to its own words."""
+
+import numpy as np
+
+from lla.game.players import Players
+from lla.text.ragged import Flags, distinct
+from lla.text.vectors import Floats
+
+# Only a text this many times the usual size is suspect. Short texts seldom repeat a word anyway.
+_TIMES_USUAL = 2.5
+_LEAST_WORDS = 16
+# A word returns when its first and last use lie this share of the text apart.
+_FAR = 1 / 3
+# Unrelated ideas share about this much by chance: of all their words, and of their repeated ones.
+_CHANCE_OF_ALL = 0.025
+_CHANCE_OF_REPEATED = 0.15
+
+
+def find_pasted(players: Players, weights: Floats, usual_size: float) -> Flags:
+    """Say which long ideas have no more weight in words that return than chance would give.
+
+    With W the weight of an idea's distinct words, W₂ that of its repeated ones and F that of the
+    ones that return, it is flagged when F < 0.025·W + 0.15·W₂.
+    """
+    pasted = players.sizes >= max(_TIMES_USUAL * usual_size, _LEAST_WORDS)
+    words = players.words.take(np.flatnonzero(pasted))
+    keys, cell = distinct(words.rows.astype(np.int64) * words.size + words.ids)
+    row, word = np.divmod(keys, max(words.size, 1))
+    places = np.arange(len(cell))
+    first, last = np.full(len(keys), len(cell)), np.zeros(len(keys), int)
+    np.minimum.at(first, cell, places)
+    np.maximum.at(last, cell, places)
+    returns = last - first > _FAR * np.diff(words.offsets)[row]
+    excess = returns - _CHANCE_OF_ALL - _CHANCE_OF_REPEATED * (last > first)
+    pasted[pasted] = np.bincount(row, excess * weights.take(word, mode="clip"), len(words)) < 0
+    return pasted

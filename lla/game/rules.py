@@ -1,0 +1,59 @@
+"""The default rules: how much each word of an idea counts towards either reward."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from lla.game.keyword_lists import find_listed
+from lla.game.pasting import find_pasted
+from lla.game.players import Players
+from lla.text.ragged import Flags
+from lla.text.vectors import Floats, with_values
+
+KEYWORD_LIST = "a list of keywords"
+PASTED = "several ideas pasted together"
+
+# Every idea is scored as if it also held this many words that earn nothing, so that two or three
+# lucky words cannot win.
+PRIOR_WORDS = 10
+# This many distinct words state an idea in full. Beyond them only the average word counts.
+FULL_WORDS = 40
+# For a pasted entry that limit is this many times the usual size: no reward, and no ruin if the
+# flag is wrong.
+_PASTED_TIMES_USUAL = 1.5
+# Honest texts hold short enumerations, so a list is flagged only when it is a large part.
+_LISTED_SHARE, _LEAST_LISTED = 1 / 3, 10
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    """What the rules need to know of the crowd.
+
+    ``word_weight`` is idf², with one more entry for unknown words, and ``mean_square`` is its mean
+    square over all uses. ``usual_size`` is the median number of distinct words in an idea.
+    """
+
+    word_weight: Floats
+    mean_square: float
+    usual_size: float
+    list_limits: Floats
+
+    def apply(self, players: Players) -> tuple[csr_array, csr_array, dict[str, Flags]]:
+        """Return each word's part in its idea's vector, its share of the expertise, and the flags.
+
+        With k distinct words, c = min(1, 40 / k) and weights w, these are
+        c·w / √(c·Σw² + 10·mean w²) and c / (c·k + 10). Both are 0 for a word of a keyword list.
+        """
+        listed = find_listed(players, self.list_limits)
+        sizes, weights = players.sizes, players.cells(self.word_weight)
+        holds_list = players.totals(listed) >= np.maximum(_LISTED_SHARE * sizes, _LEAST_LISTED)
+        pasted = find_pasted(players, self.word_weight, self.usual_size) & ~holds_list
+        full = np.where(pasted, min(_PASTED_TIMES_USUAL * self.usual_size, FULL_WORDS), FULL_WORDS)
+        credit = np.minimum(1, full / np.maximum(sizes, 1))
+        length = np.sqrt(credit * players.totals(weights**2) + PRIOR_WORDS * self.mean_square)
+        vectors = weights * np.repeat(credit / length, sizes)
+        shares = np.repeat(credit / (credit * sizes + PRIOR_WORDS), sizes)
+        vectors[listed] = shares[listed] = 0
+        flags = {PASTED: pasted, KEYWORD_LIST: holds_list}
+        return with_values(players.counts, vectors), with_values(players.counts, shares), flags
