@@ -1,5 +1,6 @@
 """Show the tables of an analysis. Nothing here computes a result."""
 
-from lla.reporting.folder import report
+from lla.reporting.folder import check_folder
+from lla.reporting.output import report
 
-__all__ = ["report"]
+__all__ = ["check_folder", "report"]

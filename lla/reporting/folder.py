@@ -1,20 +1,191 @@
-"""The output folder."""
+"""The output folder: it changes all at once, and only where lla wrote before.
 
+A hidden ledger holds the size and checksum of each file that lla wrote. Any other file, or one
+that has been edited since, is the user's.
+"""
+
+import json
 import os
+import shutil
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
-from lla.analysis import Analysis, Result, save
-from lla.io import write_csv
+from lla.errors import LlaError
+from lla.io.messages import reason
+
+PAGE, SAVED = "report.html", "analysis.lla"
+LEDGER = ".lla-files.json"
+_DRAFTS = ".lla-drafts"
+_ALWAYS = (PAGE, "ideas.csv", "themes.csv", "pairs.csv", SAVED)
+
+Place = str | os.PathLike[str]
+Writer = Callable[[Path], object]
 
 
-def report(analysis: Analysis, out: str | os.PathLike[str], *results: Result) -> Path:
-    """Write the tables and the saved analysis into a folder, and return it."""
-    folder = Path(out)
-    folder.mkdir(parents=True, exist_ok=True)
-    tables = {"ideas": analysis.ideas, "themes": analysis.themes, "pairs": analysis.pairs}
-    for result in results:
-        tables |= result.tables()
-    for name, table in tables.items():
-        write_csv(table, folder / f"{name}.csv")
-    save(analysis, folder)
+def check_folder(out: Place, protect: Iterable[Place] = (), names: Iterable[str] = _ALWAYS) -> Path:
+    """Refuse a folder in which writing ``names`` would fail, or replace a user's file."""
+    if not isinstance(out, str | os.PathLike) or not str(out).strip() or "\0" in str(out):
+        raise LlaError("The output folder has no usable name. Give a path, such as 'out'.")
+    folder, inputs = Path(out), list(protect)
+    with _explained(folder):
+        nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+        if not nearest.is_dir():
+            raise LlaError(f"{_named(nearest)} is not a folder. Choose another --out.")
+        if not os.access(nearest, os.W_OK | os.X_OK):
+            raise LlaError(
+                f"There is no right to write in {_named(nearest)}. Choose another --out."
+            )
+        ledger = _read_ledger(folder)
+        for path in filter(os.path.lexists, (folder / name for name in names)):
+            if _is_input(path, inputs):
+                raise LlaError(
+                    f"{_named(path)} is an input, and would be overwritten. Choose another --out."
+                )
+            if not _is_ours(path, ledger):
+                cause = "has changed since lla wrote it" if path.name in ledger else "is not lla's"
+                raise LlaError(
+                    f"{_named(path)} {cause}, and would be overwritten. "
+                    "Move it away, or choose another --out."
+                )
     return folder
+
+
+def write_folder(out: Place, writers: Mapping[str, Writer], protect: Iterable[Place]) -> Path:
+    """Draft every file, then put them in place and remove what is left of an earlier run."""
+    inputs = list(protect)
+    folder = check_folder(out, inputs, ())
+    with _explained(folder), _made(folder), _locked(folder):
+        check_folder(folder, inputs, writers)
+        drafts = folder / _DRAFTS
+        shutil.rmtree(drafts, ignore_errors=True)  # A run that was killed leaves them behind.
+        try:
+            (drafts / "earlier").mkdir(parents=True)
+            for name, write in writers.items():
+                write(drafts / name)
+            _swap(folder, drafts, list(writers), inputs)
+        finally:
+            shutil.rmtree(drafts, ignore_errors=True)
+    return folder
+
+
+def _swap(folder: Path, drafts: Path, names: list[str], inputs: list[Place]) -> None:
+    before, after = _read_ledger(folder), {name: [_print(drafts / name)] for name in names}
+    left = (folder / name for name in before if name not in after)
+    stale = [path.name for path in left if _is_ours(path, before) and not _is_input(path, inputs)]
+    # Until the end the ledger accepts both versions, so a run that is killed here can be repeated.
+    both = {name: before.get(name, []) + after.get(name, []) for name in before | after}
+    touched = []
+    try:
+        for name in (LEDGER, *names, *stale):
+            if (folder / name).exists():
+                _keep(folder / name, drafts / "earlier" / name)
+            touched.append(name)
+            if name == LEDGER:
+                _write_ledger(folder, both)
+            elif name in after:
+                (drafts / name).replace(folder / name)
+            else:
+                (folder / name).unlink()
+        _write_ledger(folder, after)
+    except BaseException:
+        for name in reversed(touched):
+            # The file that could not be replaced may refuse this too, and is still the old one.
+            with suppress(OSError):
+                if (earlier := drafts / "earlier" / name).exists():
+                    earlier.replace(folder / name)
+                else:
+                    (folder / name).unlink()
+        raise
+
+
+def _keep(path: Path, copy: Path) -> None:
+    try:
+        copy.hardlink_to(path)
+    except OSError:
+        shutil.copy2(path, copy)
+
+
+def _read_ledger(folder: Path) -> dict[str, list[str]]:
+    try:
+        files = json.loads((folder / LEDGER).read_bytes())["files"]
+        return {name: list(prints) for name, prints in files.items() if Path(name).name == name}
+    except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
+        return {}
+
+
+def _write_ledger(folder: Path, files: dict[str, list[str]]) -> None:
+    draft = folder / _DRAFTS / LEDGER
+    draft.write_text(json.dumps({"files": files}, indent=1), "utf-8")
+    draft.replace(folder / LEDGER)
+
+
+def _print(path: Path) -> str:
+    """Return a file's fingerprint. Unlike its time, this survives a copy of the folder."""
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 18):
+            checksum = zlib.crc32(block, checksum)
+        return f"{file.tell()}:{checksum:08x}"
+
+
+def _is_ours(path: Path, ledger: dict[str, list[str]]) -> bool:
+    if path.is_symlink() or not path.is_file():
+        return False
+    if path.name == SAVED:  # `lla.save` writes it too, and keeps no ledger.
+        with suppress(BadZipFile), ZipFile(path) as archive:
+            return "lla.json" in archive.namelist()
+    return path.name in ledger and _print(path) in ledger[path.name]
+
+
+def _is_input(path: Path, inputs: list[Place]) -> bool:
+    return path.exists() and any(Path(each).exists() and path.samefile(each) for each in inputs)
+
+
+def _named(path: Path) -> str:
+    return " ".join(str(path).splitlines())
+
+
+@contextmanager
+def _explained(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise LlaError(
+            f"Cannot write in {_named(folder)} ({reason(error)}). "
+            "Close its files, or choose another --out."
+        ) from error
+
+
+@contextmanager
+def _made(folder: Path) -> Iterator[None]:
+    """Make the folder, and take it away again if nothing comes of it."""
+    new = [path for path in (folder, *folder.parents) if not path.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield
+    except BaseException:
+        with suppress(OSError):
+            for path in new:
+                path.rmdir()
+        raise
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Make a second run into the same folder wait, where the system can."""
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # Some network file systems have no locks.
+            fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(handle)

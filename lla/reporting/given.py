@@ -1,0 +1,54 @@
+"""The further results that a report is given, all as `Result` objects."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import polars as pl
+
+from lla.analysis import Analysis, Result
+from lla.errors import LlaError
+from lla.io.messages import counted, quoted
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ReadingList(Result):
+    """The frame that `lla.shortlist` returns."""
+
+    title = "Shortlist"
+    entries: pl.DataFrame
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return {"shortlist": self.entries}
+
+    def summary(self) -> list[str]:
+        return [
+            f"A reading list of {counted(len(self.entries), 'idea')} that covers the themes, "
+            "small ones too, and repeats nothing.",
+            "It is not a list of winners.",
+        ]
+
+
+def gather_results(analysis: Analysis, given: Iterable[object]) -> list[Result]:
+    """Check the results, and put what the ranking learnt from a jury before them."""
+    results = [_as_result(analysis, each) for each in given]
+    learning = getattr(analysis, "learning", None)
+    known = learning is None or any(each is learning for each in results)
+    return results if known else [learning, *results]
+
+
+def _as_result(analysis: Analysis, given: object) -> Result:
+    if isinstance(given, Result):
+        return given
+    if not isinstance(given, pl.DataFrame) or not {"id", "reason"} <= set(given.columns):
+        raise LlaError(
+            f"A report cannot show this {type(given).__name__}. Pass what lla.evaluate, "
+            "shortlist, cross_impact, support, compare, trends or tone returned."
+        )
+    entries = given.with_columns(pl.col("id").cast(pl.String))
+    strangers = entries["id"].filter(~entries["id"].is_in(analysis.ideas["id"].implode()))
+    if len(strangers):
+        raise LlaError(
+            f"The shortlist holds the id {quoted(strangers[0])}, which this analysis lacks. "
+            "Make it from the same analysis."
+        )
+    return ReadingList(entries)

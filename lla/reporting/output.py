@@ -1,0 +1,66 @@
+"""`report`: which files an analysis and its results become."""
+
+import os
+import re
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from lla.analysis import Analysis, Result, save
+from lla.analysis.options import check_choice
+from lla.analysis.result import check_analysis
+from lla.io import write_csv
+from lla.io.names import unique_names
+from lla.reporting.folder import SAVED, Place, Writer, write_folder
+from lla.reporting.gephi import FORMATS, write_network
+from lla.reporting.given import gather_results
+from lla.reporting.workbook import write_workbook
+
+
+def report(
+    analysis: Analysis,
+    out: Place,
+    *results: Result | pl.DataFrame,
+    show: str | Iterable[str] = (),
+    xlsx: bool = False,
+    network: str | None = None,
+    subthemes: bool = False,
+    title: str | None = None,
+    protect: Place | Iterable[Place] = (),
+) -> Path:
+    """Write the page, the tables and the saved analysis into a folder, and return the folder.
+
+    Each result adds a section and its CSV files. ``show`` names input columns that the page may
+    hold, ``network`` is "graphml" or "gexf", and ``protect`` lists further inputs that must
+    survive. See docs/report.md.
+    """
+    check_analysis(analysis)
+    if network is not None:
+        check_choice(network, "network format", FORMATS)
+    findings = gather_results(analysis, results)
+    tables = _tables(analysis, findings, subthemes)
+    writers: dict[str, Writer] = {
+        f"{name}.csv": partial(write_csv, table) for name, table in tables.items()
+    }
+    writers[SAVED] = partial(save, analysis)
+    if xlsx:
+        writers["report.xlsx"] = partial(write_workbook, tables)
+    if network is not None:
+        writers[f"network.{network}"] = partial(write_network, analysis)
+    inputs = [protect] if isinstance(protect, str | os.PathLike) else list(protect)
+    return write_folder(out, writers, [*analysis.options.paths, *inputs])
+
+
+def _tables(analysis: Analysis, results: list[Result], subthemes: bool) -> dict[str, pl.DataFrame]:
+    """Return every table by the stem of its file. Stems that repeat are numbered."""
+    tables = [("ideas", analysis.ideas), ("themes", analysis.themes), ("pairs", analysis.pairs)]
+    if subthemes:
+        tables += [("subthemes", analysis.subthemes), ("memberships", analysis.memberships)]
+    if analysis.changes is not None:
+        tables.append(("changes", analysis.changes))
+    for result in results:
+        tables += result.tables().items()
+    stems = unique_names([re.sub(r"[^\w-]", "_", name).lower() for name, _ in tables])
+    return {stem: table for stem, (_, table) in zip(stems, tables, strict=True)}
