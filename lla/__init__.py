@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         coding_sample,
         edit,
         load,
+        roll_up,
         save,
         score,
     )
@@ -43,6 +44,7 @@ __all__ = [
     "learn",
     "load",
     "report",
+    "roll_up",
     "save",
     "score",
     "shortlist",

@@ -1,6 +1,7 @@
 """The fitted model and the `Analysis`: analyze, score, edit, explain, save and load."""
 
 from lla.analysis.coding import Agreement, agreement, coding_sample
+from lla.analysis.documents import Documents, roll_up
 from lla.analysis.editing import edit
 from lla.analysis.explanation import Explanation
 from lla.analysis.findings import Result
@@ -12,6 +13,7 @@ from lla.analysis.storage import load, save
 __all__ = [
     "Agreement",
     "Analysis",
+    "Documents",
     "Explanation",
     "Result",
     "agreement",
@@ -19,6 +21,7 @@ __all__ = [
     "coding_sample",
     "edit",
     "load",
+    "roll_up",
     "save",
     "score",
 ]

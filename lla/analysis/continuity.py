@@ -20,7 +20,7 @@ _PERSISTS = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Heritage:
-    """Each voter's theme index in the ``previous`` analysis (-1 if new), and if a user put it there."""
+    """Each voter's earlier theme index (-1 if it is new), and whether a user put it there."""
 
     previous: Analysis
     theme: Ints

@@ -40,9 +40,10 @@ def edit(
     """Return a new analysis with the edits made. Classes, P, E, A and every table follow.
 
     A theme is given by its number, its label or a key word, as in the analysis that is passed in.
-    ``merge`` lists themes, or several such lists; each list's first keeps its number. ``split`` maps
-    a theme to a number of parts, or lists themes to halve. ``rename`` maps a theme to a label.
-    ``move`` maps an idea's id to a theme, and its copies go with it. They apply in that order.
+    ``merge`` lists themes, or several such lists; each list's first keeps its number. ``split``
+    maps a theme to a number of parts, or lists themes to halve. ``rename`` maps a theme to a
+    label. ``move`` maps an idea's id to a theme, and its copies go with it. They apply
+    in that order.
     """
     old = check_analysis(analysis).placement
     draft = _Draft(

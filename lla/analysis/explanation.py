@@ -10,9 +10,9 @@ import polars as pl
 from lla.analysis.findings import printable
 from lla.analysis.model import CLASSES
 from lla.analysis.neighbours import nearest_ideas
+from lla.analysis.pair_table import pair_phrases
 from lla.analysis.scoring import own_pair_themes, themes_at
 from lla.io.messages import counted, quoted
-from lla.text.phrases import commonest_phrases
 
 if TYPE_CHECKING:
     from lla.analysis.result import Analysis
@@ -105,10 +105,10 @@ def _pairs(analysis: "Analysis", row: int) -> pl.DataFrame:
     parsed = analysis.crowd.parsed
     at = np.arange(*parsed.words.offsets[row : row + 2])
     at = at[(parsed.pairs.starting[at] >= 0) & parsed.active[row]]
-    pair, group = np.unique(parsed.pairs.starting[at], return_inverse=True)
+    pair = np.sort(parsed.pairs.held[[row] if parsed.active[row] else []].indices)
     own = own_pair_themes(analysis.model, parsed.pairs)[pair]
     table = {
-        "phrase": commonest_phrases(parsed.tokens, parsed.clauses, at, at + 1, group),
+        "phrase": pair_phrases(parsed, pair, at),
         "ideas": np.maximum(parsed.pair_ideas[pair], 1),
         **themes_at(analysis.model, np.where(own >= 0, own, analysis.theme_index[row])).to_dict(),
     }

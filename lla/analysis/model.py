@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from lla.game import GameModel
 from lla.graph import Network, ThemeModel
 from lla.text import Parsed, Reading, find_clauses, tokenize
+from lla.text.attributes import with_features
 from lla.text.copies import signatures
 from lla.text.ragged import Flags, Hashes, Ints
 from lla.text.vectors import Floats, inverse_frequency, word_vectors
@@ -57,7 +58,8 @@ class Crowd:
     """The fitted rows as words. A loaded analysis reads its texts again only when asked to.
 
     ``texts`` is blank where a row was left out. ``leader`` and ``voters`` are as in `Parsed`,
-    ``votes`` is each voter's vote in the game, and ``network`` gave the themes.
+    ``votes`` is each voter's vote in the game, ``network`` gave the themes, and ``features``
+    lists each row's attribute values.
     """
 
     texts: pl.Series
@@ -66,11 +68,14 @@ class Crowd:
     voters: Ints
     votes: Floats
     network: Network
+    features: pl.Series | None
 
     @cached_property
     def parsed(self) -> Parsed:
         """The words, pairs and copy groups of every row."""
         tokens = tokenize(self.texts, self.reading)
+        if self.features is not None:
+            return with_features(tokens, self.features, self.leader, self.voters)
         return Parsed(tokens, find_clauses(tokens), self.leader, self.voters)
 
     @cached_property

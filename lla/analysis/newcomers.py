@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from lla.analysis.documents import split_corpus
+from lla.analysis.features import feature_lists
 from lla.analysis.idea_table import copy_groups, idea_table, round_numbers
 from lla.analysis.result import Analysis, check_analysis
 from lla.analysis.rows import carried_names, read_rows
@@ -37,8 +39,17 @@ def score(
     >>> score(analysis, ["plant trees!"]).select("duplicate_of", "rank").row(0)
     ('3', 3)
     """
-    check_analysis(analysis)
-    corpus = read_corpus(source, text=text, id=id, sheet=sheet, encoding=encoding)
+    options = check_analysis(analysis).options
+    corpus = read_corpus(
+        source,
+        text=text,
+        id=id,
+        sheet=sheet,
+        encoding=encoding,
+        text_optional=bool(options.attributes),
+    )
+    if options.passages:
+        corpus = split_corpus(corpus, analysis.model.reading)
     rows, parsed, scores, original = score_corpus(analysis, corpus)
     copies, fitted = np.flatnonzero(original >= 0), analysis.ideas[original[original >= 0]]
     groups = copy_groups(rows["id"], parsed.leader)
@@ -51,9 +62,10 @@ def score_corpus(
     analysis: Analysis, corpus: Corpus
 ) -> tuple[pl.DataFrame, Parsed, pl.DataFrame, Ints]:
     """Return the rows, their words, their scores, and the fitted row that each copies, or -1."""
-    model = analysis.model
+    model, options = analysis.model, analysis.options
+    features = feature_lists(options.attributes, corpus, options.date_order)
     # Every row speaks for itself, so that no new row changes the result of another.
-    rows, parsed = read_rows(corpus, model.reading, copies_vote=True)
+    rows, parsed = read_rows(corpus, model.reading, features, copies_vote=True)
     theme, weak = model.themes.place(parsed.voter_words, voter_pairs(parsed))
     scores = score_rows(model, parsed, theme, weak, None)
     original = _originals(analysis, corpus.texts, parsed)
@@ -76,7 +88,7 @@ def _originals(analysis: Analysis, texts: pl.Series, parsed: Parsed) -> Ints:
             {"row": rows, "signature": crowd.signatures[rows], "text": crowd.texts.gather(rows)}
         ).sort("text", analysis.ideas["id"].gather(rows))
         asked = pl.DataFrame({"signature": new, "text": texts})
-        for key in ("signature", "text"):
+        for key in (["signature"], ["signature", "text"]):
             first = fitted.unique(key, keep="first")
             found = asked.join(first, key, "left", maintain_order="left")["row"].fill_null(-1)
             original = np.where(parsed.active & (found.to_numpy() >= 0), found.to_numpy(), original)

@@ -10,6 +10,7 @@ from lla.analysis.scoring import own_pair_themes, pair_keys, themes_at
 from lla.graph import ThemeModel
 from lla.graph.grouping import group_sums, heaviest
 from lla.text import Parsed
+from lla.text.attributes import BETWEEN
 from lla.text.phrases import commonest_phrases, is_negated
 from lla.text.ragged import Ints, rows_of
 
@@ -38,6 +39,20 @@ def shared_pair_themes(parsed: Parsed, theme: Ints, themes: ThemeModel) -> tuple
     return pair_keys(pairs)[own >= 0], own[own >= 0]
 
 
+def pair_phrases(parsed: Parsed, chosen: Ints, at: Ints) -> pl.Series:
+    """Word the chosen pairs, in rising order, as they are commonly written at the places ``at``.
+
+    The pairs of an attribute stand nowhere in the text.
+    """
+    pairs, spellings = parsed.pairs, parsed.tokens.spellings
+    place = np.searchsorted(chosen, pairs.starting[at])
+    written = commonest_phrases(parsed.tokens, parsed.clauses, at, at + 1, place)
+    if len(written) == len(chosen):
+        return written
+    first, second = (spellings.gather(words[chosen]) for words in (pairs.first, pairs.second))
+    return (first + f" {BETWEEN} " + second).scatter(np.unique(place), written)
+
+
 def pair_table(model: Model, parsed: Parsed, row_theme: Ints) -> pl.DataFrame:
     """Return the pairs, heaviest first. ``ideas`` counts a copy group once, unless copies vote.
 
@@ -56,14 +71,14 @@ def pair_table(model: Model, parsed: Parsed, row_theme: Ints) -> pl.DataFrame:
     at, row = at[parsed.active[row]], row[parsed.active[row]]
     pair = pairs.starting[at]
     theme = np.full(len(pairs), -1)
-    np.maximum.at(theme, pair, row_theme[row])
+    np.maximum.at(theme, pairs.held.indices, row_theme[rows_of(pairs.held.indptr)].astype(int))
     own = own_pair_themes(model, pairs)
     negated = is_negated(parsed.clauses, at, at + 1)
     refusers = np.unique(parsed.speaker[row[negated]].astype(np.int64) << 32 | pair[negated])
     table = {
         "first": tokens.spellings.gather(pairs.first[kept]),
         "second": tokens.spellings.gather(pairs.second[kept]),
-        "phrase": commonest_phrases(tokens, parsed.clauses, at, at + 1, pair),
+        "phrase": pair_phrases(parsed, np.flatnonzero(kept), at),
         "ideas": ideas[kept],
         "weight": ideas[kept] * (1.0 if model.game.paper else np.log1p(lift)),
         **themes_at(model, np.where(own >= 0, own, theme)[kept]).drop("theme_label").to_dict(),

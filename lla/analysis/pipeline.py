@@ -1,25 +1,25 @@
 """`analyze`: read → words → themes and the game → `Analysis`."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from lla.analysis.assembly import assemble
 from lla.analysis.continuity import continue_numbers, inherit, with_changes
 from lla.analysis.discovery import discover, read_codebook
+from lla.analysis.documents import split_corpus
 from lla.analysis.editing import as_mapping
+from lla.analysis.features import describe_attributes, feature_lists
 from lla.analysis.model import Crowd, knowing
-from lla.analysis.options import METHODS, Options, check_choice, check_count
+from lla.analysis.options import Options, check_options, check_reading, with_columns
 from lla.analysis.result import Analysis
-from lla.analysis.rows import admitted_texts, carried_names, read_rows, set_aside_counts
+from lla.analysis.rows import admitted_texts, read_rows, set_aside_counts
 from lla.analysis.steering import apply_steering, read_steering
 from lla.analysis.storage import load
 from lla.errors import LlaError
 from lla.game import fit_game
-from lla.io import Corpus, as_dates, find_column, read_corpus
+from lla.io import Corpus, read_corpus
 from lla.text import Reading
-from lla.text.languages import check_languages
-from lla.text.reading import Synonyms, check_callable, check_stop_words, check_synonyms
+from lla.text.reading import Synonyms
 
 Progress = Callable[[str, float], None]
 
@@ -38,6 +38,8 @@ def analyze(
     synonyms: Synonyms | None = None,
     seed: int = 0,
     within: str | None = None,
+    attributes: str | Sequence[str] = (),
+    passages: bool = False,
     codebook: Mapping[str, str | Iterable[str]] | None = None,
     steering: Any = None,
     previous: Any = None,
@@ -62,9 +64,9 @@ def analyze(
     ('3', 'bike lanes')
     """
     report: Progress = progress or (lambda stage, share: None)
-    options = _check_options(method, themes, seed, date_order)
+    options = check_options(method, themes, seed, passages, date_order)
     steered = read_steering(steering)
-    reading = _check_reading(language, stop_words, synonyms, tokenizer, stemmer, steered)
+    reading = check_reading(language, stop_words, synonyms, tokenizer, stemmer, steered)
     codebook = {**_codebook(steered.get("codebook")), **_codebook(codebook)}
     if previous is not None and not isinstance(previous, Analysis):
         previous = load(previous, tokenizer=tokenizer, stemmer=stemmer)
@@ -72,10 +74,20 @@ def analyze(
     report("Reading", 0.0)
     corpus = read_corpus(
         source,
-        **{"text": text, "id": id, "where": where, "exclude_ids": exclude_ids, "join": join},
-        **{"on": on, "sheet": sheet, "encoding": encoding, "date_order": date_order},
+        text=text,
+        id=id,
+        where=where,
+        exclude_ids=exclude_ids,
+        join=join,
+        on=on,
+        sheet=sheet,
+        encoding=encoding,
+        date_order=date_order,
+        text_optional=bool(attributes),
     )
-    options = _with_columns(options, corpus, date=date, author=author, within=within)
+    if passages:
+        corpus = split_corpus(corpus, reading)
+    options = with_columns(options, corpus, attributes, date=date, author=author, within=within)
     analysis = _fit(corpus, reading, options, codebook, previous, report)
     analysis = apply_steering(analysis, steered, previous.options.edits if previous else ())
     report("Done", 1.0)
@@ -91,7 +103,8 @@ def _fit(
     report: Progress,
 ) -> Analysis:
     report("Splitting words", 0.1)
-    rows, parsed = read_rows(corpus, reading, copies_vote=options.paper)
+    features = feature_lists(options.attributes, corpus, options.date_order)
+    rows, parsed = read_rows(corpus, reading, features, copies_vote=options.paper)
     if len(parsed.voters) == 0:
         raise LlaError(
             f"There is no text to analyse: all {set_aside_counts(rows['set_aside'])} are set "
@@ -113,55 +126,17 @@ def _fit(
     report("Ranking", 0.7)
     game, votes = fit_game(parsed, options.paper)
     texts = admitted_texts(corpus.texts, corpus.set_aside)
-    crowd = Crowd(texts, frozen, parsed.leader, parsed.voters, votes, grouping.network)
-    guessed = () if reading.languages else (_language_remark(frozen.languages),)
+    crowd = Crowd(texts, frozen, parsed.leader, parsed.voters, votes, grouping.network, features)
+    guessed = describe_attributes(options.attributes, corpus)
+    if corpus.text_columns and not reading.languages:
+        guessed.insert(0, _language_remark(frozen.languages))
     remarks = (*corpus.notes, *guessed, *seeds.remarks)
     crowd = knowing(crowd, parsed=parsed)
     return assemble(rows, crowd, grouping.model, placement, game, options, remarks)
 
 
-def _check_options(method: str, themes: int | None, seed: int, date_order: str | None) -> Options:
-    return Options(
-        method=check_choice(method, "method", METHODS),
-        themes=None if themes is None else check_count(themes, "themes"),
-        seed=check_count(seed, "seed", 0),
-        date_order=date_order and check_choice(date_order, "date order", ("dmy", "mdy")),
-    )
-
-
-def _check_reading(
-    language: Any, stop_words: Any, synonyms: Any, tokenizer: Any, stemmer: Any, steered: dict
-) -> Reading:
-    stopped = {*check_stop_words(stop_words), *check_stop_words(steered.get("stop_words"))}
-    return Reading(
-        languages=check_languages(language),
-        stop_words=tuple(sorted(stopped)),
-        synonyms=check_synonyms(check_synonyms(steered.get("synonyms")) | check_synonyms(synonyms)),
-        tokenizer=check_callable(tokenizer, "tokenize", "tokenizer"),
-        stemmer=check_callable(stemmer, "stem", "stemmer"),
-    )
-
-
 def _codebook(given: Any) -> Mapping[Any, Any]:
     return as_mapping(given, "codebook", '{"Cycling": ["bike", "lane"]}')
-
-
-def _with_columns(options: Options, corpus: Corpus, **roles: str | None) -> Options:
-    """Resolve the columns that options name, and refuse unreadable dates before the work starts."""
-    names = corpus.columns.columns
-    found: dict[str, Any] = {
-        role: find_column(names, name) for role, name in roles.items() if name is not None
-    }
-    if "date" in found:
-        as_dates(corpus.columns[found["date"]], date_order=options.date_order)
-    return replace(
-        options,
-        text=corpus.text_columns,
-        id=corpus.id_column,
-        columns=carried_names(names),
-        paths=tuple(str(path.resolve()) for path in corpus.paths),
-        **found,
-    )
 
 
 def _language_remark(languages: tuple[str, ...]) -> str:

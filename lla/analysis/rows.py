@@ -7,6 +7,8 @@ from lla.io import Corpus
 from lla.io.messages import counted
 from lla.io.names import unique_names
 from lla.text import Parsed, Reading, parse, tokenize
+from lla.text.attributes import parse_records
+from lla.text.hashing import hash_strings
 
 IDEA_COLUMNS = (
     *("id", "text", "rank", "theme", "theme_label", "theme_class"),
@@ -15,13 +17,13 @@ IDEA_COLUMNS = (
 )
 
 
-def carried_names(names: list[str]) -> dict[str, str]:
+def carried_names(names: list[str], ours: tuple[str, ...] = IDEA_COLUMNS) -> dict[str, str]:
     """Return each input column's name in ``ideas``. Spreadsheets ignore case, so this does too.
 
     >>> carried_names(["votes", "Rank"])
     {'votes': 'votes', 'Rank': 'input_Rank'}
     """
-    clashing = [name for name in names if name.lower() in IDEA_COLUMNS]
+    clashing = [name for name in names if name.lower() in ours]
     prefixed = unique_names([*names, *(f"input_{name}" for name in clashing)])[len(names) :]
     return {name: name for name in names} | dict(zip(clashing, prefixed, strict=True))
 
@@ -33,10 +35,14 @@ def admitted_texts(texts: pl.Series, set_aside: pl.Series) -> pl.Series:
     return texts.set(set_aside.is_not_null(), "")
 
 
-def read_rows(corpus: Corpus, reading: Reading, copies_vote: bool) -> tuple[pl.DataFrame, Parsed]:
-    """Return ``id``, ``text``, ``set_aside`` and the carried columns, and the parsed texts."""
+def read_rows(
+    corpus: Corpus, reading: Reading, features: pl.Series | None, copies_vote: bool
+) -> tuple[pl.DataFrame, Parsed]:
+    """Return ``id``, ``text``, ``set_aside`` and the carried columns, and the parsed rows."""
     tokens = tokenize(admitted_texts(corpus.texts, corpus.set_aside), reading)
     parsed = parse(tokens, copies_vote=copies_vote)
+    if features is not None:
+        parsed = parse_records(parsed, features, hash_strings(corpus.ids), copies_vote)
     idle = np.flatnonzero(~parsed.active & corpus.set_aside.is_null().to_numpy())
     blank = ~corpus.texts.gather(idle).str.contains(r"\S").to_numpy()
     reasons = np.select([blank, ~tokens.answers[idle]], ["blank", "non-answer"], "no content word")

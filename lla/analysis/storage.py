@@ -12,6 +12,7 @@ import polars as pl
 
 from lla import __version__
 from lla.analysis.archive import pack, put, unpack
+from lla.analysis.features import Attribute
 from lla.analysis.model import Crowd, Model, Placement, knowing
 from lla.analysis.options import Options
 from lla.analysis.quality import Quality
@@ -28,7 +29,18 @@ from lla.text.reading import check_callable
 FILE_NAME = "analysis.lla"
 FORMAT = 1
 _MANIFEST = "lla.json"
-_RECORDS = (Crowd, GameModel, Model, Network, Options, Placement, Quality, Reading, ThemeModel)
+_RECORDS = (
+    Attribute,
+    Crowd,
+    GameModel,
+    Model,
+    Network,
+    Options,
+    Placement,
+    Quality,
+    Reading,
+    ThemeModel,
+)
 # Kept, so that they come back exactly and without reading the texts again.
 _DERIVED = ("pairs", "quality", "notes")
 # These are slow to make, so they are kept only if they have been asked for.

@@ -15,7 +15,7 @@ from lla.text.vectors import with_values
 def subtheme_table(
     crowd: Crowd, placement: Placement, ids: pl.Series, shown_ids: pl.Series, seed: int
 ) -> pl.DataFrame:
-    """Return each theme's parts, numbered from 0 by falling size, with the ``ids`` of their ideas."""
+    """Return each theme's parts, numbered from 0 by falling size, with their ``ids``."""
     parsed, theme = crowd.parsed, placement.theme
     part = find_subthemes(parsed.voter_words, theme, seed=seed)
     placed = np.flatnonzero(part >= 0)

@@ -10,8 +10,8 @@ SORTS_BY_CLASS = ("popular", "emerging", "anomalous")
 
 
 class _Parser(ArgumentParser):
-    def __init__(self, *args: Any, **settings: Any) -> None:
-        super().__init__(*args, allow_abbrev=False, **settings)
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(allow_abbrev=False, **settings)
 
     def error(self, message: str) -> NoReturn:
         line = "".join(letter if letter.isprintable() else " " for letter in message)

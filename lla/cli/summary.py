@@ -25,12 +25,12 @@ _WIDEST = 110
 def top_ideas(analysis: Analysis, sort: str, count: int) -> pl.DataFrame:
     """Return the best ideas by a score, one of each copy group."""
     ideas = analysis.ideas.filter(pl.col("set_aside").is_null())
-    best = [pl.col("rank") if sort == "rank" else -pl.col(sort), "rank"]
-    best += ["overall_rank"] if analysis.options.within else []
+    first = pl.col("rank") if sort == "rank" else -pl.col(sort)
+    second = "overall_rank" if analysis.options.within else "rank"
     group = pl.coalesce("duplicate_of", "id")
     # Only the leading rows need sorting, and copies can crowd out at most their own number.
-    leading = ideas.filter(best[0].rank("min") <= count + ideas["duplicate_of"].count())  # type: ignore[union-attr]
-    return leading.sort(*best, "text", "id").filter(group.is_first_distinct()).head(count)
+    leading = ideas.filter(first.rank("min") <= count + ideas["duplicate_of"].count())
+    return leading.sort(first, second, "text", "id").filter(group.is_first_distinct()).head(count)
 
 
 def summary_lines(analysis: Analysis, options: Namespace, *results: Result) -> list[str]:
