@@ -17,7 +17,6 @@ from lla.analysis.model import Crowd, Model, Placement, knowing
 from lla.analysis.options import Options
 from lla.analysis.quality import Quality
 from lla.analysis.result import Analysis, check_analysis
-from lla.analysis.rows import admitted_texts
 from lla.errors import LlaError
 from lla.game import GameModel
 from lla.graph import Network, ThemeModel
@@ -55,8 +54,8 @@ def save(analysis: Analysis, path: str | os.PathLike[str]) -> None:
     reading = check_analysis(analysis).model.reading
     parts = {field.name: getattr(analysis, field.name) for field in fields(analysis)}
     parts["model"] = replace(analysis.model, reading=replace(reading, tokenizer=None, stemmer=None))
-    # The texts and the reading are stored once, in the ideas and the model.
-    parts["crowd"] = replace(analysis.crowd, texts=pl.Series(dtype=pl.String), reading=Reading())
+    # The texts and the reading are in the ideas and the model. The crowd keeps only its blanks.
+    parts["crowd"] = replace(analysis.crowd, texts=analysis.crowd.texts == "", reading=Reading())
     derived = [*_DERIVED, *(name for name in _IF_MADE if name in vars(analysis))]
     with whole_file(_file(path)) as file, ZipFile(file, "w") as archive:
         manifest = {
@@ -114,7 +113,7 @@ def _read(archive: ZipFile, given: dict[str, Any]) -> Analysis:
         for name in manifest["plug_ins"]
     }
     reading = replace(parts["model"].reading, **plug_ins)
-    texts = admitted_texts(parts["ideas"]["text"], parts["ideas"]["set_aside"])
+    texts = parts["ideas"]["text"].set(parts["crowd"].texts, "")
     parts["model"] = replace(parts["model"], reading=reading)
     crowd = replace(parts["crowd"], texts=texts, reading=reading)
     return knowing(Analysis(**parts | {"crowd": knowing(crowd, signatures=signatures)}), **derived)

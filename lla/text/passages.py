@@ -17,12 +17,12 @@ LONGEST = 60
 # Further uses of a word in one passage say little more about it.
 _REPEATS = 6
 # How many words of a passage weigh as much as the document's own word frequencies.
-_CONCENTRATION = 300.0
+_CONCENTRATION = 100.0
 # A document's frequencies are blended with this many words spread over a whole language, so that
 # a short document's topic words still count as rare.
-_PSEUDO_WORDS = 3000.0
+_PSEUDO_WORDS = 8000.0
 # The log-likelihood that a new passage must gain, in running text and at a paragraph mark.
-_COST, _COST_AT_PARAGRAPH = 3.0, 1.0
+_COST, _COST_AT_PARAGRAPH = 4.0, 1.5
 # A transcript may have no full stops. A longer sentence is cut at line ends and every 25 words.
 _LONG_SENTENCE = 700
 _MARK = "\U0010fffe"
