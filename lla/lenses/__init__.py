@@ -1,0 +1,6 @@
+"""More questions to one analysis: do people agree, who says it, is it growing, how do they feel."""
+
+from lla.lenses.backing import Support, support
+from lla.lenses.comparison import Comparison, compare
+
+__all__ = ["Comparison", "Support", "compare", "support"]

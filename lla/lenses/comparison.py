@@ -1,0 +1,122 @@
+"""`compare`: who says it?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import polars as pl
+
+from lla.analysis import Analysis, Result
+from lla.io.messages import counted, quoted
+from lla.lenses.gaps import gap_table, unconnected_table
+from lla.lenses.groups import contrasts, read_groups
+from lla.lenses.overlap import Usage
+from lla.lenses.sentences import NAMED, joined, percent
+from lla.lenses.terms import pairs_of, words_of
+from lla.lenses.voices import voices_of
+
+# The summary has a sentence for each of this many groups, the largest first.
+_TOLD_GROUPS = 12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Result):
+    """How the groups in the column ``by`` differ. docs/groups.md describes the tables."""
+
+    title: ClassVar[str] = "Groups"
+
+    by: str
+    themes: pl.DataFrame
+    groups: pl.DataFrame
+    distinctive: pl.DataFrame
+    words: pl.DataFrame
+    matches: pl.DataFrame
+    unique: pl.DataFrame
+    gaps: pl.DataFrame
+    unconnected: pl.DataFrame
+    notes: tuple[str, ...]
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return {
+            "group_themes": self.themes,
+            "group_sizes": self.groups,
+            "group_distinctive": self.distinctive,
+            "group_words": self.words,
+            "group_matches": self.matches,
+            "group_unique": self.unique,
+            "group_gaps": self.gaps,
+            "group_unconnected": self.unconnected,
+        }
+
+    def summary(self) -> list[str]:
+        largest = self.groups.sort(-pl.col("ideas"), "group")["group"]
+        told = [line for group in largest if (line := self._about(group))]
+        ideas = counted(int(self.groups["ideas"].sum()), "idea")
+        opening = f"Column {quoted(self.by)} puts {ideas} into {len(largest)} groups. "
+        if told:
+            opening += "Only differences too large for chance are named."
+        else:
+            opening += "They differ in themes and words by no more than chance could explain."
+        if len(told) > _TOLD_GROUPS:
+            told[_TOLD_GROUPS:] = [f"The tables cover {len(told) - _TOLD_GROUPS} more that differ."]
+        return [opening, *told, *self._missing(), *self.notes]
+
+    def _about(self, group: str) -> str:
+        own, parts = pl.col("group") == group, []
+        for finding, how in (("over", "more"), ("under", "less")):
+            found = self.themes.filter(own, pl.col("finding") == finding).sort("p_value", "theme")
+            rows = found.select("label", "share", "others_share").head(2).rows()
+            named = [f"{quoted(name)} ({percent(a)} against {percent(b)})" for name, a, b in rows]
+            # With two groups, one's less is the other's more.
+            if named and (finding == "over" or len(self.groups) > 2):
+                parts.append(f"raises {joined(named)} {how} than the others")
+        phrases = self.distinctive.filter(own)["phrase"].head(NAMED).to_list()
+        words = self.words.filter(own)["phrase"].head(2 * NAMED)
+        phrases += [word for word in words if word not in " ".join(phrases)][:2]
+        if phrases:
+            parts.append(f"has its own words in {joined(map(quoted, phrases), len(phrases))}")
+        return f"{quoted(group)} {'; it '.join(parts)}." if parts else ""
+
+    def _missing(self) -> Iterator[str]:
+        if gaps := [
+            f"{quoted(gap['group'])} has {counted(gap['ideas'], 'idea')} on {quoted(gap['label'])} "
+            f"where {quoted(gap['raised_by'])} has {gap['raised_ideas']:,}"
+            for gap in self.gaps.iter_rows(named=True)
+        ]:
+            yield f"Gaps: {joined(gaps)}."
+        for pair in self.unconnected.head(1).iter_rows(named=True):
+            yield (
+                f"The large themes that are least connected are {quoted(pair['label'])} and "
+                f"{quoted(pair['other_label'])}: {counted(round(pair['ideas']), 'idea')} in both, "
+                f"where {pair['expected']:.0f} would be usual."
+            )
+
+
+def compare(analysis: Analysis, by: str) -> Comparison:
+    """Return the themes, pairs and words that set the groups of a column apart.
+
+    Each group is set against all the others, by Fisher's exact test, corrected for the number of
+    tests. Several input files make a column ``source``.
+
+    >>> import lla
+    >>> texts = ["More bike lanes", "Paint the bike lanes", "Cut bus fares"]
+    >>> analysis = lla.analyze({"text": texts, "side": ["needs", "plans", "needs"]})
+    >>> compare(analysis, "side").matches.select("group", "other", "shared").row(1)
+    ('needs', 'plans', 1)
+    """
+    groups = read_groups(voices_of(analysis), by)
+    voices = groups.voices
+    themes = contrasts(groups, voices.themes, voices.in_theme)
+    pairs = Usage(groups, pairs_of(voices))
+    return Comparison(
+        by=groups.column,
+        themes=themes,
+        groups=pairs.sizes(),
+        distinctive=pairs.distinctive(),
+        words=Usage(groups, words_of(voices)).distinctive(),
+        matches=pairs.matches(),
+        unique=pairs.unique(),
+        gaps=gap_table(themes),
+        unconnected=unconnected_table(pairs.terms),
+        notes=(*groups.notes, *voices.copies_note()),
+    )

@@ -1,0 +1,114 @@
+"""The rows that a lens counts, and how much each one weighs in a test."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from lla.analysis import Analysis
+from lla.analysis.result import check_analysis
+from lla.errors import LlaError
+from lla.graph.grouping import indicator
+from lla.io.messages import counted, quoted
+from lla.text.ragged import Flags, Ints, look_up
+from lla.text.vectors import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Voices:
+    """Some ``rows`` of an analysis, none of them set aside.
+
+    The copies of one text share one voice, so a campaign is no evidence of a difference or a
+    trend. Counting it once in each group would instead favour the small groups.
+    """
+
+    analysis: Analysis
+    rows: Ints
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def copy_group(self) -> Ints:
+        """A number that the copies of a row share."""
+        return self.analysis.crowd.leader[self.rows]
+
+    @cached_property
+    def weight(self) -> Floats:
+        """Each row's part of its copy group's one voice."""
+        return 1 / np.bincount(self.copy_group)[self.copy_group]
+
+    @cached_property
+    def themes(self) -> pl.DataFrame:
+        """The ``theme`` and ``label`` of every theme, by rising number."""
+        return self.analysis.themes.select("theme", "label").sort("theme")
+
+    @cached_property
+    def theme(self) -> Ints:
+        """Each row's position in ``themes``, or -1."""
+        numbers = self.analysis.ideas["theme"].gather(self.rows).fill_null(-1).to_numpy()
+        return look_up(self.themes["theme"].to_numpy(), numbers)
+
+    @cached_property
+    def in_theme(self) -> csr_array:
+        """A 1 where a row is in a theme (column)."""
+        return indicator(self.theme, len(self.themes))
+
+    def where(self, kept: Flags) -> "Voices":
+        """Return some of these rows."""
+        return Voices(self.analysis, self.rows[kept])
+
+    def ideas(self, *columns: str) -> pl.DataFrame:
+        """Return these rows of the ``ideas`` table."""
+        return self.analysis.ideas.select(columns)[self.rows]
+
+    def column(self, name: str, option: str) -> pl.Series:
+        """Return these rows of the column that an option names. Authors stay out of results."""
+        if not isinstance(name, str):
+            raise LlaError(f"{option} takes the name of a column, not a {type(name).__name__}.")
+        column = self.analysis.column(name)
+        if column.name == self.analysis.options.author:
+            raise LlaError(
+                f"Column {quoted(column.name)} holds the authors, whom no result shows. "
+                f"Give {option} another column."
+            )
+        return column.gather(self.rows)
+
+    def count(self, cell: Ints, size: int, held: csr_array) -> tuple[csr_array, csr_array]:
+        """Return the rows, and the voices, of each cell (row) that hold each thing (column)."""
+        places = (cell, np.arange(len(self)))
+        rows = csr_array((np.ones(len(self), np.int64), places), (size, len(self)))
+        voices = csr_array((self.weight, places), (size, len(self))) @ held
+        voices.data = settled(voices.data)
+        return (rows @ held).astype(np.int64), voices
+
+    def totals(self, cell: Ints, size: int) -> Floats:
+        """Return the voices in each cell."""
+        return settled(np.bincount(cell, self.weight, size))
+
+    def copies_note(self) -> list[str]:
+        """Say how many rows are copies, if any are."""
+        copies = len(self) - round(self.weight.sum())
+        note = (
+            f"Copies of one text count once in tests and intervals ({counted(copies, 'repeat')})."
+        )
+        return [note] if copies else []
+
+
+def voices_of(analysis: Analysis) -> Voices:
+    """Return the rows that take part.
+
+    >>> import lla
+    >>> voices = voices_of(lla.analyze(["Fix the roads", "n/a", "fix roads", "Plant trees"]))
+    >>> voices.rows.tolist(), voices.weight.tolist()
+    ([0, 2, 3], [0.5, 0.5, 1.0])
+    """
+    set_aside = check_analysis(analysis).ideas["set_aside"]
+    return Voices(analysis, np.flatnonzero(set_aside.is_null().to_numpy()))
+
+
+def settled(sums: Floats) -> Floats:
+    """Round off the last digits of sums, which depend on the order of the rows."""
+    return np.round(sums, 7)
