@@ -9,9 +9,9 @@ from lla.text.ragged import Flags, Hashes, Ints
 CAMPAIGN = 12
 LEAST_LOOSE = 3
 _LOOSE_JACCARD = 0.5
-# A popular topic fades out: it has more ideas at this likeness than at the loose one. A campaign
-# stands alone.
+# A popular topic fades out, with many ideas that are only this alike. A campaign stands alone.
 _FRINGE_JACCARD = 0.3
+_TIMES_FRINGE = 2
 # MinHash finds only some of a campaign's copies, so a text with this many is looked at closely.
 _LEAST_SEEN = 4
 # The close looks read at most this many cells for each cell of the corpus, the likeliest first.
@@ -48,7 +48,7 @@ def find_campaigns(held: csr_array, seen: Ints, rank: Ints, salt: Hashes) -> Int
         rows, shared = rows[alike], shared[alike]
         free = (leader[rows] < 0) & (salt[rows] == salt[seed])
         members = rows[free & are_loosely_near(shared, sizes[rows], sizes[seed])]
-        if len(members) >= max(CAMPAIGN, free.sum() - len(members)):
+        if len(members) >= max(CAMPAIGN, _TIMES_FRINGE * (free.sum() - len(members))):
             leader[members] = seed
         if (effort := effort - len(cells) - _EFFORT_PER_LOOK) < 0:
             break

@@ -18,6 +18,7 @@ _INLINE_TAGS = (
 _ATTRIBUTES = r"(?:\s[^<>]*=[^<>]*|(?:\s+(?:checked|controls|disabled|hidden|nowrap|open))*\s*/?)"
 _HIDDEN = r"(?is)<script\b.*?</script>|<style\b.*?</style>|<!--.*?-->|<!doctype[^>]*>"
 _ENTITY = r"&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});"
+_COLOUR = r"\x1b\[[0-9;]*m"  # Text pasted from a terminal.
 # Markdown's pictures, the targets of its links, and the language of a block of code.
 _TARGET = r"\((?:[^()\n]|\([^()\n]*\))*\)"
 _MARKDOWN = rf"!\[[^\]\n]*\]{_TARGET}|\](?:{_TARGET}|\[[^\]\s]*\])|```[a-z]+\n"
@@ -55,7 +56,9 @@ def strip_markup(texts: pl.Series) -> pl.Series:
     >>> strip_markup(pl.Series(["<p>Caf&eacute; <b>open</b></p>", "1 < 2"])).to_list()
     ['\\nCafé open\\n', '1 < 2']
     """
-    return rewrite(texts, texts.str.contains(r"<[a-zA-Z/!]|&[a-zA-Z0-9#]+;|\][(\[]|```"), _unmarked)
+    return rewrite(
+        texts, texts.str.contains(r"<[a-zA-Z/!]|&[a-zA-Z0-9#]+;|\][(\[]|```|\x1b"), _unmarked
+    )
 
 
 def normalize(chunks: pl.Series) -> pl.Series:
@@ -75,7 +78,7 @@ def _unmarked(texts: pl.Series) -> pl.Series:
         if entities := texts.str.extract_all(_ENTITY).explode().unique().to_list():
             texts = texts.str.replace_many(entities, [html.unescape(each) for each in entities])
     return (
-        texts.str.replace_all(f"{_MARKDOWN}|{_HIDDEN}", " ")
+        texts.str.replace_all(f"{_MARKDOWN}|{_COLOUR}|{_HIDDEN}", " ")
         .str.replace_all(f"(?i)</?(?:{_BLOCK_TAGS}){_ATTRIBUTES}>", "\n")
         .str.replace_all(f"(?i)</?(?:{_INLINE_TAGS}){_ATTRIBUTES}>", "")
     )

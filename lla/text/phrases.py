@@ -52,7 +52,7 @@ def written(tokens: Tokens, start: Ints, length: Ints) -> pl.Series:
     edge = np.zeros(len(forms), bool)
     edge[offsets[:-1]] = True
     # "l'escola" at the end stays whole, as "camí a escola" is not what was written.
-    cut_short = entries["spelling"].str.starts_with(entries["bare"]).to_numpy()
+    cut_short = entries.select(pl.col("spelling").str.starts_with(pl.col("bare"))).to_numpy()[:, 0]
     edge[offsets[1:] - 1] |= cut_short[forms[offsets[1:] - 1]]
     spellings = pl.concat([entries["spelling"], entries["bare"]])
     parts = spellings.gather(forms + len(entries) * (edge & content[forms]))

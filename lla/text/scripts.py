@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cache
 from threading import Lock
+from typing import Any
 
 import polars as pl
 
@@ -50,7 +51,8 @@ def _chinese() -> Callable[[str], Iterable[str]]:
 def _japanese() -> Callable[[str], Iterable[str]]:
     from janome.tokenizer import Tokenizer
 
-    tokenizer, lock = Tokenizer(), Lock()
+    tokenizer: Any = Tokenizer()
+    lock = Lock()
 
     def cut(run: str) -> list[str]:
         words: list[str] = []
@@ -67,4 +69,7 @@ def _japanese() -> Callable[[str], Iterable[str]]:
     return cut
 
 
-_CUTTERS = {"chinese": _chinese, "japanese": _japanese}
+_CUTTERS: dict[str, Callable[[], Callable[[str], Iterable[str]]]] = {
+    "chinese": _chinese,
+    "japanese": _japanese,
+}

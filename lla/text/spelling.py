@@ -70,6 +70,8 @@ def _slips(frequent: pl.DataFrame) -> pl.DataFrame:
     head, letter, tail = pl.col("head"), pl.col("letter"), pl.col("tail")
     # An early vowel tells words apart (shipping, shopping). Later ones are spelt by ear.
     vowels = parts.filter(letter.is_in(list("aeiou")), head.str.len_chars() >= _FIRST_WEAK_VOWEL)
+    # In the shortest words even a late one does (placed, placid).
+    vowels = vowels.filter((head + tail).str.len_chars() >= _SHORTEST)
     return pl.concat(
         [
             parts.select("word", bare=head + tail),

@@ -13,6 +13,15 @@ _ACCENTS_OPTIONAL = {"english", "spanish", "catalan", "french", "portuguese", "i
 _BEFORE = {
     # "And the" is written onto a noun, and the article keeps Snowball from taking it for a verb.
     "arabic": [("^[وف]?(?:بال|كال|لل|ال)(..)", "ال$1"), ("^([سفينتأ]..+(?:ات|ة))$", "ال$1")],
+    # Plurals that change the spelling: biblioteques, places, gossos; and arbre beside arbres.
+    "catalan": [
+        ("ques$", "ca"),
+        ("gues$", "ga"),
+        ("ces$", "ça"),
+        ("ús$", "us"),
+        ("(..+?)s?sos$", "${1}s"),
+        ("([bcdgpt]re)$", "${1}s"),
+    ],
     # Julkinen and julkisen, liikenne and liikenteen.
     "finnish": [("(..)nen$", "${1}sen"), ("(...)nne$", "${1}nteen")],
     # The dot below a letter is optional, and the two nasal signs stand for each other.
@@ -56,4 +65,8 @@ def _replaced(words: pl.Series, rules: list[tuple[str, str]]) -> pl.Series:
 
 
 def _without_accents(words: pl.Series) -> pl.Series:
-    return words.str.normalize("NFD").str.replace_all(r"[\u0300-\u0302\u0308]", "")
+    return (
+        words.str.normalize("NFD")
+        .str.replace_all(r"[\u0300-\u0302\u0308]", "")
+        .str.normalize("NFC")
+    )

@@ -14,7 +14,8 @@ CONTENT, FUNCTION, NEGATION, CLAUSE_END = 0, -1, -2, -3
 
 # Another language's function word is one here too, unless it is a third as common here as there.
 _QUOTED = 3
-# No word is longer. Hashes, keys and mashed keyboards are.
+# No word is longer. Hashes, keys and mashed keyboards are, and so is a stray Chinese sentence,
+# which stays one word.
 _LONGEST_WORD = 48
 
 
@@ -24,6 +25,8 @@ def read_spellings(entries: pl.DataFrame, reading: Reading) -> pl.DataFrame:
     ``bare`` is the spelling without its clitics: "escola" for "l'escola".
     """
     entries = entries.with_columns(bare=_bare(entries["spelling"], reading))
+    if len(reading.languages) > 1:
+        entries = entries.with_columns(rate=pl.col("uses") / pl.col("uses").sum().over("language"))
     entries = entries.with_columns(role=_role(reading).cast(pl.Int8))
     languages = entries["language"]
     if len(reading.languages) > 1 and reading.known is None:
@@ -76,13 +79,13 @@ def _role(reading: Reading) -> pl.Expr:
             # The other new texts must not change how one is read, so their counts play no part.
             function |= listed[0] | listed[1]
         elif len(reading.languages) > 1:
-            rate = pl.col("uses") / pl.col("uses").sum().over("language")
+            rate = pl.col("rate")
             function |= (listed[0] | listed[1]) & (
                 (rate * own).max().over("spelling") > _QUOTED * rate
             )
     wordless = (
         ~bare.str.contains(r"\p{L}")
-        | (bare.str.len_chars() > _LONGEST_WORD)
+        | ((bare.str.len_chars() > _LONGEST_WORD) & ~bare.str.contains(r"[\u3040-\u9fff]"))
         | bare.str.contains(rf"^[\p{{L}}--{UNSPACED}--\p{{Hangul}}]$|^\p{{Hiragana}}$")
     )
     return (
