@@ -88,25 +88,20 @@ def _from_numbers(cells: pl.DataFrame) -> pl.DataFrame:
 
 def _from_writing(cells: pl.DataFrame, name: str, date_order: str | None) -> pl.DataFrame:
     parts = date_parts(cells)
-    first, second = pl.col("day"), pl.col("month")
-    open_order = parts.filter("either_order", first != second)
-    if date_order is None and len(open_order):
-        day_first = open_order.filter(first > 12, second <= 12)["cell"]
-        month_first = open_order.filter(second > 12, first <= 12)["cell"]
+    dmy, mdy = pl.col("dmy"), pl.col("mdy")
+    if date_order is None:
+        day_first = parts.filter(dmy.is_not_null(), mdy.is_null())["cell"]
+        month_first = parts.filter(mdy.is_not_null(), dmy.is_null())["cell"]
         if len(day_first) and len(month_first):
             raise LlaError(
                 f"Column {quoted(name)} mixes day-first dates ({quoted(day_first[0])}) with "
                 f"month-first ones ({quoted(month_first[0])}). Write them all like 2024-01-31."
             )
-        doubtful = open_order.filter(first <= 12, second <= 12)["cell"]
+        doubtful = parts.filter(dmy != mdy)["cell"]
         if len(doubtful) and not len(day_first) and not len(month_first):
             raise LlaError(
                 f"In column {quoted(name)}, {quoted(doubtful[0])} could be day-first or "
                 "month-first. Give --date-order / date_order= as dmy or mdy."
             )
         date_order = "mdy" if len(month_first) else "dmy"
-    swap = pl.col("either_order") & (date_order == "mdy")
-    month = pl.when(swap).then(first).otherwise(second)
-    day = pl.when(swap).then(second).otherwise(first)
-    date = pl.format("{}-{}-{}", "year", month, day).str.to_date("%Y-%m-%d", strict=False)
-    return parts.select("cell", value=date.cast(MOMENT) + pl.col("time"))
+    return parts.select("cell", value=pl.col(date_order).cast(MOMENT) + pl.col("time"))

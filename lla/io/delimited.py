@@ -14,6 +14,8 @@ from lla.io.table import Table
 
 # Holds the header of a very wide survey, and some rows below it.
 TOP_BYTES = 1 << 17
+# Holds the rows that show a table's shape, even if their cells have line breaks.
+TOP_LINES = 400
 # Excel's own limit. A wider row is a file whose line ends were lost.
 MOST_COLUMNS = 16_384
 
@@ -25,17 +27,15 @@ def read_delimited(data: bytes, expected: Sequence[str] = (), *, prose: bool = F
     [('007', 'Trees, please')]
     """
     data = data.lstrip(b"\n")
-    if data.startswith(b"```"):
-        data = data.partition(b"\n")[2].rstrip().removesuffix(b"```")
     if declared := re.match(rb'(?i)"?sep=([\t -~])"?[,;\t]*\n', data):
         data = data[declared.end() :]
-    top = data[:TOP_BYTES].decode(errors="ignore")
+    top = _top_of(data)
     if not re.search(r"[^\s,;]", top):
         raise LlaError(EMPTY)
     separator = declared[1].decode() if declared else find_separator(top, expected, prose=prose)
     if separator == NO_SEPARATOR and prose:
         return _read_lines(data.decode(), expected)
-    if re.search(r'\\"\w', top) and '\\""' not in top:
+    if re.search(rb'\\"\w', data[:TOP_BYTES]) and b'\\""' not in data:
         # Databases write a quotation mark inside a cell with a backslash.
         data = data.replace(b'\\"', b'""')
     rows = top_rows(top, separator)
@@ -55,6 +55,13 @@ def read_delimited(data: bytes, expected: Sequence[str] = (), *, prose: bool = F
     table = table_from_grid(grid, expected)
     table.notes += notes
     return table
+
+
+def _top_of(data: bytes) -> str:
+    """Return the first lines. A quoted cell that the cut falls in is closed, and so stays one."""
+    top = b"\n".join(data[:TOP_BYTES].split(b"\n")[:TOP_LINES])
+    is_open = len(top) < len(data) and top.count(b'"') % 2 == 1
+    return top.decode(errors="ignore") + '"' * is_open
 
 
 def _is_padded(top: str, separator: str, header: Row) -> bool:

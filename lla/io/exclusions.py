@@ -84,6 +84,8 @@ def _read_ids(given: Any, ideas: Table, known: pl.Series) -> pl.Series:
             ideas.paths += (Path(item),)
         else:
             values.append(item)
+    if not values:
+        return known.clear()
     return as_ids(text_series("id", values)).drop_nulls().unique(maintain_order=True)
 
 

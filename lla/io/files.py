@@ -25,7 +25,8 @@ def read_file(path: Path) -> bytes:
     try:
         limits.check_size(path.stat().st_size)
         with path.open("rb") as stream:
-            return read_stream(stream)
+            # A pipe has no size to check beforehand.
+            return stream.read() if path.is_file() else read_stream(stream)
     except FileNotFoundError:
         raise LlaError("There is no such file or folder. Check the path.") from None
     except (OSError, ValueError) as error:

@@ -54,6 +54,8 @@ def read_content(data: bytes, name: str, hints: Hints) -> Table:
 
 
 def _read_text(data: bytes, extension: str, hints: Hints) -> Table:
+    if re.match(rb"\s*```", data):  # As a chat window hands it over.
+        data = data.lstrip().partition(b"\n")[2].rstrip().removesuffix(b"```")
     if _MARKUP.match(data):
         raise LlaError(f"The file holds a web page, XML or rich text, not a table. {_USE_A_TABLE}")
     if extension in (".json", ".jsonl", ".ndjson") or _JSON.match(data):

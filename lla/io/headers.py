@@ -54,7 +54,7 @@ def find_start(rows: Sequence[Row], expected: Sequence[str] = ()) -> int:
         if place <= start or holds_values(rows[place]):
             continue
         names = known_names(rows[place], expected)
-        # A row of data may hold such a word too, as in a column of types, so more must speak for it.
+        # A row of data may hold such a word too, as in a column of types, so more must agree.
         stands_out = place <= first_full or (
             place <= TITLE_ROWS
             and 2 * names > sizes[place]

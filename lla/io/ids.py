@@ -70,7 +70,7 @@ def choose_ids(
 
 def repeated(ids: pl.Series) -> list[str]:
     """Return the ids that occur more than once."""
-    if ids.n_unique() == len(ids):
+    if ids.hash().n_unique() == len(ids):
         return []
     return ids.filter(ids.is_duplicated()).drop_nulls().unique(maintain_order=True).to_list()
 

@@ -15,6 +15,7 @@ from lla.io.table import Table
 EMPTY = "The file is empty. Export it again, or name another file."
 
 _UNIT = re.compile(r"[-%€$£]|\(\S+\)|\[\S+\]")
+_RULE = re.compile(r":?-{3,}:?")  # Below the header of a Markdown table.
 _TOTAL = re.compile(r"(?i)((grand )?totals?|totale|sum|summe|gesamt|suma|итого|合計|合计):?")
 
 
@@ -101,6 +102,7 @@ def _continues_header(names: list[str], row: Row) -> bool:
     labels = {"Start Date", "End Date", "Response ID", "Recorded Date", "StartDate", "ResponseID"}
     return (
         _is_import_row(row)
+        or all(map(_RULE.fullmatch, cells))
         or len(labels.intersection(cells)) >= 2
         or ("ResponseId" in names and "Response ID" in cells)
         or (row[0] is None and "Open-Ended Response" in cells)
@@ -112,7 +114,7 @@ def _drop_summary_rows(table: Table) -> None:
     """Remove a last row of totals, and the headers inside files that were pasted together."""
     frame = table.frame
     label, *sums = filled(frame.row(-1)) if frame.height > 1 else [""]
-    has_gap = len(sums) + 1 < frame.width
+    has_gap = 0 < len(sums) < frame.width - 1
     if _TOTAL.fullmatch(label) and has_gap and not re.search(r"[^\W\d]", "".join(sums)):
         frame = frame.head(-1)
         table.notes.append(f"Skipped the last row, which holds totals ({quoted(label)}).")

@@ -1,5 +1,8 @@
 """Taking written dates apart: month names, clock times and time zones."""
 
+import re
+from datetime import date, datetime
+
 import polars as pl
 
 # How each month's name starts in English, Spanish, Catalan, French, German, Italian, Portuguese
@@ -26,33 +29,37 @@ ZONES = {
     "hkt": 8, "awst": 8, "wit": 9, "jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12,
     "nzdt": 13,
 }  # fmt: skip
-# A year of two digits below this is in the 2000s, as in POSIX.
-CENTURY_TURN = 69
+# A year of two digits is one of the hundred from this one on, as in POSIX.
+CENTURY_START = 1969
 
 _CLOCK = (
     r"t?(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d(?:\.\d+)?))?"
     r" ?(?:(?<half>[ap])\.? ?m\b\.?)? ?(?<zone>[a-z]{1,4}\b)?"
     r" ?(?:(?<sign>[-+])(?<ahead>\d\d?):?(?<ahead_minutes>\d\d)?\b)?(?: \(.*\))?"
 )
-_MONTH = "|".join(MONTHS)
+_MONTH_OF = {start: names[:3] for names in MONTHS for start in names.split("|")}
+_FIRST_DAY = datetime(2000, 1, 1)
 
 
 def date_parts(cells: pl.DataFrame) -> pl.DataFrame:
-    """Return the `year`, `month`, `day` and `time` of each `plain` text, with nulls on failure.
+    """Return the day of each `plain` text, read as `dmy` and as `mdy`, with null on failure.
 
-    `time` is the duration from that day's start in UTC. Where `either_order` is true, the day and
-    the month are given as if the day came first.
+    The two differ only for dates such as 01/02/2024. `time` is counted from the day's start in UTC.
 
     >>> cells = pl.DataFrame({"cell": [""], "plain": ["3 de marzo de 2024"]})
-    >>> date_parts(cells).select("year", "month", "day", "either_order").row(0)
-    (2024, 3, 3, False)
+    >>> date_parts(cells)["dmy"].item()
+    datetime.date(2024, 3, 3)
     """
     plain = pl.col("plain")
     timed = cells.with_columns(
         plain.str.extract_groups(_CLOCK).struct.unnest(), date=plain.str.replace(_CLOCK, " ")
     )
-    # Many moments share a day, so each day is taken apart once.
-    days = _days(timed.select(pl.col("date").unique()))
+    # Many moments share a day, so each day is read once.
+    days = pl.DataFrame(
+        [(text, *_readings(text)) for text in timed["date"].unique()],
+        {"date": pl.String, "dmy": pl.Date, "mdy": pl.Date},
+        orient="row",
+    )
     return timed.select("cell", "date", time=_time()).join(days, "date", maintain_order="left")
 
 
@@ -73,48 +80,36 @@ def _time() -> pl.Expr:
     return pl.when(is_valid).then((seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us")))
 
 
-def _days(days: pl.DataFrame) -> pl.DataFrame:
-    date = pl.col("date")
-    numbers = date.str.extract_all("[0-9]+")
+def _readings(text: str) -> tuple[date | None, date | None]:
+    """Return the day that a text names if days come before months, and if they come after."""
+    from dateutil.parser import parse
+
+    numbers = re.findall("[0-9]+", text)
     # The last such word, since "mar" is also a Tuesday in three of the languages.
-    word = date.str.extract_all(rf"(?:\b|\d)(?:{_MONTH})").list.last().str.replace(r"\d", "")
-    starts = {start: number for number, names in enumerate(MONTHS, 1) for start in names.split("|")}
-    days = days.with_columns(
-        *(numbers.list.get(i, null_on_oob=True).alias(name) for i, name in enumerate("abc")),
-        count=numbers.list.len(),
-        named=word.replace_strict(starts, default=None, return_dtype=pl.Int64),
-        quarter=date.str.extract(r"q([1-4])\b").cast(pl.Int64),
-    )
-    a, b, c = (pl.col(name).cast(pl.Int64, strict=False) for name in "abc")
-    a_is_year, b_is_year = (pl.col(name).str.len_chars() == 4 for name in "ab")
-    count, named, quarter = pl.col("count"), pl.col("named"), pl.col("quarter")
-    has_name = named.is_not_null()
-    two_digits = pl.col("c").str.len_chars() == 2
-    one = pl.lit(1, pl.Int64)
-    # The first layout that fits gives the year, the month, the day and whether they may be swapped.
-    layouts = [
-        (
-            (count == 2) & quarter.is_not_null(),
-            pl.max_horizontal(a, b),
-            3 * quarter - 2,
-            one,
-            False,
-        ),
-        (has_name & (count == 1) & a_is_year, a, named, one, False),
-        (has_name & (count == 2) & a_is_year, a, named, b, False),
-        (has_name & (count == 2), _full_year(b), named, a, False),
-        (~has_name & (count == 3) & a_is_year, a, b, c, False),
-        (~has_name & (count == 3) & (two_digits | (c >= 1000)), _full_year(c), b, a, True),
-        (~has_name & (count == 2) & a_is_year & ~date.str.contains("w"), a, b, one, False),
-        (~has_name & (count == 2) & b_is_year & ~date.str.contains("w"), b, a, one, False),
-    ]
-    fitting = pl.coalesce(
-        pl.when(fits).then(pl.struct(year=year, month=month, day=day, either_order=pl.lit(either)))
-        for fits, year, month, day, either in layouts
-    )
-    return days.select("date", fitting.struct.unnest())
+    words = re.findall(rf"(?<![^\W\d])(?:{'|'.join(_MONTH_OF)})", text)
+    month = [_MONTH_OF[word] for word in words[-1:]]
+    if quarter := re.search(r"q([1-4])\b", text):
+        numbers.remove(quarter[1])
+        month = [MONTHS[3 * int(quarter[1]) - 3][:3]]
+    lengths = [len(number) for number in numbers]
+    has_day = len(numbers + month) == 3 and max(lengths) <= 4 and 3 not in lengths
+    is_month = len(numbers + month) == 2 and 4 in lengths and not re.search(r"w\d", text)
+    if not has_day and not is_month:
+        return None, None
+    if month and lengths[0] == 4:
+        numbers.reverse()
+    is_open = has_day and not month and lengths[0] < 4
 
+    def read(day_first: bool) -> date | None:
+        try:
+            day = parse("/".join(month + numbers), default=_FIRST_DAY, dayfirst=day_first).date()
+        except (ValueError, OverflowError):
+            return None
+        if 4 not in lengths:  # The library's own choice of century moves with today's date.
+            day = day.replace(year=CENTURY_START + (day.year - CENTURY_START) % 100)
+        # The library takes the order as a wish, and swaps the numbers where it must.
+        at = numbers[:2] if day_first else numbers[1::-1]
+        is_as_asked = [day.day, day.month] == list(map(int, at)) and lengths[-1] > 1
+        return day if not is_open or is_as_asked else None
 
-def _full_year(year: pl.Expr) -> pl.Expr:
-    century = pl.when(year < CENTURY_TURN).then(2000).when(year < 100).then(1900)
-    return pl.when(year.is_between(1000, 2999)).then(year).otherwise(year + century)
+    return read(is_open), read(False)

@@ -54,6 +54,9 @@ def test_cells_come_back_as_the_csv_module_wrote_them(cells, separator, title):
         ("Nr, Anliegen\n1, Mehr Bäume\n2, Mehr Busse\n", ["Mehr Bäume", "Mehr Busse"]),
         ("No comment\nTrees\n", ["No comment", "Trees"]),
         ("Trees", ["Trees"]),
+        ("text,votes\nTrees,3\nTotal,\n", ["Trees", "Total"]),
+        ("|id|text|\n|---|---|\n|1|Trees|\n", ["Trees"]),
+        ('```json\n[{"text": "Trees"}]\n```\n', ["Trees"]),
         ("parks\nbuses\n\nparks\n", ["parks", "buses", "parks"]),
         ('text\nTrees\n""\n\nBuses\n', ["Trees", "", "Buses"]),
         ("text\nTrees, please\nBuses, please\n", ["Trees, please", "Buses, please"]),
@@ -119,6 +122,11 @@ def test_repeated_and_odd_names_stay_apart(saved):
         ("cp1252", "Más árboles en la montaña y baños públicos"),
         ("cp1252", "We don’t need more parking in the middle of the town, but later buses"),
         ("cp1251", "Больше велосипедных дорожек в городе"),
+        ("cp1250", "Więcej ścieżek rowerowych w mieście"),
+        ("cp1254", "İstanbul'da toplu taşıma için yeni otobüsler ve ışık istiyoruz"),
+        ("cp1256", "نحتاج إلى المزيد من الحدائق العامة في المدينة"),
+        ("gb18030", "希望延长图书馆的开放时间"),
+        ("cp949", "도서관 운영 시간을 연장해 주세요"),
         ("cp932", "自転車専用レーンを増やしてほしい"),
         ("utf-16-le", "More trees"),
         ("utf-8", "骇朗辑壁 👩‍🔬 ✅"),
@@ -137,3 +145,19 @@ def test_the_encoding_can_be_named(saved):
     for wrong in ("utf-8", "turkish"):
         with pytest.raises(LlaError, match="--encoding"):
             read_corpus(path, encoding=wrong)
+
+
+def test_a_first_cell_of_many_lines_stays_one_cell(saved):
+    cell = "Bäume, Busse\n" * 600
+    corpus = read_corpus(saved(f'Nr;Anliegen\n1;"{cell}"\n2;Mehr Radwege\n'))
+    assert corpus.texts.to_list() == [cell, "Mehr Radwege"]
+
+
+def test_the_only_accent_may_come_late(saved):
+    content = "text\n" + "Plant more trees along the river\n" * 9000 + "Open a café\n"
+    assert read_corpus(saved(content.encode("cp1252"))).texts[-1] == "Open a café"
+
+
+def test_a_text_column_that_is_blank_is_named(saved):
+    with pytest.raises(LlaError, match="no text in 'Idea'"):
+        read_corpus(saved("id,Idea,votes\n1,,3\n2,,4\n"))
