@@ -84,10 +84,10 @@ def explain_idea(analysis: "Analysis", row: int) -> Explanation:
     counts = parsed.words.counts[chosen]
     authority, expertise = model.game.by_word(parsed, crowd.votes, chosen)
     words = {
-        "word": parsed.tokens.spellings.gather(counts.indices),
-        "ideas": parsed.word_ideas[counts.indices],
-        "authority": authority.sum(axis=0)[counts.indices],
-        "expertise": expertise.sum(axis=0)[counts.indices],
+        "word": parsed.tokens.spellings.gather(authority.indices),
+        "ideas": parsed.word_ideas[authority.indices],
+        "authority": authority.data,
+        "expertise": expertise.data,
     }
     active = ideas.filter(pl.col("set_aside").is_null())
     rewards = ("mixed_value", "authority", "expertise", "novelty")

@@ -5,17 +5,17 @@ add up to a sum for each word, A = Xᵀu, and an idea's authority is its row tim
 """
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from lla.game.blocks import Blocks
 from lla.game.players import idea_totals
+from lla.text.ragged import Flags
 from lla.text.vectors import Floats, unit_rows, with_values
 
-# The share of a vote that follows authority. The rest is equal for all, so that a tight clique
-# cannot draw all authority to itself.
+# The share of a vote that follows authority. The rest follows expertise, as in the paper's
+# recursion, so that a tight clique cannot draw all authority to itself.
 DAMPING = 0.5
 # The iteration ends when the word sums move by less than this share, or after so many steps.
 _DAMPED_TOLERANCE, _EIGENVECTOR_TOLERANCE = 1e-5, 1e-11
@@ -25,11 +25,12 @@ _MOST_RESTARTS = 100
 
 @dataclass(frozen=True, eq=False)
 class Ballots:
-    """A block of voters: their rows, the r(i, i) to leave out, Σⱼ r(i, j), and their votes."""
+    """A block of voters: rows X, the r(i, i) to leave out, Σⱼ r(i, j), b, and the votes u."""
 
     vectors: csr_array
     own: Floats | float
     degree: Floats
+    expertise: Floats
     votes: Floats
 
     def word_sums(self) -> Floats:
@@ -54,33 +55,38 @@ def eigenvector_authority(vectors: csr_array) -> Floats:
     >>> eigenvector_authority(overlap_vectors(csr_array([[1, 1, 0], [1, 1, 0], [0, 0, 1]])))
     array([0.5, 0.5, 0. ])
     """
-    word_sums, ballots = elect(Blocks([vectors]), paper=True)
+    word_sums, ballots = elect(Blocks([(vectors, np.zeros(vectors.shape[0]))]), paper=True)
     return ballots.blocks[0].authority(word_sums)
 
 
-def damped_authority(vectors: csr_array) -> Floats:
-    """Return the R with R = ½·shares(rR) + ½·shares(r1), where r has no diagonal.
+def damped_authority(vectors: csr_array, expertise: Floats) -> Floats:
+    """Return the R with R = ½·shares(rR) + ½·shares(rb), where r has no diagonal.
 
-    >>> damped_authority(overlap_vectors(csr_array([[1, 1], [1, 0], [0, 1]]))).round(2)
+    >>> vectors = overlap_vectors(csr_array([[1, 1], [1, 0], [0, 1]]))
+    >>> damped_authority(vectors, np.ones(3)).round(2)
     array([0.44, 0.28, 0.28])
     """
-    word_sums, ballots = elect(Blocks([vectors]), paper=False)
+    word_sums, ballots = elect(Blocks([(vectors, expertise)]), paper=False)
     return ballots.blocks[0].authority(word_sums)
 
 
-def elect(vectors: Blocks[csr_array], paper: bool) -> tuple[Floats, Blocks[Ballots]]:
-    """Return the word sums A and the votes u, scaled so that all authority sums to 1."""
+def elect(voters: Blocks[tuple[csr_array, Floats]], paper: bool) -> tuple[Floats, Blocks[Ballots]]:
+    """Return the word sums A and the votes u, given blocks of rows and their expertise.
+
+    Both are scaled so that all authority sums to 1, wherever the iteration stops.
+    """
+    vectors = voters.map(lambda block: block[0])
     shared = vectors.sum(lambda X: np.bincount(X.indices, X.data != 0, X.shape[1])) > 1
     everyone = vectors.sum(lambda X: X.T @ np.ones(X.shape[0]))
-    ballots = vectors.map(partial(_first_ballots, shared=shared, everyone=everyone, paper=paper))
-    degrees = ballots.sum(lambda b: b.degree.sum()) or 1
+    ballots = voters.map(lambda block: _first_ballots(*block, shared, everyone, paper))
     damping, tolerance = (1.0, _EIGENVECTOR_TOLERANCE) if paper else (DAMPING, _DAMPED_TOLERANCE)
+    # r is symmetric, so the authority that votes u give out is u · degree.
+    rest = (1 - damping) / (ballots.sum(lambda b: (b.expertise * b.degree).sum()) or 1)
 
     def step(word_sums: Floats) -> tuple[Floats, Blocks[Ballots]]:
-        # r is symmetric, so the authority that votes u give out is u · degree.
         raw = ballots.map(lambda b: replace(b, votes=b.authority(word_sums)))
         scale = damping / (raw.sum(lambda b: (b.votes * b.degree).sum()) or 1)
-        cast = raw.map(lambda b: replace(b, votes=scale * b.votes + (1 - damping) / degrees))
+        cast = raw.map(lambda b: replace(b, votes=scale * b.votes + rest * b.expertise))
         return cast.sum(Ballots.word_sums), cast
 
     word_sums = ballots.sum(Ballots.word_sums)
@@ -93,13 +99,14 @@ def elect(vectors: Blocks[csr_array], paper: bool) -> tuple[Floats, Blocks[Ballo
 
 
 def _first_ballots(
-    vectors: csr_array, shared: np.ndarray, everyone: Floats, paper: bool
+    vectors: csr_array, expertise: Floats, shared: Flags, everyone: Floats, paper: bool
 ) -> Ballots:
     if paper:
-        return Ballots(vectors, 0.0, vectors @ everyone, (vectors @ shared > 0).astype(float))
+        connected = (vectors @ shared > 0).astype(float)
+        return Ballots(vectors, 0.0, vectors @ everyone, expertise, connected)
     vectors = with_values(vectors, vectors.data * shared[vectors.indices])
     own = idea_totals(with_values(vectors, vectors.data**2))
-    return Ballots(vectors, own, np.maximum(vectors @ everyone - own, 0), np.ones(len(own)))
+    return Ballots(vectors, own, np.maximum(vectors @ everyone - own, 0), expertise, expertise)
 
 
 def _lanczos(vectors: Blocks[csr_array], start: Floats) -> Floats:

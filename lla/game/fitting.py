@@ -12,7 +12,7 @@ from lla.game.keyword_lists import count_joints, list_limits
 from lla.game.novelty import histogram, median, novelty_histograms
 from lla.game.players import Players, players_of
 from lla.game.rewards import GameModel
-from lla.game.rules import Rules
+from lla.game.rules import Rules, support
 from lla.text import Parsed
 from lla.text.ragged import Ints
 from lla.text.vectors import Floats, inverse_frequency
@@ -25,7 +25,7 @@ def fit_game(parsed: Parsed, paper: bool) -> tuple[GameModel, Floats]:
     >>> parsed = parse(tokenize(["Repair the bridge", "A bridge for cyclists", "Cyclists need it"]))
     >>> model, votes = fit_game(parsed, paper=False)
     >>> model.reward(parsed, votes, new_pairs=np.zeros(3, int)).mixed_value.round(2)
-    array([0.21, 0.46, 0.32])
+    array([0.21, 0.44, 0.33])
     """
     tokens = parsed.tokens
     voters = Blocks(players_of(tokens, parsed.voters))
@@ -45,27 +45,28 @@ def fit_blocks(
     weight = inverse_frequency(word_ideas, ideas) ** 2
     rules = Rules(
         word_weight=weight,
+        word_support=support(word_ideas),
         mean_square=float((word_ideas * weight**2).sum() / max(word_ideas.sum(), 1)) or 1.0,
         usual_size=median(voters.sum(lambda block: histogram(block.sizes))),
         list_limits=list_limits(voters.sum(partial(count_joints, languages=languages))),
     )
     terms = term_weights(word_ideas[:-1], ideas, letters) * (not paper)
 
-    def weigh(block: Players) -> tuple[csr_array, float]:
+    def weigh(block: Players) -> tuple[csr_array, Floats]:
         if paper:
-            return overlap_vectors(block.counts), 0.0
+            return overlap_vectors(block.counts), np.zeros(len(block.words))
         vectors, shares, _ = rules.apply(block)
-        return vectors, (shares @ terms).sum()
+        return vectors, shares @ terms
 
     weighed = voters.map(weigh)
-    word_authority, ballots = elect(weighed.map(lambda block: block[0]), paper)
+    word_authority, ballots = elect(weighed, paper)
     model = GameModel(
         **vars(rules),
         paper=paper,
         word_ideas=word_ideas,
         word_authority=np.append(word_authority, 0),
         word_expertise=np.append(terms, 0),
-        total_expertise=float(weighed.sum(lambda block: block[1])) or 1.0,
+        total_expertise=float(weighed.sum(lambda block: block[1].sum())) or 1.0,
         novelty_histograms=voters.sum(partial(novelty_histograms, word_ideas=word_ideas)),
     )
     return model, ballots

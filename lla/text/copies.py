@@ -11,8 +11,6 @@ from lla.text.ragged import Flags, Hashes, Ints, best_in_group, gather, row_sums
 from lla.text.tokens import Tokens
 from lla.text.vocabulary import CLAUSE_END
 
-# Edits to a long text drop a negation here and there, so higher counts are not told apart.
-_MOST_NEGATIONS = 3
 # Below this many distinct words, a number can be the whole point: "limit the speed to 20".
 _SHORT = 20
 
@@ -33,7 +31,7 @@ def find_copies(tokens: Tokens, clauses: Clauses, active: Flags) -> tuple[Ints, 
     """
     hashes, counts = hash_strings(tokens.stems), tokens.words.counts
     denied = _denied(tokens, clauses)
-    stance = mix(np.minimum(np.diff(denied.indptr), _MOST_NEGATIONS).astype(np.uint64))
+    stance = mix((np.diff(denied.indptr) > 0).astype(np.uint64))
     content = _set_hashes(counts, hashes) + stance
     refusal, numbers = _set_hashes(denied, mix(hashes)), _numbers(tokens)
     order = _hash_order(tokens, content, np.flatnonzero(active))
@@ -82,7 +80,7 @@ def _denied(tokens: Tokens, clauses: Clauses) -> csr_array:
 
 
 def _numbers(tokens: Tokens) -> Hashes:
-    """Hash the set of numbers in each short idea. One alone in its clause only numbers the entry."""
+    """Hash the set of numbers in each short idea. One alone in its clause is a serial number."""
     spelling, word = tokens.entries["spelling"], tokens.entries["word"].to_numpy()
     is_number = (word < 0) & spelling.str.contains(r"^\d").to_numpy()
     at = np.flatnonzero(is_number[tokens.forms])
