@@ -13,9 +13,11 @@ from lla.analysis.options import check_choice
 from lla.analysis.result import check_analysis
 from lla.io import write_csv
 from lla.io.names import unique_names
-from lla.reporting.folder import SAVED, Place, Writer, write_folder
+from lla.reporting.folder import PAGE, SAVED, Place, Writer, write_folder
 from lla.reporting.gephi import FORMATS, write_network
 from lla.reporting.given import gather_results
+from lla.reporting.page import render_page, write_page
+from lla.reporting.privacy import privacy_for
 from lla.reporting.workbook import write_workbook
 
 
@@ -40,11 +42,14 @@ def report(
     if network is not None:
         check_choice(network, "network format", FORMATS)
     findings = gather_results(analysis, results)
+    privacy = privacy_for(analysis, show)
+    page = render_page(analysis, findings, privacy, title=title, subthemes=subthemes)
     tables = _tables(analysis, findings, subthemes)
     writers: dict[str, Writer] = {
         f"{name}.csv": partial(write_csv, table) for name, table in tables.items()
     }
     writers[SAVED] = partial(save, analysis)
+    writers[PAGE] = partial(write_page, page)
     if xlsx:
         writers["report.xlsx"] = partial(write_workbook, tables)
     if network is not None:

@@ -1,0 +1,101 @@
+// Making elements. Text only ever becomes text nodes, so no markup in it can act.
+
+const SVG = document.querySelector("svg").namespaceURI;
+
+function filled(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value !== null && value !== undefined && value !== false) {
+      element.setAttribute(name, value === true ? "" : value);
+    }
+  }
+  return refill(element, ...children);
+}
+
+/** Replace an element's children. Nested lists are flattened, and null and false are left out. */
+export function refill(element, ...children) {
+  const present = (child) => child !== null && child !== undefined && child !== false;
+  element.replaceChildren(...children.flat(Infinity).filter(present));
+  return element;
+}
+
+/** Make an HTML element from a name with classes, such as "p.note". */
+export function el(name, attributes, ...children) {
+  const [tag, ...classes] = name.split(".");
+  const element = filled(document.createElement(tag), attributes, children);
+  element.classList.add(...classes);
+  return element;
+}
+
+export function svg(name, attributes, ...children) {
+  const [tag, ...classes] = name.split(".");
+  const element = filled(document.createElementNS(SVG, tag), attributes, children);
+  element.classList.add(...classes);
+  return element;
+}
+
+export function button(classes, onclick, ...children) {
+  return el(`button${classes}`, { type: "button", onclick }, ...children);
+}
+
+/** A user's text inside a sentence of ours, which keeps its own direction. */
+export const own = (text) => el("bdi", null, text);
+
+export function showTip(text, event) {
+  const tip = document.getElementById("tip");
+  tip.hidden = !text;
+  if (!text) return;
+  tip.textContent = text;
+  const box = event.target.getBoundingClientRect();
+  const [x, y] = [event.clientX ?? box.left + box.width / 2, event.clientY ?? box.top];
+  const above = y - tip.offsetHeight - 12;
+  tip.style.left = `${clamp(x - tip.offsetWidth / 2, 8, innerWidth - tip.offsetWidth - 8)}px`;
+  tip.style.top = `${above > 60 ? above : y + 20}px`;
+}
+
+/** Attributes that give a mark of a chart a tooltip. */
+export function tipped(text) {
+  const [show, hide] = [(event) => showTip(text, event), () => showTip(null)];
+  return { onpointermove: show, onpointerleave: hide, onfocus: show, onblur: hide };
+}
+
+/** Attributes that make a mark of a chart a button, for mouse and keyboard. */
+export function pressable(label, act) {
+  const onkeydown = (event) => {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    act();
+  };
+  const names = { role: "button", tabindex: 0, "aria-label": label };
+  return { ...names, onclick: act, onkeydown, ...tipped(label) };
+}
+
+/** Draw into a box now that it has a width, and again whenever the width changes. */
+export function fitted(box, draw) {
+  let drawn = 0;
+  const redraw = () => {
+    const width = box.clientWidth;
+    if (width && width !== drawn) draw((drawn = width));
+  };
+  queueMicrotask(redraw);
+  new ResizeObserver(() => requestAnimationFrame(redraw)).observe(box);
+  return box;
+}
+
+/** Show the first items in a list, and a button for more. */
+export function paged(items, list, make, first, step = first) {
+  let shown = 0;
+  const extend = (count) => {
+    const made = items.slice(shown, shown + count).map((item, at) => make(item, shown + at));
+    list.append(...made);
+    shown += made.length;
+    more.hidden = shown === items.length;
+    more.textContent = `Show ${Math.min(step, items.length - shown)} more`;
+    return made;
+  };
+  const more = button(".more", () => extend(step)[0].querySelector("button")?.focus());
+  extend(first);
+  return more;
+}
+
+export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));

@@ -1,0 +1,40 @@
+// Numbers and dates in words.
+
+export const whole = (value) => Math.round(value).toLocaleString("en");
+export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export function percent(share) {
+  const size = Math.abs(share);
+  if (size > 0 && size < 0.0005) return "<0.1%";
+  return `${(100 * share).toFixed(size > 0 && size < 0.0095 ? 1 : 0)}%`;
+}
+
+export function decimal(value) {
+  if (Number.isInteger(value) || Math.abs(value) >= 100) return whole(value);
+  return Math.abs(value) >= 0.095 ? value.toFixed(2) : String(Number(value.toPrecision(2)));
+}
+
+const FORMATS = {
+  percent,
+  times: (value) => `${value.toFixed(1)}×`,
+  signed: (value) => `${value > 0 ? "+" : value < 0 ? "−" : ""}${Math.abs(value).toFixed(2)}`,
+  chance: (value) => (value < 0.001 ? "<0.001" : value.toFixed(3)),
+  plain: String,
+};
+
+export function formatted(value, format) {
+  if (value === null || value === undefined) return "–";
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  return typeof value === "number" ? (FORMATS[format] ?? decimal)(value) : value;
+}
+
+export function month(day) {
+  const style = { month: "short", year: "numeric", timeZone: "UTC" };
+  return new Date(day).toLocaleDateString("en", style);
+}
+
+export function shortened(text, most) {
+  const letters = Array.from(text.slice(0, 2 * most + 2));
+  return letters.length <= most ? text : `${letters.slice(0, most - 1).join("").trimEnd()}…`;
+}

@@ -1,0 +1,49 @@
+// Put the sections into the page, and their names into its bar.
+import { data } from "./data.js";
+import { el, refill } from "./dom.js";
+import { ideaBrowser } from "./browser.js";
+import { methodView } from "./method.js";
+import { networkView } from "./network.js";
+import { overview } from "./overview.js";
+import { resultView } from "./results.js";
+
+const parts = [
+  { id: "overview", name: "Overview", view: overview },
+  { id: "network", name: "Network", title: "How the words connect", view: networkView },
+  { id: "ideas", name: "Ideas", title: "All the ideas", view: ideaBrowser },
+  ...data.sections.map((section, at) => ({
+    id: `results-${at + 1}`,
+    name: section.title,
+    title: section.title,
+    view: () => resultView(section),
+  })),
+  { id: "method", name: "Method", title: "How this was made", view: methodView },
+].filter(({ id }) => id.startsWith(data.only ?? ""));
+
+const sections = parts.map(({ id, name, title, view }) =>
+  el("section", { id, "aria-label": name }, title && el("h2.section-title", null, title), view()));
+const tabs = parts.map(({ id, name }) => el("a", { href: `#${id}` }, name));
+document.querySelector("main").append(...sections);
+refill(document.querySelector("nav"), tabs);
+if (data.only) document.body.dataset.only = data.only;
+
+// In a notebook's frame, following a link would load the notebook itself.
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='#']");
+  const section = link && document.getElementById(link.getAttribute("href").slice(1));
+  if (!link) return;
+  event.preventDefault();
+  if (!section) return;
+  section.tabIndex = -1;
+  section.focus({ preventScroll: true });
+  if (section === sections[0]) scrollTo(0, 0);
+  else section.scrollIntoView();
+});
+
+function markCurrentTab() {
+  const current = Math.max(sections.findLastIndex((each) => each.getBoundingClientRect().top < innerHeight / 3), 0);
+  tabs.forEach((tab, at) => (tab.ariaCurrent = at === current ? "true" : null));
+}
+addEventListener("scroll", markCurrentTab, { passive: true });
+markCurrentTab();
+document.body.dataset.ready = "true";

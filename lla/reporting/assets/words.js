@@ -1,0 +1,125 @@
+// The ideas' words and pairs, and where they stand in a text.
+import { CLASSES, about, allRows, ideas, lazy, ragged } from "./data.js";
+
+const codesOf = ragged(ideas.words, ideas.word_counts);
+const wordIn = (code) => Math.floor(code / 10);
+const LETTERS = /[\p{L}\p{M}\p{N}\u00ad\u200c]+/gu;
+const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}]/u;
+const LONGEST_UNSPACED = 8;
+
+export const spelling = (word) => ideas.vocabulary[word];
+export const wordsOf = (row) => codesOf(row).map(wordIn);
+
+/** An attribute, such as district=Gràcia, pairs with every word of its row. */
+export const isFeature = (word) => spelling(word).includes("=");
+
+/** Fold case and accents, so that "cafe" finds "Café". */
+export function folded(text) {
+  const marks = /[\u00ad\u0300-\u036f\u064b-\u0652\u0640]/g;
+  return text.normalize("NFKD").replace(marks, "").normalize("NFC").toLowerCase();
+}
+
+const dictionary = lazy(() => {
+  const known = new Map(ideas.spellings.map((text, at) => [text, ideas.spelling_words[at]]));
+  ideas.vocabulary.forEach((text, word) => known.set(text, word));
+  return known;
+});
+
+export function wordFor(text) {
+  const plain = text.normalize("NFKC").replace(/[\u00ad\u064b-\u0652\u0640]/g, "");
+  const known = dictionary();
+  return known.get(text) ?? known.get(plain.toLowerCase()) ?? known.get(plain.toLocaleLowerCase("tr"));
+}
+
+/** Return the content words of a text, each with its start and end. */
+export function locate(text) {
+  const found = [];
+  for (const { 0: run, index } of text.matchAll(LETTERS)) {
+    const word = wordFor(run);
+    if (word !== undefined) found.push({ word, start: index, end: index + run.length });
+    else if (UNSPACED.test(run)) found.push(...locateUnspaced(run, index));
+  }
+  return found;
+}
+
+function* locateUnspaced(run, index) {
+  for (let at = 0; at < run.length; ) {
+    let end = Math.min(at + LONGEST_UNSPACED, run.length);
+    while (end > at && wordFor(run.slice(at, end)) === undefined) end--;
+    if (end > at) yield { word: wordFor(run.slice(at, end)), start: index + at, end: index + end };
+    at = Math.max(end, at + 1);
+  }
+}
+
+/** Return the content words of a phrase from a table. */
+export function phraseWords(phrase) {
+  return phrase.split(" & ").flatMap((part) => wordFor(part) ?? locate(part).map(({ word }) => word));
+}
+
+/** Say whether an idea holds these words in a row, inside one clause. */
+export function holdsRun(row, run) {
+  const codes = codesOf(row);
+  if (run.length > 1 && run.some(isFeature)) {
+    return run.every((word) => codes.some((code) => wordIn(code) === word));
+  }
+  const fits = (code, at) => wordIn(code) === run[at] && (code % 10 > 0 || at === run.length - 1);
+  return codes.some((_, start) => run.every((_, at) => fits(codes[start + at], at)));
+}
+
+/** Return an idea's distinct pairs, each with its class and its wording in that idea. */
+export function pairsOf(row) {
+  const [codes, text, pairs] = [codesOf(row), ideas.text[row], new Map()];
+  const located = locate(text);
+  codes.forEach((code, at) => {
+    if (code % 10 === 0) return;
+    const run = [wordIn(code), wordIn(codes[at + 1])];
+    if (pairs.has(String(run))) return;
+    const place = located.findIndex(
+      ({ word }, next) => word === run[0] && located[next + 1]?.word === run[1],
+    );
+    const phrase =
+      place < 0
+        ? run.map(spelling).join(" ")
+        : text.slice(located[place].start, located[place + 1].end);
+    const kind = Object.keys(CLASSES)[((code % 10) - 1) % 5];
+    pairs.set(String(run), { run, phrase, kind, negated: code % 10 > 5 });
+  });
+  return [...pairs.values()];
+}
+
+/** Return the words that earn an idea its authority or expertise, with their shares. */
+export const earningWords = Object.fromEntries(
+  ["authority", "expertise"].map((name) => {
+    const codes = ragged(ideas[`${name}_words`], ideas[`${name}_counts`]);
+    const read = (code) => ({ word: Math.floor(code / 100), share: ((code % 100) + 1) / 100 });
+    return [name, (row) => codes(row).map(read)];
+  }),
+);
+
+function vector(words) {
+  const weights = new Map();
+  for (const word of words) weights.set(word, (weights.get(word) ?? 0) + 1);
+  let squares = 0;
+  for (const [word, uses] of weights) {
+    const rarity = Math.log((about.voters + 1) / Math.max(ideas.word_ideas[word], 1));
+    weights.set(word, (1 + Math.log(uses)) * rarity);
+    squares += weights.get(word) ** 2;
+  }
+  return { weights, length: Math.sqrt(squares) || 1 };
+}
+
+/** Return the ideas most like one, by the cosine that `Analysis.explain` uses. */
+export function nearest(row, size) {
+  const query = vector(wordsOf(row));
+  const found = [];
+  for (const other of allRows) {
+    if (ideas.group[other] !== other || other === ideas.group[row]) continue;
+    const words = wordsOf(other);
+    if (!words.some((word) => query.weights.has(word))) continue;
+    const { weights, length } = vector(words);
+    let product = 0;
+    for (const [word, weight] of weights) product += weight * (query.weights.get(word) ?? 0);
+    found.push({ row: other, cosine: product / length / query.length });
+  }
+  return found.sort((a, b) => b.cosine - a.cosine).slice(0, size);
+}

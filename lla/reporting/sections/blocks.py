@@ -1,0 +1,113 @@
+"""What a section is made of. The page's script draws each kind of block."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from lla.io.cells import as_text
+
+Block = dict[str, Any]
+
+TABLE_ROWS = 100
+_TABLE_COLUMNS = 14
+_CELL_CHARACTERS = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Facet:
+    """A way to filter the ideas. ``members`` has an ``id`` and a ``value``, and ids may repeat."""
+
+    name: str
+    members: pl.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """A number to sort the ideas by and to show on each. ``values`` has ``id`` and ``value``."""
+
+    name: str
+    meaning: str
+    format: str
+    values: pl.DataFrame
+
+    def record(self) -> dict[str, str]:
+        return {"name": self.name, "meaning": self.meaning, "format": self.format}
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """One result in the page. A block refers to ideas by a list called ``ids``."""
+
+    title: str
+    sentences: list[str]
+    blocks: list[Block]
+    facets: list[Facet] = field(default_factory=list)
+    measures: list[Measure] = field(default_factory=list)
+
+    def record(self) -> dict[str, Any]:
+        return {"title": self.title, "sentences": self.sentences, "blocks": self.blocks}
+
+
+def records(table: pl.DataFrame) -> list[dict[str, Any]]:
+    """Return a table's rows as values that JSON can hold."""
+    return pl.DataFrame([_plain(column) for column in table]).to_dicts()
+
+
+def block(kind: str, title: str, note: str = "", **content: Any) -> Block:
+    """Return a block. ``note`` says how to read it, and tables become lists of records."""
+    plain = {k: records(v) if isinstance(v, pl.DataFrame) else v for k, v in content.items()}
+    return {"kind": kind, "title": title, "note": note, **plain}
+
+
+def table_block(
+    title: str,
+    table: pl.DataFrame,
+    note: str = "",
+    *,
+    total: int | None = None,
+    formats: Mapping[str, str] | None = None,
+    **content: Any,
+) -> Block:
+    """Return a table's first rows. An ``id``, ``theme`` or ``phrase`` leads to its ideas."""
+    shown = table.head(TABLE_ROWS)
+    if "id" in shown.columns:
+        content["ids"] = shown["id"].cast(pl.String).to_list()
+        shown = shown.drop("id", "text", strict=False)
+    if "theme" in shown.columns:
+        shown = shown.drop("label", "theme_label", "theme_class", strict=False)
+    cells = pl.DataFrame([_plain(column) for column in shown.get_columns()[:_TABLE_COLUMNS]])
+    return block(
+        "table",
+        title,
+        note,
+        columns=cells.columns,
+        cells=cells.rows(),
+        total=len(table) if total is None else total,
+        formats=[(formats or {}).get(name) for name in cells.columns],
+        **content,
+    )
+
+
+def ideas_block(title: str, ids: pl.Series, note: str = "", **content: Any) -> Block:
+    """Return a list of ideas."""
+    return block("ideas", title, note, ids=ids.to_list(), **content)
+
+
+def _plain(column: pl.Series) -> pl.Series:
+    dtype = column.dtype
+    if dtype.is_float():
+        finite = column.set(~column.is_finite().fill_null(True), None)
+        return finite.cast(pl.Float64).round_sig_figs(4)
+    if dtype.is_integer() or dtype == pl.Boolean:
+        return column
+    if dtype == pl.List(pl.String):
+        column = column.list.head(10).list.join(", ")
+    # A cut could halve an address before it is masked, so the broken word goes too.
+    texts = as_text(column)
+    too_long = (texts.str.len_chars() > _CELL_CHARACTERS).fill_null(False)
+    if not too_long.any():
+        return texts
+    cut = texts.str.slice(0, _CELL_CHARACTERS).str.replace(r"[\d ()+./-]*\S*$", "…")
+    return cut.zip_with(too_long, texts)

@@ -1,0 +1,43 @@
+"""Sections that are only sentences, tables and lists."""
+
+import polars as pl
+
+from lla.analysis import Result
+from lla.io.messages import counted
+from lla.reporting.given import ReadingList
+from lla.reporting.privacy import Privacy
+from lla.reporting.sections.blocks import TABLE_ROWS, Block, Section, ideas_block, table_block
+
+_MOST_TABLES = 8
+_MOST_ENTRIES = 1_000
+
+
+def general_section(result: Result, privacy: Privacy) -> Section:
+    """Show any result as its sentences and the first rows of its tables."""
+    tables = list(result.tables().items())[:_MOST_TABLES]
+    blocks = [
+        safe_table(name.replace("_", " ").capitalize(), table, privacy) for name, table in tables
+    ]
+    return Section(result.title, result.summary(), blocks)
+
+
+def safe_table(title: str, table: pl.DataFrame, privacy: Privacy) -> Block:
+    """Show a table whose columns are not known beforehand."""
+    return table_block(title, privacy.table(table, TABLE_ROWS), total=len(table))
+
+
+def shortlist_section(result: ReadingList, privacy: Privacy) -> Section:
+    """Show the entries in reading order, each with its reason."""
+    entries = result.entries.select("id", why="reason")
+    entries = privacy.table(entries, _MOST_ENTRIES)
+    listed = ideas_block("", entries["id"], reasons=entries["why"].to_list(), wide=True)
+    return Section(result.title, result.summary(), [listed])
+
+
+def changes_section(changes: pl.DataFrame) -> Section:
+    """Compare the themes with those of the previous analysis."""
+    kept, new, gone = (len(changes.filter(change=kind)) for kind in ("kept", "new", "gone"))
+    sentence = f"Since the last analysis: {counted(kept, 'theme')} kept, {new} new and {gone} gone."
+    # The label of a theme that is gone comes from ideas that may now be set aside.
+    table = changes["theme", "change", "ideas_before", "ideas"].rename({"ideas": "ideas_now"})
+    return Section("Changes", [sentence], [table_block("", table)])
