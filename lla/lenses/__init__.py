@@ -2,5 +2,6 @@
 
 from lla.lenses.backing import Support, support
 from lla.lenses.comparison import Comparison, compare
+from lla.lenses.timeline import Trends, trends
 
-__all__ = ["Comparison", "Support", "compare", "support"]
+__all__ = ["Comparison", "Support", "Trends", "compare", "support", "trends"]

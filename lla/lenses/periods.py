@@ -1,0 +1,138 @@
+"""Cut time into calendar periods, chosen from where the rows lie."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from lla.analysis.options import check_choice
+from lla.errors import LlaError
+from lla.io.messages import quoted
+from lla.lenses.sentences import left_out
+from lla.lenses.units import UNITS, Unit, resolution
+from lla.lenses.voices import Voices
+from lla.text.ragged import Flags, Ints
+from lla.text.vectors import Floats
+
+# The period is chosen for the rows between these quantiles, so that stray dates play no part.
+BULK = (0.05, 0.95)
+# The longest period is chosen that gives the bulk this many, the fewest that show a shape.
+_ENOUGH_PERIODS = 6
+# Every period gets a row for every theme. This many make a table that can still be opened.
+MOST_PERIODS = 5000
+# A share of fewer ideas than this is off by 20 points or so.
+_THIN_IDEAS = 20
+# A period is also thin with this part of the ideas of a typical one.
+_THIN_PART = 0.1
+# A first or last period is partial when the dates miss this much of it.
+_PARTIAL = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Periods:
+    """The dated rows, with each one's period as an ``index`` from the period numbered ``first``."""
+
+    voices: Voices
+    moments: np.ndarray
+    unit: Unit
+    first: int
+    index: Ints
+    notes: list[str]
+
+    def __len__(self) -> int:
+        return int(self.index.max()) + 1
+
+    @cached_property
+    def starts(self) -> pl.Series:
+        """When each period starts."""
+        return self.unit.column(self.first + np.arange(len(self)))
+
+    @cached_property
+    def ideas(self) -> Ints:
+        """The rows in each period."""
+        return np.bincount(self.index)
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """The voices in each period."""
+        return self.voices.totals(self.index, len(self))
+
+    @cached_property
+    def clock(self) -> Floats:
+        """Each row's time, in periods since the start of the first."""
+        return self.unit.clock(self.moments) - self.first
+
+    @cached_property
+    def partial(self) -> Flags:
+        """Mark the first and the last period if the dates cover only a part of it."""
+        grain = resolution(self.moments)
+        # A date without a time stands for its whole day, and a bare year for that year.
+        end = grain.starts(grain.numbers(self.moments.max(keepdims=True)) + 1)
+        missed = np.array([self.clock.min(), len(self) + self.first - self.unit.clock(end)[0]])
+        partial = np.zeros(len(self), bool)
+        np.logical_or.at(partial, [0, -1], missed > _PARTIAL)
+        return partial
+
+    def table(self) -> pl.DataFrame:
+        """Return every period from the first to the last, the empty ones included."""
+        typical = np.median(self.ideas[self.index])
+        return self.starts.to_frame().with_columns(
+            name=self.unit.name(pl.col("period")),
+            ideas=self.ideas,
+            distinct_ideas=self.sizes,
+            thin=self.sizes < max(_THIN_IDEAS, _THIN_PART * typical),
+            partial=self.partial,
+        )
+
+
+def read_periods(voices: Voices, period: str | None, usual: Unit | None = None) -> Periods:
+    """Place the dated rows in periods. With no ``period``, it is ``usual`` or else is chosen."""
+    analysis = voices.analysis
+    if analysis.dates is None or analysis.options.date is None:
+        raise LlaError("The analysis has no dates. Name their column with --date / date=.")
+    dates, name = analysis.dates.gather(voices.rows), quoted(analysis.options.date)
+    moments = dates.drop_nulls().to_numpy()
+    if len(moments) == 0 or moments.min() == moments.max():
+        held = "only one date" if len(moments) else "no readable date"
+        raise LlaError(f"Column {name} has {held}. Give --date / date= a column whose dates vary.")
+    grain = resolution(moments)
+    if period is not None:
+        unit = UNITS[check_choice(period, "period", tuple(UNITS))]
+    else:
+        unit = max(usual, grain) if usual else choose_unit(moments)
+    numbers = unit.numbers(moments)
+    count = int(np.ptp(numbers)) + 1
+    if unit < grain:
+        raise LlaError(
+            f"Column {name} gives only the {grain.word}, not the {unit.word}. "
+            f"Set --period / period= to {grain.word!r}."
+        )
+    if count > MOST_PERIODS:
+        raise LlaError(
+            f"Column {name} spans {count:,} {unit.word}s, and at most {MOST_PERIODS:,} fit in a "
+            "table. Choose a longer --period / period=, or leave stray dates out with --where."
+        )
+    notes = left_out(dates.null_count(), analysis.options.date)
+    dated, first = voices.where(dates.is_not_null().to_numpy()), int(numbers.min())
+    return Periods(dated, moments, unit, first, numbers - first, notes)
+
+
+def choose_unit(moments: np.ndarray) -> Unit:
+    """Return the longest period that cuts the bulk of the rows into six or more.
+
+    >>> days = np.datetime64("2025-01-01", "us") + np.arange(210) * np.timedelta64(1, "D")
+    >>> choose_unit(np.append(days, np.datetime64("2009-05-01"))).word
+    'month'
+    """
+    ordered, grain = np.sort(moments), resolution(moments)
+    bulk = ordered[(np.array(BULK) * len(ordered)).astype(int)]
+    if bulk[0] == bulk[1]:
+        bulk = ordered[[0, -1]]
+    fitting = [
+        unit
+        for unit in UNITS.values()
+        if unit >= grain and np.ptp(unit.numbers(ordered[[0, -1]])) < MOST_PERIODS
+    ] or [UNITS["year"]]
+    enough = [unit for unit in fitting if np.ptp(unit.numbers(bulk)) + 1 >= _ENOUGH_PERIODS]
+    return enough[-1] if enough else fitting[0]

@@ -1,0 +1,77 @@
+"""The findings of `trends`, in sentences."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from lla.io.messages import counted, quoted
+from lla.lenses.sentences import joined, percent
+
+if TYPE_CHECKING:
+    from lla.lenses.timeline import Trends
+
+# Pairs are short, so a sentence can hold more of them than of themes.
+_NAMED_PAIRS = 5
+
+
+def tell_trends(result: "Trends") -> Iterator[str]:
+    """Say what time the ideas cover, and what rises, falls, bursts, arrives and peaks."""
+    names = dict(result.periods.select("period", "name").rows())
+    yield _coverage(result)
+    yield from _changes("theme", result.themes, "label")
+    if result.events is not None:
+        yield from _changes("event", result.events, "event")
+    for trend in ("rising", "falling"):
+        if len(pairs := _surest(result.pairs, trend)):
+            yield f"{trend.title()} phrases: {joined(map(quoted, pairs['phrase']), _NAMED_PAIRS)}."
+    if bursts := [
+        f"{quoted(name)} in {names[period]} ({percent(share)} of ideas, against {percent(usual)})"
+        for name, period, share, usual in result.bursts.unique(
+            "name", keep="first", maintain_order=True
+        )["name", "period", "share", "usual_share"].rows()
+    ]:
+        yield f"Bursts: {joined(bursts)}."
+    if arrivals := [
+        f"{quoted(name)} in {names[period]}"
+        for table, column in ((result.themes, "label"), (result.pairs, "phrase"))
+        for name, period in table.filter("new")[column, "first_seen"].rows()
+    ]:
+        yield f"Absent at first, and then seen: {joined(arrivals)}."
+    # A steady theme peaks only because the number of all ideas does.
+    moving = result.diffusion.filter(result.themes["trend"] != "steady").drop_nulls("m")
+    if peaks := [
+        f"{quoted(label)} in {names[period]} (on course for about {m:,.0f} ideas)"
+        for label, period, m in moving["label", "peak_period", "m"].rows()
+    ]:
+        yield f"Past their peak, by a Bass diffusion curve: {joined(peaks)}."
+
+
+def _coverage(result: "Trends") -> str:
+    periods = result.periods
+    empty = int((periods["ideas"] == 0).sum())
+    marked = {"empty": empty, "thin": periods["thin"].sum() - empty}
+    counts = [f"{count:,} {mark}" for mark, count in marked.items() if count]
+    if len(partial := periods.filter("partial")["name"]):
+        counts.append(f"{joined(partial)} only partly covered")
+    return (
+        f"The dates place {counted(int(periods['ideas'].sum()), 'idea')} in "
+        f"{counted(len(periods), result.period)}, from {periods['name'][0]} to "
+        f"{periods['name'][-1]}{f' ({joined(counts)})' if counts else ''}."
+    )
+
+
+def _surest(table: pl.DataFrame, trend: str) -> pl.DataFrame:
+    return table.filter(pl.col("trend") == trend).sort("p_value", maintain_order=True)
+
+
+def _changes(kind: str, table: pl.DataFrame, name: str) -> Iterator[str]:
+    if (table["trend"] == "steady").all():
+        yield f"No {kind}'s share rises or falls by more than chance could explain."
+    for trend in ("rising", "falling"):
+        rows = _surest(table, trend)[name, "early_share", "late_share"].rows()
+        if named := [f"{quoted(label)} ({percent(a)} to {percent(b)})" for label, a, b in rows]:
+            yield (
+                f"{trend.title()} {kind}s, with their share of the first and of the last third of "
+                f"the ideas: {joined(named)}."
+            )
