@@ -1,0 +1,54 @@
+"""Score the ideas that a lexicon can read, and refuse those that it cannot."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lla.errors import LlaError
+from lla.io.messages import counted
+from lla.lenses.polarity import idea_tones, in_context
+from lla.lenses.tone_lexicon import DEGREE, DENIED, POLARITY, TURN, english_lexicon, read_lexicon
+from lla.lenses.tone_words import find_entries
+from lla.lenses.voices import Voices
+from lla.text import Tokens
+from lla.text.lexicon import NO_LANGUAGE, lexicon_of
+
+# Text in an unknown language passes for English keywords. English has at least this share of
+# words that are function words or in the lexicon; even titles of papers have four times as many.
+_LEAST_ENGLISH = 0.06
+_REMEDY = "Give a table of word, category and weight with --tone-lexicon / lexicon=."
+
+
+def score_tones(voices: Voices, source: Any) -> tuple[Voices, pl.DataFrame, list[str]]:
+    """Return the rows that can be scored, their tones, and notes. ``source`` is a user's lexicon."""
+    crowd, notes = voices.analysis.crowd, []
+    tokens = crowd.parsed.tokens
+    lexicon = english_lexicon() if source is None else read_lexicon(source)
+    if source is None:
+        _check_english(tokens, lexicon)
+        english = tokens.words.languages[voices.rows] == 0
+        if others := int((~english).sum()):
+            notes.append(f"Not in English, and so not scored: {counted(others, 'idea')}.")
+        voices = voices.where(english)
+    found = find_entries(tokens, crowd.texts, lexicon)
+    if source is not None and not np.isin(found["row"], voices.rows).any():
+        raise LlaError("No word of the tone lexicon is in any idea. Give one in their language.")
+    tones = idea_tones(in_context(tokens, found), voices.rows)
+    # What a lexicon has no words for is unknown, not neutral.
+    categories = set(lexicon["category"])
+    unknown = [] if categories & {POLARITY, DENIED} else ["polarity", "tone"]
+    unknown += [] if categories - {POLARITY, DENIED, DEGREE, TURN} else ["emotion"]
+    return voices, tones.with_columns(tones[name].clear(len(tones)) for name in unknown), notes
+
+
+def _check_english(tokens: Tokens, lexicon: pl.DataFrame) -> None:
+    language = tokens.reading.languages[0]
+    if language not in ("english", NO_LANGUAGE):
+        raise LlaError(f"There is no tone lexicon for {language.title()}. {_REMEDY}")
+    spelling, uses = pl.col("bare"), pl.col("uses")
+    known = [*lexicon_of("english").function, *lexicon_of("english").negations, *lexicon["word"]]
+    words = tokens.entries.filter(spelling.str.contains(r"\p{L}{2}"))
+    share = words.select(uses.filter(spelling.is_in(known)).sum() / uses.sum()).item()
+    if language == NO_LANGUAGE or not share >= _LEAST_ENGLISH:
+        raise LlaError(f"The ideas do not read as English, the only built-in language. {_REMEDY}")
