@@ -2,6 +2,8 @@
 
 import codecs
 
+import polars as pl
+
 from lla.errors import LlaError
 from lla.io.messages import quoted, reason
 
@@ -30,8 +32,12 @@ def to_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
         if not encoding.startswith(("ascii", "utf")):
             notes.append(f"The file was read as {encoding}. If letters look wrong, {_REMEDY}.")
     try:
-        data = data.decode(encoding).encode()
-    except (LookupError, UnicodeError) as error:
+        if encoding == "utf-8":
+            # Only a check is needed, which polars does without a Python string of 4 bytes a letter.
+            pl.Series([data]).cast(pl.String)
+        else:
+            data = data.decode(encoding).encode()
+    except (LookupError, UnicodeError, pl.exceptions.PolarsError) as error:
         raise LlaError(
             f"The file cannot be read as {quoted(encoding)} ({reason(error)}). "
             "Give --encoding / encoding= a name such as utf-8 or cp1250."

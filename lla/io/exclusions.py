@@ -2,6 +2,7 @@
 
 import codecs
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -75,9 +76,10 @@ def _read_ids(given: Any, ideas: Table, known: pl.Series) -> pl.Series:
         given = []
     values: list[Any] = []
     items: list[Any] = [given] if isinstance(given, str | int | os.PathLike) else to_list(given)
+    is_lone = len(items) == 1
     for item in items:
         is_file = isinstance(item, os.PathLike) or (
-            item is given and isinstance(item, str) and item not in known and os.path.isfile(item)  # noqa: PTH113
+            is_lone and isinstance(item, str) and item not in known and os.path.isfile(item)  # noqa: PTH113
         )
         if is_file:
             values += _ids_in_file(Path(item), known)
@@ -86,10 +88,14 @@ def _read_ids(given: Any, ideas: Table, known: pl.Series) -> pl.Series:
             values.append(item)
     if not values:
         return known.clear()
-    return as_ids(text_series("id", values)).drop_nulls().unique(maintain_order=True)
+    entries = text_series("id", values).drop_nulls()
+    # "4,17" is two ids, unless an idea has that very id.
+    is_id = entries.str.strip_chars().is_in(known.implode())
+    ids = pl.concat([entries.filter(is_id), entries.filter(~is_id).str.split(",").explode()])
+    return as_ids(ids).drop_nulls().unique(maintain_order=True)
 
 
-def _ids_in_file(path: Path, known: pl.Series) -> list[str | None]:
+def _ids_in_file(path: Path, known: pl.Series) -> Sequence[str | None]:
     """Read a table with an id column, or a bare list with lines or commas between the ids."""
     with about(str(path)):
         if not read_file(path).removeprefix(codecs.BOM_UTF8).strip():
@@ -102,5 +108,4 @@ def _ids_in_file(path: Path, known: pl.Series) -> list[str | None]:
     # A bare list has no header, so its first line may be among the names.
     cells = [name for name in frame.columns if name in known]
     cells += [cell for column in frame for cell in as_ids(column).drop_nulls()]
-    whole = set(known.filter(known.is_in(cells)))
-    return [id for cell in cells for id in ([cell] if cell in whole else cell.split(","))]
+    return cells

@@ -96,3 +96,14 @@ def test_ids_to_exclude_come_from_a_file(content, name, path, saved):
 
 def test_an_empty_list_excludes_nothing(path, saved):
     assert kept(read_corpus(path, exclude_ids=saved("\n", "out.txt"))) == "123"
+
+
+@pytest.mark.parametrize("given", ["1,3", "1, 3", ["1,3"], ["1", 3]])
+def test_ids_to_exclude_may_have_commas_between_them(given):
+    corpus = read_corpus(["Trees", "Buses", "Parks"], exclude_ids=given)
+    assert corpus.set_aside.to_list() == ["excluded", None, "excluded"]
+
+
+def test_an_id_with_a_comma_stays_whole():
+    ideas = {"id": ["1", "1,3", "3"], "text": ["Trees", "Buses", "Parks"]}
+    assert read_corpus(ideas, exclude_ids="1,3").set_aside.to_list() == [None, "excluded", None]
