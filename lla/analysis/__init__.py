@@ -7,7 +7,7 @@ from lla.analysis.explanation import Explanation
 from lla.analysis.findings import Result
 from lla.analysis.newcomers import score
 from lla.analysis.pipeline import analyze
-from lla.analysis.result import Analysis
+from lla.analysis.result import Analysis, SpreadAnalysis
 from lla.analysis.storage import load, save
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "Documents",
     "Explanation",
     "Result",
+    "SpreadAnalysis",
     "agreement",
     "analyze",
     "coding_sample",

@@ -118,14 +118,15 @@ def _pairs(analysis: "Analysis", row: int) -> pl.DataFrame:
 def _standing(analysis: "Analysis", row: int, idea: dict[str, Any]) -> str:
     if idea["set_aside"]:
         return f"It was set aside ({idea['set_aside']}), so it has no theme and ranks last."
-    rivals, where = analysis.crowd.leader >= 0, ""
+    rivals, where = analysis.idea_count, ""
     if analysis.rounds is not None:
-        rivals, where = rivals & (analysis.rounds == analysis.rounds[row]), " in its round"
+        in_round = analysis.rounds == analysis.rounds[row]
+        rivals, where = int((analysis.crowd.leader[in_round] >= 0).sum()), " in its round"
     if analysis.options.paper:
         basis = f"its value, which counts its {counted(idea['value'], 'pair')}"
     else:
         basis = "its mixed value, which is high only when authority and expertise both are"
-    return f"It ranks {idea['rank']:,} of {rivals.sum():,}{where}, by {basis}."
+    return f"It ranks {idea['rank']:,} of {rivals:,}{where}, by {basis}."
 
 
 def _theme_sentence(idea: dict[str, Any]) -> str:

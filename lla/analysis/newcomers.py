@@ -9,7 +9,7 @@ import polars as pl
 from lla.analysis.documents import split_corpus
 from lla.analysis.features import feature_lists
 from lla.analysis.idea_table import copy_groups, idea_table, round_numbers
-from lla.analysis.result import Analysis, check_analysis
+from lla.analysis.result import Analysis, SpreadAnalysis, in_memory, is_dask_frame
 from lla.analysis.rows import carried_names, read_rows
 from lla.analysis.scoring import score_rows, voter_pairs
 from lla.io import Corpus, read_corpus
@@ -21,15 +21,15 @@ from lla.text.vectors import Floats
 
 
 def score(
-    analysis: Analysis,
+    analysis: Analysis | SpreadAnalysis,
     source: Any,
     *,
     text: str | Sequence[str] | None = None,
     id: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
-) -> pl.DataFrame:
-    """Return an ``ideas`` table for new rows. The analysis does not change.
+) -> Any:
+    """Return an ``ideas`` table for new rows: a polars frame, or a Dask frame for one.
 
     ``rank`` is the place that a row would take among the fitted ideas. A copy of a fitted idea
     gets that idea's theme, scores, ``copies`` and, in ``duplicate_of``, its group's first id.
@@ -39,16 +39,21 @@ def score(
     >>> score(analysis, ["plant trees!"]).select("duplicate_of", "rank").row(0)
     ('3', 3)
     """
-    options = check_analysis(analysis).options
+    fitted = in_memory(analysis)
+    if is_dask_frame(source):
+        from lla.analysis import cluster
+
+        return cluster.score_spread(fitted, source, text=text, id=id)
+    optional = bool(fitted.options.attributes)
     corpus = read_corpus(
-        source,
-        text=text,
-        id=id,
-        sheet=sheet,
-        encoding=encoding,
-        text_optional=bool(options.attributes),
+        source, text=text, id=id, sheet=sheet, encoding=encoding, text_optional=optional
     )
-    if options.passages:
+    return score_table(fitted, corpus)
+
+
+def score_table(analysis: Analysis, corpus: Corpus) -> pl.DataFrame:
+    """Return the ``ideas`` table of new rows that have been read."""
+    if analysis.options.passages:
         corpus = split_corpus(corpus, analysis.model.reading)
     rows, parsed, scores, original = score_corpus(analysis, corpus)
     copies, fitted = np.flatnonzero(original >= 0), analysis.ideas[original[original >= 0]]
@@ -100,7 +105,10 @@ def _ranks(
 ) -> dict[str, pl.Series]:
     """Rank each row in its round, if the analysis has that round, and else among all ideas."""
     merit, within = scores["merit"].to_numpy(), analysis.options.within
-    overall = _places(analysis.merit, merit)
+    last = analysis.idea_count + 1
+    overall = _places(
+        analysis.merit, analysis.ideas["overall_rank" if within else "rank"], last, merit
+    )
     if within is None or analysis.rounds is None:
         return {"rank": pl.Series(overall)}
     inside = overall.copy()
@@ -111,9 +119,13 @@ def _ranks(
         )
         for number in np.intersect1d(fitted, new):
             at = (new == number) & np.isfinite(merit)
-            inside[at] = _places(analysis.merit[fitted == number], merit[at])
+            rivals = (fitted == number) & np.isfinite(analysis.merit)
+            ranks = analysis.ideas["rank"].filter(rivals)
+            inside[at] = _places(analysis.merit[rivals], ranks, len(ranks) + 1, merit[at])
     return {"rank": pl.Series(inside), "overall_rank": pl.Series(overall)}
 
 
-def _places(fitted: Floats, merit: Floats) -> Ints:
-    return len(fitted) + 1 - np.searchsorted(np.sort(fitted), merit, "right")
+def _places(fitted: Floats, ranks: pl.Series, last: int, merit: Floats) -> Ints:
+    """Return the rank of the best fitted idea that is no better. A sample of them serves too."""
+    order = np.append(np.sort(ranks.to_numpy()), last)
+    return order[len(fitted) - np.searchsorted(np.sort(fitted), merit, "right")]

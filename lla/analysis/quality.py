@@ -45,18 +45,33 @@ def measure_quality(analysis: "Analysis") -> Quality:
     )
 
 
+def tally_rows(ideas: pl.DataFrame) -> pl.DataFrame:
+    """Count the rows of each kind. The counts of several tables add up."""
+    copy = pl.col("duplicate_of").is_not_null().alias("copy")
+    kinds = ideas.group_by("theme", "set_aside", copy, "weakly_placed", "flags")
+    return kinds.agg(rows=pl.len().cast(pl.Int64)).sort(pl.all())
+
+
 def write_notes(analysis: "Analysis") -> list[str]:
     """Say what was set aside, what was counted once, and what the order is worth."""
-    ideas, notes = analysis.ideas, list(analysis.remarks)
-    if ideas["set_aside"].count():
-        notes.append(f"Set aside: {set_aside_counts(ideas['set_aside'])}.")
-    if repeats := ideas["duplicate_of"].count():
+    tally, notes = analysis.tally, list(analysis.remarks)
+    if analysis.population is not None:
+        notes.append(
+            "Theme sizes and ranks count every row. Pairs, examples and explanations come from "
+            f"{counted(len(analysis.ideas), 'different idea')}: the top ones and a random sample."
+        )
+    if tally["set_aside"].count():
+        notes.append(f"Set aside: {set_aside_counts(tally)}.")
+    if repeats := int(tally.filter("copy")["rows"].sum()):
         effect = "" if analysis.options.paper else " Each group of copies counts once."
         notes.append(f"Copies or near copies of another idea: {counted(repeats, 'row')}.{effect}")
-    if weak := int(ideas["weakly_placed"].sum()):
+    if weak := int(tally.filter("weakly_placed")["rows"].sum()):
         notes.append(f"Weakly placed, as no theme fits well: {counted(weak, 'idea')}.")
-    flags = ideas["flags"].drop_nulls().str.split("|").explode().value_counts()
-    notes += [f"Flagged as {flag!r}: {counted(n, 'idea')}." for flag, n in sorted(flags.rows())]
+    flags = (
+        tally.drop_nulls("flags").select(pl.col("flags").str.split("|"), "rows").explode("flags")
+    )
+    for flag, rows in sorted(flags.group_by("flags").sum().rows()):
+        notes.append(f"Flagged as {flag!r}: {counted(rows, 'idea')}.")
     if (rho := analysis.quality.length_correlation) is not None:
         warning = ", so it is close to an order by length" if rho > _CLOSE else ""
         notes.append(f"The order's correlation with word count is {rho:.2f}{warning}.")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,7 @@ from lla.analysis.model import Crowd, Model, Placement
 from lla.analysis.neighbours import similar_ideas
 from lla.analysis.options import Options
 from lla.analysis.pair_table import as_igraph, as_networkx, network_tables, pair_table
-from lla.analysis.quality import Quality, measure_quality, write_notes
+from lla.analysis.quality import Quality, measure_quality, tally_rows, write_notes
 from lla.analysis.theme_parts import membership_table, subtheme_table
 from lla.errors import LlaError
 from lla.io import as_dates, find_column
@@ -33,7 +33,8 @@ class Analysis:
     """The ideas, themes and pairs of one corpus. docs/columns.md describes the tables.
 
     ``merit`` is the number that each row is ranked by, ``remarks`` say what the fit guessed, and
-    ``changes`` compares the themes with those of a previous analysis.
+    ``changes`` compares the themes with those of a previous analysis. If ``ideas`` is a sample of
+    what a cluster analysed, ``population`` is the ``tally`` of all its rows.
     """
 
     ideas: pl.DataFrame
@@ -45,6 +46,7 @@ class Analysis:
     merit: Floats
     remarks: tuple[str, ...]
     changes: pl.DataFrame | None = None
+    population: pl.DataFrame | None = None
 
     @cached_property
     def pairs(self) -> pl.DataFrame:
@@ -67,6 +69,16 @@ class Analysis:
     def quality(self) -> Quality:
         """Modularity, coherence, and how closely the order follows length."""
         return measure_quality(self)
+
+    @cached_property
+    def tally(self) -> pl.DataFrame:
+        """The ``rows`` of each ``theme``, ``set_aside``, ``copy``, ``weakly_placed`` and ``flags``."""
+        return tally_rows(self.ideas) if self.population is None else self.population
+
+    @property
+    def idea_count(self) -> int:
+        """The number of rows that were not set aside."""
+        return int(self.tally.filter(pl.col("set_aside").is_null())["rows"].sum())
 
     @cached_property
     def notes(self) -> list[str]:
@@ -130,15 +142,54 @@ class Analysis:
         return f"<p>{self._headline()}</p>{html_table(self._overview())}"
 
     def _headline(self) -> str:
-        rows, themes = counted(len(self.ideas), "row"), counted(len(self.themes), "theme")
+        rows, themes = (
+            counted(int(self.tally["rows"].sum()), "row"),
+            counted(len(self.themes), "theme"),
+        )
         return f"Analysis of {rows} in {themes}"
 
     def _overview(self) -> pl.DataFrame:
         return self.themes.select("theme", "label", "theme_class", "ideas")
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class SpreadAnalysis:
+    """An analysis whose ``ideas`` stay on a cluster, as a Dask frame with every row.
+
+    ``sample`` is an `Analysis` with the same model and themes, the top ideas and a random sample.
+    """
+
+    ideas: Any
+    sample: Analysis
+
+    @property
+    def themes(self) -> pl.DataFrame:
+        """The themes, with sizes that count every row."""
+        return self.sample.themes
+
+    @property
+    def notes(self) -> list[str]:
+        """What was guessed or set aside."""
+        return self.sample.notes
+
+    def __repr__(self) -> str:
+        return repr(self.sample)
+
+
+def is_dask_frame(source: object) -> bool:
+    """Say whether a source is a Dask frame, without importing Dask."""
+    return hasattr(source, "__dask_graph__") and hasattr(source, "columns")
+
+
+def in_memory(given: object) -> Analysis:
+    """Return an `Analysis`, or the sample that stands for a `SpreadAnalysis`."""
+    return check_analysis(given.sample if isinstance(given, SpreadAnalysis) else given)
+
+
 def check_analysis(given: object) -> Analysis:
     """Return the argument if it is an `Analysis`."""
+    if isinstance(given, SpreadAnalysis):
+        raise LlaError("This needs the ideas on one machine. Pass analysis.sample instead.")
     if not isinstance(given, Analysis):
         raise LlaError(
             f"Expected an Analysis, and got a {type(given).__name__}. "

@@ -52,12 +52,12 @@ def read_rows(
     return rows.hstack(carried.get_columns()), parsed
 
 
-def set_aside_counts(set_aside: pl.Series) -> str:
-    """Count the reasons in words.
+def set_aside_counts(tally: pl.DataFrame) -> str:
+    """Add up the ``rows`` for each reason in ``set_aside``, in words.
 
-    >>> set_aside_counts(pl.Series(["blank", None, "blank", "non-answer"]))
-    '3 rows (blank: 2, non-answer: 1)'
+    >>> set_aside_counts(pl.DataFrame({"set_aside": ["blank", None, "blank"], "rows": [1, 5, 2]}))
+    '3 rows (blank: 3)'
     """
-    counts = sorted(set_aside.drop_nulls().alias("reason").value_counts().rows())
-    reasons = ", ".join(f"{reason}: {count:,}" for reason, count in counts)
-    return f"{counted(set_aside.count(), 'row')} ({reasons})"
+    counts = tally["set_aside", "rows"].drop_nulls().group_by("set_aside").sum()
+    reasons = ", ".join(f"{reason}: {count:,}" for reason, count in sorted(counts.rows()))
+    return f"{counted(int(counts['rows'].sum()), 'row')} ({reasons})"

@@ -16,7 +16,7 @@ from lla.analysis.features import Attribute
 from lla.analysis.model import Crowd, Model, Placement, knowing
 from lla.analysis.options import Options
 from lla.analysis.quality import Quality
-from lla.analysis.result import Analysis, check_analysis
+from lla.analysis.result import Analysis, SpreadAnalysis, in_memory
 from lla.errors import LlaError
 from lla.game import GameModel
 from lla.graph import Network, ThemeModel
@@ -49,9 +49,10 @@ _DAMAGE = (BadZipFile, EOFError, zlib.error, pl.exceptions.PolarsError, NotImple
 _NONSENSE = (AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 
 
-def save(analysis: Analysis, path: str | os.PathLike[str]) -> None:
+def save(analysis: Analysis | SpreadAnalysis, path: str | os.PathLike[str]) -> None:
     """Write an analysis to a file, whole or not at all. It holds every input column."""
-    reading = check_analysis(analysis).model.reading
+    analysis = in_memory(analysis)
+    reading = analysis.model.reading
     parts = {field.name: getattr(analysis, field.name) for field in fields(analysis)}
     parts["model"] = replace(analysis.model, reading=replace(reading, tokenizer=None, stemmer=None))
     # The texts and the reading are in the ideas and the model. The crowd keeps only its blanks.

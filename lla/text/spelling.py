@@ -54,6 +54,20 @@ def correct_words(words: Words, spellings: pl.DataFrame, sample: Ints) -> Ints:
     return meant
 
 
+def doubtful_spellings(entries: pl.DataFrame, sampled: pl.Series) -> pl.Series:
+    """Return the spellings of every word that `correct_words` may need to see in context.
+
+    ``entries`` has each ``spelling`` with its ``bare`` form, ``stem`` and ``uses``, and ``sampled``
+    lists the spellings in the sample.
+    """
+    content, stem = entries.drop_nulls("stem"), pl.col("stem")
+    seen = stem.is_in(stem.filter(pl.col("spelling").is_in(sampled.implode())).implode())
+    long = pl.col("bare").str.len_chars() >= _SHORTEST
+    slips = _slips(content.filter(seen, long, pl.col("uses") > 1).select("bare", word=0))["bare"]
+    rare = content.filter(pl.col("uses").sum().over(stem) <= _MOST_USES)
+    return rare.filter(pl.col("bare").is_in(slips.implode()).any().over(stem))["spelling"]
+
+
 def _slips(frequent: pl.DataFrame) -> pl.DataFrame:
     """Spell each word with an inner letter dropped, doubled or swapped, or with a wrong vowel."""
     bare, at = pl.col("bare"), pl.col("at")

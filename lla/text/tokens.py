@@ -83,24 +83,37 @@ class Tokens:
         return replace(self.reading, known=known, stems=self.stems)
 
 
-def tokenize(texts: pl.Series | Sequence[str], reading: Reading | None = None) -> Tokens:
+def tokenize(
+    texts: pl.Series | Sequence[str],
+    reading: Reading | None = None,
+    *,
+    counted: pl.DataFrame | None = None,
+) -> Tokens:
     """Normalise texts, split them into words, drop function words and numbers, and stem.
+
+    ``counted`` is the `count_spellings` of a larger corpus that holds these texts. The tokens then
+    have that corpus's entries and stems.
 
     >>> tokens = tokenize(["The libraries are closed.", "Open the library at 9"])
     >>> tokens.stems.to_list(), tokens.words.ids.tolist(), tokens.reading.languages
     (['close', 'librari', 'open'], [1, 0, 2, 1], ('english',))
     """
     reading = reading or Reading()
-    texts = reading.replace_phrases(pl.Series(texts, dtype=pl.String).fill_null(""))
-    forms = split_forms(texts, reading.languages, reading.tokenizer)
+    texts = pl.Series(texts, dtype=pl.String).fill_null("")
+    forms = _forms(texts, reading)
     sample = forms.sample(_SAMPLE)
     if not reading.languages:
         reading = replace(reading, languages=detect_languages(forms, sample))
         if _SPLIT_DIFFERENTLY & set(reading.languages):
-            forms = split_forms(texts, reading.languages, reading.tokenizer)
+            forms = _forms(texts, reading)
             sample = forms.sample(_SAMPLE)
     languages = row_languages(forms, reading.languages)
-    ids, entries = _entries(forms, languages, reading)
+    ids, entries = _entries(forms, languages, len(reading.languages))
+    if counted is not None:
+        numbered = counted.with_row_index().drop("uses")
+        own = entries.join(numbered, ["spelling", "language"], maintain_order="left")["index"]
+        ids, entries = own.to_numpy().astype(np.int32)[ids], counted
+    entries = read_spellings(entries, reading)
     word, stems = _number_words(entries, reading)
     positions = np.flatnonzero((word >= 0)[ids]).astype(np.int32)
     offsets = np.searchsorted(positions, forms.offsets.astype(np.int32))
@@ -115,9 +128,33 @@ def tokenize(texts: pl.Series | Sequence[str], reading: Reading | None = None) -
     return Tokens(ids, forms.offsets, entries, stems, words, positions, answers, reading)
 
 
-def _entries(forms: Forms, languages: Ints, reading: Reading) -> tuple[Ints, pl.DataFrame]:
+def count_spellings(texts: pl.Series, reading: Reading) -> pl.DataFrame:
+    """Return the ``uses`` of each ``spelling`` in each ``language``. They add up across corpora."""
+    forms = _forms(texts, reading)
+    return _entries(forms, row_languages(forms, reading.languages), len(reading.languages))[1]
+
+
+def sample_texts(texts: pl.Series, reading: Reading) -> pl.Series:
+    """Return the texts that tell the languages and the frequent words.
+
+    The sample of several corpora's samples is the sample of them all.
+    """
+    return texts.gather(_forms(texts, reading).sample(_SAMPLE))
+
+
+def holding(texts: pl.Series, spellings: pl.Series, reading: Reading) -> pl.Series:
+    """Return the texts that hold one of the spellings."""
+    forms = _forms(texts, reading)
+    wanted = forms.spellings.is_in(spellings.implode()).to_numpy()
+    return texts.filter(row_sums(wanted[forms.ids], forms.offsets) > 0)
+
+
+def _forms(texts: pl.Series, reading: Reading) -> Forms:
+    return split_forms(reading.replace_phrases(texts), reading.languages, reading.tokenizer)
+
+
+def _entries(forms: Forms, languages: Ints, count: int) -> tuple[Ints, pl.DataFrame]:
     """Number each spelling apart in each language, as "die" is a noun in one and not in another."""
-    count = len(reading.languages)
     ids = forms.ids if count == 1 else forms.ids * count + languages[rows_of(forms.offsets)]
     uses = tally(ids, len(forms.spellings) * count)
     used = np.flatnonzero(uses)
@@ -130,7 +167,7 @@ def _entries(forms: Forms, languages: Ints, reading: Reading) -> tuple[Ints, pl.
             "uses": uses[used],
         }
     )
-    return ids, read_spellings(entries, reading)
+    return ids, entries
 
 
 def _number_words(entries: pl.DataFrame, reading: Reading) -> tuple[Ints, pl.Series]:

@@ -70,8 +70,8 @@ def test_no_character_is_lost(texts):
 
 
 def test_a_transcript_with_no_full_stop_is_still_split():
-    text = " ".join(section(k % 3, k) for k in range(6)).replace(".", "")
-    assert len(split_passages(pl.Series([text]))[0]) >= 4
+    text = " ".join(section(k // 2, k) for k in range(6)).replace(".", "")
+    assert len(split_passages(pl.Series([text]))[0]) == 3
 
 
 def test_a_passage_has_a_bounded_length():

@@ -1,0 +1,28 @@
+"""The analysis on Dask, for more ideas than one machine holds. See docs/cluster.md.
+
+Workers run the local path's functions on their parts. The client adds up what they count.
+"""
+
+from lla.errors import LlaError
+
+try:
+    import dask.dataframe  # noqa: F401
+    import distributed  # noqa: F401
+except ImportError as error:
+    raise LlaError(
+        "Running on a cluster needs Dask. In the lla checkout, run: pip install '.[dask]'"
+    ) from error
+
+from lla.analysis.cluster.connection import connect
+from lla.analysis.cluster.files import find_files, read_parts, write_parts
+from lla.analysis.cluster.spread_fit import analyze_spread, refuse_options, score_spread
+
+__all__ = [
+    "analyze_spread",
+    "connect",
+    "find_files",
+    "read_parts",
+    "refuse_options",
+    "score_spread",
+    "write_parts",
+]

@@ -1,0 +1,77 @@
+"""The part of a cluster's result that the client keeps: the top ideas and a random sample."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+from dask.delayed import Delayed
+
+from lla.analysis.cluster.parts import each, fetch
+from lla.analysis.quality import tally_rows
+from lla.analysis.result import Analysis
+from lla.text.hashing import hash_strings
+
+TOP_IDEAS = 1000
+
+
+def shown_sample(
+    fitted: Analysis, tables: list[Delayed], ranked: list[Delayed], size: int
+) -> Analysis:
+    """Return an analysis that holds about ``size`` different ideas, and counts them all."""
+    counts = fetch(each(tally_rows, ranked)).group_by(pl.exclude("rows")).agg(pl.col("rows").sum())
+    distinct = counts.filter(pl.col("set_aside").is_null(), ~pl.col("copy"))
+    examples = fitted.themes["examples"].explode()
+    pick = partial(_pick, share=size / distinct["rows"].sum(), examples=examples)
+    rows = fetch(each(pick, tables, ranked))
+    ideas, scores = rows["idea"].struct.unnest(), rows.drop("idea")
+    ideas = ideas.with_columns(duplicate_of=pl.lit(None, pl.String))
+
+    catalog = fitted.model.catalog
+    theme = ideas["theme"].replace_strict(catalog["theme"], range(len(catalog)), default=-1)
+    voters = np.argsort(hash_strings(ideas["text"]), kind="stable")
+    placement = replace(
+        fitted.placement,
+        theme=theme.to_numpy()[voters],
+        weak=ideas["weakly_placed"].to_numpy()[voters],
+        moved=np.zeros(len(voters), bool),
+    )
+    crowd = replace(
+        fitted.crowd,
+        texts=ideas["text"],
+        reading=fitted.model.reading,
+        leader=np.arange(len(voters)),
+        voters=voters,
+        votes=scores["vote"].to_numpy()[voters],
+    )
+    return replace(
+        fitted,
+        ideas=ideas,
+        themes=_counted_themes(fitted.themes, counts),
+        crowd=crowd,
+        placement=placement,
+        merit=scores["merit"].to_numpy(),
+        population=counts.sort(counts.columns),
+    )
+
+
+def _pick(
+    ideas: pl.DataFrame, scores: pl.DataFrame, share: float, examples: pl.Series
+) -> pl.DataFrame:
+    """Keep the first member of a copy group if it ranks high or draws a low lot."""
+    lot = pl.Series(hash_strings(ideas["text"]) / 2.0**64)
+    first = ideas["set_aside"].is_null() & ideas["duplicate_of"].is_null()
+    chosen = first & ((lot < share) | (ideas["rank"] <= TOP_IDEAS))
+    chosen |= ideas["id"].is_in(examples.implode())
+    return scores["merit", "vote"].with_columns(idea=ideas.to_struct()).filter(chosen)
+
+
+def _counted_themes(themes: pl.DataFrame, counts: pl.DataFrame) -> pl.DataFrame:
+    rows = pl.col("rows")
+    sizes = counts.group_by("theme").agg(
+        ideas=rows.sum(),
+        distinct_ideas=rows.filter(~pl.col("copy")).sum(),
+        weakly_placed=rows.filter("weakly_placed").sum(),
+    )
+    active = counts.filter(pl.col("set_aside").is_null())["rows"].sum()
+    return themes.update(sizes, on="theme").with_columns(share=pl.col("ideas") / active)

@@ -1,0 +1,128 @@
+"""`analyze` and `score` for a Dask frame."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import dask.dataframe as dd
+import numpy as np
+import polars as pl
+
+from lla.analysis.cluster.buckets import fill_buckets, read_bucket
+from lla.analysis.cluster.corpora import read_corpora
+from lla.analysis.cluster.parts import SpreadBlocks, as_dask_frame, each, fetch, keep
+from lla.analysis.cluster.ranks import finish_rows, rank_rows
+from lla.analysis.cluster.shown import shown_sample
+from lla.analysis.cluster.vocabulary import shared_vocabulary
+from lla.analysis.fitting import Progress, fit_corpus, language_remarks
+from lla.analysis.idea_table import copy_groups
+from lla.analysis.model import Model, knowing
+from lla.analysis.newcomers import score_table
+from lla.analysis.options import Options, with_columns
+from lla.analysis.result import Analysis, SpreadAnalysis
+from lla.analysis.rows import admitted_texts
+from lla.analysis.scoring import score_rows, voter_pairs
+from lla.errors import LlaError
+from lla.game.blocks import Blocks
+from lla.game.expertise import word_letters
+from lla.game.fitting import fit_blocks
+from lla.game.players import players_of
+from lla.io import Corpus
+from lla.io.messages import listed
+from lla.text import Reading
+
+# The client fits the themes on at most this many different ideas, and this many words.
+SAMPLE_IDEAS, SAMPLE_WORDS = 100_000, 10_000_000
+
+
+def analyze_spread(
+    frame: dd.DataFrame,
+    asked: dict[str, Any],
+    reading: Reading,
+    options: Options,
+    codebook: Mapping[Any, Any],
+    steer: Callable[[Analysis], Analysis],
+    report: Progress,
+) -> SpreadAnalysis:
+    """Fit the words and the game on every row and the themes on a sample, then score every row."""
+    corpora = read_corpora(frame, **asked)
+    options = with_columns(options, corpora.head, (), date=options.date)
+    report("Counting words", 0.1)
+    texts = each(lambda corpus: admitted_texts(corpus.texts, corpus.set_aside), corpora.parts)
+    vocabulary = shared_vocabulary(texts, reading)
+    frozen = vocabulary.frozen_reading()
+
+    report("Finding copies", 0.3)
+    buckets = fill_buckets(corpora, vocabulary)
+    size = min(
+        SAMPLE_IDEAS, SAMPLE_WORDS * corpora.starts[-1] / max(vocabulary.entries["uses"].sum(), 1)
+    )
+    first = keep(each(partial(_voters, reading=frozen, wanted=size / len(buckets)), buckets))
+    sample = fetch(each(lambda both: both[1], first))
+    voters: SpreadBlocks = SpreadBlocks(each(lambda both: both[0], first))
+    del first
+
+    report("Finding themes", 0.45)
+    corpus = Corpus(
+        sample["id"], sample["text"], pl.DataFrame(), sample["set_aside"], (), None, (), ()
+    )
+    plain = replace(options, columns={}, date=None)
+    fitted = steer(fit_corpus(corpus, frozen, plain, codebook, None, lambda stage, share: None))
+
+    report("Ranking", 0.55)
+    game, ballots = fit_blocks(voters, word_letters(vocabulary), len(frozen.languages), paper=False)
+    assert isinstance(ballots, SpreadBlocks)
+    model = replace(fitted.model, reading=frozen, game=game)
+    scored = keep(each(partial(_score, model=model), buckets, ballots.parts))
+    ranked = rank_rows(scored, corpora)
+
+    report("Collecting", 0.9)
+    tables = each(finish_rows, ranked, corpora.parts)
+    remarks = (*corpora.head.notes, *language_remarks(reading, frozen), *fitted.remarks)
+    fitted = replace(fitted, model=model, options=replace(options, edits=fitted.options.edits))
+    shown = shown_sample(replace(fitted, remarks=remarks), tables, ranked, int(size))
+    return SpreadAnalysis(as_dask_frame(tables, shown.ideas), shown)
+
+
+def score_spread(analysis: Analysis, frame: dd.DataFrame, **asked: Any) -> dd.DataFrame:
+    """Score each partition on its own. The workers get the analysis without its caches."""
+    corpora = read_corpora(frame, text_optional=bool(analysis.options.attributes), **asked)
+    crowd = knowing(replace(analysis.crowd), signatures=analysis.crowd.signatures)
+    tables = each(partial(score_table, replace(analysis, crowd=crowd)), corpora.parts)
+    return as_dask_frame(tables, score_table(analysis, corpora.head))
+
+
+def _voters(bucket: pl.DataFrame, reading: Reading, wanted: float) -> tuple[Blocks, pl.DataFrame]:
+    """Return a bucket's voters as players, and the first of them for the sample."""
+    rows, parsed = read_bucket(bucket, reading)
+    # With nothing to analyse, the rows that were set aside say why.
+    first = rows[parsed.voters[: math.ceil(wanted)]] if len(parsed.voters) else rows.head(100)
+    return Blocks(players_of(parsed.tokens, parsed.voters)), first
+
+
+def _score(bucket: pl.DataFrame, ballots: Blocks, model: Model) -> pl.DataFrame:
+    rows, parsed = read_bucket(bucket, model.reading)
+    votes = np.concatenate([block.votes for block in ballots.blocks])
+    theme, weak = model.themes.place(parsed.voter_words, voter_pairs(parsed))
+    return score_rows(model, parsed, theme, weak, votes).with_columns(
+        rows["row"],
+        rows["set_aside"],
+        vote=np.append(votes, 0)[parsed.speaker],
+        **copy_groups(rows["id"], parsed.leader),
+    )
+
+
+def refuse_options(**given: Any) -> None:
+    """Refuse the options that need all rows in one place."""
+    used = [
+        name
+        for name, value in given.items()
+        if np.size(value) and value is not None and value is not False
+    ]
+    if used:
+        raise LlaError(
+            f"The option {listed(used)} needs all rows on one machine. "
+            "Leave it out, or analyse a part of the rows without Dask."
+        )
