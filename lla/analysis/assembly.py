@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from lla.analysis.idea_table import copy_groups, idea_table, ranks, rounds_of
+from lla.analysis.learned_weights import Weights
 from lla.analysis.model import Crowd, Model, Placement
 from lla.analysis.options import Options
 from lla.analysis.pair_table import shared_pair_themes
@@ -14,6 +15,7 @@ from lla.analysis.scoring import class_counts, score_rows
 from lla.analysis.theme_table import theme_table
 from lla.game import GameModel
 from lla.graph import ThemeModel
+from lla.text.vectors import Floats
 
 
 def assemble(
@@ -39,6 +41,13 @@ def assemble(
     merit = scores["merit"].to_numpy()
     ideas = idea_table(rows, scores, **groups, **ranks(merit, rounds))
     return Analysis(ideas, table.sort("theme"), options, model, crowd, placement, merit, remarks)
+
+
+def with_learned_order(analysis: Analysis, weights: Weights, merit: Floats) -> Analysis:
+    """Rank the fitted rows by ``merit``, and any new row by ``weights``."""
+    ideas = analysis.ideas.with_columns(**ranks(merit, analysis.rounds))
+    model = replace(analysis.model, weights=weights)
+    return replace(analysis, ideas=ideas, model=model, merit=merit)
 
 
 def _with_total_expertise(model: Model, crowd: Crowd, placement: Placement) -> Model:

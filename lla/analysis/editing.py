@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lla.analysis.assembly import assemble
+from lla.analysis.assembly import assemble, with_learned_order
 from lla.analysis.model import Placement
 from lla.analysis.options import check_count
 from lla.analysis.references import find_theme, plain_label
@@ -146,4 +146,6 @@ def _apply(draft: _Draft, analysis: Analysis) -> Analysis:
     for name in filter(None, names):
         if labels.count(plain_label(name)) > 1:
             raise LlaError(f"Two themes would be called {quoted(name)}. Merge them, or rename one.")
-    return replace(edited, changes=analysis.changes)
+    if analysis.model.weights is not None:
+        edited = with_learned_order(edited, analysis.model.weights, analysis.merit)
+    return replace(edited, changes=analysis.changes, learning=analysis.learning)

@@ -122,7 +122,9 @@ def _standing(analysis: "Analysis", row: int, idea: dict[str, Any]) -> str:
     if analysis.rounds is not None:
         in_round = analysis.rounds == analysis.rounds[row]
         rivals, where = int((analysis.crowd.leader[in_round] >= 0).sum()), " in its round"
-    if analysis.options.paper:
+    if analysis.learning is not None:
+        basis = analysis.learning.standing(row)
+    elif analysis.options.paper:
         basis = f"its value, which counts its {counted(idea['value'], 'pair')}"
     else:
         basis = "its mixed value, which is high only when authority and expertise both are"

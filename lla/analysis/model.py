@@ -7,6 +7,7 @@ from typing import TypeVar
 import polars as pl
 from scipy.sparse import csr_array
 
+from lla.analysis.learned_weights import Weights
 from lla.game import GameModel
 from lla.graph import Network, ThemeModel
 from lla.text import Parsed, Reading, find_clauses, tokenize
@@ -27,6 +28,7 @@ class Model:
     Inside the model a theme is an index from 0. ``catalog`` has that theme's public ``theme``
     number, ``theme_label`` and ``theme_class``. ``pair_keys`` name, in rising order, the pairs that
     have a theme of their own, ``pair_theme``. Any other pair takes the theme of its idea.
+    ``weights`` are those that `learn` fitted, which then give the rank.
     """
 
     reading: Reading
@@ -35,6 +37,7 @@ class Model:
     pair_keys: Ints
     pair_theme: Ints
     game: GameModel
+    weights: Weights | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ import polars as pl
 from lla.analysis.explanation import Explanation, explain_idea
 from lla.analysis.findings import html_table, text_table
 from lla.analysis.idea_table import rounds_of
+from lla.analysis.learning import Learning
 from lla.analysis.model import Crowd, Model, Placement
 from lla.analysis.neighbours import similar_ideas
 from lla.analysis.options import Options
@@ -47,6 +48,7 @@ class Analysis:
     remarks: tuple[str, ...]
     changes: pl.DataFrame | None = None
     population: pl.DataFrame | None = None
+    learning: Learning | None = None
 
     @cached_property
     def pairs(self) -> pl.DataFrame:

@@ -49,8 +49,6 @@ def score_rows(
     popular, emerging, anomalous = (n * active for n in class_counts(model, parsed.pairs, theme))
     value = total_value(popular, emerging, anomalous)
     rewards = model.game.reward(parsed, votes, emerging + anomalous)
-    # Expertise orders the ideas with no mixed value, below all others.
-    balanced = np.where(rewards.mixed_value > 0, rewards.mixed_value, rewards.expertise - 1)
     scores = {
         "mixed_value": rewards.mixed_value * active,
         "authority": rewards.authority * active,
@@ -62,9 +60,20 @@ def score_rows(
         "novelty": rewards.novelty * active,
         "weakly_placed": weak | (active & (theme < 0)),
         "flags": _flag_names(rewards.flags, active),
-        "merit": np.where(active, value if model.game.paper else balanced, -np.inf),
     }
-    return themes_at(model, theme).hstack(pl.DataFrame(scores))
+    table = themes_at(model, theme).hstack(pl.DataFrame(scores))
+    merit = default_merit(table, active, model.game.paper)
+    if model.weights is not None:
+        merit = model.weights.merit(parsed, table, merit)
+    return table.with_columns(merit=merit)
+
+
+def default_merit(scores: pl.DataFrame, active: Flags, paper: bool) -> Floats:
+    """Return what each row is ranked by until a rank is learned, or −∞ if it is set aside."""
+    mixed, expertise = scores["mixed_value"].to_numpy(), scores["expertise"].to_numpy()
+    # Expertise orders the ideas with no mixed value, below all others.
+    balanced = np.where(mixed > 0, mixed, expertise - 1)
+    return np.where(active, scores["value"].to_numpy() if paper else balanced, -np.inf)
 
 
 def themes_at(model: Model, theme: Ints) -> pl.DataFrame:

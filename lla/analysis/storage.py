@@ -13,6 +13,8 @@ import polars as pl
 from lla import __version__
 from lla.analysis.archive import pack, put, unpack
 from lla.analysis.features import Attribute
+from lla.analysis.learned_weights import RECORDS as WEIGHT_RECORDS
+from lla.analysis.learning import Learning
 from lla.analysis.model import Crowd, Model, Placement, knowing
 from lla.analysis.options import Options
 from lla.analysis.quality import Quality
@@ -32,6 +34,7 @@ _RECORDS = (
     Attribute,
     Crowd,
     GameModel,
+    Learning,
     Model,
     Network,
     Options,
@@ -39,6 +42,7 @@ _RECORDS = (
     Quality,
     Reading,
     ThemeModel,
+    *WEIGHT_RECORDS,
 )
 # Kept, so that they come back exactly and without reading the texts again.
 _DERIVED = ("pairs", "quality", "notes")

@@ -1,0 +1,113 @@
+"""The `Learning`: what a jury's judgements taught, and how well it predicts them."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from lla.analysis.findings import Result
+from lla.io.messages import counted, listed, quoted
+from lla.text.vectors import Floats
+
+# Below this trust, the judgements are more likely noise than not.
+_TRUSTED = 0.5
+_NAMED = 6
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Learning(Result):
+    """The evidence behind a learned rank. docs/ranking.md describes the tables.
+
+    ``trust``, from 0 to 1, is how far the order follows the fitted weights. ``judgement`` is each
+    row's evened-out judgement, or NaN. ``blind_merit`` is each row's merit as predicted without
+    its own judgement.
+    """
+
+    title: ClassVar[str] = "Learning from judgements"
+    validation: pl.DataFrame
+    words: pl.DataFrame
+    judges: pl.DataFrame
+    disagreements: pl.DataFrame
+    suggestions: pl.DataFrame
+    trust: float
+    judgement: Floats
+    blind_merit: Floats
+    remarks: tuple[str, ...]
+
+    @property
+    def judged(self) -> int:
+        """The number of judged ideas."""
+        return int(np.isfinite(self.judgement).sum())
+
+    @property
+    def correlation(self) -> float | None:
+        """The cross-validated rank correlation with the judgements, if there are enough."""
+        return self.validation["correlation"][0]
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        tables = {
+            "learning": self.validation,
+            "learning_words": self.words,
+            "judge_next": self.suggestions,
+        }
+        panel = {"judges": self.judges, "disagreements": self.disagreements}
+        return tables | panel if len(self.judges) > 1 else tables
+
+    def summary(self) -> list[str]:
+        lines = [
+            f"The rank was learned from {counted(self.judged, 'judged idea')}, which keep the "
+            "jury's order among themselves.",
+            *self.remarks,
+            *self._accuracy(),
+            *self._panel(),
+        ]
+        if len(self.suggestions):
+            lines.append(f"Judge next: {listed(self.suggestions['id'].to_list())}.")
+        return lines
+
+    def standing(self, row: int) -> str:
+        """Say what one row's rank rests on."""
+        source = f"an order learned from {counted(self.judged, 'judged idea')}"
+        if not np.isnan(self.judgement[row]):
+            return f"{source}, among which its own judgement places it"
+        return f"{source}, which adjusts the default order for its wording and subject"
+
+    def _accuracy(self) -> list[str]:
+        if self.correlation is None:
+            return ["They are too few to test, so the others stay close to the default order."]
+        learned, default, length = self.validation.fill_null(0).rows(named=True)
+        figure = (
+            f"On judged ideas that it had not seen, its rank correlation with the jury is "
+            f"{learned['correlation']:.2f} (95% interval {learned['low']:.2f} to "
+            f"{learned['high']:.2f}). The default order has {default['correlation']:.2f}, and "
+            f"word count {length['correlation']:.2f}."
+        )
+        if self.trust < _TRUSTED:
+            doubt = "The judgements show no clear pattern yet, so the others stay near the default "
+            return [figure, doubt + "order, and the words for and against may be chance."]
+        sides = [
+            f"Words that count {side}: {', '.join(words.head(_NAMED))}."
+            for side in ("for", "against")
+            if len(words := self.words.filter(counts=side)["word"])
+        ]
+        return [figure, *sides]
+
+    def _panel(self) -> list[str]:
+        if len(self.judges) < 2:
+            return []
+        by_harshness = self.judges.sort("harshness")
+        gap = by_harshness["harshness"][-1] - by_harshness["harshness"][0]
+        mildest, harshest = (quoted(by_harshness["judge"][end]) for end in (0, -1))
+        lines = [f"Each of the {len(self.judges)} judges' harshness and scale was evened out."]
+        if round(gap, 2):
+            lines[0] += f" {harshest} marks {gap:,.2f} lower than {mildest}."
+        if len(compared := self.judges.drop_nulls("agreement").sort("agreement")):
+            judge, agreement = compared["judge", "agreement"].row(0)
+            lines.append(
+                f"The lowest rank correlation of a judge with the rest is {agreement:.2f}, "
+                f"for {quoted(judge)}."
+            )
+        if len(self.disagreements):
+            lines.append(f"They disagree most on {listed(self.disagreements['id'][:3].to_list())}.")
+        return lines

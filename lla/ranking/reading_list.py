@@ -1,0 +1,115 @@
+"""`shortlist`: a reading list that covers the themes and repeats nothing."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from lla.analysis import Analysis
+from lla.analysis.options import check_count
+from lla.analysis.result import check_analysis
+from lla.graph.grouping import ranks_within
+from lla.io.messages import counted
+from lla.ranking.candidates import Candidates, candidates_of, describe
+from lla.ranking.coverage import neighbourhoods, spread_out
+from lla.text.ragged import Ints, best_in_group, distinct
+from lla.text.vectors import word_vectors
+
+# Neighbours are sought among this many ideas, so that time does not grow with the corpus.
+_POOL = 4000
+_NAMED_WORDS = 3
+
+
+def shortlist(analysis: Analysis, size: int) -> pl.DataFrame:
+    """Return ``size`` ideas in reading order, each with a ``reason``. They are not winners.
+
+    A longer list begins with the shorter one. With fewer different ideas than ``size``, it holds
+    them all. See docs/ranking.md.
+
+    >>> import lla
+    >>> analysis = lla.analyze(["More bike lanes", "more bike lanes!", "Plant trees", "n/a"])
+    >>> sorted(shortlist(analysis, 3)["id"])
+    ['1', '3']
+    """
+    ideas = candidates_of(check_analysis(analysis))
+    turns = share_out(np.bincount(ideas.rounds), min(check_count(size, "size"), len(ideas)))
+    pool = _pool(ideas)
+    blends, density = neighbourhoods(_vectors(analysis, ideas.rows[pool]))
+    listed = np.zeros(len(analysis.themes) + 1, int)
+
+    def round_order(number: int) -> Iterator[int]:
+        own = np.flatnonzero(ideas.rounds[pool] == number)
+        members = pool[own]
+        standing, themes = ideas.standing[members], ideas.themes[members]
+        for pick in spread_out(blends[own], density[own], standing, themes, listed):
+            yield members[pick]
+        rest = np.setdiff1d(np.flatnonzero(ideas.rounds == number), members)
+        yield from rest[np.argsort(-ideas.standing[rest], kind="stable")]
+
+    orders, picks = {number: round_order(number) for number in np.unique(turns)}, []
+    for number in turns:
+        picks.append(next(orders[number]))
+        listed[ideas.themes[picks[-1]]] += 1
+    table = describe(analysis, ideas.rows[picks])
+    reasons = pl.Series("reason", _reasons(analysis, table, ideas.rows[picks], turns))
+    return table.insert_column(2, reasons)
+
+
+def share_out(sizes: Ints, seats: int) -> Ints:
+    """Say which round each place on the list goes to: one each, and then in proportion to size.
+
+    This is Adams' method, under which a longer list never takes a place from a round.
+
+    >>> share_out(np.array([2, 6]), 6).tolist()
+    [1, 0, 1, 1, 1, 0]
+    """
+    owner = np.repeat(np.arange(len(sizes)), sizes)
+    held = np.arange(len(owner)) - (np.cumsum(sizes) - sizes)[owner]
+    return owner[np.lexsort((-sizes[owner], held / sizes[owner]))[:seats]]
+
+
+def _pool(ideas: Candidates) -> Ints:
+    """Return the same top share of each theme in each round, with the best of every one of both."""
+    themes = ideas.themes + 1
+    cell = distinct(ideas.rounds.astype(np.int64) * (themes.max() + 1) + themes)[1]
+    depth = (ranks_within(cell, ideas.standing) + 0.5) / np.bincount(cell)[cell]
+    for group in (themes, ideas.rounds):
+        depth[best_in_group(group, ideas.standing)] = 0
+    return np.sort(np.argsort(depth, kind="stable")[:_POOL])
+
+
+def _vectors(analysis: Analysis, rows: Ints) -> csr_array:
+    """Return unit tf-idf rows over the words that two ideas share."""
+    crowd = analysis.crowd
+    shared = np.flatnonzero(crowd.parsed.word_ideas > 1)
+    return word_vectors(crowd.parsed.words.counts[rows][:, shared], crowd.idf[shared])
+
+
+def _reasons(analysis: Analysis, table: pl.DataFrame, rows: Ints, rounds: Ints) -> list[str]:
+    """Say what each entry stands for, and which of its words no earlier one of its theme has."""
+    crowd = analysis.crowd
+    vectors = word_vectors(crowd.parsed.words.counts[rows], crowd.idf)
+    # A word that many use says more about what an entry stands for than one that is its own.
+    weights = vectors.data * np.log1p(crowd.parsed.word_ideas[vectors.indices])
+    sizes = dict(analysis.themes["theme", "ideas"].rows())
+    said: dict[tuple[int, int | None], set[int]] = {}
+    reasons = []
+    for place, idea in enumerate(table.iter_rows(named=True)):
+        cells = slice(*vectors.indptr[place : place + 2])
+        words = vectors.indices[cells][np.argsort(-weights[cells], kind="stable")].tolist()
+        earlier = said.setdefault((rounds[place], idea["theme"]), set())
+        fresh = [word for word in words if word not in earlier][:_NAMED_WORDS]
+        theme, where = f"“{idea['theme_label']}”", " in its round" * ("round" in idea)
+        if idea["theme"] is None:
+            reason = "Fits no theme, so no other entry speaks for it"
+        elif not earlier:
+            reason = f"Introduces the theme {theme} ({counted(sizes[idea['theme']], 'idea')})"
+        elif fresh:
+            reason = f"Adds to {theme}: {', '.join(crowd.parsed.tokens.spellings.gather(fresh))}"
+        else:
+            reason = f"Another view on {theme}"
+        copies = f", sent {idea['copies']:,} times" if idea["copies"] > 1 else ""
+        reasons.append(f"{reason}. Rank {idea['rank']:,}{where}{copies}.")
+        earlier.update(words)
+    return reasons

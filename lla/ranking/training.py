@@ -1,0 +1,95 @@
+"""Fit the weights to the judgements, and trust them as far as cross-validation bears them out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import vstack
+
+from lla.analysis import Analysis
+from lla.analysis.learned_weights import PRIOR, Weights, fit_features, read_traits
+from lla.ranking.places import places_of, round_means
+from lla.ranking.ridge import Design, fit_ridge
+from lla.ranking.sample import Sample
+from lla.text import Parsed
+from lla.text.ragged import Ints, distinct
+from lla.text.vectors import Floats
+
+FOLDS = 5
+# A fit reads at most this many ideas, and this many forms. That bounds its time and memory.
+_MOST_IDEAS, _MOST_FORMS = 10_000, 1_500_000
+# The odds that a jury's marks follow the text, before any are seen.
+_PRIOR_ODDS = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The fitted ``weights``, already scaled by ``trust``, and the ``sample`` that gave them.
+
+    Each row of the sample has its standardised ``target``, its ``pull`` on the weights, and the
+    ``blind_merit`` from the folds that did not hold it.
+    """
+
+    weights: Weights
+    trust: float
+    sample: Sample
+    target: Floats
+    pull: Floats
+    blind_merit: Floats
+
+
+def train(analysis: Analysis, default: Floats, judged: Sample, judgement: Floats) -> Training:
+    """Fit z(rank of the judgement in its round) − 0.15·z(default order), in five folds and whole.
+
+    Copies share one vote and one fold, so that no idea is tested on its own twin.
+    """
+    parsed = analysis.crowd.parsed
+    target = places_of(judgement[judged.rows], judged.rounds).centred
+    kept = np.arange(_affordable(parsed, judged.rows))
+    sample, target = judged.take(kept), target[kept] / (target.std() or 1)
+    traits = read_traits(parsed, analysis.ideas, default)
+    features = fit_features(parsed, traits, _background(parsed, sample.rows))
+    standard = features.standardise(traits[sample.rows])
+    _, sparse, dense = zip(*features.blocks(parsed, standard, sample.rows), strict=True)
+    design, prior = Design(vstack(sparse, format="csr"), np.vstack(dense)), PRIOR * standard[:, 0]
+
+    twins = distinct(sample.rounds.astype(np.int64) * len(sample) + sample.groups)[1]
+    # A round whose marks are all equal says nothing, not that the default order is wrong.
+    vote = places_of(target, sample.rounds).varied / np.bincount(twins)[twins]
+    fold = sample.groups % FOLDS
+    shares = vote[:, None] * (fold[:, None] != np.arange(FOLDS + 1))
+    pulls = fit_ridge(design, target - prior, sample.rounds, shares)
+    fitted = design.predict(pulls)
+    offsets = fitted.mean(axis=0)
+    blind = (fitted - offsets)[np.arange(len(sample)), fold]
+
+    evidence = np.bincount(fold, vote * _evidence(target - prior, blind, sample.rounds), FOLDS)
+    trust = float(_trust(evidence.sum())) if vote.any() else 0.0
+    # A fold's own judgements must not set the trust that it is tested with.
+    blind_trust = _trust((evidence.sum() - evidence) * FOLDS / (FOLDS - 1))[fold]
+    weights = Weights(features, *design.weights(trust * pulls[:, -1]), trust * float(offsets[-1]))
+    return Training(weights, trust, sample, target, pulls[:, -1], prior + blind_trust * blind)
+
+
+def _evidence(missed: Floats, predicted: Floats, rounds: Ints) -> Floats:
+    """Return how much each prediction raises its judgement's log-likelihood, at unit variance."""
+    missed, predicted = (each - round_means(each, rounds) for each in (missed, predicted))
+    return missed * predicted - predicted**2 / 2
+
+
+def _trust(evidence: Floats) -> Floats:
+    """Return the probability that the weights beat the default, from the log-likelihood gained."""
+    return (1 + np.tanh((evidence + np.log(_PRIOR_ODDS)) / 2)) / 2
+
+
+def _background(parsed: Parsed, judged: Ints) -> Ints:
+    """Return the voters that show how words are used: those of the judged first, in hash order."""
+    is_judged = np.zeros(len(parsed.voters), bool)
+    is_judged[parsed.speaker[judged]] = True
+    voters = np.concatenate([np.flatnonzero(is_judged), np.flatnonzero(~is_judged)])
+    return parsed.voters[np.sort(voters[: _affordable(parsed, parsed.voters[voters])])]
+
+
+def _affordable(parsed: Parsed, rows: Ints) -> int:
+    """Count how many of the first rows a fit may read."""
+    forms = np.diff(parsed.tokens.offsets)[rows[:_MOST_IDEAS]].cumsum()
+    return min(len(forms), int(np.searchsorted(forms, _MOST_FORMS)) + 1)
