@@ -18,6 +18,8 @@ from lla.errors import LlaError
 from lla.io.messages import reason
 
 PAGE, SAVED = "report.html", "analysis.lla"
+# The folder of Parquet files that takes the place of ideas.csv when a cluster writes the ideas.
+PARTS = "ideas"
 LEDGER = ".lla-files.json"
 _DRAFTS = ".lla-drafts"
 _ALWAYS = (PAGE, "ideas.csv", "themes.csv", "pairs.csv", SAVED)
@@ -89,12 +91,14 @@ def _swap(folder: Path, drafts: Path, names: list[str], inputs: list[Place]) -> 
             elif name in after:
                 (drafts / name).replace(folder / name)
             else:
-                (folder / name).unlink()
+                (folder / name).unlink(missing_ok=True)
         _write_ledger(folder, after)
     except BaseException:
         for name in reversed(touched):
             # The file that could not be replaced may refuse this too, and is still the old one.
             with suppress(OSError):
+                if name in after and (folder / name).is_dir() and not (drafts / name).exists():
+                    shutil.rmtree(folder / name)
                 if (earlier := drafts / "earlier" / name).exists():
                     earlier.replace(folder / name)
                 else:
@@ -103,6 +107,9 @@ def _swap(folder: Path, drafts: Path, names: list[str], inputs: list[Place]) -> 
 
 
 def _keep(path: Path, copy: Path) -> None:
+    if path.is_dir():
+        path.replace(copy)
+        return
     try:
         copy.hardlink_to(path)
     except OSError:
@@ -125,6 +132,8 @@ def _write_ledger(folder: Path, files: dict[str, list[str]]) -> None:
 
 def _print(path: Path) -> str:
     """Return a file's fingerprint. Unlike its time, this survives a copy of the folder."""
+    if path.is_dir():
+        return " ".join(f"{part.name}={_print(part)}" for part in sorted(path.iterdir()))
     checksum = 0
     with path.open("rb") as file:
         while block := file.read(1 << 18):
@@ -133,7 +142,7 @@ def _print(path: Path) -> str:
 
 
 def _is_ours(path: Path, ledger: dict[str, list[str]]) -> bool:
-    if path.is_symlink() or not path.is_file():
+    if path.is_symlink() or not (path.is_file() or (path.name == PARTS and path.is_dir())):
         return False
     if path.name == SAVED:  # `lla.save` writes it too, and keeps no ledger.
         with suppress(BadZipFile), ZipFile(path) as archive:
@@ -142,7 +151,8 @@ def _is_ours(path: Path, ledger: dict[str, list[str]]) -> bool:
 
 
 def _is_input(path: Path, inputs: list[Place]) -> bool:
-    return path.exists() and any(Path(each).exists() and path.samefile(each) for each in inputs)
+    places = (place for each in inputs for place in (Path(each), Path(each).parent))
+    return path.exists() and any(os.path.exists(each) and path.samefile(each) for each in places)  # noqa: PTH110
 
 
 def _named(path: Path) -> str:

@@ -7,7 +7,7 @@ from lla.analysis import Analysis
 from lla.text.ragged import Ints
 
 # With these the page stays well under 25 MB, which mail servers commonly accept.
-MOST_IDEAS = 20_000
+MOST_IDEAS = 30_000
 MOST_TEXT_BYTES = 14_000_000
 # Of a longer text the page holds the start.
 MOST_CHARACTERS = 20_000

@@ -52,5 +52,6 @@ def plot(
     """
     check_analysis(analysis)
     only = None if part is None else check_choice(part, "part", PARTS)
-    findings, privacy = gather_results(analysis, results), privacy_for(analysis, show)
+    findings = gather_results(analysis, results)
+    privacy = privacy_for(analysis, show, findings)
     return Plot(render_page(analysis, findings, privacy, only=only), check_count(height, "height"))

@@ -10,10 +10,10 @@ import polars as pl
 
 from lla.analysis import Analysis, Result, save
 from lla.analysis.options import check_choice
-from lla.analysis.result import check_analysis
+from lla.analysis.result import SpreadAnalysis, in_memory
 from lla.io import write_csv
 from lla.io.names import unique_names
-from lla.reporting.folder import PAGE, SAVED, Place, Writer, write_folder
+from lla.reporting.folder import PAGE, PARTS, SAVED, Place, Writer, write_folder
 from lla.reporting.gephi import FORMATS, write_network
 from lla.reporting.given import gather_results
 from lla.reporting.page import render_page, write_page
@@ -22,7 +22,7 @@ from lla.reporting.workbook import write_workbook
 
 
 def report(
-    analysis: Analysis,
+    analysis: Analysis | SpreadAnalysis,
     out: Place,
     *results: Result | pl.DataFrame,
     show: str | Iterable[str] = (),
@@ -38,16 +38,21 @@ def report(
     hold, ``network`` is "graphml" or "gexf", and ``protect`` lists further inputs that must
     survive. See docs/report.md.
     """
-    check_analysis(analysis)
+    given, analysis = analysis, in_memory(analysis)
     if network is not None:
         check_choice(network, "network format", FORMATS)
     findings = gather_results(analysis, results)
-    privacy = privacy_for(analysis, show)
+    privacy = privacy_for(analysis, show, findings)
     page = render_page(analysis, findings, privacy, title=title, subthemes=subthemes)
     tables = _tables(analysis, findings, subthemes)
     writers: dict[str, Writer] = {
         f"{name}.csv": partial(write_csv, table) for name, table in tables.items()
     }
+    if isinstance(given, SpreadAnalysis):
+        from lla.analysis.cluster import write_parts
+
+        del tables["ideas"], writers["ideas.csv"]
+        writers[PARTS] = partial(write_parts, given.ideas)
     writers[SAVED] = partial(save, analysis)
     writers[PAGE] = partial(write_page, page)
     if xlsx:

@@ -88,6 +88,8 @@ def _add_idea_facts(
     for facet in section.facets:
         held = facet.members.join(places, "id").drop_nulls().sort("value", "place")
         members = held.group_by("value", maintain_order=True).agg("place")
+        if facet.order is not None:
+            members = members.sort(pl.col("value").cast(pl.Enum(facet.order)))
         columns[f"facet_{len(parts['facets'])}"] = members["place"]
         parts["facets"].append({"name": facet.name, "values": members["value"].to_list()})
     for measure in section.measures:

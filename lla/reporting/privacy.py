@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from lla.analysis import Analysis
+from lla.analysis import Analysis, Result
 from lla.errors import LlaError
 from lla.io import find_column
 from lla.io.cells import as_text
@@ -18,6 +18,9 @@ from lla.reporting.masking import masked, masked_texts
 
 _QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)""")
 _PATH = re.compile(r"(?<![\w/.:])(?:~|\.{1,2}|[A-Za-z]:)?[/\\](?:[^\s/\\'\"]+[/\\])+")
+
+# Half of an address or a number would pass the mask.
+_CUT = re.compile(r"[\d ()+./-]{0,24}[A-Za-z0-9@._+%-]{0,80}…")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +53,10 @@ class Privacy:
         return value
 
     def sentence(self, sentence: str) -> str:
-        """Return a sentence of ours, with only the last part of any path."""
+        """Return a sentence of ours, without the folders of a path or half of a cut word."""
         for folder in self._folders:
             sentence = sentence.replace(folder, "")
-        return _PATH.sub("", sentence)
+        return _CUT.sub("…", _PATH.sub("", sentence))
 
     def notes(self) -> list[str]:
         """Return the notes that quote nothing but the names of columns that the page holds.
@@ -86,18 +89,25 @@ class Privacy:
         """Say whether a column is the author's."""
         return column is not None and column == self.analysis.options.author
 
+    def are_authors(self, groups: pl.Series) -> bool:
+        """Say whether some groups are the authors: all of them are, and most authors are there."""
+        if self.analysis.options.author is None:
+            return False
+        names = set(as_text(groups).drop_nulls().unique())
+        return names <= self._authors and 2 * len(names) > len(self._authors)
+
     def _of_authors(self, column: pl.Series) -> bool:
         """Say whether a column holds authors under another name. Numbers match by chance."""
         author = self.analysis.options.author
         if author is None or column.dtype != pl.String or column.name == "id":
             return False
-        values = set(column.drop_nulls())
+        values = set(column.drop_nulls().str.strip_chars())
         return not all(map(str.isdigit, values)) and values <= self._authors
 
     @cached_property
     def _authors(self) -> set[str]:
-        authors = as_text(self.analysis.column(self.analysis.options.author or "")).unique()
-        return {*authors, *authors.str.strip_chars()}
+        authors = as_text(self.analysis.column(self.analysis.options.author or ""))
+        return set(authors.drop_nulls().str.strip_chars().unique())
 
     @cached_property
     def _set_aside(self) -> pl.DataFrame:
@@ -116,8 +126,8 @@ class Privacy:
         return sorted(folders, key=lambda folder: (-len(folder), folder))
 
 
-def privacy_for(analysis: Analysis, show: str | Iterable[str]) -> Privacy:
-    """Find the columns to show: those in ``show``, and those that the analysis was told of."""
+def privacy_for(analysis: Analysis, show: str | Iterable[str], results: list[Result]) -> Privacy:
+    """Find the columns to show: those in ``show``, and those that an option named."""
     options = analysis.options
     asked = [show] if isinstance(show, str) else list(show or ())
     always = {*options.text, options.id, "id", "text"}
@@ -129,5 +139,6 @@ def privacy_for(analysis: Analysis, show: str | Iterable[str]) -> Privacy:
             "Leave it out of --show / show=."
         )
     named = [options.date, options.within, "document" if options.passages else None, *wanted]
+    named += [getattr(result, "by", None) for result in results]
     shown = (name for name in named if name in options.columns and name != options.author)
     return Privacy(analysis, tuple(dict.fromkeys(map(str, shown))))

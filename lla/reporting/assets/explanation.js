@@ -1,5 +1,5 @@
 // Why an idea stands where it does.
-import { CLASSES, about, allRows, facets, holdsAll, ideas, rewards } from "./data.js";
+import { CLASSES, about, allRows, data, facets, holdsAll, ideas, rewards } from "./data.js";
 import { el, own } from "./dom.js";
 import { capital, counted, percent, whole } from "./format.js";
 import { classMark, ideaFacts, ideaList, markedText } from "./cards.js";
@@ -44,7 +44,8 @@ function pairRows(row) {
 }
 
 function facetChips(row) {
-  return [...facets].flatMap(([name, values]) =>
+  const further = [...facets].filter(([name]) => !data.shown.includes(name));
+  return further.flatMap(([name, values]) =>
     [...values].filter(([, rows]) => rows.includes(row)).map(([value]) =>
       chip(() => openIdeas(capital(name), value, { where: [[name, value]] }), el("small", null, own(name)), own(value))));
 }

@@ -3,7 +3,8 @@
 const CELL = { narrowest: 168, widest: 330, lowest: 138 };
 const TITLE_HEIGHT = 22;
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
-const STEPS = 80;
+const STEPS = 60;
+const AREA_PER_LABEL = 680;
 
 /** Cut the width into rows of cells that fill about one screen, and more if need be. */
 function cellsFor(count, width, screen) {
@@ -42,24 +43,28 @@ function untangle(islands, links) {
   }
 }
 
-/** Spread an island's words in the unit disc: links pull, and leading words push hardest. */
-function spread(nodes, links) {
-  nodes.forEach((node, at) => {
-    const radius = Math.sqrt(at / nodes.length);
+/** Spread words in the unit disc: links pull them together, and each keeps its room. */
+function spread(moving, fixed, links) {
+  const all = [...fixed, ...moving];
+  const kept = fixed.map(({ u, v }) => [u, v]);
+  moving.forEach((node, at) => {
+    const radius = Math.sqrt((at + (fixed.length ? 0.5 : 0)) / moving.length);
     [node.u, node.v] = [radius * Math.cos(at * GOLDEN_ANGLE), radius * Math.sin(at * GOLDEN_ANGLE)];
-    node.room = (at < 8 ? 1.25 : 0.85) / Math.sqrt(nodes.length + 1);
   });
+  const room = Math.min(2.35 / Math.sqrt(all.length), 1);
+  const ties = links.filter(({ from, to }) => all.includes(from) && all.includes(to));
   for (let step = 0; step < STEPS; step++) {
-    const pull = 0.06 * Math.max(1 - (1.3 * step) / STEPS, 0);
-    for (const { from, to } of links) nudge(from, to, pull);
-    nodes.forEach((a, at) => {
-      for (const b of nodes.slice(at + 1)) {
+    const pull = 0.1 * Math.max(1 - (1.4 * step) / STEPS, 0);
+    for (const { from, to } of ties) nudge(from, to, pull);
+    all.forEach((a, at) => {
+      for (const b of all.slice(at + 1)) {
         const distance = Math.hypot(a.u - b.u, a.v - b.v) || 0.01;
-        if (distance < a.room + b.room) nudge(a, b, 0.3 * (1 - (a.room + b.room) / distance));
+        if (distance < room) nudge(a, b, 0.3 * (1 - room / distance));
       }
       const inward = Math.max(Math.hypot(a.u, a.v), at === 0 ? 1.3 : 1);
       [a.u, a.v] = [a.u / inward, a.v / inward];
     });
+    fixed.forEach((node, at) => ([node.u, node.v] = kept[at]));
   }
 }
 
@@ -78,10 +83,15 @@ export function layOut(islands, links, width, screen) {
     island.y += TITLE_HEIGHT / 2;
     island.room = cellWidth;
     [island.rx, island.ry] = [size * (cellWidth / 2 - 7), size * ((cellHeight - TITLE_HEIGHT) / 2 - 4)];
-    spread(island.nodes, links.filter(({ inner, from }) => inner && from.island === island));
+    // The words that are labelled from the start get their places first.
+    island.leading = Math.max(Math.round((island.rx * island.ry) / AREA_PER_LABEL), 6);
+    const leading = island.nodes.slice(0, island.leading);
+    const inside = links.filter(({ inner, from }) => inner && from.island === island);
+    spread(leading, [], inside);
+    spread(island.nodes.slice(island.leading), leading, inside);
     for (const node of island.nodes) {
-      node.x = island.x + node.u * (island.rx - 22);
-      node.y = island.y + node.v * (island.ry - 15) - 4;
+      node.x = island.x + node.u * (island.rx - 26);
+      node.y = island.y + node.v * (island.ry - 17) - 6;
     }
   }
   return height;

@@ -51,7 +51,7 @@ function drawLink(link, heaviest) {
 }
 
 /** Place the nodes, and label as many as fit: the lit ones first, then each theme's leading ones. */
-function placeLabels({ islands, nodes }, view, lit, width, height) {
+function placeLabels({ islands, nodes, links }, view, lit, width, height) {
   const taken = [];
   const at = ({ x, y }) => [x * view.scale + view.x, y * view.scale + view.y];
   const free = (box) => !taken.some(([l, t, r, b]) => box[0] < r && box[2] > l && box[1] < b && box[3] > t);
@@ -61,6 +61,7 @@ function placeLabels({ islands, nodes }, view, lit, width, height) {
     const fits = Math.floor((label.length * (island.room * view.scale - 14)) / island.titleWidth);
     island.title.textContent = shortened(label, Math.max(fits, 4));
     island.title.setAttribute("transform", `translate(${x},${y - 6})`);
+    taken.push([x - island.rx * view.scale, y - 20, x + island.rx * view.scale, y - 1]);
   }
   const grown = Math.min(Math.sqrt(view.scale), 1.5);
   for (const node of [...lit, ...nodes.filter((each) => !lit.has(each))]) {
@@ -71,12 +72,15 @@ function placeLabels({ islands, nodes }, view, lit, width, height) {
     const above = [x - half, y - radius - tall, x + half, y - radius];
     const seen = x > -half && x < width + half && y > -30 && y < height + 30;
     const dot = [x - radius, y - radius, x + radius, y + radius];
-    const box = seen && free(dot) && [below, above].find(free);
+    const due = lit.has(node) || node.place < node.island.leading * view.scale ** 1.6;
+    const box = seen && due && [below, above].find(free);
     if (box) taken.push(box, dot);
     node.mark.setAttribute("transform", `translate(${x},${y}) scale(${grown})`);
     node.mark.classList.toggle("unlabelled", !box);
+    node.labelled = Boolean(box);
     node.text.setAttribute("y", box === above ? -node.radius - 3 : node.radius + node.font * 0.85);
   }
+  for (const { mark, from, to } of links) mark.classList.toggle("minor", !from.labelled || !to.labelled);
 }
 
 export function networkView() {

@@ -1,5 +1,5 @@
 // What a theme, word, pair or cell opens: its ideas, with the matching words marked.
-import { CLASSES, about, allRows, data, holdsAll, themeByNumber } from "./data.js";
+import { CLASSES, about, allRows, data, holdsAll } from "./data.js";
 import { button, el, own } from "./dom.js";
 import { capital, counted, percent, whole } from "./format.js";
 import { classMark, ideaCard, ideaList } from "./cards.js";
@@ -55,13 +55,6 @@ export function openPhrase(phrase, query = {}) {
 }
 
 export const themeWords = (theme) => theme?.top_words.flatMap((text) => phraseWords(text).slice(-1));
-
-/** Open the ideas of a theme that meet a further condition. */
-export function openThemePart(number, eyebrow, query, ...introduction) {
-  const theme = themeByNumber.get(number);
-  const marks = themeWords(theme);
-  openIdeas(eyebrow, theme?.label ?? "No theme", { theme: number, marks, ...query }, introduction);
-}
 
 export function openTheme(theme) {
   const query = { theme: theme.theme, marks: themeWords(theme) };

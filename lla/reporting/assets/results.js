@@ -1,15 +1,27 @@
 // The sections of further results: their sentences, and a drawing for each kind of block.
 import { el } from "./dom.js";
 import { ideaList } from "./cards.js";
+import { heatBlock } from "./heat.js";
+import { phrasesBlock, rangesBlock } from "./ranges.js";
 import { tableBlock } from "./tables.js";
+import { indexBlock, sparksBlock, volumeBlock } from "./time.js";
 
 function ideasBlock({ rows, reasons, wide }) {
   const held = rows.map((row, at) => ({ row, reason: reasons?.[at] })).filter(({ row }) => row !== null);
   if (!held.length) return el("p.empty", null, "None.");
-  return ideaList(held.map(({ row }) => row), wide ? 20 : 4, (at) => ({ reason: held[at].reason }));
+  return ideaList(held.map(({ row }) => row), wide ? 20 : 3, (at) => ({ reason: held[at].reason }));
 }
 
-const DRAWINGS = { table: tableBlock, ideas: ideasBlock };
+const DRAWINGS = {
+  heat: heatBlock,
+  ideas: ideasBlock,
+  index: indexBlock,
+  phrases: phrasesBlock,
+  ranges: rangesBlock,
+  sparks: sparksBlock,
+  table: tableBlock,
+  volume: volumeBlock,
+};
 
 export function resultView({ sentences, blocks }) {
   return [

@@ -9,7 +9,7 @@ import { openIdeas, openPhrase } from "./reading.js";
 const FIRST_ROWS = 10;
 
 function tableCell(value, name, format, where) {
-  if (name === "theme" && typeof value !== "string") return el("td", null, themeLink(value));
+  if ((format ?? name) === "theme" && typeof value !== "string") return el("td", null, themeLink(value));
   if (typeof value !== "string") return el("td.number", null, formatted(value, format));
   if (name === "phrase" || name === "word") {
     return el("td", null, button(".text-link", () => openPhrase(value, { where }), own(value)));
@@ -40,7 +40,7 @@ export function tableBlock({ columns, cells, formats, rows, total }) {
   }
 
   const heads = columns.map((name, at) => {
-    const numeric = name !== "theme" && lines.every(({ values }) => typeof values[at] !== "string");
+    const numeric = (formats[at] ?? name) !== "theme" && lines.every(({ values }) => typeof values[at] !== "string");
     const sort = () => {
       const falling = head.ariaSort ? head.ariaSort === "ascending" : numeric;
       for (const each of heads) each.ariaSort = null;

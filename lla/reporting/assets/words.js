@@ -123,3 +123,13 @@ export function nearest(row, size) {
   }
   return found.sort((a, b) => b.cosine - a.cosine).slice(0, size);
 }
+
+/** Count the ideas that hold each pair, among some rows. A key is its two words, as "3,8". */
+export function pairsIn(rows) {
+  const uses = new Map();
+  for (const codes of rows.map(codesOf)) {
+    const keys = codes.flatMap((code, at) => (code % 10 ? `${wordIn(code)},${wordIn(codes[at + 1])}` : []));
+    for (const key of new Set(keys)) uses.set(key, (uses.get(key) ?? 0) + 1);
+  }
+  return uses;
+}

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from lla.io.cells import as_text
+from lla.reporting.masking import masked_texts
 
 Block = dict[str, Any]
 
@@ -17,10 +18,14 @@ _CELL_CHARACTERS = 2_000
 
 @dataclass(frozen=True, eq=False)
 class Facet:
-    """A way to filter the ideas. ``members`` has an ``id`` and a ``value``, and ids may repeat."""
+    """A way to filter the ideas. ``members`` has an ``id`` and a ``value``, and ids may repeat.
+
+    The values are offered in the given ``order``, or else sorted.
+    """
 
     name: str
     members: pl.DataFrame
+    order: list[str] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +72,7 @@ def table_block(
     note: str = "",
     *,
     total: int | None = None,
-    formats: Mapping[str, str] | None = None,
+    formats: Mapping[str, Any] | None = None,
     **content: Any,
 ) -> Block:
     """Return a table's first rows. An ``id``, ``theme`` or ``phrase`` leads to its ideas."""
@@ -77,7 +82,8 @@ def table_block(
         shown = shown.drop("id", "text", strict=False)
     if "theme" in shown.columns:
         shown = shown.drop("label", "theme_label", "theme_class", strict=False)
-    cells = pl.DataFrame([_plain(column) for column in shown.get_columns()[:_TABLE_COLUMNS]])
+    columns = (as_text(each) if each.dtype.is_nested() else each for each in shown)
+    cells = pl.DataFrame([_plain(column) for column in columns][:_TABLE_COLUMNS])
     return block(
         "table",
         title,
@@ -90,6 +96,26 @@ def table_block(
     )
 
 
+def heat_block(
+    title: str,
+    note: str,
+    down: pl.DataFrame,
+    across: pl.DataFrame,
+    cells: pl.DataFrame,
+    **content: Any,
+) -> Block:
+    """Return a matrix. A cell has a ``value``, and the ``key`` of its row and of its column.
+
+    A row or column is a ``theme``, or the ``name`` of a value of a ``facet``.
+    """
+    for side, things in {"down": down, "across": across}.items():
+        places = things.select(pl.col("key").alias(side)).with_row_index("place")
+        cells = cells.join(places, side).drop(side).rename({"place": side})
+    cells = cells.drop_nulls("value").sort("down", "across")
+    heads = {"down": down.drop("key"), "across": across.drop("key")}
+    return block("heat", title, note, cells=cells, **heads, **content)
+
+
 def ideas_block(title: str, ids: pl.Series, note: str = "", **content: Any) -> Block:
     """Return a list of ideas."""
     return block("ideas", title, note, ids=ids.to_list(), **content)
@@ -99,15 +125,16 @@ def _plain(column: pl.Series) -> pl.Series:
     dtype = column.dtype
     if dtype.is_float():
         finite = column.set(~column.is_finite().fill_null(True), None)
-        return finite.cast(pl.Float64).round_sig_figs(4)
+        return finite.cast(pl.Float64).round_sig_figs(7)
     if dtype.is_integer() or dtype == pl.Boolean:
         return column
+    if isinstance(dtype, pl.List) and dtype.inner.is_numeric():
+        number = pl.element().cast(pl.Float64)
+        return column.list.eval(pl.when(number.is_finite()).then(number.round_sig_figs(7)))
     if dtype == pl.List(pl.String):
-        column = column.list.head(10).list.join(", ")
-    # A cut could halve an address before it is masked, so the broken word goes too.
+        column = column.list.join(", ")
     texts = as_text(column)
     too_long = (texts.str.len_chars() > _CELL_CHARACTERS).fill_null(False)
     if not too_long.any():
         return texts
-    cut = texts.str.slice(0, _CELL_CHARACTERS).str.replace(r"[\d ()+./-]*\S*$", "…")
-    return cut.zip_with(too_long, texts)
+    return (masked_texts(texts).str.slice(0, _CELL_CHARACTERS) + "…").zip_with(too_long, texts)

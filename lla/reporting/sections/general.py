@@ -15,6 +15,8 @@ _MOST_ENTRIES = 1_000
 def general_section(result: Result, privacy: Privacy) -> Section:
     """Show any result as its sentences and the first rows of its tables."""
     tables = list(result.tables().items())[:_MOST_TABLES]
+    if any(privacy.are_authors(table["group"]) for _, table in tables if "group" in table.columns):
+        return withheld_section(result)
     blocks = [
         safe_table(name.replace("_", " ").capitalize(), table, privacy) for name, table in tables
     ]
@@ -24,6 +26,12 @@ def general_section(result: Result, privacy: Privacy) -> Section:
 def safe_table(title: str, table: pl.DataFrame, privacy: Privacy) -> Block:
     """Show a table whose columns are not known beforehand."""
     return table_block(title, privacy.table(table, TABLE_ROWS), total=len(table))
+
+
+def withheld_section(result: Result) -> Section:
+    """Stand in for a result that names authors."""
+    sentence = "This result tells the authors apart, so it is only in the CSV files."
+    return Section(result.title, [sentence], [])
 
 
 def shortlist_section(result: ReadingList, privacy: Privacy) -> Section:
