@@ -19,7 +19,7 @@ from lla.game import PASTED, Rewards, fit_game
 from lla.text import parse, tokenize
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "ideas.csv"
-CORPORA = ("bowling_green", "catalyst", "barcelona", "madrid", "devpost")
+CORPORA = ("alternate_uses", "bowling_green", "catalyst", "barcelona", "madrid", "devpost")
 
 
 class Cheat:

@@ -42,12 +42,14 @@ def fit_blocks(
     """
     ideas = voters.sum(lambda block: len(block.words))
     word_ideas = voters.sum(lambda b: np.bincount(b.counts.indices, minlength=len(letters) + 1))
+    uses = max(word_ideas.sum(), 1)
     weight = inverse_frequency(word_ideas, ideas) ** 2
     rules = Rules(
         word_weight=weight,
         word_support=support(word_ideas),
-        mean_square=float((word_ideas * weight**2).sum() / max(word_ideas.sum(), 1)) or 1.0,
+        mean_square=float((word_ideas * weight**2).sum() / uses) or 1.0,
         usual_size=median(voters.sum(lambda block: histogram(block.sizes))),
+        usual_unshared=float((word_ideas == 1).sum() / uses),
         list_limits=list_limits(voters.sum(partial(count_joints, languages=languages))),
     )
     terms = term_weights(word_ideas[:-1], ideas, letters) * (not paper)

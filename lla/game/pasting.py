@@ -8,6 +8,8 @@ from lla.text.vectors import Floats
 
 # Only a text this many times the usual size is suspect. Short texts seldom repeat a word anyway.
 _TIMES_USUAL = 2.5
+# Up to this many times, it is let off if it has more words of its own than ideas usually have.
+_SURELY_TIMES_USUAL = 4
 _LEAST_WORDS = 16
 # A word returns when its first and last use lie this share of the text apart.
 _FAR = 1 / 3
@@ -16,13 +18,15 @@ _CHANCE_OF_ALL = 0.025
 _CHANCE_OF_REPEATED = 0.15
 
 
-def find_pasted(players: Players, weights: Floats, usual_size: float) -> Flags:
+def find_pasted(players: Players, weights: Floats, usual_size: float, original: Flags) -> Flags:
     """Say which long ideas have no more weight in words that return than chance would give.
 
     With W the weight of an idea's distinct words, W₂ that of its repeated ones and F that of the
-    ones that return, it is flagged when F < 0.025·W + 0.15·W₂.
+    ones that return, it is flagged when F < 0.025·W + 0.15·W₂. ``original`` marks the ideas
+    that have more than the usual share of words that nobody else uses.
     """
     pasted = players.sizes >= max(_TIMES_USUAL * usual_size, _LEAST_WORDS)
+    pasted &= ~original | (players.sizes >= _SURELY_TIMES_USUAL * usual_size)
     words = players.words.take(np.flatnonzero(pasted))
     keys, cell = distinct(words.rows.astype(np.int64) * words.size + words.ids)
     row, word = np.divmod(keys, max(words.size, 1))

@@ -58,7 +58,9 @@ def players_of(tokens: Tokens, rows: Ints) -> list[Players]:
     function = others[tokens.entries["spelling"].gather(others).str.contains(r"\p{L}").to_numpy()]
     # One running sum then tells both what stands in a joint and whether punctuation does.
     marks = (word == CLAUSE_END).astype(np.int64)
-    marks[function] = (function + 1) << 32
+    # A record's features belong to no language. Nobody typed them, so they are never a list.
+    ties = np.append(function, np.flatnonzero(tokens.entries["language"].to_numpy() < 0))
+    marks[ties] = (ties + 1) << 32
     return [_block(tokens, block, word, marks) for block in in_blocks(rows)]
 
 

@@ -40,13 +40,15 @@ class Rules:
     """What the rules need to know of the crowd.
 
     ``word_weight`` is idf², and ``mean_square`` is its mean square over all uses. Each array over
-    words has one more entry, for unknown ones. ``usual_size`` is the median of distinct words.
+    words has one more entry, for unknown ones. ``usual_size`` is the median of distinct words, and
+    ``usual_unshared`` the share of them that no other idea uses.
     """
 
     word_weight: Floats
     word_support: Floats
     mean_square: float
     usual_size: float
+    usual_unshared: float
     list_limits: Floats
 
     def apply(self, players: Players) -> tuple[csr_array, csr_array, dict[str, Flags]]:
@@ -57,13 +59,15 @@ class Rules:
         """
         listed = find_listed(players, self.list_limits)
         sizes, weights = players.sizes, players.cells(self.word_weight)
+        supported = players.cells(self.word_support)
         holds_list = players.totals(listed) >= np.maximum(_LISTED_SHARE * sizes, _LEAST_LISTED)
-        pasted = find_pasted(players, self.word_weight, self.usual_size) & ~holds_list
+        original = players.totals(supported == 0) > self.usual_unshared * sizes
+        pasted = find_pasted(players, self.word_weight, self.usual_size, original) & ~holds_list
         # A pasted entry counts as one of the usual size: no reward, and no ruin if that is wrong.
         full = np.where(pasted, min(self.usual_size, FULL_WORDS), FULL_WORDS)
         credit = np.minimum(1, full / np.maximum(sizes, 1))
         length = np.sqrt(credit * players.totals(weights**2) + PRIOR_WORDS * self.mean_square)
-        vectors = weights * players.cells(self.word_support) * np.repeat(credit / length, sizes)
+        vectors = weights * supported * np.repeat(credit / length, sizes)
         shares = np.repeat(credit / (credit * sizes + PRIOR_WORDS), sizes)
         vectors[listed] = shares[listed] = 0
         flags = {PASTED: pasted, KEYWORD_LIST: holds_list}

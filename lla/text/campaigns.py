@@ -7,7 +7,7 @@ from lla.text.ragged import Flags, Hashes, Ints
 
 # So many different wordings of one text are a campaign, not a coincidence.
 CAMPAIGN = 12
-LEAST_LOOSE = 3
+LEAST_LOOSE = 2
 _LOOSE_JACCARD = 0.5
 # A popular topic fades out, with many ideas that are only this alike. A campaign stands alone.
 _FRINGE_JACCARD = 0.3
@@ -21,7 +21,7 @@ _EFFORT, _LEAST_EFFORT, _EFFORT_PER_LOOK = 1, 500_000, 2000
 def are_loosely_near(shared: Ints, size: Ints, other_size: Ints) -> Flags:
     """Say whether one idea could be an edit of the other within a campaign.
 
-    >>> are_loosely_near(np.array([3, 2]), np.array([4, 3]), np.array([5, 3])).tolist()
+    >>> are_loosely_near(np.array([3, 2]), np.array([4, 3]), np.array([5, 4])).tolist()
     [True, False]
     """
     return (shared >= LEAST_LOOSE) & (shared >= _LOOSE_JACCARD * (size + other_size - shared))

@@ -1,18 +1,14 @@
 """Copy groups: ideas that say the same thing in the same words, or nearly."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from lla.text.campaigns import CAMPAIGN
+from lla.text.details import numbers, phrasings, refusals, set_hashes
 from lla.text.hashing import hash_sequences, hash_strings, mix
 from lla.text.near_copies import near_leaders
 from lla.text.negation import Clauses
-from lla.text.ragged import Flags, Hashes, Ints, best_in_group, gather, row_sums, run_starts
+from lla.text.ragged import Flags, Hashes, Ints, best_in_group, gather, run_starts
 from lla.text.tokens import Tokens
-from lla.text.vocabulary import CLAUSE_END
-
-# Below this many distinct words, a number can be the whole point: "limit the speed to 20".
-_SHORT = 20
 
 
 def find_copies(tokens: Tokens, clauses: Clauses, active: Flags) -> tuple[Ints, Ints]:
@@ -30,10 +26,9 @@ def find_copies(tokens: Tokens, clauses: Clauses, active: Flags) -> tuple[Ints, 
     True
     """
     hashes, counts = hash_strings(tokens.stems), tokens.words.counts
-    denied = _denied(tokens, clauses)
-    stance = mix((np.diff(denied.indptr) > 0).astype(np.uint64))
-    content = _set_hashes(counts, hashes) + stance
-    refusal, numbers = _set_hashes(denied, mix(hashes)), _numbers(tokens)
+    refusal = refusals(tokens, clauses, hashes)
+    stance = mix((refusal > 0).astype(np.uint64))
+    content = set_hashes(counts, hashes) + phrasings(tokens) + stance
     order = _hash_order(tokens, content, np.flatnonzero(active))
     starts = run_starts(content[order])
     originals, exact = order[starts], np.cumsum(starts) - 1
@@ -42,7 +37,7 @@ def find_copies(tokens: Tokens, clauses: Clauses, active: Flags) -> tuple[Ints, 
     leader[order] = originals[near[exact]]
     grouped = np.flatnonzero(np.bincount(near[exact])[near[exact]] > 1)
     rows = order[grouped]
-    part = _parts(leader[rows], content[rows], refusal[rows], numbers[rows])
+    part = _parts(leader[rows], content[rows], refusal[rows], numbers(tokens)[rows])
     merit = np.where(near[exact[grouped]] == exact[grouped], 1, -rank[exact[grouped]])
     leader[rows] = rows[best_in_group(part, merit)][part]
     return leader, order
@@ -51,11 +46,11 @@ def find_copies(tokens: Tokens, clauses: Clauses, active: Flags) -> tuple[Ints, 
 def signatures(tokens: Tokens, clauses: Clauses) -> Hashes:
     """Return a fixed hash of each idea that its exact copies share, in any corpus."""
     hashes = hash_strings(tokens.stems)
-    refusal = _set_hashes(_denied(tokens, clauses), mix(hashes))
-    return _set_hashes(tokens.words.counts, hashes) + refusal + _numbers(tokens)
+    details = refusals(tokens, clauses, hashes) + numbers(tokens) + phrasings(tokens)
+    return set_hashes(tokens.words.counts, hashes) + details
 
 
-def _parts(group: Ints, content: Hashes, refusal: Hashes, numbers: Hashes) -> Ints:
+def _parts(group: Ints, content: Hashes, refusal: Hashes, number: Hashes) -> Ints:
     """Number the parts of the groups that negate the same words and do not disagree on numbers."""
     key = mix(group.astype(np.uint64))
 
@@ -63,35 +58,9 @@ def _parts(group: Ints, content: Hashes, refusal: Hashes, numbers: Hashes) -> In
         first = np.unique((key + values)[counted], return_index=True)[1]
         return np.bincount(group[counted][first], minlength=group.max(initial=0) + 1)[group]
 
-    detail = refusal + numbers * (kinds(numbers, numbers > 0) > 1)
+    detail = refusal + number * (kinds(number, number > 0) > 1)
     few = kinds(content + detail, np.ones(len(group), bool)) < CAMPAIGN
     return np.unique(key + detail * few, return_inverse=True)[1]
-
-
-def _set_hashes(held: csr_array, hashes: Hashes) -> Hashes:
-    return row_sums(hashes[held.indices], held.indptr)
-
-
-def _denied(tokens: Tokens, clauses: Clauses) -> csr_array:
-    """Mark the words (columns) that each idea (row) negates."""
-    words = tokens.words
-    rows = np.searchsorted(words.offsets, clauses.denied, "right") - 1
-    return csr_array((np.ones(len(rows)), (rows, words.ids[clauses.denied])), words.counts.shape)
-
-
-def _numbers(tokens: Tokens) -> Hashes:
-    """Hash the set of numbers in each short idea. One alone in its clause is a serial number."""
-    spelling, word = tokens.entries["spelling"], tokens.entries["word"].to_numpy()
-    is_number = (word < 0) & spelling.str.contains(r"^\d").to_numpy()
-    at = np.flatnonzero(is_number[tokens.forms])
-    row = np.searchsorted(tokens.offsets, at, "right") - 1
-    opens = (at == tokens.offsets[row]) | (tokens.roles[at - 1] == CLAUSE_END)
-    closes = at + 1 == tokens.offsets[row + 1]
-    closes |= tokens.roles.take(at + 1, mode="clip") == CLAUSE_END
-    kept = ~(opens & closes) & (np.diff(tokens.words.counts.indptr)[row] < _SHORT)
-    used, number = np.unique(tokens.forms[at[kept]], return_inverse=True)
-    held = csr_array((np.ones(len(number)), (row[kept], number)), (len(tokens), len(used)))
-    return _set_hashes(held, hash_strings(spelling.gather(used)))
 
 
 def _hash_order(tokens: Tokens, signature: Hashes, rows: Ints) -> Ints:

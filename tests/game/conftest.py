@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from lla.game import fit_game
+from lla.text import parse, tokenize
+
+
+class Played:
+    """A corpus, parsed, fitted and rewarded."""
+
+    def __init__(self, texts, paper=False):
+        self.parsed = parse(tokenize(texts), copies_vote=paper)
+        self.model, self.votes = fit_game(self.parsed, paper)
+        self.rewards = self.model.reward(self.parsed, self.votes, np.ones(len(texts), int))
+
+    @property
+    def standing(self):
+        """The share of the voters that each row beats."""
+        field = np.sort(self.rewards.mixed_value[self.parsed.voters])
+        return np.searchsorted(field, self.rewards.mixed_value) / len(field)
+
+    @property
+    def scores(self):
+        rewards = self.rewards
+        return np.array([rewards.authority, rewards.expertise, rewards.novelty])
+
+    def score(self, texts):
+        parsed = parse(tokenize(texts, self.parsed.tokens.frozen_reading()))
+        return self.model.reward(parsed, None, np.zeros(len(texts), int))
+
+
+@pytest.fixture(scope="session")
+def play():
+    return Played
+
+
+@pytest.fixture(scope="session")
+def town_texts(town_table):
+    return town_table["text"].to_list()
+
+
+@pytest.fixture(scope="session")
+def town_game(town_texts):
+    return Played(town_texts)
