@@ -44,7 +44,7 @@ def about_analysis(analysis: Analysis, privacy: Privacy) -> dict[str, Any]:
         "ideas": active.sum(),
         "voters": len(analysis.crowd.voters),
         "paper": options.paper,
-        "learnt": getattr(analysis, "learning", None) is not None,
+        "learnt": analysis.learning is not None,
         "within": None if privacy.is_author(options.within) else options.within,
         "date": options.date,
         "length_correlation": analysis.quality.length_correlation,

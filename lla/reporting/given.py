@@ -31,9 +31,8 @@ class ReadingList(Result):
 def gather_results(analysis: Analysis, given: Iterable[object]) -> list[Result]:
     """Check the results, and put what the ranking learnt from a jury before them."""
     results = [_as_result(analysis, each) for each in given]
-    learning = getattr(analysis, "learning", None)
-    known = learning is None or any(each is learning for each in results)
-    return results if known else [learning, *results]
+    learning = analysis.learning
+    return results if learning is None or learning in results else [learning, *results]
 
 
 def _as_result(analysis: Analysis, given: object) -> Result:

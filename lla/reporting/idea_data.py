@@ -54,9 +54,17 @@ def shown_columns(analysis: Analysis, rows: Ints, privacy: Privacy) -> Columns:
         if name == analysis.options.date and analysis.dates is not None:
             columns[name] = analysis.dates.gather(rows).dt.to_string("%Y-%m-%d")
         else:
-            cells = privacy.texts(as_text(analysis.column(name).gather(rows)))
+            cells = as_text(analysis.column(name).gather(rows))
+            cells = cells if _are_amounts(cells) else privacy.texts(cells)
             columns[name] = cells.str.strip_chars().str.slice(0, _CELL_CHARACTERS)
     return columns
+
+
+def _are_amounts(cells: pl.Series) -> bool:
+    """Tell a column of numbers from one of phone numbers, which are all long."""
+    filled = cells.replace("", None).drop_nulls()
+    short = (filled.str.len_chars() < 7).sum()
+    return 2 * short >= len(filled) and filled.str.contains(r"^-?[0-9]{1,9}(\.[0-9]+)?$").all()
 
 
 def word_columns(

@@ -15,7 +15,8 @@ _EMAIL = re.compile(
     rf"(?<![\w.+%-])[\w.+%-]+(?:['’][\w.+%-]+)?{_AT}[\w-]+(?:{_DOT}[\w-]+)*{_DOT}[^\W\d_]{{2}}\w*",
     re.IGNORECASE,
 )
-_DIGITS = re.compile(r"(?<!\d)(?:\(?[+＋] ?)?\(?\d(?:[ \u00a0\u202f.()/\-－‐-–]{0,3}\d){6,}")
+_BETWEEN = r"(?:[ \u00a0\u202f]?[-/－‐-–][ \u00a0]?|[ \u00a0\u202f.]| ?\((?=\d+\))|\)[ .-]?\(?)"
+_DIGITS = re.compile(rf"(?<!\d)(?:\(?[+＋] ?)?(?:\((?=\d+\)))?\d(?:{_BETWEEN}?\d){{6,}}")
 _YEAR = r"(?:1[89]|20)\d\d"
 _DAY = r"[0-3]?\d"
 _NO_PHONE = re.compile(
@@ -63,6 +64,7 @@ def _phone_or_not(found: re.Match[str]) -> str:
         + text[found.end() : found.end() + 2].strip()[:1]
     )
     is_sum = any(sign in around for sign in _CURRENCY) and digits[0] not in "0+("
-    if is_sum or _NO_PHONE.fullmatch(digits):
+    is_id = text.endswith("(idea ", 0, found.start())
+    if is_sum or is_id or _NO_PHONE.fullmatch(digits):
         return digits
     return "(" * (digits.count("(") > digits.count(")")) + PHONE

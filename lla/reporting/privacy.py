@@ -73,7 +73,7 @@ class Privacy:
     def table(self, table: pl.DataFrame, most: int) -> pl.DataFrame:
         """Return a table's first rows, without set-aside ideas and private columns."""
         analysis, aside = self.analysis, self._set_aside
-        private = {analysis.options.author, "author"}
+        private = {*self.author_names, "author"}
         if "id" in table.columns:
             table = table.filter(~pl.col("id").cast(pl.String).is_in(aside["id"].implode()))
             for name, carried in analysis.options.columns.items():
@@ -84,6 +84,12 @@ class Privacy:
         table = table.head(most)
         kept = (each for each in table if each.name not in private and not self._of_authors(each))
         return pl.DataFrame(list(kept))
+
+    @property
+    def author_names(self) -> list[str]:
+        """The author column's name in the input and in ``ideas``, if there is one."""
+        options = self.analysis.options
+        return [] if options.author is None else [options.author, options.columns[options.author]]
 
     def is_author(self, column: str | None) -> bool:
         """Say whether a column is the author's."""

@@ -38,9 +38,10 @@ export function markedText(text, query = {}, most = Infinity) {
   return [parts, text.slice(at, to), to < text.length && "…"];
 }
 
-/** Return the facts beside an idea's text. `extra` is a score that the list is sorted by. */
-export function ideaFacts(row, extra) {
-  const scores = [...new Set([...measures, extra])].filter((score) => score?.of?.(row) != null);
+/** Return the facts beside an idea's text. `extra` are scores to show beside support. */
+export function ideaFacts(row, ...extra) {
+  const support = measures.filter(({ key }) => key === "support");
+  const scores = [...new Set([...support, ...extra])].filter((score) => score?.of?.(row) != null);
   const cells = shownColumns.filter(({ cells }) => cells[row]);
   const copies = ideas.copies[row];
   return el(

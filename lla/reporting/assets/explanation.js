@@ -1,5 +1,5 @@
 // Why an idea stands where it does.
-import { CLASSES, about, allRows, data, facets, holdsAll, ideas, rewards } from "./data.js";
+import { CLASSES, about, allRows, data, facets, holdsAll, ideas, measures, rewards } from "./data.js";
 import { el, own } from "./dom.js";
 import { capital, counted, percent, whole } from "./format.js";
 import { classMark, ideaFacts, ideaList, markedText } from "./cards.js";
@@ -59,7 +59,7 @@ export function openIdea(row, query) {
     ["Idea ", own(ideas.id[row])],
     `Rank ${whole(ideas.rank[row])} of ${rivals}`,
     el("blockquote", { dir: "auto" }, markedText(ideas.text[row], query)),
-    ideaFacts(row),
+    ideaFacts(row, ...measures),
     ideas.weak[row] === 1 && el("p.note", null, "It fits no theme well."),
     el("p.chips", null, facetChips(row)),
     el("h3", null, "Why it stands there"),

@@ -18,9 +18,9 @@ export function decimal(value) {
 const FORMATS = {
   percent,
   times: (value) => `${value.toFixed(1)}×`,
-  signed: (value) => `${value > 0 ? "+" : value < 0 ? "−" : ""}${Math.abs(value).toFixed(2)}`,
+  fixed: (value) => value.toFixed(2),
+  signed: (value) => `${value >= 0.005 ? "+" : value <= -0.005 ? "−" : ""}${Math.abs(value).toFixed(2)}`,
   chance: (value) => (value < 0.001 ? "<0.001" : value.toFixed(3)),
-  plain: String,
 };
 
 export function formatted(value, format) {

@@ -13,9 +13,10 @@ const SHARED_PAIRS = 80;
 
 /** With a lift, colour says more or less than expected, and is pale unless that is sure. */
 function colour({ value, lift, sure }, largest) {
+  if (!value && !sure) return "background: #f8f7f3";
   const tint = (name, strength) => `background: color-mix(in srgb, var(--${name}) ${Math.round(100 * strength)}%, #fff)`;
-  const strength = lift === undefined ? 0.62 * Math.sqrt(value / largest)
-    : Math.min(Math.abs(Math.log2(lift ?? (value ? 8 : 1))) / 2.5, 1) * (sure ? 0.5 : 0.14) + (sure ? 0.15 : 0);
+  const strength = lift === undefined ? 0.55 * (value / largest) ** 0.8
+    : Math.min(Math.abs(Math.log2(lift ?? (value ? 8 : 1))) / 2.5, 1) * (sure ? 0.5 : 0.11) + (sure ? 0.15 : 0);
   return tint(lift !== undefined && (lift ?? 2) < 1 ? "less" : "more", strength || 0);
 }
 
@@ -72,12 +73,12 @@ export function heatBlock({ down, across, cells, opens }) {
     const sign = cell.sure ? ((cell.lift ?? 2) > 1 ? "▲" : "▼") : "";
     return el(cell.sure ? "td.sure" : "td", { style: colour(cell, largest) },
       el("button", { type: "button", tabindex: -1, onclick: open, "aria-label": label, ...tipped(label) },
-        sign && el("small", null, sign), cell.value ? percent(cell.value) : "·"));
+        sign && el("small", null, sign), el(cell.strong ? "u" : "span", null, cell.value ? percent(cell.value) : "·")));
   }
 
   const heading = (target, scope) => el("th", { scope, title: targetName(target) },
     el("span", null, targetLink(target)), target.size != null && el("small", null, whole(target.size)));
-  const table = el(across.length > LEVEL_NAMES ? "table.heat.upright" : "table.heat", null,
+  const table = el(across.length > LEVEL_NAMES ? "table.heat.upright" : "table.heat", { style: `--columns: ${across.length}` },
     el("thead", null, el("tr", null, el("td.blank"), across.map((target) => heading(target, "col")))),
     el("tbody", null, down.map((row, y) =>
       el("tr", null, heading(row, "row"), across.map((column, x) => heatCell([row, column], byPlace.get(`${y} ${x}`)))))));

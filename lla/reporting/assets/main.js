@@ -13,7 +13,7 @@ const parts = [
   { id: "ideas", name: "Ideas", title: "All the ideas", view: ideaBrowser },
   ...data.sections.map((section, at) => ({
     id: `results-${at + 1}`,
-    name: section.title,
+    name: section.tab,
     title: section.title,
     view: () => resultView(section),
   })),

@@ -1,7 +1,8 @@
 // The sections of further results: their sentences, and a drawing for each kind of block.
-import { el } from "./dom.js";
+import { el, own } from "./dom.js";
 import { ideaList } from "./cards.js";
 import { heatBlock } from "./heat.js";
+import { curvesBlock, quadrantsBlock } from "./planes.js";
 import { phrasesBlock, rangesBlock } from "./ranges.js";
 import { tableBlock } from "./tables.js";
 import { indexBlock, sparksBlock, volumeBlock } from "./time.js";
@@ -9,23 +10,35 @@ import { indexBlock, sparksBlock, volumeBlock } from "./time.js";
 function ideasBlock({ rows, reasons, wide }) {
   const held = rows.map((row, at) => ({ row, reason: reasons?.[at] })).filter(({ row }) => row !== null);
   if (!held.length) return el("p.empty", null, "None.");
-  return ideaList(held.map(({ row }) => row), wide ? 20 : 3, (at) => ({ reason: held[at].reason }));
+  return ideaList(held.map(({ row }) => row), wide ? 20 : 3, (at) => ({ reason: held[at].reason, most: 200 }));
 }
 
 const DRAWINGS = {
+  curves: curvesBlock,
   heat: heatBlock,
   ideas: ideasBlock,
   index: indexBlock,
   phrases: phrasesBlock,
+  quadrants: quadrantsBlock,
   ranges: rangesBlock,
   sparks: sparksBlock,
   table: tableBlock,
   volume: volumeBlock,
 };
 
+/** Set the names that a sentence quotes in bold, without their quotes. */
+function withNames(sentence) {
+  const parts = sentence.split(/(“[^”]*”|(?<=^|[ (])(?:'[^']+'|"[^"]+")(?=$|[ .,;:)]))/);
+  return parts.map((part, at) => {
+    if (at % 2 === 0) return part;
+    return part[0] === "“" ? own(part) : el("b", null, own(part.slice(1, -1)));
+  });
+}
+
 export function resultView({ sentences, blocks }) {
   return [
-    el("ul.findings", null, sentences.map((sentence) => el("li", null, sentence))),
+    sentences.length > 0 && el("p.lead", null, withNames(sentences[0])),
+    el("ul.findings", null, sentences.slice(1).map((sentence) => el("li", null, withNames(sentence)))),
     el("div.blocks", null, blocks.map((block) =>
       el(`figure.card.block.of-${block.kind}`, { class: block.half ? "half" : null },
         block.title ? el("h3", null, block.title) : null,

@@ -4,23 +4,26 @@ import { button, el, own, paged, refill } from "./dom.js";
 import { capital, formatted, shortened, whole } from "./format.js";
 import { themeLink } from "./cards.js";
 import { openIdea } from "./explanation.js";
-import { openIdeas, openPhrase } from "./reading.js";
+import { openPhrase } from "./reading.js";
+import { openTargets, targetLink } from "./targets.js";
 
 const FIRST_ROWS = 10;
 
-function tableCell(value, name, format, where) {
-  if ((format ?? name) === "theme" && typeof value !== "string") return el("td", null, themeLink(value));
+function tableCell(value, name, format, targets) {
+  const link = (open, text) => button(".text-link", open, text);
+  if (value === null) return el(name === "theme" || format?.facet ? "td" : "td.number", null, "–");
+  if ((format ?? name) === "theme" && typeof value === "number") return el("td", null, themeLink(value));
+  if (format === "opens" && value) return el("td.number", null, link(() => openTargets(targets), whole(value)));
   if (typeof value !== "string") return el("td.number", null, formatted(value, format));
-  if (name === "phrase" || name === "word") {
-    return el("td", null, button(".text-link", () => openPhrase(value, { where }), own(value)));
-  }
-  if (format?.facet) {
-    return el("td", null, button(".text-link", () => openIdeas(capital(format.facet), value, { where }), own(value)));
-  }
+  if (name === "phrase" || name === "word") return el("td", null, link(() => openPhrase(value), own(value)));
+  if (format?.facet) return el("td", null, targetLink({ facet: format.facet, name: value }));
   return el("td", null, own(shortened(value, 240)));
 }
 
-/** A column's format is the name of one for numbers, or the facet whose values it holds. */
+/**
+ * A column's format names one for numbers, or the facet whose values it holds. A count that "opens"
+ * leads to the ideas that meet its whole row, with the row's "words" marked.
+ */
 export function tableBlock({ columns, cells, formats, rows, total }) {
   const lines = (rows ?? cells).map((_, at) => ({ values: cells[at] ?? [], row: rows?.[at] }))
     .filter(({ row }) => row !== null);
@@ -28,10 +31,14 @@ export function tableBlock({ columns, cells, formats, rows, total }) {
   const [body, foot] = [el("tbody"), el("div.table-foot")];
 
   function tableRow({ values, row }) {
-    const where = formats.flatMap((format, at) => (format?.facet ? [[format.facet, values[at]]] : []));
+    const words = values[formats.indexOf("words")];
+    const targets = values.flatMap((value, at) => {
+      if (value !== null && formats[at]?.facet) return { facet: formats[at].facet, name: value, words };
+      return value !== null && columns[at] === "theme" ? { theme: value } : [];
+    });
     return el("tr", null,
       rows && el("td.wide", null, button(".text-link", () => openIdea(row), own(shortened(ideas.text[row] || ideas.id[row], 140)))),
-      values.map((value, at) => tableCell(value, columns[at], formats[at], where)));
+      values.map((value, at) => tableCell(value, columns[at], formats[at], targets)));
   }
 
   function fill() {

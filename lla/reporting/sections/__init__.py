@@ -10,14 +10,19 @@ from lla.reporting.sections.backing import support_section
 from lla.reporting.sections.blocks import Section
 from lla.reporting.sections.general import changes_section, general_section, shortlist_section
 from lla.reporting.sections.groups import comparison_section
+from lla.reporting.sections.impacts import impact_section
 from lla.reporting.sections.mood import tone_section
 from lla.reporting.sections.periods import trends_section
+from lla.reporting.sections.ranking import evaluation_section, learning_section
 
 __all__ = ["Section", "sections_for"]
 
 # By the name of the result's class, so that a report imports no stage that was not used.
 _TAILORED: dict[str, Callable[[Any, Privacy], Section]] = {
     "Comparison": comparison_section,
+    "CrossImpact": impact_section,
+    "Evaluation": evaluation_section,
+    "Learning": learning_section,
     "ReadingList": shortlist_section,
     "Support": support_section,
     "Tone": tone_section,

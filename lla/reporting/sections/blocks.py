@@ -50,9 +50,11 @@ class Section:
     blocks: list[Block]
     facets: list[Facet] = field(default_factory=list)
     measures: list[Measure] = field(default_factory=list)
+    tab: str | None = None
 
     def record(self) -> dict[str, Any]:
-        return {"title": self.title, "sentences": self.sentences, "blocks": self.blocks}
+        names = {"title": self.title, "tab": self.tab or self.title}
+        return {**names, "sentences": self.sentences, "blocks": self.blocks}
 
 
 def records(table: pl.DataFrame) -> list[dict[str, Any]]:
@@ -82,7 +84,10 @@ def table_block(
         shown = shown.drop("id", "text", strict=False)
     if "theme" in shown.columns:
         shown = shown.drop("label", "theme_label", "theme_class", strict=False)
-    columns = (as_text(each) if each.dtype.is_nested() else each for each in shown)
+    columns = (
+        as_text(each).str.replace_all(r"\|", ", ") if each.dtype.is_nested() else each
+        for each in shown
+    )
     cells = pl.DataFrame([_plain(column) for column in columns][:_TABLE_COLUMNS])
     return block(
         "table",

@@ -16,6 +16,7 @@ _MOST_PERIODS = 240
 _MOST_LINES = 60
 # Thin periods at the ends are left off if the rest hold this share of the ideas.
 _BULK = 0.9
+_BASS = {"m": "total, m", "p": "innovation, p", "q": "imitation, q"}
 _SHARES = dict.fromkeys(("early_share", "late_share", "share", "usual_share"), "percent")
 
 
@@ -23,7 +24,7 @@ def trends_section(result: "Trends", privacy: Privacy) -> Section:
     """Show the volume, a line for each theme and event, and what rises, bursts and peaks."""
     periods, unit = shown_periods(result.periods), result.period
     left_off = int(result.periods["ideas"].sum()) - int(periods["ideas"].sum())
-    axis = {"facet": unit, "periods": records(periods["name", "ideas", "thin", "partial"])}
+    axis: Block = {"facet": unit, "periods": records(periods["name", "ideas", "thin", "partial"])}
     pale = "Pale marks rest on few ideas or on part of a period."
     volume = pale + f" Ideas outside this span, and not drawn: {left_off:,}." * (left_off > 0)
     blocks = [
@@ -75,6 +76,11 @@ def _lines(things: pl.DataFrame, series: pl.DataFrame, key: str, periods: pl.Dat
     return records(table)
 
 
+def _with_interval(name: str) -> pl.Expr:
+    figures = (pl.col(name + end).round_sig_figs(3) for end in ("", "_low", "_high"))
+    return pl.format("{} ({} to {})", *figures).str.replace_all(r"\.0\b", "").alias(_BASS[name])
+
+
 def _tables(result: "Trends") -> list[Block]:
     names = result.periods.select("period", when="name")
     moving = result.pairs.filter(pl.col("trend") != "steady").sort("p_value", "phrase")
@@ -82,21 +88,7 @@ def _tables(result: "Trends") -> list[Block]:
     fitted = (
         result.diffusion.drop_nulls("m")
         .join(names, left_on="peak_period", right_on="period", maintain_order="left")
-        .select(
-            "theme",
-            peak="when",
-            **{
-                label: pl.format(
-                    "{} ({} to {})",
-                    *(pl.col(name + end).round_sig_figs(3) for end in ("", "_low", "_high")),
-                ).str.replace_all(r"\.0\b", "")
-                for name, label in {
-                    "m": "total, m",
-                    "p": "innovation, p",
-                    "q": "imitation, q",
-                }.items()
-            },
-        )
+        .select("theme", pl.col("when").alias("peak"), *map(_with_interval, _BASS))
     )
     tables = [
         (

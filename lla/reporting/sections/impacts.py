@@ -1,0 +1,109 @@
+"""The section on cross impact."""
+
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from lla.reporting.privacy import Privacy
+from lla.reporting.sections.blocks import (
+    Block,
+    Facet,
+    Section,
+    block,
+    heat_block,
+    table_block,
+)
+from lla.reporting.sections.general import withheld_section
+
+if TYPE_CHECKING:
+    from lla.bridge.result import CrossImpact
+
+_EVENT = "event"
+_MOST_EVENTS = 40
+_FORMATS = {
+    **dict.fromkeys(("event", "given"), {"facet": _EVENT}),
+    **dict.fromkeys(("share", "low", "high", "others_share"), "percent"),
+    **dict.fromkeys(("share_of_theme", "share_of_event"), "percent"),
+    "lift": "times",
+    "words": "words",
+}
+
+
+def impact_section(result: "CrossImpact", privacy: Privacy) -> Section:
+    """Show the matrix, its surest links, the quadrants, and how themes map to events."""
+    if result.group_impacts is not None and privacy.are_authors(result.group_impacts["group"]):
+        return withheld_section(result)
+    present = result.events.filter(pl.col("ideas") > 0)
+    events = present.filter(pl.col("ideas").rank("ordinal", descending=True) <= _MOST_EVENTS)
+    blocks = [_matrix(result, events, len(present)), _quadrants(events, present)]
+    if len(links := result.links):
+        table = links.select("given", "event", "both", "low", "high", "lift", share="probability")
+        note = "Of the ideas on the first event, the share that are on the second too."
+        shown = table["given", "event", "both", "share", "low", "high", "lift"]
+        blocks.append(_table("Events that go together", shown, note, opens="both"))
+    if len(result.theme_events):
+        blocks.append(_theme_map(result.theme_events))
+    if result.differences is not None and len(real := result.differences.filter("significant")):
+        table = real.select(
+            "group", "given", "event", share="probability", others_share="other_probability"
+        )
+        blocks.append(_table("Where the groups differ", table, ""))
+    if result.rank_curve is not None:
+        note = "The paper keeps the number of patterns that matches most events one to one."
+        rank, matches = result.rank_curve.columns[:2]
+        line = {"name": "Matches", "points": result.rank_curve[rank, matches].rows()}
+        axes = {"x": "Patterns, k", "y": "One-to-one matches"}
+        blocks.append(block("curves", "Rank validation", note, lines=[line], shown=1, **axes))
+    members = result.assignments.select("id", value="event")
+    return Section(result.title, result.summary(), blocks, [Facet(_EVENT, members)])
+
+
+def _matrix(result: "CrossImpact", events: pl.DataFrame, present: int) -> Block:
+    words = result.theme_events.drop_nulls("event").group_by("event").agg(pl.col("words").explode())
+    heads = events.join(words, "event", "left", maintain_order="left").select(
+        "words", key="event", facet=pl.lit(_EVENT), name="event", size="ideas"
+    )
+    note = (
+        "Of the ideas on the row’s event, the share that are also on the column’s. Blue is more "
+        "than the column’s usual share, orange less. ▲ and ▼ mark what chance cannot explain, and "
+        f"a line under a figure the paper’s “strong”: above {result.threshold:.0%}."
+    )
+    if 0 < result.labelled < result.total:
+        note += " Counts are estimates, so a cell may open more or fewer ideas."
+    if present > len(events):
+        note += f" These are the {len(events)} largest events."
+    cells = result.impacts.select(
+        *("low", "high", "lift", "strong"),
+        down="given",
+        across="event",
+        value="probability",
+        ideas="both",
+        sure="significant",
+    )
+    return heat_block("When one comes up, how often does another?", note, heads, heads, cells)
+
+
+def _quadrants(events: pl.DataFrame, present: pl.DataFrame) -> Block:
+    return block(
+        "quadrants",
+        "Influence and dependence",
+        "Influence is how much more often other events come up when this one does. Dependence is "
+        "how much more often it comes up when others do. Neither shows a cause.",
+        items=events.select(
+            "quadrant", facet=pl.lit(_EVENT), name="event", x="dependence", y="influence"
+        ),
+        cuts=[present[axis].mean() or 0 for axis in ("dependence", "influence")],
+    )
+
+
+def _theme_map(links: pl.DataFrame) -> Block:
+    table = links["theme", "event", "ideas", "share_of_theme", "share_of_event", "words"]
+    note = (
+        "Where the themes that people raised meet the events, and in which words. A dash marks a "
+        "theme that no event covers, or an event that nobody wrote about."
+    )
+    return _table("Themes and events", table, note, opens="ideas")
+
+
+def _table(title: str, table: pl.DataFrame, note: str, opens: str = "") -> Block:
+    return table_block(title, table, note, formats=_FORMATS | {opens: "opens"})

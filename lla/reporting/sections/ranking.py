@@ -1,0 +1,107 @@
+"""The sections on how well the rank does, and on what it learnt from a jury."""
+
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from lla.reporting.privacy import Privacy
+from lla.reporting.sections.blocks import Section, block, ideas_block, table_block
+
+if TYPE_CHECKING:
+    from lla.analysis.learning import Learning
+    from lla.ranking.evaluation import Evaluation
+
+_TESTS = {
+    "auc": "AUC",
+    "correlation": "correlation",
+    "mean_yes": "mean, chosen",
+    "mean_no": "mean, others",
+    "effect_size": "effect size",
+    "top_tenth": "found in top tenth",
+    "p_adjusted": "corrected p",
+    "significant": "beyond chance",
+}
+_FORMATS = {"found in top tenth": "percent", "corrected p": "chance"}
+_ORDERS = {"learned": "Learnt order", "default": "Default order", "word_count": "Word count"}
+
+
+def evaluation_section(result: "Evaluation", privacy: Privacy) -> Section:
+    """Show the gains chart beside each score's figure, and then the tests."""
+    metrics = result.metrics.filter(~pl.col("metric").is_in(privacy.author_names))
+    name = pl.col("metric").str.replace_all("_", " ").alias("name")
+    leading = ["rank", "word_count"]
+    order = [*leading, *(metric for metric in metrics["metric"] if metric not in leading)]
+    lines = [
+        {
+            "name": metric.replace("_", " "),
+            "points": result.gains.filter(metric=metric)
+            .select("share_read", pl.col("share_found").round(4))
+            .rows(),
+        }
+        for metric in order
+    ]
+    binary = result.chosen is not None
+    found = "the chosen ideas" if binary else "the total"
+    gains = block(
+        "curves",
+        "Gains",
+        f"How much of {found} a reader has found, going down each order. Higher is better.",
+        lines=lines,
+        shown=len(leading),
+        x="Share of the ideas read",
+        y="Share found",
+        shares=True,
+        half=True,
+    )
+    meaning = (
+        "AUC is the chance that a chosen idea comes before another. Guessing gives 0.5."
+        if binary
+        else "Rank correlation with the outcome, from −1 to 1. Guessing gives 0."
+    )
+    figures = metrics.drop_nulls(result.measure).sort(result.measure, "metric", descending=True)
+    ranges = block(
+        "ranges",
+        "Each score against the outcome",
+        f"{meaning} The line is the 95% interval.",
+        items=figures.select(name, "low", "high", value=result.measure),
+        baseline=0.5 if binary else 0,
+        format="fixed",
+        half=True,
+    )
+    columns = [pl.col(old).alias(new) for old, new in _TESTS.items() if old in metrics.columns]
+    note = "The p-values are corrected for the number of tests. Below 0.05, chance is unlikely."
+    tests = table_block(
+        "Tests", metrics.select(name.alias("score"), *columns), note, formats=_FORMATS
+    )
+    *findings, verdict = result.summary()
+    return Section(result.title, [verdict, *findings], [gains, ranges, tests])
+
+
+def learning_section(result: "Learning", privacy: Privacy) -> Section:
+    """Show how well the learnt order predicts the jury, its words, and what to judge next."""
+    orders = result.validation.drop_nulls("correlation")
+    sides = [
+        {"name": side, "phrases": words["word", "ideas"].rows()}
+        for side in ("for", "against")
+        if len(words := result.words.filter(counts=side))
+    ]
+    blocks = [
+        block(
+            "ranges",
+            "Agreement with the jury",
+            "Rank correlation on judged ideas that the order had not seen, with its 95% interval.",
+            items=orders.select(
+                "low", "high", name=pl.col("order").replace(_ORDERS), value="correlation"
+            ),
+            baseline=0,
+            format="fixed",
+        ),
+        block("phrases", "Words that count", "With the judged ideas that use each.", items=sides),
+    ]
+    if len(result.suggestions):
+        note = "They rank high, and are unlike the ideas judged so far."
+        blocks.append(ideas_block("Judge next", result.suggestions["id"], note))
+    if len(result.judges) > 1:
+        blocks.append(table_block("The judges", result.judges))
+        blocks.append(table_block("Where they disagree most", result.disagreements))
+    return Section(result.title, result.summary(), blocks, tab="Jury")
