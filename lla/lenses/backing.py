@@ -12,7 +12,13 @@ from lla.io import as_numbers
 from lla.io.messages import quoted
 from lla.lenses.sentences import left_out
 from lla.lenses.stances import BACKED, STANCES, clearest, highlights, overlooked, stance
-from lla.lenses.support_summary import tell_overlooked, tell_rates, tell_shares, tell_themes
+from lla.lenses.support_summary import (
+    tell_overlooked,
+    tell_rates,
+    tell_shares,
+    tell_themes,
+    tell_turnout,
+)
 from lla.lenses.voices import Voices, voices_of
 from lla.lenses.votes import idea_rates, idea_shares, theme_rates, theme_shares, usual_votes
 from lla.text.vectors import Floats
@@ -85,10 +91,12 @@ def support(analysis: Analysis, votes: str, against: str | None = None) -> Suppo
     clear, unseen = clearest(ideas), overlooked(ideas)
     themes = _theme_table(voices, ideas.filter(known), shared, two_sided)
     findings = [
-        *(tell_shares(ideas, clear) if two_sided else tell_rates(ideas, clear, _undated(voices))),
+        tell_turnout(voices, cast[known]),
+        *(tell_shares(ideas, clear) if two_sided else tell_rates(voices, clear)),
         *tell_themes(themes, two_sided),
         *tell_overlooked(unseen),
         *left_out(len(everyone) - len(voices), *names),
+        *voices.notes(),
     ]
     ideas, best, unseen = (table.drop(_WORKING) for table in (ideas, highlights(clear), unseen))
     return Support(ideas, themes, best, unseen, two_sided, tuple(findings))
@@ -125,11 +133,6 @@ def _spread(values: Floats, known: np.ndarray) -> pl.Series:
     spread = np.full(len(known), np.nan)
     spread[known] = values
     return pl.Series(spread).fill_nan(None)
-
-
-def _undated(voices: Voices) -> int | None:
-    dates = voices.analysis.dates
-    return None if dates is None else dates.gather(voices.rows).null_count()
 
 
 def _usual(voices: Voices, votes: Floats, rounds: np.ndarray) -> Floats:

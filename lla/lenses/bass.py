@@ -60,6 +60,8 @@ def fit_bass(counts: Floats) -> BassFit | str:
         return "too few ideas"
     if len(counts) < _LEAST_PERIODS:
         return "too few periods"
+    if counts.max() > counts.sum() / 2:
+        return "one burst"
     logs = _maximise(counts)
     fitted, (p, q, _) = _curve(logs, len(counts)), np.exp(logs)
     flat = deviance(counts, np.full(len(counts), counts.mean())).sum()
@@ -81,7 +83,7 @@ def fit_bass(counts: Floats) -> BassFit | str:
     if (errors * reach[2] > np.log(_WIDEST)).any():
         return "too uncertain" if peak > 0 else "falling from the start"
     p_ends, q_ends, m_ends = np.exp(logs[:, None] + errors[:, None] * reach)
-    return BassFit(p_ends, q_ends, np.maximum(m_ends, counts.sum()), np.maximum(peaks, 0), fitted)
+    return BassFit(p_ends, q_ends, m_ends, np.maximum(peaks, 0), fitted)
 
 
 def _curve(logs: Floats, periods: int) -> Floats:
@@ -98,7 +100,7 @@ def _slopes(logs: Floats, periods: int) -> Floats:
 def _best(rates: Floats, counts: Floats) -> tuple[Floats, float]:
     """Return the best of several (ln p, ln q), with the ln m that suits it, and its deviance."""
     rates = np.clip(rates, *_BOUNDS)
-    reached = adopted(*np.exp(rates), np.array(float(len(counts))))
+    reached = adopted(np.exp(rates[0]), np.exp(rates[1]), np.array(float(len(counts))))
     logs = np.vstack([rates, np.log(counts.sum() / reached)])
     misfit = deviance(counts, _curve(logs, len(counts))).sum(axis=1)
     return logs[:, misfit.argmin()], misfit.min()

@@ -15,6 +15,8 @@ _NEIGHBOURS = 4
 _LEAST_LIFT, _LEAST_IDEAS = 2, 3
 # Scatter is measured where this many ideas are expected, as residuals are near normal from there.
 _MEASURABLE = 3
+# A burst spoils two steps, so a median needs several times as many.
+_LEAST_STEPS = 8
 # The median of χ² with one degree of freedom.
 _MEDIAN_SQUARE = 0.4549
 
@@ -35,7 +37,7 @@ def find_bursts(hits: Floats, sizes: Floats) -> pl.DataFrame:
     place, thing = np.nonzero((hits >= _LEAST_IDEAS) & (hits >= _LEAST_LIFT * usual * n))
     seen, size = hits[place, thing], sizes[place]
     table = np.array([seen, size, seen + near[place, thing], size + near_n[place, 0]])
-    p_values = fisher_p(*table / scatter(hits, sizes)) * hits.size
+    p_values = fisher_p(*table / scatter(hits, sizes)[thing]) * hits.size
     found = {
         "place": place,
         "thing": thing,
@@ -57,19 +59,22 @@ def came_late(hits: Floats, sizes: Floats) -> Flags:
     return fisher_p(*np.array(table) / scatter(hits, sizes)) * hits.shape[1] < LEVEL
 
 
-def scatter(hits: Floats, sizes: Floats) -> float:
-    """Return how much more than chance a typical share differs from its neighbours, at least 1."""
-    n = sizes[:, None]
-    near, near_n = _around(hits), _around(n)
-    pooled = (hits + near) / (n + near_n)
-    kept = (pooled * np.minimum(n, near_n) >= _MEASURABLE) & (pooled < 1)
-    # One burst disturbs all its neighbours, so a median needs several times as many cells.
-    if kept.sum() <= 4 * _NEIGHBOURS:
-        return 1.0
-    variance = pooled * (1 - pooled) * n * near_n / (n + near_n)
-    return max(
-        1.0, float(np.median((hits - pooled * n)[kept] ** 2 / variance[kept])) / _MEDIAN_SQUARE
-    )
+def scatter(hits: Floats, sizes: Floats) -> Floats:
+    """Return how much more than chance each share varies from one period to the next.
+
+    It is a median, which a burst hardly moves. It is at least 1, and at least that of all shares.
+    """
+    before, after = sizes[:-1, None], sizes[1:, None]
+    pooled = (hits[:-1] + hits[1:]) / (before + after)
+    measurable = (pooled * np.minimum(before, after) >= _MEASURABLE) & (pooled < 1)
+    variance = pooled * (1 - pooled) * (1 / before + 1 / after) * measurable
+    squares = ratio((hits[1:] / after - hits[:-1] / before) ** 2, variance) / _MEDIAN_SQUARE
+    found = np.ones(hits.shape[1])
+    if measurable.sum() >= 2 * _LEAST_STEPS:
+        found *= max(1, np.median(squares[measurable]))
+    if (own := measurable.sum(axis=0) >= _LEAST_STEPS).any():
+        found[own] = np.maximum(found[own], np.nanmedian(squares[:, own], axis=0))
+    return found
 
 
 def _around(counts: Floats) -> Floats:

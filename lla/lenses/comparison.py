@@ -107,16 +107,16 @@ def compare(analysis: Analysis, by: str) -> Comparison:
     groups = read_groups(voices_of(analysis), by)
     voices = groups.voices
     themes = contrasts(groups, voices.themes, voices.in_theme)
-    pairs = Usage(groups, pairs_of(voices))
+    pairs = Usage(groups, pairs_of(voices).without(groups.column))
     return Comparison(
         by=groups.column,
         themes=themes,
         groups=pairs.sizes(),
         distinctive=pairs.distinctive(),
-        words=Usage(groups, words_of(voices)).distinctive(),
+        words=Usage(groups, words_of(voices).without(groups.column)).distinctive(),
         matches=pairs.matches(),
         unique=pairs.unique(),
         gaps=gap_table(themes),
         unconnected=unconnected_table(pairs.terms),
-        notes=(*groups.notes, *voices.copies_note()),
+        notes=(*groups.notes, *voices.notes(groups.column)),
     )

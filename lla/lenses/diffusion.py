@@ -15,7 +15,8 @@ _STRAYS = 0.05
 def diffusion_table(periods: Periods, hits: Floats) -> tuple[pl.DataFrame, Floats]:
     """Return each theme's fit or the reason that it is ``withheld``, and the fitted counts.
 
-    ``hits`` holds the voices of each period (row) in each theme (column).
+    ``hits`` holds the ideas of each period (row) in each theme (column). Copies count in full, as
+    to repeat an idea is to take it up.
     """
     end = len(periods) - int(periods.partial[-1])
     count, fitted = hits.shape[1], np.full(hits.shape, np.nan)

@@ -12,6 +12,9 @@ from lla.lenses.voices import Voices
 from lla.text.chunks import encode
 from lla.text.ragged import Ints
 
+# Stray words give any theme a few emotional ideas. Up to this share, it is still neutral.
+_LEAST_SHARE = 0.1
+
 
 def emotions_held(tones: pl.DataFrame) -> tuple[pl.DataFrame, csr_array]:
     """Return the emotions that occur, and a 1 for the emotion (column) of each idea.
@@ -32,7 +35,7 @@ def describe_cells(
     size = len(names) + 1
     ideas, hits = (part[1:].toarray() for part in voices.count(cell + 1, size, held))
     shares = ratio(hits, voices.totals(cell + 1, size)[1:, None])
-    commonest = np.column_stack([np.zeros(len(names)), hits]).argmax(axis=1)
+    commonest = np.column_stack([np.full(len(names), _LEAST_SHARE), shares]).argmax(axis=1)
     neutral = pl.Series([None if tones["emotion"].has_nulls() else NEUTRAL], dtype=pl.String)
     means = names.hstack(mean_table(voices, tones, cell, len(names)))
     table = names.join(emotions, how="cross", maintain_order="left_right")

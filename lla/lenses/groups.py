@@ -81,8 +81,14 @@ def contrasts(groups: Groups, things: pl.DataFrame, held: csr_array) -> pl.DataF
     side = np.sign(share - others) * ((hits * total > holders * groups.sizes) == (share > others))
     finding = np.select([(p_values < LEVEL) & (side == s) for s in (1, -1)], ["over", "under"], "")
     columns = {
-        **{"ideas": ideas, "distinct_ideas": hits, "share": share, "low": low, "high": high},
-        **{"others_share": others, "lift": ratio(share, others), "p_value": p_values},
+        "ideas": ideas,
+        "distinct_ideas": hits,
+        "share": share,
+        "low": low,
+        "high": high,
+        "others_share": others,
+        "lift": ratio(share, others),
+        "p_value": p_values,
         "finding": finding,
     }
     return (

@@ -12,6 +12,8 @@ from lla.text.vectors import Floats
 
 # The test cuts time into this many slices of equal volume, whatever period is shown.
 _SLICES = 30
+# A story in the news outlasts a slice, so scatter is also measured over this many wider ones.
+_WIDE_SLICES = 10
 # Fewer ideas than this cannot show a trend, and would only add to the correction.
 LEAST_IDEAS = 5
 # The scatter of all the other shares tells as much about one share's as this many slices do.
@@ -34,8 +36,12 @@ def growth_table(periods: Periods, held: csr_array) -> pl.DataFrame:
     with np.errstate(over="ignore"):
         growth, low, high = np.expm1([slope, slope - reach, slope + reach])
     columns = {
-        **{"early_share": early @ hits / third, "late_share": late @ hits / third},
-        **{"growth": growth, "low": low, "high": high, "p_value": p_values},
+        "early_share": early @ hits / third,
+        "late_share": late @ hits / third,
+        "growth": growth,
+        "low": low,
+        "high": high,
+        "p_value": p_values,
     }
     return pl.DataFrame(columns | {"trend": pl.Series(trend, dtype=pl.String)}).fill_nan(None)
 
@@ -116,10 +122,14 @@ def _dispersion(hits: Floats, n: Floats, share: Floats) -> tuple[Floats, float]:
     """
     if len(n) <= 2:
         return np.ones(hits.shape[1]), np.inf
-    # The root of the deviance stays near normal where a slice expects a fraction of an idea.
-    residuals = np.sign(hits - n * share) * np.sqrt(_deviance(hits, n, share))
-    own = (np.diff(residuals, axis=0) ** 2).mean(axis=0) / 2
+    own, widest = np.zeros(hits.shape[1]), max(len(n) // _WIDE_SLICES, 1)
+    for width in {1, widest}:
+        starts = np.arange(0, len(n), width)
+        seen, size, due = (np.add.reduceat(part, starts) for part in (hits, n, n * share))
+        # The root of the deviance stays near normal where a slice expects a fraction of an idea.
+        residuals = np.sign(seen - due) * np.sqrt(_deviance(seen, size, due / size))
+        own = np.maximum(own, (np.diff(residuals, axis=0) ** 2).mean(axis=0) / 2)
     # Neighbouring steps share a residual, which leaves two thirds of the freedom.
-    freedom = 2 / 3 * (len(n) - 2)
+    freedom = 2 / 3 * (len(n) / widest - 2)
     blend = (freedom * own + _BORROWED * np.median(own)) / (freedom + _BORROWED)
     return np.maximum(np.maximum(own, blend), 1), freedom + _BORROWED

@@ -38,7 +38,7 @@ def lag_table(tone: Floats, values: Floats) -> pl.DataFrame:
     lags = np.arange(-longest, longest + 1)
     ours, theirs = _surprises(tone), _surprises(values)
     sizes, correlations = np.zeros(len(lags), int), np.full(len(lags), np.nan)
-    for place, lag in enumerate(lags):
+    for place, lag in enumerate(lags.tolist()):
         both = np.array([_shifted(ours, lag), theirs])
         both = both[:, ~np.isnan(both).any(axis=0)]
         sizes[place] = both.shape[1]

@@ -105,7 +105,7 @@ def tone(
             parts |= dict(zip(("index", "lags", "forecast"), tables, strict=True))
         notes += periods.notes
     ideas = ideas.join(scored, "id", "left", maintain_order="left")
-    return Tone(ideas, themes, emotions, (*notes, *voices.copies_note()), **parts)
+    return Tone(ideas, themes, emotions, (*notes, *voices.notes()), **parts)
 
 
 def _dates_vary(voices: Voices) -> bool:

@@ -9,7 +9,7 @@ from lla.analysis.model import knowing
 from lla.lenses.tone_lexicon import DEGREE, DENIED, POLARITY, TURN
 from lla.text import Tokens, find_clauses
 from lla.text.ragged import Flags, Ints, look_up
-from lla.text.vocabulary import NEGATION
+from lla.text.vocabulary import CLAUSE_END, CONTENT, NEGATION
 
 NEUTRAL = "neutral"
 # These are VADER's (Hutto and Gilbert, 2014): "not good" is milder than "bad"; what follows "but"
@@ -18,6 +18,8 @@ _NEGATED = -0.74
 _BEFORE_TURN, _AFTER_TURN = 0.5, 1.5
 _SOFTENING = 15
 _NEUTRAL_BELOW = 0.05
+# A negation does not reach past these: "not bad but expensive".
+_CONJUNCTIONS = ["but", "however", "because", "although", "though", "while", "if", "unless", "and"]
 # Enough words to show why an idea got its tone.
 _EVIDENCE = 5
 
@@ -68,8 +70,13 @@ def _negated(tokens: Tokens, at: Ints, last: Ints) -> Flags:
     positions = np.flatnonzero(counted).astype(np.int32)
     words = replace(tokens.words, offsets=np.searchsorted(positions, tokens.offsets))
     wider = replace(tokens, positions=positions, words=words)
-    knowing(wider, roles=np.where(covered & (tokens.roles == NEGATION), 0, tokens.roles))
-    return np.append(find_clauses(wider).negation, 0)[look_up(positions, at)] != 0
+    english = tokens.entries["language"] == (*tokens.reading.languages, "english").index("english")
+    joins = (english & tokens.entries["spelling"].is_in(_CONJUNCTIONS)).to_numpy()[tokens.forms]
+    roles = np.where(covered & (tokens.roles == NEGATION), CONTENT, tokens.roles)
+    clauses = find_clauses(knowing(wider, roles=np.where(joins, CLAUSE_END, roles)))
+    distance = np.append(clauses.negation, 0)[look_up(positions, at)]
+    # English never denies a word from behind: "whether it is biased or not".
+    return (distance < 0) | ((distance > 0) & ~english.to_numpy()[tokens.forms[at]])
 
 
 def idea_tones(hits: pl.DataFrame, rows: Ints) -> pl.DataFrame:

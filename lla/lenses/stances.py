@@ -21,7 +21,7 @@ def stance(two_sided: bool) -> pl.Expr:
     """Name each idea's stance from ``support``, ``low`` and ``high``; "unclear" with few votes.
 
     >>> ideas = pl.DataFrame({"support": [0.9, 0.5, 0.5], "low": [0.8, 0.4, 0.1]})
-    >>> ideas.with_columns(high=[0.95, 0.6, 0.9]).select(stance(True))["stance"].to_list()
+    >>> ideas.with_columns(high=pl.Series([0.95, 0.6, 0.9])).select(stance(True))[:, 0].to_list()
     ['agreed', 'divisive', 'unclear']
     """
     if two_sided:
@@ -70,7 +70,7 @@ def overlooked(ideas: pl.DataFrame) -> pl.DataFrame:
         .sort("rank", "text", "id")
         .unique(["copy_group", "round"], keep="first", maintain_order=True)
         .filter(
-            (rank.rank("min") <= (_HIGH * pl.len()).ceil()).over("round"),
+            (rank.rank("min") <= _HIGH * pl.len()).over("round"),
             ((seen <= seen.quantile(_UNSEEN)) & (seen < seen.mean())).over("round"),
             pl.col("stance") != "opposed",
         )

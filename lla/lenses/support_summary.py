@@ -7,19 +7,30 @@ import polars as pl
 from lla.io.messages import counted, quoted
 from lla.lenses.sentences import NAMED, joined, percent
 from lla.lenses.stances import STANCES
+from lla.lenses.voices import Voices
+from lla.text.vectors import Floats
 
 # A briefing quotes the whole statement, and most fit in this many characters.
 _QUOTED = 160
+
+
+def tell_turnout(voices: Voices, cast: Floats) -> str:
+    """Say how many votes there are."""
+    if not voices.analysis.options.passages:
+        return f"People cast {_votes(cast)} on {counted(len(voices), 'idea')}."
+    firsts = voices.ideas("document")["document"].is_first_distinct().to_numpy()
+    return (
+        f"People cast {_votes(cast[firsts])} on {counted(int(firsts.sum()), 'document')}. "
+        "Each passage carries the votes of its document."
+    )
 
 
 def tell_shares(ideas: pl.DataFrame, clear: pl.DataFrame) -> Iterator[str]:
     """Say how the ideas fared in votes for and against."""
     count = {name: (ideas["stance"] == name).sum() for name in (*STANCES, "unclear")}
     yield (
-        f"People cast {ideas['cast'].sum():,.0f} votes on {counted(ideas['cast'].count(), 'idea')}"
-        f": {count['agreed']:,} agreed (two in three in favour, or more), {count['divisive']:,} "
-        f"divisive, {count['opposed']:,} opposed, and {count['unclear']:,} with too few votes "
-        "to tell."
+        f"Agreed by two in three or more: {count['agreed']:,}. Divisive: {count['divisive']:,}. "
+        f"Opposed: {count['opposed']:,}. Too few votes to tell: {count['unclear']:,}."
     )
     for name in STANCES:
         for idea in clear.filter(pl.col("stance") == name).head(1).iter_rows(named=True):
@@ -27,17 +38,17 @@ def tell_shares(ideas: pl.DataFrame, clear: pl.DataFrame) -> Iterator[str]:
             yield f"Most {name}, with {votes}: {_statement(idea)}"
 
 
-def tell_rates(ideas: pl.DataFrame, clear: pl.DataFrame, undated: int | None) -> Iterator[str]:
-    """Say how the ideas fared in votes in favour. ``undated`` is None with no date column."""
-    peers = "an average idea" if undated is None else "ideas posted at about the same time"
+def tell_rates(voices: Voices, clear: pl.DataFrame) -> Iterator[str]:
+    """Say how the ideas fared in votes in favour."""
+    dates = voices.analysis.dates
+    peers = "an average idea" if dates is None else "ideas posted at about the same time"
     yield (
-        f"People cast {ideas['cast'].sum():,.0f} votes on {counted(ideas['cast'].count(), 'idea')}"
-        f". Support is an idea's votes as a multiple of those of {peers}. With no votes against, "
+        f"Support is an idea's votes as a multiple of those of {peers}. With no votes against, "
         "it cannot tell an opposed idea from an unseen one."
     )
-    if undated is None:
+    if dates is None:
         yield "Votes mostly reward early posting. Give --date / date= to allow for that."
-    elif undated:
+    elif undated := dates.gather(voices.rows).null_count():
         yield f"With no date, and so set against the average idea: {counted(undated, 'idea')}."
     for idea in clear.head(1).iter_rows(named=True):
         votes = f"{idea['votes']:,.0f} votes, {idea['support']:.1f} times the usual number"
@@ -47,7 +58,7 @@ def tell_rates(ideas: pl.DataFrame, clear: pl.DataFrame, undated: int | None) ->
 def tell_themes(themes: pl.DataFrame, two_sided: bool) -> Iterator[str]:
     """Name the themes that are surely above or below the others, and the most contested."""
     themes = themes.drop_nulls("support")
-    usual = themes["support"].median() if two_sided else 1
+    usual = pl.col("support").median() if two_sided else 1
     sides = {
         "most": themes.filter(pl.col("low") > usual).sort(-pl.col("low"), "theme"),
         "least": themes.filter(pl.col("high") < usual).sort("high", "theme"),
@@ -77,6 +88,12 @@ def tell_overlooked(overlooked: pl.DataFrame) -> Iterator[str]:
         )
 
 
+def _votes(cast: Floats) -> str:
+    return counted(round(cast.sum()), "vote")
+
+
 def _statement(idea: dict) -> str:
     text = " ".join(idea["text"].split())
+    if not text:
+        return f"row {idea['id']}."
     return f"“{text[:_QUOTED]}{'…' * (len(text) > _QUOTED)}” (idea {idea['id']})."

@@ -59,7 +59,7 @@ def trends(analysis: Analysis, *, period: str | None = None, events: Any = None)
     themes = Tracks("theme", periods, voices.themes, voices.in_theme)
     pairs = pair_tracks(periods)
     assigned = None if events is None else event_tracks(periods, events)
-    diffusion, fitted = diffusion_table(periods, themes.counts[1].toarray())
+    diffusion, fitted = diffusion_table(periods, themes.counts[0].toarray().astype(float))
     marks = calendar.select("period", "thin", "partial")
 
     def marked(series: pl.DataFrame) -> pl.DataFrame:
@@ -79,5 +79,5 @@ def trends(analysis: Analysis, *, period: str | None = None, events: Any = None)
         event_series=marked(assigned.series()) if assigned else None,
         bursts=pl.concat([found.sort("p_value", "period", "name") for found in bursts]),
         diffusion=diffusion,
-        notes=(*periods.notes, *voices.copies_note()),
+        notes=(*periods.notes, *voices.notes(analysis.options.date)),
     )

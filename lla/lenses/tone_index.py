@@ -62,7 +62,7 @@ def index_table(periods: Periods, tones: pl.DataFrame) -> pl.DataFrame:
 def against_series(
     periods: Periods, index: pl.DataFrame, series: pl.DataFrame
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    """Return the index with the series' mean ``value`` in each period, the lags and the forecast."""
+    """Return the index with the series' mean ``value`` by period, the lags and the forecast."""
     place = periods.unit.numbers(series["date"].to_numpy()) - periods.first
     inside = (place >= 0) & (place < len(periods))
     sums = np.bincount(place[inside], series["value"].to_numpy()[inside], len(periods))
@@ -70,7 +70,7 @@ def against_series(
     tone = index["polarity"].to_numpy()
     both = ~np.isnan(tone + values)
     # Each value is set against the one before it, so lone periods are of no use.
-    shared = np.count_nonzero(both & (np.append(both[1:], False) | np.append(False, both[:-1])))
+    shared = int(np.sum(both & (np.append(both[1:], False) | np.append(False, both[:-1]))))
     if shared < LEAST_PERIODS:
         raise LlaError(
             f"The tone series and the ideas share {counted(shared, periods.unit.word)} in a row, "

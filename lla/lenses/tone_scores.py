@@ -5,28 +5,35 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from lla.analysis import Analysis
 from lla.errors import LlaError
 from lla.io.messages import counted
 from lla.lenses.polarity import idea_tones, in_context
 from lla.lenses.tone_lexicon import DEGREE, DENIED, POLARITY, TURN, english_lexicon, read_lexicon
 from lla.lenses.tone_words import find_entries
 from lla.lenses.voices import Voices
-from lla.text import Tokens
 from lla.text.lexicon import NO_LANGUAGE, lexicon_of
 
 # Text in an unknown language passes for English keywords. English has at least this share of
-# words that are function words or in the lexicon; even titles of papers have four times as many.
+# words that are function words or in the lexicon, even in headlines.
 _LEAST_ENGLISH = 0.06
-_REMEDY = "Give a table of word, category and weight with --tone-lexicon / lexicon=."
+_REMEDY = (
+    "Give a table of word, category and weight with --tone-lexicon / lexicon=, "
+    "or --language english if that is what they are in."
+)
 
 
 def score_tones(voices: Voices, source: Any) -> tuple[Voices, pl.DataFrame, list[str]]:
-    """Return the rows that can be scored, their tones, and notes. ``source`` is a user's lexicon."""
+    """Return the rows that can be scored, their tones, and notes. ``source`` is the lexicon."""
     crowd, notes = voices.analysis.crowd, []
     tokens = crowd.parsed.tokens
+    # A row may have attributes and no text.
+    voices = voices.where(tokens.answers[voices.rows])
     lexicon = english_lexicon() if source is None else read_lexicon(source)
+    if len(voices) == 0:
+        raise LlaError("The rows have no text to take a tone from. Name a column with --text.")
     if source is None:
-        _check_english(tokens, lexicon)
+        _check_english(voices.analysis, lexicon)
         english = tokens.words.languages[voices.rows] == 0
         if others := int((~english).sum()):
             notes.append(f"Not in English, and so not scored: {counted(others, 'idea')}.")
@@ -42,13 +49,15 @@ def score_tones(voices: Voices, source: Any) -> tuple[Voices, pl.DataFrame, list
     return voices, tones.with_columns(tones[name].clear(len(tones)) for name in unknown), notes
 
 
-def _check_english(tokens: Tokens, lexicon: pl.DataFrame) -> None:
+def _check_english(analysis: Analysis, lexicon: pl.DataFrame) -> None:
+    tokens = analysis.crowd.parsed.tokens
     language = tokens.reading.languages[0]
     if language not in ("english", NO_LANGUAGE):
-        raise LlaError(f"There is no tone lexicon for {language.title()}. {_REMEDY}")
+        raise LlaError(f"The ideas are in {language.title()}, which has no tone lexicon. {_REMEDY}")
     spelling, uses = pl.col("bare"), pl.col("uses")
     known = [*lexicon_of("english").function, *lexicon_of("english").negations, *lexicon["word"]]
-    words = tokens.entries.filter(spelling.str.contains(r"\p{L}{2}"))
+    words = tokens.entries.filter(pl.col("language") >= 0, spelling.str.contains(r"\p{L}{2}"))
     share = words.select(uses.filter(spelling.is_in(known)).sum() / uses.sum()).item()
-    if language == NO_LANGUAGE or not share >= _LEAST_ENGLISH:
+    guessed = any(remark.startswith("The language is English") for remark in analysis.remarks)
+    if language == NO_LANGUAGE or (guessed and not share >= _LEAST_ENGLISH):
         raise LlaError(f"The ideas do not read as English, the only built-in language. {_REMEDY}")

@@ -18,7 +18,7 @@ def tell_tone(result: "Tone") -> Iterator[str]:
     """Say how the ideas read, which themes and groups stand out, and how tone moves."""
     tones, emotions = (result.ideas[name].drop_nulls() for name in ("tone", "emotion"))
     if len(tones):
-        shares = [f"{percent((tones == name).sum() / len(tones))} as {name}" for name in TONES]
+        shares = [f"{percent(int((tones == name).sum()) / len(tones))} as {name}" for name in TONES]
         yield f"By their words, {counted(len(tones), 'idea')} read {joined(shares)}."
     felt = emotions.filter(emotions != NEUTRAL).value_counts()
     felt = felt.sort("count", "emotion", descending=[True, False])

@@ -89,7 +89,7 @@ class Tracks:
 
 def pair_tracks(periods: Periods) -> Tracks:
     """Follow the pairs that most voices use."""
-    pairs = pairs_of(periods.voices)
+    pairs = pairs_of(periods.voices).without(periods.voices.analysis.options.date)
     holders = (pairs.held.T @ periods.voices.weight).round(6)
     common = np.flatnonzero(holders >= LEAST_IDEAS)
     chosen = common[np.argsort(-holders[common], kind="stable")[:_MOST_PAIRS]]

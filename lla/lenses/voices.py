@@ -1,10 +1,12 @@
 """The rows that a lens counts, and how much each one weighs in a test."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from lla.analysis import Analysis
@@ -88,13 +90,15 @@ class Voices:
         """Return the voices in each cell."""
         return settled(np.bincount(cell, self.weight, size))
 
-    def copies_note(self) -> list[str]:
-        """Say how many rows are copies, if any are."""
-        copies = len(self) - round(self.weight.sum())
-        note = (
-            f"Copies of one text count once in tests and intervals ({counted(copies, 'repeat')})."
-        )
-        return [note] if copies else []
+    def notes(self, column: str | None = None) -> Iterator[str]:
+        """Say what bears on a test of the themes against a column."""
+        options = self.analysis.options
+        if copies := len(self) - round(self.weight.sum()):
+            yield f"Copies of a text count once in tests and intervals ({counted(copies, 'repeat')})."
+        if options.passages:
+            yield "The passages of a document count as separate ideas, which flatters every test."
+        if column in [attribute.column for attribute in options.attributes]:
+            yield f"Attribute {quoted(column)} helped to form the themes, so they are bound to follow it."
 
 
 def voices_of(analysis: Analysis) -> Voices:
@@ -109,6 +113,6 @@ def voices_of(analysis: Analysis) -> Voices:
     return Voices(analysis, np.flatnonzero(set_aside.is_null().to_numpy()))
 
 
-def settled(sums: Floats) -> Floats:
+def settled(sums: ArrayLike) -> Floats:
     """Round off the last digits of sums, which depend on the order of the rows."""
-    return np.round(sums, 7)
+    return np.round(np.asarray(sums, float), 7)

@@ -1,0 +1,182 @@
+from datetime import date, datetime, timedelta
+from types import SimpleNamespace
+
+import numpy as np
+import polars as pl
+import pytest
+
+import lla
+from lla.lenses.bass import adopted, fit_bass
+from lla.lenses.periods import choose_unit
+
+MONTHS = np.arange(12)
+
+
+@pytest.fixture(scope="module")
+def year(planted):
+    """Volume triples. Trees gain on buses, schools keep their share, and floods come in June."""
+    volume = 40 + 8 * MONTHS
+    trees = (volume * (0.1 + 0.04 * MONTHS)).astype(int)
+    floods = np.where(MONTHS == 5, 25, 1)
+    buses = volume - trees - floods - volume // 5
+    return planted.by_month(tree=trees, bus=buses, school=volume // 5, flood=floods)
+
+
+@pytest.fixture(scope="module")
+def analysed(planted, year):
+    return planted.analyze(year)
+
+
+def test_shares_rise_and_fall_whatever_the_volume_does(analysed):
+    themes = lla.trends(analysed).themes
+    expected = {"tree": "rising", "bus": "falling", "school": "steady", "flood": "steady"}
+    assert dict(themes["label", "trend"].rows()) == expected
+    trees = themes.filter(label="tree").row(0, named=True)
+    assert trees["low"] < trees["growth"] == pytest.approx(0.2, abs=0.04)
+    assert trees["early_share"] < 0.25 and trees["late_share"] > 0.45
+
+
+def test_the_test_does_not_depend_on_the_period_shown(analysed):
+    months, quarters = (lla.trends(analysed, period=p).themes for p in ("month", "quarter"))
+    assert months["trend"].equals(quarters["trend"])
+    assert quarters["growth"].log1p().to_list() == pytest.approx(
+        (3 * months["growth"].log1p()).to_list(), abs=0.01
+    )
+
+
+def test_the_series_are_plain_counts(analysed, year):
+    series = lla.trends(analysed).series
+    counts = year.group_by(label="topic", period="date").len()
+    assert sorted(series["label", "period", "ideas"].rows()) == sorted(counts.rows())
+    assert series.group_by("period").agg(pl.sum("share"))["share"].to_list() == pytest.approx(
+        [1] * 12
+    )
+
+
+def test_a_burst_is_found_in_its_month(analysed):
+    bursts = lla.trends(analysed).bursts.filter(kind="theme")
+    assert bursts["name", "period", "ideas"].rows() == [("flood", date(2020, 6, 1), 25)]
+
+
+def test_a_pair_that_arrives_late_is_new_and_rising(planted, year):
+    late = (pl.col("date") >= date(2020, 8, 1)) & (pl.int_range(pl.len()) % 4 == 0)
+    table = year.with_columns(
+        text=pl.when(late).then(pl.col("text") + ". Heat pumps").otherwise("text")
+    )
+    result = lla.trends(planted.analyze(table))
+    new = result.pairs.filter("new")["phrase", "first_seen", "trend"]
+    assert new.row(0) == ("heat pumps", date(2020, 8, 1), "rising")
+    assert result.pair_series.filter(phrase="heat pumps")["ideas"].sum() == len(year.filter(late))
+
+
+def test_events_are_followed_like_themes(analysed, year):
+    assigned = year.filter(topic="tree").select("id", event=pl.lit("Greening"))
+    names = pl.DataFrame({"event": ["Greening", "Unseen"]})
+    result = lla.trends(analysed, events=SimpleNamespace(assignments=assigned, events=names))
+    assert result.events["event", "ideas", "trend"].rows() == [
+        ("Greening", len(assigned), "rising"),
+        ("Unseen", 0, "steady"),
+    ]
+    trees = result.series.filter(label="tree")["share"]
+    assert result.event_series.filter(event="Greening")["share"].equals(trees)
+    foreign = SimpleNamespace(assignments=assigned.with_columns(id="x" + pl.col("id")))
+    for events, message in ((foreign, "other ideas"), ({"a": "b"}, "lla.cross_impact")):
+        with pytest.raises(lla.LlaError, match=message):
+            lla.trends(analysed, events=events)
+
+
+def test_shuffled_dates_give_no_findings(planted, year):
+    results = [
+        lla.trends(planted.analyze(year.with_columns(pl.col("date").shuffle(seed))))
+        for seed in range(5)
+    ]
+    tables = [table for result in results for table in (result.themes, result.pairs)]
+    assert sum((table["trend"] != "steady").any() for table in tables) <= 1
+    assert sum(len(result.bursts) > 0 for result in results) <= 1
+    assert all(result.diffusion["m"].count() == 0 for result in results)
+
+
+def test_a_late_campaign_is_neither_trend_nor_burst(planted):
+    table = planted.by_month(bus=[15] * 8, tree=[15] * 8)
+    result = lla.trends(planted.analyze(pl.concat([table, *[table[-1]] * 300]).drop("id")))
+    assert result.series["ideas"].max() == 315
+    assert set(result.themes["trend"]) | set(result.pairs["trend"]) == {"steady"}
+    assert result.bursts.is_empty()
+
+
+@pytest.mark.parametrize(
+    ("step", "count", "word"),
+    [("1h", 30, "hour"), ("1h", 300, "day"), ("1d", 70, "week"), ("1d", 365, "month")]
+    + [("1mo", 30, "quarter"), ("1d", 5000, "year"), ("1y", 3, "year"), ("1mo", 3, "month")],
+)
+def test_the_period_suits_the_dates(step, count, word):
+    moments = pl.datetime_range(datetime(2001, 1, 1), datetime(2020, 1, 1), step, eager=True)
+    assert choose_unit(moments[:count].to_numpy()).word == word
+
+
+def test_stray_dates_leave_empty_periods_and_decide_nothing(planted):
+    days = [date(2024, 1, 1) + timedelta(day) for day in range(220)]
+    dates = [date(2020, 1, 20), None, *days]
+    result = lla.trends(planted.analyze(planted.table(["bus", "tree"] * 111, date=dates)))
+    assert (result.period, len(result.periods)) == ("month", 56)
+    assert result.periods.filter("partial")["name"].to_list() == ["2020-01", "2024-08"]
+    assert result.periods.filter(~pl.col("thin"))["name"].to_list() == [
+        f"2024-0{month}" for month in range(1, 8)
+    ]
+    assert result.series.filter(period=date(2022, 1, 1))["ideas", "share"].rows() == [(0, None)] * 2
+    assert set(result.themes["trend"]) == {"steady"}
+    assert "Left out for an empty cell in 'date': 1 idea." in result.summary()
+
+
+@pytest.mark.parametrize(
+    ("dates", "period", "message"),
+    [
+        (None, None, "no dates"),
+        (["2024-01-05", "2024-01-05"], None, "'when' has only one date"),
+        (["2020", "2024"], "month", "gives only the year"),
+        (["2001-01-05 10:00", "2024-03-01 11:30"], "hour", "longer --period"),
+        (["2020", "2024"], "decade", "no period 'decade'"),
+    ],
+)
+def test_unusable_dates_are_named(dates, period, message):
+    table = {"text": ["Plant trees", "Cut fares"], "when": dates or ["", ""]}
+    with pytest.raises(lla.LlaError, match=message):
+        lla.trends(lla.analyze(table, text="text", date=dates and "when"), period=period)
+
+
+def test_bass_parameters_come_back_from_simulated_ideas(planted):
+    p, q, m = 0.03, 0.38, 3000
+    times = np.linspace(0, 40, 4001)
+    moments = np.interp(np.random.default_rng(0).random(m), adopted(p, q, times), times)
+    uptake = np.bincount(moments.astype(int), minlength=18)[:18]
+    table = planted.by_month(tree=[0, 0, *uptake], bus=[15] * 20)
+    result = lla.trends(planted.analyze(table), period="month")
+    fit = planted.row(result.diffusion, "tree")
+    for name, truth in {"p": p, "q": q, "m": m, "peak": np.log(q / p) / (p + q)}.items():
+        assert fit[name] == pytest.approx(truth, rel=0.1)
+        assert fit[f"{name}_low"] < truth < fit[f"{name}_high"]
+    assert (fit["launch"], fit["peak_period"]) == (date(2020, 3, 1), date(2020, 9, 1))
+    assert result.series.filter(label="tree")["bass"].sum() == pytest.approx(sum(uptake), rel=0.01)
+    assert planted.row(result.diffusion, "bus")["withheld"] == "no rise and fall"
+
+
+def test_bass_intervals_cover_the_truth():
+    rng, expected = np.random.default_rng(0), 1000 * np.diff(adopted(0.01, 0.5, np.arange(15.0)))
+    fits = [fit_bass(rng.poisson(expected).astype(float)) for _ in range(60)]
+    for name, truth in {"p": 0.01, "q": 0.5, "m": 1000}.items():
+        assert sum(getattr(fit, name)[1] < truth < getattr(fit, name)[2] for fit in fits) >= 53
+
+
+@pytest.mark.parametrize(
+    ("counts", "reason"),
+    [
+        ([1, 2, 5, 9, 4, 2, 1], "too few ideas"),
+        ([10, 50, 90, 40, 5], "too few periods"),
+        ([5, 4, 6, 300, 5, 4, 5], "one burst"),
+        ([5, 8, 12, 18, 27, 40, 60, 90], "the curve has not bent yet"),
+        ([10, 30, 50, 70, 90, 110, 130, 150], "the curve has not bent yet"),
+        ([90, 10, 5, 80, 10, 5, 95, 10], "no rise and fall"),
+    ],
+)
+def test_a_bass_fit_is_withheld(counts, reason):
+    assert fit_bass(np.array(counts, float)) == reason
