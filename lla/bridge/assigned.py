@@ -11,7 +11,7 @@ import polars as pl
 from lla.analysis.options import check_count
 from lla.bridge.assignment import Assignment
 from lla.bridge.counting import Counts, count_pairs
-from lla.bridge.estimation import estimate_pairs
+from lla.bridge.estimation import estimate_pairs, widened
 from lla.bridge.events import read_events
 from lla.bridge.groups import Groups, compare_groups, split_groups
 from lla.bridge.labels import Labels, as_lists, labelled_table, mark_labels, names_in
@@ -98,9 +98,12 @@ def tabulate(
     """Count the active rows, and each group of them."""
 
     def count(rows: Flags) -> Counts:
+        plain = count_pairs(assignment.scores[np.flatnonzero(rows)])
         if assignment.guesses is None or labels.given[rows].all():
-            return count_pairs(assignment.scores[np.flatnonzero(rows)])
-        return estimate_pairs(assignment.guesses, labels, rows)
+            return plain
+        estimate = estimate_pairs(assignment.guesses, labels, rows)
+        # With no label to correct it, the estimate only serves to say how unsure the count is.
+        return estimate if labels.given.any() else widened(plain, estimate)
 
     counts = count(active)
     impacts = impact_table(counts, names, threshold)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, diags_array
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from lla.bridge.estimation import Guesses
 from lla.bridge.labels import Labels
@@ -29,7 +29,7 @@ _LABELS_FOR_SHARE = 5
 class Assignment:
     """``scores`` has a positive cell for each row and event that belong together.
 
-    ``guesses`` are there when the counts should be estimated, and ``curve`` under the paper's LSI.
+    ``guesses`` come with the default method, and ``curve`` with the paper's.
     """
 
     scores: csr_array
@@ -57,6 +57,7 @@ def assign(
         guesses = Guesses(predicted, scores, speaker)
     else:
         scores, chosen = _by_descriptions(wording, shares, rows)
+        guesses = Guesses(scores, scores, speaker)
     # A copy of a labelled idea takes its labels.
     scores[voters], chosen[voters] = taught, taught >= 0.5
     voter, event = np.nonzero(chosen)
@@ -76,10 +77,15 @@ def _voter_labels(labels: Labels, speaker: Ints) -> tuple[Ints, Floats]:
 
 def _by_descriptions(wording: Wording, shares: Floats, rows: Ints) -> tuple[Floats, Flags]:
     match = match_events(wording)
-    scores = expit(match.odds)
-    chosen = _with_shares(scores > _LIKELY, match.score, shares, rows)
+    chosen = _with_shares(match.odds > logit(_LIKELY), match.score, shares, rows)
+    # An expected share moves the cut, and the chances move with it.
+    moved = ~np.isnan(shares) & chosen.any(axis=0)
+    odds = match.odds.copy()
+    odds[:, moved] += logit(_LIKELY) - odds[:, moved].min(0, where=chosen[:, moved], initial=np.inf)
+    scores = expit(odds).round(9)
     # So few words say nothing of an event's meaning, and only find the ideas that use them.
     chosen[:, wording.thin] &= wording.cosines[:, wording.thin] > 0
+    scores[:, ~chosen.any(axis=0)] = 0
     return scores, chosen
 
 

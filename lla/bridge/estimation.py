@@ -1,6 +1,6 @@
 """Counts when only some rows are labelled: the model's expectation, corrected by its errors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import betaincinv
@@ -11,11 +11,13 @@ from lla.bridge.labels import Labels
 from lla.text.ragged import Flags, Ints
 from lla.text.vectors import Floats
 
-# Gamma priors on (true count / expected count), as numbers of ideas. The model knows nothing of
-# pairs, so a few labels overrule it there. It was fitted to single events, so it takes more.
-_PAIR_PRIOR, _SINGLE_PRIOR = 1.5, 10.0
+# The shape a of the Gamma prior on a pair's (true count / expected count). It is worth this many
+# ideas: the model knows nothing of pairs, so a few labels must be able to overrule it.
+_PAIR_PRIOR = 1.5
 # Precision of the normal prior on the trend that all pairs share.
-_TREND_PRIOR, _TREND_STEPS = 1.0, 30
+_TREND_PRIOR, _TREND_STEPS = 2.0, 30
+# The trend follows ln(lift) over this range. A model's high lifts need no further raising.
+_TREND_RANGE = (-5, 0.5)
 # Added to both shapes of the Beta, so that a count of nothing still leaves room.
 _ROOM = 0.15
 _TINY = 1e-9
@@ -52,8 +54,7 @@ def estimate_pairs(guesses: Guesses, labels: Labels, rows: Flags) -> Counts:
 
     trend = _trend(seen, foreseen, (expected * others + _TINY) / (_outer(singles) + _TINY))
     together = expected * (seen + _PAIR_PRIOR) / (foreseen + _PAIR_PRIOR / trend)
-    alone = _alone(expected) * (_alone(seen) + _SINGLE_PRIOR) / (_alone(foreseen) + _SINGLE_PRIOR)
-    together = _fit_margins(together, alone, singles, others)
+    together = _fit_margins(together, _alone(expected), singles, others)
 
     # Sure guesses add no doubt: this is Σ p(1 − p) / Σ p for each kind of idea.
     squares = _pair_sums(guesses.settled**2, weights)
@@ -67,6 +68,12 @@ def estimate_pairs(guesses: Guesses, labels: Labels, rows: Flags) -> Counts:
         doubt_alone * (alone + alone**2 / (_alone(seen) + _PAIR_PRIOR)),
     )
     return _counts(int(rows.sum()), counted, together, alone, variances)
+
+
+def widened(counts: Counts, estimate: Counts) -> Counts:
+    """Return plain counts whose intervals also take in those of an estimate."""
+    low, high = np.minimum(counts.low, estimate.low), np.maximum(counts.high, estimate.high)
+    return replace(counts, low=low, high=high)
 
 
 def _counts(
@@ -92,7 +99,7 @@ def _counts(
 
 def _trend(seen: Floats, foreseen: Floats, lift: Floats) -> Floats:
     """Fit seen ≈ foreseen·exp(β₀ + β₁·ln lift) over all pairs, by negative binomial regression."""
-    design = np.stack([np.ones(lift.shape), np.log(lift).clip(-5, 5)], axis=2)
+    design = np.stack([np.ones(lift.shape), np.log(lift).clip(*_TREND_RANGE)], axis=2)
     pairs, weights = np.triu_indices(len(lift), 1), np.zeros(2)
     terms = design[pairs]
     for _ in range(_TREND_STEPS):

@@ -15,9 +15,11 @@ _RIDGE = 2.0
 # Single words tell events apart that share their patterns, so they weigh double.
 _WORD_WEIGHT = 2.0
 # Precision of the normal priors on the shared weights, and on each event's departure from them.
-_SHARED, _OWN_INTERCEPT, _OWN_SLOPE = 4.0, 1.0, 10.0
+_SHARED, _OWN_INTERCEPT, _OWN_SLOPE = 1.0, 1.0, 5.0
 # Log-odds from descriptions are too sure of themselves beyond this.
 _SUREST = 6.0
+# The descriptions keep the say of this many labels, so that a handful cannot undo them.
+_DESCRIPTION_LABELS = 20
 _NEWTON_STEPS, _SETTLED = 40, 1e-6
 
 
@@ -29,24 +31,26 @@ def learn_events(wording: Wording, match: Match, voters: Ints, labels: Floats) -
     ridge = kernel_ridge(
         wording.ideas, match.points, voters[:_KERNEL_IDEAS], labels[:_KERNEL_IDEAS]
     )
+    described, examples = np.clip(match.odds, -_SUREST, _SUREST), labels.sum(axis=0)
     # Each opinion, with the weight that it has before any label is seen.
     opinions = [
         (np.ones((1, 1)), 0.0),
-        (np.clip(match.odds, -_SUREST, _SUREST), 0.5),
+        (described, 0.3),
         (match.score, 0.0),
         (match.literal, 0.0),
         (2 * wording.named, 0.0),
-        (standardised(ridge), 0.0),
+        (standardised(ridge), 0.7),
         (standardised(match.score.max(axis=1, keepdims=True)), 0.0),
         (standardised(ridge.max(axis=1, keepdims=True)), 0.0),
-        (standardised(np.log1p(labels.sum(axis=0))[:, None]).T, 0.0),
+        (np.log((examples + 2) / (examples.mean() + 2)), 0.0),
     ]
     fitted = voters[:_MODEL_IDEAS]
     features = np.stack([np.broadcast_to(each, ridge.shape)[fitted].T for each, _ in opinions], 2)
     weights = pooled_logistic(features, labels[:_MODEL_IDEAS].T, np.array([w for _, w in opinions]))
-    odds = np.zeros(ridge.shape)
+    trust = len(voters) / (len(voters) + _DESCRIPTION_LABELS)
+    odds = (1 - trust) * described
     for (opinion, _), weight in zip(opinions, weights.T, strict=True):
-        odds += opinion * weight
+        odds += opinion * (trust * weight)
     return expit(odds).round(9)
 
 

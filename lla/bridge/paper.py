@@ -1,5 +1,7 @@
 """The assignments of Thorleuchter and Van den Poel (2013): rank-validated LSI, and centroids."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
@@ -9,12 +11,14 @@ from lla.text.latent import unit_length
 from lla.text.ragged import Flags, Ints
 from lla.text.vectors import Floats, unit_rows
 
-# A pattern describes an event from this cosine up, unless another event fits it far better.
-_MATCH, _RIVAL = 0.15, 0.75
+# A pattern describes an event from this cosine up, unless either has a far better partner.
+_MATCH, _RIVAL = 0.05, 0.75
+# The heaviest words settle a rotation, and that of rank k − 1 is nearly right for rank k.
+_ROTATED_WORDS, _ROTATION_STEPS = 600, 8
 # The share of an idea's length in the k patterns that one of them must hold.
-LOAD_CUT = 0.4
+LOAD_CUT = 0.3
 # The cosine from which an idea belongs to a centroid.
-CENTROID_CUT = 0.1
+CENTROID_CUT = 0.075
 
 
 def centroids(wording: Wording, voters: Ints, labels: Floats) -> csr_array:
@@ -37,13 +41,37 @@ def validate_rank(wording: Wording, events: csr_array) -> tuple[Floats, pl.DataF
     The rank k is the smallest with the most one-to-one matches between the first k patterns and
     the events. An event without such a match has no pattern, and loads of 0.
     """
-    cosines = wording.latent.project(events).round(9)
-    # A singular vector's sign is arbitrary, so either of its ends may describe an event.
-    fit = np.abs(cosines)
-    matches = (fit >= _MATCH) & (fit >= _RIVAL * fit.max(axis=0))
-    ranks = np.arange(1, cosines.shape[1] + 1)
-    found = np.array([one_to_one(matches[:, :rank]).sum() for rank in ranks], int)
-    best = int(found.argmax()) + 1 if len(found) else 0
-    ends = one_to_one(matches[:, :best]) * np.sign(cosines[:, :best])
-    curve = pl.DataFrame({"k": ranks, "matches": found, "chosen": ranks == best})
-    return unit_length(wording.loads[:, :best]) @ ends.T, curve
+    in_space = wording.latent.project(events)
+    found: list[int] = []
+    chosen = np.zeros((0, events.shape[0]))
+    for rotation in rotations(wording.latent.patterns):
+        fit = (in_space[:, : len(rotation)] @ rotation).round(9)
+        rival = np.maximum(fit.max(axis=0), fit.max(axis=1, keepdims=True))
+        matches = one_to_one((fit >= _MATCH) & (fit >= _RIVAL * rival))
+        if matches.sum() > max(found, default=-1):
+            chosen = rotation @ matches.T
+        found.append(int(matches.sum()))
+    ranks = np.arange(1, len(found) + 1)
+    curve = pl.DataFrame(
+        {"k": ranks, "matches": np.array(found, int), "chosen": ranks == len(chosen)}
+    )
+    return unit_length(wording.loads[:, : len(chosen)]) @ chosen, curve
+
+
+def rotations(patterns: Floats) -> Iterator[Floats]:
+    """For k = 1, 2, …, yield the rotation that gives the first k patterns few words each.
+
+    Raw singular vectors contrast several topics, so hardly any describes one event. Quartimax turns
+    them, within the same space, to maximise Σ load⁴.
+    """
+    heaviest = np.argsort(-(patterns**2).sum(axis=1).round(9), kind="stable")
+    words, rotation = patterns[heaviest[:_ROTATED_WORDS]], np.zeros((0, 0))
+    for rank in range(1, patterns.shape[1] + 1):
+        rotation = np.pad(rotation, (0, 1))
+        rotation[-1, -1] = 1
+        for _ in range(_ROTATION_STEPS):
+            loads = words[:, :rank] @ rotation
+            left, _, right = np.linalg.svd(words[:, :rank].T @ (loads * loads * loads))
+            rotation = left @ right
+        rotation = rotation * np.where((loads * loads * loads).sum(axis=0) < 0, -1, 1)
+        yield rotation

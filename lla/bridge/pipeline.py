@@ -104,7 +104,7 @@ def _assign(
     assignment = assign(wording, labels, parsed.speaker, events.shares, method)
     guessed = (parsed.active & ~labels.given).any()
     notes = wording_notes(wording, events, parsed.tokens.spellings) if guessed else []
-    if assignment.guesses is not None and not np.isnan(events.shares).all():
+    if assignment.guesses and labels.given.any() and not np.isnan(events.shares).all():
         notes.append("The labels set the sizes of the events, so the expected shares are not used.")
     if assignment.curve is not None:
         rank, matches, _ = next(assignment.curve.filter("chosen").iter_rows(), (0, 0, False))
