@@ -2,42 +2,67 @@
 
 import json
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import lla
 from lla.analysis import Analysis
 from lla.analysis.findings import printable
 from lla.analysis.options import check_count
+from lla.analysis.result import in_memory
 from lla.cli.progress import progress_bar
+from lla.cli.questions import answer_questions, check_questions
 from lla.cli.summary import idea_lines, result_lines, summary_data, summary_lines
 from lla.errors import LlaError
 from lla.io import write_csv
+from lla.io.messages import counted
 
 # The options that `lla.analyze` takes under the same names.
 _PASSED_ON = (
     *("text", "id", "sheet", "encoding", "language", "date_order", "author", "date", "where"),
     *("exclude_ids", "join", "on", "themes", "steering", "previous", "method", "seed", "within"),
+    *("attributes", "passages"),
 )
+_FOR_REPORT = ("title", "show", "xlsx", "network", "subthemes")
+_FURTHER_INPUTS = ("steering", "exclude_ids", "events", "tone_lexicon", "tone_series")
 
 
 def run_analyze(options: Namespace) -> None:
     """Analyse the files, answer the further questions, and write the folder."""
     check_count(options.top, "--top", 0)
-    with progress_bar() as progress:
-        analysis = lla.analyze(
-            _source(options.files),
+    check_questions(options)
+    inputs = [getattr(options, name) for name in _FURTHER_INPUTS]
+    inputs = [*options.files, *options.join, *filter(None, inputs)]
+    if options.out is not None:
+        from lla.reporting import check_folder
+
+        check_folder(options.out, inputs)
+    with progress_bar() as progress, _opened(options) as (source, parts):
+        fitted = lla.analyze(
+            source,
             stop_words=",".join(options.stop_words),
-            progress=lambda stage, share: progress(stage, share * (0.7 if options.out else 1)),
+            progress=lambda stage, share: progress(stage, 0.7 * share),
             **{name: getattr(options, name) for name in _PASSED_ON},
         )
+        progress("Answering", 0.7)
+        analysis, results = answer_questions(in_memory(fitted), options)
         if options.out is not None:
-            progress("Writing", 0.7)
-            lla.report(analysis, options.out)
+            progress("Writing", 0.8)
+            lla.report(
+                fitted if options.scheduler else analysis,
+                options.out,
+                *results,
+                protect=[*inputs, *parts],
+                **{name: getattr(options, name) for name in _FOR_REPORT},
+            )
     if options.json:
-        print(json.dumps(summary_data(analysis, options), indent=2, default=str))
+        print(json.dumps(summary_data(analysis, options, results), indent=2, default=str))
     else:
-        _show(summary_lines(analysis, options))
+        _show(summary_lines(analysis, options, results))
 
 
 def run_explain(options: Namespace) -> None:
@@ -48,13 +73,17 @@ def run_explain(options: Namespace) -> None:
 def run_score(options: Namespace) -> None:
     """Score new ideas against a saved analysis."""
     analysis = lla.load(options.saved)
-    _check_target(options.out, analysis, options.saved, *options.files)
     reading = {name: getattr(options, name) for name in ("text", "id", "sheet", "encoding")}
-    ideas = lla.score(analysis, _source(options.files), **reading)
+    if options.scheduler:
+        _score_on_cluster(analysis, options, reading)
+        return
+    _check_target(options.out, analysis, options.saved, *options.files)
+    with _opened(options) as (source, _):
+        ideas = lla.score(analysis, source, **reading)
     if options.out is not None:
         write_csv(ideas, options.out)
     best = ideas.sort("rank", "id").head(10)
-    heading = f"Best {len(best)} of {len(ideas):,} new rows, ranked among the saved ideas"
+    heading = f"The best of {counted(len(ideas), 'new row')}, ranked among the saved ideas"
     _show([heading, *idea_lines(best)])
 
 
@@ -91,8 +120,37 @@ def run_check(options: Namespace) -> None:
     _show([*result_lines(result), "", " theme  agreed       95% interval", *lines])
 
 
-def _source(files: list[str]) -> Any:
-    return files[0] if len(files) == 1 else [Path(name) for name in files]
+def _score_on_cluster(analysis: Analysis, options: Namespace, reading: dict[str, Any]) -> None:
+    from lla.analysis.cluster import write_parts
+    from lla.reporting.folder import PARTS, SAVED, write_folder
+
+    if options.out is None or Path(options.out, SAVED).exists():
+        raise LlaError("With --scheduler, --out must name a folder that holds no analysis.")
+    with _opened(options) as (source, parts):
+        ideas = lla.score(analysis, source, **reading)
+        write_folder(options.out, {PARTS: partial(write_parts, ideas)}, parts)
+    _show([f"Wrote the scored rows to {Path(options.out, PARTS)}."])
+
+
+@contextmanager
+def _opened(options: Namespace) -> Iterator[tuple[Any, list[Path]]]:
+    """Yield what to analyse: the files, or a Dask frame and the files behind it."""
+    files = options.files
+    if not options.scheduler:
+        yield files[0] if len(files) == 1 else [Path(name) for name in files], []
+        return
+    from lla.analysis import cluster
+
+    paths = cluster.find_files(files)
+    # Workers on other machines can see the output folder, but not our temporary one.
+    around = Path(options.out).resolve().parents if options.out else ()
+    shared = next(filter(Path.exists, around), None)
+    with (
+        cluster.connect(options.scheduler),
+        TemporaryDirectory(prefix=".lla-", dir=shared) as staging,
+    ):
+        hints = {"sheet": options.sheet, "encoding": options.encoding}
+        yield cluster.read_parts(paths, Path(staging), **hints), paths
 
 
 def _check_target(out: str | None, analysis: Analysis, saved: str, *inputs: str) -> None:

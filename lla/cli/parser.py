@@ -45,6 +45,7 @@ def build_parser() -> ArgumentParser:
     score.add_argument("files", nargs="+", metavar="FILE", help="the new ideas")
     score.add_argument("--out", metavar="FILE", help="write their table as CSV")
     _file_options(score.add_argument_group("reading the file (guessed unless given)"))
+    _scheduler(score)
 
     sample = command("sample", "draw random ideas to code in a spreadsheet", "DIR --out FILE")
     sample.add_argument("--out", metavar="FILE", required=True, help="the CSV file to write")
@@ -72,6 +73,10 @@ def _analyze(parser: ArgumentParser) -> None:
     )
     add("--top", type=int, default=10, metavar="N", help="ideas to list (default 10)")
     add("--json", action="store_true", help="print the summary as JSON")
+    add("--title", metavar="TEXT", help="the heading of the report")
+    add("--show", action="append", default=[], metavar="COL", help="let the report hold a column")
+    add("--xlsx", action="store_true", help="also write the tables as a workbook")
+    add("--network", choices=("graphml", "gexf"), help="also write the network, for Gephi")
 
     group = parser.add_argument_group("reading the file (guessed unless given)")
     _file_options(group)
@@ -81,11 +86,19 @@ def _analyze(parser: ArgumentParser) -> None:
 
     add = parser.add_argument_group("rows and columns").add_argument
     add("--author", metavar="COL", help="count the different people in each theme")
-    add("--date", metavar="COL", help="when each idea was posted")
     add("--where", action="append", metavar="TEST", help="keep rows such as 'votes>=5'")
     add("--exclude-ids", default=(), metavar="IDS", help="leave out these ids, or those in a file")
     add("--join", action="append", default=[], metavar="FILE", help="add a table's columns")
     add("--on", metavar="COL", help="the key that --join matches")
+    add(
+        "--attribute",
+        dest="attributes",
+        action="append",
+        default=[],
+        metavar="COL",
+        help="treat a column's values as words",
+    )
+    add("--passages", action="store_true", help="split long documents where the topic changes")
 
     add = parser.add_argument_group("themes").add_argument
     add("--themes", type=int, metavar="N", help="find exactly N themes")
@@ -97,7 +110,38 @@ def _analyze(parser: ArgumentParser) -> None:
     add("--seed", type=int, default=0, metavar="N", help="of the search for themes (default 0)")
 
     add = parser.add_argument_group("ranking").add_argument
+    add("--shortlist", type=int, metavar="N", help="a reading list that covers the themes")
+    add("--judged", action="append", default=[], metavar="COL", help="learn from a judge's marks")
+    add("--outcome", metavar="COL", help="test the scores against what really happened")
+    add("--metric", action="append", default=[], metavar="COL", help="test this column too")
     add("--within", metavar="COL", help="rank each round or challenge apart")
+
+    add = parser.add_argument_group("further questions (each adds a section)").add_argument
+    add("--votes", metavar="FOR[,AGAINST]", help="do people agree? The columns of votes")
+    add("--group", metavar="COL", help="who says it? Compare the groups in a column")
+    add("--date", metavar="COL", help="is it growing? When each idea was posted")
+    add("--period", metavar="NAME", help="day, week, month, quarter or year; else chosen")
+    add("--events", metavar="FILE", help="what goes with what? Described events, or 'themes'")
+    add("--known", metavar="COL", help="the events of the rows that you have labelled")
+    add(
+        "--impact-method",
+        choices=("refined", "paper", "centroid"),
+        metavar="NAME",
+        help="how ideas get events: %(choices)s",
+    )
+    add("--tone", action="store_true", help="how do they feel? Polarity and emotions")
+    add("--tone-lexicon", metavar="FILE", help="your own table of word, category and weight")
+    add("--tone-series", metavar="FILE", help="a table of date and value to set tone against")
+    _scheduler(parser)
+
+
+def _scheduler(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("more than fits in memory").add_argument
+    add(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="work on Dask, or 'local'; writes Parquet in OUT/ideas",
+    )
 
 
 def _file_options(group: _ArgumentGroup) -> None:

@@ -33,10 +33,9 @@ def top_ideas(analysis: Analysis, sort: str, count: int) -> pl.DataFrame:
     return leading.sort(first, second, "text", "id").filter(group.is_first_distinct()).head(count)
 
 
-def summary_lines(analysis: Analysis, options: Namespace, *results: Result) -> list[str]:
+def summary_lines(analysis: Analysis, options: Namespace, results: list[Any]) -> list[str]:
     """Return the themes by class, the top ideas, the further results and the notes."""
-    ideas, quality = analysis.ideas, analysis.quality
-    active = counted(ideas["set_aside"].null_count(), "idea")
+    quality, active = analysis.quality, counted(analysis.idea_count, "idea")
     figures = f"modularity {quality.modularity:.2f}, coherence {quality.coherence or 0:.2f}"
     lines = [f"{active} in {counted(len(analysis.themes), 'theme')} ({figures})"]
     for name, meaning in _MEANINGS.items():
@@ -48,26 +47,27 @@ def summary_lines(analysis: Analysis, options: Namespace, *results: Result) -> l
         order = "" if options.sort == "rank" else f" by {options.sort}"
         rounds = f", ranked within {analysis.options.within}" if analysis.options.within else ""
         lines += ["", f"Top ideas{order}{rounds} (by wording, not support)", *idea_lines(top)]
-    for result in results:
-        lines += ["", *result_lines(result)]
+    for result in _with_learning(analysis, results):
+        is_list = isinstance(result, pl.DataFrame)
+        lines += ["", *(_reading_list(analysis, result) if is_list else result_lines(result))]
     lines += ["", "Notes", *(line for note in analysis.notes for line in _wrapped(note))]
     if options.out is None:
         return [*lines, "", "Add --out DIR for a report to open in a browser, and every table."]
     return [*lines, "", f"Wrote the tables and the report. Open {options.out}/report.html."]
 
 
-def summary_data(analysis: Analysis, options: Namespace, *results: Result) -> dict[str, Any]:
+def summary_data(analysis: Analysis, options: Namespace, results: list[Any]) -> dict[str, Any]:
     """Return what `summary_lines` shows, with every theme and with whole texts."""
     top = top_ideas(analysis, options.sort, options.top).drop(analysis.options.columns.values())
     subthemes = analysis.subthemes.drop("ids").to_dicts() if options.subthemes else None
     return {
-        "rows": len(analysis.ideas),
-        "ideas": analysis.ideas["set_aside"].null_count(),
+        "rows": analysis.tally["rows"].sum(),
+        "ideas": analysis.idea_count,
         "quality": asdict(analysis.quality),
         "themes": analysis.themes.to_dicts(),
         **({} if subthemes is None else {"subthemes": subthemes}),
         "top_ideas": top.to_dicts(),
-        "results": {result.title: result.summary() for result in results},
+        "results": dict(map(_result_data, _with_learning(analysis, results))),
         "notes": analysis.notes,
     }
 
@@ -85,6 +85,31 @@ def idea_lines(ideas: pl.DataFrame) -> list[str]:
 def result_lines(result: Result) -> list[str]:
     """Return a further result's title and findings."""
     return [result.title, *(line for sentence in result.summary() for line in _wrapped(sentence))]
+
+
+def _with_learning(analysis: Analysis, results: list[Any]) -> list[Any]:
+    return results if analysis.learning is None else [analysis.learning, *results]
+
+
+def _result_data(result: Result | pl.DataFrame) -> tuple[str, Any]:
+    if isinstance(result, pl.DataFrame):
+        return "Shortlist", result.to_dicts()
+    return result.title, result.summary()
+
+
+def _reading_list(analysis: Analysis, shortlist: pl.DataFrame) -> list[str]:
+    heading, *lines = idea_lines(
+        shortlist[["id"]].join(analysis.ideas, "id", maintain_order="left")
+    )
+    reasons = (_cut(reason, _width() - 10) for reason in shortlist["reason"])
+    both = (
+        each for line, why in zip(lines, reasons, strict=True) for each in (line, " " * 10 + why)
+    )
+    return [
+        "Shortlist: a reading list that covers the themes, not a list of winners",
+        heading,
+        *both,
+    ]
 
 
 def _theme_lines(analysis: Analysis, themes: pl.DataFrame, with_parts: bool) -> list[str]:

@@ -45,10 +45,12 @@ def read_bucket(bucket: pl.DataFrame | None, reading: Reading) -> tuple[pl.DataF
     """Return a bucket's rows, with their ``row`` numbers, and their words and copy groups."""
     if bucket is None:
         bucket = pl.DataFrame(schema={"row": int, "id": str, "text": str, "set_aside": str})
-    corpus = Corpus(
-        bucket["id"], bucket["text"], bucket[["row"]], bucket["set_aside"], (), None, (), ()
-    )
-    return read_rows(corpus, reading, None, copies_vote=False)
+    return read_rows(as_corpus(bucket), reading, None, copies_vote=False)
+
+
+def as_corpus(rows: pl.DataFrame) -> Corpus:
+    """Return rows of a bucket as a corpus whose only further column is ``row``."""
+    return Corpus(rows["id"], rows["text"], rows[["row"]], rows["set_aside"], (), None, (), ())
 
 
 def _address(

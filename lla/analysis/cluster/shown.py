@@ -15,11 +15,26 @@ from lla.text.hashing import hash_strings
 TOP_IDEAS = 1000
 
 
+def number_by_size(fitted: Analysis, scored: list[Delayed]) -> tuple[Analysis, list[Delayed]]:
+    """Number the themes of a sample by their falling size among all rows."""
+    by_index = fitted.themes[fitted.placement.numbers]
+    themes = _counted_themes(by_index, _tally(scored)).sort(-pl.col("ideas"), maintain_order=True)
+    theme = pl.col("theme").replace(themes["theme"].to_list(), range(len(themes)))
+    catalog = fitted.model.catalog.with_columns(theme)
+    numbered = replace(
+        fitted,
+        themes=fitted.themes.with_columns(theme).sort("theme"),
+        model=replace(fitted.model, catalog=catalog),
+        placement=replace(fitted.placement, numbers=catalog["theme"].to_numpy()),
+    )
+    return numbered, each(lambda rows: rows.with_columns(theme), scored)
+
+
 def shown_sample(
     fitted: Analysis, tables: list[Delayed], ranked: list[Delayed], size: int
 ) -> Analysis:
     """Return an analysis that holds about ``size`` different ideas, and counts them all."""
-    counts = fetch(each(tally_rows, ranked)).group_by(pl.exclude("rows")).agg(pl.col("rows").sum())
+    counts = _tally(ranked)
     distinct = counts.filter(pl.col("set_aside").is_null(), ~pl.col("copy"))
     examples = fitted.themes["examples"].explode()
     pick = partial(_pick, share=size / distinct["rows"].sum(), examples=examples)
@@ -53,6 +68,10 @@ def shown_sample(
         merit=scores["merit"].to_numpy(),
         population=counts.sort(counts.columns),
     )
+
+
+def _tally(scored: list[Delayed]) -> pl.DataFrame:
+    return fetch(each(tally_rows, scored)).group_by(pl.exclude("rows")).agg(pl.col("rows").sum())
 
 
 def _pick(

@@ -4,17 +4,19 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from operator import itemgetter
+from typing import Any, cast
 
 import dask.dataframe as dd
 import numpy as np
 import polars as pl
+from dask.delayed import Delayed
 
-from lla.analysis.cluster.buckets import fill_buckets, read_bucket
+from lla.analysis.cluster.buckets import as_corpus, fill_buckets, read_bucket
 from lla.analysis.cluster.corpora import read_corpora
 from lla.analysis.cluster.parts import SpreadBlocks, as_dask_frame, each, fetch, keep
 from lla.analysis.cluster.ranks import finish_rows, rank_rows
-from lla.analysis.cluster.shown import shown_sample
+from lla.analysis.cluster.shown import number_by_size, shown_sample
 from lla.analysis.cluster.vocabulary import shared_vocabulary
 from lla.analysis.fitting import Progress, fit_corpus, language_remarks
 from lla.analysis.idea_table import copy_groups
@@ -29,7 +31,6 @@ from lla.game.blocks import Blocks
 from lla.game.expertise import word_letters
 from lla.game.fitting import fit_blocks
 from lla.game.players import players_of
-from lla.io import Corpus
 from lla.io.messages import listed
 from lla.text import Reading
 
@@ -56,33 +57,34 @@ def analyze_spread(
 
     report("Finding copies", 0.3)
     buckets = fill_buckets(corpora, vocabulary)
-    size = min(
-        SAMPLE_IDEAS, SAMPLE_WORDS * corpora.starts[-1] / max(vocabulary.entries["uses"].sum(), 1)
-    )
-    first = keep(each(partial(_voters, reading=frozen, wanted=size / len(buckets)), buckets))
-    sample = fetch(each(lambda both: both[1], first))
-    voters: SpreadBlocks = SpreadBlocks(each(lambda both: both[0], first))
-    del first
+    words_each = max(vocabulary.entries["uses"].sum() / corpora.starts[-1], 1)
+    size = int(min(SAMPLE_IDEAS, SAMPLE_WORDS / words_each))
+    voters, sample = _voters_and_sample(buckets, frozen, size)
 
     report("Finding themes", 0.45)
-    corpus = Corpus(
-        sample["id"], sample["text"], pl.DataFrame(), sample["set_aside"], (), None, (), ()
-    )
-    plain = replace(options, columns={}, date=None)
-    fitted = steer(fit_corpus(corpus, frozen, plain, codebook, None, lambda stage, share: None))
+    plain = replace(options, columns={"row": "row"}, date=None)
+    fitted = fit_corpus(as_corpus(sample), frozen, plain, codebook, None, lambda *_: None)
 
     report("Ranking", 0.55)
     game, ballots = fit_blocks(voters, word_letters(vocabulary), len(frozen.languages), paper=False)
-    assert isinstance(ballots, SpreadBlocks)
-    model = replace(fitted.model, reading=frozen, game=game)
-    scored = keep(each(partial(_score, model=model), buckets, ballots.parts))
-    ranked = rank_rows(scored, corpora)
+
+    def score_all(analysis: Analysis) -> list[Delayed]:
+        model = replace(analysis.model, game=game)
+        return keep(each(partial(_score, model=model), buckets, cast(SpreadBlocks, ballots).parts))
+
+    numbered, scored = number_by_size(fitted, score_all(fitted))
+    fitted = steer(numbered)
+    ranked = rank_rows(score_all(fitted) if fitted.options.edits else scored, corpora)
 
     report("Collecting", 0.9)
     tables = each(finish_rows, ranked, corpora.parts)
-    remarks = (*corpora.head.notes, *language_remarks(reading, frozen), *fitted.remarks)
-    fitted = replace(fitted, model=model, options=replace(options, edits=fitted.options.edits))
-    shown = shown_sample(replace(fitted, remarks=remarks), tables, ranked, int(size))
+    fitted = replace(
+        fitted,
+        model=replace(fitted.model, game=game),
+        options=replace(options, edits=fitted.options.edits),
+        remarks=(*corpora.head.notes, *language_remarks(reading, frozen), *fitted.remarks),
+    )
+    shown = shown_sample(fitted, tables, ranked, size)
     return SpreadAnalysis(as_dask_frame(tables, shown.ideas), shown)
 
 
@@ -92,6 +94,13 @@ def score_spread(analysis: Analysis, frame: dd.DataFrame, **asked: Any) -> dd.Da
     crowd = knowing(replace(analysis.crowd), signatures=analysis.crowd.signatures)
     tables = each(partial(score_table, replace(analysis, crowd=crowd)), corpora.parts)
     return as_dask_frame(tables, score_table(analysis, corpora.head))
+
+
+def _voters_and_sample(
+    buckets: list[Delayed], reading: Reading, size: int
+) -> tuple[SpreadBlocks, pl.DataFrame]:
+    both = keep(each(partial(_voters, reading=reading, wanted=size / len(buckets)), buckets))
+    return SpreadBlocks(each(itemgetter(0), both)), fetch(each(itemgetter(1), both))
 
 
 def _voters(bucket: pl.DataFrame, reading: Reading, wanted: float) -> tuple[Blocks, pl.DataFrame]:
