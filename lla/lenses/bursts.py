@@ -71,7 +71,7 @@ def scatter(hits: Floats, sizes: Floats) -> Floats:
     squares = ratio((hits[1:] / after - hits[:-1] / before) ** 2, variance) / _MEDIAN_SQUARE
     found = np.ones(hits.shape[1])
     if measurable.sum() >= 2 * _LEAST_STEPS:
-        found *= max(1, np.median(squares[measurable]))
+        found *= max(1, float(np.median(squares[measurable])))
     if (own := measurable.sum(axis=0) >= _LEAST_STEPS).any():
         found[own] = np.maximum(found[own], np.nanmedian(squares[:, own], axis=0))
     return found

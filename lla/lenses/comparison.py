@@ -9,7 +9,7 @@ import polars as pl
 from lla.analysis import Analysis, Result
 from lla.io.messages import counted, quoted
 from lla.lenses.gaps import gap_table, unconnected_table
-from lla.lenses.groups import contrasts, read_groups
+from lla.lenses.groups import contrasts, count_authors, read_groups
 from lla.lenses.overlap import Usage
 from lla.lenses.sentences import NAMED, joined, percent
 from lla.lenses.terms import pairs_of, words_of
@@ -65,8 +65,7 @@ class Comparison(Result):
         own, parts = pl.col("group") == group, []
         for finding, how in (("over", "more"), ("under", "less")):
             found = self.themes.filter(own, pl.col("finding") == finding).sort("p_value", "theme")
-            rows = found.select("label", "share", "others_share").head(2).rows()
-            named = [f"{quoted(name)} ({percent(a)} against {percent(b)})" for name, a, b in rows]
+            named = [_against_others(row) for row in found.head(2).iter_rows(named=True)]
             # With two groups, one's less is the other's more.
             if named and (finding == "over" or len(self.groups) > 2):
                 parts.append(f"raises {joined(named)} {how} than the others")
@@ -92,6 +91,12 @@ class Comparison(Result):
             )
 
 
+def _against_others(row: dict) -> str:
+    shares = f"{percent(row['share'])} against {percent(row['others_share'])}"
+    alone = ", all by one author" if row["finding"] == "over" and row.get("authors") == 1 else ""
+    return f"{quoted(row['label'])} ({shares}{alone})"
+
+
 def compare(analysis: Analysis, by: str) -> Comparison:
     """Return the themes, pairs and words that set the groups of a column apart.
 
@@ -107,6 +112,8 @@ def compare(analysis: Analysis, by: str) -> Comparison:
     groups = read_groups(voices_of(analysis), by)
     voices = groups.voices
     themes = contrasts(groups, voices.themes, voices.in_theme)
+    if analysis.options.author is not None:
+        themes = themes.with_columns(authors=count_authors(groups, analysis.options.author))
     pairs = Usage(groups, pairs_of(voices).without(groups.column))
     return Comparison(
         by=groups.column,

@@ -99,6 +99,20 @@ def contrasts(groups: Groups, things: pl.DataFrame, held: csr_array) -> pl.DataF
     )
 
 
+def count_authors(groups: Groups, column: str) -> Ints:
+    """Count the authors in each theme and group, in the order of `contrasts`.
+
+    An idea with no author counts as a person of its own.
+    """
+    voices = groups.voices
+    names = as_text(voices.analysis.column(column).gather(voices.rows))
+    author, _ = encode(names.str.strip_chars().str.to_lowercase().replace("", None))
+    author = np.where(author >= 0, author, len(voices) + np.arange(len(voices)))
+    cell = (voices.theme * len(groups) + groups.index).astype(np.int64)
+    people = np.unique((cell << 32 | author)[voices.theme >= 0])
+    return np.bincount(people >> 32, minlength=len(voices.themes) * len(groups))
+
+
 def corrected(p_values: Floats) -> Floats:
     """Apply Holm's correction to a table with a column a group. Two groups make only one test.
 

@@ -19,6 +19,10 @@ from lla.text.vectors import Floats
 BULK = (0.05, 0.95)
 # The longest period is chosen that gives the bulk this many, the fewest that show a shape.
 _ENOUGH_PERIODS = 6
+# Fewer quarters than this are better shown as months.
+_ENOUGH_QUARTERS = 13
+# Dates that come by the week or the month keep that period, up to this many.
+_MOST_AS_GIVEN = 60
 # Every period gets a row for every theme. This many make a table that can still be opened.
 MOST_PERIODS = 5000
 # A share of fewer ideas than this is off by 20 points or so.
@@ -68,8 +72,9 @@ class Periods:
         """Mark the first and the last period if the dates cover only a part of it."""
         grain = resolution(self.moments)
         # A date without a time stands for its whole day, and a bare year for that year.
-        end = grain.starts(grain.numbers(self.moments.max(keepdims=True)) + 1)
-        missed = np.array([self.clock.min(), len(self) + self.first - self.unit.clock(end)[0]])
+        first, last = grain.numbers(np.array([self.moments.min(), self.moments.max()]))
+        start, end = self.unit.clock(grain.starts(np.array([first, last + 1]))) - self.first
+        missed = np.array([start, len(self) - end])
         partial = np.zeros(len(self), bool)
         np.logical_or.at(partial, [0, -1], missed > _PARTIAL)
         return partial
@@ -103,10 +108,10 @@ def read_periods(voices: Voices, period: str | None, usual: Unit | None = None) 
         unit = max(usual, grain) if usual else choose_unit(moments)
     numbers = unit.numbers(moments)
     count = int(np.ptp(numbers)) + 1
-    if unit < grain:
+    if unit < grain and grain.word == "year":
         raise LlaError(
-            f"Column {name} gives only the {grain.word}, not the {unit.word}. "
-            f"Set --period / period= to {grain.word!r}."
+            f"Column {name} gives only the year, not the {unit.word}. "
+            "Set --period / period= to 'year'."
         )
     if count > MOST_PERIODS:
         raise LlaError(
@@ -134,5 +139,12 @@ def choose_unit(moments: np.ndarray) -> Unit:
         for unit in UNITS.values()
         if unit >= grain and np.ptp(unit.numbers(ordered[[0, -1]])) < MOST_PERIODS
     ] or [UNITS["year"]]
-    enough = [unit for unit in fitting if np.ptp(unit.numbers(bulk)) + 1 >= _ENOUGH_PERIODS]
+    counts = {unit: np.ptp(unit.numbers(bulk)) + 1 for unit in fitting}
+    if grain.days > 1 and counts.get(grain, np.inf) <= _MOST_AS_GIVEN:
+        return grain
+    enough = [
+        unit
+        for unit in fitting
+        if counts[unit] >= (_ENOUGH_QUARTERS if unit.word == "quarter" else _ENOUGH_PERIODS)
+    ]
     return enough[-1] if enough else fitting[0]

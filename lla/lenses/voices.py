@@ -94,11 +94,12 @@ class Voices:
         """Say what bears on a test of the themes against a column."""
         options = self.analysis.options
         if copies := len(self) - round(self.weight.sum()):
-            yield f"Copies of a text count once in tests and intervals ({counted(copies, 'repeat')})."
+            repeats = counted(copies, "repeat")
+            yield f"Copies of a text count once in tests and intervals ({repeats})."
         if options.passages:
             yield "The passages of a document count as separate ideas, which flatters every test."
         if column in [attribute.column for attribute in options.attributes]:
-            yield f"Attribute {quoted(column)} helped to form the themes, so they are bound to follow it."
+            yield f"Attribute {quoted(column)} helped to form the themes, so they follow it."
 
 
 def voices_of(analysis: Analysis) -> Voices:

@@ -9,7 +9,7 @@ import lla
 TOPICS = {
     "bus": "bus fares timetable route driver ticket shelter depot commuter journey tram station",
     "tree": "tree oak planting meadow hedge orchard blossom woodland shade roots leaves garden",
-    "school": "school teacher pupils classroom homework lesson exam nursery uniform term maths desk",
+    "school": "school teacher pupils classroom homework lesson exam nursery uniform term desk",
     "flood": "flood drain river rain barrier sewer storm gutter pump sandbag culvert bank",
 }
 FILLER = [f"{a}{b}{c}ix" for a in "bdfgklm" for b in "aeiou" for c in "bdgklmnprt"]

@@ -7,7 +7,7 @@ import lla
 
 @pytest.fixture(scope="module")
 def wards(planted):
-    """Only the riverside writes of floods and of Ferry Lane, and only the hill refuses a stadium."""
+    """Only the riverside writes of floods and of Ferry Lane, and only the hill of a stadium."""
     topics = ["bus", "tree", "school"] * 90 + ["flood"] * 45
     table = planted.table(topics, ward=["hill"] * 120 + ["centre"] * 120 + ["river"] * 75)
     endings = [". No new stadium"] * 30 + [""] * 265 + [". Ferry Lane"] * 20
@@ -24,6 +24,14 @@ def test_a_planted_theme_is_over_raised(planted, compared):
     assert (row["ideas"], row["share"], row["others_share"]) == (45, 0.6, 0)
     assert row["low"] < 0.6 < row["high"]
     assert compared.themes.filter(finding="over")["label", "group"].rows() == [("flood", "river")]
+
+
+def test_a_theme_of_one_author_is_said_to_be(planted, wards):
+    who = pl.when(topic="flood").then(pl.lit("Ann")).otherwise(None)
+    result = lla.compare(planted.analyze(wards.with_columns(who=who), author="who"), "ward")
+    assert planted.row(result.themes, "flood", group="river")["authors"] == 1
+    assert planted.row(result.themes, "bus", group="hill")["authors"] == 40
+    assert "'flood' (60% against 0%, all by one author)" in " ".join(result.summary())
 
 
 def test_gaps_name_who_lacks_a_theme_and_who_has_it(compared):
@@ -98,7 +106,7 @@ def test_an_attribute_is_not_its_own_groups_phrase(town_table):
     phrases = pl.concat([table["phrase"] for table in (result.words, result.unique)])
     assert not phrases.str.contains("district=").any()
     assert phrases.str.contains(" & selected=").any()
-    assert any("bound to follow" in line for line in result.summary())
+    assert any("helped to form" in line for line in result.summary())
 
 
 def test_blank_groups_are_reported_and_spaces_ignored():

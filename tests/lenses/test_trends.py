@@ -85,6 +85,12 @@ def test_events_are_followed_like_themes(analysed, year):
             lla.trends(analysed, events=events)
 
 
+def test_events_come_from_cross_impact(analysed):
+    events = lla.cross_impact(analysed, {"Greening": "tree oak planting", "Transport": "bus fares"})
+    trends = lla.trends(analysed, events=events).events
+    assert trends["event", "trend"].rows() == [("Greening", "rising"), ("Transport", "falling")]
+
+
 def test_shuffled_dates_give_no_findings(planted, year):
     results = [
         lla.trends(planted.analyze(year.with_columns(pl.col("date").shuffle(seed))))
@@ -106,8 +112,11 @@ def test_a_late_campaign_is_neither_trend_nor_burst(planted):
 
 @pytest.mark.parametrize(
     ("step", "count", "word"),
-    [("1h", 30, "hour"), ("1h", 300, "day"), ("1d", 70, "week"), ("1d", 365, "month")]
-    + [("1mo", 30, "quarter"), ("1d", 5000, "year"), ("1y", 3, "year"), ("1mo", 3, "month")],
+    [
+        *(("1h", 30, "hour"), ("1h", 300, "day"), ("1d", 70, "week"), ("1d", 700, "month")),
+        *(("1d", 1500, "quarter"), ("1d", 5000, "year"), ("1y", 3, "year"), ("1mo", 3, "month")),
+        *(("1mo", 60, "month"), ("1mo", 200, "year"), ("1w", 50, "week")),
+    ],
 )
 def test_the_period_suits_the_dates(step, count, word):
     moments = pl.datetime_range(datetime(2001, 1, 1), datetime(2020, 1, 1), step, eager=True)
