@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from lla.game.rules import support
 from lla.text import Tokens
 from lla.text.ragged import Ints
 from lla.text.vectors import Floats, inverse_frequency
@@ -26,13 +27,13 @@ def word_letters(tokens: Tokens) -> Ints:
 
 
 def term_weights(word_ideas: Ints, ideas: int, letters: Ints) -> Floats:
-    """Return letters² · ln df · idf: most for a long word that some ideas use, but not all.
+    """Return letters² · idf · ln df · support: most for a long word that some ideas use, not all.
 
-    Long words are the rare ones of a language (Zipf's law of abbreviation). ln df gives nothing
-    for typing errors and gibberish. If no word at all is shared, it is left out.
+    Long words are the rare ones of a language (Zipf's law of abbreviation). The last two factors
+    give nothing for typing errors and gibberish. If no word at all is shared, they are left out.
 
     >>> term_weights(np.array([1, 10, 10, 99]), 99, np.array([9, 9, 3, 9])).round()
-    array([  0., 429.,  48.,   4.])
+    array([  0., 419.,  47.,   4.])
     """
-    known = np.log(np.maximum(word_ideas, 1))
+    known = np.log(np.maximum(word_ideas, 1)) * support(word_ideas)
     return letters**2 * (known if known.any() else 1) * inverse_frequency(word_ideas, ideas)

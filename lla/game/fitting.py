@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from lla.game.authority import Ballots, elect, overlap_vectors
 from lla.game.blocks import Blocks
 from lla.game.expertise import term_weights, word_letters
-from lla.game.keyword_lists import count_joints, list_limits
+from lla.game.keyword_lists import count_joints, frequent_words, list_limits
 from lla.game.novelty import histogram, median, novelty_histograms
 from lla.game.players import Players, players_of
 from lla.game.rewards import GameModel
@@ -47,6 +47,7 @@ def fit_blocks(
     rules = Rules(
         word_weight=weight,
         word_support=support(word_ideas),
+        word_frequent=frequent_words(word_ideas),
         mean_square=float((word_ideas * weight**2).sum() / uses) or 1.0,
         usual_size=median(voters.sum(lambda block: histogram(block.sizes))),
         usual_unshared=float((word_ideas == 1).sum() / uses),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lla.game.players import PROSE, PUNCTUATED, Players
+from lla.game.players import PROSE, Players
 from lla.text.ragged import Flags, Ints, row_sums, spans
 from lla.text.vectors import Floats, with_values
 
@@ -10,6 +10,8 @@ from lla.text.vectors import Floats, with_values
 # they get some words more, and even a list keeps as many.
 _CHANCE = 0.05
 _COMPOUND = 3
+# Five words in a row are then all frequent by chance less than once in 200 times.
+_FREQUENT_SHARE = 1 / 3
 
 
 def count_joints(players: Players, languages: int) -> Floats:
@@ -33,23 +35,46 @@ def list_limits(joint_counts: Floats) -> Floats:
     return _COMPOUND + np.log(_CHANCE) / np.log((bare + 0.5) / (ideas + 1))
 
 
-def find_listed(players: Players, limits: Floats) -> Flags:
+def frequent_words(word_ideas: Ints) -> Flags:
+    """Mark the commonest words, which together make up at most a third of all uses.
+
+    >>> frequent_words(np.array([2, 3, 2, 2, 1])).tolist()
+    [False, True, False, False, False]
+    """
+    words = np.bincount(word_ideas)
+    uses_up_to = np.cumsum(words * np.arange(len(words)))
+    return word_ideas > np.searchsorted(uses_up_to, (1 - _FREQUENT_SHARE) * uses_up_to[-1])
+
+
+def find_listed(players: Players, limits: Floats, frequent: Flags) -> Flags:
     """Mark the cells of the counts whose word stands only in lists, after their third word.
 
-    A run's evidence is its number of joints. Punctuated ones count twice, bar the first, which
-    may part a title from its text.
+    A run is a list when its joints outnumber the limit. Punctuated ones count twice, bar the first,
+    which may part a title from its text. A run of frequent words alone has half the limit.
     """
     words = players.words
-    starts = np.flatnonzero(np.append(players.joints, PROSE) == PROSE)
-    long = np.flatnonzero(np.diff(starts) > max(limits.min() / PUNCTUATED + 1, _COMPOUND))
-    start, length = starts[long], starts[long + 1] - starts[long]
-    row = np.searchsorted(words.offsets, start, "right") - 1
-    positions, offsets = spans(start, length)
-    evidence = np.maximum(row_sums(players.joints[positions], offsets) - 1, length - 1)
-    found = evidence > limits[words.languages[row]]
-    rest = length[found] - _COMPOUND
-    listed = spans(start[found] + _COMPOUND, rest)[0]
-    return _only_at(players, np.repeat(row[found], rest), words.ids[listed])
+    start, length = _runs(players.joints)
+    long = length > max(limits.min() / 2 + 1, _COMPOUND)
+    at = spans(start[long], length[long])[0]
+    rows = np.repeat(np.searchsorted(words.offsets, start[long], "right") - 1, length[long])
+    ids, joints, limit = words.ids[at], players.joints[at], limits[words.languages[rows]]
+    common = frequent.take(ids, mode="clip")
+    common_joints = (joints != PROSE) & common & np.roll(common, 1)
+    listed = _in_lists(joints, limit) | _in_lists(common_joints, limit / 2)
+    return _only_at(players, rows[listed], ids[listed])
+
+
+def _runs(joints: np.ndarray) -> tuple[Ints, Ints]:
+    start = np.flatnonzero(joints == PROSE)
+    return start, np.diff(start, append=len(joints))
+
+
+def _in_lists(joints: np.ndarray, limit: Floats) -> Flags:
+    start, length = _runs(joints)
+    evidence = np.maximum(row_sums(joints, np.append(start, len(joints))) - 1, length - 1)
+    return np.arange(len(joints)) >= np.repeat(
+        np.where(evidence > limit[start], start + _COMPOUND, len(joints)), length
+    )
 
 
 def _only_at(players: Players, rows: Ints, ids: Ints) -> Flags:

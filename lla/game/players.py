@@ -66,12 +66,12 @@ def players_of(tokens: Tokens, rows: Ints) -> list[Players]:
 
 def _block(tokens: Tokens, rows: Ints, word: Ints, marks: Ints) -> Players:
     positions, offsets = gather(tokens.offsets, rows)
-    forms = tokens.forms[positions]
-    roles = word[forms]
+    forms = tokens.forms.take(positions).astype(np.intp)
+    roles = word.take(forms)
     content = np.flatnonzero(roles >= 0)
     starts = np.searchsorted(content, offsets)
-    words = Words(roles[content], starts, tokens.words.size, tokens.words.languages[rows])
-    between = np.diff(np.cumsum(marks[forms])[content], prepend=0)
+    words = Words(roles.take(content), starts, tokens.words.size, tokens.words.languages[rows])
+    between = np.diff(np.cumsum(marks.take(forms)).take(content), prepend=0)
     firsts = starts[starts < len(content)]
     between[firsts] = 0
     glue = between >> 32

@@ -46,6 +46,7 @@ class Rules:
 
     word_weight: Floats
     word_support: Floats
+    word_frequent: Flags
     mean_square: float
     usual_size: float
     usual_unshared: float
@@ -57,7 +58,7 @@ class Rules:
         With k distinct words, c = min(1, 40 / k), weights w and support s, these are
         c·s·w / √(c·Σw² + 10·mean w²) and c / (c·k + 10). Both are 0 in a keyword list.
         """
-        listed = find_listed(players, self.list_limits)
+        listed = find_listed(players, self.list_limits, self.word_frequent)
         sizes, weights = players.sizes, players.cells(self.word_weight)
         supported = players.cells(self.word_support)
         holds_list = players.totals(listed) >= np.maximum(_LISTED_SHARE * sizes, _LEAST_LISTED)

@@ -19,7 +19,8 @@ def propose(held: csr_array, rows: Ints, hashes: Hashes, salt: Hashes) -> tuple[
     Only the chosen ``rows`` take part, and only those with equal ``salt`` meet. A row ranks by how
     many others it meets, so the original of many edited copies comes first.
     """
-    buckets = [_buckets(keys + salt[rows], rows) for keys in _band_keys(held, rows, hashes)]
+    salt = salt[rows]
+    buckets = [_buckets(keys + salt, rows) for keys in _band_keys(held, rows, hashes)]
     met = np.zeros(held.shape[0], np.int64)
     for members, sizes in buckets:
         met[members] += np.repeat(sizes - 1, sizes)
@@ -40,11 +41,14 @@ def propose(held: csr_array, rows: Ints, hashes: Hashes, salt: Hashes) -> tuple[
 def _buckets(keys: Hashes, rows: Ints) -> tuple[Ints, Ints]:
     """Return the rows that share their key with another, bucket by bucket, and the sizes."""
     bits = np.uint64(len(rows).bit_length())
-    packed = keys * _SPREAD >> bits << bits | np.arange(len(rows), dtype=np.uint64)
+    packed = keys * _SPREAD
+    packed >>= bits
+    packed <<= bits
+    packed |= np.arange(len(rows), dtype=np.uint64)
     packed.sort()
     starts = np.append(run_starts(packed >> bits), True)
     shared = np.flatnonzero(~(starts[:-1] & starts[1:]))
-    members = rows[(packed[shared] & ((np.uint64(1) << bits) - np.uint64(1))).astype(np.int32)]
+    members = rows[(packed[shared] & ((np.uint64(1) << bits) - np.uint64(1))).view(np.int64)]
     return members, np.diff(np.flatnonzero(starts[shared]), append=len(shared))
 
 
@@ -61,7 +65,7 @@ def _band_keys(held: csr_array, rows: Ints, hashes: Hashes) -> Hashes:
         for width in np.flatnonzero(np.bincount(widths)):
             at = np.flatnonzero(widths == width)
             steps = np.minimum(np.arange(width)[:, None], lengths[at] - 1)
-            words = held.indices[held.indptr[block[at]] + steps]
+            words = held.indices.take(held.indptr[block[at]] + steps)
             least[at] = table.take(words, axis=0).min(axis=0)
         bands[:, start : start + len(block)] = least.view(np.uint64).T
     return bands

@@ -49,6 +49,7 @@ def cheats(town_texts):
         "30 frequent words, commas",
         "30 frequent words, and",
         "10 frequent words",
+        "5 frequent words",
         "30 rare words",
         "10 rare words, commas",
     ],

@@ -34,7 +34,7 @@ def test_rewards_agree_with_plain_loops(play, town_texts):
         for word in idea:
             support = (df[word] - 1) / sqrt((df[word] - 1) ** 2 + 4)
             vectors[i, word] = credit * support * idf[word] ** 2 / length
-            term = letters[word] ** 2 * log(df[word]) * idf[word]
+            term = letters[word] ** 2 * idf[word] * log(df[word]) * support
             expertise[i] += credit * term / (credit * len(idea) + 10)
 
     assert game.rewards.expertise[voters] == pytest.approx(expertise / expertise.sum())
