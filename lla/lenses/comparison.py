@@ -82,7 +82,7 @@ class Comparison(Result):
             f"where {quoted(gap['raised_by'])} has {gap['raised_ideas']:,}"
             for gap in self.gaps.iter_rows(named=True)
         ]:
-            yield f"Gaps: {joined(gaps)}."
+            yield f"Widest of {counted(len(gaps), 'gap')}: {'; '.join(gaps[:NAMED])}."
         for pair in self.unconnected.head(1).iter_rows(named=True):
             yield (
                 f"The large themes that are least connected are {quoted(pair['label'])} and "

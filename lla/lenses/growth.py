@@ -114,14 +114,14 @@ def _deviance(hits: Floats, n: Floats, share: Floats) -> Floats:
     return deviance(hits, n * share) + deviance(n - hits, n * (1 - share))
 
 
-def _dispersion(hits: Floats, n: Floats, share: Floats) -> tuple[Floats, float]:
+def _dispersion(hits: Floats, n: Floats, share: Floats) -> tuple[Floats, Floats]:
     """Return φ, how much more than chance each share scatters, and its degrees of freedom.
 
     φ comes from the steps between neighbouring residuals, so a rise that levels off is not taken
     for noise. It is never below 1, nor below a blend with the other columns' φ.
     """
     if len(n) <= 2:
-        return np.ones(hits.shape[1]), np.inf
+        return np.ones(hits.shape[1]), np.full(hits.shape[1], np.inf)
     own, widest = np.zeros(hits.shape[1]), max(len(n) // _WIDE_SLICES, 1)
     for width in {1, widest}:
         starts = np.arange(0, len(n), width)
@@ -132,4 +132,7 @@ def _dispersion(hits: Floats, n: Floats, share: Floats) -> tuple[Floats, float]:
     # Neighbouring steps share a residual, which leaves two thirds of the freedom.
     freedom = 2 / 3 * (len(n) / widest - 2)
     blend = (freedom * own + _BORROWED * np.median(own)) / (freedom + _BORROWED)
-    return np.maximum(np.maximum(own, blend), 1), freedom + _BORROWED
+    dispersion = np.maximum(np.maximum(own, blend), 1)
+    # Only the part of φ above 1 is in doubt, so the test nears the binomial one as that vanishes.
+    doubt = np.maximum(1 - 1 / dispersion, 1e-3)
+    return dispersion, (freedom + _BORROWED) / doubt

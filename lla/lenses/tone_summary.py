@@ -54,7 +54,7 @@ def _differences(kind: str, table: pl.DataFrame, name: str) -> Iterator[str]:
 
 def _over_time(index: pl.DataFrame) -> Iterator[str]:
     solid = index.filter(~pl.col("thin")).drop_nulls("low").sort("polarity", "period")
-    if len(solid) > 1:
+    if solid["polarity"].n_unique() > 1:
         low, high = solid.row(0, named=True), solid.row(-1, named=True)
         overlap = ", but their intervals overlap" if low["high"] >= high["low"] else ""
         yield (

@@ -11,8 +11,8 @@ from lla.lenses.sentences import joined, percent
 if TYPE_CHECKING:
     from lla.lenses.timeline import Trends
 
-# Pairs are short, so a sentence can hold more of them than of themes.
-_NAMED_PAIRS = 5
+# What rises and falls is the main answer, so more of it is named than of the rest.
+_NAMED_TRENDS = 5
 
 
 def tell_trends(result: "Trends") -> Iterator[str]:
@@ -23,8 +23,8 @@ def tell_trends(result: "Trends") -> Iterator[str]:
     if result.events is not None:
         yield from _changes("event", result.events, "event")
     for trend in ("rising", "falling"):
-        if len(pairs := _surest(result.pairs, trend)):
-            yield f"{trend.title()} phrases: {joined(map(quoted, pairs['phrase']), _NAMED_PAIRS)}."
+        if len(pairs := _largest(result.pairs, trend)):
+            yield f"{trend.title()} phrases: {joined(map(quoted, pairs['phrase']), _NAMED_TRENDS)}."
     if bursts := [
         f"{quoted(name)} in {names[period]} ({percent(share)} of ideas, against {percent(usual)})"
         for name, period, share, usual in result.bursts.unique(
@@ -61,17 +61,18 @@ def _coverage(result: "Trends") -> str:
     )
 
 
-def _surest(table: pl.DataFrame, trend: str) -> pl.DataFrame:
-    return table.filter(pl.col("trend") == trend).sort("p_value", maintain_order=True)
+def _largest(table: pl.DataFrame, trend: str) -> pl.DataFrame:
+    change = (pl.col("late_share") - pl.col("early_share")).abs().round(9)
+    return table.filter(pl.col("trend") == trend).sort(-change, maintain_order=True)
 
 
 def _changes(kind: str, table: pl.DataFrame, name: str) -> Iterator[str]:
     if (table["trend"] == "steady").all():
         yield f"No {kind}'s share rises or falls by more than chance could explain."
     for trend in ("rising", "falling"):
-        rows = _surest(table, trend)[name, "early_share", "late_share"].rows()
+        rows = _largest(table, trend)[name, "early_share", "late_share"].rows()
         if named := [f"{quoted(label)} ({percent(a)} to {percent(b)})" for label, a, b in rows]:
             yield (
                 f"{trend.title()} {kind}s, with their share of the first and of the last third of "
-                f"the ideas: {joined(named)}."
+                f"the ideas: {joined(named, _NAMED_TRENDS)}."
             )
