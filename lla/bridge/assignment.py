@@ -17,8 +17,8 @@ from lla.text.latent import SAMPLE
 from lla.text.ragged import Flags, Ints
 from lla.text.vectors import Floats
 
-# A missed idea costs a count as much as a false one, and F1 peaks near this chance.
-_LIKELY = 0.35
+# A missed idea costs a count as much as a false one, and F1 peaks near a chance of 0.35.
+_LIKELY = float(logit(0.35))
 # However hard an event is to recognise, an idea is not listed under it on a smaller chance.
 _LEAST_CHANCE = 0.1
 # The paper's methods take an event's share from the labels once it has this many.
@@ -51,7 +51,7 @@ def assign(
         scores, chosen, curve = _by_paper(wording, voters, taught, shares, rows, method)
     elif len(voters):
         predicted = learn_events(wording, match_events(wording), voters, taught)
-        predicted[:, (wording.found == 0) & ~taught.any(axis=0)] = 0
+        predicted[:, wording.unwritten & ~taught.any(axis=0)] = 0
         scores = predicted.copy()
         chosen = scores > np.maximum(best_cuts(scores[:SAMPLE]), _LEAST_CHANCE)
         guesses = Guesses(predicted, scores, speaker)
@@ -77,15 +77,17 @@ def _voter_labels(labels: Labels, speaker: Ints) -> tuple[Ints, Floats]:
 
 def _by_descriptions(wording: Wording, shares: Floats, rows: Ints) -> tuple[Floats, Flags]:
     match = match_events(wording)
-    chosen = _with_shares(match.odds > logit(_LIKELY), match.score, shares, rows)
-    # An expected share moves the cut, and the chances move with it.
-    moved = ~np.isnan(shares) & chosen.any(axis=0)
     odds = match.odds.copy()
-    odds[:, moved] += logit(_LIKELY) - odds[:, moved].min(0, where=chosen[:, moved], initial=np.inf)
+    # Where no idea stands out, as when all are alike, the event's words decide.
+    flat = odds.max(axis=0) <= _LIKELY
+    odds[:, flat] = np.where(wording.cosines[:, flat] > 0, 0, -np.inf)
+    odds[:, wording.unwritten] = -np.inf
+    chosen = _with_shares(odds > _LIKELY, match.score, shares, rows)
+    # An expected share moves the cut, and the chances move with it.
+    for event in np.flatnonzero(~np.isnan(shares)):
+        least = match.odds[chosen[:, event], event].min(initial=np.inf)
+        odds[:, event] = match.odds[:, event] - least + _LIKELY
     scores = expit(odds).round(9)
-    # So few words say nothing of an event's meaning, and only find the ideas that use them.
-    chosen[:, wording.thin] &= wording.cosines[:, wording.thin] > 0
-    scores[:, ~chosen.any(axis=0)] = 0
     return scores, chosen
 
 
@@ -97,8 +99,8 @@ def _by_paper(
         (scores, curve), cut = validate_rank(wording, events), LOAD_CUT
     else:
         scores, curve, cut = (wording.ideas @ events.T).toarray(), None, CENTROID_CUT
-    scores = scores.round(9)
     examples = taught.sum(axis=0)
+    scores = scores.round(9) * (~wording.unwritten | (examples > 0))
     shares = np.where(examples >= _LABELS_FOR_SHARE, examples / max(len(voters), 1), shares)
     return scores, _with_shares(scores > cut, scores, shares, rows) & (scores > 0), curve
 

@@ -28,6 +28,7 @@ class Events:
     names: list[str]
     descriptions: list[str]
     shares: Floats
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.names)
@@ -72,6 +73,7 @@ def read_events(source: Any) -> Events:
         raise LlaError("The list of events is empty. Add events, or give none to use the themes.")
     share, description = first_column(table, _SHARE), first_column(table, _DESCRIPTION)
     name = first_column(table, _NAME)
+    unusual = name is None and description is None
     spare = (each for each in table.columns if each not in (name, description, share))
     name, description = name or next(spare, None), description or next(spare, None)
     if name is None:
@@ -82,6 +84,7 @@ def read_events(source: Any) -> Events:
         names,
         as_text(table[description]).fill_null("").to_list() if description else bare.descriptions,
         _checked_shares(names, as_numbers(table[share]).to_numpy()) if share else bare.shares,
+        (f"The events' first line, {quoted(name)}, was read as a header.",) if unusual else (),
     )
 
 
@@ -92,12 +95,13 @@ def _table(source: Any) -> pl.DataFrame:
         pairs = [e if isinstance(e, list | tuple) and len(e) == 2 else (e, "") for e in source]
         return _from_pairs(pairs)
     if isinstance(source, Mapping):
+        if all(isinstance(source.get(column), list) for column in ("event", "description")):
+            return read_table(source)
         return _from_pairs(list(source.items()))
     if isinstance(source, pl.Series):
         return source.to_frame("event")
-    if isinstance(source, str | os.PathLike | list) or hasattr(source, "columns"):
-        return read_table(source)
-    if hasattr(source, "read"):
+    readable = hasattr(source, "columns") or hasattr(source, "read")
+    if readable or isinstance(source, str | os.PathLike | list):
         return read_table(source)
     raise LlaError(
         f"Cannot read events from a value of type {type(source).__name__}. "

@@ -1,6 +1,7 @@
 """Compared cross impact: a matrix for each group of ideas, and the cells that differ."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,8 @@ from lla.analysis.uncertainty import LEVEL, holm
 from lla.bridge.counting import Counts, fisher_test
 from lla.bridge.tables import impact_table, ordered_pairs
 from lla.errors import LlaError
-from lla.io.cells import as_text, is_blank
+from lla.io.cells import as_text, is_blank, text_series
+from lla.io.frames import to_list
 from lla.io.messages import counted, quoted
 from lla.text.ragged import Flags
 
@@ -18,6 +20,17 @@ _MOST_GROUPS = 50
 _REST = "all others"
 
 Groups = dict[str, Flags]
+
+
+def group_column(values: Any, rows: int) -> pl.Series:
+    """Return a group for each row as a column."""
+    column = values if isinstance(values, pl.Series) else text_series("by", to_list(values))
+    if len(column) != rows:
+        raise LlaError(
+            f"by has {counted(len(column), 'value')} for {counted(rows, 'row')}. "
+            "Give a column's name, or a group for each row."
+        )
+    return column
 
 
 def split_groups(column: pl.Series, active: Flags) -> Groups:

@@ -22,7 +22,7 @@ from lla.text.ragged import Flags
 
 # A blank cell is unlabelled, so a file needs a word for "I read it, and no event applies".
 NO_EVENT = ("none", "-")
-_LABEL_COLUMNS = ("events", "event", "labels", "label", "known", "topics", "topic")
+LABEL_COLUMNS = ("events", "event", "labels", "label", "known", "topics", "topic")
 _FILE = re.compile(r"\.[A-Za-z]{2,7}$")
 _LISTS = pl.List(pl.String)
 
@@ -63,7 +63,7 @@ def read_known(analysis: Analysis, known: Any) -> pl.Series:
 
 def labelled_table(table: pl.DataFrame) -> pl.DataFrame:
     """Return the ``id`` and the list of ``events`` in each line of a table."""
-    name = first_column(table, _LABEL_COLUMNS) or find_column(table.columns, "events")
+    name = first_column(table, LABEL_COLUMNS) or find_column(table.columns, "events")
     ids = as_text(table[find_column(table.columns, "id")])
     return pl.DataFrame({"id": ids, "events": as_lists(table[name])})
 
@@ -120,5 +120,5 @@ def _by_id(ids: pl.Series, table: pl.DataFrame) -> pl.Series:
             f"The known labels are for idea {listed(strangers['id'].to_list())}, which the "
             "analysis lacks. Use the ids of this analysis."
         )
-    merged = table.explode("events").group_by("id").agg("events")
+    merged = table.explode("events", empty_as_null=True).group_by("id").agg("events")
     return ids.to_frame("id").join(merged, "id", "left", maintain_order="left")["events"]

@@ -66,7 +66,7 @@ def match_events(wording: Wording) -> Match:
     centroids = unit_length(seeds.T @ points[:SAMPLE])
     score = standardised(standardised(points @ centroids.T) + _LITERAL * literal).round(9)
     shares = np.minimum(
-        _EVENTS_PER_IDEA * _shares_by_rivalry(described, points[:SAMPLE], wording.found > 0),
+        _EVENTS_PER_IDEA * _shares_by_rivalry(described, points[:SAMPLE], ~wording.unwritten),
         _WORD_SLACK * _shares_by_words(score[:SAMPLE], words[:SAMPLE]),
     )
     slope, intercept = _two_classes(score[:SAMPLE], shares)

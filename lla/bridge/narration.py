@@ -30,16 +30,17 @@ def _basis(result: "CrossImpact") -> list[str]:
         f"at least one of {counted(len(result.events), 'event')}."
     ]
     if 0 < result.labelled < result.total:
-        counts = "estimates for all ideas" if result.method == "refined" else "of both kinds"
+        estimated = ", so the counts are estimates" if result.method == "refined" else ""
         lines.append(
-            f"Labels cover {counted(result.labelled, 'idea')}, the others are assigned from "
-            f"their text, and the counts are {counts}."
+            f"Labels cover {counted(result.labelled, 'idea')}. The others are assigned from "
+            f"their text{estimated}."
         )
     if result.exploratory:
         basis = "few ideas are labelled" if result.labelled else "no idea is labelled"
         lines.append(
-            f"These figures are exploratory: {basis}, so the intervals and tests leave out much "
-            f"of the error. Label the {counted(len(result.to_label), 'random row')} in to_label, "
+            f"These figures are exploratory: {basis}, so sizes may be far off, and similar "
+            "wording can pass for a link. "
+            f"Label the {counted(len(result.to_label), 'random row')} in to_label, "
             "and pass them as known (--known)."
         )
     return lines

@@ -8,10 +8,10 @@ import polars as pl
 
 from lla.analysis.options import check_choice
 from lla.analysis.result import Analysis, check_analysis
-from lla.bridge.assigned import check_threshold, group_column, tabulate
+from lla.bridge.assembly import check_threshold, tabulate
 from lla.bridge.assignment import Assignment, assign
 from lla.bridge.events import Events, name_key, named_events, read_events
-from lla.bridge.groups import split_groups
+from lla.bridge.groups import group_column, split_groups
 from lla.bridge.labels import Labels, mark_labels, names_in, read_known
 from lla.bridge.result import ENOUGH_LABELS, CrossImpact
 from lla.bridge.themes import map_themes, theme_events, theme_scores
@@ -61,10 +61,10 @@ def cross_impact(
         notes.append(f"The labels of {counted(left_out, 'set-aside row')} are not counted.")
     texts = analysis.ideas.select("id", "text")
     return replace(
-        tabulate(texts, active, chosen.names, assignment, labels, groups, method, threshold),
+        tabulate(texts, active, chosen, assignment, labels, groups, method, threshold),
         theme_events=map_themes(analysis, assignment.scores, chosen.names),
         to_label=_to_label(analysis, labels),
-        notes=tuple(notes),
+        notes=(*chosen.notes, *notes),
     )
 
 

@@ -31,17 +31,20 @@ def impact_table(counts: Counts, names: Sequence[str], threshold: float) -> pl.D
     cells, columns = ordered_pairs(names)
     ideas, impacts = counts.ideas, counts.impacts
     sizes = np.where(ideas > 0, ideas, np.nan)
-    missing = np.where(np.isnan(impacts), np.nan, 0)
+    # These keep a NaN, and keep a rounded count inside its interval.
+    low = np.minimum(counts.low.round(_DIGITS), impacts)
+    high = np.maximum(counts.high.round(_DIGITS), impacts)
+    p_values = independence(counts)
     matrices = {
         "probability": impacts,
-        "low": np.minimum(counts.low.round(_DIGITS), impacts) + missing,
-        "high": np.maximum(counts.high.round(_DIGITS), impacts) + missing,
+        "low": low,
+        "high": high,
         "lift": counts.both * float(counts.total) / np.outer(sizes, sizes),
         "both": counts.both,
         "given_ideas": np.broadcast_to(ideas[:, None], impacts.shape),
         "event_ideas": np.broadcast_to(ideas, impacts.shape),
         "strong": impacts > threshold,
-        "p_value": (p_values := independence(counts)),
+        "p_value": p_values,
         "significant": p_values < LEVEL,
     }
     return pl.DataFrame(columns | {k: each[cells] for k, each in matrices.items()}).fill_nan(None)
@@ -69,9 +72,9 @@ def event_table(counts: Counts, names: Sequence[str], impacts: pl.DataFrame) -> 
     share = counts.ideas / max(counts.total, 1)
     plain, excess = np.zeros((2, *counts.both.shape))
     plain[cells] = np.nan_to_num(counts.impacts[cells])
-    excess[cells] = (plain - share)[cells] * impacts.select(RAISED).to_series().to_numpy()
+    excess[cells] = np.where(impacts.select(RAISED).to_series(), (plain - share)[cells], 0)
     present = counts.ideas > 0
-    influence, dependence = excess.sum(axis=1) + 0.0, excess.sum(axis=0) + 0.0
+    influence, dependence = excess.sum(axis=1), excess.sum(axis=0)
     quadrant = 2 * _above_mean(influence, present) + _above_mean(dependence, present)
     measures = pl.DataFrame(
         {

@@ -17,6 +17,8 @@ from lla.text.vectors import Floats, unit_rows, with_values, word_vectors
 
 # Patterns enough to keep the events apart, and few enough to join words that mean the same.
 _FEWEST_PATTERNS, _PATTERNS_PER_EVENT, _MOST_PATTERNS = 60, 2, 150
+# In a smaller corpus, even an event that people wrote about lacks most of its words.
+_IDEAS_TO_MISS_WORDS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +57,14 @@ class Wording:
         return (self._held @ self.names.power(2).T).power(2).toarray()
 
     @cached_property
-    def thin(self) -> Flags:
-        """The events whose words are mostly missing, and of which no idea holds two or the name."""
+    def unwritten(self) -> Flags:
+        """The events that the ideas touch only by chance, if at all.
+
+        Most of such an event's words are missing, and no idea holds two of them or its name.
+        """
         shared = (self._held @ _marks(self.events).T).max(axis=0).toarray()
-        return (self.found < 0.5) & (shared < 2) & (self.named.max(axis=0) < 1 - 1e-6)
+        stray = (self.found < 0.5) & (shared < 2) & (self.named.max(axis=0) < 1 - 1e-6)
+        return (self.found == 0) | (stray & (self.ideas.shape[0] >= _IDEAS_TO_MISS_WORDS))
 
     @cached_property
     def _held(self) -> csr_array:
@@ -75,10 +81,8 @@ def word_events(analysis: Analysis, events: Events) -> Wording:
     texts = [name.replace("_", " ") for name in events.names] + events.descriptions
     counts = tokenize(texts, analysis.model.reading).words.counts
     written = _marks(counts[:count] + counts[count:]).sum(axis=1)
-    used = np.flatnonzero(crowd.parsed.word_ideas > 0)
     # Words that only set-aside rows or other copies use must match nothing.
-    idf = np.zeros(len(crowd.idf))
-    idf[used] = crowd.idf[used]
+    idf = crowd.idf * (crowd.parsed.word_ideas > 0)
     counts.resize(2 * count, len(idf))
     counts = with_values(counts, counts.data * (idf[counts.indices] > 0))
     counts.eliminate_zeros()
@@ -88,8 +92,7 @@ def word_events(analysis: Analysis, events: Events) -> Wording:
     descriptions = word_vectors(descriptions, idf / np.sqrt(np.maximum(words.sum(axis=0), 1)))
     # A word of one idea links it to no other, and only counts if an event asks for it.
     telling = (crowd.parsed.word_ideas > 1) | (words.sum(axis=0) > 0)
-    ideas = word_vectors(crowd.parsed.voter_words.counts, idf * telling)
-    ideas = ideas.copy()
+    ideas = word_vectors(crowd.parsed.voter_words.counts, idf * telling).copy()
     ideas.eliminate_zeros()
     return Wording(
         ideas,
@@ -108,11 +111,13 @@ def wording_notes(wording: Wording, events: Events, spellings: pl.Series) -> lis
         remedy = "Describe it in the words and the language of the ideas."
         if wording.found[event] == 0:
             notes.append(f"Event {name} shares no word with the ideas. {remedy}")
+        elif wording.unwritten[event]:
+            words = listed(spellings.gather(wording.events[[event]].indices).to_list())
+            notes.append(
+                f"Event {name} shares only {words} with the ideas, too little to go by. {remedy}"
+            )
         elif events.descriptions[event].strip() and not wording.described[event]:
             notes.append(f"The description of {name} shares no word with the ideas. {remedy}")
-        elif wording.thin[event]:
-            words = listed(spellings.gather(wording.events[[event]].indices).to_list())
-            notes.append(f"Of the words of event {name}, the ideas use only {words}. {remedy}")
     return notes
 
 
