@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from types import SimpleNamespace
 
@@ -91,14 +92,13 @@ def test_events_come_from_cross_impact(analysed):
     assert trends["event", "trend"].rows() == [("Greening", "rising"), ("Transport", "falling")]
 
 
-def test_shuffled_dates_give_no_findings(planted, year):
-    results = [
-        lla.trends(planted.analyze(year.with_columns(pl.col("date").shuffle(seed))))
-        for seed in range(5)
-    ]
+def test_shuffled_dates_give_findings_only_at_the_level_of_the_tests(analysed):
+    shuffled = (analysed.ideas.with_columns(pl.col("date").shuffle(seed)) for seed in range(20))
+    results = [lla.trends(replace(analysed, ideas=ideas)) for ideas in shuffled]
     tables = [table for result in results for table in (result.themes, result.pairs)]
-    assert sum((table["trend"] != "steady").any() for table in tables) <= 1
-    assert sum(len(result.bursts) > 0 for result in results) <= 1
+    # At a level of 5%, more than 5 of 40 tables come up one time in 70.
+    assert sum((table["trend"] != "steady").any() for table in tables) <= 5
+    assert sum(len(result.bursts) > 0 for result in results) <= 3
     assert all(result.diffusion["m"].count() == 0 for result in results)
 
 
