@@ -54,7 +54,7 @@ def _buckets(keys: Hashes, rows: Ints) -> tuple[Ints, Ints]:
 
 def _band_keys(held: csr_array, rows: Ints, hashes: Hashes) -> Hashes:
     """Return each band's key for each row: the least of each hash over the row's words."""
-    table = mix(hashes[:, None] + np.arange(_BANDS, dtype=np.uint64)).view(np.uint16)
+    table = mix(np.add.outer(hashes, np.arange(_BANDS, dtype=np.uint64))).view(np.uint16)
     bands = np.empty((_BANDS, len(rows)), np.uint64)
     for start in range(0, len(rows), _BLOCK_ROWS):
         block = rows[start : start + _BLOCK_ROWS]
