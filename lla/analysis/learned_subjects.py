@@ -13,9 +13,10 @@ from lla.text.latent import fit_latent, unit_length
 from lla.text.ragged import Ints
 from lla.text.vectors import Floats, inverse_frequency, with_values, word_vectors
 
-# More patterns or landmarks cost time, and predicted real juries no better.
+# Half or twice as many patterns predicted real juries a little worse.
 _PATTERNS = 48
-_LANDMARKS = 300
+# Every idea is compared with every landmark, so a large corpus gets fewer landmarks.
+_FEWEST_LANDMARKS, _MOST_LANDMARKS, _COMPARISONS = 200, 800, 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class Subjects:
         return unit_length(cosines)
 
 
-def fit_subjects(counts: csr_array) -> Subjects:
+def fit_subjects(counts: csr_array, corpus_size: int = 1) -> Subjects:
     """Place the words by a truncated SVD of ideas in hash order. The first are the landmarks.
 
     Each word's column is divided by the fourth root of its sum, so that the commonest words do
@@ -55,4 +56,5 @@ def fit_subjects(counts: csr_array) -> Subjects:
     vectors = unit_length(latent.patterns * latent.strengths)
     places = rows @ vectors
     centre = places.mean(axis=0)
-    return Subjects(words, idf, vectors, centre, unit_length(places[:_LANDMARKS] - centre))
+    landmarks = np.clip(_COMPARISONS // corpus_size, _FEWEST_LANDMARKS, _MOST_LANDMARKS)
+    return Subjects(words, idf, vectors, centre, unit_length(places[:landmarks] - centre))

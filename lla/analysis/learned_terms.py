@@ -4,7 +4,7 @@ Function words and punctuation stay in, as a jury also responds to how an idea i
 fixed hashes, so they mean the same in any corpus.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,8 +18,6 @@ from lla.text.vectors import Floats, inverse_frequency, word_vectors
 
 # Four letters join the forms of a word, its compounds and its misspellings.
 _RUN = 4
-# Rows are read in blocks of about this many forms, which bounds the memory.
-_BLOCK_FORMS = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,16 +35,18 @@ class Wording:
     phrases: Terms
     runs: Terms
 
-    def vectors(self, tokens: Tokens, rows: Ints) -> Iterator[tuple[Ints, csr_array]]:
-        """Yield blocks of rows, each with two unit tf-idf vectors side by side."""
+    def reader(self, tokens: Tokens) -> Callable[[Ints], csr_array]:
+        """Return a function from rows of a corpus to two unit tf-idf vectors, side by side."""
         hashes = hash_strings(tokens.entries["spelling"])
         runs_of_entries = _counts(self.runs.keys, *letter_runs(tokens.entries["spelling"]))
-        ends = np.cumsum(np.diff(tokens.offsets)[rows]) // _BLOCK_FORMS
-        for block in np.split(rows, np.flatnonzero(np.diff(ends)) + 1):
-            phrases = _counts(self.phrases.keys, *_phrases(tokens, hashes, block))
-            runs = _entry_counts(tokens, block) @ runs_of_entries
+
+        def read(rows: Ints) -> csr_array:
+            phrases = _counts(self.phrases.keys, *_phrases(tokens, hashes, rows))
+            runs = _entry_counts(tokens, rows) @ runs_of_entries
             parts = word_vectors(phrases, self.phrases.idf), word_vectors(runs, self.runs.idf)
-            yield block, hstack(parts, format="csr")
+            return hstack(parts, format="csr")
+
+        return read
 
 
 def fit_wording(tokens: Tokens, rows: Ints) -> Wording:
@@ -96,7 +96,9 @@ def _entry_counts(tokens: Tokens, rows: Ints) -> csr_array:
 
 
 def _counts(known: Hashes, keys: Hashes, offsets: Ints) -> csr_array:
-    column = look_up(known, keys)
+    # Sorted keys are found several times as fast, and most come many times.
+    wanted, index = np.unique(keys, return_inverse=True)
+    column = look_up(known, wanted)[index]
     kept = np.flatnonzero(column >= 0)
     return _tallied(column[kept], np.searchsorted(kept, offsets), len(known))
 

@@ -1,6 +1,6 @@
 """The weights that `learn` fits, and the merit that they give any row."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,17 +10,19 @@ from scipy.sparse import csr_array
 from lla.analysis.learned_subjects import Subjects, fit_subjects
 from lla.analysis.learned_terms import Terms, Wording, fit_wording
 from lla.text import Parsed
-from lla.text.ragged import Flags, Ints, row_sums
+from lla.text.chunks import on_all_cores
+from lla.text.forms import BREAK
+from lla.text.ragged import Ints, offsets_of, row_sums
 from lla.text.vectors import Floats
 
-REWARDS = ("authority", "expertise", "novelty", "value")
-STYLE = ("word_count", "word_length", "content_share", "word_variety", "clause_length", "numbers")
-TRAITS = ("default_order", *REWARDS, *STYLE)
+_REWARDS = ("authority", "expertise", "novelty", "value")
 # Before any judgement, the default order is expected to correlate about this well with a jury.
 PRIOR = 0.15
 # The length of each kind of feature, beside 1 for phrases and 1 for runs of letters.
 _SUBJECT_SCALE, _TRAIT_SCALE = 0.8, 0.11
 _QUANTILES = 201
+# Rows are scored in blocks of about this many forms, which bounds the memory.
+_BLOCK_FORMS = 1 << 16
 # Sums agree to this many decimals in any order, so equal texts get equal merit.
 _DECIMALS = 9
 
@@ -38,20 +40,18 @@ class Features:
         scaled = zip(traits.T, self.scales, strict=True)
         return np.column_stack([np.interp(trait, *scale) for trait, scale in scaled])
 
-    def blocks(
-        self, parsed: Parsed, standard: Floats, rows: Ints
-    ) -> Iterator[tuple[Ints, csr_array, Floats]]:
-        """Yield blocks of ``rows``, whose traits are ``standard``, as sparse and dense features."""
-        done = 0
-        for block, sparse in self.wording.vectors(parsed.tokens, rows):
-            near = self.subjects.nearness(parsed.words.counts[block])
+    def reader(
+        self, parsed: Parsed, standard: Floats
+    ) -> Callable[[Ints], tuple[csr_array, Floats]]:
+        """Return a function from rows of a corpus to their sparse and their dense features."""
+        read_wording, counts = self.wording.reader(parsed.tokens), parsed.words.counts
+
+        def read(rows: Ints) -> tuple[csr_array, Floats]:
+            near = self.subjects.nearness(counts[rows])
             near *= _SUBJECT_SCALE
-            yield (
-                block,
-                sparse,
-                np.hstack([near, _TRAIT_SCALE * standard[done : done + len(block)]]),
-            )
-            done += len(block)
+            return read_wording(rows), np.hstack([near, _TRAIT_SCALE * standard[rows]])
+
+        return read
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +66,18 @@ class Weights:
     def merit(self, parsed: Parsed, scores: pl.DataFrame, default: Floats) -> Floats:
         """Return each row's learned merit, or −∞ for one that is set aside."""
         standard = self.features.standardise(read_traits(parsed, scores, default))
-        merit, rows = np.full(len(parsed), -np.inf), np.flatnonzero(parsed.active)
-        for block, sparse, dense in self.features.blocks(parsed, standard[rows], rows):
-            learned = sparse @ self.sparse + dense @ self.dense - self.offset
-            merit[block] = PRIOR * standard[block, 0] + learned.round(_DECIMALS)
+        read, rows = self.features.reader(parsed, standard), np.flatnonzero(parsed.active)
+
+        def weigh(block: Ints) -> Floats:
+            sparse, dense = read(block)
+            return sparse @ self.sparse + np.einsum("ij,j->i", dense, self.dense) - self.offset
+
+        ends = np.diff(parsed.tokens.offsets)[rows].cumsum() // _BLOCK_FORMS
+        learned = np.concatenate(
+            on_all_cores(weigh, np.split(rows, np.flatnonzero(np.diff(ends)) + 1))
+        )
+        merit = np.full(len(parsed), -np.inf)
+        merit[rows] = PRIOR * standard[rows, 0] + learned.round(_DECIMALS)
         return merit
 
 
@@ -79,29 +87,38 @@ RECORDS = (Features, Subjects, Terms, Weights, Wording)
 
 def fit_features(parsed: Parsed, traits: Floats, rows: Ints) -> Features:
     """Fit the features to some rows, in hash order. No judgement takes part."""
-    default = np.unique(traits[parsed.active, 0])
-    scales = (_scale(default), *map(_scale, traits[parsed.voters, 1:].T))
-    subjects = fit_subjects(parsed.words.counts[rows])
+    # Copies count once, but a scale must reach the extremes of them all.
+    active = traits[parsed.active]
+    counted = np.vstack([traits[parsed.voters], active.min(axis=0), active.max(axis=0)])
+    scales = tuple(map(_scale, counted.T))
+    subjects = fit_subjects(parsed.words.counts[rows], len(parsed.voters))
     return Features(fit_wording(parsed.tokens, rows), subjects, scales)
 
 
 def read_traits(parsed: Parsed, scores: pl.DataFrame, default: Floats) -> Floats:
-    """Return a column for each of `TRAITS`: the default merit, the rewards, and the style."""
+    """Return columns for the default merit, the rewards and the style.
+
+    The style is the word count, the mean word length, the share of content words, their variety,
+    the mean clause length, the share of numbers, and the characters before the first punctuation.
+    """
     tokens, spelling = parsed.tokens, parsed.tokens.entries["spelling"]
 
-    def total(by_entry: Ints | Flags) -> Ints:
-        return row_sums(by_entry[tokens.forms], tokens.offsets)
-
+    characters = spelling.str.len_chars().to_numpy()
+    breaks = np.flatnonzero((spelling == BREAK).to_numpy()[tokens.forms])
+    starts, ends = tokens.offsets[:-1], tokens.offsets[1:]
+    first_break = np.append(breaks, len(tokens.forms))[np.searchsorted(breaks, starts)]
+    written = offsets_of(characters[tokens.forms] + 1)
     length, content = np.maximum(tokens.lengths, 1), np.diff(parsed.words.offsets)
     style = [
         length,
-        total(spelling.str.len_chars().to_numpy()) / length,
+        (written[ends] - written[starts]) / length,
         content / length,
         np.diff(parsed.words.counts.indptr) / np.maximum(content, 1),
         length / (1 + np.diff(tokens.offsets) - tokens.lengths),
-        total(spelling.str.contains(r"\d").to_numpy()) / length,
+        row_sums(spelling.str.contains(r"\d").to_numpy()[tokens.forms], tokens.offsets) / length,
+        written[np.minimum(first_break, ends)] - written[starts],
     ]
-    return np.column_stack([default, scores.select(REWARDS).to_numpy(), *style])
+    return np.column_stack([default, scores.select(_REWARDS).to_numpy(), *style])
 
 
 def _scale(values: Floats) -> Floats:

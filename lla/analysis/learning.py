@@ -10,8 +10,8 @@ from lla.analysis.findings import Result
 from lla.io.messages import counted, listed, quoted
 from lla.text.vectors import Floats
 
-# Below this trust, the judgements are more likely noise than not.
-_TRUSTED = 0.5
+# Trust starts at ½, and below this it has hardly moved in the judgements' favour.
+_TRUSTED = 0.6
 _NAMED = 6
 
 

@@ -38,7 +38,9 @@ def convene(analysis: Analysis, columns: dict[str, Floats]) -> Panel:
         )
     varied = {name: m for name, m in filled.items() if np.nanmin(m) < np.nanmax(m)} or filled
     idle = [name for name in columns if name not in varied]
-    remarks = (f"Left out, as their marks never differ: {listed(idle)}.",) if idle else ()
+    remarks = (
+        (f"Left out, as their marks are missing or never differ: {listed(idle)}.",) if idle else ()
+    )
     names = sorted(varied)
     marks = np.column_stack([varied[name] for name in names])
     sample = sample_of(analysis, np.fmax.reduce(marks, axis=1))

@@ -19,6 +19,7 @@ from lla.text.vectors import word_vectors
 # Neighbours are sought among this many ideas, so that time does not grow with the corpus.
 _POOL = 4000
 _NAMED_WORDS = 3
+_COMMON = 4
 
 
 def shortlist(analysis: Analysis, size: int) -> pl.DataFrame:
@@ -90,9 +91,9 @@ def _reasons(analysis: Analysis, table: pl.DataFrame, rows: Ints, rounds: Ints) 
     """Say what each entry stands for, and which of its words no earlier one of its theme has."""
     crowd = analysis.crowd
     vectors = word_vectors(crowd.parsed.words.counts[rows], crowd.idf)
-    # A word that many use says more about what an entry stands for than one that is its own.
-    weights = vectors.data * np.log1p(crowd.parsed.word_ideas[vectors.indices])
-    sizes = dict(analysis.themes["theme", "ideas"].rows())
+    # A word that hardly any other idea uses says little about what an entry stands for.
+    weights = vectors.data * np.minimum(crowd.parsed.word_ideas[vectors.indices], _COMMON)
+    themes = analysis.themes.rows_by_key("theme", named=True, unique=True)
     said: dict[tuple[int, int | None], set[int]] = {}
     reasons = []
     for place, idea in enumerate(table.iter_rows(named=True)):
@@ -104,7 +105,8 @@ def _reasons(analysis: Analysis, table: pl.DataFrame, rows: Ints, rounds: Ints) 
         if idea["theme"] is None:
             reason = "Fits no theme, so no other entry speaks for it"
         elif not earlier:
-            reason = f"Introduces the theme {theme} ({counted(sizes[idea['theme']], 'idea')})"
+            kind, size = (themes[idea["theme"]][name] for name in ("theme_class", "ideas"))
+            reason = f"Introduces the {kind} theme {theme} ({counted(size, 'idea')})"
         elif fresh:
             reason = f"Adds to {theme}: {', '.join(crowd.parsed.tokens.spellings.gather(fresh))}"
         else:

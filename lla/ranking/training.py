@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import vstack
 
 from lla.analysis import Analysis
 from lla.analysis.learned_weights import PRIOR, Weights, fit_features, read_traits
@@ -17,8 +16,8 @@ from lla.text.vectors import Floats
 FOLDS = 5
 # A fit reads at most this many ideas, and this many forms. That bounds its time and memory.
 _MOST_IDEAS, _MOST_FORMS = 10_000, 1_500_000
-# The odds that a jury's marks follow the text, before any are seen.
-_PRIOR_ODDS = 1.0
+# The folds share their training rows, so their evidence counts the same luck several times.
+_OVERCOUNT = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +47,9 @@ def train(analysis: Analysis, default: Floats, judged: Sample, judgement: Floats
     sample, target = judged.take(kept), target[kept] / (target.std() or 1)
     traits = read_traits(parsed, analysis.ideas, default)
     features = fit_features(parsed, traits, _background(parsed, sample.rows))
-    standard = features.standardise(traits[sample.rows])
-    _, sparse, dense = zip(*features.blocks(parsed, standard, sample.rows), strict=True)
-    design, prior = Design(vstack(sparse, format="csr"), np.vstack(dense)), PRIOR * standard[:, 0]
+    standard = features.standardise(traits)
+    design = Design(*features.reader(parsed, standard)(sample.rows))
+    prior = PRIOR * standard[sample.rows, 0]
 
     twins = distinct(sample.rounds.astype(np.int64) * len(sample) + sample.groups)[1]
     # A round whose marks are all equal says nothing, not that the default order is wrong.
@@ -62,23 +61,27 @@ def train(analysis: Analysis, default: Floats, judged: Sample, judgement: Floats
     offsets = fitted.mean(axis=0)
     blind = (fitted - offsets)[np.arange(len(sample)), fold]
 
-    evidence = np.bincount(fold, vote * _evidence(target - prior, blind, sample.rounds), FOLDS)
-    trust = float(_trust(evidence.sum())) if vote.any() else 0.0
-    # A fold's own judgements must not set the trust that it is tested with.
-    blind_trust = _trust((evidence.sum() - evidence) * FOLDS / (FOLDS - 1))[fold]
+    trust, fold_trust = _trust(target, [prior + blind, prior], sample.rounds, vote, fold)
     weights = Weights(features, *design.weights(trust * pulls[:, -1]), trust * float(offsets[-1]))
-    return Training(weights, trust, sample, target, pulls[:, -1], prior + blind_trust * blind)
+    return Training(weights, trust, sample, target, pulls[:, -1], prior + fold_trust * blind)
 
 
-def _evidence(missed: Floats, predicted: Floats, rounds: Ints) -> Floats:
-    """Return how much each prediction raises its judgement's log-likelihood, at unit variance."""
-    missed, predicted = (each - round_means(each, rounds) for each in (missed, predicted))
-    return missed * predicted - predicted**2 / 2
+def _trust(
+    target: Floats, guesses: list[Floats], rounds: Ints, vote: Floats, fold: Ints
+) -> tuple[float, Floats]:
+    """Return the chance that the learned guess is the best, overall and for each row's fold.
 
-
-def _trust(evidence: Floats) -> Floats:
-    """Return the probability that the weights beat the default, from the log-likelihood gained."""
-    return (1 + np.tanh((evidence + np.log(_PRIOR_ODDS)) / 2)) / 2
+    A guess g earns Σ(target·g − g²/2), its normal log-likelihood over that of guessing 0. The
+    learned one must beat the default order's guess and 0 too: noise teaches it to cancel the first.
+    """
+    centred = [guess - round_means(guess, rounds) for guess in guesses]
+    earned = np.array([np.bincount(fold, vote * g * (target - g / 2), FOLDS) for g in centred])
+    whole = earned.sum(axis=1, keepdims=True)
+    # A fold's own judgements must not set the trust that it is tested with.
+    learned, default = np.hstack([(whole - earned) * FOLDS / (FOLDS - 1), whole])
+    log_odds = (learned - np.maximum(default, 0)) / _OVERCOUNT
+    chance = vote.any() * (1 + np.tanh(log_odds / 2)) / 2
+    return float(chance[-1]), chance[fold]
 
 
 def _background(parsed: Parsed, judged: Ints) -> Ints:

@@ -54,7 +54,11 @@ def evaluate(analysis: Analysis, outcome: Any, *, columns: str | Sequence[str] =
     # Welch's test alone finds too much when a score is skewed and few ideas are chosen.
     p_values = table.select(pl.selectors.ends_with("p_value")).to_numpy().max(axis=1)
     table = table.with_columns(p_adjusted=holm(p_values)).fill_nan(None)
-    table = table.with_columns(significant=(pl.col("p_adjusted") < LEVEL).fill_null(False))
+    # The tests take copies for independent ideas, which the intervals do not.
+    clear = ~pl.lit(0.0 if truth.chosen is None else 0.5).is_between("low", "high")
+    table = table.with_columns(
+        significant=(clear & (pl.col("p_adjusted") < LEVEL)).fill_null(False)
+    )
     gains = pl.concat(
         pl.DataFrame({"metric": name, "share_read": SHARES_READ, "share_found": curve})
         for name, (_, _, curve) in measured.items()
