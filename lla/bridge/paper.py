@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from lla.bridge.wording import Wording
 from lla.text.latent import unit_length
 from lla.text.ragged import Flags, Ints
-from lla.text.vectors import Floats, unit_rows
+from lla.text.vectors import Floats, unit_rows, with_values
 
 # A pattern describes an event from this cosine up, unless either has a far better partner.
 _MATCH, _RIVAL = 0.05, 0.75
@@ -19,11 +19,18 @@ _ROTATED_WORDS, _ROTATION_STEPS = 600, 8
 LOAD_CUT = 0.3
 # The cosine from which an idea belongs to a centroid.
 CENTROID_CUT = 0.075
+# With this many labelled ideas, their words weigh half as much as the event's own.
+_HALF_TRUST = 5
 
 
 def centroids(wording: Wording, voters: Ints, labels: Floats) -> csr_array:
-    """Return the unit sum of each event's own words and its labelled ideas."""
-    return unit_rows(csr_array(wording.events + csr_array(labels.T) @ wording.ideas[voters]))
+    """Add to each event's words those that its labelled ideas use more than all do (Rocchio)."""
+    examples = labels.sum(axis=0)
+    means = csr_array((labels / np.maximum(examples, 1)).T) @ wording.ideas[voters]
+    excess = np.maximum(means.data - wording.ideas.mean(axis=0)[means.indices], 0)
+    trust = examples / (examples + _HALF_TRUST)
+    learnt = unit_rows(with_values(means, excess)).multiply(trust[:, None])
+    return unit_rows(csr_array(wording.events + learnt))
 
 
 def one_to_one(matches: Flags) -> Flags:
