@@ -58,7 +58,7 @@ def chart(panels: dict[str, Curves]) -> str:
             f'<g transform="translate({MARGIN + place * (SIDE + MARGIN)} 30)">',
             f'<text y="-10" font-weight="bold">{title}</text>',
             f'<path d="M0 0H{SIDE}V{SIDE}H0ZM0 {SIDE}L{SIDE} 0" fill="none" stroke="#bbb"/>',
-            f'<text x="-4" y="10" text-anchor="end">100%</text>',
+            '<text x="-4" y="10" text-anchor="end">100%</text>',
             f'<text x="-10" y="{SIDE + 14}">0</text>',
             f'<text x="{SIDE}" y="{SIDE + 14}" text-anchor="end">100%</text>',
             f'<text x="{SIDE // 2}" y="{SIDE + 24}" text-anchor="middle">ideas read</text>',

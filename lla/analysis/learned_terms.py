@@ -96,9 +96,7 @@ def _entry_counts(tokens: Tokens, rows: Ints) -> csr_array:
 
 
 def _counts(known: Hashes, keys: Hashes, offsets: Ints) -> csr_array:
-    # Sorted keys are found several times as fast, and most come many times.
-    wanted, index = np.unique(keys, return_inverse=True)
-    column = look_up(known, wanted)[index]
+    column = look_up(known, keys)
     kept = np.flatnonzero(column >= 0)
     return _tallied(column[kept], np.searchsorted(kept, offsets), len(known))
 

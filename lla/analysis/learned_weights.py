@@ -1,6 +1,5 @@
 """The weights that `learn` fits, and the merit that they give any row."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,23 +34,22 @@ class Features:
     subjects: Subjects
     scales: tuple[Floats, ...]
 
-    def standardise(self, traits: Floats) -> Floats:
-        """Return each trait as a percentile with mean 0 and variance 1."""
-        scaled = zip(traits.T, self.scales, strict=True)
-        return np.column_stack([np.interp(trait, *scale) for trait, scale in scaled])
 
-    def reader(
-        self, parsed: Parsed, standard: Floats
-    ) -> Callable[[Ints], tuple[csr_array, Floats]]:
-        """Return a function from rows of a corpus to their sparse and their dense features."""
-        read_wording, counts = self.wording.reader(parsed.tokens), parsed.words.counts
+class FeatureReader:
+    """The features of one corpus, made for a few rows at a time."""
 
-        def read(rows: Ints) -> tuple[csr_array, Floats]:
-            near = self.subjects.nearness(counts[rows])
-            near *= _SUBJECT_SCALE
-            return read_wording(rows), np.hstack([near, _TRAIT_SCALE * standard[rows]])
+    def __init__(self, features: Features, parsed: Parsed, traits: Floats) -> None:
+        scaled = zip(traits.T, features.scales, strict=True)
+        self.standard = np.column_stack([np.interp(trait, *scale) for trait, scale in scaled])
+        self.prior = PRIOR * self.standard[:, 0]
+        self.parsed, self.subjects = parsed, features.subjects
+        self.wording = features.wording.reader(parsed.tokens)
 
-        return read
+    def read(self, rows: Ints) -> tuple[csr_array, Floats]:
+        """Return the rows' sparse and dense features."""
+        near = self.subjects.nearness(self.parsed.words.counts[rows])
+        near *= _SUBJECT_SCALE
+        return self.wording(rows), np.hstack([near, _TRAIT_SCALE * self.standard[rows]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,19 +63,21 @@ class Weights:
 
     def merit(self, parsed: Parsed, scores: pl.DataFrame, default: Floats) -> Floats:
         """Return each row's learned merit, or −∞ for one that is set aside."""
-        standard = self.features.standardise(read_traits(parsed, scores, default))
-        read, rows = self.features.reader(parsed, standard), np.flatnonzero(parsed.active)
+        traits = read_traits(parsed, scores, default)
+        return self.weigh(FeatureReader(self.features, parsed, traits))
 
-        def weigh(block: Ints) -> Floats:
-            sparse, dense = read(block)
+    def weigh(self, reader: FeatureReader) -> Floats:
+        """Return the merit of a corpus whose reader is at hand."""
+
+        def learned(block: Ints) -> Floats:
+            sparse, dense = reader.read(block)
             return sparse @ self.sparse + np.einsum("ij,j->i", dense, self.dense) - self.offset
 
-        ends = np.diff(parsed.tokens.offsets)[rows].cumsum() // _BLOCK_FORMS
-        learned = np.concatenate(
-            on_all_cores(weigh, np.split(rows, np.flatnonzero(np.diff(ends)) + 1))
-        )
-        merit = np.full(len(parsed), -np.inf)
-        merit[rows] = PRIOR * standard[rows, 0] + learned.round(_DECIMALS)
+        rows = np.flatnonzero(reader.parsed.active)
+        ends = np.diff(reader.parsed.tokens.offsets)[rows].cumsum() // _BLOCK_FORMS
+        parts = on_all_cores(learned, np.split(rows, np.flatnonzero(np.diff(ends)) + 1))
+        merit = np.full(len(reader.parsed), -np.inf)
+        merit[rows] = reader.prior[rows] + np.concatenate(parts).round(_DECIMALS)
         return merit
 
 

@@ -75,6 +75,8 @@ def _columns(analysis: Analysis, given: Any, option: str) -> list[pl.Series]:
     is_table = isinstance(given, Mapping) or getattr(given, "ndim", 1) != 1
     if is_table or isinstance(given, set | bytes | pl.DataFrame) or not isinstance(given, Iterable):
         raise LlaError(f"{option} is a {type(given).__name__}. {expected}")
+    if isinstance(given, np.ndarray) and given.dtype.kind in "biuf" and len(given) == size:
+        return [pl.Series(option, given.astype(float))]
     cells = given.tolist() if hasattr(given, "tolist") else list(given)
     names = [*analysis.options.columns, *analysis.ideas.columns]
     all_text = cells and all(isinstance(cell, str) for cell in cells)

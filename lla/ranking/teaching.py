@@ -41,8 +41,7 @@ def learn(analysis: Analysis, judged: Any) -> Analysis:
     default = default_merit(analysis.ideas, parsed.active, analysis.options.paper)
     sample = sample_of(analysis, judgement)
     training = train(analysis, default, sample, judgement)
-    merit = training.weights.merit(parsed, analysis.ideas, default)
-    blind = merit.copy()
+    merit, blind = training.merit.copy(), training.merit.copy()
     blind[training.sample.rows] = training.blind_merit.round(9)
     merit[sample.rows] = in_jury_order(merit[sample.rows], judgement[sample.rows], sample.rounds)
 

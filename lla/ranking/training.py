@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lla.analysis import Analysis
-from lla.analysis.learned_weights import PRIOR, Weights, fit_features, read_traits
+from lla.analysis.learned_weights import FeatureReader, Weights, fit_features, read_traits
 from lla.ranking.places import places_of, round_means
 from lla.ranking.ridge import Design, fit_ridge
 from lla.ranking.sample import Sample
@@ -22,14 +22,15 @@ _OVERCOUNT = 3
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """The fitted ``weights``, already scaled by ``trust``, and the ``sample`` that gave them.
+    """The fitted ``weights``, already scaled by ``trust``, and the ``merit`` they give every row.
 
-    Each row of the sample has its standardised ``target``, its ``pull`` on the weights, and the
+    Each row of the ``sample`` has its standardised ``target``, its ``pull`` on the weights, and the
     ``blind_merit`` from the folds that did not hold it.
     """
 
     weights: Weights
     trust: float
+    merit: Floats
     sample: Sample
     target: Floats
     pull: Floats
@@ -47,9 +48,8 @@ def train(analysis: Analysis, default: Floats, judged: Sample, judgement: Floats
     sample, target = judged.take(kept), target[kept] / (target.std() or 1)
     traits = read_traits(parsed, analysis.ideas, default)
     features = fit_features(parsed, traits, _background(parsed, sample.rows))
-    standard = features.standardise(traits)
-    design = Design(*features.reader(parsed, standard)(sample.rows))
-    prior = PRIOR * standard[sample.rows, 0]
+    reader = FeatureReader(features, parsed, traits)
+    design, prior = Design(*reader.read(sample.rows)), reader.prior[sample.rows]
 
     twins = distinct(sample.rounds.astype(np.int64) * len(sample) + sample.groups)[1]
     # A round whose marks are all equal says nothing, not that the default order is wrong.
@@ -63,7 +63,10 @@ def train(analysis: Analysis, default: Floats, judged: Sample, judgement: Floats
 
     trust, fold_trust = _trust(target, [prior + blind, prior], sample.rounds, vote, fold)
     weights = Weights(features, *design.weights(trust * pulls[:, -1]), trust * float(offsets[-1]))
-    return Training(weights, trust, sample, target, pulls[:, -1], prior + fold_trust * blind)
+    blind_merit = prior + fold_trust * blind
+    return Training(
+        weights, trust, weights.weigh(reader), sample, target, pulls[:, -1], blind_merit
+    )
 
 
 def _trust(
