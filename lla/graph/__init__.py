@@ -2,7 +2,8 @@
 
 from lla.graph.classes import ANOMALOUS, EMERGING, POPULAR, Classes, classify_themes
 from lla.graph.communities import ALGORITHMS, find_communities, modularity
-from lla.graph.model import Grouping, ThemeModel, theme_model
+from lla.graph.fitting import theme_model
+from lla.graph.model import Grouping, ThemeModel
 from lla.graph.network import Network, word_network
 from lla.graph.paper import paper_themes
 from lla.graph.quality import coherence

@@ -5,16 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from lla.graph.grouping import Floats, group_sizes, group_sums
-from lla.text.ragged import Ints, row_sums
+from lla.graph.fitting import MODEL_SAMPLE
+from lla.graph.grouping import Floats, first_rows, group_count, group_sizes, group_sums, row_totals
+from lla.text.ragged import Flags, Ints, row_sums, rows_of
 from lla.text.words import Words
 
 POPULAR, EMERGING, ANOMALOUS = range(3)
 
+# The least connected themes are anomalous up to this share of the ideas, and one always is.
+ANOMALOUS_SHARE = 0.03
+# A theme with under a quarter of the median connection is plainly foreign, and may go beyond that.
+_FOREIGN, _FOREIGN_SHARE = 0.25, 0.15
+# The themes with the most links are popular until they hold this share of the ideas.
+POPULAR_SHARE = 0.5
+
 
 @dataclass(frozen=True, eq=False)
 class Classes:
-    """Per theme: its pairs, its connection ``score`` (low is foreign) and its class."""
+    """Per theme: its pairs, its connection ``score`` from 0 (foreign) to 1, and its class."""
 
     inner_links: Ints
     outer_links: Ints
@@ -23,20 +31,59 @@ class Classes:
 
 
 def classify_themes(held: csr_array, theme: Ints, words: Words) -> Classes:
-    """Class each theme by the pairs that it shares with other themes."""
+    """Class each theme by its links and its connection. ``held`` marks each idea's pairs.
+
+    A theme's distinct pairs are outer links if another theme's ideas use them too, and inner links
+    if not. Its connection is (outer + 1) / (inner + outer + 1) times its `likeness` to the rest.
+    With fewer than three themes all are popular, and with more each class has one at least.
+
+    >>> words = Words(np.array([0, 1, 0, 1, 0, 1, 2, 3]), np.arange(5) * 2, 4, np.zeros(4, int))
+    >>> held = csr_array([[1, 0], [1, 0], [1, 0], [0, 1]])
+    >>> classes = classify_themes(held, np.array([0, 0, 1, 2]), words)
+    >>> classes.outer_links.tolist(), classes.theme_class.tolist()
+    ([1, 1, 0], [0, 1, 2])
+    """
     used = group_sums(held.astype(np.float32), theme)
     shared = np.bincount(used.indices, minlength=held.shape[1]) > 1
     outer = row_sums(shared[used.indices], used.indptr)
     inner = np.diff(used.indptr) - outer
-    score = (outer + 1.0) ** 2 / (inner + outer + 1)
+    score = (outer + 1) / (inner + outer + 1) * likeness(words, theme)
     share = group_sizes(theme) / max((theme >= 0).sum(), 1)
     theme_class = np.full(len(share), POPULAR, np.int8)
     if len(share) >= 3:
-        order = np.argsort(score, kind="stable")
-        rare = order[np.cumsum(share[order]) <= 0.1]
-        theme_class[:] = EMERGING
-        theme_class[rare] = ANOMALOUS
-        order = np.argsort(-(inner + outer), kind="stable")
-        order = order[theme_class[order] != ANOMALOUS]
-        theme_class[order[np.cumsum(share[order]) - share[order] < 0.5]] = POPULAR
+        anomalous = _anomalous(score, share)
+        theme_class[:] = np.where(anomalous, ANOMALOUS, EMERGING)
+        order = np.lexsort((-share, -(inner + outer)))
+        order = order[~anomalous[order]][:-1]
+        theme_class[order[np.cumsum(share[order]) - share[order] < POPULAR_SHARE]] = POPULAR
     return Classes(inner, outer, score, theme_class)
+
+
+def likeness(words: Words, theme: Ints) -> Floats:
+    """Return how much each theme's ideas read like all the others, from 0 to 1.
+
+    It is Σ √(p·q) over the words' shares p in the theme and q outside it (Bhattacharyya), times
+    the squared ratio of the two mean lengths, the shorter over the longer. Text from another
+    source seldom has the crowd's words, and seldom its length.
+    """
+    count, holds = group_count(theme), first_rows(words, *MODEL_SAMPLE).counts.sign()
+    theme = theme[: holds.shape[0]]
+    sums, sizes = group_sums(holds, theme, count).astype(float), group_sizes(theme, count)
+    inside, elsewhere = row_totals(sums), sums.sum(axis=0)[sums.indices] - sums.data
+    outside = inside.sum() - inside
+    common = np.bincount(rows_of(sums.indptr), np.sqrt(sums.data * elsewhere), count)
+    lengths = np.array(
+        [inside / np.maximum(sizes, 1), outside / np.maximum(sizes.sum() - sizes, 1)]
+    )
+    ratio = lengths.min(axis=0) / np.maximum(lengths.max(axis=0), 1)
+    return common / np.sqrt(np.maximum(inside * outside, 1)) * ratio**2
+
+
+def _anomalous(score: Floats, share: Floats) -> Flags:
+    """Take the least connected themes. A large one is the crowd, however apart it is."""
+    order = np.lexsort((share, score))
+    order = order[share[order] <= max(float(np.median(share)), _FOREIGN_SHARE)][: len(share) - 2]
+    foreign = score[order] < _FOREIGN * np.median(score)
+    taken = np.cumsum(share[order]) <= np.where(foreign, _FOREIGN_SHARE, ANOMALOUS_SHARE)
+    taken[0] = True
+    return np.isin(np.arange(len(share)), order[taken])

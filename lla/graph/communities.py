@@ -17,6 +17,12 @@ LEIDEN_PASSES = 2
 _GENERATOR_LOCK = threading.Lock()
 
 
+def check_algorithm(algorithm: str) -> None:
+    """Refuse a name that is not one of ``ALGORITHMS``."""
+    if algorithm not in ALGORITHMS:
+        raise LlaError(f"Unknown algorithm {algorithm!r}. Use one of: {', '.join(ALGORITHMS)}.")
+
+
 def find_communities(
     network: Network,
     *,
@@ -35,8 +41,7 @@ def find_communities(
     >>> find_communities(Network(np.array([0, 3]), np.array([1, 4]), ones, ones * 1.0, 5)).tolist()
     [0, 0, -1, 1, 1]
     """
-    if algorithm not in ALGORITHMS:
-        raise LlaError(f"Unknown algorithm {algorithm!r}. Use one of: {', '.join(ALGORITHMS)}.")
+    check_algorithm(algorithm)
     community = np.full(network.size, -1, np.int32) if pinned is None else pinned.astype(np.int32)
     if len(network):
         nodes = network.nodes
@@ -108,11 +113,17 @@ def _leiden(network: Network, resolution: float, seed: int) -> list[int]:
     import igraph
 
     graph = network.to_igraph()
+    # This CPM is modularity. igraph's own "modularity" leaves loops out of a node's strength.
+    strength = graph.strength(weights="weight")
     with _GENERATOR_LOCK:
         igraph.set_random_number_generator(random.Random(seed))
         try:
             return graph.community_leiden(
-                "modularity", "weight", resolution=resolution, n_iterations=LEIDEN_PASSES
+                "CPM",
+                "weight",
+                resolution=resolution / sum(strength),
+                n_iterations=LEIDEN_PASSES,
+                node_weights=strength,
             ).membership
         finally:
             igraph.set_random_number_generator(random)

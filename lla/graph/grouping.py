@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from lla.text.ragged import Ints, offsets_of, run_starts
+from lla.text.vectors import with_values
+from lla.text.words import Words
 
 Floats = NDArray[np.floating]
 
@@ -77,3 +79,27 @@ def heaviest(matrix: csr_array) -> Ints:
     best = np.full(matrix.shape[0], -1, np.int32)
     best[lengths > 0] = np.minimum.reduceat(columns, starts)
     return best
+
+
+def first_rows(words: Words, ideas: int, uses: int) -> Words:
+    """Return the first ideas: at most ``ideas``, and no more once they hold ``uses`` words."""
+    end = min(ideas, int(np.searchsorted(words.offsets, uses)))
+    if end >= len(words):
+        return words
+    offsets = words.offsets[: end + 1]
+    return Words(words.ids[: offsets[-1]], offsets, words.size, words.languages[:end])
+
+
+def row_totals(matrix: csr_array) -> Floats:
+    """Return each row's sum, which does not depend on the other rows."""
+    return matrix @ np.ones(matrix.shape[1], matrix.dtype)
+
+
+def scale_rows(matrix: csr_array, factors: Floats) -> csr_array:
+    """Multiply each row by its factor."""
+    return with_values(matrix, matrix.data * np.repeat(factors, np.diff(matrix.indptr)))
+
+
+def scale_columns(matrix: csr_array, factors: Floats) -> csr_array:
+    """Multiply each column by its factor."""
+    return with_values(matrix, matrix.data * factors[matrix.indices])

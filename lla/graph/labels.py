@@ -45,7 +45,9 @@ def name_themes(parsed: Parsed, rows: Ints, theme: Ints) -> Names:
     row = rows_of(offsets)
     word, pair = parsed.words.ids[at], pairs.starting[at]
     close = pair >= 0
-    close[close] = np.diff(parsed.tokens.positions[[at[close], at[close] + 1]], axis=0)[0] <= _WIDEST_GAP
+    close[close] = (
+        np.diff(parsed.tokens.positions[[at[close], at[close] + 1]], axis=0)[0] <= _WIDEST_GAP
+    )
     words = _key_terms(parsed, at, 0, row, word, theme, parsed.word_ideas)
     linked = _key_terms(parsed, at[close], 1, row[close], pair[close], theme, parsed.pair_ideas)
     labels: list[str] = []

@@ -2,58 +2,120 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
-from lla.graph.grouping import Floats, group_count, group_sums, heaviest, indicator
+from lla.graph.grouping import (
+    Floats,
+    group_count,
+    heaviest,
+    indicator,
+    row_totals,
+    scale_columns,
+    scale_rows,
+)
 from lla.graph.network import Network
-from lla.text.ragged import Flags, Ints
+from lla.graph.profiles import GLANCE, softmax, witnesses
+from lla.graph.usage import has_known_word, uses_of
+from lla.text.pairs import Pairs
+from lla.text.ragged import Flags, Ints, rows_of
+from lla.text.vectors import with_values
 from lla.text.words import Words
 
-if TYPE_CHECKING:
-    from lla.text.pairs import Pairs
+# Scores are made in blocks of this many cells, which stay in the processor's cache.
+_BLOCK_CELLS = 1 << 19
+# An idea is weakly placed when words that mark its theme carry less than this share of its weight.
+FIRM_SHARE = 0.2
+# A lesser membership than this is the noise of common words.
+LEAST_SHARE = 0.1
+# A pair inside a community outvotes any number of single words.
+_PAIR_VOTE = 4096.0
 
-CHUNK_CELLS = 1 << 20
+
+class Block(NamedTuple):
+    """Some ideas: their words' weights, which sum to 1, their scores, and their witnesses."""
+
+    rows: slice
+    uses: csr_array
+    scores: Floats
+    worth: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class ThemeModel:
-    """Word weights that place ideas in themes."""
+    """Word weights that place ideas in themes.
 
-    lift: csr_array
-    cost: Floats
+    ``column`` gives each word's row in ``focus``, in ``weights``, which is ln P(word | theme), and
+    in ``marks``, which says whether the word marks the theme. ``bias`` is ln P(theme), and
+    ``word_theme`` is each word's own theme, or -1. With ``by_pairs``, the paper's method, the word
+    pairs place an idea and only ``word_theme`` matters.
+    """
+
+    column: Ints
     focus: Floats
+    weights: Floats
+    marks: Flags
+    bias: Floats
     word_theme: Ints
     by_pairs: bool = False
 
     @property
     def count(self) -> int:
         """The number of themes."""
-        return len(self.cost)
+        return len(self.bias)
 
-    def place(self, words: Words, pairs: "Pairs | None" = None) -> tuple[Ints, Flags]:
-        """Return each idea's theme, and whether it is weakly placed."""
-        if self.by_pairs and pairs is not None:
-            theme = place_by_pairs(pairs, self.word_theme)
-            return theme, theme < 0
-        theme = np.full(len(words), -1, np.int32)
-        for rows, scores, known in self._scores(words):
-            theme[rows] = np.where(known, scores.argmax(axis=1), -1)
-        return theme, theme < 0
+    def place(self, words: Words, pairs: Pairs | None = None) -> tuple[Ints, Flags]:
+        """Return each idea's theme, and whether it is weakly placed.
 
-    def shares(self, words: Words, pairs: "Pairs | None" = None) -> csr_array:
-        """Return each idea's share in each theme."""
-        return indicator(self.place(words, pairs)[0], self.count)
+        The theme has the highest ln P(k) + witnesses · mean ln P(w | k). It is -1, and the idea is
+        weakly placed, when the model knows none of its words.
+        """
+        if self.by_pairs:
+            votes = self._votes(pairs)
+            return heaviest(votes), weak_votes(votes)
+        theme, weak = np.full(len(words), -1, np.int32), np.ones(len(words), bool)
+        for rows, uses, scores, _ in self.blocks(words):
+            best = scores.argmax(axis=1)
+            marking = self.marks[uses.indices, best[rows_of(uses.indptr)]]
+            theme[rows] = np.where(has_known_word(uses), best, -1)
+            weak[rows] = row_totals(with_values(uses, uses.data * marking)) < FIRM_SHARE
+        return theme, weak
 
-    def _scores(self, words: Words) -> Iterator[tuple[slice, Floats, Flags]]:
-        used = np.flatnonzero(self.focus > 0)
-        weights = (self.lift[used].toarray() - self.cost) * self.focus[used, None]
-        step = max(1, CHUNK_CELLS // max(self.count, 1))
+    def shares(self, words: Words, pairs: Pairs | None = None) -> csr_array:
+        """Return each idea's shares in the themes. They sum to 1, unless it has no theme.
+
+        They are the odds of `place` at a glance of two of its words, so a long idea on two subjects
+        is shared like a short one.
+        """
+        blocks = [csr_array((0, self.count))]
+        if self.by_pairs:
+            blocks.append(self._votes(pairs).astype(float))
+        for _, uses, scores, worth in () if self.by_pairs else self.blocks(words):
+            odds = softmax(scores.astype(float) * (GLANCE / np.maximum(worth, 1))[:, None])
+            kept = odds >= np.minimum(odds.max(axis=1, keepdims=True), LEAST_SHARE)
+            blocks.append(csr_array(odds * kept * has_known_word(uses)[:, None]))
+        shares = vstack(blocks, format="csr") if self.count else csr_array((len(words), 0))
+        return scale_rows(shares, 1 / np.maximum(row_totals(shares), 1e-9))
+
+    def blocks(self, words: Words) -> Iterator[Block]:
+        """Score the ideas, a block at a time."""
+        step = max(_BLOCK_CELLS // max(self.count, 1), 1)
         for start in range(0, len(words) if self.count else 0, step):
-            part = damped(words.counts[start : start + step])[:, used]
-            yield slice(start, start + step), part @ weights, np.diff(part.indptr) > 0
+            rows = slice(start, start + step)
+            uses = uses_of(words.counts[rows], self.column, len(self.focus))
+            worth = witnesses(row_totals(uses))
+            uses = scale_columns(uses, self.focus)
+            uses = scale_rows(uses, 1 / np.maximum(row_totals(uses), 1e-12))
+            scores = scale_rows(uses, worth) @ self.weights
+            scores += self.bias
+            yield Block(rows, uses, scores, worth)
+
+    def _votes(self, pairs: Pairs | None) -> csr_array:
+        if pairs is None:
+            raise TypeError("The paper's themes place ideas by their pairs.")
+        return pair_votes(pairs, self.word_theme)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,47 +128,17 @@ class Grouping:
     network: Network
 
 
-def damped(counts: csr_array) -> csr_array:
-    return csr_array((1 + np.log(counts.data), counts.indices, counts.indptr), shape=counts.shape)
-
-
-def place_by_pairs(pairs: "Pairs", word_theme: Ints) -> Ints:
-    first, second = word_theme[pairs.first], word_theme[pairs.second]
+def pair_votes(pairs: Pairs, word_theme: Ints) -> csr_array:
+    """Count each idea's pairs inside each theme. Their single words only break ties."""
+    known = np.append(word_theme, -1)
+    first, second = (known.take(ids, mode="clip") for ids in (pairs.first, pairs.second))
     count = group_count(word_theme)
-    votes = indicator(np.where(first == second, first, -1), count) * 4096.0
-    votes = votes + indicator(first, count) + indicator(second, count)
-    return heaviest(pairs.held.astype(np.float32) @ votes)
-
-
-def word_focus(sums: csr_array) -> Floats:
-    n = sums.T.toarray()
-    p = (n.sum(axis=0) + 1e-9) / (n.sum() + 1e-9)
-    q = (n + 10 * p) / (n.sum(axis=1, keepdims=True) + 10)
-    return ((np.maximum((q * np.log(q / p)).sum(axis=1), 0) + 1e-4) * (n.sum(axis=1) > 0)).astype(
-        np.float32
+    votes = indicator(np.where(first == second, first, -1), count) * _PAIR_VOTE
+    return pairs.held.astype(np.float32) @ (
+        votes + indicator(first, count) + indicator(second, count)
     )
 
 
-def focused(uses: csr_array, focus: Floats) -> csr_array:
-    out = uses.multiply(focus[None, :]).tocsr()
-    return out.multiply((uses.sum(axis=1) / np.maximum(out.sum(axis=1), 1e-9))[:, None]).tocsr()
-
-
-def prior_of(uses: csr_array, alpha: float) -> Floats:
-    root = uses.sum(axis=0) ** 0.25
-    return (alpha * root / max(root.sum() / max((root > 0).sum(), 1), 1e-9) + 1e-12).astype(
-        np.float32
-    )
-
-
-def theme_model(words: Words, theme: Ints) -> ThemeModel:
-    """Return the model that places ideas as the given grouping does."""
-    uses = damped(words.counts)
-    plain = group_sums(uses, theme)
-    focus = word_focus(plain)
-    uses = focused(uses, focus)
-    prior = prior_of(uses, 0.13)
-    lift = group_sums(uses, theme).T.tocsr()
-    cost = np.log1p(lift.sum(axis=0) / prior.sum())
-    lift.data = np.log1p(lift.data / np.repeat(prior, np.diff(lift.indptr)))
-    return ThemeModel(lift, cost, focus, heaviest(plain.T.tocsr()))
+def weak_votes(votes: csr_array) -> Flags:
+    """Say which ideas have no pair inside any theme."""
+    return row_totals(votes) < _PAIR_VOTE

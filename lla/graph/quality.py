@@ -2,23 +2,52 @@
 
 import numpy as np
 
-from lla.graph.grouping import Floats, group_count
+from lla.graph.grouping import Floats, first_rows, group_count, group_sizes, group_sums
 from lla.text.ragged import Ints
 from lla.text.words import Words
 
+# The usual number in the topic-model literature.
+TOP_WORDS = 10
+# This many ideas and word uses give the figure to about two decimals.
+_SAMPLE = (20_000, 300_000)
+
 
 def coherence(words: Words, theme: Ints) -> Floats:
-    """Return each theme's mean NPMI over the pairs of its top words."""
-    from lla.graph.grouping import group_sums
+    """Return each theme's mean NPMI over the pairs of its ten key words, from -1 to 1.
 
-    count, sample = group_count(theme), np.arange(min(len(words), 20000))
-    holds = words.take(sample).counts.sign()
-    sums, columns = group_sums(holds, theme[sample], count), holds.tocsc()
+    NPMI = ln(p(a, b) / (p(a)·p(b))) / −ln p(a, b), where p is the share of all ideas that hold the
+    words. It is -1 for words that never meet, and 0 for a theme with fewer than two words.
+
+    >>> words = Words(np.array([0, 1, 0, 1, 2, 3]), np.array([0, 2, 4, 5, 6]), 4, np.zeros(4, int))
+    >>> coherence(words, np.array([0, 0, 1, 1])).round(6).tolist()
+    [1.0, -1.0]
+    """
+    count, holds = group_count(theme), first_rows(words, *_SAMPLE).counts.sign()
+    ideas, theme = holds.shape[0], theme[: holds.shape[0]]
+    sums, sizes = group_sums(holds, theme, count), group_sizes(theme, count)
+    overall, columns = holds.sum(axis=0), holds.tocsc()
     figures = np.zeros(count)
     for number in range(count):
-        row = sums[[number]]
-        top = columns[:, row.indices[np.argsort(-row.data, kind="stable")[:10]]]
-        p = ((top.T @ top).toarray() + 1e-6) / (len(sample) + 1)
-        npmi = np.log(p / np.outer(p.diagonal(), p.diagonal())) / -np.log(p)
-        figures[number] = npmi[np.triu_indices(len(p), 1)].mean() if len(p) > 1 else 0
+        cells = slice(*sums.indptr[number : number + 2])
+        used, inside = sums.indices[cells], sums.data[cells]
+        merit = keyness(inside, inside / sizes[number] * ideas / overall[used])
+        top = columns[:, used[np.lexsort((used, -merit))[:TOP_WORDS]]]
+        if top.shape[1] > 1:
+            figures[number] = _npmi((top.T @ top).toarray().astype(float) / ideas).mean()
     return figures
+
+
+def keyness(ideas: np.ndarray, lift: Floats) -> Floats:
+    """Return c·(ln lift + 0.1) for a term in c of a theme's ideas, ``lift`` times its usual share.
+
+    The 0.1 lets frequency decide in a theme that is the whole corpus.
+    """
+    return ideas * (np.log(lift) + 0.1)
+
+
+def _npmi(share: Floats) -> Floats:
+    first, second = np.triu_indices(len(share), 1)
+    both, apart = share[first, second], share[first, first] * share[second, second]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        npmi = np.log(both / apart) / -np.log(both)
+    return np.select([both == 0, both == 1], [-1, 1], npmi)

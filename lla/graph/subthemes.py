@@ -2,15 +2,23 @@
 
 import numpy as np
 
-from lla.graph.grouping import group_count
-from lla.graph.themes import fit_themes
+from lla.graph.grouping import group_count, group_sizes
+from lla.graph.themes import find_themes
 from lla.text.ragged import Ints
 from lla.text.words import Words
 
 
 def split_theme(words: Words, parts: int | None = None, *, seed: int = 0) -> Ints:
-    """Return a part, numbered from 0, for each idea of one theme."""
-    return np.maximum(fit_themes(words, count=parts, seed=seed).theme, 0)
+    """Return a part, numbered from 0, for each idea of one theme; exactly ``parts`` if given.
+
+    The parts are the themes of these ideas alone. An idea that fits none joins the largest.
+
+    >>> ids = np.array([0, 1] * 3 + [0, 2] * 3)
+    >>> split_theme(Words(ids, np.arange(7) * 2, 3, np.zeros(6, int)), 2).tolist()
+    [0, 0, 0, 1, 1, 1]
+    """
+    _, part, _ = find_themes(words, parts, seed=seed)
+    return np.where(part >= 0, part, group_sizes(part, 1).argmax())
 
 
 def find_subthemes(words: Words, theme: Ints, *, seed: int = 0) -> Ints:

@@ -1,0 +1,68 @@
+"""The words of a form that some ideas were written into, which say nothing of their subject."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from lla.graph.grouping import first_rows
+from lla.text.ragged import Flags, distinct
+from lla.text.vectors import with_values
+from lla.text.words import Words
+
+# A form that matters shows in this many word uses.
+_SAMPLE_WORDS = 200_000
+# A heading stands in this share of the ideas, and in so many at least.
+_LEAST_SHARE, _LEAST_IDEAS = 0.02, 10
+_CANDIDATES = 100
+# Two headings of one form come together in this share of the ideas that hold either.
+_TOGETHER = 0.6
+# An answer of at least this many content words lies between them. A long name has none.
+_ANSWER_WORDS = 5
+# A form's word is in this share of the ideas with the form, and they make this share of its uses.
+_WORD_SHARE, _FORM_SHARE = 0.25, 0.4
+# However common the form is, its words are so many times rarer in the other ideas.
+_WORD_LIFT = 4
+# When such words are more of the text than this, they are the subject, as in a report of earnings.
+_MOST_TEXT = 0.25
+
+
+def form_words(words: Words) -> Flags:
+    """Mark the words that come with a form's headings, such as "challenges we ran into".
+
+    Headings are two frequent pairs that the same ideas hold, in the same order and far apart.
+
+    >>> ids = np.arange(4, 604).reshape(20, 30)
+    >>> ids[:10, [0, 1, 15, 16]] = [0, 1, 2, 3]
+    >>> words = Words(ids.ravel(), np.arange(21) * 30, 604, np.zeros(20, int))
+    >>> np.flatnonzero(form_words(words)).tolist()
+    [0, 1, 2, 3]
+    """
+    words = first_rows(words, len(words), _SAMPLE_WORDS)
+    filled = _filled_in(words)
+    if not filled.any():
+        return np.zeros(words.size, bool)
+    holds = words.counts.sign()
+    inside, outside = (part @ holds / max(part.sum(), 1) for part in (filled * 1.0, 1.0 - filled))
+    form = (inside >= _WORD_SHARE) & (inside > _WORD_LIFT * outside)
+    form &= inside * filled.sum() >= _FORM_SHARE * holds.sum(axis=0)
+    return form & (inside[form].sum() <= _MOST_TEXT * inside.sum())
+
+
+def _filled_in(words: Words) -> Flags:
+    """Say which ideas hold a heading."""
+    ids, rows = words.ids.astype(np.int64), words.rows
+    at = np.flatnonzero(rows[1:] == rows[:-1])
+    _, pair = distinct(ids[at] * words.size + ids[at + 1])
+    uses = np.bincount(pair)
+    frequent = np.flatnonzero(uses >= max(_LEAST_SHARE * len(words), _LEAST_IDEAS))
+    frequent = np.sort(frequent[np.argsort(-uses[frequent], kind="stable")[:_CANDIDATES]])
+    kept = np.isin(pair, frequent)
+    at, column = at[kept], np.searchsorted(frequent, pair[kept])
+    _, first = np.unique(rows[at] * len(frequent) + column, return_index=True)
+    at, column = at[first], column[first]
+    place = csr_array((at + 1.0, (rows[at], column)), shape=(len(words), len(frequent)))
+    held = with_values(place, np.ones(place.nnz))
+    both, places = (held.T @ held).toarray(), (place.T @ held).toarray()
+    either = both.diagonal()[:, None] + both.diagonal() - both
+    together = (both >= _TOGETHER * either) & (both >= _LEAST_IDEAS)
+    apart = np.abs(places - places.T) >= (_ANSWER_WORDS + 2) * both
+    return held @ (together & apart).any(axis=0) > 0

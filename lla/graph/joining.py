@@ -1,0 +1,93 @@
+"""Join the key words' groups into themes, as communities of the network of their shared ideas."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lla.graph.communities import find_communities
+from lla.graph.grouping import Floats, renumber
+from lla.graph.network import Network
+from lla.graph.profiles import GLANCE, softmax
+from lla.graph.refining import Round
+from lla.text.ragged import Flags, Ints
+
+# Two groups are linked when the smaller has this much modularity with the other, for its own 1.
+LEAST_CLOSENESS = 0.2
+# Joining stops below a quarter of the ideas, since a theme still grows when it is refined.
+LARGEST_SHARE = 0.2
+# When the communities are too few or too large, the resolution rises by this factor.
+_RESOLUTION_STEP, _RESOLUTION_STEPS = 1.15, 30
+# Products of whole numbers are exact, so the threads of a BLAS cannot change their sum.
+_GRAIN = 4096
+
+
+def overlaps(latest: Round, placeable: Flags) -> Floats:
+    """Return E(a, b) = Σ P(a | idea)·P(b | idea): the ideas that two groups have in common."""
+    glance = softmax(GLANCE * latest.fit[placeable] + latest.bias)
+    whole = np.rint(glance * _GRAIN).astype(np.float64)
+    return whole.T @ whole / _GRAIN**2
+
+
+def closeness(overlap: Floats) -> Floats:
+    """Return B(a, b) / min(B(a, a), B(b, b)), where B = E − ddᵀ / Σd is the modularity matrix.
+
+    It does not grow as a group shrinks, so a small foreign group is close to nothing.
+
+    >>> closeness(np.array([[4.0, 4, 0], [4, 4, 0], [0, 0, 1]])).round(2)[0].tolist()
+    [1.0, 1.0, -2.0]
+    """
+    degree = overlap.sum(axis=1)
+    excess = overlap - np.outer(degree, degree) / max(degree.sum(), 1e-9)
+    own = np.maximum(excess.diagonal(), 1e-9)
+    return excess / np.minimum.outer(own, own)
+
+
+def group_network(overlap: Floats) -> Network:
+    """Link the close groups. A loop holds the rest of a group's weight, so that it keeps its d."""
+    links = np.triu(overlap * (closeness(overlap) > LEAST_CLOSENESS), 1)
+    rest = overlap.sum(axis=1) - links.sum(axis=0) - links.sum(axis=1)
+    np.fill_diagonal(links, np.maximum(rest / 2, 1e-9))
+    first, second = np.nonzero(links)
+    weight = links[first, second]
+    return Network(first, second, np.rint(weight).astype(np.int64), weight, len(overlap))
+
+
+def group_communities(
+    overlap: Floats, enough: Callable[[Ints], bool], fixed: int, algorithm: str, seed: int
+) -> Ints:
+    """Return each group's community, at the lowest resolution from 1 whose result is ``enough``.
+
+    The first ``fixed`` groups keep their numbers.
+    """
+    network, alone = group_network(overlap), np.arange(len(overlap))
+    pinned = np.where(alone < fixed, alone, -1) if fixed else None
+    for step in range(_RESOLUTION_STEPS):
+        resolution = _RESOLUTION_STEP**step
+        community = find_communities(
+            network, algorithm=algorithm, resolution=resolution, seed=seed, pinned=pinned
+        )
+        if enough(community):
+            return community
+    return alone
+
+
+def join_closest(overlap: Floats, count: int, fixed: int) -> Ints:
+    """Join the two closest groups until ``count`` are left, into large themes as a last resort.
+
+    >>> join_closest(np.array([[4.0, 0, 3], [0, 5, 0], [3, 0, 4]]), 2, 0).tolist()
+    [0, 1, 0]
+    """
+    overlap, into = overlap.copy(), np.arange(len(overlap))
+    largest = max(LARGEST_SHARE, 2 / count) * overlap.sum()
+    while len(overlap) > max(count, fixed):
+        degree = overlap.sum(axis=1)
+        merit = np.arctan(closeness(overlap)) - np.pi * (degree[:, None] + degree > largest)
+        merit[:fixed, :fixed] = -np.inf
+        np.fill_diagonal(merit, -np.inf)
+        kept, gone = sorted(divmod(int(merit.argmax()), len(merit)))
+        overlap[kept] += overlap[gone]
+        overlap[:, kept] += overlap[:, gone]
+        others = np.arange(len(overlap)) != gone
+        overlap = overlap[others][:, others]
+        into = renumber(np.where(into == gone, kept, into), others)
+    return into

@@ -1,0 +1,78 @@
+"""What the user has decided already: a codebook's words, and the themes of an earlier analysis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lla.graph.grouping import Floats, group_count, group_sizes, indicator, renumber
+from lla.graph.usage import Usage
+from lla.text.ragged import Ints
+
+# An earlier theme with fewer ideas left than this is gone.
+_LEAST_LEFT = 3
+# A seed goes on as the earlier theme that has this share of the ideas with its words, ...
+_SEED_IN_THEME = 0.3
+# ... if they are this share of that theme.
+_THEME_IN_SEED = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Steering:
+    """The first ``fixed`` groups, the seeds first, are never dissolved or joined to each other.
+
+    ``pins`` is the seed of each column of the usage, and ``held`` is the group in which each idea
+    must stay. Both are -1 for none. ``seeded`` is each idea's (row) use of each seed's words.
+    """
+
+    fixed: int
+    pins: Ints | None
+    held: Ints
+    seeded: Floats
+
+    def hold(self, shares: Floats) -> Floats:
+        """Put the held ideas wholly in their groups, in place."""
+        rows = np.flatnonzero(self.held[: len(shares)] >= 0)
+        shares[rows] = 0
+        shares[rows, self.held[rows]] = 1
+        return shares
+
+
+def seed_pins(usage: Usage, seeds: Sequence[Ints]) -> Ints | None:
+    """Return the seed of each column, or -1. With no seeds there are no pins."""
+    if not len(seeds):
+        return None
+    pins = np.full(usage.matrix.shape[1], -1)
+    for number, ids in enumerate(seeds):
+        pins[usage.column[ids]] = number
+    return pins
+
+
+def steer(usage: Usage, seeds: Sequence[Ints], start: Ints | None, count: int | None) -> Steering:
+    """Fix the seeds and the earlier themes. These give way to a different ``count``."""
+    pins = seed_pins(usage, seeds)
+    seeded = np.zeros((len(usage), 0), np.float32)
+    if pins is not None:
+        seeded = (usage.matrix @ indicator(pins, len(seeds))).toarray()
+    if start is not None:
+        start = renumber(start, group_sizes(start) >= _LEAST_LEFT)
+        number = _after_seeds(start[: len(usage)], group_count(start), seeded > 0)
+        fixed = max(group_count(number), len(seeds))
+        if count in (None, fixed):
+            held = np.append(number, -1)[start]
+            # A seed's words are the later decision, so the ideas that use them are free to follow.
+            held[np.flatnonzero(seeded.any(axis=1))] = -1
+            return Steering(fixed, pins, held, seeded)
+    return Steering(len(seeds), pins, np.full(len(usage), -1), seeded)
+
+
+def _after_seeds(start: Ints, count: int, seeded: np.ndarray) -> Ints:
+    """Number the earlier themes: as the seed that continues each, or else after the seeds."""
+    both = indicator(start, count).T @ seeded.astype(np.float32)
+    number, sizes = np.full(count, -1), group_sizes(start, count)
+    for seed, ideas in enumerate(seeded.sum(axis=0) if count else []):
+        shared = both[:, seed] * (number < 0) * (both[:, seed] >= _THEME_IN_SEED * sizes)
+        if shared.max() >= max(_SEED_IN_THEME * ideas, 1):
+            number[shared.argmax()] = seed
+    number[number < 0] = seeded.shape[1] + np.arange((number < 0).sum())
+    return number
