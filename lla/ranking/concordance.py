@@ -77,7 +77,9 @@ def spearman(first: Places, second: Places, boot: Bootstrap) -> Estimate:
     n, su, sv, uu, vv, uv = boot.sums(np.ones(len(u)), u, v, u * u, v * v, u * v)
     with np.errstate(invalid="ignore", divide="ignore"):
         rho = (n * uv - su * sv) / np.sqrt((n * uu - su**2) * (n * vv - sv**2))
-    return Estimate(float(rho[0].clip(-1, 1)), rho[1:])
+        # Ranking takes one degree of freedom from each round, which the draws do not know.
+        widening = np.sqrt(len(u) / (1 - 1 / first.size).sum())
+    return Estimate(float(rho[0].clip(-1, 1)), rho[0] + widening * (rho[1:] - rho[0]))
 
 
 def rank_p_value(score: Places, outcome: Places, rounds: Ints) -> float:

@@ -10,10 +10,13 @@ import polars as pl
 from lla.analysis import Analysis
 from lla.errors import LlaError
 from lla.io import as_numbers
-from lla.io.messages import counted
+from lla.io.messages import counted, quoted
 from lla.io.names import match_column
 from lla.text.ragged import Ints, distinct
 from lla.text.vectors import Floats
+
+# Squares of larger numbers overflow.
+_LARGEST = 1e100
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +64,16 @@ def read_numbers(analysis: Analysis, given: Any, option: str) -> dict[str, Float
     {'judged': array([ 1., nan, nan])}
     """
     left_out = analysis.ideas["set_aside"].is_not_null().arg_true()
-    return {
+    numbers = {
         cells.name: as_numbers(cells.clone().scatter(left_out, None)).to_numpy()
         for cells in _columns(analysis, given, option)
     }
+    for name, values in numbers.items():
+        if (np.abs(values) > _LARGEST).any():
+            raise LlaError(
+                f"A number in {quoted(name)} is too large to add up. Correct or empty it."
+            )
+    return numbers
 
 
 def _columns(analysis: Analysis, given: Any, option: str) -> list[pl.Series]:

@@ -79,7 +79,7 @@ def test_copies_do_not_narrow_an_interval(made_up):
         by_metric(lla.evaluate(lla.analyze(table.drop("id"), text="text"), "mark"))["word_count"]
         for table in (few, pl.concat([few] * 5))
     )
-    assert often["high"] - often["low"] == pytest.approx(once["high"] - once["low"])
+    assert often["high"] - often["low"] == pytest.approx(once["high"] - once["low"], rel=0.02)
 
 
 def test_set_aside_rows_and_empty_cells_are_left_out(made_up):
@@ -111,6 +111,7 @@ def test_ticks_booleans_and_pandas_mean_the_same(pile, made_up):
         ([3] * 600, (), "is 3 for every idea"),
         ([None] * 600, (), "is empty"),
         ([np.inf] * 600, (), "not finite"),
+        ([1e300, 0] * 300, (), "too large"),
         (None, (), "is a NoneType"),
         (["mark", "liking"], (), "one at a time"),
         ("mark", 3, "columns must be"),

@@ -101,3 +101,15 @@ def test_ridge_agrees_with_scikit_learn_on_each_subset():
     weights = np.vstack(design.weights(fit_ridge(design, target, np.zeros(40, int), shares)))
     for found, share in zip(weights.T, shares.T, strict=True):
         assert found == pytest.approx(Ridge(PENALTY).fit(features, target, share).coef_, abs=2e-3)
+
+
+@pytest.mark.parametrize("round_size", [2, 5, 120])
+def test_intervals_hold_their_level_in_rounds_of_any_size(round_size):
+    random, rounds, boot = np.random.default_rng(4), np.arange(120) // round_size, one_round(120)[1]
+    yes, misses = np.arange(120) % 2 == 0, np.zeros(2)
+    for score, outcome in random.random((150, 2, 120)):
+        places = places_of(score, rounds)
+        rho = spearman(places, places_of(outcome, rounds), boot).interval()
+        area = auc(score, places, yes, rounds, boot).interval()
+        misses += [not rho[0] <= 0 <= rho[1], not area[0] <= 0.5 <= area[1]]
+    assert misses.max() <= stats.binom.ppf(0.99, 150, 0.05)
