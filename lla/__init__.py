@@ -9,7 +9,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from lla.errors import ConvergenceError, LlaError
+from lla.errors import LlaError
 
 if TYPE_CHECKING:
     from lla.analysis import (
@@ -32,7 +32,6 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Analysis",
-    "ConvergenceError",
     "LlaError",
     "agreement",
     "analyze",

@@ -3,7 +3,3 @@
 
 class LlaError(Exception):
     """The input or an option is at fault. The message names the cause and the remedy."""
-
-
-class ConvergenceError(LlaError):
-    """An iteration did not settle within its step limit."""

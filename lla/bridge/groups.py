@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lla.analysis.uncertainty import LEVEL, holm
-from lla.bridge.counting import Counts, fisher_test
+from lla.analysis.uncertainty import LEVEL, fisher_test, holm
+from lla.bridge.counting import Counts
 from lla.bridge.tables import impact_table, ordered_pairs
 from lla.errors import LlaError
 from lla.io.cells import as_text, is_blank, text_series

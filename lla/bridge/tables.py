@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from lla.analysis.uncertainty import LEVEL, holm
-from lla.bridge.counting import Counts, fisher_test
+from lla.analysis.uncertainty import LEVEL, fisher_test, holm
+from lla.bridge.counting import Counts
 from lla.text.ragged import Flags, Ints
 from lla.text.vectors import Floats
 

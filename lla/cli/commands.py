@@ -28,7 +28,7 @@ _PASSED_ON = (
     *("attributes", "passages"),
 )
 _FOR_REPORT = ("title", "show", "xlsx", "network", "subthemes")
-_FURTHER_INPUTS = ("steering", "exclude_ids", "events", "tone_lexicon", "tone_series")
+_FURTHER_INPUTS = ("steering", "exclude_ids", "events", "known", "tone_lexicon", "tone_series")
 
 
 def run_analyze(options: Namespace) -> None:

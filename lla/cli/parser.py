@@ -122,7 +122,7 @@ def _analyze(parser: ArgumentParser) -> None:
     add("--date", metavar="COL", help="is it growing? When each idea was posted")
     add("--period", metavar="NAME", help="day, week, month, quarter or year; else chosen")
     add("--events", metavar="FILE", help="what goes with what? Described events, or 'themes'")
-    add("--known", metavar="COL", help="the events of the rows that you have labelled")
+    add("--known", metavar="COL", help="the events that you labelled, or a filled to_label.csv")
     add(
         "--impact-method",
         choices=("refined", "paper", "centroid"),

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from lla.analysis.uncertainty import LEVEL
-from lla.lenses.significance import fisher_p, ratio
+from lla.analysis.uncertainty import LEVEL, fisher_p
+from lla.lenses.significance import ratio
 from lla.text.ragged import Flags
 from lla.text.vectors import Floats
 

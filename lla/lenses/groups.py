@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from lla.analysis.uncertainty import LEVEL, holm, wilson_interval
+from lla.analysis.uncertainty import LEVEL, fisher_test, holm, wilson_interval
 from lla.errors import LlaError
 from lla.io.cells import as_text
 from lla.io.messages import quoted
 from lla.lenses.sentences import left_out
-from lla.lenses.significance import fisher_p, ratio
+from lla.lenses.significance import ratio
 from lla.lenses.voices import Voices
 from lla.text.chunks import encode
 from lla.text.ragged import Ints
@@ -76,7 +76,7 @@ def contrasts(groups: Groups, things: pl.DataFrame, held: csr_array) -> pl.DataF
     share = ideas / groups.ideas
     others = (ideas.sum(axis=1, keepdims=True) - ideas) / (groups.ideas.sum() - groups.ideas)
     low, high = wilson_interval(share * groups.sizes, groups.sizes)
-    p_values = corrected(np.minimum(2 * fisher_p(hits, groups.sizes, holders, total), 1))
+    p_values = corrected(fisher_test(hits, groups.sizes, holders, total))
     # A campaign can lift a group's rows above the others while its voices stay below them.
     side = np.sign(share - others) * ((hits * total > holders * groups.sizes) == (share > others))
     finding = np.select([(p_values < LEVEL) & (side == s) for s in (1, -1)], ["over", "under"], "")

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from lla.analysis.uncertainty import LEVEL
+from lla.analysis.uncertainty import LEVEL, fisher_p
 from lla.graph.grouping import ranks_within
 from lla.lenses.groups import Groups
-from lla.lenses.significance import fisher_p, ratio
+from lla.lenses.significance import ratio
 from lla.lenses.terms import Terms
 from lla.text.ragged import Flags
 from lla.text.vectors import Floats

@@ -6,9 +6,6 @@ from numpy.typing import ArrayLike
 from lla.analysis.uncertainty import LEVEL
 from lla.text.vectors import Floats
 
-# A tail is summed until its terms fall below this part of the sum.
-_PRECISION = 1e-9
-
 
 def ratio(above: ArrayLike, below: ArrayLike) -> Floats:
     """Divide, with NaN where there is nothing to divide by.
@@ -18,34 +15,6 @@ def ratio(above: ArrayLike, below: ArrayLike) -> Floats:
     """
     below = np.asarray(below, float)
     return np.asarray(above, float) / np.where(below > 0, below, np.nan)
-
-
-def fisher_p(hits: ArrayLike, size: ArrayLike, holders: ArrayLike, total: ArrayLike) -> Floats:
-    """Return the smaller tail of Fisher's exact test. Double it for a two-sided test.
-
-    Of ``total`` ideas, ``holders`` have some trait. A group of ``size`` has ``hits`` of them.
-    Fractions of ideas are rounded.
-
-    >>> round(float(fisher_p([4], 4, 4, 8)[0]), 4)  # the lady tasting tea: 1 / 70
-    0.0143
-    """
-    from scipy.special import gammaln
-
-    hits, size, holders, total = np.broadcast_arrays(hits, size, holders, total)
-    cells = [hits, size - hits, holders - hits, total - size - holders + hits]
-    a, b, c, d = (np.rint(np.maximum(cell, 0).ravel()).astype(float) for cell in cells)
-    # Swapping the columns turns a lower tail into an upper one.
-    a, b, c, d = np.where(a * d >= b * c, [a, b, c, d], [b, a, d, c])
-    margins = gammaln(np.array([a + b, c + d, a + c, b + d]) + 1).sum(axis=0)
-    chance = np.exp(margins - gammaln(np.array([a, b, c, d, a + b + c + d]) + 1).sum(axis=0))
-    term, tail, left, step = np.ones(len(a)), np.ones(len(a)), np.arange(len(a)), 0
-    while len(left):
-        term = term * (b[left] - step) * (c[left] - step)
-        step += 1
-        term /= (a[left] + step) * (d[left] + step)
-        tail[left] += term
-        left, term = left[term > _PRECISION], term[term > _PRECISION]
-    return np.minimum(chance * tail, 1).reshape(hits.shape)
 
 
 def student_p(t: ArrayLike, freedom: ArrayLike) -> Floats:

@@ -4,11 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
-from lla.analysis.uncertainty import holm
+from lla.analysis.uncertainty import fisher_p, holm
 from lla.lenses.bursts import came_late, find_bursts
 from lla.lenses.growth import logistic_trend
 from lla.lenses.means import welch
-from lla.lenses.significance import fisher_p, poisson_interval
+from lla.lenses.significance import poisson_interval
 
 
 @settings(max_examples=60)
