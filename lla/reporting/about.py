@@ -42,9 +42,10 @@ def about_analysis(analysis: Analysis, privacy: Privacy) -> dict[str, Any]:
         "version": __version__,
         "rows": len(ideas),
         "ideas": active.sum(),
+        "total": _total(analysis, int(active.sum())),
         "voters": len(analysis.crowd.voters),
         "paper": options.paper,
-        "learnt": analysis.learning is not None,
+        "learned": analysis.learning is not None,
         "within": None if privacy.is_author(options.within) else options.within,
         "date": options.date,
         "length_correlation": analysis.quality.length_correlation,
@@ -53,6 +54,8 @@ def about_analysis(analysis: Analysis, privacy: Privacy) -> dict[str, Any]:
         "private_notes": len(analysis.notes) - len(notes),
         "options": _options(analysis, privacy),
     }
+    if about["total"] > about["ideas"]:
+        return about
     if options.author is not None:
         names = as_text(analysis.column(options.author)).filter(active).str.strip_chars()
         about["people"] = names.str.to_lowercase().replace("", None).drop_nulls().n_unique()
@@ -60,6 +63,12 @@ def about_analysis(analysis: Analysis, privacy: Privacy) -> dict[str, Any]:
     if dates is not None and len(known := dates.filter(active).drop_nulls()):
         about["span"] = [str(known.min())[:10], str(known.max())[:10]]
     return about
+
+
+def _total(analysis: Analysis, at_hand: int) -> int:
+    """Return how many ideas the themes count. From a cluster, only a sample is at hand."""
+    counted, share = analysis.themes["ideas"].sum(), analysis.themes["share"].sum()
+    return max(round(float(counted) / float(share)), at_hand) if share else at_hand
 
 
 def _options(analysis: Analysis, privacy: Privacy) -> list[tuple[str, str]]:

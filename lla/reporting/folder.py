@@ -1,27 +1,28 @@
-"""The output folder: it changes all at once, and only where lla wrote before.
+"""The output folder: it changes all at once, and only where lla wrote before."""
 
-A hidden ledger holds the size and checksum of each file that lla wrote. Any other file, or one
-that has been edited since, is the user's.
-"""
-
-import json
 import os
 import shutil
 import sys
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
 
 from lla.errors import LlaError
 from lla.io.messages import reason
+from lla.reporting.ledger import (
+    DRAFTS,
+    LEDGER,
+    PAGE,
+    PARTS,
+    SAVED,
+    fingerprint,
+    is_ours,
+    read_ledger,
+    write_ledger,
+)
 
-PAGE, SAVED = "report.html", "analysis.lla"
-# The folder of Parquet files that takes the place of ideas.csv when a cluster writes the ideas.
-PARTS = "ideas"
-LEDGER = ".lla-files.json"
-_DRAFTS = ".lla-drafts"
+__all__ = ["PAGE", "PARTS", "SAVED", "Place", "Writer", "check_folder", "write_folder"]
+
 _ALWAYS = (PAGE, "ideas.csv", "themes.csv", "pairs.csv", SAVED)
 
 Place = str | os.PathLike[str]
@@ -41,13 +42,13 @@ def check_folder(out: Place, protect: Iterable[Place] = (), names: Iterable[str]
             raise LlaError(
                 f"There is no right to write in {_named(nearest)}. Choose another --out."
             )
-        ledger = _read_ledger(folder)
+        ledger = read_ledger(folder)
         for path in filter(os.path.lexists, (folder / name for name in names)):
             if _is_input(path, inputs):
                 raise LlaError(
                     f"{_named(path)} is an input, and would be overwritten. Choose another --out."
                 )
-            if not _is_ours(path, ledger):
+            if not is_ours(path, ledger):
                 cause = "has changed since lla wrote it" if path.name in ledger else "is not lla's"
                 raise LlaError(
                     f"{_named(path)} {cause}, and would be overwritten. "
@@ -62,7 +63,7 @@ def write_folder(out: Place, writers: Mapping[str, Writer], protect: Iterable[Pl
     folder = check_folder(out, inputs, ())
     with _explained(folder), _made(folder), _locked(folder):
         check_folder(folder, inputs, writers)
-        drafts = folder / _DRAFTS
+        drafts = folder / DRAFTS
         shutil.rmtree(drafts, ignore_errors=True)  # A run that was killed leaves them behind.
         try:
             (drafts / "earlier").mkdir(parents=True)
@@ -75,9 +76,9 @@ def write_folder(out: Place, writers: Mapping[str, Writer], protect: Iterable[Pl
 
 
 def _swap(folder: Path, drafts: Path, names: list[str], inputs: list[Place]) -> None:
-    before, after = _read_ledger(folder), {name: [_print(drafts / name)] for name in names}
+    before, after = read_ledger(folder), {name: [fingerprint(drafts / name)] for name in names}
     left = (folder / name for name in before if name not in after)
-    stale = [path.name for path in left if _is_ours(path, before) and not _is_input(path, inputs)]
+    stale = [path.name for path in left if is_ours(path, before) and not _is_input(path, inputs)]
     # Until the end the ledger accepts both versions, so a run that is killed here can be repeated.
     both = {name: before.get(name, []) + after.get(name, []) for name in before | after}
     touched = []
@@ -87,12 +88,12 @@ def _swap(folder: Path, drafts: Path, names: list[str], inputs: list[Place]) -> 
                 _keep(folder / name, drafts / "earlier" / name)
             touched.append(name)
             if name == LEDGER:
-                _write_ledger(folder, both)
+                write_ledger(folder, both)
             elif name in after:
                 (drafts / name).replace(folder / name)
             else:
                 (folder / name).unlink(missing_ok=True)
-        _write_ledger(folder, after)
+        write_ledger(folder, after)
     except BaseException:
         for name in reversed(touched):
             # The file that could not be replaced may refuse this too, and is still the old one.
@@ -114,40 +115,6 @@ def _keep(path: Path, copy: Path) -> None:
         copy.hardlink_to(path)
     except OSError:
         shutil.copy2(path, copy)
-
-
-def _read_ledger(folder: Path) -> dict[str, list[str]]:
-    try:
-        files = json.loads((folder / LEDGER).read_bytes())["files"]
-        return {name: list(prints) for name, prints in files.items() if Path(name).name == name}
-    except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
-        return {}
-
-
-def _write_ledger(folder: Path, files: dict[str, list[str]]) -> None:
-    draft = folder / _DRAFTS / LEDGER
-    draft.write_text(json.dumps({"files": files}, indent=1), "utf-8")
-    draft.replace(folder / LEDGER)
-
-
-def _print(path: Path) -> str:
-    """Return a file's fingerprint. Unlike its time, this survives a copy of the folder."""
-    if path.is_dir():
-        return " ".join(f"{part.name}={_print(part)}" for part in sorted(path.iterdir()))
-    checksum = 0
-    with path.open("rb") as file:
-        while block := file.read(1 << 18):
-            checksum = zlib.crc32(block, checksum)
-        return f"{file.tell()}:{checksum:08x}"
-
-
-def _is_ours(path: Path, ledger: dict[str, list[str]]) -> bool:
-    if path.is_symlink() or not (path.is_file() or (path.name == PARTS and path.is_dir())):
-        return False
-    if path.name == SAVED:  # `lla.save` writes it too, and keeps no ledger.
-        with suppress(BadZipFile), ZipFile(path) as archive:
-            return "lla.json" in archive.namelist()
-    return path.name in ledger and _print(path) in ledger[path.name]
 
 
 def _is_input(path: Path, inputs: list[Place]) -> bool:

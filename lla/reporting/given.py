@@ -1,7 +1,8 @@
-"""The further results that a report is given, all as `Result` objects."""
+"""Check what a report is given: its further results, and its options that take lists."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
@@ -33,6 +34,17 @@ def gather_results(analysis: Analysis, given: Iterable[object]) -> list[Result]:
     results = [_as_result(analysis, each) for each in given]
     learning = analysis.learning
     return results if learning is None or learning in results else [learning, *results]
+
+
+def as_list(given: object, name: str, kinds: tuple[type, ...], wanted: str) -> list[Any]:
+    """Return an option that takes one value or several as a list."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        values = list(given)
+    else:
+        values = [] if given is None else [given]
+    if not all(isinstance(value, kinds) for value in values):
+        raise LlaError(f"{name} is {quoted(given)}. Give {wanted}, or a list of them.")
+    return values
 
 
 def _as_result(analysis: Analysis, given: object) -> Result:

@@ -15,7 +15,7 @@ from lla.io import write_csv
 from lla.io.names import unique_names
 from lla.reporting.folder import PAGE, PARTS, SAVED, Place, Writer, write_folder
 from lla.reporting.gephi import FORMATS, write_network
-from lla.reporting.given import gather_results
+from lla.reporting.given import as_list, gather_results
 from lla.reporting.page import render_page, write_page
 from lla.reporting.privacy import privacy_for
 from lla.reporting.workbook import write_workbook
@@ -59,7 +59,7 @@ def report(
         writers["report.xlsx"] = partial(write_workbook, tables)
     if network is not None:
         writers[f"network.{network}"] = partial(write_network, analysis)
-    inputs = [protect] if isinstance(protect, str | os.PathLike) else list(protect)
+    inputs = as_list(protect, "protect", (str, os.PathLike), "a path")
     return write_folder(out, writers, [*analysis.options.paths, *inputs])
 
 

@@ -60,7 +60,10 @@ def _asset(name: str) -> str:
 
 
 def _script() -> str:
-    """Join the script's modules into one, each after those that it imports."""
+    """Join the script's modules into one, each after those that it imports.
+
+    They then share one scope, so no two may declare the same name.
+    """
     sources: list[str] = []
     seen: set[str] = set()
 

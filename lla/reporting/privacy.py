@@ -14,6 +14,7 @@ from lla.errors import LlaError
 from lla.io import find_column
 from lla.io.cells import as_text
 from lla.io.messages import quoted
+from lla.reporting.given import as_list
 from lla.reporting.masking import masked, masked_texts
 
 _QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)""")
@@ -135,7 +136,7 @@ class Privacy:
 def privacy_for(analysis: Analysis, show: str | Iterable[str], results: list[Result]) -> Privacy:
     """Find the columns to show: those in ``show``, and those that an option named."""
     options = analysis.options
-    asked = [show] if isinstance(show, str) else list(show or ())
+    asked = as_list(show, "show", (str,), "the name of a column")
     always = {*options.text, options.id, "id", "text"}
     names = [*options.columns, *(name for name in always if name and name not in options.columns)]
     wanted = [find_column(sorted(names), name) for name in asked]

@@ -64,11 +64,11 @@ export function ideaFacts(row, ...extra) {
 export function ideaCard(row, { query, extra, reason, most = EXCERPT } = {}) {
   const text = ideas.text[row].trim() ? markedText(ideas.text[row], query, most) : ideas.id[row];
   const open = el("button.idea-text", { type: "button", dir: "auto", onclick: () => openIdea(row, query) }, text);
-  const title = `Rank ${whole(ideas.rank[row])} of ${counted(ideas.rivals?.[row] ?? about.ideas, "idea")}`;
+  const title = `Rank ${whole(ideas.rank[row])} of ${counted(ideas.rivals?.[row] ?? about.total, "idea")}`;
   return el(
     "li.idea",
     { "data-id": ideas.id[row] },
-    el("span.rank", { title }, el("small", null, "rank "), whole(ideas.rank[row])),
+    el(ideas.rank[row] > 9999 ? "span.rank.long" : "span.rank", { title }, el("small", null, "rank "), whole(ideas.rank[row])),
     el("div", null, open, reason && el("p.reason", null, reason), ideaFacts(row, extra)),
   );
 }

@@ -13,7 +13,7 @@ async function readData() {
 export const data = await readData();
 export const { about, themes, columns: ideas } = data;
 export const allRows = ideas.id.map((_, row) => row);
-export const holdsAll = allRows.length === about.ideas;
+export const holdsAll = allRows.length === about.total;
 export const themeByNumber = new Map(themes.map((theme) => [theme.theme, theme]));
 export const classOf = (row) => themeByNumber.get(ideas.theme[row])?.theme_class ?? "none";
 

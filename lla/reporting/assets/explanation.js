@@ -11,7 +11,7 @@ const PAIRS_PER_CLASS = 16;
 const NEIGHBOURS = 5;
 
 export function rankBasis() {
-  if (about.learnt) return "what was learnt from the jury’s judgements";
+  if (about.learned) return "what was learned from the jury’s judgements";
   if (about.paper) return "value, which counts an idea’s word pairs";
   return "mixed value, which is high when an idea both says what others say and adds specific content";
 }
@@ -51,7 +51,7 @@ function facetChips(row) {
 }
 
 export function openIdea(row, query) {
-  const rivals = ideas.rivals ? `${whole(ideas.rivals[row])} in its round` : whole(about.ideas);
+  const rivals = ideas.rivals ? `${whole(ideas.rivals[row])} in its round` : whole(about.total);
   const copies = allRows.filter((other) => other !== row && ideas.group[other] === ideas.group[row]);
   const near = nearest(row, NEIGHBOURS);
   const shared = { marks: wordsOf(row) };

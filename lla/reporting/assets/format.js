@@ -17,6 +17,7 @@ export function decimal(value) {
 
 const FORMATS = {
   percent,
+  fine: (share) => (share >= 0.0005 && share < 0.1 ? `${(100 * share).toFixed(1)}%` : percent(share)),
   times: (value) => `${value.toFixed(1)}×`,
   fixed: (value) => value.toFixed(2),
   signed: (value) => `${value >= 0.005 ? "+" : value <= -0.005 ? "−" : ""}${Math.abs(value).toFixed(2)}`,

@@ -8,7 +8,7 @@ import { openTargets, targetLink, targetName } from "./targets.js";
 import { pairsIn, spelling } from "./words.js";
 
 // Past this many columns their names stand upright.
-const LEVEL_NAMES = 8;
+const LEVEL_NAMES = innerWidth < 700 ? 4 : 12;
 const SHARED_PAIRS = 80;
 
 /** With a lift, colour says more or less than expected, and is pale unless that is sure. */
@@ -16,7 +16,7 @@ function colour({ value, lift, sure }, largest) {
   if (!value && !sure) return "background: #f8f7f3";
   const tint = (name, strength) => `background: color-mix(in srgb, var(--${name}) ${Math.round(100 * strength)}%, #fff)`;
   const strength = lift === undefined ? 0.55 * (value / largest) ** 0.8
-    : Math.min(Math.abs(Math.log2(lift ?? (value ? 8 : 1))) / 2.5, 1) * (sure ? 0.5 : 0.11) + (sure ? 0.15 : 0);
+    : Math.min(Math.abs(Math.log2(lift ?? (value ? 8 : 1))) / 2.5, 1) * (sure ? 0.5 : 0.14) + (sure ? 0.15 : 0);
   return tint(lift !== undefined && (lift ?? 2) < 1 ? "less" : "more", strength || 0);
 }
 
@@ -73,7 +73,7 @@ export function heatBlock({ down, across, cells, opens }) {
     const sign = cell.sure ? ((cell.lift ?? 2) > 1 ? "▲" : "▼") : "";
     return el(cell.sure ? "td.sure" : "td", { style: colour(cell, largest) },
       el("button", { type: "button", tabindex: -1, onclick: open, "aria-label": label, ...tipped(label) },
-        sign && el("small", null, sign), el(cell.strong ? "u" : "span", null, cell.value ? percent(cell.value) : "·")));
+        sign && el("small", null, sign), el(cell.strong ? "u" : "span", null, cell.value ? percent(cell.value).replace(/^<?0\.\d/, "<1") : cell.sure ? "0%" : "·")));
   }
 
   const heading = (target, scope) => el("th", { scope, title: targetName(target) },

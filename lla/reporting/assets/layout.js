@@ -1,6 +1,6 @@
 // Where the network's words lie: an island for each theme. Nothing here is random.
 
-const CELL = { narrowest: 168, widest: 330, lowest: 138 };
+const CELL = { narrowest: 195, widest: 330, lowest: 150 };
 const TITLE_HEIGHT = 22;
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 const STEPS = 60;
@@ -9,7 +9,7 @@ const AREA_PER_LABEL = 680;
 /** Cut the width into rows of cells that fill about one screen, and more if need be. */
 function cellsFor(count, width, screen) {
   const wanted = Math.round(Math.sqrt((count * width) / screen / 1.25));
-  const most = Math.max(Math.floor(width / CELL.narrowest), 1);
+  const most = Math.max(Math.floor(width / CELL.narrowest), width < 320 ? 1 : 2);
   const rows = Math.ceil(count / Math.min(Math.max(wanted, 2), most, count));
   const columns = Math.ceil(count / rows);
   const cellWidth = Math.min(width / columns, count > 4 ? CELL.widest : 1.5 * CELL.widest);

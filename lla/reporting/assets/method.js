@@ -16,9 +16,13 @@ const TERMS = [
 
 const definitions = (rows) => el("dl", null, rows.map(([term, text]) => [el("dt", null, term), el("dd", null, own(text))]));
 
+const isSample = about.total > about.ideas;
+
 function holding() {
   if (holdsAll) return `It holds ${about.ideas === 1 ? "the one idea that was" : `all ${whole(about.ideas)} ideas that were`} analysed.`;
-  return `It holds ${whole(allRows.length)} of the ${whole(about.ideas)} ideas: each theme’s best-ranked in proportion to its size, the best by each score, and those that a section names. Search and lists cover only these. The figures count all, and ideas.csv lists all.`;
+  const held = `It holds ${whole(allRows.length)} of the ${whole(about.total)} ideas`;
+  if (isSample) return `${held}: the top ideas and a random sample. Search and lists cover only these.`;
+  return `${held}: each theme’s best-ranked in proportion to its size, the best by each score, and those that a section names. Search and lists cover only these. The figures count all, and ideas.csv lists all.`;
 }
 
 export function methodView() {
@@ -30,7 +34,7 @@ export function methodView() {
     el("div.card", null,
       el("h3", null, "What this page holds"),
       el("p", null, holding(), " ",
-        aside ? `Of ${counted(about.rows, "row")}, ${whole(about.rows - about.ideas)} set aside (${aside}) are not in it.` : "No row was set aside.",
+        aside && !isSample ? `Set aside, and not in it: ${counted(about.rows - about.ideas, "row")} (${aside}).` : "It holds no row that was set aside.",
         " E-mail addresses and phone numbers are masked, but names in the text are not."),
       el("h3", null, "Options"), definitions([...about.options, ["Version", `lla ${about.version}`]]),
       el("h3", null, "Notes"),

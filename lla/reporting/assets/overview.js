@@ -7,14 +7,14 @@ import { rankBasis } from "./explanation.js";
 import { openTheme } from "./reading.js";
 import { withoutCopies } from "./selection.js";
 
-const FIRST_THEMES = 13;
+const FIRST_THEMES = 14;
 const FIRST_IDEAS = 5;
 
 function headline() {
   const from = about.people ? [" from ", el("b", null, about.people === 1 ? "1 person" : `${whole(about.people)} people`)] : "";
   const span = about.span && [...new Set(about.span.map(month))].join(" to ");
   return el("p.headline", null,
-    el("b", null, counted(about.ideas, "idea")), from, " in ", el("b", null, counted(themes.length, "theme")),
+    el("b", null, counted(about.total, "idea")), from, " in ", el("b", null, counted(themes.length, "theme")),
     span && `, ${span}`, ".",
     !holdsAll && [" ", el("a", { href: "#method" }, `This page holds ${whole(allRows.length)} of the ideas.`)]);
 }
@@ -75,7 +75,7 @@ function firstIdeas() {
 }
 
 export function overview() {
-  const measured = about.learnt ? "Class measures" : "Class and rank measure";
+  const measured = about.learned ? "Class measures" : "Class and rank measure";
   const long = about.length_correlation > 0.8;
   return [
     headline(),

@@ -64,7 +64,7 @@ function pointLabels(points, width) {
   return points.map(({ x, y, name }) => {
     const text = shortened(name, 28);
     const long = 6.6 * text.length;
-    const places = [0, -13, 13].flatMap((dy) => [x + 8, x - 8 - long].map((left) => [left, y + dy - 7, left + long, y + dy + 6]));
+    const places = [0, -12, 12, -24, 24].flatMap((dy) => [x + 8, x - 8 - long].map((left) => [left, y + dy - 6, left + long, y + dy + 6]));
     const box = places.find(([l, t, r, b]) => l > MARGIN.left && r < width &&
       !taken.some((other) => l < other[2] && r > other[0] && t < other[3] && b > other[1]));
     if (!box) return null;
@@ -78,15 +78,15 @@ export function quadrantsBlock({ title, items, cuts }) {
   if (!items.some(({ x, y }) => x || y)) return el("p.empty", null, "No event comes up with another more than chance explains.");
   const [right, top] = ["x", "y"].map((axis) => 1.12 * Math.max(...items.map((item) => item[axis])));
   const plot = chart(title, QUADRANT_HEIGHT, (width) => {
-    const { x, y, axes } = plane(width, QUADRANT_HEIGHT, [-0.03 * right, right], [-0.04 * top, top], ["Dependence", "Influence"], decimal);
+    const { x, y, axes } = plane(width, QUADRANT_HEIGHT, [-0.03 * right, right], [-0.12 * top, top], ["Dependence", "Influence"], decimal);
     const points = items.map((item) => ({ name: item.name, x: x(item.x), y: y(item.y) }));
     const corner = (name, a, b, anchor) => svg("text.corner-name", { x: a, y: b, "text-anchor": anchor }, name);
     const [cutX, cutY] = [x(cuts[0]), y(cuts[1])];
     return [
       axes,
-      svg("path.line.chance", { d: `M${cutX},${y(top)}V${y(-0.04 * top)}M${MARGIN.left},${cutY}H${x(right)}` }),
+      svg("path.line.chance", { d: `M${cutX},${y(top)}V${y(-0.12 * top)}M${MARGIN.left},${cutY}H${x(right)}` }),
       corner("Drivers", MARGIN.left + 4, y(top) + 10, "start"), corner("Relays", x(right), y(top) + 10, "end"),
-      corner("Autonomous", MARGIN.left + 4, cutY + 14, "start"), corner("Dependent", x(right), cutY + 14, "end"),
+      corner("Autonomous", MARGIN.left + 4, y(-0.1 * top), "start"), corner("Dependent", x(right), y(-0.1 * top), "end"),
       pointLabels(points, width),
       items.map((item, at) => svg("circle.point", {
         cx: points[at].x, cy: points[at].y, r: 5.5, ...pressable(`${item.name}: ${item.quadrant}`, () => openTargets([item])),

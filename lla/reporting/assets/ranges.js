@@ -15,7 +15,8 @@ export function rangesBlock({ items, format, baseline, parts }) {
 
   function range(item) {
     const { value, low, high } = item;
-    const side = low === null ? "unsure" : low > baseline ? "above" : high < baseline ? "below" : "unsure";
+    const sure = item.sure ?? (low !== null && (low > baseline || high < baseline));
+    const side = !sure ? "unsure" : value > baseline ? "above" : "below";
     const label = low === null ? shown(value) : `${shown(value)}, 95% interval ${shown(low)} to ${shown(high)}`;
     return el("li.range", null,
       el("span.name", null, targetLink(item)),

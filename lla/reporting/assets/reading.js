@@ -1,5 +1,5 @@
 // What a theme, word, pair or cell opens: its ideas, with the matching words marked.
-import { CLASSES, about, allRows, data, holdsAll } from "./data.js";
+import { CLASSES, allRows, data, holdsAll } from "./data.js";
 import { button, el, own } from "./dom.js";
 import { capital, counted, percent, whole } from "./format.js";
 import { classMark, ideaCard, ideaList } from "./cards.js";
@@ -46,11 +46,16 @@ export function openLink([low, high, phrase]) {
   openIdeas("Word pair", phrase, { runs: [run, [run[1], run[0]]] });
 }
 
-export function openPhrase(phrase, query = {}) {
+/** Return the runs of words to look for. A negated phrase may start with words of its negation. */
+export function phraseRuns(phrase) {
   const run = phraseWords(phrase);
-  const eyebrow = [run.length > 1 ? "Word pair" : "Word", ...(query.where ?? []).map(([, value]) => value)];
-  // A phrase may show a negated word with the words that lie between it and its negation.
-  const runs = choose({ runs: [run] }).length ? [run] : [run.slice(-2)];
+  const shorter = [run, run.slice(-2), run.slice(0, 2)];
+  return [shorter.find((each) => choose({ runs: [each] }).length) ?? run];
+}
+
+export function openPhrase(phrase, query = {}) {
+  const runs = phraseRuns(phrase);
+  const eyebrow = [runs[0].length > 1 ? "Word pair" : "Word", ...(query.where ?? []).map(([, value]) => value)];
   openIdeas(eyebrow.join(" · "), phrase, { ...query, runs });
 }
 
@@ -70,7 +75,7 @@ export function openTheme(theme) {
     [classMark(theme.theme_class), `${capital(theme.theme_class)} theme ${theme.theme}`],
     theme.label,
     query,
-    el("p", null, `${counted(theme.ideas, "idea")}, ${percent(theme.ideas / about.ideas)} of all${people}. `,
+    el("p", null, `${counted(theme.ideas, "idea")}, ${percent(theme.share)} of all${people}. `,
       `${capital(theme.theme_class)} means ${CLASSES[theme.theme_class]}.`),
     parts.length > 1 && chipRow("Sub-themes", parts),
     chipRow("Its phrases", theme.top_pairs.map((phrase) => chip(() => openPhrase(phrase), own(phrase)))),

@@ -26,12 +26,12 @@ const DRAWINGS = {
   volume: volumeBlock,
 };
 
-/** Set the names that a sentence quotes in bold, without their quotes. */
+/** Set the names that a sentence quotes in bold. Only one with commas keeps quotes. */
 function withNames(sentence) {
   const parts = sentence.split(/(“[^”]*”|(?<=^|[ (])(?:'[^']+'|"[^"]+")(?=$|[ .,;:)]))/);
   return parts.map((part, at) => {
     if (at % 2 === 0) return part;
-    return part[0] === "“" ? own(part) : el("b", null, own(part.slice(1, -1)));
+    return part[0] === "“" ? own(part) : el("b", null, own(part.includes(",") ? `“${part.slice(1, -1)}”` : part.slice(1, -1)));
   });
 }
 

@@ -2,22 +2,25 @@
 import { ideas } from "./data.js";
 import { button, el, own, paged, refill } from "./dom.js";
 import { capital, formatted, shortened, whole } from "./format.js";
-import { themeLink } from "./cards.js";
 import { openIdea } from "./explanation.js";
-import { openPhrase } from "./reading.js";
-import { openTargets, targetLink } from "./targets.js";
+import { namedTarget, openTargets, targetLink } from "./targets.js";
 
 const FIRST_ROWS = 10;
 
-function tableCell(value, name, format, targets) {
-  const link = (open, text) => button(".text-link", open, text);
-  if (value === null) return el(name === "theme" || format?.facet ? "td" : "td.number", null, "–");
-  if ((format ?? name) === "theme" && typeof value === "number") return el("td", null, themeLink(value));
-  if (format === "opens" && value) return el("td.number", null, link(() => openTargets(targets), whole(value)));
-  if (typeof value !== "string") return el("td.number", null, formatted(value, format));
-  if (name === "phrase" || name === "word") return el("td", null, link(() => openPhrase(value), own(value)));
-  if (format?.facet) return el("td", null, targetLink({ facet: format.facet, name: value }));
-  return el("td", null, own(shortened(value, 240)));
+/** Return what a cell stands for, if it is a theme, a phrase or a value of a facet. */
+function cellTarget(value, name, format) {
+  if (value === null) return null;
+  if (format?.facet) return { facet: format.facet, name: value };
+  if (format === "named") return namedTarget(value);
+  if (typeof value === "number") return (format ?? name) === "theme" ? { theme: value } : null;
+  return typeof value === "string" && (name === "phrase" || name === "word") ? { phrase: value } : null;
+}
+
+function tableCell(value, format, target, targets) {
+  if (target) return el("td.words", null, targetLink(target));
+  if (typeof value === "string") return el(value.length > 20 ? "td.words" : "td", null, own(shortened(value, 240)));
+  const opens = format === "opens" && value;
+  return el("td.number", null, opens ? button(".text-link", () => openTargets(targets), whole(value)) : formatted(value, format));
 }
 
 /**
@@ -29,16 +32,17 @@ export function tableBlock({ columns, cells, formats, rows, total }) {
     .filter(({ row }) => row !== null);
   if (!lines.length) return el("p.empty", null, "None.");
   const [body, foot] = [el("tbody"), el("div.table-foot")];
+  const numeric = columns.map((name, at) =>
+    (formats[at] ?? name) !== "theme" && lines.every(({ values }) => typeof values[at] !== "string"));
 
   function tableRow({ values, row }) {
     const words = values[formats.indexOf("words")];
-    const targets = values.flatMap((value, at) => {
-      if (value !== null && formats[at]?.facet) return { facet: formats[at].facet, name: value, words };
-      return value !== null && columns[at] === "theme" ? { theme: value } : [];
-    });
+    const meanings = values.map((value, at) => cellTarget(value, columns[at], formats[at]));
+    const targets = meanings.filter(Boolean).map((target) => ({ ...target, words }));
+    const cell = (value, at) => (value === null && !numeric[at] ? el("td", null, "–") : tableCell(value, formats[at], meanings[at], targets));
     return el("tr", null,
       rows && el("td.wide", null, button(".text-link", () => openIdea(row), own(shortened(ideas.text[row] || ideas.id[row], 140)))),
-      values.map((value, at) => tableCell(value, columns[at], formats[at], targets)));
+      values.map(cell));
   }
 
   function fill() {
@@ -47,16 +51,15 @@ export function tableBlock({ columns, cells, formats, rows, total }) {
   }
 
   const heads = columns.map((name, at) => {
-    const numeric = (formats[at] ?? name) !== "theme" && lines.every(({ values }) => typeof values[at] !== "string");
     const sort = () => {
-      const falling = head.ariaSort ? head.ariaSort === "ascending" : numeric;
+      const falling = head.ariaSort ? head.ariaSort === "ascending" : numeric[at];
       for (const each of heads) each.ariaSort = null;
       head.ariaSort = falling ? "descending" : "ascending";
       const compare = (a, b) => (a === null) - (b === null) || (falling ? -1 : 1) * ((a > b) - (a < b));
       lines.sort((a, b) => compare(a.values[at], b.values[at]));
       fill();
     };
-    const head = el(numeric ? "th.number" : "th", { scope: "col" }, button("", sort, own(capital(name.replaceAll("_", " ")))));
+    const head = el(numeric[at] ? "th.number" : "th", { scope: "col" }, button("", sort, own(capital(name.replaceAll("_", " ")))));
     return head;
   });
   fill();

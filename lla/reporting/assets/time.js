@@ -84,7 +84,7 @@ function spark(item, { facet, periods }) {
       ]),
     ];
   });
-  const change = trend !== "steady" && ` ${percent(item.early_share)} → ${percent(item.late_share)}`;
+  const change = trend !== "steady" && ` ${formatted(item.early_share, "fine")} → ${formatted(item.late_share, "fine")}`;
   return el(`li.spark.${trend}`, null, el("p.name", null, targetLink(item)), el("p.trend", null, TRENDS[trend], change), plot);
 }
 

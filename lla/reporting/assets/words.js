@@ -4,6 +4,7 @@ import { CLASSES, about, allRows, ideas, lazy, ragged } from "./data.js";
 const codesOf = ragged(ideas.words, ideas.word_counts);
 const wordIn = (code) => Math.floor(code / 10);
 const LETTERS = /[\p{L}\p{M}\p{N}\u00ad\u200c]+/gu;
+const JOINER = /^[-‐·.'’&_]$/;
 const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}]/u;
 const LONGEST_UNSPACED = 8;
 
@@ -26,18 +27,27 @@ const dictionary = lazy(() => {
 });
 
 export function wordFor(text) {
-  const plain = text.normalize("NFKC").replace(/[\u00ad\u064b-\u0652\u0640]/g, "");
+  const plain = text.normalize("NFKC").replace(/[\u00ad\u064b-\u0652\u0640]/g, "").replace("’", "'");
   const known = dictionary();
-  return known.get(text) ?? known.get(plain.toLowerCase()) ?? known.get(plain.toLocaleLowerCase("tr"));
+  const turkish = () => known.get(plain.replaceAll("İ", "i").replaceAll("I", "ı").toLowerCase());
+  return known.get(text) ?? known.get(plain.toLowerCase()) ?? turkish();
 }
 
 /** Return the content words of a text, each with its start and end. */
 export function locate(text) {
   const found = [];
-  for (const { 0: run, index } of text.matchAll(LETTERS)) {
+  const runs = [...text.matchAll(LETTERS)].map(({ 0: run, index }) => [index, index + run.length]);
+  for (let at = 0; at < runs.length; at++) {
+    const start = runs[at][0];
+    // The longest known word wins, as "multi-agent" or "col·laboració" is one.
+    let last = at;
+    while (last < at + 3 && runs[last + 1] && JOINER.test(text.slice(runs[last][1], runs[last + 1][0]))) last++;
+    while (last > at && wordFor(text.slice(start, runs[last][1])) === undefined) last--;
+    const end = runs[(at = last)][1];
+    const run = text.slice(start, end);
     const word = wordFor(run);
-    if (word !== undefined) found.push({ word, start: index, end: index + run.length });
-    else if (UNSPACED.test(run)) found.push(...locateUnspaced(run, index));
+    if (word !== undefined) found.push({ word, start, end });
+    else if (UNSPACED.test(run)) found.push(...locateUnspaced(run, start));
   }
   return found;
 }

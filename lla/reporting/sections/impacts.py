@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _EVENT = "event"
 _MOST_EVENTS = 40
 _FORMATS = {
-    **dict.fromkeys(("event", "given"), {"facet": _EVENT}),
+    **{name: {"facet": _EVENT} for name in ("event", "given")},
     **dict.fromkeys(("share", "low", "high", "others_share"), "percent"),
     **dict.fromkeys(("share_of_theme", "share_of_event"), "percent"),
     "lift": "times",
@@ -65,20 +65,25 @@ def _matrix(result: "CrossImpact", events: pl.DataFrame, present: int) -> Block:
     )
     note = (
         "Of the ideas on the row’s event, the share that are also on the column’s. Blue is more "
-        "than the column’s usual share, orange less. ▲ and ▼ mark what chance cannot explain, and "
-        f"a line under a figure the paper’s “strong”: above {result.threshold:.0%}."
+        "than the column’s usual share, orange less. ▲ marks more than chance can explain. "
+        f"Underlined figures are “strong” in the paper’s sense: above {result.threshold:.0%}."
     )
     if 0 < result.labelled < result.total:
         note += " Counts are estimates, so a cell may open more or fewer ideas."
     if present > len(events):
         note += f" These are the {len(events)} largest events."
-    cells = result.impacts.select(
-        *("low", "high", "lift", "strong"),
-        down="given",
-        across="event",
+    # Most pairs of events surely avoid each other, and marking those would hide the links.
+    raised = pl.col("significant") & (pl.col("lift") > 1)
+    cells = result.impacts.rename({"given": "down", "event": "across"}).select(
+        "down",
+        "across",
+        "low",
+        "high",
+        "lift",
+        "strong",
         value="probability",
         ideas="both",
-        sure="significant",
+        sure=raised,
     )
     return heat_block("When one comes up, how often does another?", note, heads, heads, cells)
 
@@ -86,7 +91,7 @@ def _matrix(result: "CrossImpact", events: pl.DataFrame, present: int) -> Block:
 def _quadrants(events: pl.DataFrame, present: pl.DataFrame) -> Block:
     return block(
         "quadrants",
-        "Influence and dependence",
+        "Quadrants of influence and dependence",
         "Influence is how much more often other events come up when this one does. Dependence is "
         "how much more often it comes up when others do. Neither shows a cause.",
         items=events.select(

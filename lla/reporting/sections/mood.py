@@ -57,7 +57,8 @@ def tone_section(result: "Tone", privacy: Privacy) -> Section:
 def _ranges(title: str, note: str, table: pl.DataFrame, *names: pl.Expr) -> Block:
     largest = table.drop_nulls("polarity").sort(-pl.col("ideas"), maintain_order=True)
     rows = largest.head(_MOST_ROWS).sort(-pl.col("polarity"), maintain_order=True)
-    items = rows.select(*names, "low", "high", value="polarity")
+    sure = pl.col("finding").is_not_null()
+    items = rows.select(*names, "low", "high", value="polarity", sure=sure)
     return block("ranges", title, note, items=items, format="signed", baseline=0)
 
 

@@ -13,11 +13,12 @@ if TYPE_CHECKING:
     from lla.lenses.timeline import Trends
 
 _MOST_PERIODS = 240
-_MOST_LINES = 60
+_MOST_LINES = 100
+_LINES_IN_A_ROW = 4
 # Thin periods at the ends are left off if the rest hold this share of the ideas.
 _BULK = 0.9
 _BASS = {"m": "total, m", "p": "innovation, p", "q": "imitation, q"}
-_SHARES = dict.fromkeys(("early_share", "late_share", "share", "usual_share"), "percent")
+_SHARES = dict.fromkeys(("early_share", "late_share", "share", "usual_share"), "fine")
 
 
 def trends_section(result: "Trends", privacy: Privacy) -> Section:
@@ -62,9 +63,15 @@ def period_facet(analysis: Analysis, periods: pl.DataFrame, unit: str) -> Facet:
 
 
 def _lines(things: pl.DataFrame, series: pl.DataFrame, key: str, periods: pl.DataFrame) -> list:
-    """Return each thing's shares by period: the rising first, then the falling."""
-    order = pl.col("trend").replace_strict({"rising": 0, "falling": 1}, default=2)
-    things = things.filter(pl.col("ideas") > 0).sort(order, -pl.col("ideas"), key).head(_MOST_LINES)
+    """Return each thing's shares by period: rows of the surest risers and fallers, then the rest."""
+    steady = pl.col("trend") == "steady"
+    things = (
+        things.filter(pl.col("ideas") > 0)
+        .sort(pl.when(~steady).then("p_value"), -pl.col("ideas"), key, nulls_last=True)
+        .with_columns(row=pl.int_range(pl.len()).over("trend") // _LINES_IN_A_ROW)
+        .sort(steady, "row", pl.col("trend") != "rising", maintain_order=True)
+        .head(_MOST_LINES)
+    )
     cells = series.join(periods.select("period", voices="distinct_ideas"), "period").sort("period")
     fit = pl.col("bass") / pl.col("voices") if "bass" in cells.columns else pl.lit(None, pl.Float64)
     lines = cells.with_columns(fit=fit).group_by(key).agg("fit", shares="share")
@@ -108,5 +115,5 @@ def _tables(result: "Trends") -> list[Block]:
             "own accord (p) and some after others did (q).",
         ),
     ]
-    formats = {**_SHARES, "when": {"facet": result.period}}
+    formats = {**_SHARES, "when": {"facet": result.period}, "name": "named", "ideas": "opens"}
     return [table_block(*table, formats=formats) for table in tables if len(table[1])]

@@ -1,4 +1,4 @@
-"""The sections on how well the rank does, and on what it learnt from a jury."""
+"""The sections on how well the rank does, and on what it learned from a jury."""
 
 from typing import TYPE_CHECKING
 
@@ -21,8 +21,8 @@ _TESTS = {
     "p_adjusted": "corrected p",
     "significant": "beyond chance",
 }
-_FORMATS = {"found in top tenth": "percent", "corrected p": "chance"}
-_ORDERS = {"learned": "Learnt order", "default": "Default order", "word_count": "Word count"}
+_FORMATS = {"found in top tenth": "percent", "corrected p": "chance", "effect size": "fixed"}
+_ORDERS = {"learned": "Learned order", "default": "Default order", "word_count": "Word count"}
 
 
 def evaluation_section(result: "Evaluation", privacy: Privacy) -> Section:
@@ -45,7 +45,7 @@ def evaluation_section(result: "Evaluation", privacy: Privacy) -> Section:
     gains = block(
         "curves",
         "Gains",
-        f"How much of {found} a reader has found, going down each order. Higher is better.",
+        f"The share of {found} that a reader finds, going down each order.",
         lines=lines,
         shown=len(leading),
         x="Share of the ideas read",
@@ -63,7 +63,7 @@ def evaluation_section(result: "Evaluation", privacy: Privacy) -> Section:
         "ranges",
         "Each score against the outcome",
         f"{meaning} The line is the 95% interval.",
-        items=figures.select(name, "low", "high", value=result.measure),
+        items=figures.select(name, "low", "high", value=result.measure, sure="significant"),
         baseline=0.5 if binary else 0,
         format="fixed",
         half=True,
@@ -78,7 +78,7 @@ def evaluation_section(result: "Evaluation", privacy: Privacy) -> Section:
 
 
 def learning_section(result: "Learning", privacy: Privacy) -> Section:
-    """Show how well the learnt order predicts the jury, its words, and what to judge next."""
+    """Show how well the learned order predicts the jury, its words, and what to judge next."""
     orders = result.validation.drop_nulls("correlation")
     sides = [
         {"name": side, "phrases": words["word", "ideas"].rows()}

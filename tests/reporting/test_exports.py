@@ -1,0 +1,61 @@
+from datetime import date
+
+import networkx
+import openpyxl
+import polars as pl
+import pytest
+
+import lla
+from lla.reporting import workbook
+
+TEXTS = ["=1+1 more bike lanes", "@SUM(A1) bike lanes", "<r><t>trees</t></r>", "Bell\x07 tower"]
+
+
+def sheet_rows(book, name):
+    return [dict(zip(next(book[name].values), row, strict=True)) for row in book[name].values][1:]
+
+
+def test_the_workbook_keeps_text_as_text_and_numbers_as_numbers(tmp_path):
+    table = {
+        "text": TEXTS,
+        "votes": ["3", "-4", "", "10"],
+        "postcode": ["007", "120", "5", "6"],
+        "day": [date(2025, 1, day) for day in range(1, 5)],
+        "=name": [0.5, float("nan"), float("inf"), None],
+    }
+    analysis = lla.analyze(pl.DataFrame(table))
+    book = openpyxl.load_workbook(lla.report(analysis, tmp_path, xlsx=True) / "report.xlsx")
+    assert book.sheetnames == ["ideas", "themes", "pairs"]
+    assert all(cell.data_type != "f" for sheet in book for row in sheet for cell in row)
+    rows = sheet_rows(book, "ideas")
+    assert [row["text"].strip() for row in rows[:3]] == TEXTS[:3]
+    assert [row["votes"] for row in rows] == [3, -4, None, 10]
+    assert [row["rank"] for row in rows] == analysis.ideas["rank"].to_list()
+    assert (rows[0]["id"], rows[0]["postcode"], rows[0]["=name"]) == ("1", "007", 0.5)
+    assert rows[3]["day"].date() == date(2025, 1, 4)
+
+
+def test_a_long_table_continues_on_further_sheets(tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "SHEET_ROWS", 2)
+    tables = {"ideas": pl.DataFrame({"n": range(5)}), "none": pl.DataFrame(schema={"n": pl.String})}
+    workbook.write_workbook(tables, tmp_path / "book.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "book.xlsx")
+    assert book.sheetnames == ["ideas", "ideas_2", "ideas_3", "none"]
+    assert [row["n"] for name in book.sheetnames for row in sheet_rows(book, name)] == [*range(5)]
+
+
+@pytest.mark.parametrize("format", ["graphml", "gexf"])
+def test_the_network_reads_back(format, tmp_path):
+    analysis = lla.analyze(["More bike lanes", "Safer bike lanes", "Paint bike lanes"])
+    analysis = lla.edit(analysis, rename={0: "<Cycling> & \x07more"})
+    path = lla.report(analysis, tmp_path, network=format) / f"network.{format}"
+    graph = getattr(networkx, f"read_{format}")(path)
+    assert networkx.utils.edges_equal(graph.edges, analysis.to_networkx().edges)
+    assert graph.edges["bike", "lanes"]["ideas"] == 3
+    assert graph.nodes["bike"]["theme_label"].startswith("<Cycling> &")
+
+
+def test_csv_files_run_no_formula(tmp_path):
+    out = lla.report(lla.analyze(TEXTS), tmp_path)
+    assert (out / "ideas.csv").read_bytes().startswith("\ufeff".encode())
+    assert pl.read_csv(out / "ideas.csv")["text"][:2].to_list() == ["'" + t for t in TEXTS[:2]]

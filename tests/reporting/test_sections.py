@@ -1,0 +1,108 @@
+"""The sections of further results, in a browser."""
+
+import polars as pl
+import pytest
+
+import lla
+from lla.reporting import plot
+
+
+def section(page, name):
+    return page.locator(f"section[aria-label='{name}']")
+
+
+def test_every_result_has_a_section_with_its_findings(page, town_results):
+    titles = ["Shortlist", *(result.title for result in list(town_results.values())[1:])]
+    assert page.locator("nav a").all_inner_texts()[3:] == [*titles, "Method"]
+    text = page.inner_text("main")
+    assert town_results["evaluate"].verdict in text
+    assert f"lla {lla.__version__}" in text
+    for slip in ("NaN", "undefined", "null", "[object", "[phone]"):
+        assert slip not in text
+    assert page.locator("[d*=NaN], [x=NaN], [y=NaN], [style*=NaN]").count() == 0
+
+
+def test_the_shortlist_keeps_its_order_and_reasons(page, town_results, listed):
+    shortlist, shown = town_results["shortlist"], section(page, "Shortlist")
+    assert listed(shown) == shortlist["id"].to_list()
+    assert shown.locator(".reason").all_inner_texts() == shortlist["reason"].to_list()
+
+
+def test_the_gains_chart_takes_a_further_score(page):
+    shown = section(page, "Evaluation")
+    assert shown.locator(".legend span").all_inner_texts() == ["rank", "word count", "chance"]
+    shown.locator("select").select_option(label="novelty")
+    assert shown.locator(".chart .series-2").count() == 1
+
+
+def test_a_table_sorts(page, town_results):
+    tests = section(page, "Evaluation").locator("table")
+    tests.get_by_text("AUC").click()
+    best = town_results["evaluate"].metrics["auc"].max()
+    assert tests.locator("tbody td").nth(1).inner_text() == f"{best:.2f}"
+
+
+def test_a_cell_of_the_heat_map_opens_its_ideas(page, town_results, listed, groups_of):
+    impacts = town_results["cross_impact"]
+    given, event = impacts.impacts.sort("both")["given", "event"].row(-1)
+    cell = section(page, "Cross impact").get_by_label(f"{given} → {event}:")
+    cell.click()
+    panel = page.locator("#panel")
+    assert groups_of(listed(panel)) == groups_of(impacts.ideas(given, event)["id"])
+    assert panel.locator("mark").count() > 0
+    page.keyboard.press("Escape")
+    cell.press("ArrowLeft" if event != impacts.events["event"][0] else "ArrowRight")
+    assert page.locator(":focus").get_attribute("aria-label") != cell.get_attribute("aria-label")
+
+
+def test_a_theme_opens_its_divisive_ideas(page, town_results, listed, groups_of):
+    section(page, "Support").locator(".part.divisive").first.click()
+    ideas, shown = town_results["support"].ideas, listed(page.locator("#panel"))
+    theme = ideas.filter(id=shown[0])["theme"].item()
+    assert groups_of(shown) == groups_of(ideas.filter(theme=theme, stance="divisive")["id"])
+
+
+def test_groups_open_their_themes_and_shared_pairs(page, town, listed, groups_of):
+    groups, panel = section(page, "Groups"), page.locator("#panel")
+    groups.get_by_label(f"{town.themes['label'][0]} → Highcroft:").click()
+    expected = town.ideas.filter(theme=0, district="Highcroft")
+    assert groups_of(listed(panel)) == groups_of(expected["id"])
+    page.keyboard.press("Escape")
+    groups.get_by_label("Highcroft → Kiln End:").click()
+    panel.locator(".chip").first.click()
+    districts = town.ideas.filter(pl.col("id").is_in(listed(panel)))["district"]
+    assert set(districts) == {"Highcroft", "Kiln End"}
+
+
+def test_a_period_opens_its_ideas(page, town, listed, groups_of):
+    section(page, "Trends").get_by_label("2025-03:").click()
+    march = town.ideas.filter(
+        pl.col("date").str.starts_with("2025-03"), pl.col("set_aside").is_null()
+    )
+    assert groups_of(listed(page.locator("#panel"))) == groups_of(march["id"])
+
+
+def test_a_jury_quadrants_and_votes_in_favour(town, town_table, visit, listed, tmp_path):
+    marks = town_table["votes_for"].cast(int).to_list()
+    learned = lla.learn(town, [mark if row % 2 else None for row, mark in enumerate(marks)])
+    names = [["A", "B"], ["A", "B"], ["A"], ["C"], ["C"], []]
+    events = {"A": "bus", "B": "library", "C": "flood"}
+    impacts = lla.cross_impact(town, events, known=[names[row % 6] for row in range(len(marks))])
+    shown = visit(lla.report(learned, tmp_path, impacts, lla.support(town, "votes_for")))
+    assert "learned from the jury" in shown.inner_text("#overview")
+    assert listed(section(shown, "Jury")) == learned.learning.suggestions["id"].to_list()
+    assert "×" in shown.inner_text(".first .support")
+    shown.locator(".point[aria-label^='C:']").press("Enter")
+    assert shown.inner_text("#panel h2") == "C"
+
+
+def test_a_notebook_shows_one_plot_in_a_frame(town, visit, tmp_path):
+    (tmp_path / "notebook.html").write_text(
+        f"<meta charset='utf-8'>{plot(town, part='network')._repr_html_()}", "utf-8"
+    )
+    frame = visit(tmp_path / "notebook.html").frame_locator("iframe")
+    frame.locator(".island-title").first.click()
+    assert frame.locator("#panel .idea").count() > 0
+    assert frame.locator("section").count() == 1
+    with pytest.raises(lla.LlaError, match="'network'"):
+        plot(town, part="pie")
