@@ -96,7 +96,7 @@ def play(texts: list[str]) -> tuple[np.ndarray, Rewards]:
     """Return the share of the copy groups that each row beats, and the rewards."""
     parsed = parse(tokenize(texts))
     model, votes = fit_game(parsed, paper=False)
-    rewards = model.reward(parsed, votes, np.zeros(len(texts), int))
+    rewards = model.reward(parsed, votes)
     field = np.sort(rewards.mixed_value[parsed.voters])
     return np.searchsorted(field, rewards.mixed_value) / len(field), rewards
 

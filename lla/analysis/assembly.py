@@ -1,6 +1,6 @@
 """From themes and the game to an `Analysis`. A fit and an edit both end here."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -13,33 +13,53 @@ from lla.analysis.pair_table import shared_pair_themes
 from lla.analysis.result import Analysis
 from lla.analysis.scoring import class_counts, score_rows
 from lla.analysis.theme_table import theme_table
-from lla.game import GameModel
+from lla.game import GameModel, Rewards
 from lla.graph import ThemeModel
+from lla.text import Parsed
+from lla.text.ragged import Ints
 from lla.text.vectors import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Themed:
+    """All that follows from the themes alone: their ``table`` by index, and the pairs' themes."""
+
+    model: ThemeModel
+    placement: Placement
+    table: pl.DataFrame
+    pair_themes: tuple[Ints, Ints]
+    copies: dict[str, pl.Series]
+
+
+def describe_themes(
+    rows: pl.DataFrame, parsed: Parsed, model: ThemeModel, placement: Placement, options: Options
+) -> Themed:
+    """Class and name the themes."""
+    copies = copy_groups(rows["id"], parsed.leader, rounds_of(rows, options))
+    authors = None if options.author is None else rows[options.columns[options.author]]
+    table = theme_table(parsed, placement, copies["duplicate_of"].fill_null(rows["id"]), authors)
+    pair_themes = shared_pair_themes(parsed, placement.theme, model)
+    return Themed(model, placement, table, pair_themes, copies)
 
 
 def assemble(
     rows: pl.DataFrame,
     crowd: Crowd,
-    themes: ThemeModel,
-    placement: Placement,
+    themed: Themed,
     game: GameModel,
+    rewards: Rewards,
     options: Options,
     remarks: tuple[str, ...],
 ) -> Analysis:
-    """Class and name the themes, then score and rank every row."""
-    parsed, rounds = crowd.parsed, rounds_of(rows, options)
-    groups = copy_groups(rows["id"], crowd.leader, rounds)
-    authors = None if options.author is None else rows[options.columns[options.author]]
-    table = theme_table(crowd, placement, groups["duplicate_of"].fill_null(rows["id"]), authors)
+    """Score and rank every row."""
+    placement, table = themed.placement, themed.table
     catalog = table.select("theme", theme_label="label", theme_class="theme_class")
-    pair_themes = shared_pair_themes(parsed, placement.theme, themes)
-    model = Model(crowd.reading, themes, catalog, *pair_themes, game)
+    model = Model(crowd.reading, themed.model, catalog, *themed.pair_themes, game)
     if options.paper:
         model = _with_total_expertise(model, crowd, placement)
-    scores = score_rows(model, parsed, placement.theme, placement.weak, crowd.votes)
+    scores = score_rows(model, crowd.parsed, placement.theme, placement.weak, rewards)
     merit = scores["merit"].to_numpy()
-    ideas = idea_table(rows, scores, **groups, **ranks(merit, rounds))
+    ideas = idea_table(rows, scores, **themed.copies, **ranks(merit, rounds_of(rows, options)))
     return Analysis(ideas, table.sort("theme"), options, model, crowd, placement, merit, remarks)
 
 

@@ -28,14 +28,14 @@ class Seeds:
 
 def read_codebook(codebook: Mapping[Any, Any], parsed: Parsed, reading: Reading) -> Seeds:
     """Look up each theme's words. A word that several themes list tells none of them apart."""
-    used, found, missing = np.flatnonzero(parsed.word_ideas), {}, []
+    found, missing = {}, []
     for name, given in codebook.items():
         terms = re.split(r"\s*,\s*", given) if isinstance(given, str) else given
         terms = list(terms) if isinstance(terms, Iterable) else [terms]
         if not str(name).strip() or not all(isinstance(term, str) for term in terms):
             raise LlaError('A codebook maps names to words, such as {"Cycling": ["bike", "lane"]}.')
         words = tokenize(terms or [""], reading).words
-        known = np.isin(words.ids, used)
+        known = np.isin(words.ids, np.flatnonzero(parsed.word_ideas))
         missing += [term for row, term in enumerate(terms) if row not in words.rows[known]]
         found[str(name).strip()] = np.unique(words.ids[known])
     themes = np.bincount(np.concatenate([np.zeros(0, int), *found.values()]))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lla.analysis.assembly import assemble, with_learned_order
+from lla.analysis.assembly import assemble, describe_themes, with_learned_order
 from lla.analysis.model import Placement
 from lla.analysis.options import check_count
 from lla.analysis.references import find_theme, plain_label
@@ -139,9 +139,10 @@ def _apply(draft: _Draft, analysis: Analysis) -> Analysis:
     if not np.array_equal(theme, old.theme):
         themes = theme_model(crowd.parsed.voter_words, theme)
     rows = analysis.ideas[["id", "text", "set_aside", *options.columns.values()]]
-    edited = assemble(
-        rows, crowd, themes, placement, analysis.model.game, options, analysis.remarks
-    )
+    themed = describe_themes(rows, crowd.parsed, themes, placement, options)
+    game = analysis.model.game
+    rewards = game.reward(crowd.parsed, crowd.votes)
+    edited = assemble(rows, crowd, themed, game, rewards, options, analysis.remarks)
     labels = [plain_label(label) for label in edited.themes["label"]]
     for name in filter(None, names):
         if labels.count(plain_label(name)) > 1:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from lla.analysis.assembly import assemble
+from lla.analysis.assembly import Themed, assemble, describe_themes
 from lla.analysis.continuity import continue_numbers, inherit
 from lla.analysis.discovery import discover, read_codebook
 from lla.analysis.features import describe_attributes, feature_lists
@@ -12,9 +12,12 @@ from lla.analysis.options import Options
 from lla.analysis.result import Analysis
 from lla.analysis.rows import admitted_texts, read_rows, set_aside_counts
 from lla.errors import LlaError
-from lla.game import fit_game
+from lla.game import GameModel, Rewards, fit_game
+from lla.graph import Network
 from lla.io import Corpus
 from lla.text import Reading
+from lla.text.cores import side_by_side
+from lla.text.vectors import Floats
 
 Progress = Callable[[str, float], None]
 
@@ -32,32 +35,38 @@ def fit_corpus(
     features = feature_lists(options.attributes, corpus, options.date_order)
     rows, parsed = read_rows(corpus, reading, features, copies_vote=options.paper)
     if len(parsed.voters) == 0:
+        counts = set_aside_counts(rows.select("set_aside", rows=1))
         raise LlaError(
-            f"There is no text to analyse: all {set_aside_counts(rows.select('set_aside', rows=1))} are set "
-            "aside. Check the text column (--text / text=) and any filter."
+            f"There is no text to analyse, as every row is set aside: {counts}. "
+            "Check the text column (--text / text=) and any filter."
         )
     frozen = parsed.tokens.frozen_reading()
     seeds = read_codebook(codebook, parsed, frozen)
     heritage = inherit(previous, corpus, parsed) if previous else None
-    grouping, placement = discover(
-        parsed,
-        options,
-        seeds,
-        heritage.theme if heritage else None,
-        lambda share: report("Finding themes", 0.45 + 0.25 * share),
-    )
-    if heritage:
-        placement = continue_numbers(heritage, placement)
 
-    report("Ranking", 0.7)
-    game, votes = fit_game(parsed, options.paper)
+    def find_themes() -> tuple[Themed, Network]:
+        start = heritage.theme if heritage else None
+        grouping, placement = discover(
+            parsed, options, seeds, start, lambda done: report("Finding themes", 0.5 + 0.2 * done)
+        )
+        if heritage:
+            placement = continue_numbers(heritage, placement)
+        return describe_themes(rows, parsed, grouping.model, placement, options), grouping.network
+
+    def play() -> tuple[GameModel, Floats, Rewards]:
+        game, votes = fit_game(parsed, options.paper)
+        return game, votes, game.reward(parsed, votes)
+
+    (themed, network), (game, votes, rewards) = side_by_side(
+        find_themes, play, len(parsed.words.ids)
+    )
+    report("Ranking", 0.9)
     texts = admitted_texts(corpus.texts, corpus.set_aside)
-    crowd = Crowd(texts, frozen, parsed.leader, parsed.voters, votes, grouping.network, features)
+    crowd = Crowd(texts, frozen, parsed.leader, parsed.voters, votes, network, features)
     guessed = language_remarks(reading, frozen) if corpus.text_columns else []
     guessed += describe_attributes(options.attributes, corpus)
     remarks = (*corpus.notes, *guessed, *seeds.remarks)
-    crowd = knowing(crowd, parsed=parsed)
-    return assemble(rows, crowd, grouping.model, placement, game, options, remarks)
+    return assemble(rows, knowing(crowd, parsed=parsed), themed, game, rewards, options, remarks)
 
 
 def language_remarks(asked: Reading, found: Reading) -> list[str]:

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from lla.analysis.learned_subjects import Subjects, fit_subjects
 from lla.analysis.learned_terms import Terms, Wording, fit_wording
 from lla.text import Parsed
-from lla.text.chunks import on_all_cores
+from lla.text.cores import on_all_cores
 from lla.text.forms import BREAK
 from lla.text.ragged import Ints, offsets_of, row_sums
 from lla.text.vectors import Floats

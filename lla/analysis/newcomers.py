@@ -72,7 +72,7 @@ def score_corpus(
     # Every row speaks for itself, so that no new row changes the result of another.
     rows, parsed = read_rows(corpus, model.reading, features, copies_vote=True)
     theme, weak = model.themes.place(parsed.voter_words, voter_pairs(parsed))
-    scores = score_rows(model, parsed, theme, weak, None)
+    scores = score_rows(model, parsed, theme, weak, model.game.reward(parsed, None))
     original = _originals(analysis, corpus.texts, parsed)
     copied = original[original >= 0]
     if len(copied):

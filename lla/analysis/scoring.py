@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from lla.analysis.model import CLASSES, Model
-from lla.game import total_value
+from lla.game import Rewards, total_value
 from lla.text import Pairs, Parsed
 from lla.text.ragged import Flags, Ints, look_up, row_sums
 from lla.text.vectors import Floats
@@ -37,18 +37,17 @@ def class_counts(model: Model, pairs: Pairs, theme: Ints) -> list[Ints]:
 
 
 def score_rows(
-    model: Model, parsed: Parsed, theme: Ints, weak: Flags, votes: Floats | None
+    model: Model, parsed: Parsed, theme: Ints, weak: Flags, rewards: Rewards
 ) -> pl.DataFrame:
     """Return each row's theme, scores, flags and ``merit``, the number that it is ranked by.
 
-    ``theme`` and ``weak`` are by voter: copies share their leader's. ``votes`` is None for rows
-    that took no part in the fit.
+    ``theme`` and ``weak`` are by voter: copies share their leader's. ``rewards`` are the game's.
     """
     active = parsed.active
     theme, weak = np.append(theme, -1)[parsed.speaker], np.append(weak, False)[parsed.speaker]
     popular, emerging, anomalous = (n * active for n in class_counts(model, parsed.pairs, theme))
     value = total_value(popular, emerging, anomalous)
-    rewards = model.game.reward(parsed, votes, emerging + anomalous)
+    rewards = model.game.with_pairs(rewards, emerging + anomalous)
     scores = {
         "mixed_value": rewards.mixed_value * active,
         "authority": rewards.authority * active,

@@ -25,7 +25,7 @@ def subtheme_table(
     owner, row_group = keys >> 32, group[parsed.speaker]
     ideas = group_sizes(row_group, len(keys))
     members = pl.DataFrame({"group": row_group, "ids": ids}).filter(pl.col("group") >= 0)
-    described = describe(crowd, group[:-1], placement.weak, shown_ids)
+    described = describe(parsed, group[:-1], placement.weak, shown_ids)
     table = {
         "theme": placement.numbers[owner].astype(np.int64),
         "subtheme": ranks_within(owner, ideas),

@@ -3,30 +3,32 @@
 import numpy as np
 import polars as pl
 
-from lla.analysis.model import CLASSES, Crowd, Placement
+from lla.analysis.model import CLASSES, Placement
 from lla.graph import classify_themes, coherence
 from lla.graph.evidence import typical_ideas
 from lla.graph.grouping import group_sizes, ranks_within
 from lla.graph.labels import name_themes
+from lla.text import Parsed
 from lla.text.ragged import Ints
-from lla.text.vectors import word_vectors
+from lla.text.vectors import inverse_frequency, word_vectors
 
 # A theme's first voters are a random sample of it. More change neither its label nor its examples.
 _DESCRIBED = 600
 _TEXTS = pl.List(pl.String)
 
 
-def describe(crowd: Crowd, theme: Ints, weak: np.ndarray, shown_ids: pl.Series) -> pl.DataFrame:
+def describe(parsed: Parsed, theme: Ints, weak: np.ndarray, shown_ids: pl.Series) -> pl.DataFrame:
     """Return each group's label, key terms and examples. ``theme`` and ``weak`` are by voter.
 
     ``shown_ids`` has, for each row, the id of the first member of its copy group.
     """
-    parsed = crowd.parsed
     placed = np.flatnonzero(theme >= 0)
     sample = placed[ranks_within(theme[placed], np.zeros(len(placed))) < _DESCRIBED]
-    rows = crowd.voters[sample]
+    rows = parsed.voters[sample]
     names = name_themes(parsed, rows, theme[sample])
-    vectors = word_vectors(parsed.words.counts[rows], crowd.idf)
+    vectors = word_vectors(
+        parsed.words.counts[rows], inverse_frequency(parsed.word_ideas, len(parsed.voters))
+    )
     typical = typical_ideas(vectors, theme[sample], weak[sample])
     examples = [shown_ids.gather(rows[each]).unique(maintain_order=True) for each in typical]
     return pl.DataFrame(
@@ -41,12 +43,12 @@ def describe(crowd: Crowd, theme: Ints, weak: np.ndarray, shown_ids: pl.Series) 
 
 
 def theme_table(
-    crowd: Crowd, placement: Placement, shown_ids: pl.Series, authors: pl.Series | None
+    parsed: Parsed, placement: Placement, shown_ids: pl.Series, authors: pl.Series | None
 ) -> pl.DataFrame:
     """Return a row for each theme, in the order of the model's indexes."""
-    parsed, count = crowd.parsed, len(placement.numbers)
+    count = len(placement.numbers)
     classes = classify_themes(parsed.voter_pairs, placement.theme, parsed.voter_words)
-    described = describe(crowd, placement.theme, placement.weak, shown_ids)
+    described = describe(parsed, placement.theme, placement.weak, shown_ids)
     theme = np.append(placement.theme, -1)[parsed.speaker]
     weak = np.append(placement.weak, False)[parsed.speaker]
     ideas = group_sizes(theme, count)
@@ -60,7 +62,7 @@ def theme_table(
             "inner_links": classes.inner_links.astype(np.int64),
             "outer_links": classes.outer_links.astype(np.int64),
             **described.drop("label").to_dict(),
-            "distinct_ideas": group_sizes(theme[crowd.leader == np.arange(len(theme))], count),
+            "distinct_ideas": group_sizes(theme[parsed.leader == np.arange(len(theme))], count),
             "weakly_placed": group_sizes(theme[weak], count),
             "connection": classes.score.astype(float),
             "coherence": coherence(parsed.voter_words, placement.theme).astype(float),

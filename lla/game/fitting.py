@@ -24,7 +24,7 @@ def fit_game(parsed: Parsed, paper: bool) -> tuple[GameModel, Floats]:
     >>> from lla.text import parse, tokenize
     >>> parsed = parse(tokenize(["Repair the bridge", "A bridge for cyclists", "Cyclists need it"]))
     >>> model, votes = fit_game(parsed, paper=False)
-    >>> model.reward(parsed, votes, new_pairs=np.zeros(3, int)).mixed_value.round(2)
+    >>> model.reward(parsed, votes).mixed_value.round(2)
     array([0.21, 0.44, 0.33])
     """
     tokens = parsed.tokens

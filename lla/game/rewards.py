@@ -1,6 +1,6 @@
 """Reward any idea against a fitted game."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -38,12 +38,11 @@ class GameModel(Rules):
     total_expertise: float
     novelty_histograms: Ints
 
-    def reward(self, parsed: Parsed, votes: Floats | None, new_pairs: Ints) -> Rewards:
+    def reward(self, parsed: Parsed, votes: Floats | None) -> Rewards:
         """Score every row. A copy gets the authority and expertise of its group's leader.
 
         ``votes`` are the voters' own, which they do not get back, or None for rows that took no
-        part in the fit. ``new_pairs`` counts each row's emerging and anomalous pairs, which are
-        the paper's expertise.
+        part in the fit. The paper's expertise follows from the themes, and is 0 until `with_pairs`.
         """
         rows = np.arange(len(parsed))
         scores, flags = [], []
@@ -54,10 +53,17 @@ class GameModel(Rules):
             flags.append(raised)
         authority, expertise, novelty = np.concatenate(scores, axis=1)
         speakers = _speakers(parsed, votes, rows)
-        authority = authority[speakers]
-        expertise = new_pairs / self.total_expertise if self.paper else expertise[speakers]
+        authority, expertise = authority[speakers], expertise[speakers]
         joined = {name: np.concatenate([each[name] for each in flags]) for name in flags[0]}
         return Rewards(authority, expertise, mixed_value(authority, expertise), novelty, joined)
+
+    def with_pairs(self, rewards: Rewards, new_pairs: Ints) -> Rewards:
+        """Fill in the paper's expertise, from each row's emerging and anomalous pairs."""
+        if not self.paper:
+            return rewards
+        expertise = new_pairs / self.total_expertise
+        mixed = mixed_value(rewards.authority, expertise)
+        return replace(rewards, expertise=expertise, mixed_value=mixed)
 
     def by_word(
         self, parsed: Parsed, votes: Floats | None, rows: Ints

@@ -12,6 +12,7 @@ import polars as pl
 from lla.errors import LlaError
 from lla.io.cells import as_text
 from lla.io.messages import reason
+from lla.text.cores import on_all_cores
 
 _FORMULA = r"[=+\-@\t\r]"
 _NUMBER = r"^[-+]([0-9]+([.,][0-9]+)*|\.[0-9]+)([eE][-+]?[0-9]+)?%?$"
@@ -23,7 +24,12 @@ def write_csv(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
     Lists are joined with `|`, and text that would run as a formula gets an apostrophe. The file
     appears whole or not at all.
     """
-    cells = pl.DataFrame([_writable(column).alias(str(i)) for i, column in enumerate(frame)])
+    cells = pl.DataFrame(
+        {
+            str(i): c
+            for i, c in enumerate(on_all_cores(_writable, frame.get_columns(), frame.height))
+        }
+    )
     header = pl.DataFrame(
         [guarded(pl.Series(frame.columns, dtype=pl.String)).to_list()], orient="row"
     )

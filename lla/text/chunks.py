@@ -1,19 +1,14 @@
 """Number strings, so that later work is done once for each distinct one."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
+from lla.text.cores import on_all_cores
 from lla.text.hashing import mix
 from lla.text.ragged import Hashes, Ints, offsets_of
-
-Block = TypeVar("Block")
-Result = TypeVar("Result")
 
 # Small enough that a block's chunks stay in the cache, large enough to hide the calls.
 _BLOCK_BYTES = 1 << 20
@@ -79,14 +74,6 @@ def in_blocks(strings: pl.Series, size: int) -> list[pl.Series]:
     ends = np.cumsum(strings.str.len_bytes().to_numpy(), dtype=np.int64)
     cuts = [0, *(np.flatnonzero(np.diff(ends // size)) + 1).tolist(), len(strings)]
     return [strings[start:end] for start, end in pairwise(cuts)]
-
-
-def on_all_cores(work: Callable[[Block], Result], blocks: Sequence[Block]) -> list[Result]:
-    """Work on each block, with as many threads as polars may use."""
-    if len(blocks) == 1:
-        return [work(blocks[0])]
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        return list(pool.map(work, blocks))
 
 
 def _twins(hashes: Hashes) -> Ints:

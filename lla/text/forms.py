@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from lla.text.chunks import Chunks, encode, in_blocks, number_chunks, on_all_cores
+from lla.text.chunks import Chunks, encode, in_blocks, number_chunks
 from lla.text.cleaning import beyond_ascii, normalize, rewrite, strip_markup
+from lla.text.cores import on_all_cores
 from lla.text.hashing import hash_strings
 from lla.text.ragged import Hashes, Ints, distinct, gather, offsets_of, row_sums, run_starts
 from lla.text.scripts import segment

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from lla.text.cores import on_all_cores
 from lla.text.hashing import mix
 from lla.text.ragged import Hashes, Ints, run_starts
 
@@ -20,7 +21,9 @@ def propose(held: csr_array, rows: Ints, hashes: Hashes, salt: Hashes) -> tuple[
     many others it meets, so the original of many edited copies comes first.
     """
     salt = salt[rows]
-    buckets = [_buckets(keys + salt, rows) for keys in _band_keys(held, rows, hashes)]
+    bands = list(_band_keys(held, rows, hashes))
+    buckets = on_all_cores(lambda keys: _buckets(keys + salt, rows), bands, held.nnz)
+    del bands
     met = np.zeros(held.shape[0], np.int64)
     for members, sizes in buckets:
         met[members] += np.repeat(sizes - 1, sizes)
@@ -56,7 +59,8 @@ def _band_keys(held: csr_array, rows: Ints, hashes: Hashes) -> Hashes:
     """Return each band's key for each row: the least of each hash over the row's words."""
     table = mix(np.add.outer(hashes, np.arange(_BANDS, dtype=np.uint64))).view(np.uint16)
     bands = np.empty((_BANDS, len(rows)), np.uint64)
-    for start in range(0, len(rows), _BLOCK_ROWS):
+
+    def fill(start: int) -> None:
         block = rows[start : start + _BLOCK_ROWS]
         lengths = held.indptr[block + 1] - held.indptr[block]
         # Rows are padded, with their last word, to a few widths that can be reduced as one array.
@@ -68,4 +72,6 @@ def _band_keys(held: csr_array, rows: Ints, hashes: Hashes) -> Hashes:
             words = held.indices.take(held.indptr[block[at]] + steps)
             least[at] = table.take(words, axis=0).min(axis=0)
         bands[:, start : start + len(block)] = least.view(np.uint64).T
+
+    on_all_cores(fill, range(0, len(rows), _BLOCK_ROWS), held.nnz)
     return bands

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from lla.text.campaigns import LEAST_LOOSE, are_loosely_near, find_campaigns
+from lla.text.cores import on_all_cores
 from lla.text.minhash import propose
 from lla.text.ragged import Flags, Hashes, Ints, run_starts
 
@@ -61,8 +62,8 @@ def near_leaders(counts: csr_array, hashes: Hashes, salt: Hashes) -> tuple[Ints,
 
 
 def _shared(held: csr_array, left: Ints, right: Ints) -> Ints:
-    shared = np.zeros(len(left), np.int32)
-    for start in range(0, len(left), _BLOCK_LINKS):
+    def count(start: int) -> Ints:
         at = slice(start, start + _BLOCK_LINKS)
-        shared[at] = np.diff(held[left[at]].multiply(held[right[at]]).indptr)
-    return shared
+        return np.diff(held[left[at]].multiply(held[right[at]]).indptr)
+
+    return np.concatenate(on_all_cores(count, range(0, max(len(left), 1), _BLOCK_LINKS)))

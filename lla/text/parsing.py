@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from lla.text.copies import find_copies
+from lla.text.cores import side_by_side
 from lla.text.negation import Clauses, find_clauses
 from lla.text.pairs import Pairs, extract_pairs
 from lla.text.ragged import Flags, Ints
@@ -87,6 +88,7 @@ def parse(tokens: Tokens, *, copies_vote: bool = False) -> Parsed:
     >>> len(parsed.voters), parsed.active.tolist()
     (2, [True, True, False, True])
     """
-    clauses = find_clauses(tokens)
+    size = len(tokens.words.ids)
+    clauses, _ = side_by_side(lambda: find_clauses(tokens), lambda: tokens.words.counts, size)
     leader, order = find_copies(tokens, clauses, has_content(tokens))
     return Parsed(tokens, clauses, leader, order if copies_vote else order[leader[order] == order])

@@ -11,7 +11,8 @@ class Played:
     def __init__(self, texts, paper=False):
         self.parsed = parse(tokenize(texts), copies_vote=paper)
         self.model, self.votes = fit_game(self.parsed, paper)
-        self.rewards = self.model.reward(self.parsed, self.votes, np.ones(len(texts), int))
+        rewards = self.model.reward(self.parsed, self.votes)
+        self.rewards = self.model.with_pairs(rewards, np.ones(len(texts), int))
 
     @property
     def standing(self):
@@ -26,7 +27,7 @@ class Played:
 
     def score(self, texts):
         parsed = parse(tokenize(texts, self.parsed.tokens.frozen_reading()))
-        return self.model.reward(parsed, None, np.zeros(len(texts), int))
+        return self.model.reward(parsed, None)
 
 
 @pytest.fixture(scope="session")

@@ -101,4 +101,4 @@ def test_the_features_of_a_record_are_no_list(town_game):
     features = features.extend_constant([], len(text) - 5)
     records = with_features(text.tokens, features, text.leader, text.voters)
     model, votes = fit_game(records, paper=False)
-    assert not model.reward(records, votes, np.zeros(len(text), int)).flags[KEYWORD_LIST].any()
+    assert not model.reward(records, votes).flags[KEYWORD_LIST].any()

@@ -55,7 +55,7 @@ def test_the_papers_rewards(play, town_texts):
     vectors = overlap_vectors(game.parsed.words.counts)
     assert game.rewards.authority == pytest.approx(eigenvector_authority(vectors))
     assert game.rewards.authority[-1] == 0
-    scaled = replace(game.model, total_expertise=4.0).reward(game.parsed, game.votes, np.arange(62))
+    scaled = replace(game.model, total_expertise=4.0).with_pairs(game.rewards, np.arange(62))
     assert scaled.expertise.tolist() == (np.arange(62) / 4).tolist()
 
 

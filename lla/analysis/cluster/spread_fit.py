@@ -115,7 +115,7 @@ def _score(bucket: pl.DataFrame, ballots: Blocks, model: Model) -> pl.DataFrame:
     rows, parsed = read_bucket(bucket, model.reading)
     votes = np.concatenate([block.votes for block in ballots.blocks])
     theme, weak = model.themes.place(parsed.voter_words, voter_pairs(parsed))
-    return score_rows(model, parsed, theme, weak, votes).with_columns(
+    return score_rows(model, parsed, theme, weak, model.game.reward(parsed, votes)).with_columns(
         rows["row"],
         rows["set_aside"],
         vote=np.append(votes, 0)[parsed.speaker],
