@@ -35,7 +35,7 @@ def generate(rows: int, words: int, seed: int = 0) -> pl.DataFrame:
     return table.group_by("id", maintain_order=True).agg(pl.col("text").str.join(" "))
 
 
-def run_process(command: list[object]) -> tuple[float, float]:
+def run_process(command: list[object], folder: Path | None = None) -> tuple[float, float]:
     """Run a command, and return its seconds and its peak memory in GB."""
     # These pin old, slow kernels on some machines.
     unset = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
@@ -45,6 +45,7 @@ def run_process(command: list[object]) -> tuple[float, float]:
     done = subprocess.run(
         ["time", "--format", "%M", *map(str, command)],
         env=environment,
+        cwd=folder,
         capture_output=True,
         text=True,
     )
