@@ -12,8 +12,8 @@ from lla.text.vectors import Floats, unit_rows
 _NEIGHBOURS = 10
 # An idea's own words count this much beside each neighbour's cosine.
 _OWN = 0.5
-# A pick multiplies each gain by (1 − likeness) to this power: a likeness of 0.2 leaves 11%.
-_REPULSION = 10
+# A pick multiplies each gain by (1 − likeness) to this power: a likeness of 0.2 leaves 4%.
+_REPULSION = 14
 # An idea that shares no word still has a gain, which its standing then orders.
 _LEAST_DENSITY = 0.01
 _BLOCK = 256
@@ -48,7 +48,7 @@ def neighbourhoods(vectors: csr_array) -> tuple[csr_array, Floats]:
 def spread_out(
     blends: csr_array, density: Floats, standing: Floats, themes: Ints, listed: Ints
 ) -> Iterator[int]:
-    """Yield every row, in the order of gain = density·standing²·Π(1 − likeness to a pick)¹⁰.
+    """Yield every row, in the order of gain = density·standing²·Π(1 − likeness to a pick)¹⁴.
 
     No theme gets a second pick before each has one. ``listed`` counts each theme's entries on the
     whole list, which other rounds add to, and a theme's gains are divided by one more than that.

@@ -81,10 +81,13 @@ def _pool(ideas: Candidates) -> Ints:
 
 
 def _vectors(analysis: Analysis, rows: Ints) -> csr_array:
-    """Return unit tf-idf rows over the words that two ideas share."""
-    crowd = analysis.crowd
+    """Return unit tf-idf rows over shared words, leaning on the words that tell themes apart."""
+    crowd, themes = analysis.crowd, analysis.model.themes
     shared = np.flatnonzero(crowd.parsed.word_ideas > 1)
-    return word_vectors(crowd.parsed.words.counts[rows][:, shared], crowd.idf[shared])
+    # A word that the themes ignore, such as a form's boilerplate, gets the lowest focus.
+    focus = np.append(themes.focus, themes.focus.min())[themes.column.take(shared, mode="clip")]
+    weights = crowd.idf[shared] * np.sqrt(focus)
+    return word_vectors(crowd.parsed.words.counts[rows][:, shared], weights)
 
 
 def _reasons(analysis: Analysis, table: pl.DataFrame, rows: Ints, rounds: Ints) -> list[str]:
