@@ -6,6 +6,7 @@ fixed hashes, so they mean the same in any corpus.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,7 @@ from scipy.sparse import csr_array, hstack
 
 from lla.text import Tokens
 from lla.text.hashing import hash_strings, mix
-from lla.text.ragged import Hashes, Ints, gather, look_up, rows_of, spans
+from lla.text.ragged import Hashes, Ints, gather, offsets_of, rows_of, spans
 from lla.text.vectors import Floats, inverse_frequency, word_vectors
 
 # Four letters join the forms of a word, its compounds and its misspellings.
@@ -27,6 +28,33 @@ class Terms:
     keys: Hashes
     idf: Floats
 
+    def count(self, keys: Hashes, offsets: Ints) -> csr_array:
+        """Count the known terms in each row of hashes.
+
+        Hashes are spread evenly, so their top bits lead to within a step or two of their place.
+        That is several times as fast as a binary search.
+
+        >>> terms = Terms(np.array([3, 9], np.uint64), np.ones(2))
+        >>> terms.count(np.array([9, 4, 9], np.uint64), np.array([0, 3])).toarray().tolist()
+        [[0.0, 2.0]]
+        """
+        shift, starts, known = self._index
+        column = starts[(keys >> shift).view(np.int64)]
+        early = np.flatnonzero(known[column] < keys)
+        while len(early):
+            column[early] += 1
+            early = early[known[column[early]] < keys[early]]
+        kept = np.flatnonzero((known[column] == keys) & (column < len(self.keys)))
+        return _tallied(column[kept], np.searchsorted(kept, offsets), len(self.keys))
+
+    @cached_property
+    def _index(self) -> tuple[np.uint64, Ints, Hashes]:
+        """The shift that leaves the top bits, where each value of those starts, and closed keys."""
+        bits = len(self.keys).bit_length() + 1
+        shift = np.uint64(64 - bits)
+        sizes = np.bincount((self.keys >> shift).view(np.int64), minlength=1 << bits)
+        return shift, offsets_of(sizes), np.append(self.keys, ~np.uint64(0))
+
 
 @dataclass(frozen=True, eq=False)
 class Wording:
@@ -38,10 +66,10 @@ class Wording:
     def reader(self, tokens: Tokens) -> Callable[[Ints], csr_array]:
         """Return a function from rows of a corpus to two unit tf-idf vectors, side by side."""
         hashes = hash_strings(tokens.entries["spelling"])
-        runs_of_entries = _counts(self.runs.keys, *letter_runs(tokens.entries["spelling"]))
+        runs_of_entries = self.runs.count(*letter_runs(tokens.entries["spelling"]))
 
         def read(rows: Ints) -> csr_array:
-            phrases = _counts(self.phrases.keys, *_phrases(tokens, hashes, rows))
+            phrases = self.phrases.count(*_phrases(tokens, hashes, rows))
             runs = _entry_counts(tokens, rows) @ runs_of_entries
             parts = word_vectors(phrases, self.phrases.idf), word_vectors(runs, self.runs.idf)
             return hstack(parts, format="csr")
@@ -93,12 +121,6 @@ def _phrases(tokens: Tokens, hashes: Hashes, rows: Ints) -> tuple[Hashes, Ints]:
 def _entry_counts(tokens: Tokens, rows: Ints) -> csr_array:
     positions, offsets = gather(tokens.offsets, rows)
     return _tallied(tokens.forms[positions], offsets, len(tokens.entries))
-
-
-def _counts(known: Hashes, keys: Hashes, offsets: Ints) -> csr_array:
-    column = look_up(known, keys)
-    kept = np.flatnonzero(column >= 0)
-    return _tallied(column[kept], np.searchsorted(kept, offsets), len(known))
 
 
 def _tallied(column: Ints, offsets: Ints, width: int) -> csr_array:
