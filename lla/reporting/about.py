@@ -44,6 +44,7 @@ def about_analysis(analysis: Analysis, privacy: Privacy) -> dict[str, Any]:
         "ideas": active.sum(),
         "total": _total(analysis, int(active.sum())),
         "voters": len(analysis.crowd.voters),
+        "attributes": bool(options.attributes),
         "paper": options.paper,
         "learned": analysis.learning is not None,
         "within": None if privacy.is_author(options.within) else options.within,

@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from lla.analysis import Analysis
-from lla.text.ragged import Ints
+from lla.analysis.scoring import pair_keys
+from lla.text.ragged import Ints, look_up, rows_of
 
 # With these the page stays well under 25 MB, which mail servers commonly accept.
 MOST_IDEAS = 30_000
@@ -13,14 +14,15 @@ MOST_TEXT_BYTES = 14_000_000
 MOST_CHARACTERS = 20_000
 # So that sorting by a score starts with its true best.
 _BEST_BY_SCORE = 100
+_BEST_BY_PHRASE = 3
 _SCORES = ("authority", "expertise", "novelty", "value")
 
 
-def held_rows(analysis: Analysis, named: list[str]) -> Ints:
+def held_rows(analysis: Analysis, named: list[str], phrases: pl.Series) -> Ints:
     """Return the rows for the page, best rank first.
 
-    First come the ideas that are ``named``, each theme's examples and the best by each score. Then
-    each theme gives its best-ranked ideas in proportion to its size, and copies come last.
+    First come the ideas that are ``named``, the best by each score and the best with each of the
+    ``phrases``. Then each theme gives its best in proportion to its size, and copies come last.
     """
     ideas = analysis.ideas
     order = np.argsort(-analysis.merit, kind="stable")
@@ -39,7 +41,24 @@ def held_rows(analysis: Analysis, named: list[str]) -> Ints:
     for score in _SCORES:
         values = -ideas[score].to_numpy()[order]
         turn[np.argpartition(values, min(_BEST_BY_SCORE, len(order) - 1))[:_BEST_BY_SCORE]] = -1
-    wanted = pl.Series([*named, *analysis.themes["examples"].explode()], dtype=pl.String)
+    turn[_first_holders(analysis, order, phrases)] = -1
+    wanted = pl.Series(named, dtype=pl.String)
     turn[ideas["id"].is_in(wanted.implode()).to_numpy()[order]] = -2
     chosen = np.argsort(turn, kind="stable")[:MOST_IDEAS]
     return order[np.sort(chosen[np.cumsum(sizes[chosen]) <= MOST_TEXT_BYTES])]
+
+
+def _first_holders(analysis: Analysis, order: Ints, phrases: pl.Series) -> Ints:
+    """Return the places in ``order`` of the first few ideas with each phrase's pair."""
+    parsed = analysis.crowd.parsed
+    words = parsed.tokens.spellings.to_frame("name").with_row_index("word")
+    wanted = (
+        analysis.pairs.filter(pl.col("phrase").is_in(phrases.implode()))
+        .join(words.select(first="name", a="word"), "first")
+        .join(words.select(second="name", b="word"), "second")
+    )
+    keys = wanted["a"].to_numpy().astype(np.int64) << 32 | wanted["b"].to_numpy()
+    pairs = look_up(pair_keys(parsed.pairs), keys)
+    holders = parsed.pairs.held[:, pairs[pairs >= 0]][order].tocsc()
+    turn = np.arange(holders.nnz) - holders.indptr[rows_of(holders.indptr)]
+    return holders.indices[turn < _BEST_BY_PHRASE]

@@ -9,9 +9,7 @@ from lla.analysis.pair_table import network_tables
 MOST_THEMES = 96
 _MOST_WORDS = 700
 _WORDS_PER_THEME = (14, 32)
-# A theme's first words are those that name it. The rest are those most linked inside it.
-_NAMING_WORDS = 5
-_LINKS_PER_WORD = 2
+_LINKS_PER_WORD = 3
 _OUTER_LINKS_PER_THEME = 3
 _HEAVIEST_PAIRS = 30_000
 
@@ -51,14 +49,25 @@ def drawn_network(analysis: Analysis) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 
 def _leading_words(words: pl.DataFrame, links: pl.DataFrame, themes: pl.DataFrame) -> pl.DataFrame:
+    """Return each theme's top words, and then those most linked inside it."""
     fewest, most = _WORDS_PER_THEME
     per_theme = min(max(_MOST_WORDS // max(len(themes), 1), fewest), most)
-    words = words.filter(pl.col("theme").is_in(themes["theme"].implode()))
+    # A word that names a small theme is drawn there, even if a large one uses it more.
+    naming = (
+        themes.select(named="theme", name="top_words")
+        .explode("name")
+        .with_columns(place=_place.over("named"))
+        .sort("place", maintain_order=True)
+        .unique("name", keep="first")
+    )
+    words = (
+        words.join(naming, "name", "left")
+        .with_columns(theme=pl.coalesce("named", "theme"))
+        .filter(pl.col("theme").is_in(themes["theme"].implode()))
+    )
     strength = _ends(links, words).filter("inner").group_by("name").agg(pl.col("weight").sum())
-    naming = themes.select("theme", name=pl.col("top_words").list.head(_NAMING_WORDS))
     return (
-        words.join(naming.explode("name").with_row_index("place"), ["theme", "name"], "left")
-        .join(strength, "name", "left")
+        words.join(strength, "name", "left")
         .sort("place", -pl.col("weight").round(6), -pl.col("ideas"), "name", nulls_last=True)
         .filter(_place.over("theme") < per_theme)
     )

@@ -25,11 +25,13 @@ def page_data(
         "themes": theme_records(analysis),
         "sections": [section.record() for section in sections],
     }
-    rows = held_rows(analysis, [id for owner in _naming_ideas(named) for id in owner["ids"]])
+    nodes, links = drawn_network(analysis)
+    ids = [id for owner in _naming_ideas(named) for id in owner["ids"]]
+    phrases = pl.concat([links["phrase"], analysis.themes["top_pairs"].explode()])
+    rows = held_rows(analysis, ids, phrases)
     places = analysis.ideas["id"].gather(rows).to_frame().with_row_index("place")
     _refer_by_place(named, places)
 
-    nodes, links = drawn_network(analysis)
     words, number = word_columns(analysis, rows, nodes["word"].to_numpy(), privacy)
     shown = shown_columns(analysis, rows, privacy)
     parts = {

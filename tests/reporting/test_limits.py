@@ -29,6 +29,7 @@ def test_a_tiny_page_works(visit, tmp_path):
 def test_too_many_ideas_leave_the_best_of_every_theme(town, tmp_path, monkeypatch, data_of):
     monkeypatch.setattr(holding, "MOST_IDEAS", 150)
     monkeypatch.setattr(holding, "_BEST_BY_SCORE", 3)
+    monkeypatch.setattr(holding, "_BEST_BY_PHRASE", 0)
     active = town.ideas.filter(pl.col("set_aside").is_null()).sort("rank")
     named = pl.DataFrame({"id": active["id"][-1:], "reason": ["The last"]})
     held = data_of(lla.report(town, tmp_path, named))["columns"]
@@ -37,6 +38,14 @@ def test_too_many_ideas_leave_the_best_of_every_theme(town, tmp_path, monkeypatc
     distinct = active.filter(pl.col("duplicate_of").is_null())
     best = distinct.filter(pl.col("rank") == pl.col("rank").min().over("theme"))
     assert {*best["id"], *named["id"], active.sort("novelty")["id"][-1]} <= set(held["id"])
+
+
+def test_a_phrase_in_the_page_keeps_its_best_ideas(town, monkeypatch):
+    monkeypatch.setattr(holding, "MOST_IDEAS", 3)
+    monkeypatch.setattr(holding, "_BEST_BY_SCORE", 0)
+    held = town.ideas[holding.held_rows(town, [], pl.Series(["solar panels"]))]
+    holders = town.ideas.filter(pl.col("text").str.contains("(?i)solar panel"))
+    assert held["rank"].to_list() == sorted(holders["rank"])[:3]
 
 
 def test_a_packed_and_partial_page_says_what_it_holds(town, visit, tmp_path, monkeypatch, data_of):

@@ -10,7 +10,7 @@ def ideas(page):
     yield page.locator("#ideas")
     page.evaluate(
         """() => {
-            for (const select of document.querySelectorAll("#ideas select")) select.selectedIndex = 0;
+            for (const each of document.querySelectorAll("#ideas select")) each.selectedIndex = 0;
             const search = document.querySelector("#search");
             search.value = "";
             search.dispatchEvent(new Event("input"));
@@ -140,6 +140,7 @@ def test_the_network_zooms_pans_and_finds(page):
     page.mouse.up()
     assert view()[1] > left
     assert not page.is_visible("#panel")
+    page.mouse.move(0, 0)
     page.fill("#find-word", "flooding")
     assert page.text_content(".node.chosen").startswith("flood")
     page.fill("#find-word", "")

@@ -47,11 +47,13 @@ def export(town_table, tmp_path_factory):
     table = town_table.with_columns(
         text=pl.when(pl.col("id") == "7")
         .then(pl.lit("Secretplan zebrafish aquarium on the high street"))
-        .otherwise(pl.col("text") + pl.when(number.str.ends_with("5")).then(pl.lit(contact)).otherwise(pl.lit(""))),
+        .when(number.str.ends_with("5"))
+        .then(pl.col("text") + contact)
+        .otherwise("text"),
         id=pl.col("id").replace({"7": "secret-row", "8": "secret.id@example.org"}),
         author="secret-" + pl.col("author").str.slice(-1),
         secret_address="203.0.113." + number,
-    )  # fmt: skip
+    )
     path = tmp_path_factory.mktemp("secret-folder") / "export.csv"
     table.write_csv(path)
     return lla.analyze(
@@ -101,14 +103,18 @@ def test_no_secret_reaches_the_page(export, town_path, tmp_path, data_of):
     assert "secret.sender@example.org" in (tmp_path / "ideas.csv").read_text("utf-8")
 
 
-def test_results_by_author_stay_in_the_csv_files(export, town_path, tmp_path):
-    results = [
-        lla.compare(export, "author"),
-        lla.tone(export, by="author"),
-        lla.cross_impact(export, town_path.with_name("events.csv"), by="author"),
-    ]
-    assert_no_secret(lla.report(export, tmp_path, *results))
-    assert "secret-1" in (tmp_path / "group_themes.csv").read_text("utf-8")
+@dataclass(frozen=True, eq=False, repr=False)
+class ByAuthor(Careless):
+    def tables(self):
+        return {"by_author": self.analysis.ideas.group_by(group="author").len()}
+
+    def summary(self):
+        return ["Most ideas came from secret-1."]
+
+
+def test_a_result_by_author_stays_in_the_csv_files(export, tmp_path):
+    assert_no_secret(lla.report(export, tmp_path, ByAuthor(export)))
+    assert "secret-1" in (tmp_path / "by_author.csv").read_text("utf-8")
 
 
 def test_the_author_stays_out_in_any_other_role(tmp_path):

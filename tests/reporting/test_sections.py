@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 import lla
+from lla.analysis import roll_up
 from lla.reporting import plot
 
 
@@ -106,3 +107,20 @@ def test_a_notebook_shows_one_plot_in_a_frame(town, visit, tmp_path):
     assert frame.locator("section").count() == 1
     with pytest.raises(lla.LlaError, match="'network'"):
         plot(town, part="pie")
+
+
+def test_a_record_without_text_is_found_by_its_attributes(town_table, visit, listed, tmp_path):
+    records = town_table["id", "district", "selected"]
+    shown = visit(lla.report(lla.analyze(records, attributes=records.columns[1:]), tmp_path))
+    shown.fill("input[type=search]", "selected=yes")
+    assert set(listed(shown.locator("#ideas"))) == set(records.filter(selected="yes")["id"])
+
+
+def test_a_document_opens_its_passages(town_table, visit, listed, tmp_path):
+    texts = town_table.sort("topic")["text"]
+    analysis = lla.analyze([" ".join(texts[at : at + 60]) for at in (0, 60, 120)], passages=True)
+    shown = visit(lla.report(analysis, tmp_path, roll_up(analysis)))
+    section(shown, "Documents").locator("table").first.get_by_role(
+        "button", name="2", exact=True
+    ).click()
+    assert set(listed(shown.locator("#panel"))) == set(analysis.ideas.filter(document="2")["id"])

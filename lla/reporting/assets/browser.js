@@ -1,5 +1,5 @@
 // All ideas: search, filter, sort and download.
-import { CLASSES, about, counts, facets, measures, rewards, shownColumns, themes } from "./data.js";
+import { CLASSES, MOST_CHOICES, about, counts, facets, measures, rewards, shownColumns, themes } from "./data.js";
 import { button, el, refill } from "./dom.js";
 import { capital, shortened, whole } from "./format.js";
 import { ideaList } from "./cards.js";
@@ -36,7 +36,7 @@ export function ideaBrowser() {
     [all, ...themes.map(({ theme, label, ideas }) => [theme, `${label} (${whole(ideas)})`])], update);
   const kind = chooser("class", "Class",
     [all, ...Object.entries(CLASSES).map(([key, meaning]) => described({ key, name: capital(key), meaning }))], update);
-  const filters = [...facets].map(([name, values]) => ({
+  const filters = [...facets].filter(([, values]) => values.size <= MOST_CHOICES).map(([name, values]) => ({
     name,
     ...chooser(`facet:${name}`, capital(name), [all, ...[...values.keys()].map((value) => [value, value])], update),
   }));

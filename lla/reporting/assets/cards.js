@@ -39,7 +39,8 @@ export function markedText(text, query = {}, most = Infinity) {
 }
 
 /** Return the facts beside an idea's text. `extra` are scores to show beside support. */
-export function ideaFacts(row, ...extra) {
+export function ideaFacts(row, query, ...extra) {
+  const sought = new Set(query?.runs?.flat());
   const support = measures.filter(({ key }) => key === "support");
   const scores = [...new Set([...support, ...extra])].filter((score) => score?.of?.(row) != null);
   const cells = shownColumns.filter(({ cells }) => cells[row]);
@@ -57,19 +58,19 @@ export function ideaFacts(row, ...extra) {
     cells.map(({ name, cells }) => el("span.cell", { title: name },
       name !== about.date && /^([\d\W]+|yes|no|true|false)$/i.test(cells[row]) && [own(name), " "],
       own(cells[row]))),
-    wordsOf(row).filter(isFeature).map((word) => el("span.tag", null, own(spelling(word)))),
+    wordsOf(row).filter(isFeature).map((word) => el("span.tag", null, el(sought.has(word) ? "mark" : "span", null, own(spelling(word))))),
   );
 }
 
 export function ideaCard(row, { query, extra, reason, most = EXCERPT } = {}) {
-  const text = ideas.text[row].trim() ? markedText(ideas.text[row], query, most) : ideas.id[row];
+  const text = ideas.text[row].trim() ? markedText(ideas.text[row], query, most) : `Record ${ideas.id[row]}`;
   const open = el("button.idea-text", { type: "button", dir: "auto", onclick: () => openIdea(row, query) }, text);
   const title = `Rank ${whole(ideas.rank[row])} of ${counted(ideas.rivals?.[row] ?? about.total, "idea")}`;
   return el(
     "li.idea",
     { "data-id": ideas.id[row] },
     el(ideas.rank[row] > 9999 ? "span.rank.long" : "span.rank", { title }, el("small", null, "rank "), whole(ideas.rank[row])),
-    el("div", null, open, reason && el("p.reason", null, reason), ideaFacts(row, extra)),
+    el("div", null, open, reason && el("p.reason", null, reason), ideaFacts(row, query, extra)),
   );
 }
 

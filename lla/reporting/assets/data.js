@@ -69,7 +69,7 @@ export const counts = [
 export const shownColumns = data.shown.map((name, at) => ({ name, cells: ideas[`shown_${at}`] }));
 
 // A column with more values than this is searched, not chosen from.
-const MOST_CHOICES = 300;
+export const MOST_CHOICES = 300;
 
 function columnFacet({ name, cells }) {
   const members = new Map();

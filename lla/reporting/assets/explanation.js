@@ -58,8 +58,8 @@ export function openIdea(row, query) {
   openPanel(
     ["Idea ", own(ideas.id[row])],
     `Rank ${whole(ideas.rank[row])} of ${rivals}`,
-    el("blockquote", { dir: "auto" }, markedText(ideas.text[row], query)),
-    ideaFacts(row, ...measures),
+    ideas.text[row].trim() !== "" && el("blockquote", { dir: "auto" }, markedText(ideas.text[row], query)),
+    ideaFacts(row, query, ...measures),
     ideas.weak[row] === 1 && el("p.note", null, "It fits no theme well."),
     el("p.chips", null, facetChips(row)),
     el("h3", null, "Why it stands there"),

@@ -58,7 +58,8 @@ export function placeLabels({ islands, nodes, links }, view, lit, width, height)
     const [x, y] = at({ x: island.x, y: island.y - island.ry });
     const { label } = island.theme;
     const fits = Math.floor((label.length * (island.room * view.scale - 14)) / island.titleWidth);
-    island.title.textContent = shortened(label, Math.max(fits, 4));
+    const comma = label.length > fits ? label.lastIndexOf(", ", fits) : -1;
+    island.title.textContent = comma > 0 ? label.slice(0, comma) : shortened(label, Math.max(fits, 4));
     island.title.setAttribute("transform", `translate(${x},${y - 6})`);
     taken.push([x - island.rx * view.scale, y - 20, x + island.rx * view.scale, y - 1]);
   }

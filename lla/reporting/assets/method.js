@@ -22,7 +22,7 @@ function holding() {
   if (holdsAll) return `It holds ${about.ideas === 1 ? "the one idea that was" : `all ${whole(about.ideas)} ideas that were`} analysed.`;
   const held = `It holds ${whole(allRows.length)} of the ${whole(about.total)} ideas`;
   if (isSample) return `${held}: the top ideas and a random sample. Search and lists cover only these.`;
-  return `${held}: each theme’s best-ranked in proportion to its size, the best by each score, and those that a section names. Search and lists cover only these. The figures count all, and ideas.csv lists all.`;
+  return `${held}: each theme’s best-ranked in proportion to its size, the best by each score and for each phrase shown, and those that a section names. Search and lists cover only these. The figures count all, and ideas.csv lists all.`;
 }
 
 export function methodView() {

@@ -5,7 +5,7 @@ import { counted, whole } from "./format.js";
 import { drawLink, placeLabels, readNetwork, textWidth } from "./islands.js";
 import { layOut } from "./layout.js";
 import { chip, openTheme, openWord } from "./reading.js";
-import { folded, spelling, wordFor } from "./words.js";
+import { folded, spelling, typedWord } from "./words.js";
 import { zoomable } from "./zoom.js";
 
 // Paul Tol's muted and bright colours, which stay apart for colour-blind readers.
@@ -46,12 +46,12 @@ export function networkView() {
   }
 
   function draw(room) {
-    const first = room < 600 ? FIRST_ISLANDS.narrow : FIRST_THEMES.wide;
+    const first = room < 600 ? FIRST_ISLANDS.narrow : FIRST_ISLANDS.wide;
     network = readNetwork(everything ? Infinity : first);
     ({ islands, nodes, links } = network);
     [found, lit] = [[], new Set()];
     more.hidden = mapped <= first;
-    more.textContent = everything ? `Show only the ${first} largest themes` : `These are the ${first} largest themes. Show ${whole(mapped)}`;
+    more.textContent = everything ? `Show only the ${first} largest themes` : `These are the ${first} largest themes. Show ${whole(mapped - first)} more`;
     [width, height] = [room, layOut(islands, links, room, Math.min(Math.max(0.8 * innerHeight, 520), 760))];
     surface.setAttribute("viewBox", `0 0 ${width} ${height}`);
     // In reading order, so that neighbours differ in colour and the tab key runs along the rows.
@@ -81,7 +81,7 @@ export function networkView() {
 
   const matches = el("p.chips.matches", { role: "status" });
   function find({ target }) {
-    const [text, word] = [folded(target.value.trim()), wordFor(target.value.trim())];
+    const [text, word] = [folded(target.value.trim()), typedWord(target.value.trim())];
     const fits = (each) => text && (each === word || folded(spelling(each)).startsWith(text));
     if (!everything && !nodes.some((node) => fits(node.word)) && data.nodes.some(([each]) => fits(each))) more.click();
     found = nodes.filter((node) => fits(node.word));

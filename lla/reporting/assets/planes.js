@@ -70,7 +70,11 @@ function pointLabels(points, width) {
     if (!box) return null;
     taken.push(box);
     const after = box[0] > x;
-    return svg("text.point-name", { x: after ? box[0] : box[2], y: box[3] - 2, "text-anchor": after ? "start" : "end" }, text);
+    const [start, middle] = [after ? box[0] : box[2], box[1] + 6];
+    return [
+      Math.abs(middle - y) > 1 && svg("path.line.chance", { d: `M${x},${y}L${start},${middle}` }),
+      svg("text.point-name", { x: start, y: middle + 4, "text-anchor": after ? "start" : "end" }, text),
+    ];
   });
 }
 
@@ -78,7 +82,7 @@ export function quadrantsBlock({ title, items, cuts }) {
   if (!items.some(({ x, y }) => x || y)) return el("p.empty", null, "No event comes up with another more than chance explains.");
   const [right, top] = ["x", "y"].map((axis) => 1.12 * Math.max(...items.map((item) => item[axis])));
   const plot = chart(title, QUADRANT_HEIGHT, (width) => {
-    const { x, y, axes } = plane(width, QUADRANT_HEIGHT, [-0.03 * right, right], [-0.12 * top, top], ["Dependence", "Influence"], decimal);
+    const { x, y, axes } = plane(width, QUADRANT_HEIGHT, [-0.03 * right, right], [-0.12 * top, top], ["Dependence", "Influence"], String);
     const points = items.map((item) => ({ name: item.name, x: x(item.x), y: y(item.y) }));
     const corner = (name, a, b, anchor) => svg("text.corner-name", { x: a, y: b, "text-anchor": anchor }, name);
     const [cutX, cutY] = [x(cuts[0]), y(cuts[1])];

@@ -1,21 +1,29 @@
 // Choosing ideas, marking why they were chosen, and saving them.
-import { allRows, classOf, facets, ideas, lazy, measures, rewards } from "./data.js";
+import { about, allRows, classOf, facets, ideas, lazy, measures, rewards } from "./data.js";
 import { counts, shownColumns, themeByNumber } from "./data.js";
 import { el } from "./dom.js";
-import { folded, holdsRun, locate, wordFor, wordsOf } from "./words.js";
+import { folded, holdsRun, isFeature, locate, spelling, typedWord, wordsOf } from "./words.js";
 
 const searched = lazy(() =>
   allRows.map((row) => {
     const cells = shownColumns.map(({ cells }) => cells[row] ?? "");
-    return folded([ideas.text[row], ...cells].join("\n"));
+    const features = about.attributes ? wordsOf(row).filter(isFeature).map(spelling) : [];
+    return folded([ideas.text[row], ...cells, ...features].join("\n"));
   }),
 );
 
+let lastSearch = { terms: [] };
+
 /** Split a search into words and "quoted phrases". A word also finds its other spellings. */
 function searchTerms(search) {
+  if (search !== lastSearch.search) lastSearch = { search, terms: readTerms(search) };
+  return lastSearch.terms;
+}
+
+function readTerms(search) {
   return [...(search ?? "").matchAll(/["“]([^"”]+)["”]?|[^\s"“”]+/g)].map(([term, phrase]) => ({
     text: folded(phrase ?? term),
-    word: phrase ? undefined : wordFor(term),
+    word: phrase ? undefined : typedWord(term),
   }));
 }
 

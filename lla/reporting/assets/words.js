@@ -12,7 +12,7 @@ export const spelling = (word) => ideas.vocabulary[word];
 export const wordsOf = (row) => codesOf(row).map(wordIn);
 
 /** An attribute, such as district=Gràcia, pairs with every word of its row. */
-export const isFeature = (word) => spelling(word).includes("=");
+export const isFeature = (word) => about.attributes && spelling(word).includes("=");
 
 /** Fold case and accents, so that "cafe" finds "Café". */
 export function folded(text) {
@@ -26,11 +26,27 @@ const dictionary = lazy(() => {
   return known;
 });
 
-export function wordFor(text) {
+const foldedVocabulary = lazy(() => ideas.vocabulary.map(folded));
+
+function wordFor(text) {
   const plain = text.normalize("NFKC").replace(/[\u00ad\u064b-\u0652\u0640]/g, "").replace("’", "'");
   const known = dictionary();
   const turkish = () => known.get(plain.replaceAll("İ", "i").replaceAll("I", "ı").toLowerCase());
   return known.get(text) ?? known.get(plain.toLowerCase()) ?? turkish();
+}
+
+/** Return the word that a reader typed, also in an inflection that no idea uses. */
+export function typedWord(text) {
+  const [known, typed] = [wordFor(text), folded(text)];
+  if (known !== undefined || typed.length < 5) return known;
+  const spellings = foldedVocabulary();
+  if (spellings.some((each) => each.includes(typed))) return undefined;
+  for (let cut = 1; cut <= 3 && typed.length - cut >= 4; cut++) {
+    const stem = typed.slice(0, -cut);
+    const word = spellings.findIndex((each) => each.startsWith(stem) && each.length <= stem.length + 1);
+    if (word >= 0) return word;
+  }
+  return undefined;
 }
 
 /** Return the content words of a text, each with its start and end. */

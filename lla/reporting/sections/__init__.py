@@ -8,7 +8,12 @@ from lla.analysis import Result
 from lla.reporting.privacy import Privacy
 from lla.reporting.sections.backing import support_section
 from lla.reporting.sections.blocks import Section
-from lla.reporting.sections.general import changes_section, general_section, shortlist_section
+from lla.reporting.sections.general import (
+    changes_section,
+    documents_section,
+    general_section,
+    shortlist_section,
+)
 from lla.reporting.sections.groups import comparison_section
 from lla.reporting.sections.impacts import impact_section
 from lla.reporting.sections.mood import tone_section
@@ -21,6 +26,7 @@ __all__ = ["Section", "sections_for"]
 _TAILORED: dict[str, Callable[[Any, Privacy], Section]] = {
     "Comparison": comparison_section,
     "CrossImpact": impact_section,
+    "Documents": documents_section,
     "Evaluation": evaluation_section,
     "Learning": learning_section,
     "ReadingList": shortlist_section,

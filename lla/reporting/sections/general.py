@@ -2,11 +2,18 @@
 
 import polars as pl
 
-from lla.analysis import Result
+from lla.analysis import Documents, Result
 from lla.io.messages import counted
 from lla.reporting.given import ReadingList
 from lla.reporting.privacy import Privacy
-from lla.reporting.sections.blocks import TABLE_ROWS, Block, Section, ideas_block, table_block
+from lla.reporting.sections.blocks import (
+    TABLE_ROWS,
+    Block,
+    Facet,
+    Section,
+    ideas_block,
+    table_block,
+)
 
 _MOST_TABLES = 8
 _MOST_ENTRIES = 1_000
@@ -40,6 +47,21 @@ def shortlist_section(result: ReadingList, privacy: Privacy) -> Section:
     entries = privacy.table(entries, _MOST_ENTRIES)
     listed = ideas_block("", entries["id"], reasons=entries["why"].to_list(), wide=True)
     return Section(result.title, result.summary(), [listed])
+
+
+def documents_section(result: Documents, privacy: Privacy) -> Section:
+    """Show each document by its best passage, and its shares of the themes and events."""
+    formats = {"document": {"facet": "document"}, "share": "percent", "passages": "opens"}
+    best = result.documents.select("document", "rank", "theme", "themes", id="best_passage")
+    blocks = [
+        table_block("Each document’s best passage", best, formats=formats),
+        table_block("Themes in each document", result.themes, formats=formats),
+    ]
+    if result.events is not None:
+        formats["event"] = {"facet": "event"}
+        blocks.append(table_block("Events in each document", result.events, formats=formats))
+    members = privacy.analysis.ideas.select("id", value="document")
+    return Section(result.title, result.summary(), blocks, [Facet("document", members)])
 
 
 def changes_section(changes: pl.DataFrame) -> Section:

@@ -7,7 +7,6 @@ import polars as pl
 from lla.io.cells import as_text
 from lla.reporting.privacy import Privacy
 from lla.reporting.sections.blocks import Block, Facet, Section, block, heat_block, table_block
-from lla.reporting.sections.general import withheld_section
 
 if TYPE_CHECKING:
     from lla.lenses.comparison import Comparison
@@ -19,8 +18,6 @@ _PHRASES = 10
 
 def comparison_section(result: "Comparison", privacy: Privacy) -> Section:
     """Show who raises which theme, each group's own words, and what the groups share."""
-    if privacy.is_author(result.by) or privacy.are_authors(result.groups["group"]):
-        return withheld_section(result)
     by, analysis = result.by, privacy.analysis
     sizes = result.groups.sort(-pl.col("ideas"), "group").head(_MOST_GROUPS).sort("group")
     groups = sizes.select(key="group", facet=pl.lit(by), name="group", size="ideas")

@@ -16,7 +16,6 @@ from lla.reporting.sections.blocks import (
     records,
     table_block,
 )
-from lla.reporting.sections.general import withheld_section
 from lla.reporting.sections.periods import period_facet, shown_periods
 
 if TYPE_CHECKING:
@@ -29,8 +28,6 @@ _MOST_EMOTIONS = 16
 
 def tone_section(result: "Tone", privacy: Privacy) -> Section:
     """Show the tone of themes, groups and periods, and the emotions of each theme."""
-    if result.groups is not None and privacy.are_authors(result.groups["group"]):
-        return withheld_section(result)
     ideas, blocks, measures = result.ideas, [], []
     facets = [Facet(name, ideas.select("id", value=name)) for name in ("tone", "emotion")]
     if ideas["polarity"].count():

@@ -63,7 +63,7 @@ def period_facet(analysis: Analysis, periods: pl.DataFrame, unit: str) -> Facet:
 
 
 def _lines(things: pl.DataFrame, series: pl.DataFrame, key: str, periods: pl.DataFrame) -> list:
-    """Return each thing's shares by period: rows of the surest risers and fallers, then the rest."""
+    """Return each thing's shares by period: the surest risers and fallers, then the rest."""
     steady = pl.col("trend") == "steady"
     things = (
         things.filter(pl.col("ideas") > 0)
