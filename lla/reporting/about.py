@@ -38,7 +38,7 @@ def about_analysis(analysis: Analysis, privacy: Privacy) -> dict[str, Any]:
     """Return the headline figures, and the facts for the last section."""
     ideas, options, notes = analysis.ideas, analysis.options, privacy.notes()
     active = ideas["set_aside"].is_null()
-    about = {
+    about: dict[str, Any] = {
         "version": __version__,
         "rows": len(ideas),
         "ideas": active.sum(),

@@ -49,8 +49,9 @@ def data_of():
     return read
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
+    """Chromium. Its driver keeps an event loop running, so it must not outlive the module."""
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if program is None:
         pytest.skip("No browser: install chromium to test the report's page.")

@@ -91,6 +91,7 @@ export function paged(items, list, make, first, step = first) {
     shown += made.length;
     more.hidden = shown === items.length;
     more.textContent = `Show ${Math.min(step, items.length - shown)} more`;
+    more.dataset.rest = `… and ${items.length - shown} more on the screen`;
     return made;
   };
   const more = button(".more", () => extend(step)[0].querySelector("button")?.focus());

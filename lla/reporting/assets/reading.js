@@ -20,6 +20,7 @@ function readingList(query) {
   const save = rows.length > 0 && button(".quiet-button", () => download(rows), "Download");
   return [
     el("div.list-head", null, el("p.count", null, countLine(rows, distinct)), save),
+    !holdsAll && rows.length === 0 && el("p.empty", null, "The ideas that this page lacks are in ideas.csv."),
     ideaList(distinct, 20, () => ({ query })),
   ];
 }

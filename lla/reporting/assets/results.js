@@ -10,7 +10,7 @@ import { indexBlock, sparksBlock, volumeBlock } from "./time.js";
 function ideasBlock({ rows, reasons, wide }) {
   const held = rows.map((row, at) => ({ row, reason: reasons?.[at] })).filter(({ row }) => row !== null);
   if (!held.length) return el("p.empty", null, "None.");
-  return ideaList(held.map(({ row }) => row), wide ? 20 : 3, (at) => ({ reason: held[at].reason, most: 200 }));
+  return ideaList(held.map(({ row }) => row), wide ? 50 : 3, (at) => ({ reason: held[at].reason, most: 200 }));
 }
 
 const DRAWINGS = {
