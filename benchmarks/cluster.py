@@ -24,17 +24,17 @@ COMPARED_ROWS = 1_000_000
 
 
 def write_parts(titles: pl.Series, rows: int, folder: Path) -> None:
-    """Write the titles. Each row beyond them joins the halves of two, so that it is no copy."""
+    """Write the titles. Each row beyond them joins the halves of two."""
     words, random = titles.str.split(" "), np.random.default_rng(0)
+    a, b = pl.col("a"), pl.col("b")
     for start in range(0, rows, PART_ROWS):
         row = np.arange(start, min(start + PART_ROWS, rows))
-        one, other = (words.gather(random.integers(len(words), size=len(row))) for _ in "ab")
-        halves = one.list.head(one.list.len() // 2).list.concat(
-            other.list.slice(other.list.len() // 2)
+        drawn = pl.DataFrame(
+            {k: words.gather(random.integers(len(words), size=len(row))) for k in "ab"}
         )
-        texts = titles.gather(row % len(titles)).zip_with(
-            pl.Series(row < len(titles)), halves.list.join(" ")
-        )
+        halves = pl.concat_list(a.list.head(a.list.len() // 2), b.list.slice(b.list.len() // 2))
+        mixed = drawn.select(halves.list.join(" ")).to_series()
+        texts = titles.gather(row % len(titles)).zip_with(pl.Series(row < len(titles)), mixed)
         pl.DataFrame({"id": row, "text": texts}).write_parquet(folder / f"{start:010}.parquet")
 
 

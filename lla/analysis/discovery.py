@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -62,14 +62,18 @@ def discover(
     if options.themes is not None and options.themes < len(seeds.words):
         raise LlaError(f"The codebook has {len(seeds.words)} themes. Ask for at least as many.")
     if not options.paper:
+        sample, whole = parsed.sample, parsed.sample is parsed.voters
         grouping = fit_themes(
-            parsed.voter_words,
+            parsed.voter_words if whole else parsed.words.take(sample),
             count=options.themes,
             seeds=list(seeds.words.values()),
-            start=start,
+            start=None if start is None else start[parsed.speaker[sample]],
             seed=options.seed,
             progress=progress,
         )
+        if not whole:
+            theme, weak = grouping.model.place(parsed.voter_words)
+            grouping = replace(grouping, theme=theme, weak=weak)
     elif seeds.words:
         raise LlaError("The paper's method takes no codebook. Use the default method.")
     else:

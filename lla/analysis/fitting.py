@@ -40,7 +40,8 @@ def fit_corpus(
             f"There is no text to analyse, as every row is set aside: {counts}. "
             "Check the text column (--text / text=) and any filter."
         )
-    frozen = parsed.tokens.frozen_reading()
+    # A cluster's sample comes with the reading of all rows.
+    frozen = parsed.tokens.frozen_reading() if reading.known is None else reading
     seeds = read_codebook(codebook, parsed, frozen)
     heritage = inherit(previous, corpus, parsed) if previous else None
 

@@ -7,12 +7,12 @@ from lla.text.details import numbers, phrasings, refusals, set_hashes
 from lla.text.hashing import hash_sequences, hash_strings, mix
 from lla.text.near_copies import near_leaders
 from lla.text.negation import Clauses
-from lla.text.ragged import Flags, Hashes, Ints, best_in_group, gather, run_starts
+from lla.text.ragged import Flags, Hashes, Ints, best_in_group, distinct, gather, run_starts
 from lla.text.tokens import Tokens
 
 
-def find_copies(tokens: Tokens, clauses: Clauses, active: Flags) -> tuple[Ints, Ints]:
-    """Return each idea's leader, and the active ideas in the fixed order of their hashes.
+def find_copies(tokens: Tokens, clauses: Clauses, active: Flags) -> tuple[Ints, Ints, Ints]:
+    """Return each idea's leader, the active ideas in hash order, and the first with each stem set.
 
     The leader is the member that speaks for a copy group, or -1 for an idea that is not active.
     Ideas with the same stems are exact copies, unless they negate different words or give
@@ -21,13 +21,13 @@ def find_copies(tokens: Tokens, clauses: Clauses, active: Flags) -> tuple[Ints, 
 
     >>> from lla.text import find_clauses, tokenize
     >>> tokens = tokenize(["More parking", "No more parking", "more PARKING!"])
-    >>> leader, _ = find_copies(tokens, find_clauses(tokens), np.ones(3, bool))
+    >>> leader, *_ = find_copies(tokens, find_clauses(tokens), np.ones(3, bool))
     >>> bool(leader[0] == leader[2] != leader[1])
     True
     """
     hashes, counts = hash_strings(tokens.stems), tokens.words.counts
     refusal = refusals(tokens, clauses, hashes)
-    stance = mix((refusal > 0).astype(np.uint64))
+    stance = _stance(refusal)
     content = set_hashes(counts, hashes) + phrasings(tokens) + stance
     order = _hash_order(tokens, content, np.flatnonzero(active))
     starts = run_starts(content[order])
@@ -40,7 +40,15 @@ def find_copies(tokens: Tokens, clauses: Clauses, active: Flags) -> tuple[Ints, 
     part = _parts(leader[rows], content[rows], refusal[rows], numbers(tokens)[rows])
     merit = np.where(near[exact[grouped]] == exact[grouped], 1, -rank[exact[grouped]])
     leader[rows] = rows[best_in_group(part, merit)][part]
-    return leader, order
+    return leader, order, originals
+
+
+def without_near_copies(tokens: Tokens, clauses: Clauses, rows: Ints) -> Ints:
+    """Return the rows that lead their groups when only these rows are compared."""
+    hashes = hash_strings(tokens.stems)
+    stance = _stance(refusals(tokens, clauses, hashes)[rows])
+    near, _ = near_leaders(tokens.words.counts[rows], hashes, stance)
+    return rows[near == np.arange(len(rows))]
 
 
 def signatures(tokens: Tokens, clauses: Clauses) -> Hashes:
@@ -48,6 +56,10 @@ def signatures(tokens: Tokens, clauses: Clauses) -> Hashes:
     hashes = hash_strings(tokens.stems)
     details = refusals(tokens, clauses, hashes) + numbers(tokens) + phrasings(tokens)
     return set_hashes(tokens.words.counts, hashes) + details
+
+
+def _stance(refusal: Hashes) -> Hashes:
+    return mix((refusal > 0).astype(np.uint64))
 
 
 def _parts(group: Ints, content: Hashes, refusal: Hashes, number: Hashes) -> Ints:
@@ -70,6 +82,7 @@ def _hash_order(tokens: Tokens, signature: Hashes, rows: Ints) -> Ints:
     tied = np.flatnonzero(~(starts & np.append(starts[1:], True)[: len(starts)]))
     copies = order[tied]
     positions, offsets = gather(tokens.offsets, copies)
-    wording = hash_sequences(tokens.forms[positions].astype(np.uint64), offsets)
+    used, form = distinct(tokens.forms[positions])
+    wording = hash_sequences(hash_strings(tokens.entries["spelling"].gather(used))[form], offsets)
     order[tied] = copies[np.lexsort((wording, signature[copies]))]
     return order

@@ -1,18 +1,21 @@
 """Everything that the later stages need to know about the texts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from lla.text.copies import find_copies
+from lla.text.copies import find_copies, without_near_copies
 from lla.text.cores import side_by_side
 from lla.text.negation import Clauses, find_clauses
 from lla.text.pairs import Pairs, extract_pairs
 from lla.text.ragged import Flags, Ints
 from lla.text.tokens import Tokens
 from lla.text.words import Words
+
+# No theme is fitted on more ideas or content words than this.
+SAMPLE_IDEAS, SAMPLE_WORDS = 50_000, 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +24,15 @@ class Parsed:
 
     ``leader`` is the row that speaks for each row's copy group, or -1 for a row that is set aside.
     ``voters`` are the rows that a fit counts, in the fixed order of their hashes, so that the first
-    n of them are a random sample that no row order can change.
+    n of them are a random sample that no row order can change. ``originals`` are, in that order,
+    one row for each set of stems.
     """
 
     tokens: Tokens
     clauses: Clauses
     leader: Ints
     voters: Ints
+    originals: Ints | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.leader)
@@ -53,6 +58,22 @@ class Parsed:
         place = np.full(len(self) + 1, -1, np.int32)
         place[self.voters] = np.arange(len(self.voters))
         return np.where(place[:-1] >= 0, place[:-1], place[self.leader])
+
+    @cached_property
+    def sample(self) -> Ints:
+        """The rows to find themes in: the voters, or a large corpus's first different ideas.
+
+        Those depend on no other row, so a cluster that holds the rows in parts draws the same.
+        """
+        if self.originals is None:
+            return self.voters
+        first = self.originals[:SAMPLE_IDEAS]
+        first = first[
+            : np.searchsorted(np.diff(self.words.offsets)[first].cumsum(), SAMPLE_WORDS) + 1
+        ]
+        if len(first) == len(self.originals):
+            return self.voters
+        return without_near_copies(self.tokens, self.clauses, first)
 
     @cached_property
     def voter_words(self) -> Words:
@@ -90,5 +111,6 @@ def parse(tokens: Tokens, *, copies_vote: bool = False) -> Parsed:
     """
     size = len(tokens.words.ids)
     clauses, _ = side_by_side(lambda: find_clauses(tokens), lambda: tokens.words.counts, size)
-    leader, order = find_copies(tokens, clauses, has_content(tokens))
-    return Parsed(tokens, clauses, leader, order if copies_vote else order[leader[order] == order])
+    leader, order, originals = find_copies(tokens, clauses, has_content(tokens))
+    voters = order if copies_vote else order[leader[order] == order]
+    return Parsed(tokens, clauses, leader, voters, originals=originals)

@@ -31,7 +31,7 @@ from lla.text.words import Words
 # Enough ideas to tell the languages and the frequent words.
 _SAMPLE = 4000
 # These change how a text is split, so their texts are split again once they are known.
-_SPLIT_DIFFERENTLY = {"turkish", "chinese", "japanese"}
+SPLIT_DIFFERENTLY = {"turkish", "chinese", "japanese"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +104,7 @@ def tokenize(
     sample = forms.sample(_SAMPLE)
     if not reading.languages:
         reading = replace(reading, languages=detect_languages(forms, sample))
-        if _SPLIT_DIFFERENTLY & set(reading.languages):
+        if SPLIT_DIFFERENTLY & set(reading.languages):
             forms = _forms(texts, reading)
             sample = forms.sample(_SAMPLE)
     languages = row_languages(forms, reading.languages)

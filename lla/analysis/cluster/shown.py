@@ -54,7 +54,6 @@ def shown_sample(
     crowd = replace(
         fitted.crowd,
         texts=ideas["text"],
-        reading=fitted.model.reading,
         leader=np.arange(len(voters)),
         voters=voters,
         votes=scores["vote"].to_numpy()[voters],

@@ -52,7 +52,7 @@ def analyze_spread(
     options = with_columns(options, corpora.head, (), date=options.date)
     report("Counting words", 0.1)
     texts = each(lambda corpus: admitted_texts(corpus.texts, corpus.set_aside), corpora.parts)
-    vocabulary = shared_vocabulary(texts, reading)
+    vocabulary = shared_vocabulary(keep(texts), reading)
     frozen = vocabulary.frozen_reading()
 
     report("Finding copies", 0.3)
@@ -104,10 +104,13 @@ def _voters_and_sample(
 
 
 def _voters(bucket: pl.DataFrame, reading: Reading, wanted: float) -> tuple[Blocks, pl.DataFrame]:
-    """Return a bucket's voters as players, and the first of them for the sample."""
+    """Return a bucket's voters as players, and its first different ideas for the sample."""
     rows, parsed = read_bucket(bucket, reading)
-    # With nothing to analyse, the rows that were set aside say why.
-    first = rows[parsed.voters[: math.ceil(wanted)]] if len(parsed.voters) else rows.head(100)
+    first = rows.head(100)  # With nothing to analyse, the rows that were set aside say why.
+    if parsed.originals is not None and len(parsed.originals):
+        # Near copies come along, as the client may see a leader that this bucket lacks.
+        drawn = parsed.originals[: math.ceil(wanted)]
+        first = rows[np.union1d(drawn, parsed.voters) if len(parsed.voters) < wanted else drawn]
     return Blocks(players_of(parsed.tokens, parsed.voters)), first
 
 

@@ -9,7 +9,7 @@ from dask.delayed import Delayed
 from lla.analysis.cluster.parts import combine, each, fetch
 from lla.text import Reading, Tokens, tokenize
 from lla.text.spelling import doubtful_spellings
-from lla.text.tokens import count_spellings, holding, sample_texts
+from lla.text.tokens import SPLIT_DIFFERENTLY, count_spellings, holding, sample_texts
 from lla.text.vocabulary import read_spellings
 
 
@@ -19,10 +19,11 @@ def shared_vocabulary(texts: list[Delayed], reading: Reading) -> Tokens:
     Those few are the sample that tells the languages and the frequent words, and the texts that
     hold a spelling which may be a slip.
     """
-    if not reading.languages:
-        languages = tokenize(_sample(texts, reading), reading).reading.languages
-        reading = replace(reading, languages=languages)
     sample = _sample(texts, reading)
+    if not reading.languages:
+        reading = replace(reading, languages=tokenize(sample, reading).reading.languages)
+        if SPLIT_DIFFERENTLY & set(reading.languages):
+            sample = _sample(texts, reading)
     counts = combine(each(partial(count_spellings, reading=reading), texts), _add_counts)
     sampled = count_spellings(sample, reading)["spelling"]
     doubtful = doubtful_spellings(read_spellings(counts, reading), sampled)
