@@ -1,10 +1,10 @@
-"""The words of a form that some ideas were written into, which say nothing of their subject."""
+"""Words that say less than they seem to: a form's headings, and a name that everybody repeats."""
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from lla.graph.grouping import first_rows
-from lla.text.ragged import Flags, distinct
+from lla.graph.grouping import Floats, first_rows
+from lla.text.ragged import Flags, Ints, distinct
 from lla.text.vectors import with_values
 from lla.text.words import Words
 
@@ -23,23 +23,36 @@ _WORD_SHARE, _FORM_SHARE = 0.25, 0.4
 _WORD_LIFT = 4
 # When such words are more of the text than this, they are the subject, as in a report of earnings.
 _MOST_TEXT = 0.25
+# A name in this share of the ideas would make a theme. Its words come together in this share.
+_NAME_SHARE, _NAME_TOGETHER = 0.05, 0.8
 
 
-def form_words(words: Words) -> Flags:
-    """Mark the words that come with a form's headings, such as "challenges we ran into".
+def word_worth(words: Words) -> Floats:
+    """Return 0 for a form's words, ½ for each word of a common name, and 1 for the others.
 
-    Headings are two frequent pairs that the same ideas hold, in the same order and far apart.
+    A form shows in its headings, such as "challenges we ran into": frequent pairs that the same
+    ideas hold, in the same order and far apart. A name, such as the town's, is a frequent pair
+    whose words seldom come without each other, so they are one piece of evidence and not two.
 
-    >>> ids = np.arange(4, 604).reshape(20, 30)
+    >>> ids = np.arange(6, 606).reshape(20, 30)
     >>> ids[:10, [0, 1, 15, 16]] = [0, 1, 2, 3]
-    >>> words = Words(ids.ravel(), np.arange(21) * 30, 604, np.zeros(20, int))
-    >>> np.flatnonzero(form_words(words)).tolist()
-    [0, 1, 2, 3]
+    >>> ids[5:, [20, 21]] = [4, 5]
+    >>> word_worth(Words(ids.ravel(), np.arange(21) * 30, 610, np.zeros(20, int)))[:7].tolist()
+    [0.0, 0.0, 0.0, 0.0, 0.5, 0.5, 1.0]
     """
     words = first_rows(words, len(words), _SAMPLE_WORDS)
-    filled = _filled_in(words)
-    if not filled.any():
-        return np.zeros(words.size, bool)
+    ends, place = _frequent_pairs(words)
+    ideas = np.bincount(place.indices, minlength=place.shape[1])
+    alone = np.bincount(words.counts.indices, minlength=words.size)[ends].max(axis=0, initial=0)
+    worth = np.ones(words.size, np.float32)
+    worth[ends[:, (ideas >= _NAME_SHARE * len(words)) & (ideas >= _NAME_TOGETHER * alone)]] = 0.5
+    if (filled := _filled_in(place)).any():
+        worth[_form_words(words, filled)] = 0
+    return worth
+
+
+def _form_words(words: Words, filled: Flags) -> Flags:
+    """Mark the words that come with the ideas that were ``filled`` into a form."""
     holds = words.counts.sign()
     inside, outside = (part @ holds / max(part.sum(), 1) for part in (filled * 1.0, 1.0 - filled))
     form = (inside >= _WORD_SHARE) & (inside > _WORD_LIFT * outside)
@@ -47,11 +60,11 @@ def form_words(words: Words) -> Flags:
     return form & (inside[form].sum() <= _MOST_TEXT * inside.sum())
 
 
-def _filled_in(words: Words) -> Flags:
-    """Say which ideas hold a heading."""
+def _frequent_pairs(words: Words) -> tuple[Ints, csr_array]:
+    """Return the two words of each frequent pair, and its (column) first place in each idea."""
     ids, rows = words.ids.astype(np.int64), words.rows
     at = np.flatnonzero(rows[1:] == rows[:-1])
-    _, pair = distinct(ids[at] * words.size + ids[at + 1])
+    keys, pair = distinct(ids[at] * words.size + ids[at + 1])
     uses = np.bincount(pair)
     frequent = np.flatnonzero(uses >= max(_LEAST_SHARE * len(words), _LEAST_IDEAS))
     frequent = np.sort(frequent[np.argsort(-uses[frequent], kind="stable")[:_CANDIDATES]])
@@ -60,6 +73,11 @@ def _filled_in(words: Words) -> Flags:
     _, first = np.unique(rows[at] * len(frequent) + column, return_index=True)
     at, column = at[first], column[first]
     place = csr_array((at + 1.0, (rows[at], column)), shape=(len(words), len(frequent)))
+    return np.array(np.divmod(keys[frequent], max(words.size, 1))), place
+
+
+def _filled_in(place: csr_array) -> Flags:
+    """Say which ideas hold a heading."""
     held = with_values(place, np.ones(place.nnz))
     both, places = (held.T @ held).toarray(), (place.T @ held).toarray()
     either = both.diagonal()[:, None] + both.diagonal() - both

@@ -12,17 +12,19 @@ from lla.text.words import Words
 
 POPULAR, EMERGING, ANOMALOUS = range(3)
 
-# The least connected themes are anomalous up to this share of the ideas, and one always is.
+# A theme with under this much of the median connection is foreign, up to this share of the ideas.
+FOREIGN, FOREIGN_SHARE = 0.25, 0.15
+# Besides, small and little connected themes are anomalous up to this share, and one always is.
 ANOMALOUS_SHARE = 0.03
-# A theme with under a quarter of the median connection is plainly foreign, and may go beyond that.
-_FOREIGN, _FOREIGN_SHARE = 0.25, 0.15
+# Subjects differ in how much people write. Only a mean length beyond this factor is a sign.
+USUAL_LENGTHS = 1.5
 # The themes with the most links are popular until they hold this share of the ideas.
 POPULAR_SHARE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Classes:
-    """Per theme: its pairs, its connection ``score`` from 0 (foreign) to 1, and its class."""
+    """Per theme: its pairs, its connection ``score`` (0 is foreign, 1 is usual), and its class."""
 
     inner_links: Ints
     outer_links: Ints
@@ -34,8 +36,8 @@ def classify_themes(held: csr_array, theme: Ints, words: Words) -> Classes:
     """Class each theme by its links and its connection. ``held`` marks each idea's pairs.
 
     A theme's distinct pairs are outer links if another theme's ideas use them too, and inner links
-    if not. Its connection is (outer + 1) / (inner + outer + 1) times its `likeness` to the rest.
-    With fewer than three themes all are popular, and with more each class has one at least.
+    if not. Its connection is (outer + 1) / (inner + outer + 1) times its `likeness` to the rest,
+    over the median theme's. With under three themes all are popular; with more, no class is empty.
 
     >>> words = Words(np.array([0, 1, 0, 1, 0, 1, 2, 3]), np.arange(5) * 2, 4, np.zeros(4, int))
     >>> held = csr_array([[1, 0], [1, 0], [1, 0], [0, 1]])
@@ -48,6 +50,7 @@ def classify_themes(held: csr_array, theme: Ints, words: Words) -> Classes:
     outer = row_sums(shared[used.indices], used.indptr)
     inner = np.diff(used.indptr) - outer
     score = (outer + 1) / (inner + outer + 1) * likeness(words, theme)
+    score = (score + 1e-9) / (np.median(score) + 1e-9) if len(score) else score
     share = group_sizes(theme) / max((theme >= 0).sum(), 1)
     theme_class = np.full(len(share), POPULAR, np.int8)
     if len(share) >= 3:
@@ -63,8 +66,8 @@ def likeness(words: Words, theme: Ints) -> Floats:
     """Return how much each theme's ideas read like all the others, from 0 to 1.
 
     It is Σ √(p·q) over the words' shares p in the theme and q outside it (Bhattacharyya), times
-    the squared ratio of the two mean lengths, the shorter over the longer. Text from another
-    source seldom has the crowd's words, and seldom its length.
+    min(1, 1.5·r)², where r is the shorter of the two mean lengths over the longer. Text from
+    another source seldom has the crowd's words, and seldom its length.
     """
     count, holds = group_count(theme), first_rows(words, *MODEL_SAMPLE).counts.sign()
     theme = theme[: holds.shape[0]]
@@ -76,14 +79,19 @@ def likeness(words: Words, theme: Ints) -> Floats:
         [inside / np.maximum(sizes, 1), outside / np.maximum(sizes.sum() - sizes, 1)]
     )
     ratio = lengths.min(axis=0) / np.maximum(lengths.max(axis=0), 1)
-    return common / np.sqrt(np.maximum(inside * outside, 1)) * ratio**2
+    return (
+        common
+        / np.sqrt(np.maximum(inside * outside, 1))
+        * np.minimum(USUAL_LENGTHS * ratio, 1) ** 2
+    )
 
 
 def _anomalous(score: Floats, share: Floats) -> Flags:
-    """Take the least connected themes. A large one is the crowd, however apart it is."""
-    order = np.lexsort((share, score))
-    order = order[share[order] <= max(float(np.median(share)), _FOREIGN_SHARE)][: len(share) - 2]
-    foreign = score[order] < _FOREIGN * np.median(score)
-    taken = np.cumsum(share[order]) <= np.where(foreign, _FOREIGN_SHARE, ANOMALOUS_SHARE)
+    """Take the foreign themes, and then the least connected, by connection·√share."""
+    foreign = (score < FOREIGN) & (share <= FOREIGN_SHARE)
+    order = np.lexsort((share, np.where(foreign, score, score * np.sqrt(share)), ~foreign))[
+        : len(share) - 2
+    ]
+    taken = np.cumsum(share[order]) <= np.where(foreign[order], FOREIGN_SHARE, ANOMALOUS_SHARE)
     taken[0] = True
     return np.isin(np.arange(len(share)), order[taken])

@@ -6,7 +6,8 @@ from lla.graph.grouping import first_rows, group_count, group_sizes, group_sums,
 from lla.graph.model import ThemeModel
 from lla.graph.profiles import fit_profiles
 from lla.graph.usage import Usage, word_usage
-from lla.text.ragged import Flags, Ints
+from lla.text.ragged import Flags, Ints, rows_of
+from lla.text.vectors import with_values
 from lla.text.words import Words
 
 # The weights are estimated from at most this many ideas and word uses. More hardly change them.
@@ -15,6 +16,10 @@ MODEL_SAMPLE = (50_000, 600_000)
 _MARK_IDEAS = 3
 # ... and the log-likelihood ratio against an even spread is this high (about p = 0.01).
 _MARK_EVIDENCE = 3.0
+# Less will do while chance members still swell the theme (about p = 0.05).
+_SUPPORT_EVIDENCE = 2.0
+# One word among three or fewer is what the idea is about.
+_SOLID_SHARE = 1 / 3
 
 
 def theme_model(words: Words, theme: Ints) -> ThemeModel:
@@ -34,8 +39,7 @@ def fit_model(usage: Usage, theme: Ints, count: int, pins: Ints | None = None) -
     if count == 0:
         return word_model(word_theme[usage.column], by_pairs=False)
     profiles = fit_profiles(usage, indicator(theme, count), pins)
-    ideas = group_sums(usage.matrix.sign(), theme, count).T.toarray(order="C")
-    marks = _marks(ideas, group_sizes(theme, count))
+    ideas, marks = _marks(usage, theme, count, _MARK_EVIDENCE)
     word_theme[:-2] = np.where(ideas.any(axis=1), ideas.argmax(axis=1), -1)[:-1]
     if pins is not None:
         pinned = np.flatnonzero(pins >= 0)
@@ -50,6 +54,21 @@ def fit_model(usage: Usage, theme: Ints, count: int, pins: Ints | None = None) -
     )
 
 
+def supported(usage: Usage, theme: Ints) -> Flags:
+    """Say which ideas hold a word that marks their theme. The others joined it by chance.
+
+    Any word that three ideas use could be a theme. So none counts unless three of its ideas hold
+    two of its marks, or say little besides one.
+    """
+    _, marks = _marks(usage, theme, max(group_count(theme), 1), _SUPPORT_EVIDENCE)
+    uses = usage.matrix
+    marking = marks[uses.indices, theme[rows_of(uses.indptr)]]
+    held = with_values(uses, marking.astype(np.float32)) @ usage.worth * (theme >= 0)
+    solid = (held >= 2) | (held >= _SOLID_SHARE * usage.mass)
+    real = group_sizes(theme[solid], marks.shape[1]) >= _MARK_IDEAS
+    return (held > 0) & real[theme]
+
+
 def word_model(word_theme: Ints, *, by_pairs: bool) -> ThemeModel:
     """Return a model without weights, which only knows each word's theme."""
     table = np.zeros((1, group_count(word_theme)), np.float32)
@@ -57,16 +76,17 @@ def word_model(word_theme: Ints, *, by_pairs: bool) -> ThemeModel:
     return ThemeModel(column, focus, table, table > 0, table[0], word_theme, by_pairs)
 
 
-def _marks(ideas: np.ndarray, sizes: Ints) -> Flags:
-    """Mark each word that c of a theme's ideas use where e would by chance, by c·ln(c/e) − c + e.
+def _marks(usage: Usage, theme: Ints, count: int, least: float) -> tuple[np.ndarray, Flags]:
+    """Return c, the ideas of each theme that use each word, and whether the word marks the theme.
 
+    With e the number that chance would give, the evidence is c·ln(c/e) − c + e.
     A word that most of a theme's ideas use marks it too: a corpus on one subject has no contrast.
     """
-    word, theme = np.divmod(np.flatnonzero(ideas[:-1] >= _MARK_IDEAS), len(sizes))
-    found, expected = ideas[word, theme], ideas.sum(axis=1)[word] * sizes[theme] / sizes.sum()
+    ideas = group_sums(usage.matrix.sign(), theme, count).T.toarray(order="C")
+    word, owner = np.divmod(np.flatnonzero(ideas[:-1] >= _MARK_IDEAS), count)
+    size = group_sizes(theme, count)[owner]
+    found, expected = ideas[word, owner], usage.ideas[word] * size / len(usage)
     evidence = found * np.log(found / expected) - found + expected
     marks = np.zeros(ideas.shape, bool)
-    marks[word, theme] = (found >= expected) & (
-        (evidence >= _MARK_EVIDENCE) | (2 * found > sizes[theme])
-    )
-    return marks
+    marks[word, owner] = (found >= expected) & ((evidence >= least) | (2 * found > size))
+    return ideas, marks

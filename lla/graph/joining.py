@@ -1,7 +1,5 @@
 """Join the key words' groups into themes, as communities of the network of their shared ideas."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from lla.graph.communities import find_communities
@@ -9,12 +7,13 @@ from lla.graph.grouping import Floats, renumber
 from lla.graph.network import Network
 from lla.graph.profiles import GLANCE, softmax
 from lla.graph.refining import Round
+from lla.graph.scale import Scale
 from lla.text.ragged import Flags, Ints
 
 # Two groups are linked when the smaller has this much modularity with the other, for its own 1.
-LEAST_CLOSENESS = 0.2
-# Joining stops below a quarter of the ideas, since a theme still grows when it is refined.
-LARGEST_SHARE = 0.2
+LEAST_CLOSENESS = 0.3
+# The subjects of natural text have a separation below this, as its ideas mix them.
+PLAINLY_APART = 0.6
 # When the communities are too few or too large, the resolution rises by this factor.
 _RESOLUTION_STEP, _RESOLUTION_STEPS = 1.15, 30
 # Products of whole numbers are exact, so the threads of a BLAS cannot change their sum.
@@ -53,35 +52,54 @@ def group_network(overlap: Floats) -> Network:
 
 
 def group_communities(
-    overlap: Floats, enough: Callable[[Ints], bool], fixed: int, algorithm: str, seed: int
+    overlap: Floats, sizes: Floats, scale: Scale, fixed: int, algorithm: str, seed: int
 ) -> Ints:
-    """Return each group's community, at the lowest resolution from 1 whose result is ``enough``.
+    """Return each group's community, at the lowest resolution from 1 that fits the ``scale``.
 
+    Communities that hardly overlap are the corpus's own subjects, however few and large they are.
     The first ``fixed`` groups keep their numbers.
     """
     network, alone = group_network(overlap), np.arange(len(overlap))
     pinned = np.where(alone < fixed, alone, -1) if fixed else None
+    fewest = min(scale.fewest, (sizes >= scale.smallest).sum())
     for step in range(_RESOLUTION_STEPS):
         resolution = _RESOLUTION_STEP**step
         community = find_communities(
             network, algorithm=algorithm, resolution=resolution, seed=seed, pinned=pinned
         )
-        if enough(community):
+        ideas = np.bincount(community, sizes)
+        largest = ideas[np.bincount(community) > 1].max(initial=0)
+        enough = (ideas >= scale.smallest).sum() >= fewest
+        plain = separation(overlap, community) >= PLAINLY_APART
+        if (enough and largest <= scale.largest) or (plain and (enough or not scale.exact)):
             return community
     return alone
 
 
-def join_closest(overlap: Floats, count: int, fixed: int) -> Ints:
-    """Join the two closest groups until ``count`` are left, into large themes as a last resort.
+def separation(overlap: Floats, community: Ints) -> float:
+    """Return the modularity of E over the most that communities of these sizes could have.
 
-    >>> join_closest(np.array([[4.0, 0, 3], [0, 5, 0], [3, 0, 4]]), 2, 0).tolist()
+    >>> separation(np.eye(2), np.array([0, 1]))
+    1.0
+    """
+    share = overlap / max(overlap.sum(), 1e-9)
+    chance = (np.bincount(community, share.sum(axis=1)) ** 2).sum()
+    inside = share[community[:, None] == community].sum()
+    return float((inside - chance) / max(1 - chance, 1e-6))
+
+
+def join_closest(overlap: Floats, sizes: Floats, scale: Scale, fixed: int) -> Ints:
+    """Join the two closest groups while there are too many, into large themes as a last resort.
+
+    >>> overlap = np.array([[4.0, 0, 3], [0, 5, 0], [3, 0, 4]])
+    >>> join_closest(overlap, overlap.sum(axis=1), Scale(2, 2, 1, 19), 0).tolist()
     [0, 1, 0]
     """
     overlap, into = overlap.copy(), np.arange(len(overlap))
-    largest = max(LARGEST_SHARE, 2 / count) * overlap.sum()
-    while len(overlap) > max(count, fixed):
-        degree = overlap.sum(axis=1)
-        merit = np.arctan(closeness(overlap)) - np.pi * (degree[:, None] + degree > largest)
+    while len(overlap) > max(scale.most, fixed):
+        ideas = np.bincount(into, sizes)
+        # The arc tangent spans less than π, so no closeness makes up for too large a theme.
+        merit = np.arctan(closeness(overlap)) - np.pi * (ideas[:, None] + ideas > scale.largest)
         merit[:fixed, :fixed] = -np.inf
         np.fill_diagonal(merit, -np.inf)
         kept, gone = sorted(divmod(int(merit.argmax()), len(merit)))

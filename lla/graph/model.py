@@ -50,7 +50,8 @@ class ThemeModel:
     ``column`` gives each word's row in ``focus``, in ``weights``, which is ln P(word | theme), and
     in ``marks``, which says whether the word marks the theme. ``bias`` is ln P(theme), and
     ``word_theme`` is each word's own theme, or -1. With ``by_pairs``, the paper's method, the word
-    pairs place an idea and only ``word_theme`` matters.
+    pairs place an idea and only ``word_theme`` matters. Without ``guesses``, an idea that holds no
+    mark of its best theme gets none.
     """
 
     column: Ints
@@ -60,6 +61,7 @@ class ThemeModel:
     bias: Floats
     word_theme: Ints
     by_pairs: bool = False
+    guesses: bool = True
 
     @property
     def count(self) -> int:
@@ -76,11 +78,8 @@ class ThemeModel:
             votes = self._votes(pairs)
             return heaviest(votes), weak_votes(votes)
         theme, weak = np.full(len(words), -1, np.int32), np.ones(len(words), bool)
-        for rows, uses, scores, _ in self.blocks(words):
-            best = scores.argmax(axis=1)
-            marking = self.marks[uses.indices, best[rows_of(uses.indptr)]]
-            theme[rows] = np.where(has_known_word(uses), best, -1)
-            weak[rows] = row_totals(with_values(uses, uses.data * marking)) < FIRM_SHARE
+        for block in self.blocks(words):
+            theme[block.rows], weak[block.rows] = self._choose(block)
         return theme, weak
 
     def shares(self, words: Words, pairs: Pairs | None = None) -> csr_array:
@@ -92,10 +91,11 @@ class ThemeModel:
         blocks = [csr_array((0, self.count))]
         if self.by_pairs:
             blocks.append(self._votes(pairs).astype(float))
-        for _, uses, scores, worth in () if self.by_pairs else self.blocks(words):
-            odds = softmax(scores.astype(float) * (GLANCE / np.maximum(worth, 1))[:, None])
+        for block in () if self.by_pairs else self.blocks(words):
+            glance = GLANCE / np.maximum(block.worth, 1)
+            odds = softmax(block.scores.astype(float) * glance[:, None])
             kept = odds >= np.minimum(odds.max(axis=1, keepdims=True), LEAST_SHARE)
-            blocks.append(csr_array(odds * kept * has_known_word(uses)[:, None]))
+            blocks.append(csr_array(odds * kept * (self._choose(block)[0] >= 0)[:, None]))
         shares = vstack(blocks, format="csr") if self.count else csr_array((len(words), 0))
         return scale_rows(shares, 1 / np.maximum(row_totals(shares), 1e-9))
 
@@ -111,6 +111,13 @@ class ThemeModel:
             scores = scale_rows(uses, worth) @ self.weights
             scores += self.bias
             yield Block(rows, uses, scores, worth)
+
+    def _choose(self, block: Block) -> tuple[Ints, Flags]:
+        uses, best = block.uses, block.scores.argmax(axis=1)
+        marking = self.marks[uses.indices, best[rows_of(uses.indptr)]]
+        marked = row_totals(with_values(uses, uses.data * marking))
+        placed = has_known_word(uses) if self.guesses else marked > 0
+        return np.where(placed, best, -1), marked < FIRM_SHARE
 
     def _votes(self, pairs: Pairs | None) -> csr_array:
         if pairs is None:

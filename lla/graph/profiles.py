@@ -13,8 +13,8 @@ from lla.text.ragged import Ints
 SMOOTHING, SMOOTHING_POWER = 0.25, 1 / 3
 # A word's spread over the themes starts from this many uses spread evenly, as a few prove little.
 FOCUS_DOUBT = 4
-# The words of one idea are not independent witnesses: m of them weigh as much as 4·m^¼.
-WITNESSES, WITNESS_POWER = 4.0, 0.25
+# The words of one idea are not independent witnesses: m of them weigh as much as 3.5·m^⅓.
+WITNESSES, WITNESS_POWER = 3.5, 1 / 3
 # Judged on this many of its words, an idea is torn between related groups and no others.
 GLANCE = 2.0
 # Size stops attracting ideas at this share, or the largest theme would feed on its own size.
@@ -52,9 +52,9 @@ def fit_profiles(
     totals = _dense(scale_rows(indicator(usage.language), usage.mass).T @ shares) + _TINY
     totals *= totals.sum() / totals.sum(axis=1, keepdims=True)
     exposure = _mix_languages(usage, totals)
-    focus = np.ones(usage.matrix.shape[1], np.float32)
+    focus = usage.worth.copy()
     if focused:
-        focus = _focus(_sums(usage.matrix, shares, pins), exposure)
+        focus *= _focus(_sums(usage.matrix, shares, pins), exposure, usage.by_language.sum(axis=1))
     if pins is not None:
         focus[pins >= 0] = focus.max()
     uses = scale_columns(usage.matrix, focus)
@@ -87,12 +87,14 @@ def softmax(scores: Floats) -> Floats:
     return scores
 
 
-def _focus(sums: Floats, exposure: Floats) -> Floats:
+def _focus(sums: Floats, exposure: Floats, uses: Floats) -> Floats:
     """Return how much each word tells about the theme: √Σ q·ln(q / p), with q = P(k | w)."""
     even = exposure / exposure.sum(axis=1, keepdims=True)
-    uses = sums.sum(axis=1, keepdims=True)
-    sums += FOCUS_DOUBT * even
-    sums /= uses + FOCUS_DOUBT
+    placed = sums.sum(axis=1)
+    # Uses in ideas without a theme count as spread evenly too.
+    doubt = FOCUS_DOUBT + np.maximum(uses - placed, 0)
+    sums += doubt[:, None] * even
+    sums /= (placed + doubt)[:, None]
     ratio = sums / even
     divergence = np.einsum("wk,wk->w", sums, np.log(ratio, out=ratio))
     return np.sqrt(np.maximum(divergence, 0) + 1e-4)

@@ -4,14 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lla.graph.grouping import Floats
+from lla.graph.grouping import Floats, row_totals
 from lla.graph.profiles import Profiles, fit_profiles, softmax, witnesses
 from lla.graph.steering import Steering
 from lla.graph.usage import Usage
 from lla.text.ragged import Ints, gather, rows_of
+from lla.text.vectors import with_values
 
 # A smaller share than this hardly flatters its own idea, so it is not taken out of the group.
 _OWN_SHARE = 0.03
+# The odds, before reading it, that an idea belongs to no group. Such ideas then blur none.
+NO_GROUP = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +40,21 @@ def refine(usage: Usage, shares: Floats, steering: Steering, *, focused: bool = 
     fit /= np.maximum(usage.mass, 1e-6)[:, None]
     scores = fit * witnesses(usage.mass)[:, None]
     scores += profiles.bias
+    best = scores.max(axis=1)
     shares = softmax(scores)
-    shares[~usage.placeable] = 0
+    # The best group's odds against no group, over its share, are those of all groups together.
+    against = np.exp(np.minimum(_no_group(usage, profiles) - best, 30)) * shares.max(axis=1)
+    shares *= (usage.placeable / (1 + against)).astype(np.float32)[:, None]
     return Round(steering.hold(shares), fit, profiles.bias)
+
+
+def _no_group(usage: Usage, profiles: Profiles) -> Floats:
+    """Return each idea's score under the words of all the other ideas together."""
+    uses, prior, mass = profiles.uses, profiles.prior, usage.mass
+    others = np.maximum(uses.sum(axis=0)[uses.indices] - uses.data, 0) + prior[uses.indices]
+    fit = row_totals(with_values(uses, uses.data * np.log(others))) / np.maximum(mass, 1e-6)
+    fit -= np.log(np.maximum(mass.sum() - mass, 0) + prior.sum())
+    return fit * witnesses(mass) + np.log(NO_GROUP)
 
 
 def _without_own(

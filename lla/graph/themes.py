@@ -1,18 +1,20 @@
 """Theme discovery: grow themes in a sample, fit their model, and place every idea."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from lla.errors import LlaError
 from lla.graph.communities import check_algorithm
-from lla.graph.fitting import MODEL_SAMPLE, fit_model
+from lla.graph.fitting import MODEL_SAMPLE, fit_model, supported
 from lla.graph.grouping import first_rows, group_count, group_sizes, renumber
-from lla.graph.growing import grow_themes, smallest_theme
+from lla.graph.growing import grow_themes
 from lla.graph.keywords import strangers
 from lla.graph.model import Grouping, ThemeModel
 from lla.graph.network import word_network
 from lla.graph.quota import fill_quota
+from lla.graph.scale import theme_scale
 from lla.graph.steering import seed_pins, steer
 from lla.graph.usage import Usage, word_usage
 from lla.text.ragged import Flags, Ints
@@ -24,6 +26,8 @@ GROWING_SAMPLE = (12_000, 600_000)
 NETWORK_SAMPLE = (12_000, 60_000)
 # The fit holds a share for each idea and theme, so its memory grows with their number.
 MOST_ASKED = 500
+# If most of fewer ideas than this support no theme, their nearest theme would be a wrong guess.
+FEW_IDEAS = 100
 
 
 def fit_themes(
@@ -70,14 +74,16 @@ def find_themes(
     group = np.full(len(sample), -1)
     if usage.placeable.any():
         steering = steer(usage, seeds, start, count)
-        group = grow_themes(usage, strangers(sample), steering, count, algorithm, seed)
+        scale = theme_scale(len(sample), count)
+        group = grow_themes(usage, strangers(sample), steering, scale, algorithm, seed)
         if len(wider) > len(sample):
             model = fit_model(usage, group, max(group_count(group), steering.fixed), steering.pins)
             group, usage = model.place(wider)[0], word_usage(wider, seeds)
             held = steering.held[: len(wider)]
             group[np.flatnonzero(held >= 0)] = held[held >= 0]
-    least = 1 if count else smallest_theme(len(sample))
-    model, theme, weak = _settle(wider, usage, group, seeds, least)
+    if count is None:
+        group = np.where(supported(usage, group), group, -1)
+    model, theme, weak = _settle(wider, usage, group, seeds, firm=count is None)
     count = count or max(model.count, 1 if len(words.ids) else 0)
     if (group_sizes(theme) > 0).sum() < count:
         model = fill_quota(sample, theme[: len(sample)], count, seeds)
@@ -88,15 +94,17 @@ def find_themes(
 
 
 def _settle(
-    words: Words, usage: Usage, group: Ints, seeds: Sequence[Ints], least: int
+    words: Words, usage: Usage, group: Ints, seeds: Sequence[Ints], *, firm: bool
 ) -> tuple[ThemeModel, Ints, Flags]:
-    """Fit the model, and dissolve the themes in which it places fewer than ``least`` ideas."""
+    """Fit the model, and dissolve the themes with too few ``firm`` ideas, or the empty ones."""
     pins, count = seed_pins(usage, seeds), max(group_count(group), len(seeds))
+    least = theme_scale(len(words)).smallest if firm else 1
+    guesses = not firm or len(words) >= FEW_IDEAS or 2 * (group >= 0).sum() > len(words)
     while True:
-        model = fit_model(usage, group, count, pins)
+        model = replace(fit_model(usage, group, count, pins), guesses=guesses)
         theme, weak = model.place(words)
-        sizes = group_sizes(theme, count)
-        kept = (sizes >= min(least, sizes.max(initial=0))) | (np.arange(count) < len(seeds))
+        sizes = group_sizes(theme[~weak] if firm else theme, count)
+        kept = (sizes >= least) | (np.arange(count) < len(seeds))
         if kept.all():
             return model, theme, weak
         group, count = renumber(group, kept), int(kept.sum())

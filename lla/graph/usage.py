@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from lla.graph.boilerplate import form_words
+from lla.graph.boilerplate import word_worth
 from lla.graph.grouping import Floats, group_sums, row_totals
 from lla.text.ragged import Flags, Ints, row_sums
 from lla.text.words import Words
@@ -25,12 +25,13 @@ class Usage:
     """F = 1 + ln(count) for each idea (row) and word (column).
 
     All rare words count as one, in the last column: by that, foreign ideas know each other.
-    ``column`` is each word id's column, or -1 for a word that is ignored. ``language`` is 0, except
-    in the ideas of a further language that shares the main one's themes.
+    ``column`` is each word id's column, or -1 if it is ignored, and ``worth`` is each column's
+    `word_worth`. ``language`` is 0, except in a further language that shares the main one's themes.
     """
 
     matrix: csr_array
     column: Ints
+    worth: Floats
     language: Ints
 
     def __len__(self) -> int:
@@ -64,7 +65,8 @@ def word_usage(words: Words, kept: Sequence[Ints] = ()) -> Usage:
     >>> word_usage(words).matrix.toarray().tolist()
     [[1.0, 1.0], [1.0, 1.0]]
     """
-    ideas, ignored = np.bincount(words.counts.indices, minlength=words.size), form_words(words)
+    ideas, worth = np.bincount(words.counts.indices, minlength=words.size), word_worth(words)
+    ignored = worth == 0
     shared = np.flatnonzero((ideas > 1) & ~ignored)
     shared = shared[np.argsort(-ideas[shared], kind="stable")[:MOST_WORDS]]
     ids = np.unique(np.concatenate([shared, *kept]))
@@ -73,7 +75,8 @@ def word_usage(words: Words, kept: Sequence[Ints] = ()) -> Usage:
     matrix = uses_of(words.counts, column, len(ids) + 1)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
-    return Usage(matrix, column, _bridged_languages(matrix, words.languages))
+    worth = np.append(np.where(ignored[ids], 1, worth[ids]), np.float32(1))
+    return Usage(matrix, column, worth, _bridged_languages(matrix, words.languages))
 
 
 def uses_of(counts: csr_array, column: Ints, width: int) -> csr_array:
