@@ -49,6 +49,9 @@ def as_list(given: object, name: str, kinds: tuple[type, ...], wanted: str) -> l
 
 def _as_result(analysis: Analysis, given: object) -> Result:
     if isinstance(given, Result):
+        # Its findings may quote an idea that this analysis has set aside.
+        if isinstance(ideas := getattr(given, "ideas", None), pl.DataFrame) and "id" in ideas:
+            _check_ids(analysis, ideas["id"], given.title)
         return given
     if not isinstance(given, pl.DataFrame) or not {"id", "reason"} <= set(given.columns):
         raise LlaError(
@@ -56,10 +59,14 @@ def _as_result(analysis: Analysis, given: object) -> Result:
             "shortlist, cross_impact, support, compare, trends or tone returned."
         )
     entries = given.with_columns(pl.col("id").cast(pl.String))
-    strangers = entries["id"].filter(~entries["id"].is_in(analysis.ideas["id"].implode()))
-    if len(strangers):
-        raise LlaError(
-            f"The shortlist holds the id {quoted(strangers[0])}, which this analysis lacks. "
-            "Make it from the same analysis."
-        )
+    _check_ids(analysis, entries["id"], ReadingList.title)
     return ReadingList(entries)
+
+
+def _check_ids(analysis: Analysis, ids: pl.Series, title: str) -> None:
+    known = analysis.ideas["id"].filter(analysis.ideas["set_aside"].is_null())
+    if len(strangers := ids.filter(~ids.cast(pl.String).is_in(known.implode()))):
+        raise LlaError(
+            f"The result {quoted(title)} holds the id {quoted(strangers[0])}, which this analysis "
+            "lacks or has set aside. Make the result from the same analysis."
+        )

@@ -15,7 +15,10 @@ from lla.reporting.page_data import as_json, page_data
 from lla.reporting.privacy import Privacy
 
 _ASSETS = Path(__file__).with_name("assets")
-_STYLES = ("base", "overview", "ideas", "network", "charts", "print")
+_STYLES = (
+    *("base", "pieces", "overview", "network", "ideas", "panel"),
+    *("tables", "charts", "narrow", "print"),
+)
 _IMPORT = re.compile(r'^import [^;]*? from "\./(\w+)\.js";\n', re.MULTILINE)
 # Data stays plain, so that anyone can search the file for what it holds, until it adds this many
 # bytes to the text. Then it is deflated.

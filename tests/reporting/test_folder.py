@@ -176,3 +176,10 @@ def test_a_bad_folder_gets_one_line(small, tmp_path, monkeypatch, out):
     with pytest.raises(lla.LlaError, match=r"--out|Give a path"):
         lla.report(small, out)
     assert names(tmp_path) == {"file"}
+
+
+@pytest.mark.parametrize("name", ["support", "trends"])
+def test_a_result_of_another_analysis_is_refused(town_results, town_path, tmp_path, name):
+    undated = lla.analyze(town_path, exclude_ids=["1"])
+    with pytest.raises(lla.LlaError, match=r"from (the same|this) analysis"):
+        lla.report(undated, tmp_path, town_results[name])

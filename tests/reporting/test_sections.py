@@ -124,3 +124,13 @@ def test_a_document_opens_its_passages(town_table, visit, listed, tmp_path):
         "button", name="2", exact=True
     ).click()
     assert set(listed(shown.locator("#panel"))) == set(analysis.ideas.filter(document="2")["id"])
+
+
+def test_two_lists_of_events_keep_their_own_ideas(town, tmp_path, data_of):
+    lists = [{"A": "bus fares", "B": "library"}, {"A": "flood", "B": "solar panels"}]
+    data = data_of(lla.report(town, tmp_path, *(lla.cross_impact(town, each) for each in lists)))
+    assert [facet["name"] for facet in data["facets"]] == ["event", "event_2"]
+    assert [each["blocks"][0]["down"][0]["facet"] for each in data["sections"]] == [
+        "event",
+        "event_2",
+    ]

@@ -2,7 +2,8 @@
 import { el, fitted, refill, svg } from "./dom.js";
 
 /** Return the function that maps low…high onto start…end. */
-export const scale = (low, high, start, end) => (value) => start + ((value - low) / (high - low || 1)) * (end - start);
+export const scale = (low, high, start, end) => (value) =>
+  start + ((value - low) / (high - low || 1)) * (end - start);
 
 /** Return about four round values between two ends. */
 export function ticks(low, high) {
@@ -16,12 +17,21 @@ export function ticks(low, high) {
 
 /** Return a path through points, which breaks where a point is null. */
 export function through(points) {
-  return points.map((point, at) => (point ? `${points[at - 1] ? "L" : "M"}${point.map((each) => each.toFixed(1))}` : "")).join("");
+  return points
+    .map((point, at) =>
+      point ? `${points[at - 1] ? "L" : "M"}${point.map((each) => each.toFixed(1))}` : "",
+    )
+    .join("");
 }
 
 export function gridLines(values, y, left, right, format) {
   return values.map((value) => [
-    svg(value === 0 ? "line.zero" : "line.grid", { x1: left, x2: right, y1: y(value), y2: y(value) }),
+    svg(value === 0 ? "line.zero" : "line.grid", {
+      x1: left,
+      x2: right,
+      y1: y(value),
+      y2: y(value),
+    }),
     svg("text.tick", { x: left - 6, y: y(value) + 4, "text-anchor": "end" }, format(value)),
   ]);
 }
@@ -30,5 +40,13 @@ export function gridLines(values, y, left, right, format) {
 export function chart(label, height, draw) {
   const box = el("div.chart");
   return fitted(box, (width) =>
-    refill(box, svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": label }, draw(width))));
+    refill(
+      box,
+      svg(
+        "svg",
+        { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": label },
+        draw(width),
+      ),
+    ),
+  );
 }

@@ -49,27 +49,54 @@ export function ideaFacts(row, query, ...extra) {
     "p.facts",
     null,
     scores.map(({ key, name, meaning, of, format }) =>
-      el(`span.score.${key === "support" ? "support" : "plain"}`, { title: meaning }, name, " ",
-        el("b", null, formatted(of(row), format))),
+      el(
+        `span.score.${key === "support" ? "support" : "plain"}`,
+        { title: meaning },
+        name,
+        " ",
+        el("b", null, formatted(of(row), format)),
+      ),
     ),
     themeLink(ideas.theme[row]),
-    copies > 1 && el("span.tag", { title: "Copies and near copies" }, `sent ${whole(copies)} times`),
+    copies > 1 &&
+      el("span.tag", { title: "Copies and near copies" }, `sent ${whole(copies)} times`),
     ideas.flags[row]?.split("|").map((flag) => el("span.tag.warning", null, flag)),
-    cells.map(({ name, cells }) => el("span.cell", { title: name },
-      name !== about.date && /^([\d\W]+|yes|no|true|false)$/i.test(cells[row]) && [own(name), " "],
-      own(cells[row]))),
-    wordsOf(row).filter(isFeature).map((word) => el("span.tag", null, el(sought.has(word) ? "mark" : "span", null, own(spelling(word))))),
+    cells.map(({ name, cells }) =>
+      el(
+        "span.cell",
+        { title: name },
+        name !== about.date &&
+          /^([\d\W]+|yes|no|true|false)$/i.test(cells[row]) && [own(name), " "],
+        own(cells[row]),
+      ),
+    ),
+    wordsOf(row)
+      .filter(isFeature)
+      .map((word) =>
+        el("span.tag", null, el(sought.has(word) ? "mark" : "span", null, own(spelling(word)))),
+      ),
   );
 }
 
 export function ideaCard(row, { query, extra, reason, most = EXCERPT } = {}) {
-  const text = ideas.text[row].trim() ? markedText(ideas.text[row], query, most) : `Record ${ideas.id[row]}`;
-  const open = el("button.idea-text", { type: "button", dir: "auto", onclick: () => openIdea(row, query) }, text);
+  const text = ideas.text[row].trim()
+    ? markedText(ideas.text[row], query, most)
+    : `Record ${ideas.id[row]}`;
+  const open = el(
+    "button.idea-text",
+    { type: "button", dir: "auto", onclick: () => openIdea(row, query) },
+    text,
+  );
   const title = `Rank ${whole(ideas.rank[row])} of ${counted(ideas.rivals?.[row] ?? about.total, "idea")}`;
   return el(
     "li.idea",
     { "data-id": ideas.id[row] },
-    el(ideas.rank[row] > 9999 ? "span.rank.long" : "span.rank", { title }, el("small", null, "rank "), whole(ideas.rank[row])),
+    el(
+      ideas.rank[row] > 9999 ? "span.rank.long" : "span.rank",
+      { title },
+      el("small", null, "rank "),
+      whole(ideas.rank[row]),
+    ),
     el("div", null, open, reason && el("p.reason", null, reason), ideaFacts(row, query, extra)),
   );
 }

@@ -95,7 +95,8 @@ export function paged(items, list, make, first, step = first) {
     return made;
   };
   const more = button(".more", () => extend(step)[0].querySelector("button")?.focus());
-  extend(first);
+  // A button for only a few more would take as much room as they do.
+  extend(items.length <= 1.34 * first ? items.length : first);
   return more;
 }
 

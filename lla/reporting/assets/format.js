@@ -17,10 +17,12 @@ export function decimal(value) {
 
 const FORMATS = {
   percent,
-  fine: (share) => (share >= 0.0005 && share < 0.1 ? `${(100 * share).toFixed(1)}%` : percent(share)),
+  fine: (share) =>
+    share >= 0.0005 && share < 0.1 ? `${(100 * share).toFixed(1)}%` : percent(share),
   times: (value) => `${value.toFixed(1)}×`,
   fixed: (value) => value.toFixed(2),
-  signed: (value) => `${value >= 0.005 ? "+" : value <= -0.005 ? "−" : ""}${Math.abs(value).toFixed(2)}`,
+  signed: (value) =>
+    `${value >= 0.005 ? "+" : value <= -0.005 ? "−" : ""}${Math.abs(value).toFixed(2)}`,
   chance: (value) => (value < 0.001 ? "<0.001" : value.toFixed(3)),
 };
 
@@ -37,5 +39,10 @@ export function month(day) {
 
 export function shortened(text, most) {
   const letters = Array.from(text.slice(0, 2 * most + 2));
-  return letters.length <= most ? text : `${letters.slice(0, most - 1).join("").trimEnd()}…`;
+  return letters.length <= most
+    ? text
+    : `${letters
+        .slice(0, most - 1)
+        .join("")
+        .trimEnd()}…`;
 }

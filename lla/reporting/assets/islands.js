@@ -25,41 +25,65 @@ export function readNetwork(count) {
     island.nodes.forEach((node, place) => {
       const weight = Math.sqrt(node.ideas / most);
       const [label, font] = [shortened(spelling(node.word), 26), 11 + Math.round(3 * weight)];
-      Object.assign(node, { island, place, label, font, radius: 2.2 + 6 * weight, width: textWidth(label, font) });
+      Object.assign(node, {
+        island,
+        place,
+        label,
+        font,
+        radius: 2.2 + 6 * weight,
+        width: textWidth(label, font),
+      });
     });
   }
-  const links = data.links.filter(([low, high]) => nodes[low].island && nodes[high].island).map((record) => {
-    const [from, to] = [nodes[record[0]], nodes[record[1]]];
-    const link = { from, to, record, ideas: record[3], inner: from.island === to.island };
-    from.links.push(link);
-    to.links.push(link);
-    return link;
-  });
-  return { islands, nodes: nodes.filter(({ island }) => island).sort((a, b) => a.place - b.place), links };
+  const links = data.links
+    .filter(([low, high]) => nodes[low].island && nodes[high].island)
+    .map((record) => {
+      const [from, to] = [nodes[record[0]], nodes[record[1]]];
+      const link = { from, to, record, ideas: record[3], inner: from.island === to.island };
+      from.links.push(link);
+      to.links.push(link);
+      return link;
+    });
+  return {
+    islands,
+    nodes: nodes.filter(({ island }) => island).sort((a, b) => a.place - b.place),
+    links,
+  };
 }
 
 export function drawLink(link, heaviest) {
   const { from, to, record, inner, ideas } = link;
   const bend = inner ? 0 : 0.12;
-  const control = [(from.x + to.x) / 2 + (to.y - from.y) * bend, (from.y + to.y) / 2 - (to.x - from.x) * bend];
+  const control = [
+    (from.x + to.x) / 2 + (to.y - from.y) * bend,
+    (from.y + to.y) / 2 - (to.x - from.x) * bend,
+  ];
   const d = `M${from.x},${from.y}Q${control} ${to.x},${to.y}`;
-  return (link.mark = svg(`g.link.${inner ? "inner" : "outer"}`,
-    { color: inner && from.island.colour, onclick: () => openLink(record), ...tipped(`${record[2]}: ${counted(ideas, "idea")}`) },
+  return (link.mark = svg(
+    `g.link.${inner ? "inner" : "outer"}`,
+    {
+      color: inner && from.island.colour,
+      onclick: () => openLink(record),
+      ...tipped(`${record[2]}: ${counted(ideas, "idea")}`),
+    },
     svg("path.reach", { d }),
-    svg("path", { d, "stroke-width": 0.7 + 3 * Math.sqrt(ideas / heaviest) * (inner ? 1 : 0.6) })));
+    svg("path", { d, "stroke-width": 0.7 + 3 * Math.sqrt(ideas / heaviest) * (inner ? 1 : 0.6) }),
+  ));
 }
 
 /** Place the nodes, and label as many as fit: the lit ones first, then each theme's leading ones. */
 export function placeLabels({ islands, nodes, links }, view, lit, width, height) {
   const taken = [];
   const at = ({ x, y }) => [x * view.scale + view.x, y * view.scale + view.y];
-  const free = (box) => !taken.some(([l, t, r, b]) => box[0] < r && box[2] > l && box[1] < b && box[3] > t);
+  const free = (box) =>
+    !taken.some(([l, t, r, b]) => box[0] < r && box[2] > l && box[1] < b && box[3] > t);
   for (const island of islands) {
     const [x, y] = at({ x: island.x, y: island.y - island.ry });
     const { label } = island.theme;
     const fits = Math.floor((label.length * (island.room * view.scale - 14)) / island.titleWidth);
     const comma = label.length > fits ? label.lastIndexOf(", ", fits) : -1;
-    island.title.textContent = comma > 0 ? label.slice(0, comma) : shortened(label, Math.max(fits, 4));
+    island.title.textContent =
+      comma > 0 ? label.slice(0, comma) : shortened(label, Math.max(fits, 4));
     island.title.setAttribute("transform", `translate(${x},${y - 6})`);
     taken.push([x - island.rx * view.scale, y - 20, x + island.rx * view.scale, y - 1]);
   }
@@ -80,5 +104,6 @@ export function placeLabels({ islands, nodes, links }, view, lit, width, height)
     node.labelled = Boolean(box);
     node.text.setAttribute("y", box === above ? -node.radius - 3 : node.radius + node.font * 0.85);
   }
-  for (const { mark, from, to } of links) mark.classList.toggle("minor", !from.labelled || !to.labelled);
+  for (const { mark, from, to } of links)
+    mark.classList.toggle("minor", !from.labelled || !to.labelled);
 }

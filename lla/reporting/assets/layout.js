@@ -18,7 +18,10 @@ function cellsFor(count, width, screen) {
   for (let row = 0; row < rows; row++) {
     const inRow = Math.round(((row + 1) * count) / rows) - Math.round((row * count) / rows);
     for (let at = 0; at < inRow; at++) {
-      cells.push({ x: width / 2 + (at - (inRow - 1) / 2) * cellWidth, y: (row + 0.5) * cellHeight + 8 });
+      cells.push({
+        x: width / 2 + (at - (inRow - 1) / 2) * cellWidth,
+        y: (row + 0.5) * cellHeight + 8,
+      });
     }
   }
   return { cells, cellWidth, cellHeight, height: rows * cellHeight + 16 };
@@ -31,15 +34,22 @@ function untangle(islands, links) {
     ties.get(from.island).push([to.island, Math.sqrt(ideas)]);
     ties.get(to.island).push([from.island, Math.sqrt(ideas)]);
   }
-  const cost = (island) => ties.get(island).reduce(
-    (sum, [other, weight]) => sum + weight * Math.hypot(island.x - other.x, island.y - other.y), 0);
+  const cost = (island) =>
+    ties
+      .get(island)
+      .reduce(
+        (sum, [other, weight]) => sum + weight * Math.hypot(island.x - other.x, island.y - other.y),
+        0,
+      );
   const swap = (a, b) => ([a.x, a.y, b.x, b.y] = [b.x, b.y, a.x, a.y]);
   for (let pass = 0; pass < 4; pass++) {
-    islands.forEach((a, at) => islands.slice(at + 1).forEach((b) => {
-      const before = cost(a) + cost(b);
-      swap(a, b);
-      if (cost(a) + cost(b) >= before) swap(a, b);
-    }));
+    islands.forEach((a, at) =>
+      islands.slice(at + 1).forEach((b) => {
+        const before = cost(a) + cost(b);
+        swap(a, b);
+        if (cost(a) + cost(b) >= before) swap(a, b);
+      }),
+    );
   }
 }
 
@@ -82,7 +92,10 @@ export function layOut(islands, links, width, screen) {
     const size = 0.86 + 0.14 * Math.sqrt(island.theme.ideas / islands[0].theme.ideas);
     island.y += TITLE_HEIGHT / 2;
     island.room = cellWidth;
-    [island.rx, island.ry] = [size * (cellWidth / 2 - 7), size * ((cellHeight - TITLE_HEIGHT) / 2 - 4)];
+    [island.rx, island.ry] = [
+      size * (cellWidth / 2 - 7),
+      size * ((cellHeight - TITLE_HEIGHT) / 2 - 4),
+    ];
     // The words that are labelled from the start get their places first.
     island.leading = Math.max(Math.round((island.rx * island.ry) / AREA_PER_LABEL), 6);
     const leading = island.nodes.slice(0, island.leading);

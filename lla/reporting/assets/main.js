@@ -21,7 +21,8 @@ const parts = [
 ].filter(({ id }) => id.startsWith(data.only ?? ""));
 
 const sections = parts.map(({ id, name, title, view }) =>
-  el("section", { id, "aria-label": name }, title && el("h2.section-title", null, title), view()));
+  el("section", { id, "aria-label": name }, title && el("h2.section-title", null, title), view()),
+);
 const tabs = parts.map(({ id, name }) => el("a", { href: `#${id}` }, name));
 document.querySelector("main").append(...sections);
 refill(document.querySelector("nav"), tabs);
@@ -41,7 +42,10 @@ document.addEventListener("click", (event) => {
 });
 
 function markCurrentTab() {
-  const current = Math.max(sections.findLastIndex((each) => each.getBoundingClientRect().top < innerHeight / 3), 0);
+  const current = Math.max(
+    sections.findLastIndex((each) => each.getBoundingClientRect().top < innerHeight / 3),
+    0,
+  );
   tabs.forEach((tab, at) => (tab.ariaCurrent = at === current ? "true" : null));
 }
 addEventListener("scroll", markCurrentTab, { passive: true });

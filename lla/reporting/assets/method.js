@@ -6,38 +6,85 @@ import { rankBasis } from "./explanation.js";
 
 const TERMS = [
   ["Word pair", "Two meaningful words that stand next to each other, such as “bus stop”."],
-  ["Theme", "Words that people use together, and the ideas that use them. Labels come from the ideas’ own words."],
-  ["Class", "How well a theme’s pairs are connected: most for popular themes, less for emerging ones, least for anomalous ones. It needs no dates, so “emerging” does not mean growing."],
+  [
+    "Theme",
+    "Words that people use together, and the ideas that use them. Labels come from the ideas’ own words.",
+  ],
+  [
+    "Class",
+    "How well a theme’s pairs are connected: most for popular themes, less for emerging ones, least for anomalous ones. It needs no dates, so “emerging” does not mean growing.",
+  ],
   ["Authority", "High for an idea that says what others say too."],
   ["Expertise", "High for an idea that adds specific content. It is no judgement of the writer."],
-  ["Novelty", "How unlike the others an idea is. Padding raises it, so it should never decide a prize."],
+  [
+    "Novelty",
+    "How unlike the others an idea is. Padding raises it, so it should never decide a prize.",
+  ],
   ["Rank", `Follows ${rankBasis()}. Text alone predicts winners only weakly.`],
 ];
 
-const definitions = (rows) => el("dl", null, rows.map(([term, text]) => [el("dt", null, term), el("dd", null, own(text))]));
+const definitions = (rows) =>
+  el(
+    "dl",
+    null,
+    rows.map(([term, text]) => [el("dt", null, term), el("dd", null, own(text))]),
+  );
 
 const isSample = about.total > about.ideas;
 
 function holding() {
-  if (holdsAll) return `It holds ${about.ideas === 1 ? "the one idea that was" : `all ${whole(about.ideas)} ideas that were`} analysed.`;
+  if (holdsAll)
+    return `It holds ${about.ideas === 1 ? "the one idea that was" : `all ${whole(about.ideas)} ideas that were`} analysed.`;
   const held = `It holds ${whole(allRows.length)} of the ${whole(about.total)} ideas`;
-  if (isSample) return `${held}: the top ideas and a random sample. Search and lists cover only these.`;
+  if (isSample)
+    return `${held}: the top ideas and a random sample. Search and lists cover only these.`;
   return `${held}: each theme’s best-ranked in proportion to its size, the best by each score and for each phrase shown, and those that a section names. Search and lists cover only these. The figures count all, and ideas.csv lists all.`;
 }
 
 export function methodView() {
   const aside = about.set_aside.map(([reason, count]) => `${reason}: ${whole(count)}`).join(", ");
-  return el("div.columns", null,
-    el("div.card", null,
-      el("h3", null, "What the words mean"), definitions(TERMS),
-      el("p.note", null, "The method is lexical link analysis, after Zhao, Zhou and Bellonio (2018). It reads only the wording.")),
-    el("div.card", null,
+  return el(
+    "div.columns",
+    null,
+    el(
+      "div.card",
+      null,
+      el("h3", null, "What the words mean"),
+      definitions(TERMS),
+      el(
+        "p.note",
+        null,
+        "The method is lexical link analysis, after Zhao, Zhou and Bellonio (2018). It reads only the wording.",
+      ),
+    ),
+    el(
+      "div.card",
+      null,
       el("h3", null, "What this page holds"),
-      el("p", null, holding(), " ",
-        aside && !isSample ? `Set aside, and not in it: ${counted(about.rows - about.ideas, "row")} (${aside}).` : "It holds no row that was set aside.",
-        " E-mail addresses and phone numbers are masked, but names in the text are not."),
-      el("h3", null, "Options"), definitions([...about.options, ["Version", `lla ${about.version}`]]),
+      el(
+        "p",
+        null,
+        holding(),
+        " ",
+        aside && !isSample
+          ? `Set aside, and not in it: ${counted(about.rows - about.ideas, "row")} (${aside}).`
+          : "It holds no row that was set aside.",
+        " E-mail addresses and phone numbers are masked, but names in the text are not.",
+      ),
+      el("h3", null, "Options"),
+      definitions([...about.options, ["Version", `lla ${about.version}`]]),
       el("h3", null, "Notes"),
-      el("ul.notes", null, about.notes.map((note) => el("li", null, note)),
-        about.private_notes > 0 && el("li", null, `Left out, for quoting the input: ${counted(about.private_notes, "note")}.`))));
+      el(
+        "ul.notes",
+        null,
+        about.notes.map((note) => el("li", null, note)),
+        about.private_notes > 0 &&
+          el(
+            "li",
+            null,
+            `Left out, for quoting the input: ${counted(about.private_notes, "note")}.`,
+          ),
+      ),
+    ),
+  );
 }

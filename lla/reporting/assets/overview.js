@@ -11,27 +11,47 @@ const FIRST_THEMES = 14;
 const FIRST_IDEAS = 5;
 
 function headline() {
-  const from = about.people ? [" from ", el("b", null, about.people === 1 ? "1 person" : `${whole(about.people)} people`)] : "";
+  const from = about.people
+    ? [" from ", el("b", null, about.people === 1 ? "1 person" : `${whole(about.people)} people`)]
+    : "";
   const span = about.span && [...new Set(about.span.map(month))].join(" to ");
-  return el("p.headline", null,
-    el("b", null, counted(about.total, "idea")), from, " in ", el("b", null, counted(themes.length, "theme")),
-    span && `, ${span}`, ".",
-    !holdsAll && [" ", el("a", { href: "#method" }, `This page holds ${whole(allRows.length)} of the ideas.`)]);
+  return el(
+    "p.headline",
+    null,
+    el("b", null, counted(about.total, "idea")),
+    from,
+    " in ",
+    el("b", null, counted(themes.length, "theme")),
+    span && `, ${span}`,
+    ".",
+    !holdsAll && [
+      " ",
+      el("a", { href: "#method" }, `This page holds ${whole(allRows.length)} of the ideas.`),
+    ],
+  );
 }
 
 function themeBar(theme) {
   const width = (100 * theme.ideas) / themes[0].ideas;
-  return el("li", null, button(".theme-bar", () => openTheme(theme),
-    el("span.name", { title: theme.label }, own(theme.label)),
-    el("span.track", null, el(`span.fill.${theme.theme_class}`, { style: `width: ${width}%` })),
-    el("span.number", null, whole(theme.ideas)),
-    el("span.number.quiet", null, percent(theme.share))));
+  return el(
+    "li",
+    null,
+    button(
+      ".theme-bar",
+      () => openTheme(theme),
+      el("span.name", { title: theme.label }, own(theme.label)),
+      el("span.track", null, el(`span.fill.${theme.theme_class}`, { style: `width: ${width}%` })),
+      el("span.number", null, whole(theme.ideas)),
+      el("span.number.quiet", null, percent(theme.share)),
+    ),
+  );
 }
 
 /** Share the first screen among the classes: two themes of each, and then the largest. */
 function firstThemes() {
   const leading = Object.keys(CLASSES).flatMap((name) =>
-    themes.filter((theme) => theme.theme_class === name).slice(0, 2));
+    themes.filter((theme) => theme.theme_class === name).slice(0, 2),
+  );
   return new Set([...new Set([...leading, ...themes])].slice(0, FIRST_THEMES));
 }
 
@@ -44,34 +64,57 @@ function themeColumn() {
       bar.classList.toggle("later", !first.has(theme));
       return bar;
     });
-    return members.length > 0 && [
-      el("h3.class-head", null, classMark(name), capital(name), el("span.quiet", null, meaning)),
-      el("ol.theme-bars", null, bars),
-    ];
+    return (
+      members.length > 0 && [
+        el("h3.class-head", null, classMark(name), capital(name), el("span.quiet", null, meaning)),
+        el("ol.theme-bars", null, bars),
+      ]
+    );
   });
   const toggle = () => {
     const open = column.classList.toggle("all");
     refill(more, open ? "Show fewer themes" : `Show all ${whole(themes.length)} themes`);
   };
   const more = button(".more", toggle, `Show all ${whole(themes.length)} themes`);
-  const column = el("div.card.themes", null,
+  const column = el(
+    "div.card.themes",
+    null,
     el("h2", null, "What people talk about"),
-    el("p.note", null, themes.length
-      ? "A theme is a group of ideas with shared wording. Choose one to read its ideas."
-      : "These ideas share too little wording to form a theme."),
-    groups, themes.length > first.size && more);
+    el(
+      "p.note",
+      null,
+      themes.length
+        ? "A theme is a group of ideas with shared wording. Choose one to read its ideas."
+        : "These ideas share too little wording to form a theme.",
+    ),
+    groups,
+    themes.length > first.size && more,
+  );
   return column;
 }
 
 function firstIdeas() {
   const rows = withoutCopies(allRows).slice(0, FIRST_IDEAS);
   const support = measures.find(({ key }) => key === "support");
-  return el("div.card.first", null,
+  return el(
+    "div.card.first",
+    null,
     el("h2", null, "Ideas to read first"),
-    el("p.note", null, `Ranked by ${rankBasis()}`, about.within && [", within each ", own(about.within)], ". ",
-      support && `Support is ${support.meaning}.`),
-    el("ol.ideas", null, rows.map((row) => ideaCard(row, { most: 150 }))),
-    el("a.more", { href: "#ideas" }, "Browse all ideas"));
+    el(
+      "p.note",
+      null,
+      `Ranked by ${rankBasis()}`,
+      about.within && [", within each ", own(about.within)],
+      ". ",
+      support && `Support is ${support.meaning}.`,
+    ),
+    el(
+      "ol.ideas",
+      null,
+      rows.map((row) => ideaCard(row, { most: 150 })),
+    ),
+    el("a.more", { href: "#ideas" }, "Browse all ideas"),
+  );
 }
 
 export function overview() {
@@ -79,9 +122,15 @@ export function overview() {
   const long = about.length_correlation > 0.8;
   return [
     headline(),
-    el("p.caveat", null, el("b", null, `${measured} wording, not support.`),
+    el(
+      "p.caveat",
+      null,
+      el("b", null, `${measured} wording, not support.`),
       " “Popular” means much talked about, whether for or against. ",
-      long ? "Here the rank is close to an order by length." : "A high rank is a reason to read an idea, not a verdict on it."),
+      long
+        ? "Here the rank is close to an order by length."
+        : "A high rank is a reason to read an idea, not a verdict on it.",
+    ),
     el("div.columns", null, themeColumn(), firstIdeas()),
   ];
 }

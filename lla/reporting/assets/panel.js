@@ -13,7 +13,12 @@ function showPage({ eyebrow, title, body, scroll }) {
   };
   const heading = el("h2", { id: "panel-title", dir: "auto", tabindex: -1 }, title);
   const close = button(".quiet-button", () => panel.close(), "Close");
-  const tools = el("div.panel-tools", null, trail.length > 1 && button(".quiet-button", back, "← Back"), close);
+  const tools = el(
+    "div.panel-tools",
+    null,
+    trail.length > 1 && button(".quiet-button", back, "← Back"),
+    close,
+  );
   const sheet = el("div.sheet", null, tools, el("p.eyebrow", null, eyebrow), heading, body);
   refill(panel, sheet);
   if (!panel.open) panel.showModal();

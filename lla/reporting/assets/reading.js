@@ -9,7 +9,9 @@ import { phraseWords, spelling } from "./words.js";
 
 export function countLine(rows, distinct) {
   const copies = rows.length - distinct.length;
-  const folded = copies ? `, ${whole(copies)} of them folded in as ${copies > 1 ? "copies" : "a copy"}` : "";
+  const folded = copies
+    ? `, ${whole(copies)} of them folded in as ${copies > 1 ? "copies" : "a copy"}`
+    : "";
   const scope = holdsAll ? "" : ` among the ${whole(allRows.length)} in this page`;
   return `${counted(rows.length, "idea")}${scope}${folded}`;
 }
@@ -20,7 +22,9 @@ function readingList(query) {
   const save = rows.length > 0 && button(".quiet-button", () => download(rows), "Download");
   return [
     el("div.list-head", null, el("p.count", null, countLine(rows, distinct)), save),
-    !holdsAll && rows.length === 0 && el("p.empty", null, "The ideas that this page lacks are in ideas.csv."),
+    !holdsAll &&
+      rows.length === 0 &&
+      el("p.empty", null, "The ideas that this page lacks are in ideas.csv."),
     ideaList(distinct, 20, () => ({ query })),
   ];
 }
@@ -36,7 +40,9 @@ export function chipRow(title, chips) {
 }
 
 export function openWord(word) {
-  const linked = data.links.filter((link) => link.slice(0, 2).some((end) => data.nodes[end][0] === word));
+  const linked = data.links.filter((link) =>
+    link.slice(0, 2).some((end) => data.nodes[end][0] === word),
+  );
   const chips = linked.map((link) => chip(() => openLink(link), own(link[2])));
   openIdeas("Word", spelling(word), { runs: [[word]] }, chipRow("Its main pairs", chips));
 }
@@ -56,11 +62,15 @@ export function phraseRuns(phrase) {
 
 export function openPhrase(phrase, query = {}) {
   const runs = phraseRuns(phrase);
-  const eyebrow = [runs[0].length > 1 ? "Word pair" : "Word", ...(query.where ?? []).map(([, value]) => value)];
+  const eyebrow = [
+    runs[0].length > 1 ? "Word pair" : "Word",
+    ...(query.where ?? []).map(([, value]) => value),
+  ];
   openIdeas(eyebrow.join(" · "), phrase, { ...query, runs });
 }
 
-export const themeWords = (theme) => theme?.top_words.flatMap((text) => phraseWords(text).slice(-1));
+export const themeWords = (theme) =>
+  theme?.top_words.flatMap((text) => phraseWords(text).slice(-1));
 
 export function openTheme(theme) {
   const query = { theme: theme.theme, marks: themeWords(theme) };
@@ -68,22 +78,42 @@ export function openTheme(theme) {
     .map((part, subtheme) => ({ ...part, subtheme }))
     .filter((part) => part.theme === theme.theme)
     .map(({ label, ideas, subtheme }) =>
-      chip(() => openIdeas("Sub-theme", label, { ...query, subtheme }), own(label), el("small", null, whole(ideas))),
+      chip(
+        () => openIdeas("Sub-theme", label, { ...query, subtheme }),
+        own(label),
+        el("small", null, whole(ideas)),
+      ),
     );
-  const people = theme.authors ? `, from ${theme.authors === 1 ? "1 person" : `${whole(theme.authors)} people`}` : "";
+  const people = theme.authors
+    ? `, from ${theme.authors === 1 ? "1 person" : `${whole(theme.authors)} people`}`
+    : "";
   const typical = theme.ideas > 8 ? theme.rows.filter((row) => row !== null) : [];
   openIdeas(
     [classMark(theme.theme_class), `${capital(theme.theme_class)} theme ${theme.theme}`],
     theme.label,
     query,
-    el("p", null, `${counted(theme.ideas, "idea")}, ${percent(theme.share)} of all${people}. `,
-      `${capital(theme.theme_class)} means ${CLASSES[theme.theme_class]}.`),
+    el(
+      "p",
+      null,
+      `${counted(theme.ideas, "idea")}, ${percent(theme.share)} of all${people}. `,
+      `${capital(theme.theme_class)} means ${CLASSES[theme.theme_class]}.`,
+    ),
     parts.length > 1 && chipRow("Sub-themes", parts),
-    chipRow("Its phrases", theme.top_pairs.map((phrase) => chip(() => openPhrase(phrase), own(phrase)))),
-    chipRow("Its words", theme.top_words.map((word) => chip(() => openPhrase(word), own(word)))),
+    chipRow(
+      "Its phrases",
+      theme.top_pairs.map((phrase) => chip(() => openPhrase(phrase), own(phrase))),
+    ),
+    chipRow(
+      "Its words",
+      theme.top_words.map((word) => chip(() => openPhrase(word), own(word))),
+    ),
     typical.length > 0 && [
       el("h3", null, "Typical ideas"),
-      el("ol.ideas.typical", null, typical.map((row) => ideaCard(row, { query }))),
+      el(
+        "ol.ideas.typical",
+        null,
+        typical.map((row) => ideaCard(row, { query })),
+      ),
     ],
     el("h3", null, "All its ideas, by rank"),
   );

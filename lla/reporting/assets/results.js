@@ -8,9 +8,15 @@ import { tableBlock } from "./tables.js";
 import { indexBlock, sparksBlock, volumeBlock } from "./time.js";
 
 function ideasBlock({ rows, reasons, wide }) {
-  const held = rows.map((row, at) => ({ row, reason: reasons?.[at] })).filter(({ row }) => row !== null);
+  const held = rows
+    .map((row, at) => ({ row, reason: reasons?.[at] }))
+    .filter(({ row }) => row !== null);
   if (!held.length) return el("p.empty", null, "None.");
-  return ideaList(held.map(({ row }) => row), wide ? 50 : 3, (at) => ({ reason: held[at].reason, most: 200 }));
+  return ideaList(
+    held.map(({ row }) => row),
+    wide ? 50 : 3,
+    (at) => ({ reason: held[at].reason, most: 200 }),
+  );
 }
 
 const DRAWINGS = {
@@ -31,18 +37,32 @@ function withNames(sentence) {
   const parts = sentence.split(/(“[^”]*”|(?<=^|[ (])(?:'[^']+'|"[^"]+")(?=$|[ .,;:)]))/);
   return parts.map((part, at) => {
     if (at % 2 === 0) return part;
-    return part[0] === "“" ? own(part) : el("b", null, own(part.includes(",") ? `“${part.slice(1, -1)}”` : part.slice(1, -1)));
+    return part[0] === "“"
+      ? own(part)
+      : el("b", null, own(part.includes(",") ? `“${part.slice(1, -1)}”` : part.slice(1, -1)));
   });
 }
 
 export function resultView({ sentences, blocks }) {
   return [
     sentences.length > 0 && el("p.lead", null, withNames(sentences[0])),
-    el("ul.findings", null, sentences.slice(1).map((sentence) => el("li", null, withNames(sentence)))),
-    el("div.blocks", null, blocks.map((block) =>
-      el(`figure.card.block.of-${block.kind}`, { class: block.half ? "half" : null },
-        block.title ? el("h3", null, block.title) : null,
-        block.note ? el("p.note", null, block.note) : null,
-        DRAWINGS[block.kind](block)))),
+    el(
+      "ul.findings",
+      null,
+      sentences.slice(1).map((sentence) => el("li", null, withNames(sentence))),
+    ),
+    el(
+      "div.blocks",
+      null,
+      blocks.map((block) =>
+        el(
+          `figure.card.block.of-${block.kind}`,
+          { class: block.half ? "half" : null },
+          block.title ? el("h3", null, block.title) : null,
+          block.note ? el("p.note", null, block.note) : null,
+          DRAWINGS[block.kind](block),
+        ),
+      ),
+    ),
   ];
 }

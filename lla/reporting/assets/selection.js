@@ -59,7 +59,9 @@ export function withoutCopies(rows) {
 /** Return the stretches of a text that hold the query's words, in order and apart. */
 export function markedSpans(text, query) {
   const terms = searchTerms(query.search);
-  const words = new Set([query.runs ?? [], query.marks ?? [], terms.map(({ word }) => word)].flat(2));
+  const words = new Set(
+    [query.runs ?? [], query.marks ?? [], terms.map(({ word }) => word)].flat(2),
+  );
   const located = words.size ? locate(text) : [];
   const spans = located.filter(({ word }) => words.has(word)).map(({ start, end }) => [start, end]);
   if (terms.length) {
@@ -101,7 +103,10 @@ export function download(rows) {
     ...[...counts, ...measures].map(({ key, of }) => [key, of]),
     ...shownColumns.map(({ name, cells }) => [name, (row) => cells[row]]),
   ];
-  const lines = [fields.map(([name]) => name), ...rows.map((row) => fields.map(([, of]) => of(row)))];
+  const lines = [
+    fields.map(([name]) => name),
+    ...rows.map((row) => fields.map(([, of]) => of(row))),
+  ];
   const content = `\ufeff${lines.map((line) => line.map(csvCell).join(",")).join("\r\n")}\r\n`;
   const href = URL.createObjectURL(new Blob([content], { type: "text/csv" }));
   el("a", { href, download: "selection.csv" }).click();

@@ -24,9 +24,13 @@ export function openTargets(targets, ...introduction) {
     theme: targets.find(themeOf)?.theme,
     runs: phrase === undefined ? undefined : phraseRuns(phrase),
     where: named.map(({ facet, name }) => [facet, name]),
-    marks: targets.flatMap((target) => themeWords(themeOf(target)) ?? phraseWords(target.words ?? "")),
+    marks: targets.flatMap(
+      (target) => themeWords(themeOf(target)) ?? phraseWords(target.words ?? ""),
+    ),
   };
-  const kinds = new Set(targets.map((target) => capital(target.facet ?? (target.phrase ? "phrase" : "theme"))));
+  const kinds = new Set(
+    targets.map((target) => capital(target.facet ?? (target.phrase ? "phrase" : "theme"))),
+  );
   openIdeas([...kinds].join(" and "), targets.map(targetName).join(" · "), query, introduction);
 }
 

@@ -12,7 +12,9 @@ const isPale = ({ thin, partial }) => thin || partial;
 function periodNames(periods, x, y, room) {
   const every = Math.ceil((periods.length * (7.5 * periods[0].name.length + 16)) / room);
   const fits = (at) => at % every === Math.floor(every / 2) % periods.length;
-  return periods.map(({ name }, at) => fits(at) && svg("text.tick", { x: x(at), y, "text-anchor": "middle" }, name));
+  return periods.map(
+    ({ name }, at) => fits(at) && svg("text.tick", { x: x(at), y, "text-anchor": "middle" }, name),
+  );
 }
 
 /** Draw the frame of a wide chart. Each period is a strip that opens its ideas. */
@@ -25,36 +27,79 @@ function timeChart({ title, facet, periods }, height, [low, high], format, label
       gridLines(ticks(low, high), y, LEFT, width - 4, format),
       periodNames(periods, x, height - 6, width - LEFT),
       marks(x, y, step),
-      periods.map((period, at) => period.ideas > 0 && svg("rect.strip", {
-        x: x(at - 0.5), y: 0, width: step, height: height - 24,
-        ...pressable(`${period.name}: ${labelOf(period)}`, () => openTargets([{ facet, name: period.name }])),
-      })),
+      periods.map(
+        (period, at) =>
+          period.ideas > 0 &&
+          svg("rect.strip", {
+            x: x(at - 0.5),
+            y: 0,
+            width: step,
+            height: height - 24,
+            ...pressable(`${period.name}: ${labelOf(period)}`, () =>
+              openTargets([{ facet, name: period.name }]),
+            ),
+          }),
+      ),
     ];
   });
 }
 
 export function volumeBlock(block) {
   const most = Math.max(...block.periods.map(({ ideas }) => ideas), 5);
-  return timeChart(block, 150, [0, most], whole, ({ ideas }) => counted(ideas, "idea"), (x, y, step) =>
-    block.periods.map((period, at) => svg(isPale(period) ? "rect.column.pale" : "rect.column",
-      { x: x(at) - 0.36 * step, width: 0.72 * step, y: y(period.ideas), height: y(0) - y(period.ideas) })));
+  return timeChart(
+    block,
+    150,
+    [0, most],
+    whole,
+    ({ ideas }) => counted(ideas, "idea"),
+    (x, y, step) =>
+      block.periods.map((period, at) =>
+        svg(isPale(period) ? "rect.column.pale" : "rect.column", {
+          x: x(at) - 0.36 * step,
+          width: 0.72 * step,
+          y: y(period.ideas),
+          height: y(0) - y(period.ideas),
+        }),
+      ),
+  );
 }
 
 export function indexBlock(block) {
   const { periods } = block;
   const solid = periods.some((period) => !isPale(period));
-  const ends = periods.flatMap((period) => (solid && isPale(period) ? [period.value] : [period.value, period.low, period.high]));
+  const ends = periods.flatMap((period) =>
+    solid && isPale(period) ? [period.value] : [period.value, period.low, period.high],
+  );
   const [low, high] = [Math.min(...ends, -0.05), Math.max(...ends, 0.05)];
   const signed = (value) => formatted(value, "signed");
-  return timeChart(block, 220, [low, high], signed, ({ value, ideas }) => `${signed(value)}, ${counted(ideas, "idea")}`, (x, y, step) => [
-    periods.map((period, at) => {
-      const [top, bottom] = [y(Math.min(period.high, high)), y(Math.max(period.low, low))];
-      return period.low !== null && svg("rect.band", { x: x(at - 0.5), width: step, y: top, height: bottom - top });
-    }),
-    svg("path.line", { d: through(periods.map(({ value }, at) => value !== null && [x(at), y(value)])) }),
-    periods.map((period, at) => period.value !== null &&
-      svg(isPale(period) ? "circle.dot.pale" : "circle.dot", { cx: x(at), cy: y(period.value), r: Math.min(3.5, step / 2) })),
-  ]);
+  return timeChart(
+    block,
+    220,
+    [low, high],
+    signed,
+    ({ value, ideas }) => `${signed(value)}, ${counted(ideas, "idea")}`,
+    (x, y, step) => [
+      periods.map((period, at) => {
+        const [top, bottom] = [y(Math.min(period.high, high)), y(Math.max(period.low, low))];
+        return (
+          period.low !== null &&
+          svg("rect.band", { x: x(at - 0.5), width: step, y: top, height: bottom - top })
+        );
+      }),
+      svg("path.line", {
+        d: through(periods.map(({ value }, at) => value !== null && [x(at), y(value)])),
+      }),
+      periods.map(
+        (period, at) =>
+          period.value !== null &&
+          svg(isPale(period) ? "circle.dot.pale" : "circle.dot", {
+            cx: x(at),
+            cy: y(period.value),
+            r: Math.min(3.5, step / 2),
+          }),
+      ),
+    ],
+  );
 }
 
 function spark(item, { facet, periods }) {
@@ -64,7 +109,8 @@ function spark(item, { facet, periods }) {
   const most = Math.max(...(solid.length > shares.length / 2 ? solid : shares), 0.01);
   const plot = chart(`Share of ${targetName(item)} by ${facet}`, 84, (width) => {
     const [x, y] = [scale(0, shares.length - 1, 4, width - 4), scale(0, most, 66, 14)];
-    const points = (values) => values.map((value, at) => value !== null && [x(at), Math.max(y(value), 3)]);
+    const points = (values) =>
+      values.map((value, at) => value !== null && [x(at), Math.max(y(value), 3)]);
     const step = width / shares.length;
     return [
       svg("line.grid", { x1: 0, x2: width, y1: 14, y2: 14 }),
@@ -74,18 +120,39 @@ function spark(item, { facet, periods }) {
       svg("text.tick", { x: width, y: 80, "text-anchor": "end" }, periods.at(-1).name),
       svg("path.fit", { d: through(points(fit)) }),
       svg("path.line", { d: through(points(shares)) }),
-      points(shares).map((point, at) => point && [
-        step > 5 && svg(isPale(periods[at]) ? "circle.dot.pale" : "circle.dot", { cx: point[0], cy: point[1], r: 2.2 }),
-        svg("rect.strip", {
-          x: point[0] - step / 2, y: 0, width: step, height: 68,
-          onclick: () => openTargets([item, { facet, name: periods[at].name }]),
-          ...tipped(`${periods[at].name}: ${percent(shares[at])} of ${counted(periods[at].ideas, "idea")}`),
-        }),
-      ]),
+      points(shares).map(
+        (point, at) =>
+          point && [
+            step > 5 &&
+              svg(isPale(periods[at]) ? "circle.dot.pale" : "circle.dot", {
+                cx: point[0],
+                cy: point[1],
+                r: 2.2,
+              }),
+            svg("rect.strip", {
+              x: point[0] - step / 2,
+              y: 0,
+              width: step,
+              height: 68,
+              onclick: () => openTargets([item, { facet, name: periods[at].name }]),
+              ...tipped(
+                `${periods[at].name}: ${percent(shares[at])} of ${counted(periods[at].ideas, "idea")}`,
+              ),
+            }),
+          ],
+      ),
     ];
   });
-  const change = trend !== "steady" && ` ${formatted(item.early_share, "fine")} → ${formatted(item.late_share, "fine")}`;
-  return el(`li.spark.${trend}`, null, el("p.name", null, targetLink(item)), el("p.trend", null, TRENDS[trend], change), plot);
+  const change =
+    trend !== "steady" &&
+    ` ${formatted(item.early_share, "fine")} → ${formatted(item.late_share, "fine")}`;
+  return el(
+    `li.spark.${trend}`,
+    null,
+    el("p.name", null, targetLink(item)),
+    el("p.trend", null, TRENDS[trend], change),
+    plot,
+  );
 }
 
 export function sparksBlock(block) {

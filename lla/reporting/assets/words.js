@@ -29,7 +29,10 @@ const dictionary = lazy(() => {
 const foldedVocabulary = lazy(() => ideas.vocabulary.map(folded));
 
 function wordFor(text) {
-  const plain = text.normalize("NFKC").replace(/[\u00ad\u064b-\u0652\u0640]/g, "").replace("’", "'");
+  const plain = text
+    .normalize("NFKC")
+    .replace(/[\u00ad\u064b-\u0652\u0640]/g, "")
+    .replace("’", "'");
   const known = dictionary();
   const turkish = () => known.get(plain.replaceAll("İ", "i").replaceAll("I", "ı").toLowerCase());
   return known.get(text) ?? known.get(plain.toLowerCase()) ?? turkish();
@@ -43,7 +46,9 @@ export function typedWord(text) {
   if (spellings.some((each) => each.includes(typed))) return undefined;
   for (let cut = 1; cut <= 3 && typed.length - cut >= 4; cut++) {
     const stem = typed.slice(0, -cut);
-    const word = spellings.findIndex((each) => each.startsWith(stem) && each.length <= stem.length + 1);
+    const word = spellings.findIndex(
+      (each) => each.startsWith(stem) && each.length <= stem.length + 1,
+    );
     if (word >= 0) return word;
   }
   return undefined;
@@ -57,7 +62,12 @@ export function locate(text) {
     const start = runs[at][0];
     // The longest known word wins, as "multi-agent" or "col·laboració" is one.
     let last = at;
-    while (last < at + 3 && runs[last + 1] && JOINER.test(text.slice(runs[last][1], runs[last + 1][0]))) last++;
+    while (
+      last < at + 3 &&
+      runs[last + 1] &&
+      JOINER.test(text.slice(runs[last][1], runs[last + 1][0]))
+    )
+      last++;
     while (last > at && wordFor(text.slice(start, runs[last][1])) === undefined) last--;
     const end = runs[(at = last)][1];
     const run = text.slice(start, end);
@@ -69,7 +79,7 @@ export function locate(text) {
 }
 
 function* locateUnspaced(run, index) {
-  for (let at = 0; at < run.length; ) {
+  for (let at = 0; at < run.length;) {
     let end = Math.min(at + LONGEST_UNSPACED, run.length);
     while (end > at && wordFor(run.slice(at, end)) === undefined) end--;
     if (end > at) yield { word: wordFor(run.slice(at, end)), start: index + at, end: index + end };
@@ -79,7 +89,9 @@ function* locateUnspaced(run, index) {
 
 /** Return the content words of a phrase from a table. */
 export function phraseWords(phrase) {
-  return phrase.split(" & ").flatMap((part) => wordFor(part) ?? locate(part).map(({ word }) => word));
+  return phrase
+    .split(" & ")
+    .flatMap((part) => wordFor(part) ?? locate(part).map(({ word }) => word));
 }
 
 /** Say whether an idea holds these words in a row, inside one clause. */
@@ -154,7 +166,9 @@ export function nearest(row, size) {
 export function pairsIn(rows) {
   const uses = new Map();
   for (const codes of rows.map(codesOf)) {
-    const keys = codes.flatMap((code, at) => (code % 10 ? `${wordIn(code)},${wordIn(codes[at + 1])}` : []));
+    const keys = codes.flatMap((code, at) =>
+      code % 10 ? `${wordIn(code)},${wordIn(codes[at + 1])}` : [],
+    );
     for (const key of new Set(keys)) uses.set(key, (uses.get(key) ?? 0) + 1);
   }
   return uses;

@@ -38,12 +38,16 @@ export function zoomable(surface, onchange) {
   const inside = ({ clientX, clientY }) => [clientX - size().left, clientY - size().top];
 
   // The wheel scrolls the page, until the reader has taken hold of the network.
-  surface.addEventListener("wheel", (event) => {
-    const held = event.ctrlKey || event.metaKey || surface.contains(document.activeElement);
-    if (!held || (view.scale === 1 && event.deltaY > 0 && !event.ctrlKey)) return;
-    event.preventDefault();
-    view.zoom(Math.exp(-clamp(event.deltaY, -60, 60) / 200), inside(event));
-  }, { passive: false });
+  surface.addEventListener(
+    "wheel",
+    (event) => {
+      const held = event.ctrlKey || event.metaKey || surface.contains(document.activeElement);
+      if (!held || (view.scale === 1 && event.deltaY > 0 && !event.ctrlKey)) return;
+      event.preventDefault();
+      view.zoom(Math.exp(-clamp(event.deltaY, -60, 60) / 200), inside(event));
+    },
+    { passive: false },
+  );
 
   const pointers = new Map();
   let travelled = 0;
@@ -61,7 +65,8 @@ export function zoomable(surface, onchange) {
     const other = [...pointers].find(([id]) => id !== event.pointerId)?.[1];
     const apart = ([x, y]) => Math.hypot(x - other[0], y - other[1]) || 1;
     if (other) view.zoom(apart(now) / apart(before), other);
-    else if (view.scale > 1 || event.pointerType !== "touch") pan(now[0] - before[0], now[1] - before[1]);
+    else if (view.scale > 1 || event.pointerType !== "touch")
+      pan(now[0] - before[0], now[1] - before[1]);
   });
   for (const name of ["pointerup", "pointercancel", "pointerleave"]) {
     surface.addEventListener(name, (event) => pointers.delete(event.pointerId));

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from lla.analysis import Analysis
+from lla.errors import LlaError
 from lla.reporting.privacy import Privacy
 from lla.reporting.sections.blocks import Block, Facet, Section, block, records, table_block
 
@@ -56,6 +57,8 @@ def shown_periods(periods: pl.DataFrame) -> pl.DataFrame:
 
 def period_facet(analysis: Analysis, periods: pl.DataFrame, unit: str) -> Facet:
     """Return each idea's period, by name."""
+    if analysis.dates is None:
+        raise LlaError("A result has dates, and the analysis has none. Make it from this analysis.")
     dated = analysis.ideas.select("id").with_columns(date=analysis.dates).drop_nulls()
     place = periods["period"].cast(dated["date"].dtype).search_sorted(dated["date"], "right")
     names = periods["name"].gather(place.cast(pl.Int64).clip(1) - 1)
