@@ -49,6 +49,8 @@ function themeBar(theme) {
 
 /** Share the first screen among the classes: two themes of each, and then the largest. */
 function firstThemes() {
+  // The button for the rest takes a line too.
+  if (themes.length <= FIRST_THEMES + 1) return new Set(themes);
   const leading = Object.keys(CLASSES).flatMap((name) =>
     themes.filter((theme) => theme.theme_class === name).slice(0, 2),
   );
