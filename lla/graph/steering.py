@@ -66,6 +66,20 @@ def steer(usage: Usage, seeds: Sequence[Ints], start: Ints | None, count: int | 
     return Steering(len(seeds), pins, np.full(len(usage), -1), seeded)
 
 
+def with_new_themes(start: Ints, fresh: Ints) -> Ints:
+    """Add to the earlier themes those of a ``fresh`` fit that the new ideas (-1) have brought.
+
+    Such a theme has under half the usual share of earlier ideas.
+
+    >>> with_new_themes(np.array([0, 0, -1, -1, -1]), np.array([1, 1, 1, 0, 0])).tolist()
+    [0, 0, -1, 1, 1]
+    """
+    earlier, count = start >= 0, group_count(fresh)
+    new = 2 * group_sizes(fresh[earlier], count) < earlier.mean() * group_sizes(fresh, count)
+    added = renumber(fresh, new)
+    return np.where(earlier | (added < 0), start, group_count(start) + added)
+
+
 def _after_seeds(start: Ints, count: int, seeded: np.ndarray) -> Ints:
     """Number the earlier themes: as the seed that continues each, or else after the seeds."""
     both = indicator(start, count).T @ seeded.astype(np.float32)

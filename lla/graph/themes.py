@@ -15,7 +15,7 @@ from lla.graph.model import Grouping, ThemeModel
 from lla.graph.network import word_network
 from lla.graph.quota import fill_quota
 from lla.graph.scale import theme_scale
-from lla.graph.steering import seed_pins, steer
+from lla.graph.steering import seed_pins, steer, with_new_themes
 from lla.graph.usage import Usage, word_usage
 from lla.text.ragged import Flags, Ints
 from lla.text.words import Words
@@ -69,20 +69,21 @@ def find_themes(
     """Return the model, the themes and the weakly placed ideas of `fit_themes`."""
     check_algorithm(algorithm)
     _check_count(count, len(words), len(seeds))
+    if start is not None and count is None and (start >= 0).any():
+        start = with_new_themes(start, find_themes(words, algorithm=algorithm, seed=seed)[1])
     sample, wider = first_rows(words, *GROWING_SAMPLE), first_rows(words, *MODEL_SAMPLE)
     usage = word_usage(sample, seeds)
-    group = np.full(len(sample), -1)
+    steering, group = steer(usage, seeds, start, count), np.full(len(sample), -1)
     if usage.placeable.any():
-        steering = steer(usage, seeds, start, count)
         scale = theme_scale(len(sample), count)
         group = grow_themes(usage, strangers(sample), steering, scale, algorithm, seed)
-        if len(wider) > len(sample):
-            model = fit_model(usage, group, max(group_count(group), steering.fixed), steering.pins)
-            group, usage = model.place(wider)[0], word_usage(wider, seeds)
-            held = steering.held[: len(wider)]
-            group[np.flatnonzero(held >= 0)] = held[held >= 0]
+    if len(wider) > len(sample):
+        model = fit_model(usage, group, max(group_count(group), steering.fixed), steering.pins)
+        group, usage = model.place(wider)[0], word_usage(wider, seeds)
     if count is None:
         group = np.where(supported(usage, group), group, -1)
+    held = np.flatnonzero(steering.held[: len(wider)] >= 0)
+    group[held] = steering.held[held]
     model, theme, weak = _settle(wider, usage, group, seeds, firm=count is None)
     count = count or max(model.count, 1 if len(words.ids) else 0)
     if (group_sizes(theme) > 0).sum() < count:
