@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from lla.analysis.uncertainty import fisher_p, holm
-from lla.lenses.bursts import came_late, find_bursts
-from lla.lenses.growth import logistic_trend
-from lla.lenses.means import welch
+from lla.lenses.feeling.means import welch
 from lla.lenses.significance import poisson_interval
+from lla.lenses.timing.bursts import came_late, find_bursts
+from lla.lenses.timing.growth import logistic_trend
 
 
 @settings(max_examples=60)

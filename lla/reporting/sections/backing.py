@@ -8,7 +8,7 @@ from lla.reporting.privacy import Privacy
 from lla.reporting.sections.blocks import Block, Facet, Measure, Section, block, ideas_block
 
 if TYPE_CHECKING:
-    from lla.lenses.backing import Support
+    from lla.lenses.voting.result import Support
 
 _LISTED = 40
 _STANCE = "stance"
@@ -22,7 +22,7 @@ _LISTS = {
 
 def support_section(result: "Support", privacy: Privacy) -> Section:
     """Show support by theme, and the ideas of each stance."""
-    from lla.lenses.stances import clearest
+    from lla.lenses.voting.stances import clearest
 
     ideas, two_sided = result.ideas, result.two_sided
     stances = [name for name in _LISTS if name in result.themes.columns]

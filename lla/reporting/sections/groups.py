@@ -9,7 +9,7 @@ from lla.reporting.privacy import Privacy
 from lla.reporting.sections.blocks import Block, Facet, Section, block, heat_block, table_block
 
 if TYPE_CHECKING:
-    from lla.lenses.comparison import Comparison
+    from lla.lenses.grouping.result import Comparison
 
 _MOST_GROUPS = 24
 _MOST_THEMES = 60

@@ -19,7 +19,7 @@ from lla.reporting.sections.blocks import (
 from lla.reporting.sections.periods import period_facet, shown_periods
 
 if TYPE_CHECKING:
-    from lla.lenses.mood import Tone
+    from lla.lenses.feeling.result import Tone
 
 _MEANING = "how the words sound, from −1 (negative) to +1 (positive)"
 _MOST_ROWS = 60

@@ -11,7 +11,7 @@ from lla.reporting.privacy import Privacy
 from lla.reporting.sections.blocks import Block, Facet, Section, block, records, table_block
 
 if TYPE_CHECKING:
-    from lla.lenses.timeline import Trends
+    from lla.lenses.timing.result import Trends
 
 _MOST_PERIODS = 240
 _MOST_LINES = 100

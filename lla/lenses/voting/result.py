@@ -11,16 +11,16 @@ from lla.errors import LlaError
 from lla.io import as_numbers
 from lla.io.messages import quoted
 from lla.lenses.sentences import left_out
-from lla.lenses.stances import BACKED, STANCES, clearest, highlights, overlooked, stance
-from lla.lenses.support_summary import (
+from lla.lenses.voices import Voices, voices_of
+from lla.lenses.voting.stances import BACKED, STANCES, clearest, highlights, overlooked, stance
+from lla.lenses.voting.summary import (
     tell_overlooked,
     tell_rates,
     tell_shares,
     tell_themes,
     tell_turnout,
 )
-from lla.lenses.voices import Voices, voices_of
-from lla.lenses.votes import idea_rates, idea_shares, theme_rates, theme_shares, usual_votes
+from lla.lenses.voting.votes import idea_rates, idea_shares, theme_rates, theme_shares, usual_votes
 from lla.text.vectors import Floats
 
 _ESTIMATE = ("support", "low", "high")

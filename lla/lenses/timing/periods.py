@@ -10,7 +10,7 @@ from lla.analysis.options import check_choice
 from lla.errors import LlaError
 from lla.io.messages import quoted
 from lla.lenses.sentences import left_out
-from lla.lenses.units import UNITS, Unit, resolution
+from lla.lenses.timing.units import UNITS, Unit, resolution
 from lla.lenses.voices import Voices
 from lla.text.ragged import Flags, Ints
 from lla.text.vectors import Floats

@@ -20,7 +20,7 @@ def find_entries(tokens: Tokens, texts: pl.Series, lexicon: pl.DataFrame) -> pl.
     It covers the forms from ``at`` to ``last``, which are null for an emoji. A phrase takes the
     place of the words inside it.
 
-    >>> from lla.lenses.tone_lexicon import read_lexicon
+    >>> from lla.lenses.feeling.lexicon import read_lexicon
     >>> from lla.text import tokenize
     >>> texts = pl.Series(["We are fed up with the delays", "They fed the ducks 👍"])
     >>> lexicon = read_lexicon({"fed up": -1, "delay": -1, "👍": 1})

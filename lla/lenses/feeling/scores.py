@@ -8,9 +8,9 @@ import polars as pl
 from lla.analysis import Analysis
 from lla.errors import LlaError
 from lla.io.messages import counted
-from lla.lenses.polarity import idea_tones, in_context
-from lla.lenses.tone_lexicon import DEGREE, DENIED, POLARITY, TURN, english_lexicon, read_lexicon
-from lla.lenses.tone_words import find_entries
+from lla.lenses.feeling.lexicon import DEGREE, DENIED, POLARITY, TURN, english_lexicon, read_lexicon
+from lla.lenses.feeling.polarity import idea_tones, in_context
+from lla.lenses.feeling.words import find_entries
 from lla.lenses.voices import Voices
 from lla.text.lexicon import NO_LANGUAGE, lexicon_of
 

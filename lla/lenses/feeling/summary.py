@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from lla.io.messages import counted, quoted
-from lla.lenses.means import TONES
-from lla.lenses.polarity import NEUTRAL
+from lla.lenses.feeling.means import TONES
+from lla.lenses.feeling.polarity import NEUTRAL
 from lla.lenses.sentences import NAMED, joined, percent
 
 if TYPE_CHECKING:
-    from lla.lenses.mood import Tone
+    from lla.lenses.feeling.result import Tone
 
 
 def tell_tone(result: "Tone") -> Iterator[str]:

@@ -5,7 +5,7 @@ import polars as pl
 
 from lla.analysis.uncertainty import LEVEL, fisher_p
 from lla.graph.grouping import ranks_within
-from lla.lenses.groups import Groups
+from lla.lenses.grouping.groups import Groups
 from lla.lenses.significance import ratio
 from lla.lenses.terms import Terms
 from lla.text.ragged import Flags

@@ -9,11 +9,11 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from lla.errors import LlaError
-from lla.lenses.bursts import came_late, find_bursts
-from lla.lenses.growth import LEAST_IDEAS, growth_table
-from lla.lenses.periods import Periods
 from lla.lenses.significance import ratio
 from lla.lenses.terms import pairs_of
+from lla.lenses.timing.bursts import came_late, find_bursts
+from lla.lenses.timing.growth import LEAST_IDEAS, growth_table
+from lla.lenses.timing.periods import Periods
 from lla.text.chunks import encode
 from lla.text.ragged import Ints
 from lla.text.vectors import Floats

@@ -9,11 +9,11 @@ from lla.errors import LlaError
 from lla.io import as_dates, as_numbers, read_table
 from lla.io.messages import about, counted, listed
 from lla.io.names import match_column
-from lla.lenses.leads import LEAST_PERIODS, forecast_table, lag_table
-from lla.lenses.means import mean_table
-from lla.lenses.periods import Periods
+from lla.lenses.feeling.leads import LEAST_PERIODS, forecast_table, lag_table
+from lla.lenses.feeling.means import mean_table
 from lla.lenses.significance import ratio
-from lla.lenses.units import UNITS, Unit
+from lla.lenses.timing.periods import Periods
+from lla.lenses.timing.units import UNITS, Unit
 
 _DATE_NAMES = ("date", "period", "time", "day", "week", "month", "quarter", "year")
 # Months differ in length, so a gap of this part of a period counts as a whole one.

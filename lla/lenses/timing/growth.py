@@ -5,8 +5,8 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from lla.analysis.uncertainty import LEVEL, holm
-from lla.lenses.periods import BULK, Periods
 from lla.lenses.significance import deviance, ratio, student_p, student_reach
+from lla.lenses.timing.periods import BULK, Periods
 from lla.lenses.voices import settled
 from lla.text.vectors import Floats
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from lla.analysis.model import knowing
-from lla.lenses.tone_lexicon import DEGREE, DENIED, POLARITY, TURN
+from lla.lenses.feeling.lexicon import DEGREE, DENIED, POLARITY, TURN
 from lla.text import Tokens, find_clauses
 from lla.text.ragged import Flags, Ints, look_up
 from lla.text.vocabulary import CLAUSE_END, CONTENT, NEGATION

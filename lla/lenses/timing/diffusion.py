@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from lla.lenses.bass import fit_bass
-from lla.lenses.periods import Periods
+from lla.lenses.timing.bass import fit_bass
+from lla.lenses.timing.periods import Periods
 from lla.text.vectors import Floats
 
 _ESTIMATES = [f"{name}{end}" for name in ("p", "q", "m", "peak") for end in ("", "_low", "_high")]

@@ -8,9 +8,9 @@ import polars as pl
 
 from lla.analysis import Analysis, Result
 from lla.io.messages import counted, quoted
-from lla.lenses.gaps import gap_table, unconnected_table
-from lla.lenses.groups import contrasts, count_authors, read_groups
-from lla.lenses.overlap import Usage
+from lla.lenses.grouping.gaps import gap_table, unconnected_table
+from lla.lenses.grouping.groups import contrasts, count_authors, read_groups
+from lla.lenses.grouping.overlap import Usage
 from lla.lenses.sentences import NAMED, joined, percent
 from lla.lenses.terms import pairs_of, words_of
 from lla.lenses.voices import voices_of

@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 import polars as pl
 
 from lla.analysis import Analysis, Result
-from lla.lenses.diffusion import diffusion_table
-from lla.lenses.periods import read_periods
-from lla.lenses.tracks import Tracks, event_tracks, pair_tracks
-from lla.lenses.trend_summary import tell_trends
+from lla.lenses.timing.diffusion import diffusion_table
+from lla.lenses.timing.periods import read_periods
+from lla.lenses.timing.summary import tell_trends
+from lla.lenses.timing.tracks import Tracks, event_tracks, pair_tracks
 from lla.lenses.voices import voices_of
 
 

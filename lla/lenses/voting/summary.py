@@ -6,8 +6,8 @@ import polars as pl
 
 from lla.io.messages import counted, quoted
 from lla.lenses.sentences import NAMED, joined, percent
-from lla.lenses.stances import STANCES
 from lla.lenses.voices import Voices
+from lla.lenses.voting.stances import STANCES
 from lla.text.vectors import Floats
 
 # A briefing quotes the whole statement, and most fit in this many characters.

@@ -9,7 +9,7 @@ from lla.io.messages import counted, quoted
 from lla.lenses.sentences import joined, percent
 
 if TYPE_CHECKING:
-    from lla.lenses.timeline import Trends
+    from lla.lenses.timing.result import Trends
 
 # What rises and falls is the main answer, so more of it is named than of the rest.
 _NAMED_TRENDS = 5

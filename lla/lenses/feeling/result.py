@@ -8,12 +8,12 @@ import polars as pl
 
 from lla.analysis import Analysis, Result
 from lla.errors import LlaError
-from lla.lenses.emotions import describe_cells, emotions_held
-from lla.lenses.groups import contrasts, read_groups
-from lla.lenses.periods import read_periods
-from lla.lenses.tone_index import against_series, index_table, read_series, spacing
-from lla.lenses.tone_scores import score_tones
-from lla.lenses.tone_summary import tell_tone
+from lla.lenses.feeling.emotions import describe_cells, emotions_held
+from lla.lenses.feeling.index import against_series, index_table, read_series, spacing
+from lla.lenses.feeling.scores import score_tones
+from lla.lenses.feeling.summary import tell_tone
+from lla.lenses.grouping.groups import contrasts, read_groups
+from lla.lenses.timing.periods import read_periods
 from lla.lenses.voices import Voices, voices_of
 
 

@@ -5,8 +5,8 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from lla.graph.grouping import indicator
-from lla.lenses.means import mean_table
-from lla.lenses.polarity import NEUTRAL
+from lla.lenses.feeling.means import mean_table
+from lla.lenses.feeling.polarity import NEUTRAL
 from lla.lenses.significance import ratio
 from lla.lenses.voices import Voices
 from lla.text.chunks import encode

@@ -5,7 +5,7 @@ import polars as pl
 
 from lla.analysis.uncertainty import LEVEL
 from lla.graph.grouping import group_sizes
-from lla.lenses.groups import corrected
+from lla.lenses.grouping.groups import corrected
 from lla.lenses.significance import ratio, student_p, student_reach
 from lla.lenses.voices import Voices, settled
 from lla.text.ragged import Ints

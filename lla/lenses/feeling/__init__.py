@@ -1,0 +1,1 @@
+"""`tone`: how do people feel?"""

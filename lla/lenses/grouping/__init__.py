@@ -1,0 +1,1 @@
+"""`compare`: who says it?"""

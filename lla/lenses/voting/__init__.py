@@ -1,0 +1,1 @@
+"""`support`: do people agree?"""
