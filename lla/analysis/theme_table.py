@@ -5,8 +5,8 @@ import polars as pl
 
 from lla.analysis.model import CLASSES, Placement
 from lla.graph import classify_themes, coherence
-from lla.graph.evidence import typical_ideas
-from lla.graph.grouping import group_sizes, ranks_within
+from lla.graph.evidence import EXAMPLES, typical_ideas
+from lla.graph.grouping import group_count, group_sizes, ranks_within
 from lla.graph.labels import name_themes
 from lla.text import Parsed
 from lla.text.ragged import Ints
@@ -22,7 +22,9 @@ def describe(parsed: Parsed, theme: Ints, weak: np.ndarray, shown_ids: pl.Series
 
     ``shown_ids`` has, for each row, the id of the first member of its copy group.
     """
-    placed = np.flatnonzero(theme >= 0)
+    # Weakly placed ideas would blur a label, so they only describe a group with too few others.
+    firm = np.append(group_sizes(theme[~weak], group_count(theme)) >= EXAMPLES, False)
+    placed = np.flatnonzero((theme >= 0) & ~(weak & firm[theme]))
     sample = placed[ranks_within(theme[placed], np.zeros(len(placed))) < _DESCRIBED]
     rows = parsed.voters[sample]
     names = name_themes(parsed, rows, theme[sample])

@@ -25,27 +25,34 @@ _WORD_LIFT = 4
 _MOST_TEXT = 0.25
 # A name in this share of the ideas would make a theme. Its words come together in this share.
 _NAME_SHARE, _NAME_TOGETHER = 0.05, 0.8
+# Such a word still counts a little, since an idea may say nothing else.
+_NAME_WORTH = 0.25
 
 
 def word_worth(words: Words) -> Floats:
-    """Return 0 for a form's words, ½ for each word of a common name, and 1 for the others.
+    """Return 0 for a form's words, ¼ for the words of a common name, and 1 for the others.
 
     A form shows in its headings, such as "challenges we ran into": frequent pairs that the same
-    ideas hold, in the same order and far apart. A name, such as the town's, is a frequent pair
-    whose words seldom come without each other, so they are one piece of evidence and not two.
+    ideas hold, in the same order and far apart. A name, such as the town's, is the only frequent
+    pair whose words seldom come apart. Where there are several, they are the subjects.
 
-    >>> ids = np.arange(6, 606).reshape(20, 30)
-    >>> ids[:10, [0, 1, 15, 16]] = [0, 1, 2, 3]
-    >>> ids[5:, [20, 21]] = [4, 5]
-    >>> word_worth(Words(ids.ravel(), np.arange(21) * 30, 610, np.zeros(20, int)))[:7].tolist()
-    [0.0, 0.0, 0.0, 0.0, 0.5, 0.5, 1.0]
+    >>> ids = np.arange(4, 604).reshape(20, 30)
+    >>> words = Words(ids.ravel(), np.arange(21) * 30, 604, np.zeros(20, int))
+    >>> ids[:10, :2] = [0, 1]
+    >>> word_worth(words)[:5].tolist()
+    [0.25, 0.25, 1.0, 1.0, 1.0]
+    >>> ids[:10, 15:17] = [2, 3]
+    >>> word_worth(Words(ids.ravel(), words.offsets, 604, words.languages))[:5].tolist()
+    [0.0, 0.0, 0.0, 0.0, 1.0]
     """
     words = first_rows(words, len(words), _SAMPLE_WORDS)
     ends, place = _frequent_pairs(words)
     ideas = np.bincount(place.indices, minlength=place.shape[1])
     alone = np.bincount(words.counts.indices, minlength=words.size)[ends].max(axis=0, initial=0)
     worth = np.ones(words.size, np.float32)
-    worth[ends[:, (ideas >= _NAME_SHARE * len(words)) & (ideas >= _NAME_TOGETHER * alone)]] = 0.5
+    names = (ideas >= _NAME_SHARE * len(words)) & (ideas >= _NAME_TOGETHER * alone)
+    if names.sum() == 1:
+        worth[ends[:, names]] = _NAME_WORTH
     if (filled := _filled_in(place)).any():
         worth[_form_words(words, filled)] = 0
     return worth

@@ -6,8 +6,7 @@ from lla.graph.grouping import first_rows, group_count, group_sizes, group_sums,
 from lla.graph.model import ThemeModel
 from lla.graph.profiles import fit_profiles
 from lla.graph.usage import Usage, word_usage
-from lla.text.ragged import Flags, Ints, rows_of
-from lla.text.vectors import with_values
+from lla.text.ragged import Flags, Ints, row_sums, rows_of
 from lla.text.words import Words
 
 # The weights are estimated from at most this many ideas and word uses. More hardly change them.
@@ -63,7 +62,7 @@ def supported(usage: Usage, theme: Ints) -> Flags:
     _, marks = _marks(usage, theme, max(group_count(theme), 1), _SUPPORT_EVIDENCE)
     uses = usage.matrix
     marking = marks[uses.indices, theme[rows_of(uses.indptr)]]
-    held = with_values(uses, marking.astype(np.float32)) @ usage.worth * (theme >= 0)
+    held = row_sums(marking, uses.indptr) * (theme >= 0)
     solid = (held >= 2) | (held >= _SOLID_SHARE * usage.mass)
     real = group_sizes(theme[solid], marks.shape[1]) >= _MARK_IDEAS
     return (held > 0) & real[theme]

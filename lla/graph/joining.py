@@ -5,11 +5,13 @@ import numpy as np
 from lla.graph.communities import find_communities
 from lla.graph.grouping import Floats, renumber
 from lla.graph.network import Network
-from lla.graph.profiles import GLANCE, softmax
+from lla.graph.profiles import softmax
 from lla.graph.refining import Round
 from lla.graph.scale import Scale
 from lla.text.ragged import Flags, Ints
 
+# Judged on this many of its words, an idea is torn between related groups and no others.
+GLANCE = 2.0
 # Two groups are linked when the smaller has this much modularity with the other, for its own 1.
 LEAST_CLOSENESS = 0.3
 # The subjects of natural text have a separation below this, as its ideas mix them.

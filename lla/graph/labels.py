@@ -13,8 +13,8 @@ _TERMS, _WORDS = 3, 6
 _PAIR_COVER, _PAIR_IDEAS = 1 / 3, 3
 # A further term in fewer of the first term's ideas than this would name a corner of the theme.
 _LEAST_COVER = 0.15
-# A negation with more words than this in its wording is a piece of one sentence, and not a term.
-_LONGEST_TERM = 4
+# With more words than this added by its wording, a term is a piece of one sentence.
+_ADDED_WORDS = 2
 # Words that begin with this many letters in common are one family: "cultura", "cultural".
 _FAMILY = 5
 
@@ -77,7 +77,7 @@ def _label_terms(words: list[Term], pairs: list[Term]) -> list[str]:
 
 
 def _is_short(term: Term) -> bool:
-    return len(term.phrase.split()) <= _LONGEST_TERM
+    return len(term.phrase.split()) <= len(term.words) + _ADDED_WORDS
 
 
 def _repeats(phrase: str, terms: list[str]) -> bool:

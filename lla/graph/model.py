@@ -7,18 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from lla.graph.grouping import (
-    Floats,
-    group_count,
-    heaviest,
-    indicator,
-    row_totals,
-    scale_columns,
-    scale_rows,
-)
+from lla.graph.grouping import Floats, heaviest, row_totals, scale_columns, scale_rows
+from lla.graph.memberships import as_shares, marked_weights
 from lla.graph.network import Network
-from lla.graph.profiles import GLANCE, softmax, witnesses
+from lla.graph.profiles import witnesses
 from lla.graph.usage import has_known_word, uses_of
+from lla.graph.votes import pair_votes, weak_votes
 from lla.text.pairs import Pairs
 from lla.text.ragged import Flags, Ints, rows_of
 from lla.text.vectors import with_values
@@ -28,19 +22,14 @@ from lla.text.words import Words
 _BLOCK_CELLS = 1 << 19
 # An idea is weakly placed when words that mark its theme carry less than this share of its weight.
 FIRM_SHARE = 0.2
-# A lesser membership than this is the noise of common words.
-LEAST_SHARE = 0.1
-# A pair inside a community outvotes any number of single words.
-_PAIR_VOTE = 4096.0
 
 
 class Block(NamedTuple):
-    """Some ideas: their words' weights, which sum to 1, their scores, and their witnesses."""
+    """Some ideas: their words' weights, which sum to 1, and their scores in each theme."""
 
     rows: slice
     uses: csr_array
     scores: Floats
-    worth: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,19 +74,18 @@ class ThemeModel:
     def shares(self, words: Words, pairs: Pairs | None = None) -> csr_array:
         """Return each idea's shares in the themes. They sum to 1, unless it has no theme.
 
-        They are the odds of `place` at a glance of two of its words, so a long idea on two subjects
-        is shared like a short one.
+        A share is the weight of the idea's words that mark the theme. A word that marks the main
+        theme counts for it alone, and the main theme always has the largest share.
         """
-        blocks = [csr_array((0, self.count))]
         if self.by_pairs:
-            blocks.append(self._votes(pairs).astype(float))
-        for block in () if self.by_pairs else self.blocks(words):
-            glance = GLANCE / np.maximum(block.worth, 1)
-            odds = softmax(block.scores.astype(float) * glance[:, None])
-            kept = odds >= np.minimum(odds.max(axis=1, keepdims=True), LEAST_SHARE)
-            blocks.append(csr_array(odds * kept * (self._choose(block)[0] >= 0)[:, None]))
-        shares = vstack(blocks, format="csr") if self.count else csr_array((len(words), 0))
-        return scale_rows(shares, 1 / np.maximum(row_totals(shares), 1e-9))
+            return as_shares(self._votes(pairs).astype(float))
+        parts = [
+            marked_weights(block.uses, self._choose(block)[0], self.marks, self.weights)
+            for block in self.blocks(words)
+        ]
+        return as_shares(
+            vstack(parts, format="csr") if parts else csr_array((len(words), self.count))
+        )
 
     def blocks(self, words: Words) -> Iterator[Block]:
         """Score the ideas, a block at a time."""
@@ -110,7 +98,7 @@ class ThemeModel:
             uses = scale_rows(uses, 1 / np.maximum(row_totals(uses), 1e-12))
             scores = scale_rows(uses, worth) @ self.weights
             scores += self.bias
-            yield Block(rows, uses, scores, worth)
+            yield Block(rows, uses, scores)
 
     def _choose(self, block: Block) -> tuple[Ints, Flags]:
         uses, best = block.uses, block.scores.argmax(axis=1)
@@ -133,19 +121,3 @@ class Grouping:
     theme: Ints
     weak: Flags
     network: Network
-
-
-def pair_votes(pairs: Pairs, word_theme: Ints) -> csr_array:
-    """Count each idea's pairs inside each theme. Their single words only break ties."""
-    known = np.append(word_theme, -1)
-    first, second = (known.take(ids, mode="clip") for ids in (pairs.first, pairs.second))
-    count = group_count(word_theme)
-    votes = indicator(np.where(first == second, first, -1), count) * _PAIR_VOTE
-    return pairs.held.astype(np.float32) @ (
-        votes + indicator(first, count) + indicator(second, count)
-    )
-
-
-def weak_votes(votes: csr_array) -> Flags:
-    """Say which ideas have no pair inside any theme."""
-    return row_totals(votes) < _PAIR_VOTE

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 WINDOW = 10
 # A word keeps only its strongest links, so that common words do not tie everything together.
 LINKS_PER_WORD = 15
-# From this many ideas on, a link that a single idea makes is chance.
-MANY_IDEAS = 1000
+# From this many word uses on, a link that a single idea makes is chance.
+MANY_USES = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +85,7 @@ def word_network(words: Words) -> Network:
     first, second, ideas = _near_words(words)
     strength = np.bincount(first, ideas, words.size) + np.bincount(second, ideas, words.size)
     weight = ideas * np.log(ideas * strength.sum() / (strength[first] * strength[second]))
-    kept = np.flatnonzero((weight > 0) & (ideas >= (2 if len(words) >= MANY_IDEAS else 1)))
+    kept = np.flatnonzero((weight > 0) & (ideas >= (2 if len(words.ids) >= MANY_USES else 1)))
     ranks = ranks_within(np.concatenate([first[kept], second[kept]]), np.tile(weight[kept], 2))
     kept = kept[ranks.reshape(2, -1).min(axis=0) < LINKS_PER_WORD]
     return Network(first[kept], second[kept], ideas[kept], weight[kept], words.size)

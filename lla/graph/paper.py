@@ -6,8 +6,9 @@ from lla.errors import LlaError
 from lla.graph.communities import after_merges, find_communities, greedy_merges
 from lla.graph.fitting import word_model
 from lla.graph.grouping import group_count, group_sizes, heaviest, renumber
-from lla.graph.model import Grouping, pair_votes, weak_votes
+from lla.graph.model import Grouping
 from lla.graph.network import Network
+from lla.graph.votes import pair_votes, weak_votes
 from lla.text.pairs import Pairs
 from lla.text.ragged import Ints, distinct
 

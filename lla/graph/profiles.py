@@ -15,8 +15,6 @@ SMOOTHING, SMOOTHING_POWER = 0.25, 1 / 3
 FOCUS_DOUBT = 4
 # The words of one idea are not independent witnesses: m of them weigh as much as 3.5·m^⅓.
 WITNESSES, WITNESS_POWER = 3.5, 1 / 3
-# Judged on this many of its words, an idea is torn between related groups and no others.
-GLANCE = 2.0
 # Size stops attracting ideas at this share, or the largest theme would feed on its own size.
 FULL_SIZE = 0.1
 _TINY = 1e-6
