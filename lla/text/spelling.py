@@ -13,6 +13,8 @@ from lla.text.words import Words
 
 # Shorter words lie one slip from other real words: form and from, trail and trial.
 _SHORTEST = 6
+# So do those that only an ending makes long enough (crates, creates), up to this length.
+_LONGEST_INFLECTED = 7
 _FIRST_WEAK_VOWEL = 4
 _MOST_USES = 2
 # The frequent word is used at least this many times as often as the misspelling.
@@ -24,8 +26,8 @@ _WINDOW = 12
 def correct_words(words: Words, spellings: pl.DataFrame, sample: Ints) -> Ints:
     """Return the word that each word should be read as, which is nearly always itself.
 
-    ``spellings`` has the ``bare`` spelling and ``uses`` of each ``word``. Frequent words and their
-    contexts come from the ``sample`` rows.
+    ``spellings`` has the ``bare`` spelling, ``stem`` and ``uses`` of each ``word``. Frequent words
+    and their contexts come from the ``sample`` rows.
     """
     meant = np.arange(words.size, dtype=np.int32)
     word = spellings["word"].to_numpy()
@@ -38,7 +40,9 @@ def correct_words(words: Words, spellings: pl.DataFrame, sample: Ints) -> Ints:
         pl.col("bare").str.len_chars() >= _SHORTEST,
     )
     rare = spellings.filter(
-        pl.Series(uses[word] <= _MOST_USES), pl.col("bare").str.len_chars() >= _SHORTEST
+        pl.Series(uses[word] <= _MOST_USES),
+        (pl.col("stem").str.len_chars() >= _SHORTEST)
+        | (pl.col("bare").str.len_chars() > _LONGEST_INFLECTED),
     )
     if frequent.is_empty() or rare.is_empty():
         return meant

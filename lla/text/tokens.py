@@ -119,7 +119,7 @@ def tokenize(
     offsets = np.searchsorted(positions, forms.offsets.astype(np.int32))
     words = Words(word[ids[positions]], offsets, len(stems), languages)
     if reading.known is None:
-        content = entries.select("bare", "uses", word=word).filter(pl.col("word") >= 0)
+        content = entries.select("bare", "stem", "uses", word=word).filter(pl.col("word") >= 0)
         kept, renumbered = distinct(correct_words(words, content, sample))
         word[word >= 0] = renumbered[word[word >= 0]]
         words, stems = Words(renumbered[words.ids], offsets, len(kept), languages), stems[kept]

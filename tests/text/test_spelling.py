@@ -9,7 +9,10 @@ def test_a_rare_slip_folds_into_the_frequent_word(typed, example_texts, shown):
 
 @pytest.mark.parametrize(
     ("frequent", "rare"),
-    [("form", "from"), ("bus", "bug"), ("trail", "trial"), ("shopping", "shipping")],
+    [
+        *(("form", "from"), ("bus", "bug"), ("trail", "trial"), ("shopping", "shipping")),
+        *(("creates", "crates"), ("careers", "carers"), ("drivers", "divers")),
+    ],
 )
 def test_real_neighbours_stay_apart(frequent, rare, example_texts, shown):
     crowd = [f"Online {frequent} guide {number}" for number in range(30)]
