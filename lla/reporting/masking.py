@@ -4,17 +4,12 @@ import re
 
 import polars as pl
 
-from lla.text.cleaning import rewrite
+from lla.text import cleaning
 
 EMAIL, PHONE = "[e-mail]", "[phone]"
 
-_AT = r"(?:[@＠]|%40|&#64;|&#x40;|&commat;| ?[(\[]at[)\]] ?| @ (?=[\w-]+\.[a-z]{2}))"
-_DOT = r"(?:[.．]| ?[(\[]dot[)\]] ?)"
 # The look-behind makes one attempt for each run of letters, so the time stays linear.
-_EMAIL = re.compile(
-    rf"(?<![\w.+%-])[\w.+%-]+(?:['’][\w.+%-]+)?{_AT}[\w-]+(?:{_DOT}[\w-]+)*{_DOT}[^\W\d_]{{2}}\w*",
-    re.IGNORECASE,
-)
+_EMAIL = re.compile(rf"(?<![\w.+%-]){cleaning.EMAIL}", re.IGNORECASE)
 _BETWEEN = r"(?:[ \u00a0\u202f]?[-/－‐-–][ \u00a0]?|[ \u00a0\u202f.]| ?\((?=\d+\))|\)[ .-]?\(?)"
 _DIGITS = re.compile(rf"(?<!\d)(?:\(?[+＋] ?)?(?:\((?=\d+\)))?\d(?:{_BETWEEN}?\d){{6,}}")
 _YEAR = r"(?:1[89]|20)\d\d"
@@ -30,8 +25,8 @@ _NO_PHONE = re.compile(
 )
 _CURRENCY = "$£€¥₹"
 # Only texts with one of these need a closer look.
-_SUSPECT = r"[@＠]|%40|&#|&commat|[(\[][aA][tT][)\]]|(?:\d[^\d,:a-z]{0,3}){7}"
-_ANY_SIGN = re.compile(r"[@＠&(\[\d]")
+_SUSPECT = rf"[@＠]|%40|&#|&commat|{cleaning.SPELLED_OUT}|(?:\d[^\d,:a-z]{{0,3}}){{7}}"
+_ANY_SIGN = re.compile(rf"[@＠&\d]|{cleaning.SPELLED_OUT}")
 
 
 def masked(text: str) -> str:
@@ -48,7 +43,7 @@ def masked(text: str) -> str:
 def masked_texts(texts: pl.Series) -> pl.Series:
     """Apply `masked` to a column."""
     suspects = texts.str.contains(_SUSPECT).fill_null(False)
-    return rewrite(texts, suspects, lambda found: pl.Series([masked(each) for each in found]))
+    return cleaning.rewrite(texts, suspects, lambda found: pl.Series(list(map(masked, found))))
 
 
 def masked_ids(ids: pl.Series, rows: pl.Series) -> pl.Series:

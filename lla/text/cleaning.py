@@ -23,7 +23,15 @@ _COLOUR = r"\x1b\[[0-9;]*m"  # Text pasted from a terminal.
 _TARGET = r"\((?:[^()\n]|\([^()\n]*\))*\)"
 _MARKDOWN = rf"!\[[^\]\n]*\]{_TARGET}|\](?:{_TARGET}|\[[^\]\s]*\])|```[a-z]+\n"
 
-EMAIL = r"[\w.+%-]+@[\w-]+(?:\.[\w-]+)+"
+# An e-mail address, plain or spelled out. These two patterns suit both polars and `re`.
+_AT = r"(?:[@＠]|%40|&#64;|&#x40;|&commat;| ?[(\[{]at[)\]}] ?| @ )"
+_DOT = r"(?:[.．]| ?[(\[{]dot[)\]}] ?| dot )"
+EMAIL = (
+    rf"[\w.+%-]+(?:['’][\w.+%-]+)?(?:{_AT}[\w-]+(?:{_DOT}[\w-]+)*{_DOT}[^\W\d_]{{2}}\w*"
+    r"| at [\w-]+ dot (?:com|org|net|gov|edu|co dot uk)\b)"
+)
+# What a spelled-out address has, and other text seldom.
+SPELLED_OUT = r"[(\[{][aA][tT][)\]}]|[(\[{ ](?:dot|Dot|DOT)[)\]} ]| @ "
 _ADDRESS = (
     rf"(?:https?://|ftp://|mailto:|www\.)[!-~\p{{Latin}}]+|{EMAIL}|\B@\w+"
     r"|[a-z0-9.-]+\.(?:(?:com|org|gov|edu|io|co\.uk)\b[!-~]*|[a-z]{2,4}/[!-~]*)"
@@ -59,6 +67,16 @@ def strip_markup(texts: pl.Series) -> pl.Series:
     return rewrite(
         texts, texts.str.contains(r"<[a-zA-Z/!]|&[a-zA-Z0-9#]+;|\][(\[]|```|\x1b"), _unmarked
     )
+
+
+def strip_spelled_addresses(texts: pl.Series) -> pl.Series:
+    """Put a full stop for each address that `normalize` would only see in parts.
+
+    >>> strip_spelled_addresses(pl.Series(["Ask jo (at) x.org", "Bus @ night"])).to_list()
+    ['Ask .', 'Bus @ night']
+    """
+    suspects = texts.str.contains(SPELLED_OUT)
+    return rewrite(texts, suspects, lambda found: found.str.replace_all(f"(?i){EMAIL}", "."))
 
 
 def normalize(chunks: pl.Series) -> pl.Series:

@@ -11,7 +11,13 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from lla.text.chunks import Chunks, encode, in_blocks, number_chunks
-from lla.text.cleaning import beyond_ascii, normalize, rewrite, strip_markup
+from lla.text.cleaning import (
+    beyond_ascii,
+    normalize,
+    rewrite,
+    strip_markup,
+    strip_spelled_addresses,
+)
 from lla.text.cores import on_all_cores
 from lla.text.hashing import hash_strings
 from lla.text.ragged import Hashes, Ints, distinct, gather, offsets_of, row_sums, run_starts
@@ -92,7 +98,7 @@ def split_forms(
     >>> forms.spellings.gather(forms.ids).to_list()
     ['c++', 'for', 'e-bike', 'apps', '.', '24', '/', '7', '.']
     """
-    texts = strip_markup(texts)
+    texts = strip_spelled_addresses(strip_markup(texts))
     if "turkish" in languages[:1]:
         texts = texts.str.replace_all(r"I(\P{M}|$)", "ı$1").str.replace_all("ıI", "ıı")
     if tokenizer is None:

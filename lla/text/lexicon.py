@@ -21,6 +21,7 @@ class Lexicon:
     what they deny, and so does a verb with one of the ``negative_endings``. A negation before one
     of the ``limiters`` denies nothing, as in "not only". ``wholes`` are function words that a
     segmenter would cut up. ``irregular`` holds "buses=bus", for forms that the stemmer misses.
+    ``apart`` holds "parked=parking", a form and its final stem, for words that it wrongly joins.
     """
 
     function: tuple[str, ...] = ()
@@ -34,6 +35,7 @@ class Lexicon:
     limiters: tuple[str, ...] = ()
     wholes: tuple[str, ...] = ()
     irregular: tuple[str, ...] = ()
+    apart: tuple[str, ...] = ()
 
 
 @cache
@@ -64,6 +66,7 @@ def lexicon_of(language: str) -> Lexicon:
         limiters=words("limiter"),
         wholes=words("whole"),
         irregular=words("irregular"),
+        apart=words("apart"),
     )
 
 

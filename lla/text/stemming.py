@@ -45,8 +45,9 @@ def stem_words(words: pl.Series, language: str, reading: Reading) -> pl.Series:
     """
     if reading.stemmer is not None:
         return pl.Series([str(reading.stemmer(word) or word) for word in words], dtype=pl.String)
-    stems = words.str.replace_all("[-.·]", "")
-    if irregular := dict(entry.split("=") for entry in lexicon_of(language).irregular):
+    lexicon = lexicon_of(language)
+    stems = plain = words.str.replace_all("[-.·]", "")
+    if irregular := dict(entry.split("=") for entry in lexicon.irregular):
         stems = rewrite(stems, stems.is_in(list(irregular)), lambda some: some.replace(irregular))
     stems = _replaced(stems, _BEFORE.get(language, []))
     if language in Stemmer.algorithms():
@@ -55,6 +56,9 @@ def stem_words(words: pl.Series, language: str, reading: Reading) -> pl.Series:
         stems = found.zip_with(found != "", stems)
     if language in _ACCENTS_OPTIONAL:
         stems = rewrite(stems, beyond_ascii(stems), _without_accents)
+    if apart := dict(entry.split("=") for entry in lexicon.apart):
+        rows = plain.is_in(list(apart)).arg_true()
+        stems = stems.scatter(rows, plain.gather(rows).replace(apart))
     return _replaced(stems, _AFTER.get(language, []))
 
 

@@ -20,6 +20,10 @@ ENGLISH = {"languages": ("english",)}
         ("```python\nbuses\n```", "buses"),
         ("Trees https://example.org/a?b=c#d www.town.es/plan town.gov.uk", "trees"),
         ("Mail ann.lee+x@example.com or @mayor", "mail"),
+        ("Mail ann.lee (at) example.org or Bob [AT] town [dot] es today", "mail today"),
+        ("Mail ann @ example.org, bob%40example.org or mary.o'neil@example.ie", "mail"),
+        ("Mail ann at example dot org or bob@town dot es", "mail"),
+        ("Buses @ night, and art at polka dot walls", "buses night art polka dot walls"),
         ("Parks🎉👍🏽trees 👩‍🔬 ❤️ :smile::+1: :-) xD", "parks trees"),
         ("“Smart” ‘lights’ in the town’s centre", "smart lights town centre"),
         ("li\u00adbra\u00adry \ufeffbike\u200blanes\u00a0today", "library bike lanes today"),
@@ -42,12 +46,18 @@ def test_the_words_of_a_text(text, words, shown):
         ("e-bikes", "ebike"),
         ("Café", "cafe"),
         ("buses", "bus"),
+        ("parked", "parking"),
         ("children's", "child"),
     ],
 )
 def test_two_spellings_are_one_word(first, second, shown):
     one, other = shown([first, second], **ENGLISH)
     assert one == other != []
+
+
+@pytest.mark.parametrize("words", ["parks parking", "trains training", "markets marketing"])
+def test_different_nouns_with_one_root_stay_apart(words, shown):
+    assert shown([words], **ENGLISH) == [words.split()]
 
 
 def test_an_elided_article_is_dropped(shown):

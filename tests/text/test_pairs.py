@@ -18,7 +18,8 @@ from lla.text.lexicon import lexicon_of
 @pytest.fixture(scope="module")
 def plain_texts(example_texts):
     """The example's texts that hold only letters, spaces, commas and full stops."""
-    irregular = {entry.partition("=")[0] for entry in lexicon_of("english").irregular}
+    english = lexicon_of("english")
+    irregular = {entry.partition("=")[0] for entry in english.irregular + english.apart}
     texts = [text for text in example_texts if re.fullmatch(r"([A-Za-z]+[.,]?( |$))+", text)]
     return [text for text in texts if irregular.isdisjoint(re.findall("[a-z]+", text.lower()))]
 
