@@ -18,7 +18,7 @@ FOREIGN, FOREIGN_SHARE = 0.25, 0.15
 ANOMALOUS_SHARE = 0.03
 # Subjects differ in how much people write. Only a mean length beyond this factor is a sign.
 USUAL_LENGTHS = 1.5
-# The themes with the most links are popular until they hold this share of the ideas.
+# The largest theme and those with the most links are popular, until they hold this share.
 POPULAR_SHARE = 0.5
 
 
@@ -56,7 +56,7 @@ def classify_themes(held: csr_array, theme: Ints, words: Words) -> Classes:
     if len(share) >= 3:
         anomalous = _anomalous(score, share)
         theme_class[:] = np.where(anomalous, ANOMALOUS, EMERGING)
-        order = np.lexsort((-share, -(inner + outer)))
+        order = np.lexsort((-share, -(inner + outer), share < share.max()))
         order = order[~anomalous[order]][:-1]
         theme_class[order[np.cumsum(share[order]) - share[order] < POPULAR_SHARE]] = POPULAR
     return Classes(inner, outer, score, theme_class)

@@ -1,6 +1,7 @@
 """Name each theme with the words and pairs that set it apart."""
 
 from dataclasses import dataclass
+from math import inf
 
 from lla.graph.terms import Term, key_terms
 from lla.text import Parsed
@@ -11,6 +12,8 @@ LISTED = 10
 _TERMS, _WORDS = 3, 6
 # A pair stands in for a word when it covers this share of the word's ideas, and so many at least.
 _PAIR_COVER, _PAIR_IDEAS = 1 / 3, 3
+# Two pairs that cover their common word this many times over stand together in half its ideas.
+_CHAIN_COVER, _CHAIN_WORDS = 1.5, 4
 # A further term in fewer of the first term's ideas than this would name a corner of the theme.
 _LEAST_COVER = 0.15
 # With more words than this added by its wording, a term is a piece of one sentence.
@@ -62,7 +65,7 @@ def _label_terms(words: list[Term], pairs: list[Term]) -> list[str]:
         holding = [p for p in pairs if word.words[0] in p.words and used.isdisjoint(p.words)]
         pair = max(filter(_is_short, holding), key=lambda pair: pair.ideas, default=word)
         covers = pair.ideas >= max(_PAIR_COVER * word.ideas, min(word.ideas, _PAIR_IDEAS))
-        term = pair if covers else word
+        term = _extended(pair, pairs, words, used) if covers else word
         said = [set(other.split()) for other in terms]
         # A negation brings further words with it: "no new taxes" takes the place of "no new".
         part = next((at for at, other in enumerate(said) if other < set(term.phrase.split())), None)
@@ -74,6 +77,20 @@ def _label_terms(words: list[Term], pairs: list[Term]) -> list[str]:
             continue
         used.update(term.words)
     return terms
+
+
+def _extended(term: Term, pairs: list[Term], words: list[Term], used: set[int]) -> Term:
+    """Join a pair to one that nearly always overlaps it: "speed internet" and "high speed"."""
+    ideas = {word.words[0]: word.ideas for word in words}
+    for other in pairs if len(term.words) == 2 else []:
+        left, right = (other, term) if other.words[1] == term.words[0] else (term, other)
+        before, after = left.phrase.split(), right.phrase.split()
+        chained = left.words[1] == right.words[0] and before[-1] == after[0]
+        fresh = used.isdisjoint(other.words) and left.words[0] != right.words[1]
+        usual = left.ideas + right.ideas >= _CHAIN_COVER * ideas.get(left.words[1], inf)
+        if chained and fresh and usual and len(before + after[1:]) <= _CHAIN_WORDS:
+            return Term((*left.words, right.words[1]), term.ideas, " ".join(before + after[1:]))
+    return term
 
 
 def _is_short(term: Term) -> bool:

@@ -71,3 +71,8 @@ def test_coherence_is_the_npmi_of_the_key_words(words_of):
     words = words_of([[0, 1], [0, 1], [0], [2], [2], [2]])
     expected = np.log((2 / 6) / (3 / 6 * 2 / 6)) / -np.log(2 / 6)
     assert coherence(words, np.array([0, 0, 0, 1, 1, 1])) == pytest.approx([expected, 0])
+
+
+def test_pairs_that_overlap_are_one_phrase():
+    wishes = ["High speed internet", "We want high speed internet", "High speed internet now"]
+    assert labels_of(wishes, ["Plant trees"])[0] == "high speed internet"
