@@ -8,6 +8,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from lla.analysis.learned_weights import Weights
+from lla.analysis.lookalikes import Lookalikes, index_lookalikes
 from lla.game import GameModel
 from lla.graph import Network, ThemeModel
 from lla.text import Parsed, Reading, find_clauses, tokenize
@@ -85,6 +86,11 @@ class Crowd:
     def signatures(self) -> Hashes:
         """A hash of each row that its exact copies share."""
         return signatures(self.parsed.tokens, self.parsed.clauses)
+
+    @cached_property
+    def lookalikes(self) -> Lookalikes:
+        """The index in which new rows find the ideas that they nearly copy."""
+        return index_lookalikes(self.parsed, self.signatures)
 
     @cached_property
     def idf(self) -> Floats:

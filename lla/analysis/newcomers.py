@@ -16,7 +16,7 @@ from lla.io import Corpus, read_corpus
 from lla.io.names import match_column
 from lla.text import Parsed
 from lla.text.copies import signatures
-from lla.text.ragged import Ints
+from lla.text.ragged import Hashes, Ints
 from lla.text.vectors import Floats
 
 
@@ -31,8 +31,8 @@ def score(
 ) -> Any:
     """Return an ``ideas`` table for new rows: a polars frame, or a Dask frame for one.
 
-    ``rank`` is the place that a row would take among the fitted ideas. A copy of a fitted idea
-    gets that idea's theme, scores, ``copies`` and, in ``duplicate_of``, its group's first id.
+    ``rank`` is the place that a row would take among the fitted ideas. An exact or near copy of
+    a fitted idea gets its theme, scores, ``copies`` and, in ``duplicate_of``, its group's first id.
 
     >>> from lla import analyze
     >>> analysis = analyze(["More bike lanes", "Safer bike lanes near schools", "Plant trees"])
@@ -84,8 +84,8 @@ def score_corpus(
 
 
 def _originals(analysis: Analysis, texts: pl.Series, parsed: Parsed) -> Ints:
-    """Find each row's fitted copy: the same text if there is one, else the same stems."""
-    crowd, new = analysis.crowd, signatures(parsed.tokens, parsed.clauses)
+    """Find each row's fitted copy: the same text, else the same stems, else nearly the same."""
+    crowd, new = analysis.crowd, _signatures(analysis, parsed)
     rows = np.flatnonzero(np.isin(crowd.signatures, new[parsed.active]) & (crowd.leader >= 0))
     original = np.full(len(new), -1)
     if len(rows):
@@ -98,6 +98,18 @@ def _originals(analysis: Analysis, texts: pl.Series, parsed: Parsed) -> Ints:
             found = asked.join(first, key, "left", maintain_order="left")["row"].fill_null(-1)
             original = np.where(parsed.active & (found.to_numpy() >= 0), found.to_numpy(), original)
     return original
+
+
+def _signatures(analysis: Analysis, parsed: Parsed) -> Hashes:
+    """Return each row's signature, or for a near copy that of its original."""
+    crowd, new = analysis.crowd, signatures(parsed.tokens, parsed.clauses)
+    # Records that share most of their attributes are alike, but no copies.
+    if not analysis.options.attributes:
+        exact = np.isin(new, crowd.signatures[np.isin(crowd.signatures, new)])
+        if len(others := np.flatnonzero(parsed.active & ~exact)):
+            near, nearest = crowd.lookalikes.find(parsed, others)
+            new[near] = nearest
+    return new
 
 
 def _ranks(
