@@ -39,6 +39,7 @@ class Options:
     columns: dict[str, str] = field(default_factory=dict)
     paths: tuple[str, ...] = ()
     edits: tuple[str, ...] = ()
+    language_guessed: bool = False
 
     @property
     def paper(self) -> bool:

@@ -61,6 +61,7 @@ def analyze(
     options = check_options(method, themes, seed, passages, date_order)
     steered = read_steering(steering)
     reading = check_reading(language, stop_words, synonyms, tokenizer, stemmer, steered)
+    options = replace(options, language_guessed=not reading.languages)
     codebook = {**_codebook(steered.get("codebook")), **_codebook(codebook)}
     if previous is not None and not isinstance(previous, Analysis):
         previous = load(previous, tokenizer=tokenizer, stemmer=stemmer)

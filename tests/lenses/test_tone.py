@@ -191,3 +191,11 @@ def test_unrelated_drifting_series_show_no_lead():
 def test_unusable_series_are_explained(moody, series, message):
     with pytest.raises(lla.LlaError, match=message):
         lla.tone(moody[0], series=series)
+
+
+def test_the_options_say_whether_the_language_was_guessed():
+    texts = ["Tunahitaji barabara nzuri mjini", "Shule zinahitaji walimu"]
+    assert lla.analyze(texts).options.language_guessed
+    told = lla.analyze(texts, language="english")
+    assert not told.options.language_guessed
+    assert len(lla.tone(told).ideas) == 2

@@ -58,6 +58,6 @@ def _check_english(analysis: Analysis, lexicon: pl.DataFrame) -> None:
     known = [*lexicon_of("english").function, *lexicon_of("english").negations, *lexicon["word"]]
     words = tokens.entries.filter(pl.col("language") >= 0, spelling.str.contains(r"\p{L}{2}"))
     share = words.select(uses.filter(spelling.is_in(known)).sum() / uses.sum()).item()
-    guessed = any(remark.startswith("The language is English") for remark in analysis.remarks)
+    guessed = analysis.options.language_guessed
     if language == NO_LANGUAGE or (guessed and not share >= _LEAST_ENGLISH):
         raise LlaError(f"The ideas do not read as English, the only built-in language. {_REMEDY}")
