@@ -30,7 +30,10 @@ def to_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
         if (encoding := found["encoding"]) is None:
             raise LlaError(f"The file is not text in a known encoding. If it is text, {_REMEDY}.")
         if not encoding.startswith(("ascii", "utf")):
-            notes.append(f"The file was read as {encoding}. If letters look wrong, {_REMEDY}.")
+            notes.append(
+                f"The file was read as {encoding}. If letters look wrong, {_REMEDY}. If only some "
+                "rows do, it mixes two encodings: pass the files that it was made from instead."
+            )
     try:
         if encoding == "utf-8":
             # Only a check is needed, which polars does without a Python string of 4 bytes a letter.

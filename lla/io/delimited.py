@@ -8,6 +8,7 @@ import polars as pl
 from lla.errors import LlaError
 from lla.io.headers import Row, filled, find_start, is_lone_header
 from lla.io.layout import EMPTY, table_from_grid
+from lla.io.mending import has_wrapped_rows, lacks_first_name, unwrapped
 from lla.io.messages import counted, quoted
 from lla.io.separators import NO_SEPARATOR, find_separator, split_cells, top_rows
 from lla.io.table import Table
@@ -26,15 +27,22 @@ def read_delimited(data: bytes, expected: Sequence[str] = (), *, prose: bool = F
     >>> read_delimited(b"sep=;\nid;text\n007;Trees, please\n").frame.rows()
     [('007', 'Trees, please')]
     """
-    data = data.lstrip(b"\n")
+    data = data.lstrip(b"\n").removesuffix(b"\x1a")  # The end-of-file mark of Windows' `copy`.
     if declared := re.match(rb'(?i)"?sep=([\t -~])"?[,;\t]*\n', data):
         data = data[declared.end() :]
     top = _top_of(data)
     if not re.search(r"[^\s,;]", top):
         raise LlaError(EMPTY)
+    notes: list[str] = []
+    if not prose and has_wrapped_rows(top):
+        data = unwrapped(data.decode()).encode()
+        top = _top_of(data)
+        notes.append("Rows that stood whole in quotation marks were split into their cells.")
     separator = declared[1].decode() if declared else find_separator(top, expected, prose=prose)
     if separator == NO_SEPARATOR and prose:
         return _read_lines(data.decode(), expected)
+    if lacks_first_name(top, separator):
+        data, top = separator.encode() + data, separator + top
     if re.search(rb'\\"\w', data[:TOP_BYTES]) and b'\\""' not in data:
         # Databases write a quotation mark inside a cell with a backslash.
         data = data.replace(b'\\"', b'""')
@@ -43,7 +51,6 @@ def read_delimited(data: bytes, expected: Sequence[str] = (), *, prose: bool = F
         raise LlaError(EMPTY)
     start = find_start(rows, expected)
     header = rows[start]
-    notes: list[str] = []
     is_plain = start == 0 and len(header) > 1 and not _is_padded(top, separator, header)
     grid = _read_regular(data, separator) if is_plain else None
     if grid is None:

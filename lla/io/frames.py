@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from lla.errors import LlaError
-from lla.io.cells import text_series
+from lla.io.cells import as_text, text_series
 from lla.io.messages import reason
 from lla.io.names import unique_names
 from lla.io.records import table_from_records
@@ -27,10 +27,12 @@ def to_frame(source: Any) -> pl.DataFrame:
         raise LlaError(
             f"The table cannot be built ({reason(error)}). Check its columns."
         ) from error
-    if isinstance(source, pl.DataFrame):
-        return with_usable_names(source)
     if isinstance(source, pl.Series):
-        return source.to_frame("text")
+        source = source.to_frame("text")
+    if isinstance(source, pl.DataFrame):
+        frame = with_usable_names(source)
+        # Python objects cannot be saved.
+        return frame.with_columns(as_text(each) for each in frame if each.dtype == pl.Object)
     if hasattr(source, "iloc") and hasattr(source, "index"):
         return _from_pandas(source.to_frame("text") if source.ndim == 1 else source)
     if hasattr(source, "__arrow_c_stream__") and hasattr(source, "schema"):

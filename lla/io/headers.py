@@ -62,6 +62,9 @@ def find_start(rows: Sequence[Row], expected: Sequence[str] = ()) -> int:
         )
         if stands_out and names > best and (sizes[place] > sizes[start] or not best):
             start, best = place, names
+    # pandas and R give their first column no name, so a header of two cells looks like a title.
+    if start and holds_values(rows[start]) and filled(above := rows[start - 1]):
+        return start - (not above[0] and sizes[start - 1] == sizes[start] - 1)
     return start
 
 

@@ -23,6 +23,7 @@ _NOT_WORDS = "|".join(
         r"(\d{1,2}[ -][a-z]{3,9}|[a-z]{3,9} \d{1,2}),?[ -]\d{2,4}",
         r"true|false|yes|no|na|n/a|null",
         r"\{.*\}",
+        r"(mr|mrs|ms|miss|mx|dr|prof|cllr|herr|frau|sr|sra|m|mme)\.?",  # A person's "Title".
     ]
 )
 _PERSON = r"^\p{Lu}[\p{Ll}'’.-]+( (\p{Lu}[\p{L}'’.-]*|de|del|van|von|la)){1,3}$"

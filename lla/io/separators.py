@@ -51,6 +51,11 @@ def top_rows(text: str, separator: str) -> list[Row]:
     return rows["cell"].head(TOP_ROWS).to_list()
 
 
+def filled_rows(text: str, separator: str) -> list[Row]:
+    """Return those of `top_rows` that hold something."""
+    return [row for row in top_rows(text, separator) if filled(row)]
+
+
 def find_separator(text: str, expected: Sequence[str] = (), *, prose: bool = False) -> str:
     r"""Return the separator that makes a table of a text's first lines, else `NO_SEPARATOR`.
 
@@ -64,7 +69,7 @@ def find_separator(text: str, expected: Sequence[str] = (), *, prose: bool = Fal
     best, best_fit = NO_SEPARATOR, (False, 0.0, 0)
     for separator in SEPARATORS:
         if separator in text:
-            rows = [row for row in top_rows(text, separator) if filled(row)]
+            rows = filled_rows(text, separator)
             fit = _fit(rows, separator, expected, prose)
             if fit is not None and fit > best_fit:
                 best, best_fit = separator, fit

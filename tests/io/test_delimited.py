@@ -54,6 +54,15 @@ def test_cells_come_back_as_the_csv_module_wrote_them(cells, separator, title):
         ("Nr, Anliegen\n1, Mehr Bäume\n2, Mehr Busse\n", ["Mehr Bäume", "Mehr Busse"]),
         ("No comment\nTrees\n", ["No comment", "Trees"]),
         ("Trees", ["Trees"]),
+        ("id,text\n" + "1,Trees\n" * 20 + "\x1a", ["Trees"] * 20),
+        ('id,text,n\n"1,""Bus, tram"",3"\n2,Trees,4\n', ["Bus, tram", "Trees"]),
+        ('"""id"",""text"""\n"1,""Bus, tram"""\n"2,""Trees"""\n', ["Bus, tram", "Trees"]),
+        ('"id;text"\n"1;Bus, tram"\n"2;Trees"\n', ["Bus, tram", "Trees"]),
+        ('id,text\n1,"Say\n""no""\nnow"\n2,Trees\n', ['Say\n"no"\nnow', "Trees"]),
+        ('"text"\n"Bus,tram"\n"Oak,elm"\n', ["Bus,tram", "Oak,elm"]),
+        ('"text"\t"n"\n"1"\t"Trees"\t3\n"2"\t"Buses"\t4\n', ["Trees", "Buses"]),
+        ('"id","text"\n"1","Trees",\n"2","Buses",\n', ["Trees", "Buses"]),
+        ("Title,Comment\nMrs,More trees\nDr.,Later buses\n", ["More trees", "Later buses"]),
         ("text,votes\nTrees,3\nTotal,\n", ["Trees", "Total"]),
         ("|id|text|\n|---|---|\n|1|Trees|\n", ["Trees"]),
         ('```json\n[{"text": "Trees"}]\n```\n', ["Trees"]),
@@ -94,6 +103,13 @@ def test_a_named_column_settles_whether_a_lone_first_line_is_a_header(saved):
     path = saved("Anliegen\nBäume\nBusse\n")
     assert len(read_corpus(path).texts) == 3
     assert read_corpus(path, text="anliegen").texts.to_list() == ["Bäume", "Busse"]
+
+
+@pytest.mark.parametrize("name", ["text", "Anliegen"])
+def test_a_header_may_leave_the_index_without_a_name(name, saved):
+    table = read_table(saved(f",{name}\n0,More trees\n1,Later buses\n"))
+    assert table.columns == ["column_1", name]
+    assert len(table) == 2
 
 
 def test_ragged_rows_keep_their_cells_and_are_reported(saved):

@@ -217,3 +217,8 @@ def test_limits(saved, monkeypatch):
     ):
         with pytest.raises(LlaError, match=cause):
             read_corpus(saved(content))
+
+
+def test_a_column_of_python_objects_becomes_text():
+    frame = pl.DataFrame({"text": ["Trees"], "size": pl.Series([1j], dtype=pl.Object)})
+    assert read_corpus(frame).columns.rows() == [("1j",)]
