@@ -24,14 +24,16 @@ _TARGET = r"\((?:[^()\n]|\([^()\n]*\))*\)"
 _MARKDOWN = rf"!\[[^\]\n]*\]{_TARGET}|\](?:{_TARGET}|\[[^\]\s]*\])|```[a-z]+\n"
 
 # An e-mail address, plain or spelled out. These two patterns suit both polars and `re`.
-_AT = r"(?:[@＠]|%40|&#64;|&#x40;|&commat;| ?[(\[{]at[)\]}] ?| @ )"
+_AT = r"(?:\\?[@＠]|%40|&#64;|&#x40;|&commat;| ?[(\[{]at[)\]}] ?| ?@ )"
 _DOT = r"(?:[.．]| ?[(\[{]dot[)\]}] ?| dot )"
 EMAIL = (
     rf"[\w.+%-]+(?:['’][\w.+%-]+)?(?:{_AT}[\w-]+(?:{_DOT}[\w-]+)*{_DOT}[^\W\d_]{{2}}\w*"
-    r"| at [\w-]+ dot (?:com|org|net|gov|edu|co dot uk)\b)"
+    rf"|(?: at [\w-]+ dot | @[\w-]+\.)(?:com|org|net|gov|edu|co{_DOT}uk)\b)"
 )
 # What a spelled-out address has, and other text seldom.
-SPELLED_OUT = r"[(\[{][aA][tT][)\]}]|[(\[{ ](?:dot|Dot|DOT)[)\]} ]| @ "
+SPELLED_OUT = (
+    r"[(\[{][aA][tT][)\]}]|[(\[{ ](?:dot|Dot|DOT)[)\]} ]|\\@|(?: @|@ )[a-zA-Z0-9-]+\.[a-zA-Z]"
+)
 _ADDRESS = (
     rf"(?:https?://|ftp://|mailto:|www\.)[!-~\p{{Latin}}]+|{EMAIL}|\B@\w+"
     r"|[a-z0-9.-]+\.(?:(?:com|org|gov|edu|io|co\.uk)\b[!-~]*|[a-z]{2,4}/[!-~]*)"

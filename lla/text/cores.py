@@ -17,7 +17,7 @@ _WORTH_THREADS = 200_000
 def on_all_cores(
     work: Callable[[Block], Result], blocks: Sequence[Block], words: int = _WORTH_THREADS
 ) -> list[Result]:
-    """Work on each block, with as many threads as polars may use. ``words`` is the size of it all."""
+    """Work on each block, with as many threads as polars may use. ``words`` is the total size."""
     if len(blocks) < 2 or words < _WORTH_THREADS:
         return list(map(work, blocks))
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:

@@ -15,6 +15,7 @@ PRIVATE = [
         "josé@correo.es",
         "JO@EXAMPLE.ORG",
     ),
+    *("jo@ example.org", "jo @example.org", "jo\\@example.org"),
     *("jo at example dot org", "jo{at}example.org", "jo@example dot org"),
     *("jo (at) example (dot) org", "jo&#64;example.org", "jo＠example.jp", "jo @ example.org"),
     *("01632 960123", "+44 (0)1632 960123", "(555) 123-4567", "555.123.4567", "555-1234"),
