@@ -28,6 +28,7 @@ _PASSED_ON = (
     *("attributes", "passages"),
 )
 _FOR_REPORT = ("title", "show", "xlsx", "network", "subthemes")
+_NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".json", ".html", ".gz", ".lla")
 _FURTHER_INPUTS = ("steering", "exclude_ids", "events", "known", "tone_lexicon", "tone_series")
 
 
@@ -92,6 +93,7 @@ def run_sample(options: Namespace) -> None:
     analysis = lla.load(options.saved)
     if Path(options.out).exists():
         raise LlaError(f"{options.out} exists, and may hold a coder's work. Choose a new name.")
+    _check_target(options.out, analysis, options.saved)
     sample = lla.coding_sample(analysis, options.size, seed=options.seed)
     write_csv(sample, options.out)
     _show(
@@ -154,11 +156,23 @@ def _opened(options: Namespace) -> Iterator[tuple[Any, list[Path]]]:
 
 
 def _check_target(out: str | None, analysis: Analysis, saved: str, *inputs: str) -> None:
-    """Refuse to write over anything that this run or the saved one read."""
-    if out is not None and Path(out).exists():
-        read = map(Path, (*inputs, *analysis.options.paths, saved, f"{saved}/analysis.lla"))
-        if any(path.exists() and path.samefile(out) for path in read):
-            raise LlaError(f"{out} is an input. Choose another --out.")
+    """Refuse a CSV file in place of an input or an analysis's own file, or under a false name."""
+    from lla.reporting.ledger import SAVED, read_ledger
+
+    if out is None:
+        return
+    target = Path(out)
+    if target.is_dir() or target.suffix.lower() in _NOT_CSV:
+        raise LlaError(f"--out names a CSV file here, which {out} is not. End its name in .csv.")
+    if not target.parent.is_dir():
+        raise LlaError(f"There is no folder {target.parent}. Make it, or choose another --out.")
+    if not target.exists():
+        return
+    read = map(Path, (*inputs, *analysis.options.paths, saved, f"{saved}/{SAVED}"))
+    if any(path.exists() and path.samefile(out) for path in read):
+        raise LlaError(f"{out} is an input. Choose another --out.")
+    if target.name in read_ledger(target.parent):
+        raise LlaError(f"{out} belongs to an analysis's output. Choose another --out.")
 
 
 def _show(lines: list[str]) -> None:

@@ -87,6 +87,17 @@ def test_explain_and_score_use_the_saved_analysis(run, folder, town, town_path, 
     assert pl.read_csv(tmp_path / "scored.csv")["rank"].equals(town.ideas["rank"])
 
 
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("ideas.csv", "belongs to"), ("new.xlsx", "CSV"), (".", "CSV"), ("a/b.csv", "no folder")],
+)
+def test_score_refuses_a_wrong_target(name, cause, run, folder, town_path):
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    code, _, errors = run("score", folder, town_path, "--out", folder / name)
+    assert (code, cause in errors) == (2, True)
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
 def test_a_sample_is_coded_and_checked(run, folder, tmp_path):
     path = tmp_path / "sample.csv"
     assert run("sample", folder, "--size", 40, "--out", path)[0] == 0
