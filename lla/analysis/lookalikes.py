@@ -12,6 +12,7 @@ from lla.text import Parsed
 from lla.text.details import numbers, refusals
 from lla.text.near_copies import LEAST_SHARED, are_near
 from lla.text.ragged import Hashes, Ints, best_in_group, rows_of, run_starts, spans
+from lla.text.vectors import Floats
 
 # Near copies of up to ten stems always have two of this many in common, and longer ones mostly do.
 _RAREST = 6
@@ -37,24 +38,29 @@ class Lookalikes:
     owners: Ints
 
     def find(self, parsed: Parsed, rows: Ints) -> tuple[Ints, Hashes]:
-        """Return those of the rows that are near copies, and the signature of each one's nearest."""
-        counts, (refused, numbered) = parsed.words.counts, _details(parsed)
-        sizes, own_sizes = np.diff(counts.indptr), np.diff(self.held.indptr)
-        found, nearest = [rows[:0]], [rows[:0]]
-        for start in range(0, len(rows), _BLOCK_ROWS):
-            block = rows[start : start + _BLOCK_ROWS]
-            held = counts[block][:, : len(self.rarity)].astype(bool)
-            at, rival = self._rivals(held)
-            row, shared = block[at], np.diff(held[at].multiply(self.held[rival]).indptr)
-            ours, theirs = numbered[row], self.numbers[rival]
-            near = are_near(shared, sizes[row], own_sizes[rival])
-            near &= refused[row] == self.refusals[rival]
-            near &= (ours == theirs) | (ours == 0) | (theirs == 0)
-            likeness = shared / (sizes[row] + own_sizes[rival] - shared)
-            copies, group = np.unique(row[near], return_inverse=True)
-            found.append(copies)
-            nearest.append(rival[near][best_in_group(group, likeness[near])])
-        return np.concatenate(found), self.signatures[np.concatenate(nearest)]
+        """Return the near copies among the rows, and the signature of each one's nearest."""
+        starts = range(0, len(rows), _BLOCK_ROWS)
+        blocks = [self._near(parsed.words.counts, rows[at : at + _BLOCK_ROWS]) for at in starts]
+        row, rival, likeness = map(np.concatenate, zip(*blocks, strict=True))
+        if len(row) == 0:
+            return row, self.signatures[:0]
+        refused, numbered = _details(parsed)
+        ours, theirs = numbered[row], self.numbers[rival]
+        agree = (ours == theirs) | (ours == 0) | (theirs == 0)
+        agree &= refused[row] == self.refusals[rival]
+        copies, group = np.unique(row[agree], return_inverse=True)
+        return copies, self.signatures[rival[agree][best_in_group(group, likeness[agree])]]
+
+    def _near(self, counts: csr_array, rows: Ints) -> tuple[Ints, Ints, Floats]:
+        """Return each row with each fitted idea that has nearly its stems, and their Jaccard."""
+        counts = counts[rows]
+        held = counts[:, : len(self.rarity)].astype(bool)
+        at, rival = self._rivals(held)
+        theirs = self.held[rival]
+        shared = np.diff(held[at].multiply(theirs).indptr)
+        size, other_size = np.diff(counts.indptr)[at], np.diff(theirs.indptr)
+        near = are_near(shared, size, other_size)
+        return rows[at[near]], rival[near], (shared / (size + other_size - shared))[near]
 
     def _rivals(self, held: csr_array) -> tuple[Ints, Ints]:
         """Return each row with each fitted idea that it must be compared with."""
