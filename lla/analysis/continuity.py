@@ -10,7 +10,7 @@ from lla.analysis.newcomers import score_corpus
 from lla.analysis.result import Analysis
 from lla.graph.grouping import group_sizes, indicator
 from lla.io import Corpus
-from lla.io.messages import counted, listed
+from lla.io.messages import about, counted, listed
 from lla.text import Parsed
 from lla.text.ragged import Flags, Ints
 
@@ -29,7 +29,8 @@ class Heritage:
 
 def inherit(previous: Analysis, corpus: Corpus, parsed: Parsed) -> Heritage:
     """Recognise the earlier ideas by their text, so that ids and row order may change."""
-    _, _, scores, original = score_corpus(previous, corpus)
+    with about("Reading the rows as the previous analysis did"):
+        _, _, scores, original = score_corpus(previous, corpus)
     catalog, before = previous.model.catalog, previous.placement
     index = scores["theme"].replace_strict(catalog["theme"], range(len(catalog)), default=-1)
     known = original >= 0

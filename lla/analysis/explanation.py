@@ -91,14 +91,26 @@ def explain_idea(analysis: "Analysis", row: int) -> Explanation:
     }
     active = ideas.filter(pl.col("set_aside").is_null())
     rewards = ("mixed_value", "authority", "expertise", "novelty")
+    neighbours = nearest_ideas(analysis, counts, _NEIGHBOURS, outside=crowd.leader[row])
+    if crowd.features is not None:
+        idea["text"] = _text_or_values(analysis, idea["id"])
+        texts = [_text_or_values(analysis, id) for id in neighbours["id"]]
+        neighbours = neighbours.with_columns(text=pl.Series(texts, dtype=pl.String))
     return Explanation(
         idea,
         _pairs(analysis, row),
         pl.DataFrame(words).sort(-pl.col("authority") - pl.col("expertise"), "word"),
-        nearest_ideas(analysis, counts, _NEIGHBOURS, outside=crowd.leader[row]),
+        neighbours,
         {name: (active[name] < idea[name]).sum() / len(active) for name in rewards},
         _standing(analysis, row, idea),
     )
+
+
+def _text_or_values(analysis: "Analysis", id: str) -> str:
+    """Return a row's text, or its attribute values if it has none."""
+    row, features = analysis.row_of(id), analysis.crowd.features
+    text: str = analysis.ideas["text"][row]
+    return text if text.strip() or features is None else ", ".join(features[row])
 
 
 def _pairs(analysis: "Analysis", row: int) -> pl.DataFrame:

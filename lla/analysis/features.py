@@ -11,6 +11,7 @@ from lla.errors import LlaError
 from lla.io import Corpus, as_dates, as_numbers, find_column
 from lla.io.cells import as_text
 from lla.io.messages import counted, quoted
+from lla.text.vectors import Floats
 
 # Features pair with each other, so the work grows with the square of their number.
 MOST_FEATURES = 60
@@ -114,8 +115,25 @@ def _fit(cells: pl.Series, is_date: bool, date_order: str | None) -> Attribute:
     # A leading zero marks a code, such as a postcode.
     if values.n_unique() > _FEW_VALUES and not values.str.contains(r"^0\d").any():
         with suppress(LlaError):
-            thirds = np.quantile(as_numbers(cells).drop_nulls(), [1 / 3, 2 / 3], method="nearest")
-            return Attribute(name, cuts=tuple(thirds.tolist()))
+            return Attribute(name, cuts=_cuts(as_numbers(cells).drop_nulls().to_numpy()))
         if values.str.contains(r"^\W*\d[\d., ]*\W*$").mean() > 0.9:  # type: ignore[operator]
             as_numbers(cells)  # Numbers with a slip among them get the error that names it.
     return Attribute(name)
+
+
+def _cuts(numbers: Floats) -> tuple[float, float]:
+    """Cut at the thirds. An end value that fills its third is a range, and the rest is halved.
+
+    >>> _cuts(np.array([0, 0, 0, 0, 0, 0, 1, 2, 3, 4, 5]))
+    (1.0, 3.0)
+    """
+    low, high = np.quantile(numbers, [1 / 3, 2 / 3], method="nearest")
+    least, most = numbers.min(), numbers.max()
+    between = numbers[(numbers > least) & (numbers < most)]
+    if len(between) and (low == least or high == most):
+        middle = np.quantile(between, 0.5, method="higher")
+        low, high = (
+            between.min() if low == least else middle,
+            between.max() if high == most else middle,
+        )
+    return float(low), float(high)

@@ -72,3 +72,24 @@ def test_empty_cells_are_counted_and_a_constant_column_is_refused(town_table):
     assert f"Attribute 'topic' is empty in {empty} rows." in analysis.notes
     with pytest.raises(lla.LlaError, match="'town' has only the value 'Tarnwick'"):
         lla.analyze(town_table.with_columns(town=pl.lit("Tarnwick")), attributes="town")
+
+
+@pytest.mark.parametrize(("sign", "name"), [(1, "amount=low"), (-1, "amount=high")])
+def test_an_end_value_that_most_rows_have_is_a_range_of_its_own(sign, name):
+    table = pl.DataFrame({"amount": sign * np.maximum(np.arange(-80, 20), 0), "kind": [*"ab"] * 50})
+    features = lla.analyze(table, attributes=table.columns).crowd.features.list.first()
+    assert set(features[:81]) == {name}
+    assert features[81:].n_unique() == 2
+    assert name not in features[81:]
+
+
+def test_a_row_with_no_text_is_explained_by_its_values(spending):
+    lines = str(lla.analyze(spending, attributes=list(KINDS)).explain(spending[0, 0])).splitlines()
+    assert "district=" in lines[0]
+    assert "district=" in lines[-1]
+
+
+def test_a_column_that_the_previous_analysis_needs_is_named_as_such(town_table):
+    previous = lla.analyze(town_table, attributes="district")
+    with pytest.raises(lla.LlaError, match=r"previous analysis.*'district'"):
+        lla.analyze(town_table["id", "text"], previous=previous)
