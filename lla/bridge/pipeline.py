@@ -120,5 +120,9 @@ def _to_label(analysis: Analysis, labels: Labels) -> pl.DataFrame:
     parsed = analysis.crowd.parsed
     waiting = np.ones(len(parsed.voters), bool)
     waiting[parsed.speaker[labels.given]] = False
-    rows = parsed.voters[waiting][:ENOUGH_LABELS]
-    return analysis.ideas.select("id", "text")[rows].with_columns(events=pl.lit(None, pl.String))
+    chosen = np.flatnonzero(waiting)[:ENOUGH_LABELS]
+    # Which of several equal texts is the voter depends on row order, so the least id stands in.
+    rows = np.flatnonzero(np.isin(parsed.speaker, chosen))
+    members = analysis.ideas["id", "text"][rows].with_columns(voter=parsed.speaker[rows])
+    first = members.sort("voter", "id").unique("voter", keep="first", maintain_order=True)
+    return first.select("id", "text", events=pl.lit(None, pl.String))

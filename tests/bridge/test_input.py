@@ -102,3 +102,12 @@ def test_errors_name_their_cause_on_one_line(small, options, message):
     with pytest.raises(lla.LlaError, match=message) as error:
         lla.cross_impact(small, **{"events": EVENTS} | options)
     assert "\n" not in str(error.value)
+
+
+def test_row_order_does_not_change_the_rows_to_label():
+    table = pl.DataFrame({"id": [*"abc"], "text": ["Cheap bus fares"] * 2 + ["More bike lanes"]})
+    first, second = (
+        lla.cross_impact(lla.analyze(rows), EVENTS).to_label for rows in (table, table.reverse())
+    )
+    assert_frame_equal(first, second)
+    assert sorted(first["id"]) == ["a", "c"]
