@@ -22,6 +22,10 @@ _REST = "all others"
 Groups = dict[str, Flags]
 
 
+class GroupCountError(LlaError):
+    """A column has too few or too many groups to compare their impacts."""
+
+
 def group_column(values: Any, rows: int) -> pl.Series:
     """Return a group for each row as a column."""
     column = values if isinstance(values, pl.Series) else text_series("by", to_list(values))
@@ -45,7 +49,7 @@ def split_groups(column: pl.Series, active: Flags) -> Groups:
     cells = pl.select(pl.when(pl.Series(active), ~is_blank(text)).then(text)).to_series()
     names = sorted(cells.drop_nulls().unique())
     if not 2 <= len(names) <= _MOST_GROUPS:
-        raise LlaError(
+        raise GroupCountError(
             f"Column {quoted(column.name)} has {counted(len(names), 'year' if dated else 'group')}"
             f". Compare by a column with 2 to {_MOST_GROUPS}."
         )

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import lla
@@ -55,11 +56,7 @@ def answer_questions(analysis: Analysis, options: Namespace) -> tuple[Analysis, 
         results.append(lla.support(analysis, *columns))
     impact = None
     if options.events is not None:
-        events = None if options.events == "themes" else options.events
-        method = options.impact_method or "refined"
-        impact = lla.cross_impact(
-            analysis, events, known=options.known, method=method, by=options.group
-        )
+        impact = _cross_impact(analysis, options)
         results.append(impact)
     if options.group is not None:
         results.append(lla.compare(analysis, options.group))
@@ -74,6 +71,20 @@ def answer_questions(analysis: Analysis, options: Namespace) -> tuple[Analysis, 
     if options.passages:
         results.append(lla.roll_up(analysis, impact))
     return analysis, results
+
+
+def _cross_impact(analysis: Analysis, options: Namespace) -> Any:
+    """Compare the groups' impacts if that can be done: --group has other uses, which still hold."""
+    from lla.bridge.groups import GroupCountError
+
+    events = None if options.events == "themes" else options.events
+    asked = {"known": options.known, "method": options.impact_method or "refined"}
+    try:
+        return lla.cross_impact(analysis, events, by=options.group, **asked)
+    except GroupCountError as error:
+        impact = lla.cross_impact(analysis, events, **asked)
+        note = f"The groups' impacts are not compared. {error}"
+        return replace(impact, notes=(*impact.notes, note))
 
 
 def _columns(analysis: Analysis, given: str) -> list[str]:
