@@ -54,10 +54,11 @@ def _coverage(result: "Trends") -> str:
     counts = [f"{count:,} {mark}" for mark, count in marked.items() if count]
     if len(partial := periods.filter("partial")["name"]):
         counts.append(f"{joined(partial)} only partly covered")
+    marks = "; ".join(counts)
     return (
         f"The dates place {counted(int(periods['ideas'].sum()), 'idea')} in "
         f"{counted(len(periods), result.period)}, from {periods['name'][0]} to "
-        f"{periods['name'][-1]}{f' ({joined(counts)})' if counts else ''}."
+        f"{periods['name'][-1]}{f' ({marks})' if counts else ''}."
     )
 
 
