@@ -47,9 +47,10 @@ def test_a_better_judgement_always_wins_inside_a_round(rows):
 @pytest.mark.parametrize("count", [1, 8, 300])
 def test_few_or_useless_judgements_keep_the_default_order(town, count):
     random, size = np.random.default_rng(count), len(town.ideas)
-    for _ in range(3):
-        learned = lla.learn(town, first(random.random(size), count))
-        assert spearmanr(learned.ideas["rank"][count:], town.ideas["rank"][count:])[0] > 0.75
+    runs = [lla.learn(town, first(random.random(size), count)) for _ in range(5)]
+    kept = [spearmanr(run.ideas["rank"][count:], town.ideas["rank"][count:])[0] for run in runs]
+    # Now and then noise looks like a pattern, so this is a claim about the usual run.
+    assert np.median(kept) > 0.85
 
 
 def test_equal_judgements_change_no_rank(town):
