@@ -22,12 +22,16 @@ _COUNTS = ("value", "popular", "emerging", "anomalous")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Documents(Result):
-    """A row for each document, and the share of its text that each theme and event takes."""
+    """A row for each document, and the share of its text that each theme and event takes.
+
+    ``left_out`` names the documents whose passages were all set aside.
+    """
 
     title: ClassVar[str] = "Documents"
     documents: pl.DataFrame
     themes: pl.DataFrame
     events: pl.DataFrame | None
+    left_out: tuple[str, ...] = ()
 
     def tables(self) -> dict[str, pl.DataFrame]:
         tables = {"documents": self.documents, "document_themes": self.themes}
@@ -36,11 +40,15 @@ class Documents(Result):
     def summary(self) -> list[str]:
         documents = self.documents
         mixed = counted(int((documents["themes"] > 1).sum()), "document")
-        return [
+        lines = [
             f"{counted(len(documents), 'document')} gave "
             f"{counted(int(documents['passages'].sum()), 'passage')}, cut where the topic changes.",
             f"Several themes occur in {mixed}. A document ranks as its best passage does.",
         ]
+        if self.left_out:
+            count = counted(len(self.left_out), "document")
+            lines.append(f"Set aside whole, and so in no table here: {count}.")
+        return lines
 
 
 def split_corpus(corpus: Corpus, reading: Reading) -> Corpus:
@@ -100,12 +108,14 @@ def roll_up(analysis: "Analysis", events: Any = None) -> Documents:
     )
     first = ("document", "rank", "theme", "theme_label", "themes")
     documents = documents.select(*first, pl.exclude(first))
+    left_out = tuple(sorted(set(analysis.ideas["document"]) - set(documents["document"])))
     if events is None:
-        return Documents(documents, themes, None)
-    if not hasattr(events, "assignments"):
+        return Documents(documents, themes, None, left_out)
+    ids = passages["id"].implode()
+    if not hasattr(events, "assignments") or not events.assignments["id"].is_in(ids).all():
         raise LlaError("events must be the result of lla.cross_impact for this analysis.")
     assigned = passages.join(events.assignments["id", "event"], "id", maintain_order="left")
-    return Documents(documents, themes, _shares(assigned, "event"))
+    return Documents(documents, themes, _shares(assigned, "event"), left_out)
 
 
 def _shares(passages: pl.DataFrame, *keys: str) -> pl.DataFrame:

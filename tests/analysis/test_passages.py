@@ -77,3 +77,12 @@ def test_a_transcript_with_no_full_stop_is_still_split():
 def test_a_passage_has_a_bounded_length():
     passages, _ = split_passages(pl.Series(["The river floods. " * 200]))
     assert np.diff(split_sentences(passages)[1]).max() <= LONGEST
+
+
+def test_rolling_up_counts_empty_documents_and_refuses_the_events_of_other_ideas(town):
+    analysis = lla.analyze(["Cheaper bus fares", "n/a", "More bike lanes"], passages=True)
+    rolled = lla.roll_up(analysis)
+    assert rolled.left_out == ("2",)
+    assert rolled.summary()[-1].endswith("1 document.")
+    with pytest.raises(lla.LlaError, match="for this analysis"):
+        lla.roll_up(analysis, lla.cross_impact(town))
