@@ -17,6 +17,8 @@ from lla.io.numbers import as_numbers
 
 _ORDERS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _OPERATOR = re.compile("!=|>=|<=|==?|>|<")
+# The column of a second test, as in "votes>5 and district=North".
+_FURTHER = re.compile(r"(?i)(?: and | or |[&|,;]+)([^!=<>&|,;]+)[!=<>]")
 
 
 def apply_where(
@@ -72,6 +74,11 @@ def _parse(condition: str, names: list[str]) -> tuple[str, str, str]:
     near = [sign for sign in signs if match_column(names, condition[: sign.start()])]
     sign = (exact or near or signs)[0]
     name = find_column(names, condition[: sign.start()].strip())
+    if any(match_column(names, other) for other in _FURTHER.findall(condition, sign.end())):
+        raise LlaError(
+            f"{quoted(condition)} holds several tests. Repeat --where, or give where= a list, for "
+            "rows that pass them all. For one of several values, write 'district=North|South'."
+        )
     return name, sign[0], re.sub(r"""^(["'])(.*)\1$""", r"\2", condition[sign.end() :].strip())
 
 

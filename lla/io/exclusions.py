@@ -17,7 +17,7 @@ from lla.io.headers import known_names
 from lla.io.ids import as_ids, id_candidates
 from lla.io.messages import about, counted, listed, quoted
 from lla.io.names import name_words
-from lla.io.sources import read_table
+from lla.io.sources import TABLE_NAME, read_table
 from lla.io.table import Table
 
 EXCLUDED = "excluded"
@@ -78,10 +78,7 @@ def _read_ids(given: Any, ideas: Table, known: pl.Series) -> pl.Series:
     items: list[Any] = [given] if isinstance(given, str | int | os.PathLike) else to_list(given)
     is_lone = len(items) == 1
     for item in items:
-        is_file = isinstance(item, os.PathLike) or (
-            is_lone and isinstance(item, str) and item not in known and os.path.isfile(item)  # noqa: PTH113
-        )
-        if is_file:
+        if isinstance(item, os.PathLike) or (is_lone and _names_a_file(item, known)):
             values += _ids_in_file(Path(item), known)
             ideas.paths += (Path(item),)
         else:
@@ -93,6 +90,15 @@ def _read_ids(given: Any, ideas: Table, known: pl.Series) -> pl.Series:
     is_id = entries.str.strip_chars().is_in(known.implode())
     ids = pl.concat([entries.filter(is_id), entries.filter(~is_id).str.split(",").explode()])
     return as_ids(ids).drop_nulls().unique(maintain_order=True)
+
+
+def _names_a_file(item: Any, known: pl.Series) -> bool:
+    if not isinstance(item, str) or item in known:
+        return False
+    # A mistyped name must get an error, or the ideas that it lists would reach the report.
+    # The ids of documents are such names too.
+    looks_so = TABLE_NAME.fullmatch(item) and not any(id in known for id in item.split(","))
+    return bool(looks_so) or os.path.isfile(item)  # noqa: PTH113 (any text is safe here)
 
 
 def _ids_in_file(path: Path, known: pl.Series) -> Sequence[str | None]:

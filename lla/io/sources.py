@@ -21,7 +21,7 @@ from lla.io.table import Hints, Table
 
 # `Path` turns the two slashes of an address into one, and a drive has a single letter.
 _URL = re.compile(r"(?i)[a-z][a-z0-9+]+:[/\\]")
-_TABLE_NAME = re.compile(r"(?i)\S+\.(csv|tsv|txt|xlsx?|jsonl?|parquet|gz|zip)")
+TABLE_NAME = re.compile(r"(?i)\S+\.(csv|tsv|txt|xlsx?|jsonl?|parquet|gz|zip)")
 
 
 def read_table(
@@ -80,7 +80,7 @@ def _are_paths(items: Sequence[Any] | set[Any]) -> bool:
         return True
     # A mistyped name among file names must get an error, and not be analysed as a text.
     return kinds == {str} and all(
-        _TABLE_NAME.fullmatch(item) or os.path.isfile(item)  # noqa: PTH113 (any text is safe here)
+        TABLE_NAME.fullmatch(item) or os.path.isfile(item)  # noqa: PTH113 (any text is safe here)
         for item in items
     )
 

@@ -63,6 +63,8 @@ def test_where(where, ids, path):
         ("area=North", "'district'"),
         ("district=West", "'North'"),
         ("district>3", "not a number"),
+        ("district!=North and votes>5", "several tests"),
+        ("votes>5 & district=North", "several tests"),
         ("votes>many", "neither"),
         ("date>01/02/2024", "--date-order"),
         (["votes=9", "votes=10"], "Every row"),
@@ -92,6 +94,13 @@ def test_ids_to_exclude_come_from_a_file(content, name, path, saved):
     corpus = read_corpus(path, exclude_ids=listed)
     assert kept(corpus) == "2"
     assert listed in corpus.paths
+
+
+def test_a_missing_file_of_ids_is_refused(path):
+    with pytest.raises(LlaError, match=r"withdrawn\.txt"):
+        read_corpus(path, exclude_ids="withdrawn.txt")
+    documents = {"a.txt": "Trees", "b.txt": "Buses", "c.txt": "Parks"}
+    assert kept(read_corpus(documents, exclude_ids="a.txt,b.txt")) == "c.txt"
 
 
 def test_an_empty_list_excludes_nothing(path, saved):
