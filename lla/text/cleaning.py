@@ -13,11 +13,14 @@ _BLOCK_TAGS = (
 )
 _INLINE_TAGS = (
     "a|abbr|b|big|cite|code|del|em|font|i|img|ins|kbd|link|mark|meta|s|small|source|span|strike|"
-    "strong|sub|sup|time|tt|u|video|wbr"
+    "strong|sub|sup|time|tt|u|video|wbr|[mosvw]:[a-z]+"  # The last are Word's.
 )
 _ATTRIBUTES = r"(?:\s[^<>]*=[^<>]*|(?:\s+(?:checked|controls|disabled|hidden|nowrap|open))*\s*/?)"
-_HIDDEN = r"(?is)<script\b.*?</script>|<style\b.*?</style>|<!--.*?-->|<!doctype[^>]*>"
+_HIDDEN = (
+    r"(?is)<script\b.*?</script>|<style\b.*?</style>|<svg\b.*?</svg>|<!--.*?-->|<!doctype[^>]*>"
+)
 _ENTITY = r"&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});"
+_EXCEL_BREAK = "_x000[9ABDabd]_"  # Excel's escape for a tab or a line's end.
 _COLOUR = r"\x1b\[[0-9;]*m"  # Text pasted from a terminal.
 # Markdown's pictures, the targets of its links, and the language of a block of code.
 _TARGET = r"\((?:[^()\n]|\([^()\n]*\))*\)"
@@ -66,9 +69,8 @@ def strip_markup(texts: pl.Series) -> pl.Series:
     >>> strip_markup(pl.Series(["<p>Caf&eacute; <b>open</b></p>", "1 < 2"])).to_list()
     ['\\nCafé open\\n', '1 < 2']
     """
-    return rewrite(
-        texts, texts.str.contains(r"<[a-zA-Z/!]|&[a-zA-Z0-9#]+;|\][(\[]|```|\x1b"), _unmarked
-    )
+    marked = texts.str.contains(r"<[a-zA-Z/!]|&[a-zA-Z0-9#]+;|\][(\[]|```|\x1b|_x000")
+    return rewrite(texts, marked, _unmarked)
 
 
 def strip_spelled_addresses(texts: pl.Series) -> pl.Series:
@@ -99,7 +101,7 @@ def _unmarked(texts: pl.Series) -> pl.Series:
             texts = texts.str.replace_many(entities, [html.unescape(each) for each in entities])
     return (
         texts.str.replace_all(f"{_MARKDOWN}|{_COLOUR}|{_HIDDEN}", " ")
-        .str.replace_all(f"(?i)</?(?:{_BLOCK_TAGS}){_ATTRIBUTES}>", "\n")
+        .str.replace_all(f"(?i)</?(?:{_BLOCK_TAGS}){_ATTRIBUTES}>|{_EXCEL_BREAK}", "\n")
         .str.replace_all(f"(?i)</?(?:{_INLINE_TAGS}){_ATTRIBUTES}>", "")
     )
 

@@ -13,6 +13,8 @@ ENGLISH = {"languages": ("english",)}
         ('<p class="x">Bike <b>la</b>nes</p><br/>', "bike lanes"),
         ("<td nowrap>Trees</td><script>var x = 1</script><!-- note -->", "trees"),
         ("Caf&eacute;&nbsp;terrace &amp;amp; trees&#33;", "café terrace trees"),
+        ('<w:sdt id="1">Trees</w:sdt><svg><path d="M0"/></svg>', "trees"),
+        ("Trees_x000D_\nBuses", "trees buses"),
         ("&lt;p&gt;Trees&lt;/p&gt;", "trees"),
         ("cost < budget and speed > limit", "cost budget speed limit"),
         ("# Parks\n- **Bold** _plans_ `now`", "parks bold plans"),
