@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-_LDA_ITERATIONS = 500
+_LDA_ITERATIONS = 200
 _ENCODERS = {"english": "all-MiniLM-L6-v2"}
 _MULTILINGUAL_ENCODER = "paraphrase-multilingual-MiniLM-L12-v2"
 # The tasks fit the same texts many times, and encoding is most of BERTopic's time.
