@@ -7,7 +7,7 @@ from lla.analysis.assembly import Themed, assemble, describe_themes
 from lla.analysis.continuity import continue_numbers, inherit
 from lla.analysis.discovery import discover, read_codebook
 from lla.analysis.features import describe_attributes, feature_lists
-from lla.analysis.model import Crowd, knowing
+from lla.analysis.model import Crowd
 from lla.analysis.options import Options
 from lla.analysis.result import Analysis
 from lla.analysis.rows import admitted_texts, read_rows, set_aside_counts
@@ -17,6 +17,7 @@ from lla.graph import Network
 from lla.io import Corpus
 from lla.text import Reading
 from lla.text.cores import side_by_side
+from lla.text.parsing import knowing
 from lla.text.vectors import Floats
 
 Progress = Callable[[str, float], None]

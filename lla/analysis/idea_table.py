@@ -46,6 +46,9 @@ def copy_groups(ids: pl.Series, leader: Ints, rounds: Ints | None = None) -> dic
         group = distinct(rounds.astype(np.int64) * len(leader) + group)[1]
     copies = np.bincount(group)[group]
     rows, id = np.flatnonzero(copies > 1), pl.col("id")
+    first = pl.repeat(None, len(ids), dtype=pl.String, eager=True)
+    if len(rows) == 0:
+        return {"duplicate_of": first, "copies": pl.Series(copies)}
     members = (
         pl.DataFrame({"row": rows, "id": ids.gather(rows), "group": group[rows]})
         .sort(id.str.replace_all(r"\d+", ""), id.str.len_bytes(), id)
@@ -53,7 +56,6 @@ def copy_groups(ids: pl.Series, leader: Ints, rounds: Ints | None = None) -> dic
         .filter(id != pl.col("first"))
         .sort("row")
     )
-    first = pl.repeat(None, len(ids), dtype=pl.String, eager=True)
     return {
         "duplicate_of": first.scatter(members["row"], members["first"]),
         "copies": pl.Series(copies),

@@ -2,24 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import polars as pl
 from scipy.sparse import csr_array
 
 from lla.analysis.learned_weights import Weights
-from lla.analysis.lookalikes import Lookalikes, index_lookalikes
+from lla.analysis.lookalikes import Lookalikes
 from lla.game import GameModel
 from lla.graph import Network, ThemeModel
 from lla.text import Parsed, Reading, find_clauses, tokenize
 from lla.text.attributes import with_features
-from lla.text.copies import signatures
-from lla.text.ragged import Flags, Hashes, Ints
+from lla.text.ragged import Flags, Ints
 from lla.text.vectors import Floats, inverse_frequency, word_vectors
 
 CLASSES = ("popular", "emerging", "anomalous")
-
-Owner = TypeVar("Owner")
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,14 +79,9 @@ class Crowd:
         return Parsed(tokens, find_clauses(tokens), self.leader, self.voters)
 
     @cached_property
-    def signatures(self) -> Hashes:
-        """A hash of each row that its exact copies share."""
-        return signatures(self.parsed.tokens, self.parsed.clauses)
-
-    @cached_property
     def lookalikes(self) -> Lookalikes:
-        """The index in which new rows find the ideas that they nearly copy."""
-        return index_lookalikes(self.parsed, self.signatures)
+        """What new rows are compared with, to find the ideas that they copy."""
+        return Lookalikes(self.parsed.details, self.parsed.words.counts, self.leader >= 0)
 
     @cached_property
     def idf(self) -> Floats:
@@ -101,9 +92,3 @@ class Crowd:
     def vectors(self) -> csr_array:
         """The voters as unit rows of (1 + ln count) · idf, whose products are cosines."""
         return word_vectors(self.parsed.voter_words.counts, self.idf)
-
-
-def knowing(owner: Owner, **known: object) -> Owner:
-    """Fill cached properties whose values are at hand already."""
-    vars(owner).update(known)
-    return owner

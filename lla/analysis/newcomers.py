@@ -15,7 +15,6 @@ from lla.analysis.scoring import score_rows, voter_pairs
 from lla.io import Corpus, read_corpus
 from lla.io.names import match_column
 from lla.text import Parsed
-from lla.text.copies import signatures
 from lla.text.ragged import Hashes, Ints
 from lla.text.vectors import Floats
 
@@ -86,11 +85,12 @@ def score_corpus(
 def _originals(analysis: Analysis, texts: pl.Series, parsed: Parsed) -> Ints:
     """Find each row's fitted copy: the same text, else the same stems, else nearly the same."""
     crowd, new = analysis.crowd, _signatures(analysis, parsed)
-    rows = np.flatnonzero(np.isin(crowd.signatures, new[parsed.active]) & (crowd.leader >= 0))
+    old = crowd.lookalikes.details.signatures
+    rows = np.flatnonzero(np.isin(old, new[parsed.active]) & (crowd.leader >= 0))
     original = np.full(len(new), -1)
     if len(rows):
         fitted = pl.DataFrame(
-            {"row": rows, "signature": crowd.signatures[rows], "text": crowd.texts.gather(rows)}
+            {"row": rows, "signature": old[rows], "text": crowd.texts.gather(rows)}
         ).sort("text", analysis.ideas["id"].gather(rows))
         asked = pl.DataFrame({"signature": new, "text": texts})
         for key in (["signature"], ["signature", "text"]):
@@ -102,12 +102,13 @@ def _originals(analysis: Analysis, texts: pl.Series, parsed: Parsed) -> Ints:
 
 def _signatures(analysis: Analysis, parsed: Parsed) -> Hashes:
     """Return each row's signature, or for a near copy that of its original."""
-    crowd, new = analysis.crowd, signatures(parsed.tokens, parsed.clauses)
+    lookalikes, new = analysis.crowd.lookalikes, parsed.details.signatures.copy()
+    old = lookalikes.details.signatures
     # Records that share most of their attributes are alike, but no copies.
     if not analysis.options.attributes:
-        exact = np.isin(new, crowd.signatures[np.isin(crowd.signatures, new)])
+        exact = np.isin(new, old[np.isin(old, new)])
         if len(others := np.flatnonzero(parsed.active & ~exact)):
-            near, nearest = crowd.lookalikes.find(parsed, others)
+            near, nearest = lookalikes.find(parsed, others)
             new[near] = nearest
     return new
 

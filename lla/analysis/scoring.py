@@ -84,6 +84,6 @@ def _flag_names(flags: dict[str, Flags], active: Flags) -> pl.Series:
     """Join the names of each row's flags, or give null."""
     names = pl.repeat(None, len(active), dtype=pl.String, eager=True)
     for name, raised in flags.items():
-        rows = np.flatnonzero(raised & active)
-        names = names.scatter(rows, (names.gather(rows) + f"|{name}").fill_null(name))
+        if len(rows := np.flatnonzero(raised & active)):
+            names = names.scatter(rows, (names.gather(rows) + f"|{name}").fill_null(name))
     return names

@@ -15,7 +15,8 @@ from lla.analysis.archive import pack, put, unpack
 from lla.analysis.features import Attribute
 from lla.analysis.learned_weights import RECORDS as WEIGHT_RECORDS
 from lla.analysis.learning import Learning
-from lla.analysis.model import Crowd, Model, Placement, knowing
+from lla.analysis.lookalikes import Lookalikes
+from lla.analysis.model import Crowd, Model, Placement
 from lla.analysis.options import Options
 from lla.analysis.quality import Quality
 from lla.analysis.result import Analysis, SpreadAnalysis, in_memory
@@ -25,12 +26,16 @@ from lla.graph import Network, ThemeModel
 from lla.io.messages import about, reason
 from lla.io.writing import whole_file
 from lla.text import Reading
+from lla.text.details import Details
+from lla.text.parsing import knowing
 from lla.text.reading import check_callable
 
 FILE_NAME = "analysis.lla"
 FORMAT = 1
 _MANIFEST = "lla.json"
 _RECORDS = (
+    Details,
+    Lookalikes,
     Attribute,
     Crowd,
     GameModel,
@@ -71,7 +76,7 @@ def save(analysis: Analysis | SpreadAnalysis, path: str | os.PathLike[str]) -> N
             "derived": pack(
                 archive, "derived", {name: getattr(analysis, name) for name in derived}
             ),
-            "signatures": pack(archive, "signatures", analysis.crowd.signatures),
+            "lookalikes": pack(archive, "lookalikes", analysis.crowd.lookalikes),
         }
         put(archive, _MANIFEST, json.dumps(manifest).encode())
 
@@ -110,8 +115,8 @@ def _read(archive: ZipFile, given: dict[str, Any]) -> Analysis:
             f"this one reads up to format {FORMAT}. Upgrade lla."
         )
     records = {record.__name__: record for record in _RECORDS}
-    parts, derived, signatures = (
-        unpack(archive, manifest[name], records) for name in ("analysis", "derived", "signatures")
+    parts, derived, lookalikes = (
+        unpack(archive, manifest[name], records) for name in ("analysis", "derived", "lookalikes")
     )
     plug_ins: dict[str, Any] = {
         name: check_callable(given[name], _PLUG_INS[name], name) or _Missing(name)
@@ -121,7 +126,7 @@ def _read(archive: ZipFile, given: dict[str, Any]) -> Analysis:
     texts = parts["ideas"]["text"].set(parts["crowd"].texts, "")
     parts["model"] = replace(parts["model"], reading=reading)
     crowd = replace(parts["crowd"], texts=texts, reading=reading)
-    return knowing(Analysis(**parts | {"crowd": knowing(crowd, signatures=signatures)}), **derived)
+    return knowing(Analysis(**parts | {"crowd": knowing(crowd, lookalikes=lookalikes)}), **derived)
 
 
 class _Missing:

@@ -10,6 +10,7 @@ import polars as pl
 
 from lla.analysis import Analysis, Result
 from lla.analysis.findings import printable
+from lla.io.cells import as_text
 from lla.io.messages import counted
 
 _MEANINGS = {
@@ -30,7 +31,13 @@ def top_ideas(analysis: Analysis, sort: str, count: int) -> pl.DataFrame:
     group = pl.coalesce("duplicate_of", "id")
     # Only the leading rows need sorting, and copies can crowd out at most their own number.
     leading = ideas.filter(first.rank("min") <= count + ideas["duplicate_of"].count())
-    return leading.sort(first, second, "text", "id").filter(group.is_first_distinct()).head(count)
+    top = leading.sort(first, second, "text", "id").filter(group.is_first_distinct()).head(count)
+    if analysis.options.text:
+        return top
+    # A record with no text is shown by its attributes.
+    names = [each.column for each in analysis.options.attributes]
+    cells = (name + "=" + as_text(top[analysis.options.columns[name]]) for name in names)
+    return top.with_columns(text=pl.concat_str(cells, separator=", ", ignore_nulls=True))
 
 
 def summary_lines(analysis: Analysis, options: Namespace, results: list[Any]) -> list[str]:

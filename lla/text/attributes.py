@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from lla.text.copies import signatures
 from lla.text.forms import BREAK, encode
 from lla.text.hashing import hash_sequences, hash_strings
 from lla.text.negation import find_clauses
@@ -98,7 +97,7 @@ def parse_records(text: Parsed, features: pl.Series, names: Hashes, copies_vote:
     order = np.lexsort((names, content))
     leader = np.where(~text.active & (records.features > 0), np.arange(len(text)), text.leader)
     # Exact copies of a leader may differ in their features, and row order must not choose one.
-    signature = signatures(text.tokens, text.clauses)
+    signature = text.details.signatures
     heirs = order[(leader[order] >= 0) & (signature[order] == signature[leader[order]])]
     old, first = np.unique(leader[heirs], return_index=True)
     heir = np.full(len(text) + 1, -1, np.int32)

@@ -3,15 +3,14 @@
 import numpy as np
 
 from lla.text.campaigns import CAMPAIGN
-from lla.text.details import numbers, phrasings, refusals, set_hashes
+from lla.text.details import Details
 from lla.text.hashing import hash_sequences, hash_strings, mix
 from lla.text.near_copies import near_leaders
-from lla.text.negation import Clauses
 from lla.text.ragged import Flags, Hashes, Ints, best_in_group, distinct, gather, run_starts
 from lla.text.tokens import Tokens
 
 
-def find_copies(tokens: Tokens, clauses: Clauses, active: Flags) -> tuple[Ints, Ints, Ints]:
+def find_copies(tokens: Tokens, details: Details, active: Flags) -> tuple[Ints, Ints, Ints]:
     """Return each idea's leader, the active ideas in hash order, and the first with each stem set.
 
     The leader is the member that speaks for a copy group, or -1 for an idea that is not active.
@@ -19,43 +18,34 @@ def find_copies(tokens: Tokens, clauses: Clauses, active: Flags) -> tuple[Ints, 
     different numbers. Only a campaign is held together across such differences, and never one
     that negates with one that does not.
 
-    >>> from lla.text import find_clauses, tokenize
+    >>> from lla.text import parse, tokenize
     >>> tokens = tokenize(["More parking", "No more parking", "more PARKING!"])
-    >>> leader, *_ = find_copies(tokens, find_clauses(tokens), np.ones(3, bool))
+    >>> leader = parse(tokens).leader
     >>> bool(leader[0] == leader[2] != leader[1])
     True
     """
-    hashes, counts = hash_strings(tokens.stems), tokens.words.counts
-    refusal = refusals(tokens, clauses, hashes)
-    stance = _stance(refusal)
-    content = set_hashes(counts, hashes) + phrasings(tokens) + stance
+    stance = _stance(details.refusal)
+    content = details.wording + stance
     order = _hash_order(tokens, content, np.flatnonzero(active))
+    if len(order) < 2:
+        return np.where(active, np.arange(len(active), dtype=np.int32), -1), order, order
     starts = run_starts(content[order])
     originals, exact = order[starts], np.cumsum(starts) - 1
-    near, rank = near_leaders(counts[originals], hashes, stance[originals])
+    near, rank = near_leaders(tokens.words.counts[originals], tokens.hashes, stance[originals])
     leader = np.full(len(tokens), -1, np.int32)
     leader[order] = originals[near[exact]]
     grouped = np.flatnonzero(np.bincount(near[exact])[near[exact]] > 1)
     rows = order[grouped]
-    part = _parts(leader[rows], content[rows], refusal[rows], numbers(tokens)[rows])
+    part = _parts(leader[rows], content[rows], details.refusal[rows], details.number[rows])
     merit = np.where(near[exact[grouped]] == exact[grouped], 1, -rank[exact[grouped]])
     leader[rows] = rows[best_in_group(part, merit)][part]
     return leader, order, originals
 
 
-def without_near_copies(tokens: Tokens, clauses: Clauses, rows: Ints) -> Ints:
+def without_near_copies(tokens: Tokens, details: Details, rows: Ints) -> Ints:
     """Return the rows that lead their groups when only these rows are compared."""
-    hashes = hash_strings(tokens.stems)
-    stance = _stance(refusals(tokens, clauses, hashes)[rows])
-    near, _ = near_leaders(tokens.words.counts[rows], hashes, stance)
+    near, _ = near_leaders(tokens.words.counts[rows], tokens.hashes, _stance(details.refusal[rows]))
     return rows[near == np.arange(len(rows))]
-
-
-def signatures(tokens: Tokens, clauses: Clauses) -> Hashes:
-    """Return a fixed hash of each idea that its exact copies share, in any corpus."""
-    hashes = hash_strings(tokens.stems)
-    details = refusals(tokens, clauses, hashes) + numbers(tokens) + phrasings(tokens)
-    return set_hashes(tokens.words.counts, hashes) + details
 
 
 def _stance(refusal: Hashes) -> Hashes:

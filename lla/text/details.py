@@ -1,7 +1,10 @@
 """Small things that tell ideas with the same stems apart: negations, numbers, function words.
 
-Each function hashes a set for every idea, and gives 0 for an empty one.
+Each is a set, hashed for every idea. An empty one gives 0.
 """
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -19,17 +22,38 @@ _SHORT = 20
 _MOST_STEMS, _LEAST_FUNCTION_WORDS = 2, 4
 
 
+@dataclass(frozen=True, eq=False)
+class Details:
+    """Each idea's ``wording`` (its stems and phrasing), and what it negates and counts."""
+
+    wording: Hashes
+    refusal: Hashes
+    number: Hashes
+
+    @cached_property
+    def signatures(self) -> Hashes:
+        """A fixed hash of each idea that its exact copies share, in any corpus."""
+        return self.wording + self.refusal + self.number
+
+
+def idea_details(tokens: Tokens, clauses: Clauses) -> Details:
+    """Hash all that tells exact copies from other ideas."""
+    wording = set_hashes(tokens.words.counts, tokens.hashes) + phrasings(tokens)
+    return Details(wording, refusals(tokens, clauses), numbers(tokens))
+
+
 def set_hashes(held: csr_array, hashes: Hashes) -> Hashes:
     """Hash the set of columns in each row, given each column's hash."""
     return row_sums(hashes[held.indices], held.indptr)
 
 
-def refusals(tokens: Tokens, clauses: Clauses, hashes: Hashes) -> Hashes:
-    """Hash the words that each idea negates, given each word's hash."""
+def refusals(tokens: Tokens, clauses: Clauses) -> Hashes:
+    """Hash the words that each idea negates."""
     words = tokens.words
     rows = np.searchsorted(words.offsets, clauses.denied, "right") - 1
-    denied = csr_array((np.ones(len(rows)), (rows, words.ids[clauses.denied])), words.counts.shape)
-    return set_hashes(denied, mix(hashes))
+    used, column = np.unique(words.ids[clauses.denied], return_inverse=True)
+    denied = csr_array((np.ones(len(rows)), (rows, column)), (len(words), len(used)))
+    return set_hashes(denied, mix(tokens.hashes[used]))
 
 
 def numbers(tokens: Tokens) -> Hashes:

@@ -2,17 +2,21 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from lla.text.copies import find_copies, without_near_copies
 from lla.text.cores import side_by_side
+from lla.text.details import Details, idea_details
 from lla.text.negation import Clauses, find_clauses
 from lla.text.pairs import Pairs, extract_pairs
 from lla.text.ragged import Flags, Ints
 from lla.text.tokens import Tokens
 from lla.text.words import Words
+
+Owner = TypeVar("Owner")
 
 # No theme is fitted on more ideas or content words than this.
 SAMPLE_IDEAS, SAMPLE_WORDS = 50_000, 2_000_000
@@ -53,6 +57,11 @@ class Parsed:
         return extract_pairs(self.tokens, self.clauses)
 
     @cached_property
+    def details(self) -> Details:
+        """The hashes that tell each row's exact copies."""
+        return idea_details(self.tokens, self.clauses)
+
+    @cached_property
     def speaker(self) -> Ints:
         """The place among the voters of the one that speaks for each row, or -1 with none."""
         place = np.full(len(self) + 1, -1, np.int32)
@@ -73,7 +82,7 @@ class Parsed:
         ]
         if len(first) == len(self.originals):
             return self.voters
-        return without_near_copies(self.tokens, self.clauses, first)
+        return without_near_copies(self.tokens, self.details, first)
 
     @cached_property
     def voter_words(self) -> Words:
@@ -96,6 +105,12 @@ class Parsed:
         return np.bincount(self.voter_pairs.indices, minlength=len(self.pairs))
 
 
+def knowing(owner: Owner, **known: object) -> Owner:
+    """Fill cached properties whose values are at hand already."""
+    vars(owner).update(known)
+    return owner
+
+
 def has_content(tokens: Tokens) -> Flags:
     """Say which texts are answers with a content word."""
     return tokens.answers & (np.diff(tokens.words.offsets) > 0)
@@ -111,6 +126,7 @@ def parse(tokens: Tokens, *, copies_vote: bool = False) -> Parsed:
     """
     size = len(tokens.words.ids)
     clauses, _ = side_by_side(lambda: find_clauses(tokens), lambda: tokens.words.counts, size)
-    leader, order, originals = find_copies(tokens, clauses, has_content(tokens))
+    details = idea_details(tokens, clauses)
+    leader, order, originals = find_copies(tokens, details, has_content(tokens))
     voters = order if copies_vote else order[leader[order] == order]
-    return Parsed(tokens, clauses, leader, voters, originals=originals)
+    return knowing(Parsed(tokens, clauses, leader, voters, originals=originals), details=details)

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from lla.errors import LlaError
 from lla.text.forms import BREAK
+from lla.text.hashing import hash_strings
+from lla.text.ragged import Hashes
 from lla.text.tokenizers import Tokenizer
 
 StemFunction = Callable[[str], str]
@@ -31,6 +34,11 @@ class Reading:
     stemmer: StemFunction | None = None
     known: pl.DataFrame | None = None
     stems: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
+
+    @cached_property
+    def stem_hashes(self) -> Hashes:
+        """A fixed hash of each of ``stems``."""
+        return hash_strings(self.stems)
 
     def replace_phrases(self, texts: pl.Series) -> pl.Series:
         """Apply the stop words and synonyms of several words, which no single stem can carry."""

@@ -9,6 +9,7 @@ import polars as pl
 
 from lla.text.chunks import encode
 from lla.text.forms import BREAK, JOINERS, Forms, split_forms
+from lla.text.hashing import hash_strings
 from lla.text.languages import detect_languages, row_languages
 from lla.text.lexicon import entries_of
 from lla.text.ragged import (
@@ -61,6 +62,12 @@ class Tokens:
     def roles(self) -> Ints:
         """The role of each entry of ``forms``."""
         return np.minimum(self.entries["word"].to_numpy(), CONTENT).astype(np.int8)[self.forms]
+
+    @cached_property
+    def hashes(self) -> Hashes:
+        """A fixed hash of each word."""
+        known = self.reading.stem_hashes
+        return np.append(known, hash_strings(self.stems[len(known) :]))
 
     @cached_property
     def spellings(self) -> pl.Series:

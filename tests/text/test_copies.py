@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from lla.text import find_clauses, parse, tokenize
-from lla.text.copies import signatures
+from lla.text.details import idea_details
 from lla.text.near_copies import are_near
 
 PATH = "Build a safe cycle path along the river between the railway station and the primary school"
@@ -55,7 +55,7 @@ def test_different_ideas_stay_apart_however_often_they_are_sent(pair):
     assert found[0] != found[1]
     assert found.tolist() == found[:2].tolist() * 30
     tokens = tokenize(pair)
-    assert len(set(signatures(tokens, find_clauses(tokens)))) == 2
+    assert len(set(idea_details(tokens, find_clauses(tokens)).signatures)) == 2
 
 
 def edited(text, count):

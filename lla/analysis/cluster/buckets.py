@@ -12,7 +12,7 @@ from lla.analysis.cluster.parts import each, regroup
 from lla.analysis.rows import admitted_texts, read_rows
 from lla.io import Corpus
 from lla.text import Parsed, Reading, Tokens, tokenize
-from lla.text.hashing import hash_strings, mix
+from lla.text.hashing import mix
 from lla.text.ragged import Hashes, Ints, row_sums
 
 # A bucket holds about this many words, which a worker handles in some 500 MB.
@@ -35,7 +35,7 @@ def fill_buckets(corpora: Corpora, vocabulary: Tokens) -> list[Delayed]:
     address = partial(
         _address,
         reading=vocabulary.frozen_reading(),
-        keys=np.where(chooses, hash_strings(vocabulary.stems), _NO_KEY),
+        keys=np.where(chooses, vocabulary.hashes, _NO_KEY),
         count=count,
     )
     return regroup(each(address, corpora.parts, corpora.starts[:-1].tolist()), count)

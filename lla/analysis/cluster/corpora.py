@@ -42,8 +42,13 @@ def read_corpora(frame: dd.DataFrame, **asked: Any) -> Corpora:
     starts = offsets_of(sizes[sizes > 0])
     leading = partitions[: np.searchsorted(starts, _GUESSED_FROM)]
     heads = dask.compute(*each(lambda part: part.head(_GUESSED_FROM), leading))
-    head = read_corpus(pd.concat(heads, ignore_index=True), **asked | {"where": None})
-    settled = asked | {"text": head.text_columns, "id": head.id_column or _ROW}
+    unfiltered = {name: value for name, value in asked.items() if name != "where"}
+    head = read_corpus(pd.concat(heads, ignore_index=True), **unfiltered)
+    settled = asked | {
+        "text": head.text_columns,
+        "id": head.id_column or _ROW,
+        "text_optional": True,
+    }
     parts = each(partial(_read, options=settled), partitions, starts[:-1].tolist())
     if head.id_column is not None:
         _check_ids(parts, head.id_column)
@@ -54,7 +59,7 @@ def _read(partition: pd.DataFrame, start: int, options: dict[str, Any]) -> Corpu
     partition = partition.reset_index(drop=True)
     if options["id"] == _ROW:
         partition = partition.assign(**{_ROW: np.arange(len(partition)) + start + 1})
-    corpus = read_corpus(partition, **options | {"text_optional": True})
+    corpus = read_corpus(partition, **options)
     return replace(corpus, set_aside=corpus.set_aside.cast(pl.String))
 
 

@@ -1,7 +1,6 @@
 """Files ↔ Dask frames. The client and every worker must see the files under the same paths."""
 
 import glob
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -22,10 +21,10 @@ WHOLE_FILE_BYTES = 50_000_000
 _SEPARATORS = ",;\t|"
 
 
-def find_files(patterns: Sequence[str | os.PathLike[str]]) -> list[Path]:
+def find_files(patterns: Sequence[str]) -> list[Path]:
     """Return the files that names, folders or patterns such as `parts/*.parquet` stand for."""
     paths = []
-    for pattern in map(os.fspath, patterns):
+    for pattern in patterns:
         if Path(pattern).is_dir():
             found = [str(path) for path in Path(pattern).iterdir() if path.name[0] not in "._"]
         else:

@@ -3,6 +3,7 @@
 import io
 import operator
 from collections.abc import Callable, Sequence
+from dataclasses import is_dataclass
 from functools import partial, reduce
 from typing import Any
 
@@ -12,6 +13,7 @@ import pandas as pd
 import polars as pl
 import pyarrow
 from dask.delayed import Delayed
+from dask.sizeof import sizeof
 
 from lla.game.blocks import Block, Blocks, Other
 
@@ -71,6 +73,17 @@ class SpreadBlocks(Blocks[Block]):
 
     def sum(self, function: Callable[[Block], Any]) -> Any:
         return combine(each(operator.methodcaller("sum", function), self.parts), operator.add)
+
+
+@sizeof.register(Blocks)
+def _bytes_held(value: Any) -> int:
+    """Tell Dask what the blocks weigh, so that it moves them to disk before memory runs out."""
+    if isinstance(value, Blocks) or is_dataclass(value):
+        return _bytes_held(list(vars(value).values()))
+    return sum(map(_bytes_held, value)) if isinstance(value, list | tuple) else sizeof(value)
+
+
+sizeof.register((pl.DataFrame, pl.Series), lambda table: table.estimated_size())
 
 
 class _Parcel:

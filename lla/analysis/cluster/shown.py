@@ -37,7 +37,7 @@ def shown_sample(
     counts = _tally(ranked)
     distinct = counts.filter(pl.col("set_aside").is_null(), ~pl.col("copy"))
     examples = fitted.themes["examples"].explode()
-    pick = partial(_pick, share=size / distinct["rows"].sum(), examples=examples)
+    pick = partial(_pick, share=size / int(distinct["rows"].sum()), examples=examples)
     rows = fetch(each(pick, tables, ranked))
     ideas, scores = rows["idea"].struct.unnest(), rows.drop("idea")
     ideas = ideas.with_columns(duplicate_of=pl.lit(None, pl.String))

@@ -20,7 +20,7 @@ from lla.analysis.cluster.shown import number_by_size, shown_sample
 from lla.analysis.cluster.vocabulary import shared_vocabulary
 from lla.analysis.fitting import Progress, fit_corpus, language_remarks
 from lla.analysis.idea_table import copy_groups
-from lla.analysis.model import Model, knowing
+from lla.analysis.model import Model
 from lla.analysis.newcomers import score_table
 from lla.analysis.options import Options, with_columns
 from lla.analysis.result import Analysis, SpreadAnalysis
@@ -33,6 +33,7 @@ from lla.game.fitting import fit_blocks
 from lla.game.players import players_of
 from lla.io.messages import listed
 from lla.text import Reading
+from lla.text.parsing import knowing
 
 # The client fits the themes on at most this many different ideas, and this many words.
 SAMPLE_IDEAS, SAMPLE_WORDS = 100_000, 10_000_000
@@ -68,6 +69,8 @@ def analyze_spread(
     report("Ranking", 0.55)
     game, ballots = fit_blocks(voters, word_letters(vocabulary), len(frozen.languages), paper=False)
 
+    del voters
+
     def score_all(analysis: Analysis) -> list[Delayed]:
         model = replace(analysis.model, game=game)
         return keep(each(partial(_score, model=model), buckets, cast(SpreadBlocks, ballots).parts))
@@ -91,7 +94,7 @@ def analyze_spread(
 def score_spread(analysis: Analysis, frame: dd.DataFrame, **asked: Any) -> dd.DataFrame:
     """Score each partition on its own. The workers get the analysis without its caches."""
     corpora = read_corpora(frame, text_optional=bool(analysis.options.attributes), **asked)
-    crowd = knowing(replace(analysis.crowd), signatures=analysis.crowd.signatures)
+    crowd = knowing(replace(analysis.crowd), lookalikes=analysis.crowd.lookalikes)
     tables = each(partial(score_table, replace(analysis, crowd=crowd)), corpora.parts)
     return as_dask_frame(tables, score_table(analysis, corpora.head))
 
