@@ -50,7 +50,8 @@ def find_listed(players: Players, limits: Floats, frequent: Flags) -> Flags:
     """Mark the cells of the counts whose word stands only in lists, after their third word.
 
     A run is a list when its joints outnumber the limit. Punctuated ones count twice, bar the first,
-    which may part a title from its text. A run of frequent words alone has half the limit.
+    which may part a title from its text. A run of frequent words alone has half the limit,
+    and none of it is spared.
     """
     words = players.words
     start, length = _runs(players.joints)
@@ -60,7 +61,7 @@ def find_listed(players: Players, limits: Floats, frequent: Flags) -> Flags:
     ids, joints, limit = words.ids[at], players.joints[at], limits[words.languages[rows]]
     common = frequent.take(ids, mode="clip")
     common_joints = (joints != PROSE) & common & np.roll(common, 1)
-    listed = _in_lists(joints, limit) | _in_lists(common_joints, limit / 2)
+    listed = _in_lists(joints, limit, _COMPOUND) | _in_lists(common_joints, limit / 2, 0)
     return _only_at(players, rows[listed], ids[listed])
 
 
@@ -69,11 +70,11 @@ def _runs(joints: np.ndarray) -> tuple[Ints, Ints]:
     return start, np.diff(start, append=len(joints))
 
 
-def _in_lists(joints: np.ndarray, limit: Floats) -> Flags:
+def _in_lists(joints: np.ndarray, limit: Floats, spared: int) -> Flags:
     start, length = _runs(joints)
     evidence = np.maximum(row_sums(joints, np.append(start, len(joints))) - 1, length - 1)
     return np.arange(len(joints)) >= np.repeat(
-        np.where(evidence > limit[start], start + _COMPOUND, len(joints)), length
+        np.where(evidence > limit[start], start + spared, len(joints)), length
     )
 
 
