@@ -6,6 +6,7 @@
 [None, None, 'non-answer']
 """
 
+import gc
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -64,7 +65,14 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'lla' has no attribute {name!r}")
-    return getattr(import_module(f"lla.{_HOMES.get(name, 'analysis')}"), name)
+    # Imports make no garbage, and looking for it would add a tenth to their time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return getattr(import_module(f"lla.{_HOMES.get(name, 'analysis')}"), name)
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def __dir__() -> list[str]:

@@ -57,7 +57,9 @@ def fit_corpus(
 
     def play() -> tuple[GameModel, Floats, Rewards]:
         game, votes = fit_game(parsed, options.paper)
-        return game, votes, game.reward(parsed, votes)
+        rewards = game.reward(parsed, votes)
+        parsed.pair_ideas  # noqa: B018 - the themes need them next, and this thread has time left.
+        return game, votes, rewards
 
     (themed, network), (game, votes, rewards) = side_by_side(
         find_themes, play, len(parsed.words.ids)

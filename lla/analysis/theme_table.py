@@ -9,6 +9,7 @@ from lla.graph.evidence import EXAMPLES, typical_ideas
 from lla.graph.grouping import group_count, group_sizes, ranks_within
 from lla.graph.labels import name_themes
 from lla.text import Parsed
+from lla.text.cores import side_by_side
 from lla.text.ragged import Ints
 from lla.text.vectors import inverse_frequency, word_vectors
 
@@ -49,8 +50,11 @@ def theme_table(
 ) -> pl.DataFrame:
     """Return a row for each theme, in the order of the model's indexes."""
     count = len(placement.numbers)
-    classes = classify_themes(parsed.voter_pairs, placement.theme, parsed.voter_words)
-    described = describe(parsed, placement.theme, placement.weak, shown_ids)
+    described, classes = side_by_side(
+        lambda: describe(parsed, placement.theme, placement.weak, shown_ids),
+        lambda: classify_themes(parsed.voter_pairs, placement.theme, parsed.voter_words),
+        len(parsed.words.ids),
+    )
     theme = np.append(placement.theme, -1)[parsed.speaker]
     weak = np.append(placement.weak, False)[parsed.speaker]
     ideas = group_sizes(theme, count)

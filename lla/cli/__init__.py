@@ -1,9 +1,11 @@
 """The `lla` command."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
 
+import lla
 from lla.cli.parser import build_parser
 from lla.errors import LlaError
 
@@ -15,6 +17,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. Return 0, or 2 when the input or an option is at fault."""
     options = build_parser().parse_args(arguments)
     # The engine loads only now, so that --help and a mistyped option answer at once.
+    lla.analyze  # noqa: B018
+    gc.freeze()  # Later searches for garbage, the one at exit too, can skip all that was imported.
     from lla.analysis.findings import printable
     from lla.cli import commands
 

@@ -3,7 +3,9 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from lla.text.ragged import Flags, Ints
+from lla.graph.grouping import group_sizes, group_sums, row_totals
+from lla.text.ragged import Flags, Ints, gather, rows_of
+from lla.text.vectors import with_values
 
 EXAMPLES = 3
 _CANDIDATES = 30
@@ -20,18 +22,22 @@ def typical_ideas(vectors: csr_array, theme: Ints, weak: Flags) -> list[Ints]:
     >>> typical_ideas(vectors, np.zeros(3, int), np.zeros(3, bool))[0].tolist()
     [1, 2, 0]
     """
+    sums, sizes = group_sums(vectors, theme), np.diff(vectors.indptr)
+    sums.sort_indices()
+    likeness = vectors.data * sums[np.repeat(theme, sizes), vectors.indices]
+    typical = (row_totals(with_values(vectors, likeness)) - 1) * np.minimum(sizes / _FULL_WORDS, 1)
+    order = np.lexsort((-typical, weak, theme))
     examples = []
-    for number in range(theme.max(initial=-1) + 1):
-        rows = np.flatnonzero(theme == number)
-        members = vectors[rows]
-        fullness = np.minimum(np.diff(members.indptr) / _FULL_WORDS, 1)
-        typical = (members @ members.sum(axis=0) - 1) * fullness
-        best = np.lexsort((-typical, weak[rows]))[:_CANDIDATES]
-        cosines = (members[best] @ members[best].T).toarray()
+    for rows in np.split(order, np.cumsum(group_sizes(theme)))[:-1]:
+        best = rows[:_CANDIDATES]
+        at, offsets = gather(vectors.indptr, best)
+        _, column = np.unique(vectors.indices[at], return_inverse=True)
+        members = np.zeros((len(best), len(at)))
+        members[rows_of(offsets), column] = vectors.data[at]
         picks = [0]
         while len(picks) < min(EXAMPLES, len(best)):
-            likeness = cosines[picks].max(axis=0)
-            likeness[picks] = np.inf
-            picks.append(int(np.maximum(likeness, _TOO_ALIKE).argmin()))
-        examples.append(rows[best[picks]])
+            nearest = np.einsum("iw,jw->ij", members[picks], members).max(axis=0)
+            nearest[picks] = np.inf
+            picks.append(int(np.maximum(nearest, _TOO_ALIKE).argmin()))
+        examples.append(best[picks])
     return examples

@@ -1,9 +1,11 @@
 """How well a theme's words belong together."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from lla.graph.grouping import Floats, first_rows, group_count, group_sizes, group_sums
-from lla.text.ragged import Ints
+from lla.text.ragged import Ints, rows_of
 from lla.text.words import Words
 
 # The usual number in the topic-model literature.
@@ -25,15 +27,17 @@ def coherence(words: Words, theme: Ints) -> Floats:
     count, holds = group_count(theme), first_rows(words, *_SAMPLE).counts.sign()
     ideas, theme = holds.shape[0], theme[: holds.shape[0]]
     sums, sizes = group_sums(holds, theme, count), group_sizes(theme, count)
-    overall, columns = holds.sum(axis=0), holds.tocsc()
+    owner, used, inside = rows_of(sums.indptr), sums.indices, sums.data
+    merit = keyness(inside, inside / sizes[owner] * ideas / holds.sum(axis=0)[used])
+    order = np.lexsort((used, -merit, owner))
+    top = order[np.arange(len(order)) - sums.indptr[owner] < TOP_WORDS]
+    columns = holds[:, used[top]]
+    together, starts = (columns.T @ columns).tocsr(), np.searchsorted(owner[top], range(count + 1))
     figures = np.zeros(count)
-    for number in range(count):
-        cells = slice(*sums.indptr[number : number + 2])
-        used, inside = sums.indices[cells], sums.data[cells]
-        merit = keyness(inside, inside / sizes[number] * ideas / overall[used])
-        top = columns[:, used[np.lexsort((used, -merit))[:TOP_WORDS]]]
-        if top.shape[1] > 1:
-            figures[number] = _npmi((top.T @ top).toarray().astype(float) / ideas).mean()
+    for number, (start, end) in enumerate(pairwise(starts)):
+        if end - start > 1:
+            both = together[start:end, start:end].toarray().astype(float)
+            figures[number] = _npmi(both / ideas).mean()
     return figures
 
 
