@@ -16,7 +16,7 @@ from lla.text.hashing import mix
 from lla.text.ragged import Hashes, Ints, row_sums
 
 # A bucket holds about this many words, which a worker handles in some 500 MB.
-BUCKET_WORDS = 3_000_000
+BUCKET_WORDS = 2_500_000
 # A word can choose its ideas' bucket unless they would fill more than this share of it.
 _MOST_SHARE = 0.1
 _NO_KEY = np.iinfo(np.uint64).max

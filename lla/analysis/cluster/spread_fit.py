@@ -69,15 +69,19 @@ def analyze_spread(
     report("Ranking", 0.55)
     game, ballots = fit_blocks(voters, word_letters(vocabulary), len(frozen.languages), paper=False)
 
-    del voters
+    del voters  # The workers keep whatever the client still names.
+
+    votes = keep(each(_votes, cast(SpreadBlocks, ballots).parts))
+    del ballots
 
     def score_all(analysis: Analysis) -> list[Delayed]:
-        model = replace(analysis.model, game=game)
-        return keep(each(partial(_score, model=model), buckets, cast(SpreadBlocks, ballots).parts))
+        return keep(each(partial(_score, model=replace(analysis.model, game=game)), buckets, votes))
 
     numbered, scored = number_by_size(fitted, score_all(fitted))
     fitted = steer(numbered)
     ranked = rank_rows(score_all(fitted) if fitted.options.edits else scored, corpora)
+
+    del scored
 
     report("Collecting", 0.9)
     tables = each(finish_rows, ranked, corpora.parts)
@@ -117,9 +121,12 @@ def _voters(bucket: pl.DataFrame, reading: Reading, wanted: float) -> tuple[Bloc
     return Blocks(players_of(parsed.tokens, parsed.voters)), first
 
 
-def _score(bucket: pl.DataFrame, ballots: Blocks, model: Model) -> pl.DataFrame:
+def _votes(ballots: Blocks) -> np.ndarray:
+    return np.concatenate([block.votes for block in ballots.blocks])
+
+
+def _score(bucket: pl.DataFrame, votes: np.ndarray, model: Model) -> pl.DataFrame:
     rows, parsed = read_bucket(bucket, model.reading)
-    votes = np.concatenate([block.votes for block in ballots.blocks])
     theme, weak = model.themes.place(parsed.voter_words, voter_pairs(parsed))
     return score_rows(model, parsed, theme, weak, model.game.reward(parsed, votes)).with_columns(
         rows["row"],
