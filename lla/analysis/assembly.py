@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from lla.analysis.idea_table import copy_groups, idea_table, ranks, rounds_of
-from lla.analysis.learned_weights import Weights
+from lla.analysis.learned.weights import Weights
 from lla.analysis.model import Crowd, Model, Placement
 from lla.analysis.options import Options
-from lla.analysis.pair_table import shared_pair_themes
 from lla.analysis.result import Analysis
 from lla.analysis.scoring import class_counts, score_rows
-from lla.analysis.theme_table import theme_table
+from lla.analysis.tables.ideas import copy_groups, idea_table, ranks, rounds_of
+from lla.analysis.tables.pairs import shared_pair_themes
+from lla.analysis.tables.themes import theme_table
 from lla.game import GameModel, Rewards
 from lla.graph import ThemeModel
 from lla.text import Parsed

@@ -10,8 +10,8 @@ import polars as pl
 from lla.analysis.findings import printable
 from lla.analysis.model import CLASSES
 from lla.analysis.neighbours import nearest_ideas
-from lla.analysis.pair_table import pair_phrases
 from lla.analysis.scoring import own_pair_themes, themes_at
+from lla.analysis.tables.pairs import pair_phrases
 from lla.io.messages import counted, quoted
 
 if TYPE_CHECKING:

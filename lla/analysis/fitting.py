@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from lla.analysis.assembly import Themed, assemble, describe_themes
-from lla.analysis.continuity import continue_numbers, inherit
-from lla.analysis.discovery import discover, read_codebook
 from lla.analysis.features import describe_attributes, feature_lists
 from lla.analysis.model import Crowd
 from lla.analysis.options import Options
 from lla.analysis.result import Analysis
 from lla.analysis.rows import admitted_texts, read_rows, set_aside_counts
+from lla.analysis.steering.continuity import continue_numbers, inherit
+from lla.analysis.steering.discovery import discover, read_codebook
 from lla.errors import LlaError
 from lla.game import GameModel, Rewards, fit_game
 from lla.graph import Network

@@ -6,7 +6,7 @@ from functools import cached_property
 import polars as pl
 from scipy.sparse import csr_array
 
-from lla.analysis.learned_weights import Weights
+from lla.analysis.learned.weights import Weights
 from lla.analysis.lookalikes import Lookalikes
 from lla.game import GameModel
 from lla.graph import Network, ThemeModel

@@ -8,10 +8,10 @@ import polars as pl
 
 from lla.analysis.documents import split_corpus
 from lla.analysis.features import feature_lists
-from lla.analysis.idea_table import copy_groups, idea_table, round_numbers
 from lla.analysis.result import Analysis, SpreadAnalysis, in_memory, is_dask_frame
 from lla.analysis.rows import carried_names, read_rows
 from lla.analysis.scoring import score_rows, voter_pairs
+from lla.analysis.tables.ideas import copy_groups, idea_table, round_numbers
 from lla.io import Corpus, read_corpus
 from lla.io.names import match_column
 from lla.text import Parsed

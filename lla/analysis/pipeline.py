@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from lla.analysis.continuity import with_changes
 from lla.analysis.documents import split_corpus
-from lla.analysis.editing import as_mapping
 from lla.analysis.fitting import Progress, fit_corpus
 from lla.analysis.options import check_options, check_reading, with_columns
 from lla.analysis.result import Analysis, is_dask_frame
-from lla.analysis.steering import apply_steering, read_steering
-from lla.analysis.storage import load
+from lla.analysis.saving.storage import load
+from lla.analysis.steering.continuity import with_changes
+from lla.analysis.steering.editing import as_mapping
+from lla.analysis.steering.file import apply_steering, read_steering
 from lla.io import read_corpus
 from lla.text.reading import Synonyms
 

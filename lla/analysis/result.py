@@ -9,14 +9,14 @@ import polars as pl
 
 from lla.analysis.explanation import Explanation, explain_idea
 from lla.analysis.findings import html_table, text_table
-from lla.analysis.idea_table import rounds_of
-from lla.analysis.learning import Learning
+from lla.analysis.learned.result import Learning
 from lla.analysis.model import Crowd, Model, Placement
 from lla.analysis.neighbours import similar_ideas
 from lla.analysis.options import Options
-from lla.analysis.pair_table import as_igraph, as_networkx, network_tables, pair_table
 from lla.analysis.quality import Quality, measure_quality, tally_rows, write_notes
-from lla.analysis.theme_parts import membership_table, subtheme_table
+from lla.analysis.tables.ideas import rounds_of
+from lla.analysis.tables.pairs import as_igraph, as_networkx, network_tables, pair_table
+from lla.analysis.tables.parts import membership_table, subtheme_table
 from lla.errors import LlaError
 from lla.io import as_dates, find_column
 from lla.io.messages import counted, listed, quoted
@@ -74,7 +74,7 @@ class Analysis:
 
     @cached_property
     def tally(self) -> pl.DataFrame:
-        """The ``rows`` of each ``theme``, ``set_aside``, ``copy``, ``weakly_placed`` and ``flags``."""
+        """The ``rows`` by ``theme``, ``set_aside``, ``copy``, ``weakly_placed`` and ``flags``."""
         return tally_rows(self.ideas) if self.population is None else self.population
 
     @property

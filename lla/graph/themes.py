@@ -84,7 +84,7 @@ def find_themes(
         group = np.where(supported(usage, group), group, -1)
     held = np.flatnonzero(steering.held[: len(wider)] >= 0)
     group[held] = steering.held[held]
-    model, theme, weak = _settle(wider, usage, group, seeds, firm=count is None)
+    model, theme, weak = _settle(wider, usage, group, seeds, steering.fixed, firm=count is None)
     count = count or max(model.count, 1 if len(words.ids) else 0)
     if (group_sizes(theme) > 0).sum() < count:
         model = fill_quota(sample, theme[: len(sample)], count, seeds)
@@ -95,9 +95,12 @@ def find_themes(
 
 
 def _settle(
-    words: Words, usage: Usage, group: Ints, seeds: Sequence[Ints], *, firm: bool
+    words: Words, usage: Usage, group: Ints, seeds: Sequence[Ints], fixed: int, *, firm: bool
 ) -> tuple[ThemeModel, Ints, Flags]:
-    """Fit the model, and dissolve the themes with too few ``firm`` ideas, or the empty ones."""
+    """Fit the model, and dissolve the themes with too few ``firm`` ideas, or the empty ones.
+
+    The first ``fixed`` are the user's seeds and earlier themes, which need no firm ideas.
+    """
     pins, count = seed_pins(usage, seeds), max(group_count(group), len(seeds))
     least = theme_scale(len(words)).smallest if firm else 1
     guesses = not firm or len(words) >= FEW_IDEAS or 2 * (group >= 0).sum() > len(words)
@@ -105,10 +108,11 @@ def _settle(
         model = replace(fit_model(usage, group, count, pins), guesses=guesses)
         theme, weak = model.place(words)
         sizes = group_sizes(theme[~weak] if firm else theme, count)
-        kept = (sizes >= least) | (np.arange(count) < len(seeds))
+        number, used = np.arange(count), group_sizes(theme, count) > 0
+        kept = (sizes >= least) | (number < len(seeds)) | ((number < fixed) & used)
         if kept.all():
             return model, theme, weak
-        group, count = renumber(group, kept), int(kept.sum())
+        group, count, fixed = renumber(group, kept), int(kept.sum()), int(kept[:fixed].sum())
 
 
 def _check_count(count: int | None, ideas: int, seeds: int) -> None:

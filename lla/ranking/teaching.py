@@ -8,7 +8,7 @@ import polars as pl
 
 from lla.analysis import Analysis
 from lla.analysis.assembly import with_learned_order
-from lla.analysis.learning import Learning
+from lla.analysis.learned.result import Learning
 from lla.analysis.result import check_analysis
 from lla.analysis.scoring import default_merit
 from lla.io.messages import counted

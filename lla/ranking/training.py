@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lla.analysis import Analysis
-from lla.analysis.learned_weights import FeatureReader, Weights, fit_features, read_traits
+from lla.analysis.learned.weights import FeatureReader, Weights, fit_features, read_traits
 from lla.ranking.places import places_of, round_means
 from lla.ranking.ridge import Design, fit_ridge
 from lla.ranking.sample import Sample

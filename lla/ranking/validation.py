@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from lla.analysis import Analysis
-from lla.analysis.idea_table import ranks
 from lla.analysis.result import check_analysis
+from lla.analysis.tables.ideas import ranks
 from lla.analysis.uncertainty import LEVEL, holm
 from lla.errors import LlaError
 from lla.io.messages import counted, quoted

@@ -3,7 +3,7 @@
 import polars as pl
 
 from lla.analysis import Analysis
-from lla.analysis.pair_table import network_tables
+from lla.analysis.tables.pairs import network_tables
 
 # More than this is a tangle at any zoom. The exported network has everything.
 MOST_THEMES = 96

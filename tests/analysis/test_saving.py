@@ -1,5 +1,6 @@
 import json
 import zipfile
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -34,6 +35,22 @@ def test_a_loaded_analysis_can_be_edited_and_continued(town, saved, town_path):
     edited = lla.edit(lla.load(saved), split=[0])
     assert_frame_equal(edited.ideas, lla.edit(town, split=[0]).ideas)
     assert set(lla.analyze(town_path, previous=saved).changes["change"]) == {"kept"}
+
+
+@pytest.mark.parametrize("name", ["format-1-learned.lla", "format-1-paper.lla"])
+def test_files_of_released_formats_still_open_whole(name, tmp_path):
+    """Never write these files again: they stand for what users have saved."""
+    path = Path(__file__).with_name("fixtures") / name
+    analysis, archive = lla.load(path), zipfile.ZipFile(path)
+    for member in ("analysis/ideas", "analysis/themes", "derived/pairs"):
+        stored = pl.read_parquet(archive.read(f"{member}.parquet"))
+        assert_frame_equal(getattr(analysis, member.split("/")[1])[stored.columns], stored)
+    rows = analysis.ideas["id", "text", "district", "votes_for"]
+    assert_frame_equal(lla.score(analysis, rows)[SCORED], analysis.ideas[SCORED])
+    explanation = analysis.explain(12)
+    assert explanation.words["authority"].sum() == pytest.approx(explanation.idea["authority"])
+    assert lla.edit(analysis, merge=[0, 1]).ideas["rank"].equals(analysis.ideas["rank"])
+    assert (lla.report(analysis, tmp_path) / "report.html").exists()
 
 
 def test_the_file_holds_no_pickle(saved):

@@ -102,6 +102,11 @@ def test_previous_keeps_numbers_labels_and_moves(town_table):
     assert theme_of(second, id) == 0
 
 
+def test_previous_keeps_themes_that_are_too_small_to_be_found(town, town_table):
+    first = lla.edit(town, split={len(town.themes) - 3: 4})
+    assert set(lla.analyze(town_table, previous=first).changes["change"]) == {"kept"}
+
+
 def test_previous_lists_new_and_gone_themes_and_reuses_no_number(town_table):
     def without(topic):
         return town_table.filter(~pl.col("topic").fill_null("").str.contains(topic))

@@ -4,7 +4,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from lla.analysis.learned_terms import fit_wording
+from lla.analysis.learned.terms import fit_wording
 from lla.text import tokenize
 
 

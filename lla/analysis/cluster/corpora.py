@@ -25,7 +25,7 @@ _ROW = "lla row number"
 
 @dataclass(frozen=True)
 class Corpora:
-    """The ``parts``, the number of each one's first row, and the ``head`` that they are read like."""
+    """The ``parts``, each one's first row number, and the ``head`` that they are read like."""
 
     parts: list[Delayed]
     starts: Ints

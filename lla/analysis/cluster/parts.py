@@ -101,7 +101,7 @@ def _same(parcel: _Parcel) -> _Parcel:
 
 
 def _blobs(frame: pl.DataFrame) -> pd.DataFrame:
-    """Pack the rows for each new part as one cell, so that their types never pass through pandas."""
+    """Pack each new part's rows as one cell, so that their types never pass through pandas."""
     groups = frame.partition_by("to", as_dict=True, include_key=False)
     blobs = [rows.write_ipc(None, compression="lz4").getvalue() for rows in groups.values()]
     targets = pd.Series([to for (to,) in groups], dtype="int64")

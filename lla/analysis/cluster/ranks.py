@@ -9,8 +9,8 @@ from dask.delayed import Delayed
 
 from lla.analysis.cluster.corpora import Corpora
 from lla.analysis.cluster.parts import each, fetch, regroup
-from lla.analysis.idea_table import idea_table, ranks
 from lla.analysis.rows import carried_names
+from lla.analysis.tables.ideas import idea_table, ranks
 from lla.io import Corpus
 from lla.text.ragged import Ints, offsets_of
 

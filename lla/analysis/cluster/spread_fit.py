@@ -19,13 +19,13 @@ from lla.analysis.cluster.ranks import finish_rows, rank_rows
 from lla.analysis.cluster.shown import number_by_size, shown_sample
 from lla.analysis.cluster.vocabulary import shared_vocabulary
 from lla.analysis.fitting import Progress, fit_corpus, language_remarks
-from lla.analysis.idea_table import copy_groups
 from lla.analysis.model import Model
 from lla.analysis.newcomers import score_table
 from lla.analysis.options import Options, with_columns
 from lla.analysis.result import Analysis, SpreadAnalysis
 from lla.analysis.rows import admitted_texts
 from lla.analysis.scoring import score_rows, voter_pairs
+from lla.analysis.tables.ideas import copy_groups
 from lla.errors import LlaError
 from lla.game.blocks import Blocks
 from lla.game.expertise import word_letters

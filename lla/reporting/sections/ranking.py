@@ -8,7 +8,7 @@ from lla.reporting.privacy import Privacy
 from lla.reporting.sections.blocks import Section, block, ideas_block, table_block
 
 if TYPE_CHECKING:
-    from lla.analysis.learning import Learning
+    from lla.analysis.learned.result import Learning
     from lla.ranking.evaluation import Evaluation
 
 _TESTS = {

@@ -9,8 +9,8 @@ import numpy as np
 from lla.analysis.assembly import assemble, describe_themes, with_learned_order
 from lla.analysis.model import Placement
 from lla.analysis.options import check_count
-from lla.analysis.references import find_theme, plain_label
 from lla.analysis.result import Analysis, check_analysis
+from lla.analysis.steering.references import find_theme, plain_label
 from lla.errors import LlaError
 from lla.graph import split_theme, theme_model
 from lla.graph.grouping import group_sizes, renumber

@@ -8,8 +8,8 @@ import polars as pl
 
 from lla.analysis.findings import Result
 from lla.analysis.options import check_count
-from lla.analysis.references import find_theme, plain_label
 from lla.analysis.result import Analysis, check_analysis
+from lla.analysis.steering.references import find_theme, plain_label
 from lla.analysis.uncertainty import wilson_interval
 from lla.errors import LlaError
 from lla.io import find_column, read_table

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from lla.analysis.editing import as_mapping, edit, merge_groups, split_counts
 from lla.analysis.result import Analysis
+from lla.analysis.steering.editing import as_mapping, edit, merge_groups, split_counts
 from lla.errors import LlaError
 from lla.io.files import read_file
 from lla.io.messages import about, listed, quoted, reason

@@ -5,7 +5,7 @@ import polars as pl
 
 from lla.analysis.model import Crowd, Model, Placement
 from lla.analysis.scoring import voter_pairs
-from lla.analysis.theme_table import describe
+from lla.analysis.tables.themes import describe
 from lla.graph import find_subthemes
 from lla.graph.grouping import group_sizes, heaviest, indicator, ranks_within
 from lla.text.ragged import distinct

@@ -11,15 +11,15 @@ from zipfile import BadZipFile, ZipFile
 import polars as pl
 
 from lla import __version__
-from lla.analysis.archive import pack, put, unpack
 from lla.analysis.features import Attribute
-from lla.analysis.learned_weights import RECORDS as WEIGHT_RECORDS
-from lla.analysis.learning import Learning
+from lla.analysis.learned.result import Learning
+from lla.analysis.learned.weights import RECORDS as WEIGHT_RECORDS
 from lla.analysis.lookalikes import Lookalikes
 from lla.analysis.model import Crowd, Model, Placement
 from lla.analysis.options import Options
 from lla.analysis.quality import Quality
 from lla.analysis.result import Analysis, SpreadAnalysis, in_memory
+from lla.analysis.saving.archive import pack, put, unpack
 from lla.errors import LlaError
 from lla.game import GameModel
 from lla.graph import Network, ThemeModel

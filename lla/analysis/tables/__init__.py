@@ -1,0 +1,1 @@
+"""The tables of an `Analysis`, each built once."""
