@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from lla.analysis.model import knowing
 from lla.lenses.feeling.lexicon import DEGREE, DENIED, POLARITY, TURN
 from lla.text import Tokens, find_clauses
+from lla.text.parsing import knowing
 from lla.text.ragged import Flags, Ints, look_up
 from lla.text.vocabulary import CLAUSE_END, CONTENT, NEGATION
 
