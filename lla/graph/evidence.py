@@ -22,6 +22,8 @@ def typical_ideas(vectors: csr_array, theme: Ints, weak: Flags) -> list[Ints]:
     >>> typical_ideas(vectors, np.zeros(3, int), np.zeros(3, bool))[0].tolist()
     [1, 2, 0]
     """
+    if len(theme) == 0:
+        return []
     sums, sizes = group_sums(vectors, theme), np.diff(vectors.indptr)
     sums.sort_indices()
     likeness = vectors.data * sums[np.repeat(theme, sizes), vectors.indices]

@@ -45,8 +45,10 @@ def test_files_of_released_formats_still_open_whole(name, tmp_path):
     for member in ("analysis/ideas", "analysis/themes", "derived/pairs"):
         stored = pl.read_parquet(archive.read(f"{member}.parquet"))
         assert_frame_equal(getattr(analysis, member.split("/")[1])[stored.columns], stored)
-    rows = analysis.ideas["id", "text", "district", "votes_for"]
-    assert_frame_equal(lla.score(analysis, rows)[SCORED], analysis.ideas[SCORED])
+    # Copies may have been judged differently, and a new copy cannot rank like both.
+    single = analysis.ideas.filter(copies=1)
+    scored = lla.score(analysis, single["id", "text", "district", "votes_for"])
+    assert_frame_equal(scored[SCORED], single[SCORED])
     explanation = analysis.explain(12)
     assert explanation.words["authority"].sum() == pytest.approx(explanation.idea["authority"])
     assert lla.edit(analysis, merge=[0, 1]).ideas["rank"].equals(analysis.ideas["rank"])
