@@ -11,7 +11,7 @@ from distributed import Client, KilledWorker, LocalCluster
 from lla.errors import LlaError
 from lla.io.messages import quoted, reason
 
-_CONNECT_SECONDS = 3
+_CONNECT_SECONDS = 2
 # Workers that are started together with their scheduler need a moment to join it.
 _WORKER_SECONDS = 20
 # A worker's tasks hold about half of this at most.
@@ -60,6 +60,6 @@ def _local_cluster() -> LocalCluster:
         # Even without a dashboard the scheduler serves HTTP, by default on every interface.
         dashboard_address="127.0.0.1:0",
         scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.ERROR,
+        silence_logs=logging.CRITICAL,
         env={"POLARS_MAX_THREADS": "1"},
     )
