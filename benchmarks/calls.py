@@ -69,7 +69,7 @@ def prepare(texts: pl.DataFrame, folder: Path) -> None:
 
 
 def time_calls(folder: Path) -> dict[str, float]:
-    """Return the best of three times for each call, each on an analysis with nothing cached."""
+    """Return the better of two times for each call, each on an analysis with nothing cached."""
     source, saved = folder / "ideas.csv", folder / "saved.lla"
     fitted = lla.analyze(source, date="date")
     first, text = fitted.ideas.sort("rank")["id", "text"].row(0)
@@ -104,7 +104,7 @@ def time_calls(folder: Path) -> dict[str, float]:
     seconds = {}
     for name, call in calls.items():
         times = []
-        for _ in range(3):
+        for _ in range(2):
             analysis, start = replace(fitted, crowd=copy.copy(fitted.crowd)), time.perf_counter()
             try:
                 call(analysis)

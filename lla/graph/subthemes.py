@@ -1,10 +1,12 @@
 """The second level: the parts of a theme."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from lla.graph.grouping import group_count, group_sizes
 from lla.graph.themes import find_themes
-from lla.text.ragged import Ints
+from lla.text.ragged import Ints, distinct
 from lla.text.words import Words
 
 
@@ -17,7 +19,9 @@ def split_theme(words: Words, parts: int | None = None, *, seed: int = 0) -> Int
     >>> split_theme(Words(ids, np.arange(7) * 2, 3, np.zeros(6, int)), 2).tolist()
     [0, 0, 0, 1, 1, 1]
     """
-    _, part, _ = find_themes(words, parts, seed=seed)
+    # A theme uses a small part of the vocabulary, and many arrays are as long as that.
+    used, ids = distinct(words.ids)
+    _, part, _ = find_themes(replace(words, ids=ids, size=len(used)), parts, seed=seed)
     return np.where(part >= 0, part, group_sizes(part, 1).argmax())
 
 

@@ -91,6 +91,8 @@ def phrasings(tokens: Tokens) -> Hashes:
 
 def _spelling_sets(tokens: Tokens, rows: Ints, at: Ints) -> tuple[Hashes, Ints]:
     """Hash and count each row's distinct forms among those at the given positions."""
+    if len(at) == 0:
+        return np.zeros(len(tokens), np.uint64), np.zeros(len(tokens), int)
     used, column = np.unique(tokens.forms[at], return_inverse=True)
     held = csr_array((np.ones(len(rows)), (rows, column)), (len(tokens), len(used)))
     hashes = hash_strings(tokens.entries["spelling"].gather(used))

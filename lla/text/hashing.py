@@ -30,5 +30,7 @@ def hash_strings(strings: pl.Series) -> Hashes:
     >>> bool(first == third != second)
     True
     """
+    if strings.is_empty():
+        return np.zeros(0, np.uint64)
     letters = np.frombuffer(strings.str.join("").item().encode(), np.uint8)
     return hash_sequences(letters.astype(np.uint64), offsets_of(strings.str.len_bytes().to_numpy()))

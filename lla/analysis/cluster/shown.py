@@ -39,7 +39,7 @@ def shown_sample(
     examples = fitted.themes["examples"].explode()
     pick = partial(_pick, share=size / int(distinct["rows"].sum()), examples=examples)
     rows = fetch(each(pick, tables, ranked))
-    ideas, scores = rows["idea"].struct.unnest(), rows.drop("idea")
+    scores, ideas = rows[:, :2].rename(str.strip), rows[:, 2:]
     ideas = ideas.with_columns(duplicate_of=pl.lit(None, pl.String))
 
     catalog = fitted.model.catalog
@@ -81,7 +81,8 @@ def _pick(
     first = ideas["set_aside"].is_null() & ideas["duplicate_of"].is_null()
     chosen = first & ((lot < share) | (ideas["rank"] <= TOP_IDEAS))
     chosen |= ideas["id"].is_in(examples.implode())
-    return scores["merit", "vote"].with_columns(idea=ideas.to_struct()).filter(chosen)
+    # No input column's name starts with a space.
+    return scores["merit", "vote"].rename(" {}".format).hstack(ideas).filter(chosen)
 
 
 def _counted_themes(themes: pl.DataFrame, counts: pl.DataFrame) -> pl.DataFrame:
