@@ -1,15 +1,12 @@
 """Score the three assignment methods against true labels, and against the centroid method.
 
-    python benchmarks/cross_impact.py DATA [--labels 0 100 500] [--draws 3] [--speed FILE]
+    python benchmarks/cross_impact.py DATA [--labels 0 100 500] [--draws 3]
 
-DATA holds ``NAME.csv.gz`` files with the columns ``text`` and ``labels`` (joined with ``|``), each
-with its ``NAME.events.csv``. FILE has a ``text`` column, whose first 100,000 rows are timed.
-docs/cross-impact.md explains the figures.
+DATA/events holds ``NAME.csv.gz`` files with the columns ``text`` and ``labels`` (joined with
+``|``), each with its ``NAME.events.csv``. docs/cross-impact.md explains the figures.
 """
 
 import argparse
-import resource
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,7 +18,6 @@ from lla.bridge import METHODS, CrossImpact
 
 # Most impacts are near 0 and easy to cover, so those above this are also counted apart.
 LARGE_IMPACT = 0.1
-SPEED_ROWS, SPEED_EVENTS, SPEED_LABELS = 100_000, 30, 500
 
 
 def assignment_figures(result: CrossImpact, truth: CrossImpact) -> dict[str, float]:
@@ -88,37 +84,15 @@ def measure(path: Path, sizes: list[int], draws: int) -> Iterator[dict[str, obje
                 }
 
 
-def speed(path: Path) -> None:
-    """Time `analyze` and `cross_impact`, with the largest themes standing in for events."""
-    texts = pl.read_csv(path, infer_schema=False)["text"].head(SPEED_ROWS)
-    started = time.process_time()
-    analysis = lla.analyze(texts)
-    print(f"analyze: {time.process_time() - started:.1f} CPU seconds for {len(texts):,} rows")
-    events = dict(analysis.themes.head(SPEED_EVENTS).select("label", "top_words").rows())
-    known = {
-        id: [label] if label in events else []
-        for id, label in analysis.ideas.head(SPEED_LABELS).select("id", "theme_label").rows()
-    }
-    for method in METHODS:
-        for labels in ({}, known):
-            started = time.process_time()
-            lla.cross_impact(analysis, events, known=labels, method=method)
-            print(f"{method}, {len(labels)} labels: {time.process_time() - started:.1f}")
-    print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("--labels", type=int, nargs="+", default=[0, 100, 500])
     parser.add_argument("--draws", type=int, default=3)
-    parser.add_argument("--speed", type=Path)
     options = parser.parse_args()
-    paths = sorted(options.data.glob("*.csv.gz"))
+    paths = sorted(options.data.glob("events/*.csv.gz"))
     if not paths:
-        parser.error(f"{options.data} holds no NAME.csv.gz file")
-    if options.speed:
-        speed(options.speed)
+        parser.error(f"{options.data} holds no events/NAME.csv.gz file")
     rows = [row for path in paths for row in measure(path, options.labels, options.draws)]
     means = (
         pl.DataFrame(rows).fill_nan(None).group_by("method", "labels", maintain_order=True).mean()

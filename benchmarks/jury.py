@@ -1,16 +1,13 @@
-"""Measure what a jury gains from `learn` and `shortlist`, and what they cost.
+"""Measure what a jury gains from `learn` and `shortlist`.
 
-    python benchmarks/jury.py learn DATA      # NAME.csv.gz with text, contest and outcome_*
-    python benchmarks/jury.py shortlist DATA  # NAME.csv.gz with text and label
-    python benchmarks/jury.py speed FILE      # a CSV file with text
+    python benchmarks/jury.py learn DATA
+    python benchmarks/jury.py shortlist DATA
 
 docs/ranking.md explains the figures.
 """
 
 import argparse
-import time
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +17,6 @@ import lla
 
 REPEATS, FEW = 5, 200
 SMALLEST_CONTEST, FEWEST_CLASSES, SMALLEST_CLASS = 150, 20, 5
-SPEED_ROWS = 100_000
 
 Figures = Iterator[dict[str, str | float]]
 
@@ -89,33 +85,14 @@ def coverage(folder: Path) -> Figures:
             }
 
 
-def speed(file: Path) -> Figures:
-    """Time each call in CPU seconds, with an outcome for every row that one word raises."""
-    texts = pl.read_csv(file, infer_schema=False).head(SPEED_ROWS)["text"].fill_null("")
-    outcome = np.random.default_rng(0).poisson(3 + texts.str.contains(" my ").to_numpy())
-    analysis = lla.analyze(texts.to_frame())
-    calls = {
-        "analyze": partial(lla.analyze, texts.to_frame()),
-        "evaluate": partial(lla.evaluate, analysis, outcome > 4),
-        "learn": partial(lla.learn, analysis, outcome),
-        "shortlist of 100": partial(lla.shortlist, analysis, 100),
-    }
-    for _ in range(3):
-        seconds = {}
-        for name, call in calls.items():
-            started = time.process_time()
-            call()
-            seconds[name] = time.process_time() - started
-        yield {"data": f"{len(texts):,} rows", **seconds}
-
-
 def main() -> None:
-    tasks = {"learn": learning, "shortlist": coverage, "speed": speed}
+    tasks = {"learn": (learning, "ideas"), "shortlist": (coverage, "themes")}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("task", choices=tasks)
     parser.add_argument("data", type=Path)
     options = parser.parse_args()
-    table = pl.DataFrame(tasks[options.task](options.data)).group_by("data").mean().sort("data")
+    task, folder = tasks[options.task]
+    table = pl.DataFrame(task(options.data / folder)).group_by("data").mean().sort("data")
     table = pl.concat([table, table.mean().with_columns(data=pl.lit("mean"))])
     print("| " + " | ".join(table.columns) + " |\n" + "|---" * table.width + "|")
     for name, *figures in table.rows():

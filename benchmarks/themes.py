@@ -2,7 +2,7 @@
 
     python benchmarks/themes.py DATA [--engines lla paper nmf lda bertopic]
 
-DATA is a folder of ``NAME.csv.gz`` files with the columns ``text`` and ``label``. A name that ends
+DATA/themes holds ``NAME.csv.gz`` files with the columns ``text`` and ``label``. A name that ends
 in ``_de`` is German, and the others are English. docs/themes.md explains the figures.
 """
 
@@ -73,15 +73,15 @@ def main() -> None:
     """Print a Markdown table for each engine."""
     engines = [*METHODS, *PEERS]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="the folder of labelled sets")
+    parser.add_argument("data", type=Path, help="the data folder")
     parser.add_argument("--engines", nargs="+", choices=engines, default=engines[:-1])
     options = parser.parse_args()
     sets = {
         path.name.removesuffix(".csv.gz"): pl.read_csv(path, infer_schema=False).fill_null("")
-        for path in sorted(options.data.glob("*.csv.gz"))
+        for path in sorted(options.data.glob("themes/*.csv.gz"))
     }
     if not sets:
-        parser.error(f"{options.data} holds no .csv.gz file")
+        parser.error(f"{options.data} holds no themes/NAME.csv.gz file")
     for engine in options.engines:
         rows = [*agreement(engine, sets), *outsiders(engine, sets)]
         cells = pl.DataFrame(rows, {engine: str, "set": str, "value": float}, orient="row")

@@ -2,7 +2,7 @@
 
     python benchmarks/validation.py DATA [--chart docs/gains.svg]
 
-DATA is a folder with barcelona.csv.gz, catalyst.csv.gz and devpost.csv.gz. Each has the columns
+DATA/ideas holds barcelona.csv.gz, catalyst.csv.gz and devpost.csv.gz. Each has the columns
 ``text``, ``contest`` and ``outcome_selected``. docs/ranking.md explains the figures.
 """
 
@@ -86,7 +86,7 @@ def main() -> None:
     print("|---" * 8 + "|")
     panels = {}
     for name, outcome in GAINS_OUTCOMES.items():
-        frame = pl.read_csv(options.data / f"{name}.csv.gz", infer_schema=False)
+        frame = pl.read_csv(options.data / "ideas" / f"{name}.csv.gz", infer_schema=False)
         paper, default = (
             lla.analyze(frame, text="text", within="contest", method=method)
             for method in ("paper", "refined")

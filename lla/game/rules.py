@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from lla.game.keyword_lists import find_listed
-from lla.game.pasting import find_pasted
+from lla.game.pasting import SURELY_TIMES_USUAL, find_pasted
 from lla.game.players import Players
 from lla.text.ragged import Flags, Ints
 from lla.text.vectors import Floats, with_values
@@ -64,8 +64,10 @@ class Rules:
         holds_list = players.totals(listed) >= np.maximum(_LISTED_SHARE * sizes, _LEAST_LISTED)
         original = players.totals(supported == 0) > self.usual_unshared * sizes
         pasted = find_pasted(players, self.word_weight, self.usual_size, original) & ~holds_list
-        # A pasted entry counts as one of the usual size: no reward, and no ruin if that is wrong.
-        full = np.where(pasted, min(self.usual_size, FULL_WORDS), FULL_WORDS)
+        # A very long pasted entry counts as one of the usual size: no reward, and no ruin if that
+        # is wrong. A shorter one is too often an honest story to be more than flagged.
+        surely = pasted & (sizes >= SURELY_TIMES_USUAL * self.usual_size)
+        full = np.where(surely, min(self.usual_size, FULL_WORDS), FULL_WORDS)
         credit = np.minimum(1, full / np.maximum(sizes, 1))
         length = np.sqrt(credit * players.totals(weights**2) + PRIOR_WORDS * self.mean_square)
         vectors = weights * supported * np.repeat(credit / length, sizes)

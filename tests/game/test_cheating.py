@@ -67,6 +67,15 @@ def test_repeats_and_exact_copies_change_no_reward(play, town_texts, town_game):
     assert rewards == pytest.approx(town_game.rewards.mixed_value, rel=1e-3)
 
 
+def test_repeating_a_long_story_changes_neither_its_flag_nor_its_place(play, town_texts, town_game):
+    row = next(row for row, text in enumerate(town_texts) if "childhood bedroom" in text)
+    texts = [*town_texts[:row], " ".join([town_texts[row]] * 10), *town_texts[row + 1 :]]
+    before, after = town_game.rewards, play(texts).rewards
+    assert after.flags[PASTED][row] == before.flags[PASTED][row]
+    assert after.mixed_value[row] == pytest.approx(before.mixed_value[row], rel=1e-3)
+    assert (before.mixed_value < before.mixed_value[row]).mean() > 0.8
+
+
 def test_keywords_lower_a_long_idea_and_are_flagged(play, town_texts, cheats):
     keywords = ", ".join(cheats.frequent[:40])
     plain, padded = (play([text, *town_texts]) for text in (HONEST[0], f"{HONEST[0]} {keywords}"))

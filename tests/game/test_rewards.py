@@ -17,8 +17,10 @@ WORDS = ["bus", "park", "library", "school", "bridge", "not", "the", "20", ".", 
 
 def test_rewards_agree_with_plain_loops(play, town_texts):
     """No text here is a list or pasted, and one is longer than 40 distinct words."""
-    long = " ".join(town_texts[:8] * 2)
+    words = " ".join(town_texts[:8]).split()
+    long = " ".join(words + words[::-1])
     game = play([long] + [text for text in town_texts[:80] if len(text) < 100 and "," not in text])
+    assert not np.any(list(game.rewards.flags.values()))
     tokens, voters = game.parsed.tokens, game.parsed.voters
     ideas = [set(tokens.words.take(np.array([row])).ids.tolist()) for row in voters]
     assert max(map(len, ideas)) > 40

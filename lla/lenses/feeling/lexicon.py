@@ -33,7 +33,7 @@ def english_lexicon() -> pl.DataFrame:
     >>> english_lexicon().filter(word="awful")["category"].to_list()
     ['polarity', 'disgust']
     """
-    text = (files("lla.lenses") / "english_tone.txt").read_text("utf-8")
+    text = (files("lla.lenses.feeling") / "english_tone.txt").read_text("utf-8")
     parts = re.split(r"\n\[(\w+) (.+)\]\n", re.sub(r"(?m)^#.*", "", text))
     rows = [
         (word, category, float(weight))
