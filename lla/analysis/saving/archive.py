@@ -4,9 +4,10 @@ Nothing is pickled, and only the dataclasses that the reader lists can be built.
 """
 
 import io
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
-from typing import Any
+from functools import partial
+from typing import IO, Any
 from zipfile import ZipFile, ZipInfo
 
 import numpy as np
@@ -14,23 +15,22 @@ import polars as pl
 from scipy.sparse import csr_array
 
 
-def put(archive: ZipFile, name: str, content: bytes | memoryview) -> str:
+def put(archive: ZipFile, name: str, write: Callable[[IO[bytes]], object]) -> str:
     """Add a member. It carries no time, so that equal analyses give equal files."""
-    archive.writestr(ZipInfo(name), content)
+    with archive.open(ZipInfo(name), "w", force_zip64=True) as member:
+        write(member)
     return name
 
 
 def pack(archive: ZipFile, name: str, value: Any) -> Any:
     """Store a value's tables and arrays under ``name``, and return the JSON that describes it."""
-    content = io.BytesIO()
     if isinstance(value, pl.Series):
         return {"series": pack(archive, name, value.to_frame())}
     if isinstance(value, pl.DataFrame):
-        value.write_parquet(content, compression="lz4", statistics=False)
-        return {"table": put(archive, f"{name}.parquet", content.getbuffer())}
+        write = partial(value.write_parquet, compression="lz4", statistics=False)
+        return {"table": put(archive, f"{name}.parquet", write)}
     if isinstance(value, np.ndarray):
-        np.save(content, value, allow_pickle=False)
-        return {"array": put(archive, f"{name}.npy", content.getbuffer())}
+        return {"array": put(archive, f"{name}.npy", lambda file: np.save(file, value, False))}
     if isinstance(value, csr_array):
         parts = (value.data, value.indices, value.indptr, value.shape)
         return {"sparse": pack(archive, name, parts)}

@@ -78,7 +78,7 @@ def save(analysis: Analysis | SpreadAnalysis, path: str | os.PathLike[str]) -> N
             ),
             "lookalikes": pack(archive, "lookalikes", analysis.crowd.lookalikes),
         }
-        put(archive, _MANIFEST, json.dumps(manifest).encode())
+        put(archive, _MANIFEST, lambda file: file.write(json.dumps(manifest).encode()))
 
 
 def load(path: str | os.PathLike[str], *, tokenizer: Any = None, stemmer: Any = None) -> Analysis:

@@ -11,8 +11,9 @@ from lla.graph import ThemeModel
 from lla.graph.grouping import group_sums, heaviest
 from lla.text import Parsed
 from lla.text.attributes import BETWEEN
+from lla.text.cores import on_all_cores
 from lla.text.phrases import commonest_phrases, is_negated
-from lla.text.ragged import Ints, rows_of
+from lla.text.ragged import Ints, rows_of, tally
 
 if TYPE_CHECKING:
     import igraph
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 # Above this many ideas, the pairs that only one idea uses are millions of rows of chance.
 ALL_PAIRS_UP_TO = 20_000
+# Pairs are worded so many at a time, which bounds the memory.
+_BLOCK_PAIRS = 1 << 15
 
 
 def shared_pair_themes(parsed: Parsed, theme: Ints, themes: ThemeModel) -> tuple[Ints, Ints]:
@@ -45,8 +48,17 @@ def pair_phrases(parsed: Parsed, chosen: Ints, at: Ints) -> pl.Series:
     The pairs of an attribute stand nowhere in the text.
     """
     pairs, spellings = parsed.pairs, parsed.tokens.spellings
-    place = np.searchsorted(chosen, pairs.starting[at])
-    written = commonest_phrases(parsed.tokens, parsed.clauses, at, at + 1, place)
+    number = np.zeros(len(pairs), np.int32)
+    number[chosen] = np.arange(len(chosen))
+    place = number[pairs.starting[at]]
+
+    def word(start: int) -> pl.Series:
+        own = np.flatnonzero((place >= start) & (place < start + _BLOCK_PAIRS))
+        return commonest_phrases(
+            parsed.tokens, parsed.clauses, at[own], at[own] + 1, place[own] - start
+        )
+
+    written = pl.concat(on_all_cores(word, range(0, max(len(chosen), 1), _BLOCK_PAIRS)))
     if len(written) == len(chosen):
         return written
     first, second = (spellings.gather(words[chosen]) for words in (pairs.first, pairs.second))
@@ -60,8 +72,7 @@ def pair_table(model: Model, parsed: Parsed, row_theme: Ints) -> pl.DataFrame:
     second word, the weight is c·ln(1 + c·Σc / (s₁s₂)). In the paper's method it is c.
     """
     pairs, tokens = parsed.pairs, parsed.tokens
-    groups = group_sums(pairs.held, parsed.speaker, len(parsed.voters))
-    ideas = np.bincount(groups.indices, minlength=len(pairs))
+    ideas = tally(group_sums(pairs.held, parsed.speaker, len(parsed.voters)).indices, len(pairs))
     kept = ideas >= (1 if len(parsed.voters) <= ALL_PAIRS_UP_TO else 2)
     starts, ends = (np.bincount(word, ideas)[word[kept]] for word in (pairs.first, pairs.second))
     lift = ideas[kept] * ideas.sum() / (starts * ends)
@@ -70,8 +81,8 @@ def pair_table(model: Model, parsed: Parsed, row_theme: Ints) -> pl.DataFrame:
     row = rows_of(parsed.words.offsets)[at]
     at, row = at[parsed.active[row]], row[parsed.active[row]]
     pair = pairs.starting[at]
-    theme = np.full(len(pairs), -1)
-    np.maximum.at(theme, pairs.held.indices, row_theme[rows_of(pairs.held.indptr)].astype(int))
+    theme = np.full(len(pairs), -1, np.int32)
+    np.maximum.at(theme, pairs.held.indices, row_theme.astype(np.int32)[rows_of(pairs.held.indptr)])
     own = own_pair_themes(model, pairs)
     negated = is_negated(parsed.clauses, at, at + 1)
     refusers = np.unique(parsed.speaker[row[negated]].astype(np.int64) << 32 | pair[negated])
