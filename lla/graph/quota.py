@@ -27,9 +27,9 @@ def fill_quota(words: Words, theme: Ints, count: int, seeds: Sequence[Ints]) -> 
     >>> sorted(fill_quota(words, np.full(3, -1), 3, []).place(words)[0].tolist())
     [0, 1, 2]
     """
-    used = np.unique(words.ids)
-    # So few ideas may differ only in words that nobody else uses.
-    usage = word_usage(words, [*seeds, used] if len(used) <= MOST_WORDS else seeds)
+    # The ideas may differ only in words that nobody else uses, so the first ideas' words all count.
+    used = words.ids[np.sort(np.unique(words.ids, return_index=True)[1])]
+    usage = word_usage(words, [*seeds, used[:MOST_WORDS]])
     pins, theme = seed_pins(usage, seeds), theme.copy()
     if pins is not None:
         for seed in np.flatnonzero(group_sizes(theme, count)[: len(seeds)] == 0):

@@ -114,6 +114,15 @@ def test_degenerate_corpora_give_every_table(method, texts, tmp_path):
     assert_frame_equal(lla.load(tmp_path).ideas, analysis.ideas)
 
 
+@pytest.mark.parametrize("rows", [1, 3000])
+def test_a_large_vocabulary_with_no_shared_word_gives_a_result(rows):
+    numbers = (pl.int_range(24_000, eager=True) + 10**5).cast(pl.String)
+    words = numbers.str.replace_many(list("0123456789"), list("bcdfgkmptz"))
+    analysis = lla.analyze(words.reshape((rows, -1)).arr.join(" ").to_frame("text"))
+    assert analysis.ideas["weakly_placed"].to_list() == [True] * rows
+    assert set(analysis.ideas["authority"]) == {0}
+
+
 def test_rows_that_say_nothing_are_set_aside_and_rank_last():
     texts = ["More bike lanes", "", "No comment", "Safer bike lanes", None, "of the"]
     ideas = lla.analyze(texts).ideas
