@@ -25,12 +25,14 @@ _WIDEST = 110
 
 def top_ideas(analysis: Analysis, sort: str, count: int) -> pl.DataFrame:
     """Return the best ideas by a score, one of each copy group."""
-    ideas = analysis.ideas.filter(pl.col("set_aside").is_null())
+    ideas, active = analysis.ideas, pl.col("set_aside").is_null()
     first = pl.col("rank") if sort == "rank" else -pl.col(sort)
     second = "overall_rank" if analysis.options.within else "rank"
     group = pl.coalesce("duplicate_of", "id")
     # Only the leading rows need sorting, and copies can crowd out at most their own number.
-    leading = ideas.filter(first.rank("min") <= count + ideas["duplicate_of"].count())
+    leading = ideas.filter(
+        pl.when(active).then(first).rank("min") <= count + ideas["duplicate_of"].count()
+    )
     top = leading.sort(first, second, "text", "id").filter(group.is_first_distinct()).head(count)
     if analysis.options.text:
         return top

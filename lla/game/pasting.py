@@ -48,7 +48,9 @@ def _without_echoes(words: Words) -> Words:
     """Drop each three words that an idea has had in a row before, so repeating it hides nothing."""
     ids, rows = words.ids.astype(np.uint64), words.rows
     at = np.flatnonzero(rows[:-2] == rows[2:])
-    triple = mix(mix(mix(rows[at].astype(np.uint64) << 32 | ids[at]) + ids[at + 1]) + ids[at + 2])
+    triple = rows[at].astype(np.uint64)
+    for step in range(3):
+        triple = mix(mix(triple) + ids[at + step])
     echo = np.delete(at, np.unique(triple, return_index=True)[1])
     kept = np.delete(np.arange(len(ids)), np.concatenate([echo, echo + 1, echo + 2]))
     return replace(words, ids=words.ids[kept], offsets=np.searchsorted(kept, words.offsets))

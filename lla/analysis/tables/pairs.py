@@ -11,7 +11,6 @@ from lla.graph import ThemeModel
 from lla.graph.grouping import group_sums, heaviest
 from lla.text import Parsed
 from lla.text.attributes import BETWEEN
-from lla.text.cores import on_all_cores
 from lla.text.phrases import commonest_phrases, is_negated
 from lla.text.ragged import Ints, rows_of, tally
 
@@ -58,7 +57,7 @@ def pair_phrases(parsed: Parsed, chosen: Ints, at: Ints) -> pl.Series:
             parsed.tokens, parsed.clauses, at[own], at[own] + 1, place[own] - start
         )
 
-    written = pl.concat(on_all_cores(word, range(0, max(len(chosen), 1), _BLOCK_PAIRS)))
+    written = pl.concat(map(word, range(0, max(len(chosen), 1), _BLOCK_PAIRS)))
     if len(written) == len(chosen):
         return written
     first, second = (spellings.gather(words[chosen]) for words in (pairs.first, pairs.second))
