@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 import polars as pl
 
 from lla.analysis.learned.weights import Weights
@@ -72,7 +71,7 @@ def with_learned_order(analysis: Analysis, weights: Weights, merit: Floats) -> A
 
 def _with_total_expertise(model: Model, crowd: Crowd, placement: Placement) -> Model:
     """Scale the paper's expertise, the pairs in emerging and anomalous themes, to sum to 1."""
-    theme = np.append(placement.theme, -1)[crowd.parsed.speaker]
+    theme = crowd.parsed.by_row(placement.theme, -1)
     _, emerging, anomalous = class_counts(model, crowd.parsed.pairs, theme)
     total = float((emerging + anomalous)[crowd.voters].sum()) or 1.0
     return replace(model, game=replace(model.game, total_expertise=total))

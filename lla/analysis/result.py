@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import polars as pl
 
 from lla.analysis.explanation import Explanation, explain_idea
@@ -135,7 +134,7 @@ class Analysis:
     @property
     def theme_index(self) -> Ints:
         """Each row's theme as an index into the model's catalog, or -1."""
-        return np.append(self.placement.theme, -1)[self.crowd.parsed.speaker]
+        return self.crowd.parsed.by_row(self.placement.theme, -1)
 
     def __repr__(self) -> str:
         return f"{self._headline()}\n{text_table(self._overview())}"

@@ -44,7 +44,7 @@ def score_rows(
     ``theme`` and ``weak`` are by voter: copies share their leader's. ``rewards`` are the game's.
     """
     active = parsed.active
-    theme, weak = np.append(theme, -1)[parsed.speaker], np.append(weak, False)[parsed.speaker]
+    theme, weak = parsed.by_row(theme, -1), parsed.by_row(weak, False)
     popular, emerging, anomalous = (n * active for n in class_counts(model, parsed.pairs, theme))
     value = total_value(popular, emerging, anomalous)
     rewards = model.game.with_pairs(rewards, emerging + anomalous)

@@ -68,6 +68,10 @@ class Parsed:
         place[self.voters] = np.arange(len(self.voters))
         return np.where(place[:-1] >= 0, place[:-1], place[self.leader])
 
+    def by_row(self, by_voter: np.ndarray, missing: int) -> np.ndarray:
+        """Give each row the value of the voter that speaks for it, or ``missing`` with none."""
+        return np.append(by_voter, missing)[self.speaker]
+
     @cached_property
     def sample(self) -> Ints:
         """The rows to find themes in: the voters, or a large corpus's first different ideas.

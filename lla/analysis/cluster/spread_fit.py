@@ -131,7 +131,7 @@ def _score(bucket: pl.DataFrame, votes: np.ndarray, model: Model) -> pl.DataFram
     return score_rows(model, parsed, theme, weak, model.game.reward(parsed, votes)).with_columns(
         rows["row"],
         rows["set_aside"],
-        vote=np.append(votes, 0)[parsed.speaker],
+        vote=parsed.by_row(votes, 0),
         **copy_groups(rows["id"], parsed.leader),
     )
 

@@ -79,7 +79,7 @@ def discover(
     else:
         grouping = paper_themes(voter_pairs(parsed), parsed.words.size, count=options.themes)
     count = grouping.model.count
-    sizes = group_sizes(np.append(grouping.theme, -1)[parsed.speaker], count)
+    sizes = group_sizes(parsed.by_row(grouping.theme, -1), count)
     numbers = np.argsort(np.argsort(-sizes, kind="stable"))
     names = (*seeds.words, *[None] * (count - len(seeds.words)))
     moved = np.zeros(len(grouping.theme), bool)

@@ -55,8 +55,8 @@ def theme_table(
         lambda: classify_themes(parsed.voter_pairs, placement.theme, parsed.voter_words),
         len(parsed.words.ids),
     )
-    theme = np.append(placement.theme, -1)[parsed.speaker]
-    weak = np.append(placement.weak, False)[parsed.speaker]
+    theme = parsed.by_row(placement.theme, -1)
+    weak = parsed.by_row(placement.weak, False)
     ideas = group_sizes(theme, count)
     table = pl.DataFrame(
         {
