@@ -10,7 +10,7 @@ import gc
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from lla.errors import LlaError
+from lla.errors import LlaError, Question
 
 if TYPE_CHECKING:
     from lla.analysis import (
@@ -34,6 +34,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Analysis",
     "LlaError",
+    "Question",
     "agreement",
     "analyze",
     "coding_sample",

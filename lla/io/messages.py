@@ -15,8 +15,13 @@ def quoted(value: object) -> str:
     >>> print(quoted("two\nlines"))
     'two lines'
     """
+    return repr(shortened(value))
+
+
+def shortened(value: object) -> str:
+    """Return the start of a user's value, on one line."""
     text = " ".join(str(value).split())
-    return repr(text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "…")
+    return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "…"
 
 
 def listed(values: Sequence[object], most: int = 5) -> str:
