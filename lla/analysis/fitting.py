@@ -1,7 +1,10 @@
 """The fit: words → themes and the game → `Analysis`."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
+
+import polars as pl
 
 from lla.analysis.assembly import Themed, assemble, describe_themes
 from lla.analysis.features import describe_attributes, feature_lists
@@ -18,6 +21,7 @@ from lla.io import Corpus
 from lla.text import Reading
 from lla.text.cores import side_by_side
 from lla.text.parsing import knowing
+from lla.text.ragged import Ints
 from lla.text.vectors import Floats
 
 Progress = Callable[[str, float], None]
@@ -41,6 +45,8 @@ def fit_corpus(
             f"There is no text to analyse, as every row is set aside: {counts}. "
             "Check the text column (--text / text=) and any filter."
         )
+    if options.author is not None:
+        parsed = replace(parsed, authors=_author_numbers(rows[options.columns[options.author]]))
     # A cluster's sample comes with the reading of all rows.
     frozen = parsed.tokens.frozen_reading() if reading.known is None else reading
     seeds = read_codebook(codebook, parsed, frozen)
@@ -66,11 +72,20 @@ def fit_corpus(
     )
     report("Ranking", 0.9)
     texts = admitted_texts(corpus.texts, corpus.set_aside)
-    crowd = Crowd(texts, frozen, parsed.leader, parsed.voters, votes, network, features)
+    crowd = Crowd(
+        texts, frozen, parsed.leader, parsed.voters, votes, network, features, parsed.authors
+    )
     guessed = language_remarks(reading, frozen) if corpus.text_columns else []
     guessed += describe_attributes(options.attributes, corpus)
     remarks = (*corpus.notes, *guessed, *seeds.remarks)
     return assemble(rows, knowing(crowd, parsed=parsed), themed, game, rewards, options, remarks)
+
+
+def _author_numbers(authors: pl.Series) -> Ints:
+    """Number the authors. A blank gives -1, and so does the "anonymous" that forms fill in."""
+    names = authors.cast(pl.String).str.strip_chars().str.to_lowercase().fill_null("")
+    names = names.set(names.str.contains(r"^(?:an[oóò]n(?:[iy]\p{L}*)?)?$"), None)
+    return names.rank("dense").cast(pl.Int32).fill_null(0).to_numpy() - 1
 
 
 def language_remarks(asked: Reading, found: Reading) -> list[str]:

@@ -1,6 +1,6 @@
 """What a fit leaves behind: a model that scores any row, and what it knows of the fitted rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
@@ -57,9 +57,9 @@ class Placement:
 class Crowd:
     """The fitted rows as words. A loaded analysis reads its texts again only when asked to.
 
-    ``texts`` is blank where a row was left out. ``leader`` and ``voters`` are as in `Parsed`,
-    ``votes`` is each voter's vote in the game, ``network`` gave the themes, and ``features``
-    lists each row's attribute values.
+    ``texts`` is blank where a row was left out. ``leader``, ``voters`` and ``authors`` are as in
+    `Parsed`, ``votes`` is each voter's vote in the game, ``network`` gave the themes, and
+    ``features`` lists each row's attribute values.
     """
 
     texts: pl.Series
@@ -69,14 +69,17 @@ class Crowd:
     votes: Floats
     network: Network
     features: pl.Series | None
+    authors: Ints | None = None
 
     @cached_property
     def parsed(self) -> Parsed:
         """The words, pairs and copy groups of every row."""
         tokens = tokenize(self.texts, self.reading)
-        if self.features is not None:
-            return with_features(tokens, self.features, self.leader, self.voters)
-        return Parsed(tokens, find_clauses(tokens), self.leader, self.voters)
+        if self.features is None:
+            parsed = Parsed(tokens, find_clauses(tokens), self.leader, self.voters)
+        else:
+            parsed = with_features(tokens, self.features, self.leader, self.voters)
+        return replace(parsed, authors=self.authors)
 
     @cached_property
     def lookalikes(self) -> Lookalikes:

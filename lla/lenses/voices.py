@@ -22,8 +22,9 @@ from lla.text.vectors import Floats
 class Voices:
     """Some ``rows`` of an analysis, none of them set aside.
 
-    The copies of one text share one voice, so a campaign is no evidence of a difference or a
-    trend. Counting it once in each group would instead favour the small groups.
+    A row is a person. Only a campaign, or one author's repeats, share one voice, so they are no
+    evidence of a difference or a trend. Counting them once in each group would instead favour the
+    small groups.
     """
 
     analysis: Analysis
@@ -39,8 +40,9 @@ class Voices:
 
     @cached_property
     def weight(self) -> Floats:
-        """Each row's part of its copy group's one voice."""
-        return 1 / np.bincount(self.copy_group)[self.copy_group]
+        """`Parsed.weight`, with a campaign's one voice spread over these rows alone."""
+        person = self.analysis.crowd.parsed.person[self.rows]
+        return 1 / np.bincount(person)[person]
 
     @cached_property
     def themes(self) -> pl.DataFrame:
@@ -95,7 +97,10 @@ class Voices:
         options = self.analysis.options
         if copies := len(self) - round(self.weight.sum()):
             repeats = counted(copies, "repeat")
-            yield f"Copies of a text count once in tests and intervals ({repeats})."
+            yield (
+                "A long text that many sent, or a text that one author repeated, counts once in "
+                f"tests and intervals ({repeats})."
+            )
         if options.passages:
             yield "The passages of a document count as separate ideas, which flatters every test."
         if column in [attribute.column for attribute in options.attributes]:
@@ -108,7 +113,7 @@ def voices_of(analysis: Analysis) -> Voices:
     >>> import lla
     >>> voices = voices_of(lla.analyze(["Fix the roads", "n/a", "fix roads", "Plant trees"]))
     >>> voices.rows.tolist(), voices.weight.tolist()
-    ([0, 2, 3], [0.5, 0.5, 1.0])
+    ([0, 2, 3], [1.0, 1.0, 1.0])
     """
     set_aside = check_analysis(analysis).ideas["set_aside"]
     return Voices(analysis, np.flatnonzero(set_aside.is_null().to_numpy()))

@@ -1,6 +1,7 @@
 """Copy groups: ideas that say the same thing in the same words, or nearly."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from lla.text.campaigns import CAMPAIGN
 from lla.text.details import Details
@@ -8,6 +9,26 @@ from lla.text.hashing import hash_sequences, hash_strings, mix
 from lla.text.near_copies import near_leaders
 from lla.text.ragged import Flags, Hashes, Ints, best_in_group, distinct, gather, run_starts
 from lla.text.tokens import Tokens
+
+# People hit on the same short answer unprompted. So many do not on a text of so many stems.
+_LONG, _MANY_COPIES = 5, 5
+
+
+def find_people(counts: csr_array, leader: Ints, alike: Ints, authors: Ints | None) -> Ints:
+    """Return a number for each row, the same for those that count as one person together."""
+    size = len(leader)
+    person, rows = np.arange(size), np.flatnonzero(leader >= 0)
+    if authors is not None:
+        named = rows[authors[rows] >= 0]
+        repeat = distinct(authors[named].astype(np.int64) * size + alike[named])[1]
+        person[named] = named[best_in_group(repeat, np.zeros(len(named)))][repeat]
+    long = np.diff(counts.indptr) >= _LONG
+    copies = np.bincount(leader[rows], minlength=size)
+    wordings = np.bincount(alike[copies > 0], minlength=size)
+    for group, many in ((leader, copies >= _MANY_COPIES), (alike, wordings >= CAMPAIGN)):
+        members = rows[(many & long)[group[rows]]]
+        person[members] = size + group[members]
+    return person
 
 
 def find_copies(tokens: Tokens, details: Details, active: Flags) -> tuple[Ints, Ints, Ints]:

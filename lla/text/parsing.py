@@ -7,13 +7,14 @@ from typing import TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from lla.text.copies import find_copies, without_near_copies
+from lla.text.copies import find_copies, find_people, without_near_copies
 from lla.text.cores import side_by_side
 from lla.text.details import Details, idea_details
 from lla.text.negation import Clauses, find_clauses
 from lla.text.pairs import Pairs, extract_pairs
 from lla.text.ragged import Flags, Ints
 from lla.text.tokens import Tokens
+from lla.text.vectors import Floats
 from lla.text.words import Words
 
 Owner = TypeVar("Owner")
@@ -29,7 +30,7 @@ class Parsed:
     ``leader`` is the row that speaks for each row's copy group, or -1 for a row that is set aside.
     ``voters`` are the rows that a fit counts, in the fixed order of their hashes, so that the first
     n of them are a random sample that no row order can change. ``originals`` are, in that order,
-    one row for each set of stems.
+    one row for each set of stems. ``authors`` numbers each row's author, or is -1 with none.
     """
 
     tokens: Tokens
@@ -37,6 +38,7 @@ class Parsed:
     leader: Ints
     voters: Ints
     originals: Ints | None = field(default=None, kw_only=True)
+    authors: Ints | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.leader)
@@ -67,6 +69,33 @@ class Parsed:
         place = np.full(len(self) + 1, -1, np.int32)
         place[self.voters] = np.arange(len(self.voters))
         return np.where(place[:-1] >= 0, place[:-1], place[self.leader])
+
+    @property
+    def alike(self) -> Ints:
+        """The row that leads the texts that are much like each row, or -1."""
+        return self.leader
+
+    @cached_property
+    def person(self) -> Ints:
+        """A number that the rows of a campaign, or of one author's repeats, share."""
+        return find_people(self.words.counts, self.leader, self.alike, self.authors)
+
+    @cached_property
+    def weight(self) -> Floats:
+        """How many people each row counts as: 1, less if it shares a `person`, 0 if set aside.
+
+        >>> from lla.text import tokenize
+        >>> letter = "Save the old swimming pool from closure"
+        >>> parse(tokenize(["Price"] * 5 + [letter] * 5 + [""])).weight.tolist()
+        [1.0, 1.0, 1.0, 1.0, 1.0, 0.2, 0.2, 0.2, 0.2, 0.2, 0.0]
+        """
+        return self.active / np.bincount(self.person)[self.person]
+
+    @cached_property
+    def voter_weight(self) -> Floats:
+        """The summed `weight` of the rows that each voter speaks for."""
+        sums = np.bincount(self.speaker + 1, self.weight, len(self.voters) + 1)[1:]
+        return sums.round(9)  # The last digits depend on the order of the rows.
 
     def by_row(self, by_voter: np.ndarray, missing: int) -> np.ndarray:
         """Give each row the value of the voter that speaks for it, or ``missing`` with none."""
