@@ -15,6 +15,7 @@ _WHOLE = r"[1-9]\d{{0,2}}([{group}]\d{{2,3}})*[{group}]\d{{3}}"
 _NUMBER = rf"^[-+]?(({_WHOLE}|\d+)({{mark}}\d*)?|{{mark}}\d+)(e[-+]?\d+)?$"
 _WITH_POINT = _NUMBER.format(group=", '’", mark=r"\.")
 _WITH_COMMA = _NUMBER.format(group=". '’", mark=",")
+_MARKS = {".": "point", ",": "comma"}
 
 
 def as_numbers(series: pl.Series) -> pl.Series:
@@ -25,8 +26,8 @@ def as_numbers(series: pl.Series) -> pl.Series:
 
     >>> as_numbers(pl.Series(["1.234,5", "7 €", "n/a"])).to_list()
     [1234.5, 7.0, None]
-    >>> as_numbers(pl.Series(["1,234", "Yes", "no"])).to_list()
-    [1234.0, 1.0, 0.0]
+    >>> as_numbers(pl.Series(["1,200", "Yes", "no"])).to_list()
+    [1200.0, 1.0, 0.0]
     """
     if series.dtype.is_numeric() or series.dtype == pl.Boolean:
         numbers = series.cast(pl.Float64).fill_nan(None)
@@ -36,6 +37,30 @@ def as_numbers(series: pl.Series) -> pl.Series:
     if (endless := numbers.is_infinite()).any():
         raise _error(series.name, series.filter(endless)[0], "is not finite", "Correct or empty it")
     return numbers
+
+
+def settle_decimals(column: pl.Series, mark: str) -> pl.Series:
+    """Return a text column as floats if only its source's decimal `mark` says how to read it.
+
+    Semicolons part the cells where the comma is the decimal mark, and a workbook's numbers are
+    spelled with a point. Any other column stays text, as it was written.
+
+    >>> settle_decimals(pl.Series(["12,125", "15", None]), ",").to_list()
+    [12.125, 15.0, None]
+    >>> settle_decimals(pl.Series(["12,5", "15"]), ",").to_list()
+    ['12,5', '15']
+    """
+    if column.dtype != pl.String or not column.str.contains(mark, literal=True).any():
+        return column
+    doubtful = rf"^\s*(?:-?(?:0|[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}|[1-9][0-9]{{0,14}}))?\s*$"
+    # The first rows spare most columns a pass over all their cells.
+    for part in (column.head(100), column):
+        if not spellings(part)["cell"].str.contains(doubtful).all():
+            return column
+    if not spellings(column)["cell"].str.contains(mark, literal=True).any():
+        return column
+    digits = column.str.strip_chars().str.replace(mark, ".", literal=True)
+    return digits.cast(pl.Float64, strict=False)
 
 
 def _read(cells: pl.DataFrame, name: str) -> pl.DataFrame:
@@ -61,7 +86,7 @@ def _read(cells: pl.DataFrame, name: str) -> pl.DataFrame:
     else:
         digits = plain.str.replace_all("[, '’]", "")
     if not len(not_point) and not len(not_comma):
-        _refuse_doubtful_points(cells, name)
+        _refuse_doubtful_marks(cells, name)
     value = digits.cast(pl.Float64, strict=False)
     cells = cells.with_columns(value=pl.when("percent").then(value / 100).otherwise(value))
     bare = cells.filter(~pl.col("percent"), pl.col("value") != 0)
@@ -70,16 +95,25 @@ def _read(cells: pl.DataFrame, name: str) -> pl.DataFrame:
     return cells
 
 
-def _refuse_doubtful_points(cells: pl.DataFrame, name: str) -> None:
-    """Refuse 1.200 beside 45. Among ratings such as 4.487 and 5, the point is a decimal mark."""
-    has_point = pl.col("plain").str.contains(".", literal=True)
-    pointed, whole = cells.filter(has_point), cells.remove(has_point)["plain"]
-    if len(pointed) and len(whole):
-        is_padded = pointed["plain"].str.ends_with("0").any()
-        if is_padded or whole.str.contains(r"\d\d").any():
-            doubt = "could have a decimal point or a point between thousands"
+def _refuse_doubtful_marks(cells: pl.DataFrame, name: str) -> None:
+    """Refuse a column that reads both ways, where its values speak against the usual reading.
+
+    That is a decimal point and a comma between thousands. So 1.200 beside 45 is refused, as it
+    looks like a count, and 1,333 beside 5, as it looks like a rating.
+    """
+    for mark, word in _MARKS.items():
+        has_mark = pl.col("plain").str.contains(mark, literal=True)
+        marked, whole = cells.filter(has_mark), cells.remove(has_mark)["plain"]
+        if marked.is_empty():
+            continue
+        is_round = marked["plain"].str.ends_with("0")
+        like_counts = is_round.all() or whole.str.contains(r"\d\d").any()
+        like_counts |= bool(len(whole) and is_round.any())
+        like_ratings = (len(whole) and not like_counts) or marked["percent"].any()
+        if like_counts if mark == "." else like_ratings:
+            doubt = f"could have a decimal {word} or a {word} between thousands"
             remedy = "Write thousands without a mark, or give decimals a fourth digit"
-            raise _error(name, pointed["cell"][0], doubt, remedy)
+            raise _error(name, marked["cell"][0], doubt, remedy)
 
 
 def _error(name: str, value: object, fault: str, remedy: str) -> LlaError:

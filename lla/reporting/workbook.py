@@ -15,8 +15,10 @@ SHEET_ROWS = 1_048_575
 _CELL_CHARACTERS = 32_767
 _NAME_CHARACTERS = 31
 _WIDEST = 80
-# Whole numbers and decimals that Excel gives back unchanged, so no "007" and no 16 digits.
-_PLAIN_NUMBER = r"^-?(0|[1-9][0-9]{0,8})(\.[0-9]{1,6})?$"
+# Whole numbers and decimals that Excel gives back unchanged, so no "007" and no "1.200".
+_PLAIN_NUMBER = r"^(0|-?[1-9][0-9]{0,8}|-?(0|[1-9][0-9]{0,8})\.[0-9]{0,5}[1-9])$"
+# Excel keeps this many digits of a number.
+_DIGITS = 15
 _IDS = ("id", "duplicate_of", "text")
 
 
@@ -66,9 +68,12 @@ def _cells(column: pl.Series) -> pl.Series:
         return column.set(~column.is_finite().fill_null(True), None)
     if dtype == pl.Datetime:
         return column.dt.replace_time_zone(None)
-    if dtype.is_numeric() or dtype in (pl.Boolean, pl.Date):
+    if dtype in (pl.Boolean, pl.Date):
         return column
     texts = as_text(column)
+    if dtype.is_numeric():
+        digits = texts.str.replace_all(r"^[-0.]+|\.0*$|\.", "").str.len_bytes()
+        return texts if (digits > _DIGITS).any() else column
     if column.name not in _IDS and texts.replace("", None).str.contains(_PLAIN_NUMBER).all():
         return texts.cast(pl.Float64, strict=False)
     return texts.str.slice(0, _CELL_CHARACTERS)

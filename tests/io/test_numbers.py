@@ -3,6 +3,7 @@ import pytest
 
 from lla.errors import LlaError
 from lla.io import as_numbers
+from lla.io.numbers import settle_decimals
 
 
 @pytest.mark.parametrize(
@@ -38,6 +39,9 @@ def test_a_column_is_read_one_way(cells, numbers):
         (["1", "about 5"], "about 5"),
         (["1.5", "2,5"], "2,5"),
         (["1.200", "45"], "1.200"),
+        (["1.200", "2.500"], "1.200"),
+        (["1,333", "5"], "1,333"),
+        (["12,125%", "40%"], "12,125%"),
         (["1,2,3"], "1,2,3"),
         (["2024-01-31"], "2024-01-31"),
         (["45%", "45"], "45"),
@@ -47,3 +51,18 @@ def test_a_column_is_read_one_way(cells, numbers):
 def test_a_doubtful_cell_is_named(cells, value):
     with pytest.raises(LlaError, match=f"'votes', '{value}'"):
         as_numbers(pl.Series("votes", cells))
+
+
+@pytest.mark.parametrize(
+    ("cells", "mark", "settled"),
+    [
+        (["1,333", "5", "", "n/a"], ",", [1.333, 5, None, None]),
+        (["4.125", "45"], ".", [4.125, 45]),
+        (["4.125", "4.5"], ".", ["4.125", "4.5"]),
+        (["1.200", "45"], ",", ["1.200", "45"]),
+        (["1,333", "007"], ",", ["1,333", "007"]),
+        (["12", "n.a."], ".", ["12", "n.a."]),
+    ],
+)
+def test_a_known_decimal_mark_settles_only_a_doubtful_column(cells, mark, settled):
+    assert settle_decimals(pl.Series(cells), mark).to_list() == settled

@@ -35,6 +35,21 @@ def test_the_workbook_keeps_text_as_text_and_numbers_as_numbers(tmp_path):
     assert rows[3]["day"].date() == date(2025, 1, 4)
 
 
+def test_the_workbook_changes_no_digit(tmp_path):
+    given = {
+        "tweet": [1234567890123456789, 7],
+        "price": ["1.200", "45"],
+        "version": ["1.10", "1.1"],
+        "count": [123456789012345, -7],
+    }
+    workbook.write_workbook({"ideas": pl.DataFrame(given)}, tmp_path / "book.xlsx")
+    rows = list(openpyxl.load_workbook(tmp_path / "book.xlsx")["ideas"].values)[1:]
+    assert rows == [
+        ("1234567890123456789", "1.200", "1.10", 123456789012345),
+        ("7", "45", "1.1", -7),
+    ]
+
+
 def test_a_long_table_continues_on_further_sheets(tmp_path, monkeypatch):
     monkeypatch.setattr(workbook, "SHEET_ROWS", 2)
     tables = {"ideas": pl.DataFrame({"n": range(5)}), "none": pl.DataFrame(schema={"n": pl.String})}
