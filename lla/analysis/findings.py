@@ -24,14 +24,19 @@ class Result(ABC):
 
     @abstractmethod
     def summary(self) -> list[str]:
-        """Return the findings and their limits as a few plain sentences."""
+        """Return the findings and their limits as a few plain sentences, for any reader."""
+
+    def advice(self) -> list[str]:
+        """Return what the analyst could do for a better result. No shared page holds it."""
+        return []
 
     def __repr__(self) -> str:
-        lines = map(printable, [self.title, *self.summary()])
+        lines = map(printable, [self.title, *self.summary(), *self.advice()])
         return "\n".join([*lines, text_table(next(iter(self.tables().values())))])
 
     def _repr_html_(self) -> str:
-        sentences = "".join(f"<p>{escape(line)}</p>" for line in self.summary())
+        lines = [*self.summary(), *self.advice()]
+        sentences = "".join(f"<p>{escape(line)}</p>" for line in lines)
         table = html_table(next(iter(self.tables().values())))
         return f"<h3>{escape(self.title)}</h3>{sentences}{table}"
 

@@ -10,6 +10,8 @@ LEVEL = 0.05
 Z = 1.959963984540054
 # A tail is summed until its terms fall below this part of its first.
 _PRECISION = 1e-12
+# Two tables whose log chances differ by less than this are equally likely, but for rounding.
+_TIE = 1e-7
 
 
 def wilson_interval(hits: ArrayLike, trials: ArrayLike) -> tuple[Floats, Floats]:
@@ -26,7 +28,7 @@ def wilson_interval(hits: ArrayLike, trials: ArrayLike) -> tuple[Floats, Floats]
 
 
 def fisher_p(hits: ArrayLike, size: ArrayLike, holders: ArrayLike, total: ArrayLike) -> Floats:
-    """Return the smaller tail of Fisher's exact test. `fisher_test` doubles it.
+    """Return the smaller tail of Fisher's exact test.
 
     Of ``total`` ideas, ``holders`` have some trait. A group of ``size`` has ``hits`` of them.
     The counts need not be whole.
@@ -34,15 +36,50 @@ def fisher_p(hits: ArrayLike, size: ArrayLike, holders: ArrayLike, total: ArrayL
     >>> round(float(fisher_p([4], 4, 4, 8)[0]), 4)  # the lady tasting tea: 1 / 70
     0.0143
     """
-    from scipy.special import gammaln
+    table, shape = _oriented(hits, size, holders, total)
+    return np.minimum(_upper_tail(table), 1).reshape(shape)
 
-    hits, size, holders, total = np.broadcast_arrays(hits, size, holders, total)
+
+def fisher_test(hits: ArrayLike, size: ArrayLike, holders: ArrayLike, total: ArrayLike) -> Floats:
+    """Return Fisher's two-sided p-value: the chance of all tables no likelier than the one seen.
+
+    >>> round(float(fisher_test([6], 8, 7, 13)[0]), 4)
+    0.1026
+    """
+    table, shape = _oriented(hits, size, holders, total)
+    step, seen = np.array([[-1], [1], [1], [-1]]), _log_chance(table) + _TIE
+    # The chances rise to one mode and fall again, so bisection finds where the other tail starts.
+    last = np.floor(np.minimum(table[0], table[3]))
+    low, high = np.ones(len(last)), last + 1
+    while len(at := np.flatnonzero(low < high)):
+        middle = (low[at] + high[at]) // 2
+        rarer = _log_chance(table[:, at] + step * middle) <= seen[at]
+        high[at[rarer]], low[at[~rarer]] = middle[rarer], middle[~rarer] + 1
+    p_values, at = _upper_tail(table), np.flatnonzero(low <= last)
+    p_values[at] += _upper_tail((table[:, at] + step * low[at])[[1, 0, 3, 2]])
+    return np.minimum(p_values, 1).reshape(shape)
+
+
+def _oriented(*margins: ArrayLike) -> tuple[Floats, tuple[int, ...]]:
+    """Return the four cells of each table, the first at or above its mean, and their shape."""
+    hits, size, holders, total = np.broadcast_arrays(*margins)
     cells = [hits, size - hits, holders - hits, total - size - holders + hits]
     a, b, c, d = (np.maximum(cell, 0.0).ravel() for cell in cells)
     # Swapping the columns turns a lower tail into an upper one.
-    a, b, c, d = np.where(a * d >= b * c, [a, b, c, d], [b, a, d, c])
+    return np.where(a * d >= b * c, [a, b, c, d], [b, a, d, c]), hits.shape
+
+
+def _log_chance(table: Floats) -> Floats:
+    """Return the hypergeometric log probability of each table."""
+    from scipy.special import gammaln
+
+    a, b, c, d = table
     margins = gammaln(np.array([a + b, c + d, a + c, b + d]) + 1).sum(axis=0)
-    chance = np.exp(margins - gammaln(np.array([a, b, c, d, a + b + c + d]) + 1).sum(axis=0))
+    return margins - gammaln(np.array([a, b, c, d, a + b + c + d]) + 1).sum(axis=0)
+
+
+def _upper_tail(table: Floats) -> Floats:
+    a, b, c, d = table
     term, tail, left, step = np.ones(len(a)), np.ones(len(a)), np.arange(len(a)), 0
     while len(left):
         term = term * np.maximum(b[left] - step, 0) * np.maximum(c[left] - step, 0)
@@ -50,12 +87,7 @@ def fisher_p(hits: ArrayLike, size: ArrayLike, holders: ArrayLike, total: ArrayL
         term /= (a[left] + step) * (d[left] + step)
         tail[left] += term
         left, term = left[term > _PRECISION], term[term > _PRECISION]
-    return np.minimum(chance * tail, 1).reshape(hits.shape)
-
-
-def fisher_test(hits: ArrayLike, size: ArrayLike, holders: ArrayLike, total: ArrayLike) -> Floats:
-    """Return the two-sided p-value of Fisher's exact test: twice the smaller tail."""
-    return np.minimum(2 * fisher_p(hits, size, holders, total), 1)
+    return np.exp(_log_chance(table)) * tail
 
 
 def holm(p_values: Floats) -> Floats:

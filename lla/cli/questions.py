@@ -47,6 +47,7 @@ def answer_questions(analysis: Analysis, options: Namespace) -> tuple[Analysis, 
     if options.judged:
         judges = [name for given in options.judged for name in _columns(analysis, given)]
         analysis = lla.learn(analysis, judges[0] if len(judges) == 1 else judges)
+        results = [evaluation.beside(analysis) for evaluation in results]
     if options.shortlist is not None:
         results.append(lla.shortlist(analysis, options.shortlist))
     if options.votes is not None:

@@ -23,9 +23,15 @@ def joined(parts: Iterable[str], most: int = NAMED) -> str:
 def percent(share: float) -> str:
     """Return a share with as many digits as a reader needs.
 
-    >>> percent(0.456), percent(0.0234), percent(0)
-    ('46%', '2.3%', '0%')
+    Only none is 0%, and only all is 100%.
+
+    >>> percent(0.456), percent(0.0234), percent(0), percent(0.0001), percent(0.997)
+    ('46%', '2.3%', '0%', 'under 0.1%', 'over 99%')
     """
+    if 0 < share < 0.0005:
+        return "under 0.1%"
+    if 0.995 <= share < 1:
+        return "over 99%"
     return f"{share:.1%}" if 0 < share < 0.095 else f"{share:.0%}"
 
 

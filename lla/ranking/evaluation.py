@@ -1,15 +1,37 @@
 """The `Evaluation`: how well each score foretold an outcome, in figures and in words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import polars as pl
 
-from lla.analysis import Result
+from lla.analysis import Analysis, Result
 from lla.io.messages import counted, quoted
 
 # With fewer ideas on one side than this, a bootstrap interval is too narrow to decide on.
 _ENOUGH = 10
+# On the scale of ρ, and of 2·AUC − 1. Below the first, an order puts at most four pairs in seven
+# the right way round. The second is the usual bar of an AUC of 0.7.
+_SLIGHT, _CLEAR = 0.15, 0.4
+_NAMES = {
+    "mixed_value": "mixed value",
+    "word_count": "word count",
+    "value": "the paper's value",
+    **{name: f"{name} word pairs" for name in ("popular", "emerging", "anomalous")},
+}
+_NOT_SHOWN = (
+    "This tests the default order, from the wording alone. It is not the order shown, which was "
+    "learned from the judges' marks."
+)
+
+
+def score_name(metric: str) -> str:
+    """Return what a reader calls a score.
+
+    >>> score_name("popular"), score_name("votes_for")
+    ('popular word pairs', 'votes for')
+    """
+    return _NAMES.get(metric, metric.replace("_", " "))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -17,6 +39,7 @@ class Evaluation(Result):
     """A row of ``metrics`` and a curve in ``gains`` for each score. See docs/ranking.md.
 
     ``chosen`` counts the ideas with a yes, and is None for an outcome that is a number.
+    ``learned`` says whether the rank that was tested came from `learn`.
     """
 
     title: ClassVar[str] = "Evaluation"
@@ -25,6 +48,7 @@ class Evaluation(Result):
     gains: pl.DataFrame
     chosen: int | None
     remarks: tuple[str, ...]
+    learned: bool = False
 
     @property
     def measure(self) -> str:
@@ -34,66 +58,92 @@ class Evaluation(Result):
     @property
     def verdict(self) -> str:
         """One sentence on whether the rank beats word count."""
-        rank, chosen = self._row("rank"), self.chosen
-        fewest = rank["ideas"] // 2 if chosen is None else min(chosen, rank["ideas"] - chosen)
-        if fewest < _ENOUGH:
+        rank = self._row("rank")
+        if self._too_few:
             return "There are too few outcomes to say whether the rank beats word count here."
         if rank["lead"] is None:
             return "The rank cannot be compared with word count here, as one of them never varies."
-        lead = "{lead:+.3f} (95% interval {lead_low:+.3f} to {lead_high:+.3f})".format(**rank)
         if rank["lead_high"] < 0:
-            return f"Word count beats the rank here: the difference is {lead}."
+            return "Word count beats the rank here: reading the longest ideas first does better."
         if rank["lead_low"] <= 0:
-            return f"The rank does not clearly beat word count here: the difference is {lead}."
-        if rank["low"] <= (0 if chosen is None else 0.5):
-            return f"The rank beats word count here, by {lead}, but it does not beat chance."
-        return f"The rank beats word count here, by {lead}."
+            return "The rank does not clearly beat word count here, which reads the longest first."
+        if rank["low"] <= self._chance:
+            return "The rank beats word count here, but it does not beat chance."
+        if self._strength < _SLIGHT:
+            return "The rank beats word count here, but is too close to chance to choose ideas by."
+        return "The rank beats word count here: it does better than reading the longest first."
+
+    def beside(self, analysis: Analysis) -> "Evaluation":
+        """Return the evaluation as shown with an analysis, whose order may be another."""
+        if analysis.learning is None or self.learned or _NOT_SHOWN in self.remarks:
+            return self
+        return replace(self, remarks=(_NOT_SHOWN, *self.remarks))
 
     def tables(self) -> dict[str, pl.DataFrame]:
         return {"evaluation": self.metrics, "gains": self.gains}
 
     def summary(self) -> list[str]:
-        rank, length = self._row("rank"), self._row("word_count")
-        ideas = counted(rank["ideas"], "idea")
-        if self.chosen is None:
-            scope, measure, chance = f"is known for {ideas}", "rank correlation", 0.0
-        else:
-            scope, measure, chance = f"is yes for {self.chosen:,} of {ideas}", "AUC", 0.5
-        found = "the total" if self.chosen is None else "the chosen ideas"
+        ideas = counted(self._row("rank")["ideas"], "idea")
+        known = "known for" if self.chosen is None else f"yes for {self.chosen:,} of"
         return [
-            f"The outcome {quoted(self.outcome)} {scope}.",
+            self._headline(),
             *self.remarks,
-            f"The {measure} is {self._figure(rank)} for the rank and {self._figure(length)} for "
-            f"word count. Chance gives {chance:g}.",
-            f"Reading the top tenth finds {rank['top_tenth']:.0%} of {found} by the rank, and "
-            f"{length['top_tenth']:.0%} by word count.",
-            *self._findings(chance),
+            f"The outcome {quoted(self.outcome)} is {known} {ideas}.",
+            *self._findings(),
             self.verdict,
         ]
 
-    def _findings(self, chance: float) -> list[str]:
-        found = self.metrics.filter("significant").sort(self.measure, "metric", descending=True)
-        tests = counted(self.metrics["p_adjusted"].count(), "test")
+    @property
+    def _chance(self) -> float:
+        return 0.0 if self.chosen is None else 0.5
+
+    @property
+    def _strength(self) -> float:
+        return (self._row("rank")[self.measure] - self._chance) / (1 - self._chance)
+
+    @property
+    def _too_few(self) -> bool:
+        ideas, chosen = self._row("rank")["ideas"], self.chosen
+        return (ideas // 2 if chosen is None else min(chosen, ideas - chosen)) < _ENOUGH
+
+    def _headline(self) -> str:
+        """Set the rank against chance, which matters more than any rival."""
+        rank, length = self._row("rank"), self._row("word_count")
+        order = "the default order" if _NOT_SHOWN in self.remarks else "the rank"
+        if self._too_few:
+            return f"There are too few outcomes to say whether {order} is better than chance."
+        if rank["low"] is None or rank["low"] <= self._chance <= rank["high"]:
+            how = "not clearly better"
+        elif rank["high"] < self._chance:
+            how = "worse"
+        elif self._strength < _SLIGHT:
+            how = "hardly better"
+        else:
+            how = "somewhat better" if self._strength < _CLEAR else "much better"
+        found = "the outcome's total" if self.chosen is None else "the chosen ideas"
+        return (
+            f"{order.capitalize()} is {how} than chance at foretelling the outcome. Reading its "
+            f"top tenth finds {rank['top_tenth']:.0%} of {found}, where chance finds 10% and "
+            f"word count {length['top_tenth']:.0%}."
+        )
+
+    def _findings(self) -> list[str]:
+        if self._too_few:
+            return []
+        strength = (pl.col(self.measure) - self._chance) / (1 - self._chance)
+        found = self.metrics.filter("significant").sort(-strength.abs(), "metric")
         if found.is_empty():
-            return [f"After correcting for {tests}, nothing differs from chance."]
+            return ["No score foretells the outcome by more than chance could explain."]
         sides = {
-            "better": found.filter(pl.col(self.measure) > chance),
-            "worse": found.filter(pl.col(self.measure) < chance).reverse(),
+            "better than chance": strength >= _SLIGHT,
+            "only slightly better than chance": strength.is_between(0, _SLIGHT, "none"),
+            "worse than chance": strength < 0,
         }
         return [
-            f"After correcting for {tests}, these do {side} than chance: "
-            + ", ".join(
-                f"{name} ({value:.2f})" for name, value in rows["metric", self.measure].rows()
-            )
-            + "."
-            for side, rows in sides.items()
-            if len(rows)
+            f"Scores that do {side}: {', '.join(map(score_name, names))}."
+            for side, kept in sides.items()
+            if len(names := found.filter(kept)["metric"])
         ]
 
     def _row(self, metric: str) -> dict[str, Any]:
         return self.metrics.row(by_predicate=pl.col("metric") == metric, named=True)
-
-    def _figure(self, row: dict[str, Any]) -> str:
-        if row[self.measure] is None or row["low"] is None:
-            return "undefined"
-        return f"{row[self.measure]:.2f} (95% interval {row['low']:.2f} to {row['high']:.2f})"

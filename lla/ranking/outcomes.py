@@ -49,11 +49,16 @@ def read_outcome(analysis: Analysis, given: Any) -> Outcome:
     if len(levels) == 2 and levels.tolist() != [0, 1]:
         values = (values - levels[0]) / (levels[1] - levels[0])
         remarks.append(f"The outcome has two values: {levels[1]:g} is yes and {levels[0]:g} is no.")
+    if len(levels) > 2 and levels[0] < 0:
+        remarks.append(f"In the total, each outcome counts from the lowest, {levels[0]:g}.")
     known = sample_of(analysis, values)
     sample = known.take(places_of(values[known.rows], known.rounds).varied)
     remarks += _round_remarks(analysis, name, known, sample)
     if analysis.learning is not None:
-        remarks.append("The rank is learned, so a judged idea is ranked without its own judgement.")
+        remarks.append(
+            "The rank is learned. For a fair test, a judged idea is ranked here without its own "
+            "judgement, and so not quite as in the list of ideas."
+        )
     chosen = int(values[sample.rows].sum()) if len(levels) == 2 else None
     places = places_of(values[sample.rows], sample.rounds)
     return Outcome(name, values, sample, places, chosen, tuple(remarks))

@@ -10,7 +10,7 @@ from lla.analysis import Analysis
 from lla.analysis.options import check_count
 from lla.analysis.result import check_analysis
 from lla.graph.grouping import ranks_within
-from lla.io.messages import counted
+from lla.io.messages import counted, quoted
 from lla.ranking.candidates import Candidates, candidates_of, describe
 from lla.ranking.coverage import neighbourhoods, spread_out
 from lla.text.ragged import Ints, best_in_group, distinct
@@ -20,6 +20,8 @@ from lla.text.vectors import word_vectors
 _POOL = 4000
 _NAMED_WORDS = 3
 _COMMON = 4
+# More themes than this that a list leaves out would fill a screen.
+_NAMED_THEMES = 60
 
 
 def shortlist(analysis: Analysis, size: int) -> pl.DataFrame:
@@ -55,6 +57,24 @@ def shortlist(analysis: Analysis, size: int) -> pl.DataFrame:
     table = describe(analysis, ideas.rows[picks])
     reasons = pl.Series("reason", _reasons(analysis, table, ideas.rows[picks], turns))
     return table.insert_column(2, reasons)
+
+
+def coverage(analysis: Analysis, ids: pl.Series) -> str:
+    """Say how many themes some ideas reach, and name the others, the largest first."""
+    themes = analysis.themes
+    reached = analysis.ideas.filter(pl.col("id").is_in(ids.implode()))["theme"].drop_nulls()
+    missed = themes.remove(pl.col("theme").is_in(reached.implode())).sort(-pl.col("ideas"), "theme")
+    if missed.is_empty():
+        return "Every theme has an entry." if len(themes) else "The ideas form no themes."
+    names = [
+        f"{quoted(label)} ({counted(n, 'idea')})" for label, n in missed["label", "ideas"].rows()
+    ]
+    if len(names) > _NAMED_THEMES:
+        names[_NAMED_THEMES:] = [f"and {counted(len(names) - _NAMED_THEMES, 'smaller one')}"]
+    return (
+        f"It has entries for {len(themes) - len(missed):,} of the {counted(len(themes), 'theme')}. "
+        f"Left out: {'; '.join(names)}."
+    )
 
 
 def share_out(sizes: Ints, seats: int) -> Ints:
@@ -106,7 +126,7 @@ def _reasons(analysis: Analysis, table: pl.DataFrame, rows: Ints, rounds: Ints) 
         fresh = [word for word in words if word not in earlier][:_NAMED_WORDS]
         theme, where = f"“{idea['theme_label']}”", " in its round" * ("round" in idea)
         if idea["theme"] is None:
-            reason = "Fits no theme, so no other entry speaks for it"
+            reason = "Fits no theme"
         elif not earlier:
             kind, size = (themes[idea["theme"]][name] for name in ("theme_class", "ideas"))
             reason = f"Introduces the {kind} theme {theme} ({counted(size, 'idea')})"

@@ -1,10 +1,12 @@
 """`learn`: rank every idea from a jury's judgements of some."""
 
 from dataclasses import replace
+from threading import Lock
 from typing import Any
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from lla.analysis import Analysis
 from lla.analysis.assembly import with_learned_order
@@ -23,6 +25,8 @@ from lla.text.vectors import Floats
 
 # Too small to pass an unjudged idea, and large enough to part two equal merits.
 _NUDGE = 1e-13
+# The limit on BLAS threads is process-wide, so two fits must not set and restore it at once.
+_FITTING = Lock()
 
 
 def learn(analysis: Analysis, judged: Any) -> Analysis:
@@ -40,7 +44,9 @@ def learn(analysis: Analysis, judged: Any) -> Analysis:
     parsed, judgement = analysis.crowd.parsed, panel.judgement
     default = default_merit(analysis.ideas, parsed.active, analysis.options.paper)
     sample = sample_of(analysis, judgement)
-    training = train(analysis, default, sample, judgement)
+    # BLAS rounds a sum by how it is split among threads, and conjugate gradients magnify that.
+    with _FITTING, threadpool_limits(1, user_api="blas"):
+        training = train(analysis, default, sample, judgement)
     merit, blind = training.merit.copy(), training.merit.copy()
     blind[training.sample.rows] = training.blind_merit.round(9)
     merit[sample.rows] = in_jury_order(merit[sample.rows], judgement[sample.rows], sample.rounds)
@@ -48,9 +54,9 @@ def learn(analysis: Analysis, judged: Any) -> Analysis:
     remarks = list(panel.remarks)
     if not training.target.any():
         where = "" if analysis.rounds is None else " inside a round"
-        remarks.append(f"No two judgements differ{where}. Mark some weak ideas as well as strong.")
+        remarks.append(f"No two judgements differ{where}, so nothing could be learned from them.")
     if len(training.sample) < len(sample):
-        remarks.append(f"The weights come from {counted(len(training.sample), 'idea')} of them.")
+        remarks.append(f"It was learned from {counted(len(training.sample), 'idea')} of them.")
     orders = {"learned": blind, "default": default, "word_count": parsed.tokens.lengths}
     taught = with_learned_order(analysis, training.weights, merit)
     learning = Learning(

@@ -63,7 +63,8 @@ def evaluate(analysis: Analysis, outcome: Any, *, columns: str | Sequence[str] =
         pl.DataFrame({"metric": name, "share_read": SHARES_READ, "share_found": curve})
         for name, (_, _, curve) in measured.items()
     )
-    return Evaluation(truth.name, table, gains, truth.chosen, truth.remarks)
+    learned = analysis.learning is not None
+    return Evaluation(truth.name, table, gains, truth.chosen, truth.remarks, learned)
 
 
 def _metrics(analysis: Analysis, columns: Any, truth: Outcome) -> dict[str, tuple[Floats, int]]:

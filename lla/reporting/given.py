@@ -13,19 +13,20 @@ from lla.io.messages import counted, quoted
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ReadingList(Result):
-    """The frame that `lla.shortlist` returns."""
+    """The frame that `lla.shortlist` returns, and a sentence on the themes that it covers."""
 
     title = "Shortlist"
     entries: pl.DataFrame
+    coverage: str
 
     def tables(self) -> dict[str, pl.DataFrame]:
         return {"shortlist": self.entries}
 
     def summary(self) -> list[str]:
         return [
-            f"A reading list of {counted(len(self.entries), 'idea')} that covers the themes, "
-            "small ones too, and repeats nothing.",
-            "It is not a list of winners.",
+            f"A reading list of {counted(len(self.entries), 'idea')}, chosen to differ from each "
+            "other. It is not a list of winners.",
+            self.coverage,
         ]
 
 
@@ -60,7 +61,9 @@ def _as_result(analysis: Analysis, given: object) -> Result:
         )
     entries = given.with_columns(pl.col("id").cast(pl.String))
     _check_ids(analysis, entries["id"], ReadingList.title)
-    return ReadingList(entries)
+    from lla.ranking.reading_list import coverage
+
+    return ReadingList(entries, coverage(analysis, entries["id"]))
 
 
 def _check_ids(analysis: Analysis, ids: pl.Series, title: str) -> None:

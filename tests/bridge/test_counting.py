@@ -62,9 +62,15 @@ def test_impacts_are_the_plain_ratios(rows):
 @given(st.tuples(*[st.integers(0, 8) | st.integers(0, 3000)] * 4))
 def test_fisher_test_matches_scipy(cells):
     a, b, c, d = cells
-    tails = [fisher_exact([[a, b], [c, d]], side).pvalue for side in ("less", "greater")]
+    expected = fisher_exact([[a, b], [c, d]]).pvalue
     ours = fisher_test(*np.array([[a], [a + b], [a + c], [sum(cells)]], float))
-    assert ours[0] == pytest.approx(min(1, 2 * min(tails)), rel=1e-6, abs=1e-200)
+    assert ours[0] == pytest.approx(expected, rel=1e-6, abs=1e-200)
+
+
+def test_fisher_test_matches_scipy_on_every_small_table():
+    a, b, c, d = np.indices((5, 5, 5, 5)).reshape(4, -1)
+    expected = [fisher_exact(cells.reshape(2, 2)).pvalue for cells in np.array([a, b, c, d]).T]
+    assert fisher_test(a, a + b, a + c, a + b + c + d) == pytest.approx(expected)
 
 
 def test_independent_events_are_not_significant_after_the_correction():

@@ -55,13 +55,16 @@ class Learning(Result):
         return tables | panel if len(self.judges) > 1 else tables
 
     def summary(self) -> list[str]:
-        lines = [
+        return [
             f"The rank was learned from {counted(self.judged, 'judged idea')}, which keep the "
             "jury's order among themselves.",
             *self.remarks,
             *self._accuracy(),
             *self._panel(),
         ]
+
+    def advice(self) -> list[str]:
+        lines = ["Mark some weak ideas as well as strong."] if self.trust == 0 else []
         if len(self.suggestions):
             lines.append(f"Judge next: {listed(self.suggestions['id'].to_list())}.")
         return lines
@@ -78,14 +81,16 @@ class Learning(Result):
             return ["They are too few to test, so the others stay close to the default order."]
         learned, default, length = self.validation.fill_null(0).rows(named=True)
         figure = (
-            f"On judged ideas that it had not seen, its rank correlation with the jury is "
-            f"{learned['correlation']:.2f} (95% interval {learned['low']:.2f} to "
-            f"{learned['high']:.2f}). The default order has {default['correlation']:.2f}, and "
-            f"word count {length['correlation']:.2f}."
+            f"On judged ideas that it had not seen, its agreement with the jury is "
+            f"{learned['correlation']:.2f} (likely between {learned['low']:.2f} and "
+            f"{learned['high']:.2f}), where 0 is chance and 1 is the very same order. The default "
+            f"order has {default['correlation']:.2f}, and word count {length['correlation']:.2f}."
         )
         if self.trust < _TRUSTED:
             doubt = "The judgements show no clear pattern yet, so the others stay near the default "
             return [figure, doubt + "order, and the words for and against may be chance."]
+        if learned["low"] <= 0:
+            return [figure, "That may be chance, and so may the words for and against."]
         sides = [
             f"Words that count {side}: {', '.join(words.head(_NAMED))}."
             for side in ("for", "against")
@@ -104,10 +109,13 @@ class Learning(Result):
             lines[0] += f" {harshest} marks {gap:,.2f} lower than {mildest}."
         if len(compared := self.judges.drop_nulls("agreement").sort("agreement")):
             judge, agreement = compared["judge", "agreement"].row(0)
+            # Of two judges, neither is the odd one out.
+            who = f"The judge who agrees least with the rest, {quoted(judge)}, has"
             lines.append(
-                f"The lowest rank correlation of a judge with the rest is {agreement:.2f}, "
-                f"for {quoted(judge)}."
+                f"{who if len(self.judges) > 2 else 'The two judges have'} an agreement of "
+                f"{agreement:.2f}, where 0 is chance and 1 is the very same order."
             )
         if len(self.disagreements):
-            lines.append(f"They disagree most on {listed(self.disagreements['id'][:3].to_list())}.")
+            ids = listed(self.disagreements["id"][:3].to_list())
+            lines.append(f"The ideas on which they disagree most: {ids}.")
         return lines

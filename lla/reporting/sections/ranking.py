@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from lla.ranking.evaluation import Evaluation
 
 _TESTS = {
-    "auc": "AUC",
-    "correlation": "correlation",
+    "auc": "pairs in the right order",
+    "correlation": "agreement",
     "mean_yes": "mean, chosen",
     "mean_no": "mean, others",
     "effect_size": "effect size",
@@ -21,19 +21,31 @@ _TESTS = {
     "p_adjusted": "corrected p",
     "significant": "beyond chance",
 }
-_FORMATS = {"found in top tenth": "percent", "corrected p": "chance", "effect size": "fixed"}
+_FORMATS = {
+    "pairs in the right order": "percent",
+    "found in top tenth": "percent",
+    "corrected p": "chance",
+    "effect size": "fixed",
+}
 _ORDERS = {"learned": "Learned order", "default": "Default order", "word_count": "Word count"}
 
 
 def evaluation_section(result: "Evaluation", privacy: Privacy) -> Section:
     """Show the gains chart beside each score's figure, and then the tests."""
+    from lla.ranking.evaluation import score_name
+
+    result = result.beside(privacy.analysis)
     metrics = result.metrics.filter(~pl.col("metric").is_in(privacy.author_names))
-    name = pl.col("metric").str.replace_all("_", " ").alias("name")
+    name = (
+        pl.col("metric")
+        .replace({each: score_name(each) for each in metrics["metric"]})
+        .alias("name")
+    )
     leading = ["rank", "word_count"]
     order = [*leading, *(metric for metric in metrics["metric"] if metric not in leading)]
     lines = [
         {
-            "name": metric.replace("_", " "),
+            "name": score_name(metric),
             "points": result.gains.filter(metric=metric)
             .select("share_read", pl.col("share_found").round(4))
             .rows(),
@@ -54,9 +66,9 @@ def evaluation_section(result: "Evaluation", privacy: Privacy) -> Section:
         half=True,
     )
     meaning = (
-        "AUC is the chance that a chosen idea comes before another. Guessing gives 0.5."
+        "How often a chosen idea comes before one that was not chosen. Guessing gives 50%."
         if binary
-        else "Rank correlation with the outcome, from −1 to 1. Guessing gives 0."
+        else "How well the order agrees with the outcome, from −1 to 1. Guessing gives 0."
     )
     figures = metrics.drop_nulls(result.measure).sort(result.measure, "metric", descending=True)
     ranges = block(
@@ -65,7 +77,7 @@ def evaluation_section(result: "Evaluation", privacy: Privacy) -> Section:
         f"{meaning} The line is the 95% interval.",
         items=figures.select(name, "low", "high", value=result.measure, sure="significant"),
         baseline=0.5 if binary else 0,
-        format="fixed",
+        format="percent" if binary else "fixed",
         half=True,
     )
     columns = [pl.col(old).alias(new) for old, new in _TESTS.items() if old in metrics.columns]
@@ -73,8 +85,7 @@ def evaluation_section(result: "Evaluation", privacy: Privacy) -> Section:
     tests = table_block(
         "Tests", metrics.select(name.alias("score"), *columns), note, formats=_FORMATS
     )
-    *findings, verdict = result.summary()
-    return Section(result.title, [verdict, *findings], [gains, ranges, tests])
+    return Section(result.title, result.summary(), [gains, ranges, tests])
 
 
 def learning_section(result: "Learning", privacy: Privacy) -> Section:
@@ -89,7 +100,8 @@ def learning_section(result: "Learning", privacy: Privacy) -> Section:
         block(
             "ranges",
             "Agreement with the jury",
-            "Rank correlation on judged ideas that the order had not seen, with its 95% interval.",
+            "On judged ideas that the order had not seen: 0 is chance, and 1 the very same order. "
+            "The line is the 95% interval.",
             items=orders.select(
                 "low", "high", name=pl.col("order").replace(_ORDERS), value="correlation"
             ),
