@@ -12,9 +12,7 @@ from lla.io.exclusions import set_aside
 from lla.io.ids import choose_ids, repeated
 from lla.io.joins import join_tables
 from lla.io.messages import about, listed
-from lla.io.names import LISTED_COLUMNS, find_column, match_column
-from lla.io.profiles import can_hold_text
-from lla.io.roles import TEXT_ROLES, role_of
+from lla.io.names import find_column, match_column
 from lla.io.sources import read_tables, stack
 from lla.io.table import Hints, Table
 from lla.io.texts import choose_text, join_text
@@ -66,7 +64,7 @@ def read_corpus(
     """
     wanted = [] if text is None else [text] if isinstance(text, str | int) else list(text)
     named = tuple(str(name) for name in (*wanted, id) if name is not None)
-    tables = _with_rows(read_tables(source, Hints(sheet, encoding, named)))
+    tables = _with_rows(read_tables(source, Hints(sheet, encoding, named, ideas=True)))
     id_column, ids = _identify(tables, id)
     ideas = Table(stack(tables), paths=tuple(path for table in tables for path in table.paths))
     own_width = ideas.frame.width
@@ -82,7 +80,9 @@ def read_corpus(
         start += rows.height
     all_texts = pl.concat(texts)
     if not text_optional and not all_texts.str.contains(r"\S").any():
-        raise _no_text(text_columns)
+        raise LlaError(
+            f"There is no text in {listed(text_columns)}. Choose a column with --text / text=."
+        )
 
     reasons = set_aside(ideas, ids, where, exclude_ids, date_order)
     shown = [id_column] if id_column else []
@@ -138,25 +138,7 @@ def _text_parts(
             for name in wanted
         ]
         return [[name] for name in dict.fromkeys(found)]
-    parts = choose_text(table.frame, table.questions, optional=optional)
-    if parts:
-        chosen = [name for part in parts for name in part]
-        noun = "column" if len(chosen) == 1 else "columns"
-        table.notes.append(f"The text is in {noun} {listed(chosen, LISTED_COLUMNS)}.")
-    elif not optional:
-        if blank := [
-            n for n in names if role_of(n) in TEXT_ROLES and not can_hold_text(table.frame[n])
-        ]:
-            raise _no_text(blank)
-        raise LlaError(
-            f"Found no text in the columns {listed(names, LISTED_COLUMNS)}. "
-            "Name the column that holds the ideas with --text / text=."
-        )
-    return parts
-
-
-def _no_text(names: list[str]) -> LlaError:
-    return LlaError(f"There is no text in {listed(names)}. Choose a column with --text / text=.")
+    return choose_text(table, optional=optional)
 
 
 def _notes(tables: list[Table]) -> list[str]:

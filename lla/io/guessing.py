@@ -30,16 +30,16 @@ def ask(problem: str, option: str, choices: Iterable[Choice], multiple: bool = F
     """Return the question that the keyword `option` answers. `problem` is a whole sentence.
 
     >>> print(ask("Two hold text.", "sheet", [Choice("A", "Trees"), Choice("B", "Buses")]))
-    Two hold text. Choose with --sheet / sheet=: 'A' (such as 'Trees'), 'B' (such as 'Buses').
+    Two hold text. Choose from 'A' (such as 'Trees'), 'B' (such as 'Buses') with --sheet / sheet=.
     """
     choices = tuple(choices)
     shown = ", ".join(map(_described, choices[:LISTED_CHOICES]))
     if len(choices) > LISTED_CHOICES:
         shown += f" and {len(choices) - LISTED_CHOICES:,} more"
-    verb = "Choose one or more" if multiple else "Choose"
+    verb = "Choose one or more of" if multiple else "Choose from"
     flag = option.replace("_", "-")
     return Question(
-        f"{problem} {verb} with --{flag} / {option}=: {shown}.", option, choices, multiple
+        f"{problem} {verb} {shown} with --{flag} / {option}=.", option, choices, multiple
     )
 
 

@@ -16,6 +16,9 @@ TOP_ROWS = 50
 ASKING_SHARE = 0.1
 
 _VALUE = re.compile(r"[-+]?\d[\d\s.,:/TZ+-]*")
+_PROMPT = re.compile(
+    r"(?i)[?？؟:*]$|_|\b(your?|ihre?|votre|vos)\b|^(describe|tell us|what|which|how|why)\b"
+)
 _CODE = re.compile(r"\S+@\S+\.\w+|https?://\S+|[0-9a-f-]{24,}|[A-Za-z]+-\d+")
 
 
@@ -68,21 +71,51 @@ def find_start(rows: Sequence[Row], expected: Sequence[str] = ()) -> int:
     return start
 
 
-def is_header(row: Row, recurs: bool, expected: Sequence[str] = ()) -> bool:
+def is_header(row: Row, below: Sequence[Row], recurs: bool, expected: Sequence[str] = ()) -> bool:
     """Tell whether the first row of a table with several columns names them.
 
-    `recurs` says whether one of its cells occurs again further down its column.
+    `below` are the next rows. `recurs` says whether one of its cells occurs again in its column.
 
-    >>> is_header(["Nr", "Anliegen"], False), is_header(["1", "More trees"], False)
-    (True, False)
+    >>> below = [["Ort 2", "Buses at night"]]
+    >>> [is_header(row, below, False) for row in (["Ort", "Anliegen"], ["Nord", "Plant more oaks"])]
+    [True, False]
     """
     cells = filled(row)
     if cells == [str(place) for place in range(len(cells))]:
         return True
-    if known_names(row, expected):
+    # An idea can end in such a word too, as "Longer opening time" and "A shorter street name" do.
+    labels = [cell for cell in cells if len(cell.split()) <= 2 or role_of(cell) is not Role.DETAIL]
+    if known_names(labels, expected) or any(match_column(expected, cell) for cell in cells):
         # Years can name columns, but not the first one.
         return not _VALUE.fullmatch(cells[0])
-    return not (recurs or holds_values(row) or any(map(_CODE.fullmatch, cells)))
+    if recurs or holds_values(row) or any(map(_CODE.fullmatch, cells)):
+        return False
+    columns = [
+        (cell.strip(), others)
+        for place, cell in enumerate(row)
+        if cell and (others := filled([other[place] for other in below]))
+    ]
+    if any(_heads(cell, others) for cell, others in columns):
+        return True
+    return not any(_is_like(cell, others) for cell, others in columns)
+
+
+def _heads(cell: str, others: list[str]) -> bool:
+    """Tell whether a cell stands above numbers, dates or codes, or prompts the cells below it."""
+    if all(_VALUE.fullmatch(other) or _CODE.fullmatch(other) for other in others):
+        return True
+    prompts = sum(_PROMPT.search(other) is not None for other in others)
+    return _PROMPT.search(cell) is not None and prompts <= ASKING_SHARE * len(others)
+
+
+def _is_like(cell: str, others: list[str]) -> bool:
+    """Tell whether a cell is a serial code like those below it, or a phrase of their length."""
+    shape, *shapes = (re.sub(r"\d+", "0", each) for each in (cell, *others))
+    if "0" in shape and set(shapes) == {shape}:
+        return True
+    words, usual = len(cell.split()), median_high(len(other.split()) for other in others)
+    # Labels of two words are common, so such a cell must match its column closely.
+    return (words > 2 and usual > 1 and 4 * words >= usual) or (words == 2 and usual in (2, 3))
 
 
 def is_lone_header(first: str, asking_share: float, expected: Sequence[str] = ()) -> bool:

@@ -7,7 +7,16 @@ import polars as pl
 
 from lla.errors import LlaError
 from lla.io.cells import is_blank
-from lla.io.headers import TOP_ROWS, Row, filled, find_start, is_header, is_lone_header
+from lla.io.dates import as_dates
+from lla.io.headers import (
+    TOP_ROWS,
+    Row,
+    filled,
+    find_start,
+    holds_values,
+    is_header,
+    is_lone_header,
+)
 from lla.io.messages import counted, quoted
 from lla.io.names import name_words, unique_names
 from lla.io.table import Table
@@ -16,6 +25,11 @@ EMPTY = "The file is empty. Export it again, or name another file."
 
 _UNIT = re.compile(r"[-%€$£]|\(\S+\)|\[\S+\]")
 _RULE = re.compile(r":?-{3,}:?")  # Below the header of a Markdown table.
+_TIME_ZONE = re.compile(r"""["']timeZone["']\s*:\s*["']([^"']+)""")
+# SurveyMonkey's labels for a question's only column.
+_ANSWER_LABELS = {"Open-Ended Response", "Response"}
+# In any language, its rows start with the respondent, the collector and two dates.
+_RESPONDENT_CELLS = 4
 _TOTAL = re.compile(r"(?i)((grand )?totals?|totale|sum|summe|gesamt|suma|итого|合計|合计):?")
 
 
@@ -63,7 +77,7 @@ def _take_header(table: Table, expected: Sequence[str]) -> None:
         fallback = ["text"]
     else:
         recurs = any(column.slice(1).eq(column[0]).any() for column in grid if column[0])
-        named = is_header(top, recurs, expected)
+        named = is_header(top, grid.slice(1, TOP_ROWS).rows(), recurs, expected)
         fallback = unique_names([None] * grid.width)
     table.frame = grid.slice(int(named))
     table.frame.columns = unique_names(top) if named else fallback
@@ -81,7 +95,7 @@ def _take_questions(table: Table) -> None:
     """Remove the rows below the header that hold a survey's questions, or units."""
     names = table.frame.columns
     rows = table.frame.head(2).rows()
-    extra = 0
+    extra = int(_labels_answers(table.frame))
     while extra < len(rows) and _continues_header(names, rows[extra]):
         extra += 1
     if len(rows) == 2 and _is_import_row(rows[1]):
@@ -90,7 +104,53 @@ def _take_questions(table: Table) -> None:
         table.frame = table.frame.slice(extra)
         table.notes.append(f"Skipped {counted(extra, 'row')} of labels below the header.")
         if not _is_import_row(rows[0]):
-            table.questions = {n: q for n, q in zip(names, rows[0], strict=True) if q}
+            labels = zip(names, rows[0], strict=True)
+            table.questions = {n: q for n, q in labels if q and q not in _ANSWER_LABELS}
+        if _is_import_row(rows[extra - 1]):
+            _add_offsets(table, rows[extra - 1])
+
+
+def _labels_answers(frame: pl.DataFrame) -> bool:
+    """Tell whether the first row is SurveyMonkey's second header, which has no respondent."""
+    row, *below = frame.head(TOP_ROWS).rows()
+    blanks = next(place for place, cell in enumerate((*row, "")) if cell is not None)
+    if not blanks:
+        return False
+    leading = [name_words(name) for name in frame.columns[:blanks]]
+    if ["collector", "id"] in leading or not _ANSWER_LABELS.isdisjoint(row):
+        return True
+    # The options of one question share its name, so all but the first have none.
+    names_options = any(
+        row[place] and name == f"column_{place + 1}" for place, name in enumerate(frame.columns)
+    )
+    if leading[0] == ["respondent", "id"] and names_options:
+        return True
+    return blanks >= _RESPONDENT_CELLS and any(
+        all(holds_values([cell]) for cell in other[:2]) and all(other[:blanks][:_RESPONDENT_CELLS])
+        for other in below
+    )
+
+
+def _add_offsets(table: Table, imports: Row) -> None:
+    """Write the time zone that Qualtrics gives above a column into its cells, as an offset."""
+    for column, cell in zip(table.frame, imports, strict=True):
+        if not (zone := _TIME_ZONE.search(cell or "")):
+            continue
+        name = zone[1].replace("\\/", "/")
+        try:
+            local = as_dates(column).dt.replace_time_zone(
+                "UTC" if name == "Z" else name, ambiguous="earliest", non_existent="null"
+            )
+        except (LlaError, pl.exceptions.PolarsError):
+            table.notes.append(
+                f"The time zone {quoted(name)} cannot be applied to column {quoted(column.name)}, "
+                "so its times are read as UTC."
+            )
+            continue
+        # A time that has an offset already is not a local one.
+        is_local = column.str.contains(r"^[^+Z]* \d\d?:\d\d(:\d\d)?( ?[AP]M)?$")
+        moments = pl.when(is_local).then(local.dt.strftime("%Y-%m-%d %H:%M:%S%:z"))
+        table.frame = table.frame.with_columns(moments.fill_null(column).alias(column.name))
 
 
 def _is_import_row(row: Row) -> bool:
@@ -105,7 +165,6 @@ def _continues_header(names: list[str], row: Row) -> bool:
         or all(map(_RULE.fullmatch, cells))
         or len(labels.intersection(cells)) >= 2
         or ("ResponseId" in names and "Response ID" in cells)
-        or (row[0] is None and "Open-Ended Response" in cells)
         or (row[0] is None and len(cells) > 1 and all(map(_UNIT.fullmatch, cells)))
     )
 

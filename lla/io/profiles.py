@@ -12,6 +12,16 @@ SAMPLE_VALUES = 2000
 OPEN_WORDS = 2.5
 # A closed question repeats its few options, and hardly ever offers more than this.
 MOST_OPTIONS = 50
+# A rating scale has no more steps than this.
+SCALE_STEPS = 11
+# A cell's start shows its kind, and a name with an address is shorter than this.
+SAMPLE_CHARACTERS = 300
+# Sentences are mostly in lower case, even in German. Names and addresses hardly are.
+PROSE_SHARE = 0.4
+# The lines of an address, or a name and a number, average no more words than this.
+FIELD_WORDS = 3
+# Ideas seldom differ only in a name, so this share of such cells shows a form's wording.
+TEMPLATE_SHARE = 1 / 3
 
 _NOT_WORDS = "|".join(
     [
@@ -26,9 +36,12 @@ _NOT_WORDS = "|".join(
         r"(mr|mrs|ms|miss|mx|dr|prof|cllr|herr|frau|sr|sra|m|mme)\.?",  # A person's "Title".
     ]
 )
-_PERSON = r"^\p{Lu}[\p{Ll}'’.-]+( (\p{Lu}[\p{L}'’.-]*|de|del|van|von|la)){1,3}$"
+_NAME = r"\p{Lu}[\p{L}'’.-]*(,? (\p{Lu}[\p{L}'’.-]*|de|del|van|von|la)\b\.?){1,3}"
+_EMAIL_OR_PHONE = r"\S@\S+\.\S|\+?\d([ ()-]{0,2}\d){8}"
+# Hiragana plays the part of lower case: it spells the grammar, and not the names.
+_PROSE_WORD = r"(^|\s)\p{Ll}[\p{L}\p{M}'’-]*|\p{Hiragana}"
 # Scripts without spaces take about two characters a word.
-_WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,2}|[\S--[\p{Han}\p{Hiragana}\p{Katakana}]]+"
+WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,2}|[\S--[\p{Han}\p{Hiragana}\p{Katakana}]]+"
 
 
 @dataclass(frozen=True)
@@ -36,18 +49,29 @@ class Profile:
     """The shape of a column of words.
 
     `variety` is the share of distinct values, with a list of ticked boxes counted box by box.
+    `holds_names` says that the cells are a few capitalised words, as names and some titles are.
+    `holds_contacts` says that they are addresses, or names in a fixed wording.
+    `cites_contacts` says that most have an e-mail address or a phone number somewhere.
     """
 
     mean_words: float
     variety: float
     options: int
+    repeats: bool
     holds_names: bool
+    holds_contacts: bool
+    cites_contacts: bool
 
     @property
     def is_open(self) -> bool:
         """Whether people wrote the cells freely, rather than picking them from a list."""
         is_varied = self.variety > 0.5 or self.options > MOST_OPTIONS
-        return is_varied and self.mean_words >= OPEN_WORDS and not self.holds_names
+        return is_varied and self.mean_words >= OPEN_WORDS
+
+    @property
+    def is_scale(self) -> bool:
+        """Whether the cells repeat a handful of values."""
+        return self.repeats and self.options <= SCALE_STEPS
 
 
 def can_hold_text(series: pl.Series) -> bool:
@@ -69,14 +93,74 @@ def profile(series: pl.Series) -> Profile | None:
     cell = pl.col("cell")
     cells = as_text(series).str.strip_chars().to_frame("cell").filter(cell != "")
     sample = cells.group_by("cell").len().bottom_k(SAMPLE_VALUES, by=cell.hash())
-    shares = sample.select(
-        other=cell.str.contains(f"(?i)^({_NOT_WORDS})$").mean(),
-        names=cell.str.contains(_PERSON).mean(),
-        words=cell.str.count_matches(_WORD).mean(),
-    )
-    other, names, words = shares.row(0)
-    if other > 0.5:
+    start = cell.str.head(SAMPLE_CHARACTERS)
+    if sample.select(start.str.contains(f"(?i)^({_NOT_WORDS})$").mean()).item() > 0.5:
         return None
+    words, names, contacts, cites = sample.select(
+        words=start.str.count_matches(WORD).mean(),
+        names=start.str.contains(f"^{_NAME}$").mean(),
+        contacts=_is_contact(start).mean(),
+        cites=start.str.contains(_EMAIL_OR_PHONE).mean(),
+    ).row(0)
     boxes = sample.with_columns(cell.str.replace_all(", |;", "|").str.split("|")).explode("cell")
     options = boxes["cell"].n_unique()
-    return Profile(words, options / int(boxes["len"].sum()), options, names > 0.7)
+    return Profile(
+        mean_words=words,
+        variety=options / int(boxes["len"].sum()),
+        options=options,
+        repeats=2 * sample.height <= sample["len"].sum(),
+        holds_names=names > 0.7,
+        # Some people give an address, and others only their name.
+        holds_contacts=contacts > (0.25 if names + contacts > 0.7 else 0.5)
+        or _is_template(sample.select(start).to_series()),
+        cites_contacts=cites > 0.5,
+    )
+
+
+def shares_words(titles: pl.Series, bodies: pl.Series) -> bool:
+    """Tell capitalised titles from people's names: their words recur in lower case in the bodies.
+
+    >>> bodies = pl.Series(["We need safer lanes"])
+    >>> [shares_words(pl.Series([title]), bodies) for title in ("Safer Streets", "Aa Bb")]
+    [True, False]
+    """
+    cell = pl.col("cell")
+    title_words, body_words = (
+        as_text(series)
+        .to_frame("cell")
+        .unique()
+        .bottom_k(SAMPLE_VALUES, by=cell.hash())
+        .select(cell.str.extract_all(r"\p{L}{4,}").explode().drop_nulls())
+        .to_series()
+        for series in (titles, bodies)
+    )
+    known = title_words.str.to_lowercase().is_in(body_words.unique().implode())
+    # A few names, such as Green or Hill, are words too.
+    return 4 * int(known.sum()) > len(known)
+
+
+def _is_contact(cell: pl.Expr) -> pl.Expr:
+    """Tell which cells have a number or an e-mail address, and no sentence around it."""
+    plain = cell.str.replace_all(r"\S+@\S+", "@")
+    words = plain.str.count_matches(WORD)
+    fields = plain.str.count_matches(r"[,;|\n、，،]\s*\S") + 1
+    is_list = (fields > 1) & (words <= FIELD_WORDS * fields)
+    is_prose = plain.str.count_matches(_PROSE_WORD) > PROSE_SHARE * words
+    # A script without capitals shows no prose, so there only a number such as 1-2-3 or 88号 counts.
+    is_address = plain.str.contains(r"\p{Lu}\p{Ll}+,? \p{Lu}|\d-\d+-\d|\d+(号|號|번지|丁目)")
+    return (
+        plain.str.contains(r"[\d@]")
+        & (cell.str.len_chars() < SAMPLE_CHARACTERS)
+        & (is_list | (~is_prose & (is_address | cell.str.contains(_EMAIL_OR_PHONE))))
+    )
+
+
+def _is_template(cells: pl.Series) -> bool:
+    """Tell whether many cells are the same few words around a name, as in "Comment from A B"."""
+    # The first word is capitalised in any case, so it is a name only if no other follows.
+    frames = cells.str.replace(rf" {_NAME}", " _")
+    frames = frames.zip_with(frames != cells, cells.str.replace(rf"^{_NAME}", "_"))
+    frames = frames.filter(frames.str.contains(r"\b\p{Ll}{2}") & (frames != cells))
+    frames = frames.filter(frames.str.count_matches(WORD) <= 5)
+    commonest = frames.unique_counts().max()
+    return isinstance(commonest, int) and commonest > max(1, TEMPLATE_SHARE * len(cells))

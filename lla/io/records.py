@@ -10,15 +10,18 @@ import polars as pl
 from lla.errors import LlaError
 from lla.io.cells import text_series
 from lla.io.layout import EMPTY, table_from_grid
-from lla.io.messages import quoted
 from lla.io.names import unique_names
-from lla.io.roles import TEXT_ROLES, role_of
-from lla.io.table import Table
+from lla.io.roles import INHERITED, TEXT_ROLES, Role, role_of
+from lla.io.table import Hints, Table
+from lla.io.texts import choose_table
+
+# The name of a list that is the whole file.
+TOP_LEVEL = "top level"
 
 _SPACE = re.compile(r"\s*")
 
 
-def read_json(text: str) -> Table:
+def read_json(text: str, hints: Hints | None = None) -> Table:
     """Read JSON or JSON Lines. Numbers stay as they were written, like the cells of a CSV file.
 
     >>> read_json('{"ideas": [{"id": 1, "body": {"en": "Trees"}}]}').frame.to_dicts()
@@ -28,7 +31,14 @@ def read_json(text: str) -> Table:
         values = list(_values(text))
         if not values:
             raise LlaError(EMPTY)
-        return _unwrap(values[0]) if len(values) == 1 else table_from_records(values)
+        lists = _unwrap(values[0]) if len(values) == 1 else {TOP_LEVEL: values}
+        hints = hints or Hints()
+        tables: dict[str, Table] = {}
+        for name, records in lists.items():
+            tables |= (
+                _with_nested(name, records) if hints.ideas else {name: table_from_records(records)}
+            )
+        return choose_table(tables, hints, nested=tables.keys() - lists.keys())
     except json.JSONDecodeError as error:
         raise LlaError(
             f"The file is not valid JSON at line {error.lineno}, column {error.colno} "
@@ -69,31 +79,83 @@ def _fields(record: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield f"{prefix}{key}", value
 
 
-def _unwrap(value: Any) -> Table:
-    """Find the rows in one JSON value, in the shapes that web services and pandas write."""
+def _with_nested(name: str, records: list[Any], around: Table | None = None) -> dict[str, Table]:
+    """Return a list as a table, and one more table for each field that holds lists.
+
+    `around` has a row for each record, with the fields of the record that it is nested in.
+    """
+    if around is None:
+        table = table_from_records(records)
+    else:
+        field = name.rpartition("/")[2]
+        table = table_from_records([r if isinstance(r, dict) else {field: r} for r in records])
+        own = table.frame.columns
+        table.frame = around.frame.select(pl.exclude(own)).hstack(table.frame)
+    items: dict[str, list[Any]] = {}
+    rows: dict[str, list[int]] = {}
+    for row, record in enumerate(records):
+        for key, value in _fields(record) if isinstance(record, dict) else ():
+            if isinstance(value, list) and value:
+                inner = list(_flattened(value))
+                items.setdefault(key, []).extend(inner)
+                rows.setdefault(key, []).extend([row] * len(inner))
+    tables = {name: table}
+    outer = table.frame.drop(items, strict=False)
+    outer = outer.rename(lambda n: INHERITED + n)
+    for key, inner in items.items():
+        # A body may come as a list of its paragraphs.
+        if inner and (isinstance(inner[0], dict) or role_of(key) is not Role.BODY):
+            path = key if name == TOP_LEVEL else f"{name}/{key}"
+            tables |= _with_nested(path, inner, Table(outer[rows[key]] if outer.width else outer))
+    return tables
+
+
+def _flattened(values: list[Any]) -> Iterator[Any]:
+    for value in values:
+        yield from _flattened(value) if isinstance(value, list) else [value]
+
+
+def _unwrap(value: Any) -> dict[str, list[Any]]:
+    """Find the lists of rows in one JSON value, in the shapes that services and pandas write."""
     if not isinstance(value, dict):
-        return table_from_records(value if isinstance(value, list) else [value])
+        return {TOP_LEVEL: value if isinstance(value, list) else [value]}
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
-        return table_from_records([value["columns"], *value["data"]])
+        return {TOP_LEVEL: [value["columns"], *value["data"]]}
     parts = list(value.values())
+    if parts and all(map(_is_idea, parts)):
+        return {TOP_LEVEL: _keyed(value)}
     has_text = any(role_of(key) in TEXT_ROLES for key in value)
     lists = {key: part for key, part in _fields(value) if isinstance(part, list) and part}
-    records = {key: part for key, part in lists.items() if isinstance(part[0], dict)}
-    if not records and len(lists) == len(parts) and len(set(map(len, parts))) == 1:
-        return table_from_records(
-            [dict(zip(value, r, strict=True)) for r in zip(*parts, strict=True)]
-        )
-    if not records and parts and all(isinstance(part, dict) for part in parts):
+    lists |= {
+        key: _keyed(part)
+        for key, part in value.items()
+        if isinstance(part, dict) and len(part) > 1 and all(map(_is_idea, part.values()))
+    }
+    has_records = any(isinstance(part[0], dict) for part in lists.values())
+    if not has_records and lists.keys() == value.keys() and len(set(map(len, parts))) == 1:
+        return {TOP_LEVEL: [dict(zip(value, r, strict=True)) for r in zip(*parts, strict=True)]}
+    if not has_records and parts and all(isinstance(part, dict) for part in parts):
         if not has_text:
-            return table_from_records([{"id": key} | part for key, part in value.items()])
+            return {TOP_LEVEL: _keyed(value)}
         index = dict.fromkeys(row for part in parts for row in part)
-        return table_from_records([{k: part.get(i) for k, part in value.items()} for i in index])
-    is_record = any(role_of(key) in TEXT_ROLES and isinstance(value[key], str) for key in value)
-    if found := records or ({} if is_record else lists):
-        key = max(found, key=lambda key: len(found[key]))
-        table = table_from_records(found[key])
-        table.notes.append(f"Read the list {quoted(key)} of the JSON file.")
-        return table
+        return {TOP_LEVEL: [{k: part.get(i) for k, part in value.items()} for i in index]}
+    if has_records or (lists and not _is_idea(value)) or any(map(_is_text_name, lists)):
+        return lists
     if has_text:
-        return table_from_records([value])
-    return table_from_records([{"id": key, "text": part} for key, part in value.items()])
+        return {TOP_LEVEL: [value]}
+    return {TOP_LEVEL: [{"id": key, "text": part} for key, part in value.items()]}
+
+
+def _is_text_name(key: str) -> bool:
+    return role_of(key) in (Role.IDEA, Role.REMARK)
+
+
+def _is_idea(value: Any) -> bool:
+    """Tell whether a value is one record with a text."""
+    return isinstance(value, dict) and any(
+        isinstance(part, str) and role_of(key) in TEXT_ROLES for key, part in value.items()
+    )
+
+
+def _keyed(records: dict[str, Any]) -> list[Any]:
+    return [{"id": key} | record for key, record in records.items()]

@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum, auto
+from functools import lru_cache
 
 from lla.io.names import name_words
 
@@ -44,7 +45,34 @@ PEOPLE = _words("""
 DETAILS = _words("""
     date datetime time timestamp at created fecha datum url link website uri slug agent
     status state category tags district votes event word term code theme
+    organisation organization company affiliation
 """)
+# Words about the writers, and the organisers' own records. They name columns, sheets and lists.
+PROFILES = _words("""
+    bio bios biography biografía biographie biografie profile profiles profil perfil signature
+    contact contacts contacto contato contatto kontakt kontaktdaten coordonnées yhteystiedot
+    anschrift indirizzo endereço adres osoite контакты адрес 連絡先 住所 联系方式 地址 연락처 주소
+""")
+RECORDS = _words("""
+    log logs changelog audit moderator moderators moderation moderador moderación modérateur admin
+    internal intern interne interno protokoll
+""")
+CROWDS = _words("""
+    users authors members people accounts participants usuarios usuaris utilisateurs utenti nutzer
+    benutzer teilnehmer gebruikers käyttäjät пользователи ユーザー 用户
+""")
+COVERS = _words("readme instructions notes about info metadata codebook legend errors")
+
+_ABOUT_THE_WRITER = re.compile(
+    r"\b(contact|personal) (details|data|info)|\b(contact|reach) you\b|\babout (yourself|you$|me$)"
+    r"|^(your|my) details$|\bjob title$|\byour (full |home |postal )?(name|address|e ?mail|phone)\b"
+)
+# The box beside the last option of a closed question.
+_OTHER = re.compile(r"\b(other|otros?|autres?|sonstiges)( please specify| text| \d+)*$")
+# What web services put around a record's fields.
+_WRAPPER = re.compile(r"^(node|attributes|fields|properties|data)[/.]")
+# The start of the name of a field that a nested row has from the record around it.
+INHERITED = "parent/"
 
 
 class Role(Enum):
@@ -70,16 +98,20 @@ def without_language(name: str) -> str:
     ('title', 'body', 'idea_id')
     """
     languages = "en|es|ca|eu|gl|fr|de|it|pt|nl|sv|fi|pl|cs|ru|tr|ja|zh|ko|ar"
-    return re.sub(rf"(?i)(/[a-z]{{2,3}}|[._]({languages}))([-_][a-z]{{2}})?$", "", name)
+    return re.sub(rf"(?i)(/[a-z]{{2,3}}|[._]({languages}))([-_][a-z]{{2}}|-[a-z]+)?$", "", name)
 
 
+@lru_cache(maxsize=4096)  # Every record of a JSON file repeats the same names.
 def role_of(name: str) -> Role:
     """Return the role that a column's name suggests.
 
     >>> [role_of(name).name for name in ("comment-body", "Idea ID", "author-id", "Why?")]
     ['BODY', 'ID', 'DETAIL', 'UNKNOWN']
     """
-    words = [word for word in name_words(without_language(name)) if word not in FILLERS]
+    if is_private(name) or name.startswith(INHERITED):
+        return Role.DETAIL
+    bare = without_language(_WRAPPER.sub("", name))
+    words = [word for word in name_words(bare) if word not in FILLERS]
     named = {word for word in words if not word.isdigit()}
     rest = named - _SUBJECTS
     if not named:
@@ -98,6 +130,28 @@ def role_of(name: str) -> Role:
     if words[-1] in {*IDS, *PEOPLE} and len(words) <= 4:
         return Role.DETAIL
     return Role.DETAIL if words[-1] in DETAILS and len(words) <= 2 else Role.UNKNOWN
+
+
+def is_private(name: str) -> bool:
+    """Tell whether a name is that of people's details, or of the organisers' records.
+
+    >>> [is_private(name) for name in ("Your details", "user/bio", "Moderator note", "Details")]
+    [True, True, True, False]
+    """
+    words = name_words(name)
+    if _ABOUT_THE_WRITER.search(" ".join(words)):
+        return True
+    is_label = 0 < len(words) <= 3 and not name.endswith("?")
+    return is_label and (words[-1] in PROFILES or not set(words).isdisjoint(RECORDS))
+
+
+def is_other_box(name: str) -> bool:
+    """Tell whether a name is that of a closed question's box for an answer not on its list.
+
+    >>> is_other_box("How do you travel? - Other (please specify) - Text"), is_other_box("Why?")
+    (True, False)
+    """
+    return _OTHER.search(" ".join(name_words(name))) is not None
 
 
 def is_question(name: str) -> bool:

@@ -8,11 +8,15 @@ import polars as pl
 
 @dataclass(frozen=True)
 class Hints:
-    """What the user said about a file. `columns` are names that its header should hold."""
+    """What the user said about a file. `columns` are names that its header should hold.
+
+    `ideas` is false for a table that goes with the ideas, such as a list of events.
+    """
 
     sheet: str | int | None = None
     encoding: str | None = None
     columns: tuple[str, ...] = ()
+    ideas: bool = False
 
 
 @dataclass
