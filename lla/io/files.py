@@ -35,13 +35,22 @@ def read_file(path: Path) -> bytes:
         ) from error
 
 
-def read_stream(stream: IO[Any], *, unpacked: bool = False) -> bytes:
+def read_stream(stream: IO[Any]) -> bytes:
     """Return all that is left in an open file."""
     content = io.BytesIO()
     while block := stream.read(BLOCK_BYTES):
         content.write(block.encode(errors="replace") if isinstance(block, str) else block)
-        limits.check_size(content.tell(), unpacked=unpacked)
+        limits.check_size(content.tell())
     return content.getvalue()
+
+
+def open_archive(data: bytes) -> zipfile.ZipFile:
+    """Open a zip archive, such as an office document, whose members are within the limits."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    size = sum(member.file_size for member in archive.infolist())
+    limits.check_size(size, unpacked=True)
+    limits.check_growth(size, len(data), "Unpack it, or save it as a plain CSV or text file.")
+    return archive
 
 
 def unpack(data: bytes, name: str) -> tuple[bytes, str]:
@@ -51,12 +60,13 @@ def unpack(data: bytes, name: str) -> tuple[bytes, str]:
     >>> unpack(gzip.compress(b"More trees"), "ideas.TXT.gz")
     (b'More trees', '.txt')
     """
+    packed = len(data)
     try:
         if data.startswith(ZIP):
             data, name = _unzip(data, name)
         for start, module in COMPRESSIONS.items():
             if re.match(start, data):
-                data = read_stream(import_module(module).open(io.BytesIO(data)), unpacked=True)
+                data = _inflate(import_module(module).open(io.BytesIO(data)), packed)
     except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as e:
         raise LlaError(
             f"The file is damaged, cut short or locked ({reason(e)}). Export or download it again."
@@ -66,8 +76,7 @@ def unpack(data: bytes, name: str) -> tuple[bytes, str]:
 
 def _unzip(data: bytes, name: str) -> tuple[bytes, str]:
     """Return an archive's only file. An office document is an archive too, and stays whole."""
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    limits.check_size(sum(member.file_size for member in archive.infolist()), unpacked=True)
+    archive = open_archive(data)
     names = archive.namelist()
     if "word/document.xml" in names:
         return data, "document.docx"
@@ -79,4 +88,16 @@ def _unzip(data: bytes, name: str) -> tuple[bytes, str]:
             f"The archive holds {listed(files) or 'no file'}. "
             "Unpack it, and name a file or the folder."
         )
-    return read_stream(archive.open(files[0]), unpacked=True), files[0]
+    return _inflate(archive.open(files[0]), len(data)), files[0]
+
+
+def _inflate(stream: IO[bytes], packed: int) -> bytes:
+    """Unpack a stream. A separator counts as the cell that it will become."""
+    content, cells = io.BytesIO(), 0
+    while block := stream.read(BLOCK_BYTES):
+        content.write(block)
+        cells += len(block) - len(block.translate(None, b"\r\n\t,;|"))
+        limits.check_size(content.tell(), unpacked=True)
+        size = content.tell() + cells * limits.SLOT_BYTES
+        limits.check_growth(size, packed, "Unpack it, and name the file inside.")
+    return content.getvalue()

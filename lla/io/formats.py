@@ -11,6 +11,7 @@ from lla.io.delimited import read_delimited
 from lla.io.documents import DOCUMENTS, document_text, table_from_documents
 from lla.io.files import ZIP, unpack
 from lla.io.frames import with_usable_names
+from lla.io.limits import check_grid, check_growth
 from lla.io.messages import reason
 from lla.io.records import read_json
 from lla.io.table import Hints, Table
@@ -69,8 +70,28 @@ def _read_text(data: bytes, extension: str, hints: Hints) -> Table:
 
 def _read_parquet(data: bytes) -> Table:
     try:
-        return Table(with_usable_names(pl.read_parquet(io.BytesIO(data))))
+        scan = pl.scan_parquet(io.BytesIO(data))
+        check_grid(scan.select(pl.len()).collect().item(), len(scan.collect_schema()), len(data))
+        # Cells that repeat a dictionary's entry share its bytes until they are worked on.
+        frame = with_usable_names(scan.collect())
+        check_growth(sum(map(_text_bytes, frame)), len(data))
+        return Table(frame)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise LlaError(
             f"The file cannot be read as Parquet ({reason(error)}). Export it again."
         ) from error
+
+
+def _text_bytes(column: pl.Series) -> int:
+    """Return the bytes that a column holds once every repeat is written out."""
+    if isinstance(column.dtype, pl.Struct):
+        return sum(map(_text_bytes, column.struct.unnest()))
+    if column.dtype.is_nested():
+        return _text_bytes(column.explode())
+    if column.dtype in (pl.Categorical, pl.Enum):
+        counts = column.rename("value").value_counts()
+        sizes = counts["value"].cast(pl.String).str.len_bytes().cast(pl.Int64)
+        return int((sizes * counts["count"]).sum())
+    if column.dtype in (pl.String, pl.Binary):
+        return int(column.cast(pl.Binary).bin.size().cast(pl.Int64).sum())
+    return 0
