@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import polars as pl
 
 from lla.errors import LlaError
 from lla.io.headers import Row, filled, find_start, is_lone_header
 from lla.io.layout import EMPTY, table_from_grid
+from lla.io.limits import SLOT_BYTES, check_grid, room
 from lla.io.mending import has_wrapped_rows, lacks_first_name, unwrapped
 from lla.io.messages import counted, quoted
-from lla.io.separators import NO_SEPARATOR, find_separator, split_cells, top_rows
+from lla.io.numbers import settle_decimals
+from lla.io.separators import NO_SEPARATOR, find_separator, is_well_formed, split_cells, top_rows
 from lla.io.table import Table
 
 # Holds the header of a very wide survey, and some rows below it.
@@ -21,15 +24,27 @@ TOP_LINES = 400
 MOST_COLUMNS = 16_384
 
 
+class _Layout(NamedTuple):
+    """A file's separator, its header's row and width, its first row's line, and its bytes."""
+
+    separator: str
+    start: int
+    width: int
+    first_line: int
+    size: int
+
+
 def read_delimited(data: bytes, expected: Sequence[str] = (), *, prose: bool = False) -> Table:
     r"""Read UTF-8 text as a table of text cells. `prose` marks a .txt file.
 
     >>> read_delimited(b"sep=;\nid;text\n007;Trees, please\n").frame.rows()
     [('007', 'Trees, please')]
     """
+    lines = data.count(b"\n") + 1
     data = data.lstrip(b"\n").removesuffix(b"\x1a")  # The end-of-file mark of Windows' `copy`.
     if declared := re.match(rb'(?i)"?sep=([\t -~])"?[,;\t]*\n', data):
         data = data[declared.end() :]
+    first_line = lines - data.count(b"\n")
     top = _top_of(data)
     if not re.search(r"[^\s,;]", top):
         raise LlaError(EMPTY)
@@ -49,17 +64,25 @@ def read_delimited(data: bytes, expected: Sequence[str] = (), *, prose: bool = F
     rows = top_rows(top, separator)
     if not any(map(filled, rows)):
         raise LlaError(EMPTY)
-    start = find_start(rows, expected)
+    # Above texts that are cut at many commas, the header must not pass for a narrow title.
+    is_typed = not any(cell and cell.startswith(" ") for cell in next(filter(filled, rows)))
+    uncut = [[cell for cell in row if not (cell or "").startswith(" ")] or row for row in rows]
+    start = find_start(uncut if is_typed and any(map(filled, uncut)) else rows, expected)
     header = rows[start]
+    layout = _Layout(separator, start, len(header), first_line, len(data))
     is_plain = start == 0 and len(header) > 1 and not _is_padded(top, separator, header)
-    grid = _read_regular(data, separator) if is_plain else None
+    grid = _read_regular(data, layout) if is_plain else None
     if grid is None:
         cells = split_cells(data.decode(), separator)
         if _is_padded(top, separator, header):
             unpadded = pl.col("cell").str.strip_prefix(" ")
             cells = cells.with_columns(cell=pl.when("quoted").then("cell").otherwise(unpadded))
-        grid = _arrange(cells, separator, start, len(header), notes)
+        grid = _arrange(cells, layout, notes)
+    if separator != NO_SEPARATOR and lines - data.endswith(b"\n") > grid.height:
+        _check_quotes(grid, layout)
     table = table_from_grid(grid, expected)
+    if separator == ";":
+        table.frame = table.frame.with_columns(settle_decimals(each, ",") for each in table.frame)
     table.notes += notes
     return table
 
@@ -86,8 +109,14 @@ def _read_lines(text: str, expected: Sequence[str]) -> Table:
     return Table(lines.to_frame(), ["Each line is read as one idea."])
 
 
-def _read_regular(data: bytes, separator: str) -> pl.DataFrame | None:
+def _read_regular(data: bytes, layout: _Layout) -> pl.DataFrame | None:
     """Read a well-formed file at full speed, or return None."""
+    separator = layout.separator
+    # Polars would fill short rows to any size, and drop quotation marks from within a cell.
+    if data.count(b"\n") * layout.width * SLOT_BYTES > room(layout.size):
+        return None
+    if layout.width > MOST_COLUMNS or not is_well_formed(data, separator):
+        return None
     try:
         grid = pl.read_csv(data, has_header=False, separator=separator, infer_schema=False)
     except pl.exceptions.PolarsError:
@@ -103,37 +132,177 @@ def _read_regular(data: bytes, separator: str) -> pl.DataFrame | None:
     return grid
 
 
-def _arrange(
-    cells: pl.DataFrame, separator: str, start: int, width: int, notes: list[str]
-) -> pl.DataFrame:
-    """Put cells in a grid, mending the rows whose text was cut at an unquoted separator."""
-    cell = pl.col("cell")
-    in_body = pl.col("row") > start
-    place = pl.int_range(pl.len()).over("row")
-    runs_on = cell.str.starts_with(" ").fill_null(False) & ~pl.col("quoted") & (place > 0)
-    cells = cells.with_columns(runs_on=runs_on & in_body & (pl.len().over("row") > width))
-    if mended := cells.filter("runs_on")["row"].n_unique():
-        cells = cells.group_by((~pl.col("runs_on")).cum_sum(), maintain_order=True).agg(
-            pl.col("row").first(), cell.str.join(separator, ignore_nulls=False)
-        )
-        notes.append(
-            f"Joined the text of {counted(mended, 'row')} again where a {quoted(separator)} "
-            "outside quotation marks had cut it."
-        )
-    rows = cells.group_by("row", maintain_order=True).agg(cell)
-    size = cell.list.len()
+def _arrange(cells: pl.DataFrame, layout: _Layout, notes: list[str]) -> pl.DataFrame:
+    """Put cells in a grid. A row that does not fit the header is mended or refused."""
+    cell, size = pl.col("cell"), pl.col("cell").list.len()
+    rows = cells.group_by("row", maintain_order=True).agg(cell, "quoted")
+    breaks = cell.list.join("").str.count_matches("\n", literal=True)
     is_used = cell.list.join("").str.contains(r"\S")
-    has_surplus = cell.list.slice(width).list.join("").str.contains(r"\S")
-    for uneven, finding in (
-        (size < width, "fewer cells than the header, and are filled with blanks"),
-        (has_surplus, "more cells than the header, which are kept in further columns"),
-    ):
-        if len(found := rows.filter(in_body, is_used, uneven)["row"]):
-            notes.append(
-                f"Some rows have {finding}: {counted(len(found), 'row')}, "
-                f"the first being row {found[0] + 1} of the file."
-            )
+    rows = rows.with_columns(
+        line=pl.col("row") + breaks.cum_sum() - breaks + layout.first_line,
+        in_body=(pl.col("row") > layout.start) & is_used,
+    )
+    rows = _with_cuts_joined(rows, layout, notes)
+    _check_long_rows(rows.filter("in_body"), layout, notes)
+    _check_short_rows(rows.filter("in_body"), layout, notes)
     widest = rows.select(size.max()).item()
     if widest > MOST_COLUMNS:
         raise LlaError(f"A row has {widest:,} cells. Save the file with one idea a row.")
+    check_grid(rows.height, widest, layout.size, "Remove the empty cells from its longest row.")
     return rows.select(cell.list.get(i, null_on_oob=True).alias(str(i)) for i in range(widest))
+
+
+def _with_cuts_joined(rows: pl.DataFrame, layout: _Layout, notes: list[str]) -> pl.DataFrame:
+    """Join a long row's cells where a person would type a separator, if the row then fits.
+
+    That is before a space, or else both there and within a number such as 25,000.
+    """
+    cell, size = pl.col("cell"), pl.col("cell").list.len()
+    body = rows.filter("in_body")
+    # Some programs end each row with a separator, though not the header.
+    ends_open = body.select(((size > layout.width) & cell.list.last().is_null()).sum()).item()
+    width = layout.width + (ends_open > max(body.height / 2, 1))
+    long = body.filter(size > width).select("row", "cell", "quoted").explode("cell", "quoted")
+    if long.is_empty():
+        return rows
+    place = pl.int_range(pl.len()).over("row")
+    before = cell.shift()
+    spaced = (place > 0) & ~pl.col("quoted") & cell.str.starts_with(" ")
+    thousands = (
+        pl.lit(layout.separator == ",")
+        & (place > 0)
+        & ~(pl.col("quoted") | pl.col("quoted").shift())
+        & cell.str.contains(r"^\d{3}\b")
+        & before.str.contains(r"[\s\p{Sc}(]\d{1,3}$")
+    )
+    # The later groups of 1,250,000 follow a bare group, which alone could be a column of numbers.
+    is_group = cell.str.contains(r"^\d{3}\b") & before.str.contains(r"^\d{3}$") & ~pl.col("quoted")
+    is_group = is_group.fill_null(False) & (place > 0)
+    long = long.with_columns(
+        spaced=spaced.fill_null(False),
+        thousands=pl.when(~is_group).then(thousands.fill_null(False)).forward_fill(),
+    )
+    surplus = pl.len().over("row") - width
+    either = pl.col("spaced") | pl.col("thousands")
+    # Empty cells at the end of a row need no place.
+    spare = (pl.len() - 1 - cell.is_not_null().arg_true().last()).over("row")
+    long = long.with_columns(
+        cut=pl.when(pl.col("spaced").sum().over("row") == surplus)
+        .then("spaced")
+        .when(either.sum().over("row") == surplus)
+        .then(either)
+        .when(pl.col("spaced").sum().over("row").is_between(surplus - spare, surplus))
+        .then("spaced")
+        .otherwise(False)
+    ).filter(pl.col("cut").any().over("row"))
+    if long.is_empty():
+        return rows
+    joined = (
+        long.group_by(piece=(~pl.col("cut")).cum_sum(), maintain_order=True)
+        .agg(pl.col("row").first(), cell.fill_null("").str.join(layout.separator))
+        .group_by("row", maintain_order=True)
+        .agg(cell)
+    )
+    notes.append(
+        f"Joined the text of {counted(joined.height, 'row')} again where a "
+        f"{quoted(layout.separator)} outside quotation marks had cut it."
+    )
+    return rows.update(joined, on="row").sort("row")
+
+
+def _check_long_rows(body: pl.DataFrame, layout: _Layout, notes: list[str]) -> None:
+    """Refuse a row with too many cells, unless all are alike and only the header lacks names."""
+    cell = pl.col("cell")
+    long = body.filter(cell.list.slice(layout.width).list.join("").str.contains(r"\S"))
+    if long.is_empty():
+        return
+    if body.height > 1 and body["cell"].list.len().n_unique() == 1:
+        notes.append("The rows have more cells than the header, which are kept in further columns.")
+        return
+    line, cells = long.select("line", "cell").row(0)
+    raise LlaError(
+        f"Line {line:,} has {len(cells):,} cells where the table has {layout.width:,} columns "
+        f"({counted(long.height, 'such row')}). Put quotation marks around each text that holds a "
+        f"{quoted(layout.separator)}, or give the header a name for each column."
+    )
+
+
+def _check_short_rows(body: pl.DataFrame, layout: _Layout, notes: list[str]) -> None:
+    """Refuse a row with too few cells if they are out of place. Others only lack their blanks."""
+    cell = pl.col("cell")
+    is_short = cell.list.len() < layout.width
+    short, full = body.filter(is_short), body.filter(~is_short)
+    if short.is_empty():
+        return
+    if full.height:
+        # A column whose cells all hold a digit, such as ids or dates, shows where a row begins.
+        has_digit = [
+            cell.list.get(place, null_on_oob=True).str.contains(r"\d")
+            for place in range(short["cell"].list.len().max() or 0)  # type: ignore[arg-type]
+        ]
+        is_regular = full.select(
+            (test.all() & test.any()).alias(str(place)) for place, test in enumerate(has_digit)
+        ).row(0)
+        misfits = [~test for test, regular in zip(has_digit, is_regular, strict=True) if regular]
+        # Lines below the last full row are a footer.
+        is_inside = pl.col("line") < full["line"].max()
+        if (broken := short.filter(is_inside, pl.any_horizontal(False, *misfits))).height:
+            line, cells = broken.select("line", "cell").row(0)
+            raise LlaError(
+                f"Line {line:,} ({quoted(filled(cells)[0])}) has too few cells to be a row. If it "
+                "goes on from the line above, put quotation marks around that whole text. "
+                "Otherwise complete or remove it."
+            )
+    notes.append(
+        "Some rows have fewer cells than the header, and are filled with blanks: "
+        f"{counted(short.height, 'row')}, the first on line {short['line'][0]:,}."
+    )
+
+
+def _check_quotes(grid: pl.DataFrame, layout: _Layout) -> None:
+    """Refuse a quoted cell whose further lines are rows of the table: two stray marks made it.
+
+    Such a line has a cell for each column, and a digit wherever the other rows have one.
+    """
+    grid = grid.select(grid.columns[: layout.width])
+    breaks = grid.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True)))
+    breaks = breaks.to_series()
+    in_body = pl.int_range(grid.height, eager=True) > layout.start
+    if not (is_tall := in_body & (breaks > 0)).any():
+        return
+    mark = rf"\x{ord(layout.separator):02x}"
+    # A separator before a space, or within a sum after a word, belongs to a text.
+    typed = r"[,;] |(?:\p{Sc}|\p{L} )\d{1,3}(?:,\d{3})+\b"
+    lines = (
+        grid.with_row_index("row")
+        .filter(is_tall)
+        .select(
+            "row", line=pl.concat_str(pl.exclude("row").fill_null(""), separator=layout.separator)
+        )
+        .with_columns(pl.col("line").str.split("\n").list.slice(1))
+        .explode("line")
+        .filter(pl.col("line").str.contains(r"\S"))
+        .with_columns(cuts=pl.col("line").str.count_matches(mark))
+    )
+    lines = lines.filter((pl.col("cuts") >= layout.width - 1).any().over("row"))
+    if lines.is_empty():
+        return
+    digit = pl.all().str.contains(r"\d") & ~pl.all().str.contains("\n", literal=True)
+    has_digit = grid.filter(in_body).select(digit.all() & digit.any()).row(0)
+    cells = pl.col("line").str.replace_all(typed, " ").str.split(layout.separator)
+    fits = pl.all_horizontal(
+        cells.list.len() == layout.width,
+        *(
+            cells.list.get(place, null_on_oob=True).str.contains(r"\d")
+            for place, needed in enumerate(has_digit)
+            if needed
+        ),
+    )
+    shares = lines.group_by("row", maintain_order=True).agg(share=fits.mean())
+    if len(found := shares.filter(pl.col("share") > 0.5)["row"]):
+        line = layout.first_line + found[0] + int(breaks[: found[0]].sum())
+        raise LlaError(
+            f"A quotation mark on line {line:,} is closed on line {line + breaks[found[0]]:,}, and "
+            "the lines between look like rows. Remove that mark. If they are one text, save the "
+            "table as .xlsx."
+        )

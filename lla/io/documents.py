@@ -1,18 +1,33 @@
 """Documents, each of which is one idea: text, Markdown, HTML, Word and PDF."""
 
+import ctypes
 import io
+import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from lla.errors import LlaError
 from lla.io.cells import text_series
 from lla.io.decoding import to_utf8
-from lla.io.files import read_file, unpack
+from lla.io.files import open_archive, read_file, unpack
 from lla.io.messages import about, counted, listed, reason
 from lla.io.table import Table
 
 DOCUMENTS = (".txt", ".md", ".markdown", ".html", ".htm", ".docx", ".pdf")
+
+_DECLARATION = re.compile(rb"(?i)<meta[^<>]*charset\s*=|<\?xml[^<>]*encoding\s*=")
+# What Word does not show: deleted, moved or hidden text, the prompt of an unfilled field, the
+# second copy of a text box that is kept for older programs, and the readings above a word.
+_UNSEEN = (
+    ".//w:del[*] | .//w:moveFrom[*] | .//w:tr[w:trPr/w:del] | .//w:rt"
+    " | .//w:r[w:rPr/w:vanish[not(@w:val='0' or @w:val='false' or @w:val='off')]]"
+    " | .//w:sdt[w:sdtPr/w:showingPlcHdr[not(@w:val='0' or @w:val='false' or @w:val='off')]]"
+    " | .//*[local-name()='Fallback'][../*[local-name()='Choice']] | .//w:tabs"
+)
+_WORD_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 
 
 def read_folder(folder: Path, encoding: str | None = None) -> Table:
@@ -68,12 +83,10 @@ def document_text(data: bytes, extension: str, encoding: str | None, notes: list
             return _pdf_text(data).strip()
         if extension == ".docx":
             return _word_text(data).strip()
-        text = to_utf8(data, encoding, notes).decode()
         if extension in (".html", ".htm"):
-            from inscriptis import get_text
-
-            text = get_text(text)
-        return text.strip()
+            declared = _DECLARATION.search(data) is not None
+            return _html_text(to_utf8(data, encoding, notes, declared=declared)).strip()
+        return to_utf8(data, encoding, notes).decode().strip()
     except ImportError as error:
         raise LlaError(
             f"Reading {extension} files needs the documents extra. "
@@ -89,18 +102,97 @@ def document_text(data: bytes, extension: str, encoding: str | None, notes: list
         ) from error
 
 
+def _html_text(data: bytes) -> str:
+    from inscriptis import Inscriptis
+    from lxml import html
+
+    if not data.strip():
+        return ""
+    page = html.document_fromstring(data, html.HTMLParser(encoding="utf-8", huge_tree=True))
+    hidden = "//*[@hidden or contains(translate(@style, ' ', ''), 'display:none')]"
+    for element in page.xpath(f"({hidden} | //template)[parent::*]"):
+        element.drop_tree()
+    # Laid out side by side, the lines of neighbouring cells would run into each other.
+    for element in list(page.iter("table", "tr", "td", "th", "caption")):
+        element.tag = "div"
+    return "\n".join(line.strip() for line in Inscriptis(page).get_text().splitlines())
+
+
 def _pdf_text(data: bytes) -> str:
     import pypdfium2
 
     with pypdfium2.PdfDocument(data) as document:
-        text = "\n".join(page.get_textpage().get_text_bounded() for page in document)
+        document.init_forms()
+        parts = []
+        for page in document:
+            parts += [page.get_textpage().get_text_bounded(), *_pdf_answers(document, page)]
+    text = "\n".join(part for part in parts if part).replace("\r\n", "\n").replace("\r", "\n")
     # PDFium marks a hyphen at the end of a line with one of these.
-    return text.replace("\r\n", "\n").replace("\x02", "").replace("\ufffe", "")
+    return text.replace("\x02", "").replace("\ufffe", "")
+
+
+def _pdf_answers(document: Any, page: Any) -> list[str]:
+    """Return what was typed onto a page, from the top down. It is not among the page's own text."""
+    from pypdfium2 import raw
+
+    typed = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
+    unseen = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
+    form, answers = document.formenv, []
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation = raw.FPDFPage_GetAnnot(page, index)
+        kind, text, box = raw.FPDFAnnot_GetSubtype(annotation), "", raw.FS_RECTF()
+        if kind == raw.FPDF_ANNOT_FREETEXT:
+            text = _pdf_string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
+        elif kind == raw.FPDF_ANNOT_WIDGET and not form:
+            text = _pdf_string(raw.FPDFAnnot_GetStringValue, annotation, b"V")
+        elif form and raw.FPDFAnnot_GetFormFieldType(form, annotation) in typed:
+            text = _pdf_string(raw.FPDFAnnot_GetFormFieldValue, form, annotation)
+        if not raw.FPDFAnnot_GetFlags(annotation) & unseen:
+            raw.FPDFAnnot_GetRect(annotation, box)
+            answers.append((-box.top, box.left, text))
+        raw.FPDFPage_CloseAnnot(annotation)
+    return [text for *_, text in sorted(answers)]
+
+
+def _pdf_string(getter: Any, *arguments: Any) -> str:
+    """Call a PDFium function once for the size of its UTF-16 result, and again for the result."""
+    size = getter(*arguments, None, 0)
+    buffer = (ctypes.c_ushort * (size // 2))()
+    getter(*arguments, buffer, size)
+    return bytes(buffer).decode("utf-16-le", "replace").rstrip("\0")
 
 
 def _word_text(data: bytes) -> str:
+    """Return the body as it reads with every tracked change accepted, and then its footnotes."""
     import docx
+    from docx.oxml import parse_xml
+    from docx.oxml.ns import nsmap
+    from lxml.etree import XPath
 
-    # Asking for every paragraph element also finds those in tables.
-    body = docx.Document(io.BytesIO(data)).element.body
-    return "\n".join(paragraph.text for paragraph in body.xpath(".//w:p"))
+    archive = open_archive(data)
+    notes = [name for name in archive.namelist() if re.fullmatch(r"word/(foot|end)notes.xml", name)]
+    parts = [docx.Document(io.BytesIO(data)).element.body]
+    parts += [parse_xml(archive.read(name)) for name in sorted(notes, reverse=True)]
+    for part in parts:
+        for element in XPath(_UNSEEN, namespaces=nsmap)(part):
+            element.getparent().remove(element)
+    return "".join(piece for part in parts for piece in _word_pieces(part))
+
+
+def _word_pieces(element: Any) -> Iterator[str]:
+    """Yield the text below an element. A text box follows the paragraph that it is anchored in."""
+    kind = str(element.tag).rpartition("}")[2]
+    if kind == "t":
+        yield element.text or ""
+    elif kind in _WORD_CHARACTERS:
+        yield _WORD_CHARACTERS[kind]
+    elif kind != "txbxContent":
+        for child in element:
+            yield from _word_pieces(child)
+    if kind == "p":
+        # A paragraph whose mark was deleted runs on into the next.
+        if element.find("{*}pPr/{*}rPr/{*}del") is None:
+            yield "\n"
+        for box in element.iterfind(".//{*}txbxContent"):
+            if next(box.iterancestors("{*}p")) is element:
+                yield from (piece for child in box for piece in _word_pieces(child))

@@ -9,7 +9,7 @@ from lla.io.messages import quoted
 FILE_BYTES = 1_000_000_000
 # Three very long novels. A larger cell is a whole file that was read as one text.
 CELL_BYTES = 10_000_000
-# Real tables pack to a tenth or a twentieth. A file that grows more than this could fill the memory.
+# Real tables pack to a tenth or a twentieth. A file that grows more could fill the memory.
 MOST_GROWTH = 100
 # Any file may grow to this size, which every machine can hold several times over.
 FREE_BYTES = 100_000_000

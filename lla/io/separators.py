@@ -24,7 +24,8 @@ def split_cells(text: str, separator: str) -> pl.DataFrame:
     [(0, '1'), (0, 'a, b'), (1, '2'), (1, '"open')]
     """
     ends = rf"\x{ord(separator):02x}\n"
-    in_quotes = ' *"(?:[^"]|"")*" *'
+    # Within one line, a pair of marks around a word may be left undoubled.
+    in_quotes = rf' *"(?:(?:[^"]|"")*|[^"\n]*(?: "[^"\s{ends}][^"\n]*"[^"\n]*)+)" *'
     whole = pl.Series("cell", [text if text.endswith("\n") else text + "\n"])
     pieces = whole.str.extract_all(f"{in_quotes}[{ends}]|[^{ends}]*[{ends}]").explode()
     cell = pl.col("cell")
@@ -43,6 +44,19 @@ def split_cells(text: str, separator: str) -> pl.DataFrame:
             .then(cell)
         )
     )
+
+
+def is_well_formed(data: bytes, separator: str) -> bool:
+    r"""Tell whether quotation marks stand only around whole cells, and are doubled inside them.
+
+    >>> is_well_formed(b'1,"Say ""no"" now"', ","), is_well_formed(b'1,"Say "no" now"', ",")
+    (True, False)
+    """
+    if b'"' not in data:
+        return True
+    ends = rf"\x{ord(separator):02x}\n"
+    cell = f'(?:"(?:[^"]|"")*"|[^"{ends}]*)'
+    return pl.Series([data]).cast(pl.String).str.contains(f"^{cell}(?:[{ends}]{cell})*$").item()
 
 
 def top_rows(text: str, separator: str) -> list[Row]:

@@ -24,12 +24,10 @@ from lla.io.files import ZIP, open_archive
 from lla.io.layout import EMPTY, table_from_grid
 from lla.io.messages import about, listed, quoted, reason
 from lla.io.names import LISTED_COLUMNS, match_column
+from lla.io.numbers import settle_decimals
 from lla.io.roles import TEXT_ROLES, role_of
 from lla.io.table import Hints, Table
 
-# Written as text, such a number could hold a decimal point or a mark for thousands.
-_AMBIGUOUS = r"^-?\d{1,3}\.\d{3}$"
-_NUMBER = r"^-?(0|[1-9]\d{0,14})(\.\d+)?$"
 # Some programs give every XML tag a prefix.
 _TAG = r"<(?:[A-Za-z0-9]+:)?"
 _ERROR_VALUE = re.compile(
@@ -151,21 +149,15 @@ def _fill_merged(grid: pl.DataFrame, merged: list[tuple[int, int, int]], left: i
 
 def _with_numbers(frame: pl.DataFrame, cells: pl.DataFrame, book: Any, sheet: str) -> pl.DataFrame:
     """Make numbers of the columns that hold numeric cells such as 4.125, which text leaves open."""
-    columns = [
-        column
-        for column in frame.select(pl.col(pl.String))
-        if column.str.contains(_AMBIGUOUS).any() and column.str.contains(_NUMBER).all()
-    ]
+    settled = (settle_decimals(column, ".") for column in frame.select(pl.col(pl.String)))
+    columns = [column for column in settled if column.dtype != pl.String]
     if not columns:
         return frame
     # Read as truth values, numeric cells have one and text cells have none.
     truths = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="boolean").to_polars()
-    numeric = pl.concat(cells[name].filter(truths[name].is_not_null()) for name in cells.columns)
-    return frame.with_columns(
-        column.cast(pl.Float64)
-        for column in columns
-        if column.filter(column.str.contains(_AMBIGUOUS)).is_in(numeric.implode()).all()
-    )
+    texts = pl.concat(cells[name].filter(truths[name].is_null()) for name in cells.columns)
+    typed = texts.filter(texts.str.contains(".", literal=True)).implode()
+    return frame.with_columns(each for each in columns if not frame[each.name].is_in(typed).any())
 
 
 def _measure(data: bytes, sheet: str | int | None) -> tuple[bytes, dict[str, _Extent]]:

@@ -112,10 +112,65 @@ def test_a_header_may_leave_the_index_without_a_name(name, saved):
     assert len(table) == 2
 
 
-def test_ragged_rows_keep_their_cells_and_are_reported(saved):
-    long = read_corpus(saved("id,text,votes\n1,Trees,3\n2,Buses,4,late\n3,Parks,5\n"))
-    assert long.columns.rows() == [("3", None), ("4", "late"), ("5", None)]
-    assert any("more cells" in note and "row 3" in note for note in long.notes)
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("1,3,Spend £25,000\n2,4,Trees", [("1", "3", "Spend £25,000"), ("2", "4", "Trees")]),
+        ("1,3,Spend $1,250,000, now", [("1", "3", "Spend $1,250,000, now")]),
+        (
+            "1,Plant 2,500 oaks,300\n2,Elms,4",
+            [("1", "Plant 2,500 oaks", "300"), ("2", "Elms", "4")],
+        ),
+        ("1,Spend £25,000,\n2,Elms,4", [("1", "Spend £25,000", None), ("2", "Elms", "4")]),
+        ("1,Route 66,100,\n2,Oaks, elms,4,", [("1", "Route 66", "100"), ("2", "Oaks, elms", "4")]),
+        ("1,Oaks,3,x\n2,Elms,4,y", [("1", "Oaks", "3", "x"), ("2", "Elms", "4", "y")]),
+        ('1,"Smart" and "green",3', [("1", '"Smart" and "green"', "3")]),
+        ('1,"Say "no" to it",3', [("1", 'Say "no" to it', "3")]),
+        ('1,"Say "no", twice",3', [("1", 'Say "no", twice', "3")]),
+        ('1,"Oaks,3\n2,"Elms" too",4', [("1", '"Oaks', "3"), ("2", '"Elms" too"', "4")]),
+        ('1,"Dear sir,\nthanks, Jo, Al",3', [("1", "Dear sir,\nthanks, Jo, Al", "3")]),
+        ('1,"Costs:\n1. Spend £25,000",3', [("1", "Costs:\n1. Spend £25,000", "3")]),
+        ('1,"List:\noaks,elms",3', [("1", "List:\noaks,elms", "3")]),
+    ],
+)
+def test_a_text_typed_without_care_stays_whole(content, rows, saved):
+    assert read_table(saved(f"id,text,more\n{content}\n")).rows() == rows
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('id,text\n1,"Free buses\n2,Trees\n3,Pipes of 12"\n4,Lanes\n', "line 2 .* line 4"),
+        ('id,text\n1,"Two\nlines"\n\n2,"Buses\n3,Oaks, elms\n4,12"', "line 5 .* line 7"),
+        ('\nsep=;\ntext;votes\n"Buses;3\nPipes of 12";4\nLanes;5\n', "line 4 .* line 5"),
+        ('name\ttext\nAnn\t"Buses\nBo\tTrees\nCy\tPipes of 12"\n', "line 2 .* line 4"),
+        ('id,text,votes\n1,"A\nB",3\n2,Buses,4,late\n3,Parks,5\n', "Line 4 has 4 cells"),
+        ("id,text,votes\n1,Trees,1,200\n2,Buses,4\n", "Line 2 has 4 cells"),
+        ("id,text,votes\n1,Trees, oaks, 3\n2,Buses,4\n", "Line 2 has 4 cells"),
+        ("id,text\n1,Trees\nand hedges\n2,Buses\n", "Line 3 .'and hedges'. has too few"),
+        ("id,text,votes\n1,Trees\nand hedges,3\n2,Buses,4\n", "Line 3 .*too few"),
+        ("id,text" + "," * 9000 + "\n" + "1,a\n" * 900, "901 rows and 9,002 columns"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_a_row_in_doubt_is_named_by_its_line(content, cause, saved):
+    with pytest.raises(LlaError, match=cause):
+        read_table(saved(content))
+
+
+@pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
+@pytest.mark.parametrize("above", [0, 500])
+def test_one_foreign_byte_garbles_no_other_row(mark, above, saved):
+    good = "1,Más árboles\r\n".encode()
+    path = saved(mark + b"n,text\r\n" + good * above + b"2,Un caf\xe9\r\n" + good * 500)
+    for encoding in (None, "utf-8"):
+        with pytest.raises(LlaError, match=f"(?i)line {above + 2} .*--encoding utf-8:replace"):
+            read_table(path, encoding=encoding)
+    texts = read_table(path, encoding="utf-8:replace")["text"].to_list()
+    assert texts == ["Más árboles"] * above + ["Un caf\ufffd"] + ["Más árboles"] * 500
+
+
+def test_short_rows_are_filled_and_reported(saved):
     short = read_corpus(saved("id,text,votes\n1,Trees,3\n2,Buses\n3,Parks,\n"))
     assert any("fewer cells" in note and "1 row," in note for note in short.notes)
 
@@ -177,3 +232,8 @@ def test_the_only_accent_may_come_late(saved):
 def test_a_text_column_that_is_blank_is_named(saved):
     with pytest.raises(LlaError, match="no text in 'Idea'"):
         read_corpus(saved("id,Idea,votes\n1,,3\n2,,4\n"))
+
+
+def test_semicolons_make_the_comma_a_decimal_mark(saved):
+    table = read_table(saved("id;text;mark\n1;Trees;1,333\n2;Buses;5\n"))
+    assert table["mark"].to_list() == [1.333, 5]
