@@ -23,6 +23,8 @@ class Options:
 
     ``columns`` maps each input column that ``ideas`` carries to its name there. ``paths`` are the
     files that were read, and ``edits`` are the steps of a steering file that have been applied.
+    ``codebook`` has each seeded theme's words, and ``withdrawn`` the withdrawals that hold though
+    their rows are not in this analysis.
     """
 
     method: str = "refined"
@@ -40,6 +42,8 @@ class Options:
     paths: tuple[str, ...] = ()
     edits: tuple[str, ...] = ()
     language_guessed: bool = False
+    codebook: dict[str, str] = field(default_factory=dict)
+    withdrawn: tuple[dict[str, Any], ...] = ()
 
     @property
     def paper(self) -> bool:

@@ -1,6 +1,6 @@
 """`analyze`: check the options, read the source, fit it, and steer the result."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,7 +13,10 @@ from lla.analysis.saving.storage import load
 from lla.analysis.steering.continuity import with_changes
 from lla.analysis.steering.editing import as_mapping
 from lla.analysis.steering.file import apply_steering, read_steering
+from lla.analysis.withdrawals import earlier_analyses, withdraw_again, withdrawals
 from lla.io import read_corpus
+from lla.io.cells import text_series
+from lla.io.ids import check_row_numbers
 from lla.text.reading import Synonyms
 
 
@@ -40,6 +43,7 @@ def analyze(
     stemmer: Any = None,
     where: Any = None,
     exclude_ids: Any = (),
+    restore_ids: Any = (),
     join: Any = (),
     on: str | None = None,
     sheet: str | int | None = None,
@@ -63,6 +67,7 @@ def analyze(
     reading = check_reading(language, stop_words, synonyms, tokenizer, stemmer, steered)
     options = replace(options, language_guessed=not reading.languages)
     codebook = {**_codebook(steered.get("codebook")), **_codebook(codebook)}
+    options = replace(options, codebook={str(k).strip(): _listed(v) for k, v in codebook.items()})
     if previous is not None and not isinstance(previous, Analysis):
         previous = load(previous, tokenizer=tokenizer, stemmer=stemmer)
 
@@ -79,6 +84,7 @@ def analyze(
             passages=passages,
             previous=previous,
             exclude_ids=exclude_ids,
+            restore_ids=restore_ids,
             join=join,
         )
         steer = partial(apply_steering, steering=steered, done=())
@@ -87,7 +93,17 @@ def analyze(
 
     asked |= {"exclude_ids": exclude_ids, "join": join, "on": on}
     asked |= {"sheet": sheet, "encoding": encoding, "text_optional": bool(attributes)}
-    corpus = read_corpus(source, **asked)
+    earlier = earlier_analyses(source, previous)
+    stored = [withdrawals(each) for each in earlier]
+    asked |= {"restore_ids": restore_ids, "withdrawn": [w.id for each in stored for w in each]}
+    corpus = read_corpus(source, author=author, **asked)
+    for each, own in zip(earlier, stored, strict=True):
+        corpus, absent = withdraw_again(corpus, each, own)
+        added = (record for record in absent if record not in options.withdrawn)
+        options = replace(options, withdrawn=(*options.withdrawn, *added))
+    if id is None and corpus.id_column is None:
+        moved = as_mapping(steered.get("move"), "move", "a table")
+        check_row_numbers(corpus.columns, corpus.ids, text_series("id", list(moved)))
     if passages:
         corpus = split_corpus(corpus, reading)
     options = with_columns(options, corpus, attributes, date=date, author=author, within=within)
@@ -95,6 +111,14 @@ def analyze(
     analysis = apply_steering(analysis, steered, previous.options.edits if previous else ())
     report("Done", 1.0)
     return with_changes(analysis, previous) if previous else analysis
+
+
+def _listed(words: Any) -> str:
+    """Return a codebook entry in one spelling, to see later whether it has changed."""
+    each = words.split(",") if isinstance(words, str) else words
+    return (
+        ",".join(sorted(str(word).strip() for word in each)) if isinstance(each, Collection) else ""
+    )
 
 
 def _codebook(given: Any) -> Mapping[Any, Any]:

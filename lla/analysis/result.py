@@ -18,7 +18,9 @@ from lla.analysis.tables.pairs import as_igraph, as_networkx, network_tables, pa
 from lla.analysis.tables.parts import membership_table, subtheme_table
 from lla.errors import LlaError
 from lla.io import as_dates, find_column
-from lla.io.messages import counted, listed, quoted
+from lla.io.cells import text_series
+from lla.io.ids import match_ids, unknown_ids
+from lla.io.messages import counted
 from lla.io.names import match_column
 from lla.text.ragged import Ints
 from lla.text.vectors import Floats
@@ -105,11 +107,10 @@ class Analysis:
     def row_of(self, id: object) -> int:
         """Return the position of an id in ``ideas``."""
         ids = self.ideas["id"]
-        row = ids.index_of(str(id))
+        named = match_ids(text_series("id", [str(id)]), ids).fill_null("")
+        row = ids.index_of(named[0])
         if row is None:
-            raise LlaError(
-                f"There is no idea {quoted(id)}. The ids are like {listed(ids.head(3).to_list())}."
-            )
+            raise LlaError(unknown_ids(named, ids))
         return row
 
     def column(self, name: str) -> pl.Series:

@@ -1,39 +1,71 @@
 """The `lla` command."""
 
+import errno
 import gc
 import os
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import lla
-from lla.cli.parser import build_parser
 from lla.errors import LlaError
 
 # The exit codes that shells give for SIGINT and SIGPIPE.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
+_CANNOT_WRITE = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. Return 0, or 2 when the input or an option is at fault."""
-    options = build_parser().parse_args(arguments)
-    # The engine loads only now, so that --help and a mistyped option answer at once.
-    lla.analyze  # noqa: B018
-    gc.freeze()  # Later searches for garbage, the one at exit too, can skip all that was imported.
-    from lla.analysis.findings import printable
-    from lla.cli import commands
-
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="replace")
     try:
-        getattr(commands, f"run_{options.command}")(options)
-        sys.stdout.flush()
+        try:
+            _run(arguments)
+        finally:
+            if sys.stdout is not None:
+                sys.stdout.flush()
     except LlaError as error:
+        from lla.analysis.findings import printable
+
         print(f"lla: {printable(str(error))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:
+    except OSError as error:
+        if error.errno not in _CANNOT_WRITE:
+            raise
         # Python flushes standard output once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _PIPE_CLOSED
+        if isinstance(error, BrokenPipeError):
+            return _PIPE_CLOSED
+        print(f"lla: Cannot write the output ({error.strerror}). Make room.", file=sys.stderr)
+        return 2
     return 0
+
+
+def _run(arguments: Sequence[str] | None) -> None:
+    from lla.cli.parser import build_parser
+
+    options = build_parser().parse_args(arguments)
+    # The engine loads only now, so that --help and a mistyped option answer at once.
+    with _interrupt_deferred():
+        lla.analyze  # noqa: B018
+        gc.freeze()  # Later searches for garbage, the one at exit too, skip all that was imported.
+        from lla.cli import commands
+
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="replace")
+    getattr(commands, f"run_{options.command}")(options)
+
+
+@contextmanager
+def _interrupt_deferred() -> Iterator[None]:
+    """Hold Ctrl-C back, as a compiled library that is loading turns it into an ImportError."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

@@ -24,12 +24,23 @@ from lla.io.messages import counted
 # The options that `lla.analyze` takes under the same names.
 _PASSED_ON = (
     *("text", "id", "sheet", "encoding", "language", "date_order", "author", "date", "where"),
-    *("exclude_ids", "join", "on", "themes", "steering", "previous", "method", "seed", "within"),
+    *(
+        "exclude_ids",
+        "restore_ids",
+        "join",
+        "on",
+        "themes",
+        "steering",
+        "previous",
+        "method",
+        "seed",
+        "within",
+    ),
     *("attributes", "passages"),
 )
 _FOR_REPORT = ("title", "show", "xlsx", "network", "subthemes")
 _NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".json", ".html", ".gz", ".lla")
-_FURTHER_INPUTS = ("steering", "exclude_ids", "events", "known", "tone_lexicon", "tone_series")
+_FURTHER_INPUTS = ("steering", "events", "known", "tone_lexicon", "tone_series")
 
 
 def run_analyze(options: Namespace) -> None:
@@ -37,7 +48,13 @@ def run_analyze(options: Namespace) -> None:
     check_count(options.top, "--top", 0)
     check_questions(options)
     inputs = [getattr(options, name) for name in _FURTHER_INPUTS]
-    inputs = [*options.files, *options.join, *filter(None, inputs)]
+    inputs = [
+        *options.files,
+        *options.join,
+        *options.exclude_ids,
+        *options.restore_ids,
+        *filter(None, inputs),
+    ]
     if options.out is not None:
         from lla.reporting import check_folder
 
@@ -82,7 +99,7 @@ def run_score(options: Namespace) -> None:
     with _opened(options) as (source, _):
         ideas = lla.score(analysis, source, **reading)
     if options.out is not None:
-        write_csv(ideas, options.out)
+        _write_table(ideas, options.out)
     best = ideas.sort("rank", "id").head(10)
     heading = f"The best of {counted(len(ideas), 'new row')}, ranked among the saved ideas"
     _show([heading, *idea_lines(best)])
@@ -99,7 +116,7 @@ def run_sample(options: Namespace) -> None:
     _show(
         [
             f"Wrote {len(sample):,} ideas to {options.out}.",
-            "Where a theme is wrong, put the right number or label, or 'none', in correct_theme.",
+            "Put the right number or label, or 'none', in correct_theme. Empty means agreed.",
             f"Delete the rows that you do not read. Then: lla check {options.saved} {options.out}",
         ]
     )
@@ -111,7 +128,7 @@ def run_check(options: Namespace) -> None:
     _check_target(options.out, analysis, options.saved, options.coded)
     result = lla.agreement(analysis, options.coded)
     if options.out is not None:
-        write_csv(result.themes, options.out)
+        _write_table(result.themes, options.out)
     rows = result.themes.filter(result.themes["sampled"] > 0)
     lines = [
         f"  {theme:>4}  {agreed:>4} of {sampled:<4} ({low:>4.0%} to {high:>4.0%})  {label}"
@@ -156,8 +173,8 @@ def _opened(options: Namespace) -> Iterator[tuple[Any, list[Path]]]:
 
 
 def _check_target(out: str | None, analysis: Analysis, saved: str, *inputs: str) -> None:
-    """Refuse a CSV file in place of an input or an analysis's own file, or under a false name."""
-    from lla.reporting.ledger import SAVED, read_ledger
+    """Refuse a CSV file in place of a user's file or an analysis's own, or under a false name."""
+    from lla.reporting.ledger import SAVED, TABLES, is_ours, read_ledger
 
     if out is None:
         return
@@ -173,6 +190,21 @@ def _check_target(out: str | None, analysis: Analysis, saved: str, *inputs: str)
         raise LlaError(f"{out} is an input. Choose another --out.")
     if target.name in read_ledger(target.parent):
         raise LlaError(f"{out} belongs to an analysis's output. Choose another --out.")
+    # A device or an empty file holds nobody's work.
+    if target.is_file() and target.stat().st_size:
+        ledger = read_ledger(target.parent, TABLES)
+        if not is_ours(target, ledger):
+            cause = "has changed since lla wrote it" if target.name in ledger else "is not lla's"
+            raise LlaError(
+                f"{out} {cause}, and would be overwritten. Move it away, or choose another --out."
+            )
+
+
+def _write_table(table: Any, out: str) -> None:
+    from lla.reporting.ledger import record_table
+
+    write_csv(table, out)
+    record_table(Path(out))
 
 
 def _show(lines: list[str]) -> None:

@@ -1,6 +1,6 @@
 """The commands and their options. Nothing heavy may be imported here."""
 
-from argparse import ArgumentParser, _ArgumentGroup
+from argparse import Action, ArgumentParser, Namespace, _ArgumentGroup
 from typing import Any, NoReturn
 
 from lla import __version__
@@ -9,9 +9,22 @@ SORTS = ("rank", "mixed_value", "authority", "expertise", "novelty", "value")
 SORTS_BY_CLASS = ("popular", "emerging", "anomalous")
 
 
+class _Once(Action):
+    """Store an option's value, and refuse another, which would silently take its place."""
+
+    def __call__(
+        self, parser: ArgumentParser, options: Namespace, value: Any, flag: str | None = None
+    ) -> None:
+        given = vars(options).setdefault("given_once", {})
+        if given.setdefault(self.dest, value) != value:
+            parser.error(f"{flag} takes one value, and got '{given[self.dest]}' and '{value}'")
+        setattr(options, self.dest, value)
+
+
 class _Parser(ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         super().__init__(allow_abbrev=False, **settings)
+        self.register("action", None, _Once)
 
     def error(self, message: str) -> NoReturn:
         line = "".join(letter if letter.isprintable() else " " for letter in message)
@@ -87,7 +100,11 @@ def _analyze(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("rows and columns").add_argument
     add("--author", metavar="COL", help="count the different people in each theme")
     add("--where", action="append", metavar="TEST", help="keep rows such as 'votes>=5'")
-    add("--exclude-ids", default=(), metavar="IDS", help="leave out these ids, or those in a file")
+    for flag, purpose in (
+        ("--exclude-ids", "withdraw these ids, or those in a file"),
+        ("--restore-ids", "take back the withdrawal of these ids"),
+    ):
+        add(flag, action="append", default=[], metavar="IDS", help=purpose)
     add("--join", action="append", default=[], metavar="FILE", help="add a table's columns")
     add("--on", metavar="COL", help="the key that --join matches")
     add(
@@ -104,7 +121,7 @@ def _analyze(parser: ArgumentParser) -> None:
     add("--themes", type=int, metavar="N", help="find exactly N themes")
     add("--subthemes", action="store_true", help="also find the parts of each theme")
     add("--steering", metavar="FILE", help="a TOML file of seed words, synonyms and edits")
-    add("--previous", metavar="DIR", help="keep the theme numbers and labels of an earlier run")
+    add("--previous", metavar="DIR", help="keep the themes and withdrawals of an earlier run")
     add("--stop-words", action="append", default=[], metavar="WORDS", help="ignore these: a,b,c")
     add("--method", choices=("refined", "paper"), default="refined", help="default: refined")
     add("--seed", type=int, default=0, metavar="N", help="of the search for themes (default 0)")
@@ -147,6 +164,6 @@ def _scheduler(parser: ArgumentParser) -> None:
 def _file_options(group: _ArgumentGroup) -> None:
     add = group.add_argument
     add("--text", action="append", metavar="COL", help="a column that holds the ideas; repeatable")
-    add("--id", metavar="COL", help="the column that names each idea")
+    add("--id", metavar="COL", help="the column that names each idea, or 'row'")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--encoding", metavar="NAME", help="such as cp1252 or shift_jis")

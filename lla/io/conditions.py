@@ -17,6 +17,7 @@ from lla.io.numbers import as_numbers
 
 _ORDERS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _OPERATOR = re.compile("!=|>=|<=|==?|>|<")
+_NUMBER = r"^\W*\d+([ ,.]\d{3})*([.,]\d+)?\W*$"
 # The column of a second test, as in "votes>5 and district=North".
 _FURTHER = re.compile(r"(?i)(?: and | or |[&|,;]+)([^!=<>&|,;]+)[!=<>]")
 
@@ -115,8 +116,15 @@ def _comparable(column: pl.Series, value: str, date_order: str | None) -> tuple[
             )
         try:
             return as_numbers(column), number
-        except LlaError:
+        except LlaError as error:
             if not is_year:
+                raise
+            try:
+                as_dates(column, date_order=date_order)
+            except LlaError:
+                # Neither reading fits every cell. The one that fits most has the right complaint.
+                if 2 * as_text(column).str.contains(_NUMBER).sum() >= column.count():
+                    raise error from None
                 raise
     moment = as_dates(bound, date_order=date_order)[0]
     dates = as_dates(column, date_order=date_order)

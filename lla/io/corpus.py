@@ -8,8 +8,8 @@ from typing import Any
 import polars as pl
 
 from lla.errors import LlaError
-from lla.io.exclusions import set_aside
-from lla.io.ids import choose_ids, repeated
+from lla.io.exclusions import set_aside, withdrawn_rows
+from lla.io.ids import choose_ids, repeated, with_own_ids
 from lla.io.joins import join_tables
 from lla.io.messages import about, listed
 from lla.io.names import find_column, match_column
@@ -24,7 +24,8 @@ class Corpus:
 
     `ids` are unique text. `texts` are "" where blank. `columns` holds every input column but the
     ids and a lone text column named "text". `set_aside` is the reason to leave a row out, or null.
-    `paths` are the files that were read, and `notes` say what was guessed.
+    `paths` are the files that were read, and `notes` say what was guessed. `restored` are the ids
+    whose withdrawal the user took back.
     """
 
     ids: pl.Series
@@ -35,6 +36,7 @@ class Corpus:
     id_column: str | None
     paths: tuple[Path, ...]
     notes: tuple[str, ...]
+    restored: tuple[str, ...] = ()
 
 
 def read_corpus(
@@ -45,6 +47,9 @@ def read_corpus(
     sheet: str | int | None = None,
     where: Any = None,
     exclude_ids: Any = (),
+    restore_ids: Any = (),
+    withdrawn: Sequence[str] = (),
+    author: str | None = None,
     join: Any = (),
     on: str | None = None,
     text_optional: bool = False,
@@ -56,6 +61,7 @@ def read_corpus(
     `text`, `id`, `sheet` and `encoding` are guessed unless given. `where` and `exclude_ids` set
     rows aside, and `date_order` says how `where` reads dates. `join` adds other tables by the key
     `on`. With `text_optional`, a table without text gives blank texts instead of an error.
+    `withdrawn` are the ids that an earlier analysis withdrew, and `author` is never the id column.
 
     >>> table = {"Idea ID": [7, 8], "Title": ["Trees", "Buses"], "Votes": [12, 3]}
     >>> corpus = read_corpus(table, where="votes>=10")
@@ -65,10 +71,11 @@ def read_corpus(
     wanted = [] if text is None else [text] if isinstance(text, str | int) else list(text)
     named = tuple(str(name) for name in (*wanted, id) if name is not None)
     tables = _with_rows(read_tables(source, Hints(sheet, encoding, named, ideas=True)))
-    id_column, ids = _identify(tables, id)
+    id_column, ids, mended = _identify(tables, id, author)
+    numbered = id is None and id_column is None
     ideas = Table(stack(tables), paths=tuple(path for table in tables for path in table.paths))
     own_width = ideas.frame.width
-    join_tables(ideas, ids, id_column, join, on)
+    join_tables(ideas, ids, id_column, join, on, guessed_numbers=numbered)
 
     texts, text_columns, start = [], [], 0
     for table in tables:
@@ -84,8 +91,11 @@ def read_corpus(
             f"There is no text in {listed(text_columns)}. Choose a column with --text / text=."
         )
 
-    reasons = set_aside(ideas, ids, where, exclude_ids, date_order)
-    shown = [id_column] if id_column else []
+    excluded, restored = withdrawn_rows(
+        ideas, ids, id_column, exclude_ids, restore_ids, withdrawn, guessed_numbers=numbered
+    )
+    reasons = set_aside(ideas, excluded, where, date_order)
+    shown = [id_column] if id_column and not mended else []
     shown += text_columns if [name.lower() for name in text_columns] == ["text"] else []
     return Corpus(
         ids=ids,
@@ -96,6 +106,7 @@ def read_corpus(
         id_column=id_column,
         paths=ideas.paths,
         notes=(*_notes(tables), *ideas.notes),
+        restored=restored,
     )
 
 
@@ -106,12 +117,20 @@ def _with_rows(tables: list[Table]) -> list[Table]:
     return tables
 
 
-def _identify(tables: list[Table], wanted: str | None) -> tuple[str | None, pl.Series]:
-    """Return the id column and the ids. Ids that collide across files gain the file's name."""
-    chosen = []
+def _identify(
+    tables: list[Table], wanted: str | None, author: str | None
+) -> tuple[str | None, pl.Series, bool]:
+    """Return the id column, the ids, and whether any was blank or repeated in its file.
+
+    Ids that collide across files gain the file's name.
+    """
+    chosen, mended = [], False
     for table in tables:
         with about(table.name):
-            chosen.append(choose_ids(table.frame, wanted, table.notes))
+            name, given = choose_ids(table.frame, wanted, table.notes, author)
+            own = with_own_ids(table.frame, given, table.notes) if name and not wanted else given
+        chosen.append((name, own))
+        mended |= own is not given
     names = {name for name, _ in chosen}
     ids = pl.concat([own for _, own in chosen])
     if len(tables) > 1 and (None in names or repeated(ids)):
@@ -119,7 +138,7 @@ def _identify(tables: list[Table], wanted: str | None) -> tuple[str | None, pl.S
         ids = pl.concat([f"{table.name}:" + own for table, (_, own) in pairs]).alias("id")
         for table in tables:
             table.notes.append("Each id starts with its file's name, to keep the ids apart.")
-    return names.pop() if len(names) == 1 else None, ids
+    return names.pop() if len(names) == 1 else None, ids, mended
 
 
 def _text_parts(

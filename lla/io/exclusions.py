@@ -2,7 +2,9 @@
 
 import codecs
 import os
+import re
 from collections.abc import Sequence
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +15,7 @@ from lla.io.cells import as_text, text_series
 from lla.io.conditions import apply_where
 from lla.io.files import read_file
 from lla.io.frames import to_list
-from lla.io.headers import known_names
-from lla.io.ids import as_ids, id_candidates
+from lla.io.ids import among, as_typed, check_row_numbers, key_column, match_ids, unknown_ids
 from lla.io.messages import about, counted, listed, quoted
 from lla.io.names import name_words
 from lla.io.sources import TABLE_NAME, read_table
@@ -23,6 +24,8 @@ from lla.io.table import Table
 EXCLUDED = "excluded"
 REJECTED = "rejected by moderator"
 FILTERED = "filtered out"
+# What the reader calls the columns of a file that has no header.
+_OUR_NAME = re.compile(r"text|column_\d+")
 
 # A moderation column's name, and the cells that mark a rejection. A plain "status" or "state" of
 # "rejected" is not here: it says that an idea was not adopted, which is an outcome to study.
@@ -34,12 +37,10 @@ MODERATION = {
 }
 
 
-def set_aside(
-    ideas: Table, ids: pl.Series, where: Any, exclude_ids: Any, date_order: str | None
-) -> pl.Series:
+def set_aside(ideas: Table, excluded: pl.Series, where: Any, date_order: str | None) -> pl.Series:
     """Return why each row is left out, or null, and add the findings to the table's notes."""
     kept, named = apply_where(ideas.frame, () if where is None else where, date_order)
-    rejected = pl.repeat(False, len(ids), eager=True)
+    rejected = pl.repeat(False, len(excluded), eager=True)
     for column in ideas.frame:
         marks = MODERATION.get(" ".join(name_words(column.name)))
         if marks and not any(name_words(name) == name_words(column.name) for name in named):
@@ -50,10 +51,6 @@ def set_aside(
                     f"Left out {counted(int(marked.sum()), 'row')} that a moderator rejected. "
                     f"A --where / where= on column {quoted(column.name)} replaces this rule."
                 )
-    unwanted = _read_ids(exclude_ids, ideas, ids)
-    excluded = ids.is_in(unwanted.implode()) if len(unwanted) else pl.lit(False)
-    if len(unwanted) and len(unknown := unwanted.filter(~unwanted.is_in(ids.implode()))):
-        ideas.notes.append(f"No idea has these ids to exclude: {listed(unknown.to_list())}.")
     reasons = pl.select(
         set_aside=pl.when(excluded)
         .then(pl.lit(EXCLUDED))
@@ -70,48 +67,107 @@ def set_aside(
     return reasons
 
 
-def _read_ids(given: Any, ideas: Table, known: pl.Series) -> pl.Series:
+def withdrawn_rows(
+    ideas: Table,
+    ids: pl.Series,
+    id_column: str | None,
+    exclude_ids: Any,
+    restore_ids: Any,
+    earlier: Sequence[str],
+    *,
+    guessed_numbers: bool,
+) -> tuple[pl.Series, tuple[str, ...]]:
+    """Return which rows are withdrawn, and the ids of the withdrawals that are taken back.
+
+    A row is withdrawn if it is named, or if it is marked so in a table that lla wrote. `earlier`
+    are the ids that a previous analysis withdrew. They may be named though their rows are gone.
+    """
+    marked = pl.repeat(False, len(ids), eager=True)
+    if "set_aside" in ideas.frame.columns:
+        marked = as_typed(ideas.frame["set_aside"]).eq_missing(EXCLUDED)
+    stored = pl.Series(earlier, dtype=pl.String)
+    known = pl.concat([ids, stored.alias(ids.name)])
+    named = _read_ids(exclude_ids, ideas, known, id_column)
+    if guessed_numbers:
+        check_row_numbers(ideas.frame, ids, named)
+    if len(named) and len(unknown := named.filter(~among(named, known))):
+        raise LlaError(
+            f"{unknown_ids(unknown, ids)} Correct --exclude-ids / exclude_ids=, with commas "
+            "between the ids, or name their column with --id / id=."
+        )
+    withdrawn = pl.concat([ids.filter(marked), stored.alias(ids.name)])
+    restored = _read_ids(restore_ids, ideas, withdrawn, id_column)
+    if len(unknown := restored.filter(~among(restored, withdrawn))):
+        raise LlaError(
+            f"No withdrawn idea has the id {listed(unknown.to_list())}. Withdrawn are: "
+            f"{listed(withdrawn.unique(maintain_order=True).to_list(), 20) or 'none'}. "
+            "Correct --restore-ids / restore_ids=, or add --previous / previous=."
+        )
+    if len(both := named.filter(among(named, restored))):
+        raise LlaError(
+            f"Idea {listed(both.to_list())} is both excluded and restored. Name it only once."
+        )
+    if marked.any():
+        marked &= ~among(ids, restored)
+    return (marked | among(ids, named) if len(named) else marked), tuple(restored)
+
+
+def _read_ids(given: Any, ideas: Table, known: pl.Series, id_column: str | None) -> pl.Series:
     """Return the ids that were given, and those in any files among them."""
-    if given is None:
-        given = []
-    values: list[Any] = []
-    items: list[Any] = [given] if isinstance(given, str | int | os.PathLike) else to_list(given)
-    is_lone = len(items) == 1
-    for item in items:
-        if isinstance(item, os.PathLike) or (is_lone and _names_a_file(item, known)):
-            values += _ids_in_file(Path(item), known)
-            ideas.paths += (Path(item),)
-        else:
-            values.append(item)
-    if not values:
+    given = [] if given is None else given
+    items = [given] if isinstance(given, str | Real | os.PathLike) else to_list(given)
+    if not items:
         return known.clear()
-    entries = text_series("id", values).drop_nulls()
-    # "4,17" is two ids, unless an idea has that very id.
-    is_id = entries.str.strip_chars().is_in(known.implode())
-    ids = pl.concat([entries.filter(is_id), entries.filter(~is_id).str.split(",").explode()])
-    return as_ids(ids).drop_nulls().unique(maintain_order=True)
+    typed = text_series("id", [item for item in items if not isinstance(item, os.PathLike)])
+    entries = match_ids(typed, known).drop_nulls()
+    strangers = entries.filter(~among(entries, known))
+    files = [entry for entry in strangers if _names_a_file(entry, known)]
+    parts = [_split(entries.filter(~entries.is_in(files)), known)]
+    for path in (*(item for item in items if isinstance(item, os.PathLike)), *files):
+        parts.append(_ids_in_file(Path(path), known, id_column).alias("id"))
+        ideas.paths += (Path(path),)
+    return pl.concat(parts).drop_nulls().unique(maintain_order=True)
 
 
-def _names_a_file(item: Any, known: pl.Series) -> bool:
-    if not isinstance(item, str) or item in known:
-        return False
-    # A mistyped name must get an error, or the ideas that it lists would reach the report.
-    # The ids of documents are such names too.
-    looks_so = TABLE_NAME.fullmatch(item) and not any(id in known for id in item.split(","))
-    return bool(looks_so) or os.path.isfile(item)  # noqa: PTH113 (any text is safe here)
+def _split(entries: pl.Series, known: pl.Series) -> pl.Series:
+    """Read "4,17" as two ids, unless an idea has that very id."""
+    entries = match_ids(entries, known).drop_nulls()
+    whole = among(entries, known)
+    parts = [part for entry in entries.filter(~whole) for part in entry.split(",")]
+    return pl.concat([entries.filter(whole), match_ids(text_series(entries.name, parts), known)])
 
 
-def _ids_in_file(path: Path, known: pl.Series) -> Sequence[str | None]:
-    """Read a table with an id column, or a bare list with lines or commas between the ids."""
+def _names_a_file(entry: str, known: pl.Series) -> bool:
+    # A mistyped name gets an error about the file. The ids of documents are such names too.
+    looks_so = TABLE_NAME.fullmatch(entry) and not any(id in known for id in entry.split(","))
+    return bool(looks_so) or os.path.isfile(entry)  # noqa: PTH113 (any text is safe here)
+
+
+def _ids_in_file(path: Path, known: pl.Series, ours: str | None) -> pl.Series:
+    """Read a table with an id column, or a bare list: one id a line, or one line of ids."""
     with about(str(path)):
         if not read_file(path).removeprefix(codecs.BOM_UTF8).strip():
-            return []
+            return known.clear()
     frame = read_table(path)
-    if names := id_candidates(frame.columns):
-        return as_ids(frame[names[0]]).to_list()
-    if frame.width > 1 and known_names(frame.columns):
-        raise LlaError(f"{path}: No column holds the ids to exclude. Give one the name 'id'.")
-    # A bare list has no header, so its first line may be among the names.
-    cells = [name for name in frame.columns if name in known]
-    cells += [cell for column in frame for cell in as_ids(column).drop_nulls()]
-    return cells
+    with about(str(path)):
+        if name := key_column(frame, ours):
+            return match_ids(frame[name], known)
+        lines = [
+            [cell for cell in row if cell] for row in frame.select(map(as_typed, frame)).rows()
+        ]
+        # A bare list has no header, so its first line may be among the names.
+        lines.insert(0, [name for name in frame.columns if not _OUR_NAME.fullmatch(name)])
+        lines = [_split(text_series("id", line), known).drop_nulls().to_list() for line in lines]
+        lines = [line for line in lines if line]
+        # Where every id has a digit, a first line without one is a heading.
+        if (
+            len(lines) > 1
+            and known.str.contains(r"\d").all()
+            and not re.search(r"\d", str(lines[0]))
+        ):
+            del lines[0]
+        if len(lines) > 1 and min(map(len, lines)) > 1:
+            raise LlaError(
+                "No column is named for the ids. Give theirs the name 'id', or list one id a line."
+            )
+        return text_series("id", [id for line in lines for id in line])

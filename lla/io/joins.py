@@ -7,15 +7,34 @@ from typing import Any
 import polars as pl
 
 from lla.errors import LlaError
-from lla.io.ids import as_ids, id_candidates, repeated
+from lla.io.guessing import ask, column_choice, take_or_ask
+from lla.io.ids import (
+    among,
+    as_ids,
+    as_typed,
+    check_row_numbers,
+    check_texts,
+    key_column,
+    match_ids,
+    repeated,
+    skeletons,
+    unknown_ids,
+)
 from lla.io.messages import about, counted, listed, quoted
-from lla.io.names import find_column, match_column, unique_names
+from lla.io.names import find_column, match_column, name_words, unique_names
+from lla.io.roles import IDS
 from lla.io.sources import read_tables, stack
 from lla.io.table import Hints, Table
 
 
 def join_tables(
-    ideas: Table, ids: pl.Series, id_column: str | None, sources: Any, on: str | None
+    ideas: Table,
+    ids: pl.Series,
+    id_column: str | None,
+    sources: Any,
+    on: str | None,
+    *,
+    guessed_numbers: bool,
 ) -> None:
     """Add each source's columns to `ideas`, whose rows and their order stay as they are.
 
@@ -30,8 +49,13 @@ def join_tables(
         label = Path(source).name if isinstance(source, str | os.PathLike) else "Joined table"
         with about(label):
             side = stack(tables)
-            left, right = _keys(ideas.frame.columns, side.columns, id_column, on)
-            keys = as_ids(ideas.frame[left]) if left else ids
+            left, right = _keys(ideas.frame.columns, side, id_column, on)
+            keys = as_ids(ideas.frame[left]) if left and left != id_column else ids
+            side = side.with_columns(match_ids(side[right], keys))
+            if guessed_numbers and not left:
+                check_row_numbers(ideas.frame, ids, side[right])
+            if id_column is None and not left:
+                _check_rows(ideas.frame, ids, side, right)
             added, findings = _look_up(keys, side, right)
         stem = label.partition(".")[0].replace("Joined table", "joined")
         names = ideas.frame.columns
@@ -43,22 +67,35 @@ def join_tables(
 
 
 def _keys(
-    ours: list[str], theirs: list[str], id_column: str | None, on: str | None
+    ours: list[str], side: pl.DataFrame, id_column: str | None, on: str | None
 ) -> tuple[str | None, str]:
     """Return the key column on each side. None stands for the ideas' ids."""
     left = match_column(ours, on) if on else None
-    right = match_column(theirs, on or id_column or "id")
+    right = match_column(side.columns, on) if on else None
     if on and not left:
-        right = find_column(theirs, on)
-    right = right or next(iter(id_candidates(theirs)), None)
+        right = find_column(side.columns, on)
+    right = right or key_column(side, id_column)
     if right is None:
-        raise LlaError(f"No column holds the key. Give --on / on= one of {listed(theirs, 20)}.")
+        shared = [name for name in side.columns if match_column(ours, name)]
+        keys = [name for name in shared if set(name_words(name)[-1:]) & set(IDS)]
+        choices = (column_choice(side[name]) for name in shared or side.columns)
+        right = take_or_ask(keys, lambda: ask("No column is plainly the key.", "on", choices))
+        left = left or match_column(ours, right)
     return left, right
+
+
+def _check_rows(ideas: pl.DataFrame, ids: pl.Series, side: pl.DataFrame, key: str) -> None:
+    """Refuse row numbers from another order of the rows, where the table's texts show it."""
+    if match_column(side.columns, "text"):
+        for column in ideas.select(pl.col(pl.String)):
+            check_texts(side, side[key], ids, column)
 
 
 def _look_up(keys: pl.Series, side: pl.DataFrame, key: str) -> tuple[pl.DataFrame, list[str]]:
     """Return the side table's row for each key, and sentences on what did not match."""
-    side = side.with_columns(as_ids(side[key])).drop_nulls(key)
+    keyless = side.filter(pl.col(key).is_null())
+    blanks = sum(any(row) for row in keyless.select(map(as_typed, keyless)).iter_rows())
+    side = side.drop_nulls(key)
     if repeated(side[key]):
         side = side.unique(maintain_order=True)
     if repeats := repeated(side[key]):
@@ -67,15 +104,20 @@ def _look_up(keys: pl.Series, side: pl.DataFrame, key: str) -> tuple[pl.DataFram
             "rows. Keep one row for each, or name another key with --on / on=."
         )
     matched = keys.is_in(side[key].implode()).fill_null(False)
+    strangers, lone = side[key].filter(~among(side[key], keys)), keys.filter(~matched).drop_nulls()
+    if len(near := strangers.filter(among(skeletons(strangers), skeletons(lone)))):
+        raise LlaError(f"{unknown_ids(near, lone)} Write column {quoted(key)} as the ideas do.")
     if not matched.any():
         raise LlaError(
             f"Nothing in column {quoted(key)} ({listed(side[key].head(3).to_list())}) matches the "
             f"ideas ({listed(keys.head(3).to_list())}). Name the shared column with --on / on=."
         )
     findings = [f"Joined on {quoted(key)} to {counted(int(matched.sum()), 'idea')}."]
+    if blanks:
+        findings.append(f"Not joined, as {quoted(key)} is blank: {counted(blanks, 'row')}.")
     for finding, unmatched in (
-        ("No row for", keys.filter(~matched).drop_nulls().unique(maintain_order=True)),
-        ("No idea for", side[key].filter(~side[key].is_in(keys.implode()))),
+        ("No row for", lone.unique(maintain_order=True)),
+        ("No idea for", strangers),
     ):
         if len(unmatched):
             findings.append(

@@ -5,22 +5,28 @@ that has been edited since, is the user's.
 """
 
 import json
+import re
 import zlib
 from contextlib import suppress
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
+from lla.io.writing import whole_file
+
 PAGE, SAVED = "report.html", "analysis.lla"
 # The folder of Parquet files that takes the place of ideas.csv when a cluster writes the ideas.
 PARTS = "ideas"
 LEDGER = ".lla-files.json"
+# Lists the single tables that `lla score` and `lla check` wrote, which no analysis may clear away.
+TABLES = ".lla-tables.json"
 DRAFTS = ".lla-drafts"
+_LITTER = re.compile(r"(?i)\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.directory")
 
 
-def read_ledger(folder: Path) -> dict[str, list[str]]:
+def read_ledger(folder: Path, ledger: str = LEDGER) -> dict[str, list[str]]:
     """Return the fingerprints of each file that lla wrote. A damaged ledger claims none."""
     try:
-        files = json.loads((folder / LEDGER).read_bytes())["files"]
+        files = json.loads((folder / ledger).read_bytes())["files"]
         return {name: list(prints) for name, prints in files.items() if Path(name).name == name}
     except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
         return {}
@@ -33,10 +39,20 @@ def write_ledger(folder: Path, files: dict[str, list[str]]) -> None:
     draft.replace(folder / LEDGER)
 
 
+def record_table(path: Path) -> None:
+    """Note a single table as lla's, so that the same command may write it again."""
+    if path.is_file() and not path.is_symlink():
+        files = read_ledger(path.parent, TABLES) | {path.name: [fingerprint(path)]}
+        with whole_file(path.with_name(TABLES)) as file:
+            file.write(json.dumps({"files": files}, indent=1).encode())
+
+
 def fingerprint(path: Path) -> str:
     """Return a file's fingerprint. Unlike its time, this survives a copy of the folder."""
     if path.is_dir():
-        return " ".join(f"{part.name}={fingerprint(part)}" for part in sorted(path.iterdir()))
+        # File browsers leave such files in any folder that they show.
+        parts = sorted(part for part in path.iterdir() if not _LITTER.fullmatch(part.name))
+        return " ".join(f"{part.name}={fingerprint(part)}" for part in parts)
     checksum = 0
     with path.open("rb") as file:
         while block := file.read(1 << 18):

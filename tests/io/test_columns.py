@@ -141,7 +141,8 @@ def test_faulty_ids_are_refused_if_named_and_reported_if_guessed(ids, fault):
     with pytest.raises(LlaError, match=fault):
         read_corpus(table, id="id")
     corpus = read_corpus(table)
-    assert corpus.ids.to_list() == ["1", "2", "3"]
+    assert corpus.ids.n_unique() == 3
+    assert corpus.ids[ids.index("b")] == "b"
     assert corpus.columns["id"].to_list() == ids
     assert any(fault in note for note in corpus.notes)
 

@@ -1,6 +1,7 @@
 """Files ↔ Dask frames. The client and every worker must see the files under the same paths."""
 
 import glob
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ from lla.io.messages import about, listed, reason
 PART_ROWS, PART_BYTES = 250_000, 30_000_000
 # Larger text files are streamed, and so must be plain UTF-8.
 WHOLE_FILE_BYTES = 50_000_000
+# What file browsers and other writers leave beside the data.
+_NO_DATA = re.compile(r"(?i)[._]|Thumbs\.db$|desktop\.ini$")
 _SEPARATORS = ",;\t|"
 
 
@@ -26,7 +29,7 @@ def find_files(patterns: Sequence[str]) -> list[Path]:
     paths = []
     for pattern in patterns:
         if Path(pattern).is_dir():
-            found = [str(path) for path in Path(pattern).iterdir() if path.name[0] not in "._"]
+            found = [str(p) for p in Path(pattern).iterdir() if not _NO_DATA.match(p.name)]
         else:
             found = [pattern] if Path(pattern).exists() else glob.glob(pattern)  # noqa: PTH207
         if not (files := [Path(name).resolve() for name in sorted(found) if Path(name).is_file()]):

@@ -13,6 +13,7 @@ from lla.analysis.steering.references import find_theme, plain_label
 from lla.analysis.uncertainty import wilson_interval
 from lla.errors import LlaError
 from lla.io import find_column, read_table
+from lla.io.ids import among, check_texts, match_ids, plain_texts, repeated, skeletons, unknown_ids
 from lla.io.messages import about, counted, listed, quoted
 from lla.io.names import match_column
 from lla.text.hashing import hash_strings, mix
@@ -65,7 +66,7 @@ def agreement(analysis: Analysis, coded: Any) -> Agreement:
     """Compare the themes with a coded sample, given as a file or a frame.
 
     ``correct_theme`` holds a theme's number or label, or "none". A row left empty agrees, unless
-    the coder typed over its ``theme`` or ``theme_label``.
+    the coder typed over its ``theme`` or ``theme_label``. An untouched sample is refused.
     """
     table = read_table(coded)
     rows = _rows(check_analysis(analysis), table)
@@ -99,21 +100,35 @@ def agreement(analysis: Analysis, coded: Any) -> Agreement:
 
 
 def _rows(analysis: Analysis, table: pl.DataFrame) -> Ints:
-    """Find the coded rows by id, or by text where a spreadsheet has changed an id such as 007."""
+    """Find the coded rows by id. The text settles an id that a spreadsheet changed, such as 007."""
     ideas = analysis.ideas.select("id", "text", "set_aside").with_row_index("row")
-    ideas = ideas.filter(pl.col("set_aside").is_null())
-    ids = table[find_column(table.columns, "id")].cast(pl.String)
-    rows = ids.replace_strict(ideas["id"], ideas["row"], default=None)
-    if rows.has_nulls() and (name := match_column(table.columns, "text")):
-        first = ideas.unique("text", keep="first")
-        texts = table[name].cast(pl.String)
-        rows = rows.fill_null(texts.replace_strict(first["text"], first["row"], default=None))
-    if rows.has_nulls():
-        unknown = listed(ids.filter(rows.is_null()).to_list())
-        raise LlaError(f"The analysis has no idea {unknown}. Code a sample of this analysis.")
-    if rows.is_empty():
+    ids = match_ids(table[find_column(table.columns, "id")], ideas["id"]).fill_null("")
+    if ids.is_empty():
         raise LlaError("The coded sample has no rows. Make one with lla sample.")
-    return rows.to_numpy()
+    if name := match_column(table.columns, "text"):
+        ids = _ids_by_text(ideas, ids, table[name])
+        check_texts(table, ids, ideas["id"], ideas["text"])
+    ideas = ideas.filter(pl.col("set_aside").is_null())
+    if len(unknown := ids.filter(~among(ids, ideas["id"]))):
+        raise LlaError(f"{unknown_ids(unknown, ideas['id'])} Code a sample of this analysis.")
+    if repeats := repeated(ids):
+        raise LlaError(f"The sample repeats the ids {listed(repeats)}. Keep one row for each.")
+    return ids.replace_strict(ideas["id"], ideas["row"]).to_numpy()
+
+
+def _ids_by_text(ideas: pl.DataFrame, ids: pl.Series, texts: pl.Series) -> pl.Series:
+    """Mend each id for which just one idea has the text and, unless it was rounded, the digits."""
+    ours = pl.DataFrame({"own": ideas["id"], "text": plain_texts(ideas["text"])})
+    ours = ours.with_columns(skeleton=skeletons(ideas["id"]))
+    coded = pl.DataFrame({"id": ids, "text": plain_texts(texts), "skeleton": skeletons(ids)})
+    unknown = ~among(ids, ideas["id"])
+    foreign = ~among(coded["text"], ours["text"]) & (coded["text"] != "") & ~unknown
+    if 2 * foreign.sum() > len(ids):
+        raise LlaError("Most texts of the sample are not this analysis's. Code a sample of it.")
+    for key, doubtful in ((["text"], unknown), (["text", "skeleton"], None)):
+        found = coded.join(ours.unique(key, keep="none"), key, "left", maintain_order="left")["own"]
+        ids = found.zip_with(found.is_not_null() & (True if doubtful is None else doubtful), ids)
+    return ids
 
 
 def _coded_themes(analysis: Analysis, table: pl.DataFrame, rows: Ints, ours: Ints) -> Ints:
@@ -121,8 +136,10 @@ def _coded_themes(analysis: Analysis, table: pl.DataFrame, rows: Ints, ours: Int
     if match_column(table.columns, "correct_theme") or not any(names.values()):
         names["correct_theme"] = find_column(table.columns, "correct_theme")
     theirs = ours.copy()
+    filled = False
     for name in filter(None, names.values()):
         cells = table[name].cast(pl.String).str.strip_chars().fill_null("")
+        filled |= name == names.get("correct_theme") and (cells != "").any()
         for cell in cells.unique(maintain_order=True).filter(
             cells.unique(maintain_order=True) != ""
         ):
@@ -130,4 +147,9 @@ def _coded_themes(analysis: Analysis, table: pl.DataFrame, rows: Ints, ours: Int
             with about(f"Column {quoted(name)}, idea {analysis.ideas['id'][int(rows[at][0])]}"):
                 theme = -1 if plain_label(cell) == _NO_THEME else find_theme(analysis, cell)
             theirs[at & (ours != theme)] = theme
+    if not filled and (theirs == ours).all():
+        raise LlaError(
+            "Nobody has coded this sample: correct_theme is empty, and no theme was changed. "
+            "If you agree with every row, put its theme in correct_theme."
+        )
     return theirs

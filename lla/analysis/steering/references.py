@@ -1,5 +1,6 @@
 """Find the theme that a user means by a number, a label or a word."""
 
+import unicodedata
 from numbers import Integral
 
 import numpy as np
@@ -29,7 +30,7 @@ def find_theme(analysis: Analysis, reference: object) -> int:
 
 def plain_label(label: str) -> str:
     """Return a label without the case and spacing that people type differently."""
-    return " ".join(label.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
 
 
 def _theme_of_words(analysis: Analysis, text: str) -> int | None:

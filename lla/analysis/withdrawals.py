@@ -1,0 +1,240 @@
+"""Carry withdrawals from an analysis into every run that starts from it.
+
+A withdrawn idea is known again by its id where both tables use the same ids, and otherwise by its
+text. Where neither tells which row it is, the run stops.
+"""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from lla.analysis.result import Analysis
+from lla.analysis.saving.storage import FILE_NAME, load
+from lla.errors import LlaError
+from lla.io import Corpus
+from lla.io.cells import as_text
+from lla.io.exclusions import EXCLUDED
+from lla.io.ids import MARK, among, digest, plain_texts, skeletons
+from lla.io.messages import counted, listed, quoted
+
+# A new text that shares this part of their words with a withdrawn one may be its corrected form.
+_ALIKE = 0.6
+# This many ids are enough to tell whether two tables use the same ones.
+_COMPARED = 2000
+
+
+@dataclass(frozen=True)
+class Withdrawal:
+    """A withdrawn idea. It holds digests only, so it can outlive a row that was deleted.
+
+    ``keyed`` says that the id came from the input. ``text`` is the digest of the text, ``cells``
+    that of the other columns, and ``twins`` are the ``cells`` of the kept rows with the same text.
+    """
+
+    id: str
+    keyed: bool
+    text: str
+    cells: str
+    twins: tuple[str, ...]
+
+
+def earlier_analyses(source: Any, previous: Analysis | None) -> list[Analysis]:
+    """Return the analyses that a run starts from: ``previous``, and one whose ideas.csv it reads.
+
+    That table marks its own withdrawn rows. Only the analysis beside it knows of absent ones.
+    """
+    earlier = [] if previous is None else [previous]
+    several = isinstance(source, list | tuple) and all(isinstance(s, os.PathLike) for s in source)
+    for each in source if several else [source]:
+        path = Path(each) if isinstance(each, str | os.PathLike) else Path()
+        if path.name == "ideas.csv" and path.is_file() and (path.parent / FILE_NAME).is_file():
+            with path.open("rb") as file:
+                ours = b"set_aside" in file.readline()
+            if ours and (beside := load(path.parent)).options.withdrawn:
+                earlier.append(beside)
+    return earlier
+
+
+def withdrawals(analysis: Analysis) -> list[Withdrawal]:
+    """Return the withdrawals of the analysis's own rows, and those of rows that it lacked."""
+    absent = [Withdrawal(**record) for record in analysis.options.withdrawn]
+    ideas = analysis.ideas
+    gone = ideas["set_aside"].eq_missing(EXCLUDED)
+    if not gone.any():
+        return absent
+    ids, texts = _ids(analysis), plain_texts(ideas["text"])
+    columns = pl.DataFrame({name: ideas[own] for name, own in analysis.options.columns.items()})
+    twins: dict[str, list[str]] = {}
+    for row in (among(texts, texts.filter(gone)) & ~gone).arg_true():
+        twins.setdefault(texts[row], []).append(_cells(columns, row))
+    present = [
+        Withdrawal(
+            ids[row],
+            analysis.options.id is not None and MARK not in ids[row],
+            digest(texts[row]),
+            _cells(columns, row),
+            tuple(twins.get(texts[row], ())),
+        )
+        for row in gone.arg_true()
+    ]
+    return present + absent
+
+
+def withdraw_again(
+    corpus: Corpus, earlier: Analysis, stored: Sequence[Withdrawal], *, ask: bool = True
+) -> tuple[Corpus, tuple[dict[str, Any], ...]]:
+    """Set the withdrawn rows aside, and return the withdrawals whose rows are absent.
+
+    Without ``ask``, every row that has a withdrawn text and cannot be told apart is set aside.
+    """
+    if not stored:
+        return corpus, ()
+    search = _Search(corpus, earlier, stored)
+    rows: list[int] = []
+    absent = []
+    for withdrawal in stored:
+        if withdrawal.id in corpus.restored:
+            continue
+        found, sure = search.find(withdrawal)
+        if ask:
+            found = search.settle(withdrawal, found, sure)
+        elif not sure:
+            found = [row for row in found if row in search.by_text.get(withdrawal.text, ())]
+        rows += found
+        search.taken.update(found)
+        if not found:
+            # Its row number will be another idea's from now on.
+            numbered = not withdrawal.keyed and MARK not in withdrawal.id
+            id = f"{withdrawal.id}{MARK}{withdrawal.text[:6]}" if numbered else withdrawal.id
+            absent.append(replace(withdrawal, id=id))
+    notes = []
+    if rows:
+        notes.append(f"Still withdrawn: {listed(corpus.ids.gather(rows).to_list())}.")
+    if absent:
+        ids = listed([each.id for each in absent])
+        notes.append(f"Still withdrawn, though not in this input: {ids}.")
+    reasons = corpus.set_aside.cast(pl.String).clone()
+    reasons = reasons.scatter(sorted(set(rows)), EXCLUDED) if rows else reasons
+    held = replace(corpus, set_aside=reasons, notes=(*corpus.notes, *notes))
+    return held, tuple(map(asdict, absent))
+
+
+class _Search:
+    """The rows of a later table, indexed by what a withdrawal remembers."""
+
+    def __init__(self, corpus: Corpus, earlier: Analysis, stored: Sequence[Withdrawal]) -> None:
+        self.corpus, self.texts = corpus, plain_texts(corpus.texts)
+        self.before = pl.DataFrame(
+            {"id": _ids(earlier), "before": plain_texts(earlier.ideas["text"])}
+        )
+        self.named = set(corpus.set_aside.cast(pl.String).eq_missing(EXCLUDED).arg_true())
+        self.taken: set[int] = set()
+        ids = pl.Series([each.id for each in stored])
+        self.by_id = {corpus.ids[row]: row for row in among(corpus.ids, ids).arg_true()}
+        old = self.before.filter(among(self.before["id"], ids))
+        self.old_texts = dict(old.rows())
+        # A text that the earlier analysis had and kept needs no digest.
+        self.fresh = ~among(self.texts, self.before["before"])
+        maybe = self.fresh | among(self.texts, old["before"])
+        if earlier.options.withdrawn:
+            maybe = pl.repeat(True, len(maybe), eager=True)
+        wanted = {each.text for each in stored}
+        self.by_text: dict[str, list[int]] = {}
+        for row, text in zip(maybe.arg_true(), self.texts.filter(maybe), strict=True):
+            if (key := digest(text)) in wanted:
+                self.by_text.setdefault(key, []).append(row)
+        self.same_ids = self._same_ids(ids) if corpus.id_column else False
+
+    def find(self, withdrawal: Withdrawal) -> tuple[list[int], bool]:
+        """Return the rows that may be the withdrawn idea, and whether that is sure."""
+        corpus, own = self.corpus, self.by_id.get(withdrawal.id)
+        rows = [row for row in self.by_text.get(withdrawal.text, ()) if row not in self.taken]
+        keyed = withdrawal.keyed and corpus.id_column is not None
+        if keyed and own is not None and (own in rows or self.same_ids is not False):
+            return [own], True
+        if keyed and self.same_ids:
+            # The same words under another id are another person's, unless the id was respelt.
+            near = skeletons(corpus.ids) == skeletons(pl.Series([withdrawal.id]))[0]
+            others = (near & ~among(corpus.ids, self.before["id"])).arg_true().to_list()
+            same = [row for row in others if row in rows]
+            return same or others, len(same) == 1 or not others
+        if rows:
+            return self._among_twins(withdrawal, rows, own)
+        rows = [own] if keyed and own is not None else self._alike(withdrawal)
+        return rows, not rows
+
+    def settle(self, withdrawal: Withdrawal, rows: list[int], sure: bool) -> list[int]:
+        """Return the rows to set aside. What the user names in this run decides a doubt."""
+        id, own = quoted(withdrawal.id), self.by_id.get(withdrawal.id)
+        renumbered = not withdrawal.keyed and own not in rows and own in self.named
+        if renumbered and self.corpus.id_column is None and self.named.isdisjoint(rows):
+            raise LlaError(
+                f"Row {id} is not the idea that was withdrawn under that number, as the rows have "
+                "moved. That idea stays withdrawn, so leave its number out of --exclude-ids."
+            )
+        if sure:
+            return rows
+        if named := [row for row in rows if row in self.named]:
+            return named[:1]
+        raise LlaError(
+            f"The withdrawn idea {id} may be among {counted(len(rows), 'row')} here: "
+            f"{listed(self.corpus.ids.gather(rows).to_list())}. Name it with --exclude-ids / "
+            f"exclude_ids=, or if it is not, end the withdrawal with --restore-ids {id}."
+        )
+
+    def _same_ids(self, withdrawn: pl.Series) -> bool | None:
+        """Say whether the other ids name the same texts as before, or None if none is shared."""
+        now = pl.DataFrame({"id": self.corpus.ids, "now": self.texts})
+        both = now.filter(~among(now["id"], withdrawn)).join(self.before, "id")
+        if both.is_empty():
+            return None
+        new, old = pl.col("now"), pl.col("before")
+        # One text may be part of the other: a title without its body, or a document's passage.
+        within = new.str.contains(old, literal=True) | old.str.contains(new, literal=True)
+        agree = both.bottom_k(_COMPARED, by="id").select(within.mean()).item()
+        return bool(agree > 0.5)
+
+    def _among_twins(
+        self, withdrawal: Withdrawal, rows: list[int], own: int | None
+    ) -> tuple[list[int], bool]:
+        """Tell a withdrawn row from other people's rows with the same text, by its other cells."""
+        rows = sorted(rows, key=lambda row: (row == own, row in self.named))
+        cells = {row: _cells(self.corpus.columns, row) for row in rows}
+        twins, left = list(withdrawal.twins), []
+        for row in rows:
+            if cells[row] in twins:
+                twins.remove(cells[row])
+            else:
+                left.append(row)
+        if same := [row for row in left if cells[row] == withdrawal.cells]:
+            return same[-1:], True
+        return left, not left or (len(left) == 1 and not twins)
+
+    def _alike(self, withdrawal: Withdrawal) -> list[int]:
+        """Find the new texts that may be the withdrawn one, corrected, cut or added to."""
+        if not (old := self.old_texts.get(withdrawal.id)):
+            return []
+        words, text = sorted(set(old.split())), pl.col("text")
+        theirs = text.str.split(" ").list.unique()
+        shared = theirs.list.eval(pl.element().is_in(words)).list.sum()
+        alike = shared >= _ALIKE * (theirs.list.len() + len(words) - shared)
+        for whole, part in ((text, pl.lit(old)), (pl.lit(old), text)):
+            alike |= (whole + " ").str.starts_with(part + " ") & part.str.contains(" ")
+        new = self.texts.to_frame("text").with_row_index("row").filter(self.fresh)
+        return new.filter(alike)["row"].to_list()
+
+
+def _ids(analysis: Analysis) -> pl.Series:
+    """Return the id that each row had in the input."""
+    return analysis.ideas["document" if analysis.options.passages else "id"]
+
+
+def _cells(columns: pl.DataFrame, row: int) -> str:
+    # An index that pandas wrote changes with the order of the rows.
+    names = sorted(n for n in columns.columns if not re.fullmatch("column_1|Unnamed: 0", n))
+    return digest("\x1f".join(as_text(columns[name].slice(row, 1))[0] or "" for name in names))
