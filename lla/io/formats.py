@@ -20,6 +20,7 @@ from lla.io.writing import without_guards
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _JSON = re.compile(rb'\s*(\{\s*"|\[\s*[\[{"\]])')
+_JSON_NAMES = (".json", ".jsonl", ".ndjson")
 _MARKUP = re.compile(rb"(?i)\s*<(!doctype|html|\?xml|table)|\{\\rtf")
 _BINARY = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|SQLite format|\$FL2|7z\xbc|Rar!|\x28\xb5\x2f\xfd")
 _USE_A_TABLE = "Export the ideas as CSV, xlsx, JSON or Parquet."
@@ -37,7 +38,7 @@ def read_content(data: bytes, name: str, hints: Hints) -> Table:
     notes: list[str] = []
     if data.startswith((ZIP, _OLD_OFFICE)) and extension != ".docx":
         return read_workbook(data, hints)
-    if hints.sheet is not None:
+    if hints.sheet is not None and not (extension in _JSON_NAMES or _JSON.match(data)):
         notes.append("The file is not a workbook, so --sheet / sheet= has no effect.")
     if data.startswith(b"PAR1") or extension == ".parquet":
         table = _read_parquet(data)
@@ -59,8 +60,8 @@ def _read_text(data: bytes, extension: str, hints: Hints) -> Table:
         data = data.lstrip().partition(b"\n")[2].rstrip().removesuffix(b"```")
     if _MARKUP.match(data):
         raise LlaError(f"The file holds a web page, XML or rich text, not a table. {_USE_A_TABLE}")
-    if extension in (".json", ".jsonl", ".ndjson") or _JSON.match(data):
-        return read_json(data.decode())
+    if extension in _JSON_NAMES or _JSON.match(data):
+        return read_json(data.decode(), hints)
     table = read_delimited(data, hints.columns, prose=extension == ".txt")
     if {"id", "text", "rank"} <= set(table.frame.columns):
         # An ideas.csv that we wrote, whose apostrophes are not the authors'.

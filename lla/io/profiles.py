@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from lla.io.cells import as_text
+from lla.io.roles import REMARKS
 
 # Enough distinct values to tell prose from codes. They are picked by hash, not by position.
 SAMPLE_VALUES = 2000
@@ -58,6 +59,7 @@ class Profile:
     variety: float
     options: int
     repeats: bool
+    is_capitalised: bool
     holds_names: bool
     holds_contacts: bool
     cites_contacts: bool
@@ -96,8 +98,9 @@ def profile(series: pl.Series) -> Profile | None:
     start = cell.str.head(SAMPLE_CHARACTERS)
     if sample.select(start.str.contains(f"(?i)^({_NOT_WORDS})$").mean()).item() > 0.5:
         return None
-    words, names, contacts, cites = sample.select(
+    words, capitals, names, contacts, cites = sample.select(
         words=start.str.count_matches(WORD).mean(),
+        capitals=start.str.contains(r"^\p{Lu}").mean(),
         names=start.str.contains(f"^{_NAME}$").mean(),
         contacts=_is_contact(start).mean(),
         cites=start.str.contains(_EMAIL_OR_PHONE).mean(),
@@ -109,12 +112,24 @@ def profile(series: pl.Series) -> Profile | None:
         variety=options / int(boxes["len"].sum()),
         options=options,
         repeats=2 * sample.height <= sample["len"].sum(),
+        is_capitalised=capitals > 0.7,
         holds_names=names > 0.7,
         # Some people give an address, and others only their name.
         holds_contacts=contacts > (0.25 if names + contacts > 0.7 else 0.5)
         or _is_template(sample.select(start).to_series()),
         cites_contacts=cites > 0.5,
     )
+
+
+def labels_comments(titles: pl.Series) -> bool:
+    """Tell whether titles say that a row is a comment, and perhaps whose, and not what it is about.
+
+    >>> [labels_comments(pl.Series([title])) for title in ("Comment from Aa", "Compost bins")]
+    [True, False]
+    """
+    words = "|".join(rf"\b{word}\b" if word.isascii() else word for word in REMARKS)
+    marked = as_text(titles).unique().str.contains(f"(?i){words}")
+    return 2 * marked.sum() > marked.count()
 
 
 def shares_words(titles: pl.Series, bodies: pl.Series) -> bool:

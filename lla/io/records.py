@@ -10,6 +10,7 @@ import polars as pl
 from lla.errors import LlaError
 from lla.io.cells import text_series
 from lla.io.layout import EMPTY, table_from_grid
+from lla.io.limits import SLOT_BYTES, check_grid
 from lla.io.names import unique_names
 from lla.io.roles import INHERITED, TEXT_ROLES, Role, role_of
 from lla.io.table import Hints, Table
@@ -17,14 +18,16 @@ from lla.io.texts import choose_table
 
 # The name of a list that is the whole file.
 TOP_LEVEL = "top level"
+# More lists than this are one for each person or place, and no menu to choose from.
+MOST_LISTS = 200
 
 _SPACE = re.compile(r"\s*")
 
 
-def read_json(text: str, hints: Hints | None = None) -> Table:
+def read_json(text: str, hints: Hints) -> Table:
     """Read JSON or JSON Lines. Numbers stay as they were written, like the cells of a CSV file.
 
-    >>> read_json('{"ideas": [{"id": 1, "body": {"en": "Trees"}}]}').frame.to_dicts()
+    >>> read_json('{"ideas": [{"id": 1, "body": {"en": "Trees"}}]}', Hints()).frame.to_dicts()
     [{'id': '1', 'body/en': 'Trees'}]
     """
     try:
@@ -32,7 +35,7 @@ def read_json(text: str, hints: Hints | None = None) -> Table:
         if not values:
             raise LlaError(EMPTY)
         lists = _unwrap(values[0]) if len(values) == 1 else {TOP_LEVEL: values}
-        hints = hints or Hints()
+        _check_lists(len(lists))
         tables: dict[str, Table] = {}
         for name, records in lists.items():
             tables |= (
@@ -52,13 +55,26 @@ def table_from_records(records: Sequence[Any]) -> Table:
     """Make a row of each record. A nested field gets a name such as `title/en`."""
     if records and all(isinstance(record, list) for record in records):
         places = range(max(map(len, records)))
+        _check_size(len(records), len(places), sum(map(len, records)))
         cells = [[row[i] if i < len(row) else None for row in records] for i in places]
         return table_from_grid(pl.DataFrame(text_series(str(i), cells[i]) for i in places))
     rows = [dict(_fields(r)) if isinstance(r, Mapping) else {"text": r} for r in records]
     keys = list(dict.fromkeys(key for row in rows for key in row))
+    _check_size(len(rows), len(keys), sum(map(len, rows)))
     names = unique_names(text_series("", keys))
     columns = zip(keys, names, strict=True)
     return Table(pl.DataFrame([text_series(n, [row.get(k) for row in rows]) for k, n in columns]))
+
+
+def _check_size(rows: int, columns: int, values: int) -> None:
+    check_grid(rows, columns, values * SLOT_BYTES, "Give every record the same fields.")
+
+
+def _check_lists(count: int) -> None:
+    if count > MOST_LISTS:
+        raise LlaError(
+            f"The JSON holds more than the limit of {MOST_LISTS} lists. Give one list of records."
+        )
 
 
 def _values(text: str) -> Iterator[Any]:
@@ -102,11 +118,14 @@ def _with_nested(name: str, records: list[Any], around: Table | None = None) -> 
     tables = {name: table}
     outer = table.frame.drop(items, strict=False)
     outer = outer.rename(lambda n: INHERITED + n)
+    nested = sum(map(len, items.values()))
+    _check_size(nested, outer.width, nested + outer.height * outer.width)
     for key, inner in items.items():
         # A body may come as a list of its paragraphs.
         if inner and (isinstance(inner[0], dict) or role_of(key) is not Role.BODY):
             path = key if name == TOP_LEVEL else f"{name}/{key}"
             tables |= _with_nested(path, inner, Table(outer[rows[key]] if outer.width else outer))
+            _check_lists(len(tables))
     return tables
 
 
@@ -138,6 +157,7 @@ def _unwrap(value: Any) -> dict[str, list[Any]]:
         if not has_text:
             return {TOP_LEVEL: _keyed(value)}
         index = dict.fromkeys(row for part in parts for row in part)
+        _check_size(len(index), len(parts), sum(map(len, parts)))
         return {TOP_LEVEL: [{k: part.get(i) for k, part in value.items()} for i in index]}
     if has_records or (lists and not _is_idea(value)) or any(map(_is_text_name, lists)):
         return lists

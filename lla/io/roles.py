@@ -61,11 +61,12 @@ CROWDS = _words("""
     users authors members people accounts participants usuarios usuaris utilisateurs utenti nutzer
     benutzer teilnehmer gebruikers käyttäjät пользователи ユーザー 用户
 """)
-COVERS = _words("readme instructions notes about info metadata codebook legend errors")
+COVERS = _words("readme read me instructions notes about info metadata codebook legend errors")
 
 _ABOUT_THE_WRITER = re.compile(
     r"\b(contact|personal) (details|data|info)|\b(contact|reach) you\b|\babout (yourself|you$|me$)"
-    r"|^(your|my) details$|\bjob title$|\byour (full |home |postal )?(name|address|e ?mail|phone)\b"
+    r"|^(your|my) details$|\bjob title$"
+    r"|\byour (full |first |last |home |postal )?(name|address|e ?mail|phone)\b"
 )
 # The box beside the last option of a closed question.
 _OTHER = re.compile(r"\b(other|otros?|autres?|sonstiges)( please specify| text| \d+)*$")

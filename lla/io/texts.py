@@ -10,7 +10,14 @@ from lla.io.cells import as_text, is_blank
 from lla.io.guessing import ask, column_choice, take_or_ask
 from lla.io.messages import listed, quoted
 from lla.io.names import LISTED_COLUMNS, match_column, name_words
-from lla.io.profiles import Profile, can_hold_text, profile, shares_words
+from lla.io.profiles import (
+    SCALE_STEPS,
+    Profile,
+    can_hold_text,
+    labels_comments,
+    profile,
+    shares_words,
+)
 from lla.io.roles import (
     BODIES,
     COVERS,
@@ -189,9 +196,10 @@ def _readings(table: Table, *, short_answers: bool) -> tuple[list[list[Part]], d
         if not titles and len(ideas) == 1 and best[0] > BODIES.index("body"):
             titles = ideas
     named = bodies or ideas or remarks
-    if named and titles and profiles[titles[0][0]].holds_names:
-        is_title = titles is ideas or shares_words(frame[titles[0][0]], frame[named[0][0]])
-        titles = titles if is_title else []
+    if named and titles and titles is not ideas:
+        title, body = frame[titles[0][0]], frame[named[0][0]]
+        holds_names = profiles[title.name].holds_names and not shares_words(title, body)
+        titles = [] if holds_names or labels_comments(title) else titles
     readings = [_without_repeats(frame, [*titles[:1], part]) for part in named]
     if plain or (titles and bodies):
         return readings, profiles
@@ -210,8 +218,14 @@ def _readings(table: Table, *, short_answers: bool) -> tuple[list[list[Part]], d
         for name, found in unnamed.items()
         if found.is_open and (not is_firm or is_question(labels[name]))
     ]
-    short = [name for name, found in unnamed.items() if not found.is_open and not found.is_scale]
     asked = [name for name in unnamed if is_question(labels[name])]
+    short = [
+        name
+        for name, found in unnamed.items()
+        if not (found.is_open or found.is_scale)
+        # Many capitalised words, under a name that asks nothing, may be first names.
+        and (name in asked or not (found.is_capitalised and found.options > SCALE_STEPS))
+    ]
     if not readings and short_answers:
         is_only = frame.width == 1 or (len(worded) == 1 and bool(asked))
         readings = [[[name]] for name in (unnamed if is_only else short)]

@@ -25,8 +25,8 @@ from lla.io.layout import EMPTY, table_from_grid
 from lla.io.messages import about, listed, quoted, reason
 from lla.io.names import LISTED_COLUMNS, match_column
 from lla.io.numbers import settle_decimals
-from lla.io.roles import TEXT_ROLES, role_of
 from lla.io.table import Hints, Table
+from lla.io.texts import choose_table
 
 # Some programs give every XML tag a prefix.
 _TAG = r"<(?:[A-Za-z0-9]+:)?"
@@ -80,19 +80,7 @@ def read_workbook(data: bytes, hints: Hints) -> Table:
         if hints.sheet is None:
             raise LlaError(EMPTY)
         raise LlaError(f"Sheet {quoted(wanted[0])} is empty. Choose another with --sheet / sheet=.")
-    chosen = max(tables, key=lambda name: _promise(tables[name].frame, hints))
-    if others := [name for name in tables if name != chosen]:
-        tables[chosen].notes.insert(
-            0, f"Read sheet {quoted(chosen)}. Use --sheet / sheet= for {listed(others)}."
-        )
-    return tables[chosen]
-
-
-def _promise(frame: pl.DataFrame, hints: Hints) -> tuple[int, bool, int]:
-    named = sum(match_column(frame.columns, name) is not None for name in hints.columns)
-    # A sheet of notes has one column and no header, and so gets the name "text" too.
-    has_text = frame.width > 1 and any(role_of(name) in TEXT_ROLES for name in frame.columns)
-    return named, has_text, frame.height
+    return choose_table(tables, hints)
 
 
 def _unreadable(error: Exception) -> LlaError:
