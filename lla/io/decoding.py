@@ -54,10 +54,11 @@ def to_utf8(
 
 def _decoded(data: bytes, encoding: str, notes: list[str]) -> bytes:
     name = encoding.removesuffix(":replace")
+    if name in ("ascii", "utf-8", "utf-8-sig") and _is_utf8(data):
+        return data
     try:
         try:
-            text = data.decode(name)
-            return data if name == "utf-8" else text.encode()
+            return data.decode(name).encode()
         except UnicodeDecodeError as error:
             line = len((data[: error.start].decode(name, "replace") + ".").encode().splitlines())
         if name == encoding:
@@ -72,6 +73,15 @@ def _decoded(data: bytes, encoding: str, notes: list[str]) -> bytes:
             f"The file cannot be read as {quoted(encoding)} ({reason(error)}). "
             "Give --encoding / encoding= a name such as utf-8 or cp1250."
         ) from error
+
+
+def _is_utf8(data: bytes) -> bool:
+    # Polars needs no Python string of up to 4 bytes a letter for this.
+    try:
+        pl.Series([data]).cast(pl.String)
+    except pl.exceptions.PolarsError:
+        return False
+    return True
 
 
 def _check_unmixed(data: bytes, encoding: str) -> None:
