@@ -80,7 +80,7 @@ def _options(analysis: Analysis, privacy: Privacy) -> list[tuple[str, str]]:
     rows = {
         "Input": listed(files) if len(files) == 1 else files and f"{len(files):,} files",
         "Text": ", ".join(options.text),
-        "Language": ", ".join(name.title() for name in reading.languages),
+        "Language": ", ".join(name.title() for name in reading.language_names or reading.languages),
         "Method": options.method,
         "Themes wanted": options.themes or "as many as the text shows",
         "Ranked within": None if privacy.is_author(options.within) else options.within,

@@ -83,6 +83,36 @@ def strip_spelled_addresses(texts: pl.Series) -> pl.Series:
     return rewrite(texts, suspects, lambda found: found.str.replace_all(f"(?i){EMAIL}", "."))
 
 
+def dotted(acronym: str) -> str:
+    """Spell an acronym so that it is still one in lower case."""
+    return "".join(f"{letter}." for letter in acronym.lower())
+
+
+def dot_acronyms(texts: pl.Series, acronyms: tuple[str, ...]) -> pl.Series:
+    """Put dots in the acronyms, except where they are shouted.
+
+    Shouting is three words of capitals in a row, or a text with no lower case and another word.
+
+    >>> dot_acronyms(pl.Series(["Slow IT", "FIX IT", "Do FIX IT NOW"]), ("IT",)).to_list()
+    ['Slow i.t.', 'FIX IT', 'Do FIX IT NOW']
+    """
+    capitals = r"\p{Lu}[\p{Lu}'’]*"
+    run = rf"\b{capitals}(?:,? +{capitals}){{2,}}\b"
+
+    def marked(found: pl.Series) -> pl.Series:
+        quiet = found.str.replace_all(run, " ")
+        is_loud = ~found.str.contains(r"\p{Ll}") & found.str.contains(r"\p{Lu} +\p{Lu}")
+        for acronym in acronyms:
+            alone = rf"(^|[^\w'’.@-]){acronym}($|[^\w'’$@])"
+            spoken = quiet.str.contains(alone) & ~is_loud
+            if spoken.any():
+                spelt = found.str.replace_all(alone, f"${{1}}{dotted(acronym)}${{2}}")
+                found = spelt.zip_with(spoken, found)
+        return found
+
+    return rewrite(texts, texts.str.contains(rf"(?-u:\b)(?:{'|'.join(acronyms)})(?-u:\b)"), marked)
+
+
 def normalize(chunks: pl.Series) -> pl.Series:
     """Return lower-case NFKC text with plain apostrophes, and a full stop for each address.
 

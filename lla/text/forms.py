@@ -13,6 +13,8 @@ from scipy.sparse import csr_array
 from lla.text.chunks import Chunks, encode, in_blocks, number_chunks
 from lla.text.cleaning import (
     beyond_ascii,
+    dot_acronyms,
+    dotted,
     normalize,
     rewrite,
     strip_markup,
@@ -90,15 +92,22 @@ class Forms:
 
 
 def split_forms(
-    texts: pl.Series, languages: tuple[str, ...] = (), tokenizer: Tokenizer | None = None
+    texts: pl.Series,
+    languages: tuple[str, ...] = (),
+    tokenizer: Tokenizer | None = None,
+    acronyms: tuple[str, ...] = (),
 ) -> Forms:
     """Split each text into forms. Every mark that ends a clause becomes a full stop.
+
+    Forms are in lower case, but for the ``acronyms``.
 
     >>> forms = split_forms(pl.Series(["C++ for e-bike apps, 24/7!"]))
     >>> forms.spellings.gather(forms.ids).to_list()
     ['c++', 'for', 'e-bike', 'apps', '.', '24', '/', '7', '.']
     """
     texts = strip_spelled_addresses(strip_markup(texts))
+    if acronyms and tokenizer is None:
+        texts = dot_acronyms(texts, acronyms)
     if "turkish" in languages[:1]:
         texts = texts.str.replace_all(r"I(\P{M}|$)", "ı$1").str.replace_all("ıI", "ıı")
     if tokenizer is None:
@@ -108,7 +117,10 @@ def split_forms(
     else:
         blocks, chunks = number_tokens(normalize(texts), tokenizer)
         pieces = chunks.str.extract_all(r"(?s).+")
-    piece_ids, spellings = _with_one_break(*encode(pieces.explode()))
+    flat = pieces.explode()
+    if undotted := {dotted(acronym): acronym for acronym in acronyms}:
+        flat = rewrite(flat, flat.is_in(list(undotted)), lambda found: found.replace(undotted))
+    piece_ids, spellings = _with_one_break(*encode(flat))
     piece_offsets = offsets_of(pieces.list.len().to_numpy())
     hashes = hash_strings(spellings)
     hashes[spellings.is_in([BREAK, *JOINERS]).to_numpy()] = 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,7 @@ from lla.errors import LlaError
 from lla.text.cleaning import beyond_ascii
 from lla.text.forms import Forms
 from lla.text.lexicon import LANGUAGES, NO_LANGUAGE, lexicon_of
-from lla.text.ragged import Ints, row_sums
+from lla.text.ragged import Ints, distinct, gather, row_sums
 from lla.text.scripts import HAN, KANA
 
 # Prose in any language has more function words than this. Below it, the hits are chance.
@@ -25,6 +26,28 @@ _LEAST_IDEAS = 0.005
 _SCRIPTS = {"chinese": (HAN, 3), "japanese": (KANA, 6), "korean": (r"\p{Hangul}", 2)}
 _CHINESE, _JAPANESE = LANGUAGES.index("chinese"), LANGUAGES.index("japanese")
 _ONLY_CHINESE = "[们們这這没沒吗嗎很请應应该]|的.|.是"
+
+# English prose has twice this share of function words, and no other language comes near it.
+_PLAINLY = 0.2
+# The lists of a related language are better than none when they cover this share of the words.
+_RELATED = 0.15
+# The identifier reads this many forms. A name that it gives less than this chance is not used.
+_IDENTIFIED_FORMS, _SURE = 2000, 0.7
+UNKNOWN = "not known"
+_NAMES = """
+    af=afrikaans am=amharic ar=arabic ary=arabic arz=arabic as=assamese az=azerbaijani
+    be=belarusian bg=bulgarian bn=bengali br=breton ca=catalan cs=czech cy=welsh da=danish
+    de=german el=greek en=english eo=esperanto es=spanish et=estonian eu=basque fa=persian
+    fi=finnish fo=faroese fr=french fy=frisian ga=irish gd=gaelic gl=galician gu=gujarati ha=hausa
+    he=hebrew hi=hindi hu=hungarian hy=armenian id=indonesian is=icelandic it=italian ja=japanese
+    ka=georgian kk=kazakh km=khmer kn=kannada ko=korean ku=kurdish ky=kyrgyz lb=luxembourgish
+    lo=lao lt=lithuanian lv=latvian mk=macedonian ml=malayalam mn=mongolian mr=marathi ms=malay
+    mt=maltese my=burmese ne=nepali nl=dutch nn=norwegian no=norwegian pa=punjabi pl=polish
+    ps=pashto pt=portuguese ro=romanian ru=russian si=sinhala sk=slovak sl=slovenian so=somali
+    sq=albanian sr=serbian st=sesotho sv=swedish sw=swahili ta=tamil te=telugu th=thai tl=tagalog
+    tr=turkish uk=ukrainian ur=urdu uz=uzbek vi=vietnamese wuu=chinese yo=yoruba yue=chinese
+    zh=chinese zu=zulu
+"""
 
 
 def check_languages(language: str | Sequence[str]) -> tuple[str, ...]:
@@ -70,6 +93,59 @@ def detect_languages(forms: Forms, sample: Ints) -> tuple[str, ...]:
     ideas = np.bincount(hits[:, chosen].argmax(axis=1), minlength=len(chosen))
     order = np.argsort(-ideas, kind="stable")
     return tuple(LANGUAGES[chosen[at]] for at in order if ideas[at] or at == order[0])
+
+
+def name_languages(
+    forms: Forms, sample: Ints, languages: tuple[str, ...]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return the lists to read with, and what the texts of the detected languages really are.
+
+    Function words find the nearest language that has lists, which for Ukrainian is Russian. So
+    py3langid names the texts of each. It takes most of a second to load, and English is spared it.
+    """
+    positions, offsets = gather(forms.offsets, sample)
+    used, ids = distinct(forms.ids[positions])
+    drawn = Forms(ids, offsets, forms.spellings.gather(used), forms.keys[sample])
+    owner = np.repeat(row_languages(drawn, languages), np.diff(offsets))
+    is_word = drawn.spellings.str.contains(r"\p{L}").to_numpy()[ids]
+    listed = _listed(drawn.spellings, languages).toarray() > 0
+    lists, names = [], []
+    for index, language in enumerate(languages):
+        own = ids[is_word & (owner == index)]
+        share = listed[own, index].sum() / max(len(own), 1)
+        text = drawn.spellings.gather(own[:_IDENTIFIED_FORMS]).str.join(" ").item()
+        # py3langid does not know Yiddish.
+        if language in ("english", "yiddish") and share >= _PLAINLY:
+            name = language
+        elif language == "english" and share < _LEAST_SHARE and _is_mostly_ascii(text):
+            name = UNKNOWN
+        else:
+            name = _identified(text, language)
+        names.append(name)
+        if name in LANGUAGES:
+            lists.append(name)
+        elif name == UNKNOWN or share >= _RELATED:
+            lists.append(language)
+        else:
+            lists.append(NO_LANGUAGE)
+    return tuple(dict.fromkeys(lists)), tuple(dict.fromkeys(names))
+
+
+def _is_mostly_ascii(text: str) -> bool:
+    return len(text.encode()) <= 1.01 * len(text)
+
+
+def _identified(text: str, nearest: str) -> str:
+    code, chance = _identifier().classify(text)
+    name = dict(entry.split("=") for entry in _NAMES.split()).get(code, UNKNOWN)
+    return name if name == nearest or chance >= _SURE else UNKNOWN
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
 def row_languages(forms: Forms, languages: tuple[str, ...]) -> Ints:

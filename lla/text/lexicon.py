@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 _FOLDER = Path(__file__).parent / "lexicons"
@@ -22,6 +23,8 @@ class Lexicon:
     of the ``limiters`` denies nothing, as in "not only". ``wholes`` are function words that a
     segmenter would cut up. ``irregular`` holds "buses=bus", for forms that the stemmer misses.
     ``apart`` holds "parked=parking", a form and its final stem, for words that it wrongly joins.
+    ``acronyms`` are spelt like function words. ``stances`` are function words that can be a whole
+    answer, alone or among ``stance_fillers``, as in "I am against it".
     """
 
     function: tuple[str, ...] = ()
@@ -36,6 +39,9 @@ class Lexicon:
     wholes: tuple[str, ...] = ()
     irregular: tuple[str, ...] = ()
     apart: tuple[str, ...] = ()
+    acronyms: tuple[str, ...] = ()
+    stances: tuple[str, ...] = ()
+    stance_fillers: tuple[str, ...] = ()
 
 
 @cache
@@ -60,14 +66,28 @@ def lexicon_of(language: str) -> Lexicon:
         elisions=words("elision"),
         clitics=words("clitic"),
         suffixes=words("suffix"),
-        non_answers=tuple(sections.get("non-answers", "").strip().splitlines()),
+        non_answers=_expanded(sections.get("non-answers", "")),
         trailing=words("trailing negation"),
         negative_endings=words("negative ending"),
         limiters=words("limiter"),
         wholes=words("whole"),
         irregular=words("irregular"),
         apart=words("apart"),
+        acronyms=words("acronym"),
+        stances=words("stance"),
+        stance_fillers=words("stance filler"),
     )
+
+
+def _expanded(lines: str) -> tuple[str, ...]:
+    """Write out each line with every choice in its braces.
+
+    >>> _expanded("no {|further} {comment|reply}")
+    ('no comment', 'no reply', 'no further comment', 'no further reply')
+    """
+    choices = ([part.split("|") for part in re.split("[{}]", line)] for line in lines.splitlines())
+    phrases = (" ".join("".join(parts).split()) for line in choices for parts in product(*line))
+    return tuple(filter(None, phrases))
 
 
 def entries_of(languages: tuple[str, ...], name: str) -> list[str]:

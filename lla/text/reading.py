@@ -25,6 +25,11 @@ class Reading:
     ``synonyms`` maps a word or phrase to the one that stands for it. ``known`` holds the
     ``word`` of each ``spelling`` and ``language`` of an earlier corpus, and ``stems`` names those
     words, so that new texts are read as that corpus was and get the same ids.
+
+    A fit settles the rest. ``acronyms`` and ``stances`` are the function words that can be content
+    words, as in "IT" and a bare "Against". ``shared`` is the text that many rows have in common.
+    ``language_names`` says what the detected languages are, which may have no lists of their own.
+    ``versions`` names each library that made the words, and its version.
     """
 
     languages: tuple[str, ...] = ()
@@ -34,6 +39,11 @@ class Reading:
     stemmer: StemFunction | None = None
     known: pl.DataFrame | None = None
     stems: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
+    acronyms: tuple[str, ...] = ()
+    stances: tuple[str, ...] = ()
+    shared: tuple[tuple[str, str], ...] = ()
+    language_names: tuple[str, ...] = ()
+    versions: tuple[tuple[str, str], ...] = ()
 
     @cached_property
     def stem_hashes(self) -> Hashes:

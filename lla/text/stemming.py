@@ -1,5 +1,7 @@
 """Reduce words to stems: Snowball's, with a few rules around them for what they miss."""
 
+from functools import cache
+
 import polars as pl
 import Stemmer
 
@@ -60,6 +62,54 @@ def stem_words(words: pl.Series, language: str, reading: Reading) -> pl.Series:
         rows = plain.is_in(list(apart)).arg_true()
         stems = stems.scatter(rows, plain.gather(rows).replace(apart))
     return _replaced(stems, _AFTER.get(language, []))
+
+
+def word_versions(reading: Reading) -> tuple[tuple[str, str], ...]:
+    """Return the installed version of each library that cuts or stems a reading's words."""
+    needed = {
+        "PyStemmer": reading.stemmer is None,
+        "rjieba": reading.tokenizer is None and "chinese" in reading.languages,
+        "janome": reading.tokenizer is None and "japanese" in reading.languages,
+    }
+    return tuple((name, _installed(name)) for name, used in needed.items() if used)
+
+
+def version_warning(reading: Reading) -> str | None:
+    """Say so if the installed libraries may not read new texts as a saved reading's did."""
+    made = [
+        f"{name}=={version}" for name, version in reading.versions if version != _installed(name)
+    ]
+    if made:
+        cause = f"This analysis was made with {' and '.join(made)}, which is not what is installed"
+    elif not reading.versions and _stems_differ(reading):
+        cause = "This analysis was made with a version of PyStemmer that stems differently"
+    else:
+        return None
+    return f"{cause}, so new texts may score differently. Install that, or run lla analyze again."
+
+
+@cache
+def _installed(name: str) -> str:
+    from importlib.metadata import version
+
+    return version(name)
+
+
+def _stems_differ(reading: Reading) -> bool:
+    """Judge a reading with no versions: is there a stem that none of its spellings gives?"""
+    if reading.known is None or reading.stemmer or "korean" in reading.languages:
+        return False
+    word = pl.col("word")
+    plain = reading.known.filter(word >= 0).filter(
+        ((pl.col("language") >= 0) & pl.col("spelling").str.contains(r"^\w+$")).all().over(word)
+    )
+    stems = reading.stems.gather(plain["word"])
+    standard = pl.Series(list(reading.synonyms.values()), dtype=pl.String)
+    same = pl.repeat(False, len(plain), eager=True)
+    for language in reading.languages:
+        same |= stem_words(plain["spelling"], language, reading) == stems
+        same |= stems.is_in(stem_words(standard, language, reading).implode())
+    return not plain.select(pl.lit(same).any().over(word).all()).item()
 
 
 def _replaced(words: pl.Series, rules: list[tuple[str, str]]) -> pl.Series:

@@ -7,9 +7,10 @@ from functools import cache, cached_property
 import numpy as np
 import polars as pl
 
+from lla.text.chunks import encode
 from lla.text.forms import BREAK, JOINERS, Forms, split_forms
 from lla.text.hashing import hash_strings
-from lla.text.languages import detect_languages, row_languages
+from lla.text.languages import detect_languages, name_languages, row_languages
 from lla.text.lexicon import entries_of
 from lla.text.numbering import number_words
 from lla.text.ragged import (
@@ -18,21 +19,26 @@ from lla.text.ragged import (
     Ints,
     best_in_group,
     distinct,
+    gather,
     look_up,
     row_sums,
     rows_of,
     tally,
 )
 from lla.text.reading import Reading
+from lla.text.shared import SAMPLE, find_shared, without_shared
 from lla.text.spelling import correct_words
+from lla.text.stemming import word_versions
 from lla.text.tokenizers import Tokenizer
-from lla.text.vocabulary import CONTENT, read_spellings
+from lla.text.vocabulary import CONTENT, STANCE, read_spellings
 from lla.text.words import Words
 
 # Enough ideas to tell the languages and the frequent words.
 _SAMPLE = 4000
 # These change how a text is split, so their texts are split again once they are known.
-SPLIT_DIFFERENTLY = {"turkish", "chinese", "japanese"}
+_SPLIT_DIFFERENTLY = {"turkish", "chinese", "japanese"}
+# "I am very much against it." has this many forms.
+_STANCE_FORMS = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +92,7 @@ class Tokens:
 
     def frozen_reading(self) -> Reading:
         """Return the reading that gives new texts the same words as this corpus has."""
-        known = self.entries.select("spelling", "language", "word")
+        known = self.entries.select("spelling", "language", "word", "uses")
         return replace(self.reading, known=known, stems=self.stems)
 
 
@@ -107,13 +113,10 @@ def tokenize(
     """
     reading = reading or Reading()
     texts = pl.Series(texts, dtype=pl.String).fill_null("")
-    forms = _forms(texts, reading)
-    sample = forms.sample(_SAMPLE)
-    if not reading.languages:
-        reading = replace(reading, languages=detect_languages(forms, sample))
-        if SPLIT_DIFFERENTLY & set(reading.languages):
-            forms = _forms(texts, reading)
-            sample = forms.sample(_SAMPLE)
+    if reading.known is None and counted is None:
+        reading, forms = settle_reading(texts, reading)
+    else:
+        forms = _forms(texts, reading)
     languages = row_languages(forms, reading.languages)
     ids, entries = _entries(forms, languages, len(reading.languages))
     if counted is not None:
@@ -127,12 +130,42 @@ def tokenize(
     words = Words(word[ids[positions]], offsets, len(stems), languages)
     if reading.known is None:
         content = entries.select("bare", "stem", "uses", word=word).filter(pl.col("word") >= 0)
-        kept, renumbered = distinct(correct_words(words, content, sample))
+        kept, renumbered = distinct(correct_words(words, content, forms.sample(_SAMPLE)))
         word[word >= 0] = renumbered[word[word >= 0]]
         words, stems = Words(renumbered[words.ids], offsets, len(kept), languages), stems[kept]
     entries = entries.select("spelling", "language", "bare", "uses", word=word)
     answers = look_up(_non_answers(reading), forms.keys) < 0
     return Tokens(ids, forms.offsets, entries, stems, words, positions, answers, reading)
+
+
+def settle_reading(texts: pl.Series, reading: Reading) -> tuple[Reading, Forms]:
+    """Fill in all that a reading takes from its corpus but the words, and split the texts by it."""
+    guessed = not reading.languages
+    reading = _in_languages(reading, reading.languages)
+    forms = _split(texts, reading)
+
+    def in_languages(languages: tuple[str, ...]) -> tuple[Reading, Forms]:
+        new = _in_languages(reading, languages)
+        changed = set(new.acronyms) ^ set(reading.acronyms)
+        again = _SPLIT_DIFFERENTLY & (set(languages) ^ set(reading.languages)) or (
+            changed and texts.str.contains_any(list(changed)).any()
+        )
+        return new, _split(texts, new) if again else forms
+
+    if guessed:
+        reading, forms = in_languages(detect_languages(forms, forms.sample(_SAMPLE)))
+    reading = replace(reading, shared=find_shared(forms, texts, reading.languages))
+    own = _own_forms(forms, reading)
+    if guessed:
+        # A footer may be in another language than the ideas.
+        sample = own.sample(_SAMPLE)
+        found = detect_languages(own, sample) if reading.shared else reading.languages
+        languages, names = name_languages(own, sample, found)
+        if languages != reading.languages:
+            reading, forms = in_languages(languages)
+            own = _own_forms(forms, reading)
+        reading = replace(reading, language_names=names)
+    return replace(reading, versions=word_versions(reading)), own
 
 
 def count_spellings(texts: pl.Series, reading: Reading) -> pl.DataFrame:
@@ -142,11 +175,16 @@ def count_spellings(texts: pl.Series, reading: Reading) -> pl.DataFrame:
 
 
 def sample_texts(texts: pl.Series, reading: Reading) -> pl.Series:
-    """Return the texts that tell the languages and the frequent words.
+    """Return the texts that tell the frequent words.
 
     The sample of several corpora's samples is the sample of them all.
     """
     return texts.gather(_forms(texts, reading).sample(_SAMPLE))
+
+
+def settling_texts(texts: pl.Series, reading: Reading) -> pl.Series:
+    """Return the texts that `settle_reading` looks at. They combine as `sample_texts` do."""
+    return texts.gather(_split(texts, _in_languages(reading, reading.languages)).sample(SAMPLE))
 
 
 def holding(texts: pl.Series, spellings: pl.Series, reading: Reading) -> pl.Series:
@@ -157,7 +195,44 @@ def holding(texts: pl.Series, spellings: pl.Series, reading: Reading) -> pl.Seri
 
 
 def _forms(texts: pl.Series, reading: Reading) -> Forms:
-    return split_forms(reading.replace_phrases(texts), reading.languages, reading.tokenizer)
+    return _own_forms(_split(texts, reading), reading)
+
+
+def _split(texts: pl.Series, reading: Reading) -> Forms:
+    texts = reading.replace_phrases(texts)
+    return split_forms(texts, reading.languages, reading.tokenizer, reading.acronyms)
+
+
+def _in_languages(reading: Reading, languages: tuple[str, ...]) -> Reading:
+    # English acronyms turn up in every language.
+    acronyms = tuple(sorted(set(entries_of((*languages, "english"), "acronyms"))))
+    stances = tuple(entries_of(languages, "stances"))
+    return replace(reading, languages=languages, acronyms=acronyms, stances=stances)
+
+
+def _own_forms(forms: Forms, reading: Reading) -> Forms:
+    if reading.shared:
+        forms = without_shared(forms, reading.shared, reading.languages, _non_answers(reading))
+    return _with_stances(forms, reading) if reading.stances else forms
+
+
+def _with_stances(forms: Forms, reading: Reading) -> Forms:
+    """Respell "against" where it is the whole answer, so that it counts as "in favour" does."""
+    is_stance = forms.spellings.is_in(reading.stances).to_numpy()
+    fillers = [BREAK, *entries_of(reading.languages, "stance_fillers")]
+    is_other = ~is_stance & ~forms.spellings.is_in(fillers).to_numpy()
+    at, offsets = gather(forms.offsets, np.flatnonzero(np.diff(forms.offsets) <= _STANCE_FORMS))
+    said = is_stance[forms.ids[at]]
+    bare = (row_sums(said, offsets) == 1) & (row_sums(is_other[forms.ids[at]], offsets) == 0)
+    at = at[said & np.repeat(bare, np.diff(offsets))]
+    if len(at) == 0:
+        return forms
+    number, spellings = encode(
+        pl.concat([forms.spellings, forms.spellings[forms.ids[at]] + STANCE])
+    )
+    ids = number.take(forms.ids)
+    ids[at] = number[len(forms.spellings) :]
+    return Forms(ids, forms.offsets, spellings, forms.keys)
 
 
 def _entries(forms: Forms, languages: Ints, count: int) -> tuple[Ints, pl.DataFrame]:

@@ -11,6 +11,8 @@ from lla.text.stemming import stem_words
 
 # Roles. Where an array holds word ids, these stand for the forms that have none.
 CONTENT, FUNCTION, NEGATION, CLAUSE_END = 0, -1, -2, -3
+# This ends the spelling of a function word that is a whole answer, and so a content word.
+STANCE = "!"
 
 # Another language's function word is one here too, unless it is a third as common here as there.
 _QUOTED = 3
@@ -34,15 +36,16 @@ def read_spellings(entries: pl.DataFrame, reading: Reading) -> pl.DataFrame:
         commonest = pl.col("language").sort_by(-pl.col("uses"), "language").first().over("bare")
         languages = entries.select(commonest).to_series()
     stems = entries["bare"].clear(len(entries)).alias("stem")
+    lower = entries["bare"].str.to_lowercase()
     for index, language in enumerate(reading.languages):
         rows = ((languages == index) & (entries["role"] == CONTENT)).arg_true()
-        stems.scatter(rows, stem_words(entries["bare"].gather(rows), language, reading))
+        stems.scatter(rows, stem_words(lower.gather(rows), language, reading))
     return _apply_user_words(entries.with_columns(stems), reading)
 
 
 def _bare(spellings: pl.Series, reading: Reading) -> pl.Series:
     languages = reading.languages
-    edges = []
+    edges = [f"{STANCE}$"] if reading.stances else []
     if elisions := "|".join(entries_of(languages, "elisions")):
         edges.append(f"^(?:(?:{elisions})')+")
     if clitics := ".+" if "turkish" in languages else "|".join(entries_of(languages, "clitics")):
@@ -91,6 +94,8 @@ def _role(reading: Reading) -> pl.Expr:
     return (
         pl.when(spelling == BREAK)
         .then(CLAUSE_END)
+        .when(spelling.is_in([word + STANCE for word in reading.stances] or [BREAK]))
+        .then(CONTENT)
         .when(negation)
         .then(NEGATION)
         .when(function | wordless | spelling.is_in(JOINERS))
