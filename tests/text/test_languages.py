@@ -27,7 +27,8 @@ def test_a_language_is_detected(language):
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_each_entry_of_a_lexicon_survives_splitting(language):
     lexicon = lexicon_of(language)
-    entries = [*lexicon.negations, *lexicon.function]
+    # Alone, some would be an answer.
+    entries = [f"{entry} 1" for entry in (*lexicon.negations, *lexicon.function)]
     tokens = tokenize(entries, Reading((language,)))
     assert tokens.stems.to_list() == []
     for row, negation in enumerate(lexicon.negations):
