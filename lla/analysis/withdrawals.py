@@ -21,6 +21,7 @@ from lla.io.cells import as_text
 from lla.io.exclusions import EXCLUDED
 from lla.io.ids import MARK, among, digest, plain_texts, skeletons
 from lla.io.messages import counted, listed, quoted
+from lla.io.texts import join_text
 
 # A new text that shares this part of their words with a withdrawn one may be its corrected form.
 _ALIKE = 0.6
@@ -128,7 +129,7 @@ class _Search:
     """The rows of a later table, indexed by what a withdrawal remembers."""
 
     def __init__(self, corpus: Corpus, earlier: Analysis, stored: Sequence[Withdrawal]) -> None:
-        self.corpus, self.texts = corpus, plain_texts(corpus.texts)
+        self.corpus, self.texts = corpus, plain_texts(_as_before(corpus, earlier.options.text))
         self.before = pl.DataFrame(
             {"id": _ids(earlier), "before": plain_texts(earlier.ideas["text"])}
         )
@@ -149,35 +150,43 @@ class _Search:
             if (key := digest(text)) in wanted:
                 self.by_text.setdefault(key, []).append(row)
         self.same_ids = self._same_ids(ids) if corpus.id_column else False
+        self.new_ids = ~among(corpus.ids, self.before["id"])
+        bones = skeletons(corpus.ids).zip_with(self.new_ids, pl.Series([None], dtype=pl.String))
+        self.by_skeleton: dict[str, list[int]] = {}
+        for row in among(bones, skeletons(ids)).arg_true():
+            self.by_skeleton.setdefault(bones[row], []).append(row)
 
     def find(self, withdrawal: Withdrawal) -> tuple[list[int], bool]:
         """Return the rows that may be the withdrawn idea, and whether that is sure."""
         corpus, own = self.corpus, self.by_id.get(withdrawal.id)
         rows = [row for row in self.by_text.get(withdrawal.text, ()) if row not in self.taken]
         keyed = withdrawal.keyed and corpus.id_column is not None
+        if keyed and own is not None and own not in rows:
+            # Ids that only count the rows shift when one is added or deleted. Old texts show that.
+            keyed = self.fresh[own] and all(self.new_ids[row] for row in rows)
         if keyed and own is not None and (own in rows or self.same_ids is not False):
             return [own], True
         if keyed and self.same_ids:
             # The same words under another id are another person's, unless the id was respelt.
-            near = skeletons(corpus.ids) == skeletons(pl.Series([withdrawal.id]))[0]
-            others = (near & ~among(corpus.ids, self.before["id"])).arg_true().to_list()
+            others = self.by_skeleton.get(skeletons(pl.Series([withdrawal.id]))[0], [])
             same = [row for row in others if row in rows]
             return same or others, len(same) == 1 or not others
         if rows:
             return self._among_twins(withdrawal, rows, own)
-        rows = [own] if keyed and own is not None else self._alike(withdrawal)
-        return rows, not rows
+        return ([own], False) if keyed and own is not None else ([], False)
 
     def settle(self, withdrawal: Withdrawal, rows: list[int], sure: bool) -> list[int]:
         """Return the rows to set aside. What the user names in this run decides a doubt."""
         id, own = quoted(withdrawal.id), self.by_id.get(withdrawal.id)
+        rows = rows if rows or sure else self._alike(withdrawal)
         renumbered = not withdrawal.keyed and own not in rows and own in self.named
         if renumbered and self.corpus.id_column is None and self.named.isdisjoint(rows):
             raise LlaError(
                 f"Row {id} is not the idea that was withdrawn under that number, as the rows have "
-                "moved. That idea stays withdrawn, so leave its number out of --exclude-ids."
+                "moved. That idea stays withdrawn, so leave its number out of --exclude-ids. "
+                "The next run can name any row by its new number."
             )
-        if sure:
+        if sure or not rows:
             return rows
         if named := [row for row in rows if row in self.named]:
             return named[:1]
@@ -191,6 +200,8 @@ class _Search:
         """Say whether the other ids name the same texts as before, or None if none is shared."""
         now = pl.DataFrame({"id": self.corpus.ids, "now": self.texts})
         both = now.filter(~among(now["id"], withdrawn)).join(self.before, "id")
+        # Blanks and stock answers agree by chance.
+        both = both.filter(pl.col("before").is_unique(), pl.col("before") != "", pl.col("now") != "")
         if both.is_empty():
             return None
         new, old = pl.col("now"), pl.col("before")
@@ -224,9 +235,17 @@ class _Search:
         shared = theirs.list.eval(pl.element().is_in(words)).list.sum()
         alike = shared >= _ALIKE * (theirs.list.len() + len(words) - shared)
         for whole, part in ((text, pl.lit(old)), (pl.lit(old), text)):
-            alike |= (whole + " ").str.starts_with(part + " ") & part.str.contains(" ")
+            ends = (whole + " ").str.starts_with(part + " ") | whole.str.ends_with(" " + part)
+            alike |= ends & part.str.contains(" ")
         new = self.texts.to_frame("text").with_row_index("row").filter(self.fresh)
         return new.filter(alike)["row"].to_list()
+
+
+def _as_before(corpus: Corpus, names: tuple[str, ...]) -> pl.Series:
+    """Return the texts in the columns that the earlier analysis read, if they are here."""
+    if names in ((), corpus.text_columns) or not set(names) <= set(corpus.columns.columns):
+        return corpus.texts
+    return join_text(corpus.columns, [[name] for name in names])
 
 
 def _ids(analysis: Analysis) -> pl.Series:
