@@ -201,7 +201,9 @@ class _Search:
         now = pl.DataFrame({"id": self.corpus.ids, "now": self.texts})
         both = now.filter(~among(now["id"], withdrawn)).join(self.before, "id")
         # Blanks and stock answers agree by chance.
-        both = both.filter(pl.col("before").is_unique(), pl.col("before") != "", pl.col("now") != "")
+        both = both.filter(
+            pl.col("before").is_unique(), pl.col("before") != "", pl.col("now") != ""
+        )
         if both.is_empty():
             return None
         new, old = pl.col("now"), pl.col("before")

@@ -101,6 +101,8 @@ def test_score_refuses_a_wrong_target(name, cause, run, folder, town_path):
 def test_a_sample_is_coded_and_checked(run, folder, tmp_path):
     path = tmp_path / "sample.csv"
     assert run("sample", folder, "--size", 40, "--out", path)[0] == 0
+    assert "Nobody has coded" in run("check", folder, path)[2]
+    pl.read_csv(path).with_columns(correct_theme="theme").write_csv(path)
     assert "agrees on 100% of 40 ideas" in run("check", folder, path)[1]
     assert "exists" in run("sample", folder, "--out", path)[2]
     assert "is an input" in run("check", folder, path, "--out", path)[2]
