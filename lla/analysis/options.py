@@ -10,6 +10,7 @@ from lla.analysis.rows import carried_names
 from lla.errors import LlaError
 from lla.io import Corpus, as_dates, find_column
 from lla.io.messages import listed, quoted
+from lla.io.written_dates import ORDERS
 from lla.text import Reading
 from lla.text.languages import check_languages
 from lla.text.reading import check_callable, check_stop_words, check_synonyms
@@ -79,7 +80,7 @@ def check_options(
         themes=None if themes is None else check_count(themes, "themes"),
         seed=check_count(seed, "seed", 0),
         passages=bool(passages),
-        date_order=date_order and check_choice(date_order, "date order", ("dmy", "mdy")),
+        date_order=date_order and check_choice(date_order, "date order", ORDERS),
     )
 
 

@@ -2,30 +2,35 @@
 
 import polars as pl
 
-from lla.errors import LlaError
+from lla.errors import Choice, LlaError, Question
 from lla.io.cells import as_text, spellings, spread
 from lla.io.messages import quoted
-from lla.io.written_dates import date_parts
+from lla.io.written_dates import ORDERS, date_parts
 
 MOMENT = pl.Datetime("us")
 # What programs write. Polars reads these many times faster than they can be taken apart.
 ISO_FORMATS = ["%Y-%m-%d", "%Y-%m-%dT%H:%M:%S%.fZ", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f"]
 # Excel counts days from the end of 1899.
 EXCEL_DAYS_TO_1970 = 25_569
+# 15/01/24 could start with its year. That is ruled out if it spreads the dates this much wider.
+_WIDER = 5
+_NAMES = {"dmy": "day-first", "mdy": "month-first", "ymd": "year-first"}
 
 
 def as_dates(series: pl.Series, *, date_order: str | None = None) -> pl.Series:
     """Read a column as moments in UTC, without a time zone, and with null for an empty cell.
 
-    `date_order` is "dmy" or "mdy". It is needed only if no date in the column settles the order.
+    `date_order` is "dmy", "mdy" or "ymd". It is needed only if the column leaves the order open.
 
     >>> as_dates(pl.Series(["01/02/2024", "31/01/2024"])).dt.month().to_list()
     [2, 1]
     >>> as_dates(pl.Series(["Tue Feb 13 12:58:16 WIB 2018"]))[0]
     datetime.datetime(2018, 2, 13, 5, 58, 16)
     """
-    if date_order not in (None, "dmy", "mdy"):
-        raise LlaError(f"--date-order / date_order= is 'dmy' or 'mdy', not {quoted(date_order)}.")
+    if date_order not in (None, *ORDERS):
+        raise LlaError(
+            f"--date-order / date_order= is 'dmy', 'mdy' or 'ymd', not {quoted(date_order)}."
+        )
     if isinstance(series.dtype, pl.Datetime) and series.dtype.time_zone:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     if series.dtype in (pl.Date, pl.Datetime):
@@ -88,20 +93,43 @@ def _from_numbers(cells: pl.DataFrame) -> pl.DataFrame:
 
 def _from_writing(cells: pl.DataFrame, name: str, date_order: str | None) -> pl.DataFrame:
     parts = date_parts(cells)
-    dmy, mdy = pl.col("dmy"), pl.col("mdy")
-    if date_order is None:
-        day_first = parts.filter(dmy.is_not_null(), mdy.is_null())["cell"]
-        month_first = parts.filter(mdy.is_not_null(), dmy.is_null())["cell"]
-        if len(day_first) and len(month_first):
-            raise LlaError(
-                f"Column {quoted(name)} mixes day-first dates ({quoted(day_first[0])}) with "
-                f"month-first ones ({quoted(month_first[0])}). Write them all like 2024-01-31."
-            )
-        doubtful = parts.filter(dmy != mdy)["cell"]
-        if len(doubtful) and not len(day_first) and not len(month_first):
-            raise LlaError(
-                f"In column {quoted(name)}, {quoted(doubtful[0])} could be day-first or "
-                "month-first. Give --date-order / date_order= as dmy or mdy."
-            )
-        date_order = "mdy" if len(month_first) else "dmy"
-    return parts.select("cell", value=pl.col(date_order).cast(MOMENT) + pl.col("time"))
+    return parts.select("cell", value=date_order or _order_of(parts, name))
+
+
+def _order_of(parts: pl.DataFrame, name: str) -> str:
+    """Return the one order in which all cells that are dates can be read."""
+    dates = parts.filter(pl.any_horizontal(pl.col(ORDERS).is_not_null()))
+    fitting = [order for order in ORDERS if not dates[order].has_nulls()]
+    if not fitting:
+        first = min(ORDERS, key=lambda order: dates[order].null_count())
+        odd = dates.filter(pl.col(first).is_null()).row(0, named=True)
+        other = next(order for order in ORDERS if odd[order] is not None)
+        usual = dates.filter(pl.col(other).is_null())["cell"][0]
+        raise LlaError(
+            f"Column {quoted(name)} mixes {_NAMES[first]} dates ({quoted(usual)}) with "
+            f"{_NAMES[other]} ones ({quoted(odd['cell'])}). Write them all like 2024-01-31."
+        )
+    if "ymd" in fitting[1:] and _years_come_last(dates, fitting[0]):
+        fitting.remove("ymd")
+    doubtful = dates.filter(pl.min_horizontal(fitting) != pl.max_horizontal(fitting))
+    if doubtful.is_empty():
+        return fitting[0]
+    cell = doubtful.sort("cell").row(0, named=True)
+    raise Question(
+        f"In column {quoted(name)}, {quoted(cell['cell'])} could be "
+        f"{' or '.join(_NAMES[order] for order in fitting)}. "
+        f"Give --date-order / date_order= as {' or '.join(fitting)}.",
+        "date_order",
+        [Choice(order, f"{cell[order]:%Y-%m-%d}", _NAMES[order]) for order in fitting],
+    )
+
+
+def _years_come_last(dates: pl.DataFrame, order: str) -> bool:
+    """Say whether the first numbers vary as days do: read as years, they scatter the dates.
+
+    Dates on the first of each month would do so too, so a last number that is always 1 is no sign.
+    """
+    usual, year_first = (pl.col(each).max() - pl.col(each).min() for each in (order, "ymd"))
+    ymd = pl.col("ymd").dt
+    signs = (year_first > _WIDER * usual) & (ymd.year().n_unique() > 2) & (ymd.day().max() > 1)
+    return bool(dates.select(signs).item())

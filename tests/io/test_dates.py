@@ -2,10 +2,11 @@ import datetime as dt
 
 import polars as pl
 import pytest
+from babel.dates import format_date
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lla.errors import LlaError
+from lla.errors import LlaError, Question
 from lla.io import as_dates
 
 
@@ -33,6 +34,22 @@ from lla.io import as_dates
         ("mar., 2 de enero de 2024", "2024-01-02"),
         ("3. März 2024", "2024-03-03"),
         ("2024年1月31日", "2024-01-31"),
+        ("24年1月15日(月) 13時05分", "2024-01-15 13:05"),
+        ("15. marraskuuta 2024", "2024-11-15"),
+        ("15.3.2024 klo 13.05.00", "2024-03-15 13:05"),
+        ("2024. 3. 14 오후 1:05:00", "2024-03-14 13:05"),
+        ("2024년 3월 14일 오전 12:05", "2024-03-14 00:05"),
+        ("2024/03/14 1:05:00 午後 GMT+9", "2024-03-14 04:05"),
+        ("2024/3/14 下午1:05:00", "2024-03-14 13:05"),
+        ("14/3/2024 1:05:00 μ.μ.", "2024-03-14 13:05"),
+        ("14/03/2024 1:05:00 p. m.", "2024-03-14 13:05"),
+        ("15 марта 2024 г.", "2024-03-15"),
+        ("15 października 2024", "2024-10-15"),
+        ("15 Ağustos 2024", "2024-08-15"),
+        ("1er août 2024 à 13h05", "2024-08-01 13:05"),
+        ("3 d’abril de 2024", "2024-04-03"),
+        ("13:05 31/01/2024", "2024-01-31 13:05"),
+        ("2024-03-14 13:05:00-06:00", "2024-03-14 19:05"),
         ("July 2024", "2024-07-01"),
         ("2024-07", "2024-07-01"),
         ("07/2024", "2024-07-01"),
@@ -70,6 +87,32 @@ def test_one_date_settles_the_order_and_iso_dates_are_never_swapped():
     assert as_dates(pl.Series(cells), date_order="dmy").dt.month().to_list()[:2] == [2, 1]
 
 
+def test_a_year_of_two_digits_may_come_first():
+    cells = pl.Series("date", ["24-01-15", "24-02-20", "24-03-02"])
+    with pytest.raises(Question) as asked:
+        as_dates(cells)
+    assert asked.value.option == "date_order"
+    choices = {choice.value: choice.sample for choice in asked.value.choices}
+    assert choices == {"dmy": "2015-01-24", "ymd": "2024-01-15"}
+    assert as_dates(cells, date_order="ymd")[1] == dt.datetime(2024, 2, 20)
+    assert set(as_dates(pl.Series(["15/01/24", "20/02/24", "02/03/24"])).dt.year()) == {2024}
+
+
+def test_the_other_cells_tell_the_language_of_a_month():
+    for other, month in (("15 grudnia 2024", 11), ("15 siječnja 2024", 10)):
+        assert as_dates(pl.Series(["15 listopada 2024", other]))[0].month == month
+
+
+@pytest.mark.parametrize(
+    "locale", ["ca", "cs", "da", "el", "fi", "fr", "hi", "hu", "ko", "pt", "uk"]
+)
+@pytest.mark.parametrize("style", ["medium", "long", "full"])
+def test_a_year_of_dates_is_read_back_in_any_language(locale, style):
+    days = [dt.date(2024, month, 12 + month) for month in range(1, 13)]
+    cells = pl.Series([format_date(day, style, locale) for day in days])
+    assert as_dates(cells).dt.date().to_list() == days
+
+
 def test_a_zone_is_turned_into_utc():
     noon = pl.Series([dt.datetime(2024, 1, 1, 12)]).dt.replace_time_zone("Asia/Tokyo")
     assert as_dates(noon)[0] == dt.datetime(2024, 1, 1, 3)
@@ -88,7 +131,14 @@ def test_a_zone_is_turned_into_utc():
         (["Jan-24"], None, "Jan-24"),
         (["2024", "2025", "45322"], None, "'45322'"),
         ([1, 2], None, "'1'"),
-        (["2024"], "ymd", "'dmy' or 'mdy'"),
+        (["2024"], "ydm", "'dmy', 'mdy' or 'ymd'"),
+        (["15 listopada 2024"], None, "listopada"),
+        (["15 marbles 2024"], None, "marbles"),
+        (["before 31/01/2024"], None, "before"),
+        (["2024-01-31 10:00 IST"], None, "IST"),
+        (["2024-01-31 10:00 to 11:00"], None, "11:00"),
+        (["令和6年3月14日"], None, "令和"),
+        (["14/3/2567"], None, "2567"),
     ],
 )
 def test_a_doubtful_cell_is_named(cells, order, cause):
