@@ -7,15 +7,13 @@ from scipy.sparse import csr_array
 from lla.analysis import Analysis
 from lla.analysis.model import CLASSES
 from lla.analysis.scoring import own_pair_themes
-from lla.io.cells import as_text
 from lla.reporting.holding import MOST_CHARACTERS
-from lla.reporting.masking import masked_ids
 from lla.reporting.privacy import Privacy
 from lla.text.phrases import is_negated
 from lla.text.ragged import Ints, gather, rows_of
 
 _REWARDS = ("mixed_value", "authority", "expertise", "novelty")
-_PLAIN = ("rank", "theme", "value", *CLASSES, "copies", "flags")
+_PLAIN = ("rank", "theme", "value", *CLASSES, "copies")
 # As many as an explanation names.
 _EARNING_WORDS = 6
 _CELL_CHARACTERS = 300
@@ -33,7 +31,7 @@ def idea_columns(analysis: Analysis, rows: Ints, privacy: Privacy) -> Columns:
         texts = (texts.str.slice(0, MOST_CHARACTERS) + " […]").zip_with(too_long, texts)
     first = held["duplicate_of"].fill_null(held["id"]).to_frame("id").with_row_index()
     columns = {
-        "id": masked_ids(held["id"], pl.Series(rows)),
+        "id": privacy.ids(pl.Series(rows)),
         "text": texts,
         "group": first.select(pl.col("index").first().over("id")).to_series(),
         "weak": held["weakly_placed"].cast(pl.Int8),
@@ -54,17 +52,8 @@ def shown_columns(analysis: Analysis, rows: Ints, privacy: Privacy) -> Columns:
         if name == analysis.options.date and analysis.dates is not None:
             columns[name] = analysis.dates.gather(rows).dt.to_string("%Y-%m-%d")
         else:
-            cells = as_text(analysis.column(name).gather(rows))
-            cells = cells if _are_amounts(cells) else privacy.texts(cells)
-            columns[name] = cells.str.strip_chars().str.slice(0, _CELL_CHARACTERS)
+            columns[name] = privacy.cells(name, pl.Series(rows)).str.slice(0, _CELL_CHARACTERS)
     return columns
-
-
-def _are_amounts(cells: pl.Series) -> bool:
-    """Tell a column of numbers from one of phone numbers, which are all long."""
-    filled = cells.replace("", None).drop_nulls()
-    short = (filled.str.len_chars() < 7).sum()
-    return 2 * short >= len(filled) and filled.str.contains(r"^-?[0-9]{1,9}(\.[0-9]+)?$").all()
 
 
 def word_columns(

@@ -1,65 +1,284 @@
-"""Hide e-mail addresses and phone numbers in text."""
+"""Hide e-mail addresses and phone numbers in text.
+
+A run of digits is a phone number if a word such as "tel" stands before it, if it is written as only
+phone numbers are, or if libphonenumber finds it valid in a region of the corpus's languages. Dates,
+sums and parts of codes are ruled out first, as some plans accept nearly any eight digits.
+"""
 
 import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import polars as pl
 
+from lla.io.roles import Role, role_of
 from lla.text import cleaning
 
 EMAIL, PHONE = "[e-mail]", "[phone]"
 
+Regions = tuple[str, ...]
+
+# Each further region takes more references for phone numbers, so these are the largest only.
+_REGIONS = {
+    "arabic": "EG SA AE MA DZ TN JO KW QA", "armenian": "AM", "basque": "ES", "catalan": "ES",
+    "chinese": "CN TW HK", "czech": "CZ", "danish": "DK", "dutch": "NL BE",
+    "english": "US GB IE AU NZ IN", "estonian": "EE", "finnish": "FI", "french": "FR BE CH CA",
+    "german": "DE AT CH", "greek": "GR CY", "hindi": "IN", "hungarian": "HU", "indonesian": "ID",
+    "irish": "IE", "italian": "IT CH", "japanese": "JP", "korean": "KR", "lithuanian": "LT",
+    "nepali": "NP", "norwegian": "NO", "persian": "IR", "polish": "PL", "portuguese": "PT BR",
+    "romanian": "RO MD", "russian": "RU", "serbian": "RS", "sesotho": "LS ZA",
+    "spanish": "ES MX AR CO CL PE", "swedish": "SE FI", "tamil": "IN LK", "turkish": "TR",
+    "yiddish": "US IL",
+}  # fmt: skip
+# The shortest local numbers, and the longest international ones with their prefix.
+_FEWEST_DIGITS, _MOST_DIGITS = 7, 17
+# How far before and after a number a word still speaks of it.
+_CONTEXT = 40
+# "+33 (0) 1 23 45 67 89" has this many.
+_MOST_GROUPS = 7
+# A column holds phone numbers if this share of a sample are valid. Random digits are less often.
+_SAMPLE, _VALID_SHARE = 200, 0.8
+# Serial numbers lie closer together than this, on average.
+_SERIAL_STEP = 1000
+
 # The look-behind makes one attempt for each run of letters, so the time stays linear.
 _EMAIL = re.compile(rf"(?<![\w.+%-]){cleaning.EMAIL}", re.IGNORECASE)
-_BETWEEN = r"(?:[ \u00a0\u202f]?[-/－‐-–][ \u00a0]?|[ \u00a0\u202f.]| ?\((?=\d+\))|\)[ .-]?\(?)"
-_DIGITS = re.compile(rf"(?<!\d)(?:\(?[+＋] ?)?(?:\((?=\d+\)))?\d(?:{_BETWEEN}?\d){{6,}}")
-_YEAR = r"(?:1[89]|20)\d\d"
-_DAY = r"[0-3]?\d"
-_NO_PHONE = re.compile(
-    rf"\(?(?:(?:{_YEAR}[-./][01]?\d[-./]{_DAY}|{_DAY}[-./]{_DAY}[-./](?:{_YEAR}|\d\d(?=\D|$)(?![-./]\d))"
-    rf"|{_YEAR}(?:[-/–]\d\d)?)(?:\D+|$))+(?:\d\d?)?"  # Dates and years, and then an hour.
-    r"|\d+\.\d+"  # A decimal.
-    r"|[1-9]\d{0,2}(?:[ .\u00a0\u202f]\d{3})*[ .\u00a0\u202f]?000"  # A round sum.
-    r"|[1-9]\d?(?:[ .\u00a0\u202f]\d{3}){2}"  # Millions.
-    r"|[0-2]?\d\.[0-5]\d ?[-–] ?[0-2]?\d\.[0-5]\d"  # Opening hours.
-    r"|[1-9]\d{0,2}[ .]?\d00 ?[-–] ?[1-9]\d{0,2}[ .]?\d00"  # A range of round numbers.
+_GAP = r"(?:[\s./()（）．·‐-―−－ー\u200b-\u200f\u202a-\u202e-]|&nbsp;|<br ?/?>){0,4}"
+_RUN = re.compile(rf"(?<!\d)(?:[+＋] ?)?\d(?:{_GAP}\d){{{_FEWEST_DIGITS - 1},}}")
+_LONG = rf"\d(?:{_GAP}\d){{{_FEWEST_DIGITS - 1}}}"
+_SUSPECT = rf"[@＠]|%40|&#|&commat|{cleaning.SPELLED_OUT}|{_LONG}"
+
+_PHONE_WORDS = (
+    r"\b(?:t[eé]l|tlfn?o?|tfno|t[eé]l[eéè](?:f|ph)o+n\w*|(?:cell|mobile)? ?phone|mobile?"
+    r"|m[oóò][bv]il|cell|celular|cellulare|handy|gsm|fax|whatsapp|puh|puhelin\w*"
+    r"|тел|телефон\w*|τηλ\w*|هاتف)"
+    r"|電話|电话|手机|携帯|전화"
 )
-_CURRENCY = "$£€¥₹"
-# Only texts with one of these need a closer look.
-_SUSPECT = rf"[@＠]|%40|&#|&commat|{cleaning.SPELLED_OUT}|(?:\d[^\d,:a-z]{{0,3}}){{7}}"
-_ANY_SIGN = re.compile(rf"[@＠&\d]|{cleaning.SPELLED_OUT}")
+_CUE = re.compile(
+    rf"(?:{_PHONE_WORDS}|\b(?:call|ring|text|wa\.me/))"
+    r"(?:\W{1,2}(?:me|us|on|at|is|no|nr|number|es|ist|est)){0,2}[\s.:：(]{0,4}$",
+    re.IGNORECASE,
+)
+# Shapes that need no region: international, North American, and national with a trunk prefix.
+_DIALLED = re.compile(
+    r"\+ ?[1-9](?:\D*\d){7,14}|00 ?[1-9](?:\D*\d){9,14}"
+    r"|(?:1\W{1,2})?[2-9]\d\d\W{1,3}\d{3}\W{1,3}\d{4}"
+    r"|(?!\d\d0-\d\d(?:\d0|99))[2-9]\d\d-\d{4}"
+    r"|0[1-9](?:\D*\d){6,9}\D*\d\d"
+)
+# Much of Europe writes these. In a longer run they are as likely to be a list.
+_TRIPLES = re.compile(r"[2-9]\d\d([ -])\d{3}\1\d{3}")
+_YEAR, _MONTH, _DAY = r"(?:1[89]|20)\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:0?[1-9]|[12]\d|3[01])"
+_HOUR = r"(?:[01]?\d|2[0-4])\.?[0-5][05]"
+_DATE = (
+    rf"{_YEAR}[-./]{_MONTH}[-./]{_DAY}|{_DAY}[-./]{_DAY}[-./](?:{_YEAR}|\d\d(?![-./]\d))"
+    rf"|{_YEAR}(?:[-/]{_YEAR}|[-/]\d\d)?|{_YEAR}[01]\d[0-3]\d|{_HOUR} ?- ?{_HOUR}"
+)
+_THOUSANDS = r"[1-9]\d{0,2}(?:[ .]?\d{3})*"
+_FIGURE = re.compile(
+    rf"(?>(?:{_DATE})(?:\D+|$))+(?:\d\d?(?:\.\d\d)?)?"  # Dates, years and hours.
+    rf"|{_YEAR}[-/]\d+|\d+/{_YEAR}"  # The number of a law or a file.
+    r"|(?:0|[1-9]\d{0,2})\.\d+|[1-9]\d*\.\d\d?"  # A decimal.
+    rf"|\+?{_THOUSANDS}[ .]?\d00[ .]?000"  # Round millions.
+    rf"|{_THOUSANDS}(?<=00) ?- ?{_THOUSANDS}(?<=00|99)"  # A range of round numbers.
+    rf"|{_THOUSANDS}(?<=01) ?- ?{_THOUSANDS}(?<=000)"
+    r"|\d{5}-\d{4}(?<=^[0-8].{9})"  # A ZIP code. Brazil's mobile numbers start with 9.
+)
+# Figures side by side: a lone digit after the area code, or decimals beside other numbers.
+_TABLE = re.compile(r"^\d+\D+\d+\D.*(?<!\d)\d(?!\d)|^(?:0|[1-9]\d*)(?:\.\d+)+ ?[ /]|^\d{5}\. \d")
+_SUM = re.compile(rf"\+?{_THOUSANDS}(?:\.\d\d)?")
+_CURRENCY = r"[$£€¥₹₩₽]|\b(?:eur|usd|gbp|chf|[nsd][oek]k|kr|rs)\b\.?"
+_UNIT_BEFORE = re.compile(rf"(?:{_CURRENCY}) ?$", re.IGNORECASE)
+_UNIT_AFTER = re.compile(
+    rf"(?:,\d\d?)? ?(?:de )?(?:(?:{_CURRENCY})(?! ?\d)|[%円元원]|m[2²]"
+    r"|(?:euro?s?|d[oó]ll?ar|pound|peso|kron|zł|kč|руб)\w*)",
+    re.IGNORECASE,
+)
+# Digits that continue a web address, a file's name, a code or a decimal.
+_CODE_BEFORE = re.compile(r"(?:[a-zA-Z0-9]_|[a-zA-Z#=]|[A-Z]-|\d,|\.[a-z]{2,4}/\S*)$")
+_CODE_AFTER = re.compile(r"_\w|[a-zA-Z]{1,4}\d")
+# Shorter or bare numbers are as likely to be postcodes, amounts or serial numbers.
+_TELLING = rf"@|＠|[+＋]\d|(?:^|\D)0\d{{9}}|\d[\s.()/-]+\d.*\d|{cleaning.SPELLED_OUT}"
+_HASH = r"(?i)[0-9a-f]{8}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{12}"
+_LOOK_ALIKES = str.maketrans("‐‑‒–—―−－ー．（）＋", "---------.()+")
 
 
-def masked(text: str) -> str:
+def regions_of(languages: Iterable[str]) -> Regions:
+    """Return the regions whose national numbers may be expected in these languages."""
+    named = " ".join(_REGIONS.get(name, "") for name in languages) or _REGIONS["english"]
+    return tuple(dict.fromkeys(named.split()))
+
+
+def masked(text: str, regions: Regions = ()) -> str:
     """Return a text without its e-mail addresses and phone numbers. Dates and sums stay.
 
     >>> masked("Ask jo@example.org or +44 (0)1632 960123 by 2025-03-01 about the £1 250 000")
     'Ask [e-mail] or [phone] by 2025-03-01 about the £1 250 000'
+    >>> masked("22 123 456"), masked("22 123 456", ("NO",))
+    ('22 123 456', '[phone]')
     """
-    if not _ANY_SIGN.search(text):
+    if not may_hold_contact(text):
         return text
-    return _DIGITS.sub(_phone_or_not, _EMAIL.sub(EMAIL, text))
+    text = _EMAIL.sub(EMAIL, text)
+    kept, at = [], 0
+    for run in _RUN.finditer(text):
+        for start, end in _phones(run, regions):
+            # "(030) 1234567" starts with a bracket that closes inside it.
+            opened = re.search(r"[(（] ?$", text[max(start - 2, at) : start])
+            if opened and re.match(r"[^(（]*[)）]", text[start:end]):
+                start -= len(opened[0])
+            kept += [text[at:start], PHONE]
+            at = end
+    return "".join(kept) + text[at:]
 
 
-def masked_texts(texts: pl.Series) -> pl.Series:
-    """Apply `masked` to a column."""
+def masked_texts(texts: pl.Series, regions: Regions = ()) -> pl.Series:
+    """Apply `masked` to a column. Only texts with an at sign or seven digits reach Python."""
     suspects = texts.str.contains(_SUSPECT).fill_null(False)
-    return cleaning.rewrite(texts, suspects, lambda found: pl.Series(list(map(masked, found))))
-
-
-def masked_ids(ids: pl.Series, rows: pl.Series) -> pl.Series:
-    """Replace each id that is an e-mail address or an international phone number by its row."""
-    personal = ids.str.contains(r"@.+\.|^\+[0-9 ()-]{8,}$")
-    return ("row " + (rows + 1).cast(pl.String)).zip_with(personal, ids)
-
-
-def _phone_or_not(found: re.Match[str]) -> str:
-    digits, text = found.group(), found.string
-    around = (
-        text[max(found.start() - 1, 0) : found.start()]
-        + text[found.end() : found.end() + 2].strip()[:1]
+    return cleaning.rewrite(
+        texts, suspects, lambda found: pl.Series([masked(text, regions) for text in found])
     )
-    is_sum = any(sign in around for sign in _CURRENCY) and digits[0] not in "0+("
-    is_id = text.endswith("(idea ", 0, found.start())
-    if is_sum or is_id or _NO_PHONE.fullmatch(digits):
-        return digits
-    return "(" * (digits.count("(") > digits.count(")")) + PHONE
+
+
+def holds_phones(column: pl.Series, regions: Regions) -> bool:
+    """Say whether the long numbers in a text column are phone numbers, by its name or its values.
+
+    >>> holds_phones(pl.Series("who", ["934027000", "612345678"]), ("ES",))
+    True
+    >>> holds_phones(pl.Series("id", ["934027000", "934027001"]), ("ES",))
+    False
+    """
+    if re.search(rf"(?i)(?:{_PHONE_WORDS})(?:\b|n)", column.name.replace("_", " ")):
+        return True
+    if not (column.str.len_bytes() >= _FEWEST_DIGITS).any():
+        return False
+    numbers = column.filter(column.str.contains(r"^\W*\d[\d\W]*$")).unique()
+    serials = numbers.filter(~numbers.str.starts_with("0")).cast(pl.Int64, strict=False).sort()
+    if role_of(column.name) is Role.ID and len(serials) == len(numbers) > 1:
+        steps = serials.diff().drop_nulls()
+        if len(steps) and (steps < _SERIAL_STEP).mean() >= _VALID_SHARE:  # type: ignore[operator]
+            return False
+    sample = numbers.sort().gather_every(len(numbers) // _SAMPLE + 1)
+    # Seven digits are a whole postcode in some countries, and a whole phone number in few.
+    valid = [_digits(each) > _FEWEST_DIGITS and PHONE in masked(each, regions) for each in sample]
+    return bool(valid) and sum(valid) >= _VALID_SHARE * len(valid)
+
+
+def are_contacts(keys: pl.Series, regions: Regions, phones: bool) -> pl.Series:
+    """Mark the ids or names of groups that hold an e-mail address or a phone number.
+
+    `phones` is `holds_phones` of their column. Without it, a value must speak for itself.
+
+    >>> keys = pl.Series(["jo@example.org", "202-555-0147", "2025550147", "150-0001"])
+    >>> are_contacts(keys, ("US",), False).to_list()
+    [True, True, False, False]
+    """
+
+    def is_contact(key: str) -> bool:
+        shown = masked(key.replace("_", " "), regions)
+        return EMAIL in shown or _digits(key) - _digits(shown) > _FEWEST_DIGITS + 1
+
+    sure = keys.str.contains(r"\S@\S+\.\S") | (keys.str.contains(_LONG) & phones)
+    doubtful = keys.str.contains(_TELLING) & keys.str.contains(_SUSPECT) & ~keys.str.contains(_HASH)
+    found = [key for key in keys.filter(doubtful & ~sure).unique() if is_contact(key)]
+    return (sure | keys.is_in(found)).fill_null(False)
+
+
+def may_hold_contact(text: str) -> bool:
+    """Say quickly whether a text has anything that a contact needs."""
+    return bool(re.search(_SUSPECT, text))
+
+
+def without_cut_ends(text: str) -> str:
+    """Drop what stands before each "…", as half of an address or a number would pass the mask.
+
+    >>> without_cut_ends("Ring 01632 96…")
+    'Ring…'
+    """
+    return re.sub(r"[\d ()+./-]{0,24}[A-Za-z0-9@._+%-]{0,80}…", "…", text) if "…" in text else text
+
+
+def _phones(run: re.Match[str], regions: Regions) -> Iterator[tuple[int, int]]:
+    """Yield the spans of the phone numbers in a run, which may hold other numbers too."""
+    text = run.string
+    # Only a space or a slash parts one number from the next.
+    groups = [
+        (run.start() + group.start(), run.start() + group.end())
+        for group in re.finditer(r"(?:[+＋] ?)?\d(?:[^\s/]*\d)?", run.group())
+    ]
+    if _is_phone(text, groups[0][0], run.end(), regions, whole=True):
+        yield groups[0][0], run.end()
+    elif not _FIGURE.fullmatch(_plain(run.group())):
+        first = 0
+        while first < len(groups):
+            start = groups[first][0]
+            for last in reversed(range(first, min(first + _MOST_GROUPS, len(groups)))):
+                if _is_phone(text, start, groups[last][1], regions, whole=False):
+                    yield start, groups[last][1]
+                    first = last
+                    break
+            first += 1
+
+
+def _is_phone(text: str, start: int, end: int, regions: Regions, whole: bool) -> bool:
+    written = text[start:end]
+    if not _FEWEST_DIGITS <= _digits(written) <= _MOST_DIGITS:
+        return False
+    number, before = _plain(written), text[max(start - _CONTEXT, 0) : start]
+    if _SUM.fullmatch(number) and (_UNIT_BEFORE.search(before) or _UNIT_AFTER.match(text, end)):
+        return False
+    if whole and _CUE.search(before) and not re.fullmatch(_DATE, number):
+        return True
+    if _FIGURE.fullmatch(number) or _TABLE.search(number):
+        return False
+    # Bare digits are part of what they touch. A number in groups shows its own ends.
+    touches = _CODE_BEFORE.search(before) or _CODE_AFTER.match(text, end)
+    if touches and number.isdigit() and not re.fullmatch(r"0[1-9]\d{8,9}", number):
+        return False
+    if not whole and not re.search(r"^\+|\d{3}|^0\d(?: \d\d){4}$", number):
+        return False
+    if _DIALLED.fullmatch(number) or (whole and _TRIPLES.fullmatch(number)):
+        return True
+    return _is_valid(number, regions, whole)
+
+
+def _digits(text: str) -> int:
+    return sum(map(str.isdecimal, text))
+
+
+def _plain(written: str) -> str:
+    """Return a number in ASCII, with single spaces."""
+    if not written.isascii():
+        written = re.sub(r"\d", lambda digit: str(int(digit[0])), written.translate(_LOOK_ALIKES))
+    return re.sub(r"(?:[^\d.()/+<-]|<br ?/?>)+", " ", written).strip()
+
+
+@lru_cache(maxsize=4096)
+def _is_valid(number: str, regions: Regions, whole: bool) -> bool:
+    """Ask libphonenumber. Part of a longer run must also be grouped as the region does it."""
+    from phonenumbers import Leniency, PhoneNumberMatcher
+
+    number = re.sub(r"\D+", " ", number).strip()
+    for region in regions:
+        if _national_shape(region).fullmatch(number.replace(" ", "")):
+            # North Americans keep to one grouping.
+            strict = not whole or region in ("US", "CA")
+            leniency = Leniency.STRICT_GROUPING if strict else Leniency.VALID
+            found = PhoneNumberMatcher(number, region, leniency, max_tries=1)
+            if any(each.raw_string == number for each in found):
+                return True
+    return False
+
+
+@lru_cache
+def _national_shape(region: str) -> re.Pattern[str]:
+    """Return the library's coarse pattern for a region, which rules out most runs cheaply."""
+    from phonenumbers import PhoneMetadata
+
+    plan = PhoneMetadata.metadata_for_region(region)
+    assert plan is not None
+    # India's landlines take nearly any ten digits. With their trunk prefix they need no region.
+    kind = plan.mobile if region == "IN" else plan.general_desc
+    assert kind is not None
+    prefix = f"{plan.country_code}|{plan.national_prefix_for_parsing or ''}"
+    return re.compile(f"(?:{prefix})?(?:{kind.national_number_pattern})")

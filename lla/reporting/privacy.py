@@ -1,4 +1,8 @@
-"""What the page may hold. Everything that goes into it passes through here."""
+"""What the page may hold. Everything that goes into it passes through here.
+
+Free text is masked. A key, which is an id or the name of a group, document or event, is never
+altered in part, as the page finds ideas by it: it stays whole, or gets a stand-in of its own.
+"""
 
 import re
 from collections.abc import Iterable
@@ -15,33 +19,76 @@ from lla.io import find_column
 from lla.io.cells import as_text
 from lla.io.messages import quoted
 from lla.reporting.given import as_list
-from lla.reporting.masking import masked, masked_texts
+from lla.reporting.masking import (
+    EMAIL,
+    PHONE,
+    Regions,
+    are_contacts,
+    holds_phones,
+    masked,
+    masked_texts,
+    may_hold_contact,
+    regions_of,
+    without_cut_ends,
+)
 
 _QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)""")
-_PATH = re.compile(r"(?<![\w/.:])(?:~|\.{1,2}|[A-Za-z]:)?[/\\](?:[^\s/\\'\"]+[/\\])+")
-
-# Half of an address or a number would pass the mask.
-_CUT = re.compile(r"[\d ()+./-]{0,24}[A-Za-z0-9@._+%-]{0,80}…")
+# How a finding names the idea that it quotes.
+_NAMED_IDEA = re.compile(r"\(idea ((?:[^()]|\([^()]*\))+)\)")
+# The columns of a result's tables that hold keys.
+_KEYS = ("group", "document", "event")
 
 
 @dataclass(frozen=True, eq=False)
 class Privacy:
-    """The rules for one page. ``shown`` are the input columns that options named."""
+    """The rules for one page.
+
+    ``shown`` are the input columns that options named, and ``keys`` the columns that group ideas.
+    """
 
     analysis: Analysis
     shown: tuple[str, ...]
+    keys: tuple[pl.Series, ...] = ()
 
     def text(self, text: str) -> str:
-        """Return a label, a phrase or a cell, masked."""
+        """Return a label, a sentence or a key as the page shows it."""
         if self._author_feature:
             text = re.sub(self._author_feature, "[author]", text)
-        return masked(text)
+        if text in self._key_names:
+            return self._key_names[text]
+        names = {f"(idea {id})": self._idea_name(id) for id in _NAMED_IDEA.findall(text)}
+        if may_hold_contact(text):
+            names |= {key: name for key, name in self._key_names.items() if key in text}
+        if not names:
+            return masked(text, self._regions)
+        keys = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        parts = re.split(rf"(?<!\w)({keys})(?!\w)", text)
+        return "".join(names.get(part) or masked(part, self._regions) for part in parts)
 
     def texts(self, texts: pl.Series) -> pl.Series:
-        """Apply `text` to a column."""
+        """Return a column of free text, masked."""
         if self._author_feature:
             texts = texts.str.replace_all(self._author_feature, "[author]")
-        return masked_texts(texts)
+        return masked_texts(texts, self._regions)
+
+    def ids(self, rows: pl.Series) -> pl.Series:
+        """Return the ids of some rows, with the row's number for an id that reaches a person."""
+        ids = self.analysis.ideas["id"].gather(rows)
+        personal = are_contacts(ids, self._regions, self._ids_are_phones)
+        personal |= self.is_author(self.analysis.options.id)
+        return ("row " + (rows + 1).cast(pl.String)).zip_with(personal, ids)
+
+    def cells(self, name: str, rows: pl.Series) -> pl.Series:
+        """Return some cells of an input column. A cell with no letter is judged with its column."""
+        column = _trimmed(self.analysis.column(name)).alias(name)
+        cells = column.gather(rows)
+        if any(name == key.name for key in self.keys):
+            return cells.replace(self._key_names)
+        phones = holds_phones(column, self._regions)
+        is_value = ~cells.str.contains(r"\p{L}").fill_null(False) | phones
+        hidden = is_value & are_contacts(cells, self._regions, phones) & ~cells.str.contains("@")
+        cells = cells.set(hidden.fill_null(False), PHONE)
+        return cells.zip_with(is_value & (not phones), self.texts(cells))
 
     def data(self, value: Any) -> Any:
         """Apply `text` to every string in nested lists and dicts."""
@@ -54,27 +101,27 @@ class Privacy:
         return value
 
     def sentence(self, sentence: str) -> str:
-        """Return a sentence of ours, without the folders of a path or half of a cut word."""
+        """Return a sentence of ours, without the input's folders or half of a cut word."""
         for folder in self._folders:
             sentence = sentence.replace(folder, "")
-        return _CUT.sub("…", _PATH.sub("", sentence))
+        return without_cut_ends(sentence)
 
     def notes(self) -> list[str]:
         """Return the notes that quote nothing but the names of columns that the page holds.
 
-        The others may quote a cell, the id of an excluded row, or a private column.
+        The others may quote a cell, the id of an excluded row, a private column or a flag.
         """
-        options, flags = self.analysis.options, self.analysis.ideas["flags"].drop_nulls().unique()
-        names = [*self.shown, *options.text, options.id, *"|".join(flags).split("|")]
+        options = self.analysis.options
+        names = [*self.shown, *options.text, options.id]
         names += [attribute.column for attribute in options.attributes]
         public = {quoted(name) for name in names if name != options.author}
         notes = self.analysis.notes
         return [self.sentence(note) for note in notes if public.issuperset(_QUOTED.findall(note))]
 
     def table(self, table: pl.DataFrame, most: int) -> pl.DataFrame:
-        """Return a table's first rows, without set-aside ideas and private columns."""
+        """Return a table's first rows, without set-aside ideas, flags and private columns."""
         analysis, aside = self.analysis, self._set_aside
-        private = {*self.author_names, "author"}
+        private = {*self.author_names, "author", "flags"}
         if "id" in table.columns:
             table = table.filter(~pl.col("id").cast(pl.String).is_in(aside["id"].implode()))
             for name, carried in analysis.options.columns.items():
@@ -111,6 +158,34 @@ class Privacy:
         values = set(column.drop_nulls().str.strip_chars())
         return not all(map(str.isdigit, values)) and values <= self._authors
 
+    def _idea_name(self, id: str) -> str:
+        rows = (self.analysis.ideas["id"] == id).arg_true()
+        return f"(idea {self.ids(rows)[0] if len(rows) else masked(id, self._regions)})"
+
+    @cached_property
+    def _regions(self) -> Regions:
+        return regions_of(self.analysis.model.reading.languages)
+
+    @cached_property
+    def _ids_are_phones(self) -> bool:
+        ids = self.analysis.ideas["id"].alias(self.analysis.options.id or "id")
+        return holds_phones(ids, self._regions)
+
+    @cached_property
+    def _key_names(self) -> dict[str, str]:
+        """The page's name for each key that the mask could touch."""
+        names: dict[str, str] = {}
+        contacts: set[str] = set()
+        for column in self.keys:
+            keys = _trimmed(column).drop_nulls().unique()
+            names |= {key: key for key in keys if may_hold_contact(key)}
+            phones = holds_phones(keys, self._regions)
+            contacts.update(keys.filter(are_contacts(keys, self._regions, phones)))
+        for number, key in enumerate(sorted(contacts), 1):
+            kind = EMAIL if EMAIL in masked(key) else PHONE
+            names[key] = f"{kind[:-1]} {number}]"
+        return names
+
     @cached_property
     def _authors(self) -> set[str]:
         authors = as_text(self.analysis.column(self.analysis.options.author or ""))
@@ -129,7 +204,10 @@ class Privacy:
     @cached_property
     def _folders(self) -> list[str]:
         parents = {Path(path).parent for path in self.analysis.options.paths}
-        folders = (str(folder / "_")[:-1] for folder in parents if folder != folder.parent)
+        # A relative folder tells nothing of the machine, and may be a word in somebody's idea.
+        parents |= {folder.absolute() for folder in parents}
+        local = (folder for folder in parents if folder.is_absolute() and folder != folder.parent)
+        folders = (str(folder / "_")[:-1] for folder in local)
         return sorted(folders, key=lambda folder: (-len(folder), folder))
 
 
@@ -145,7 +223,16 @@ def privacy_for(analysis: Analysis, show: str | Iterable[str], results: list[Res
             f"The report never shows the author column, {quoted(options.author)}. "
             "Leave it out of --show / show=."
         )
-    named = [options.date, options.within, "document" if options.passages else None, *wanted]
-    named += [getattr(result, "by", None) for result in results]
+    grouping = [options.within, "document" if options.passages else None]
+    grouping += [getattr(result, "by", None) for result in results]
+    named = [options.date, *grouping[:2], *wanted, *grouping[2:]]
     shown = (name for name in named if name in options.columns and name != options.author)
-    return Privacy(analysis, tuple(dict.fromkeys(map(str, shown))))
+    keys = [analysis.column(name).alias(name) for name in grouping if name in options.columns]
+    for result in results:
+        for table in result.tables().values():
+            keys += [table[name].unique().alias("") for name in _KEYS if name in table.columns]
+    return Privacy(analysis, tuple(dict.fromkeys(map(str, shown))), tuple(keys))
+
+
+def _trimmed(column: pl.Series) -> pl.Series:
+    return as_text(column).str.strip_chars()

@@ -6,7 +6,7 @@ import pytest
 
 import lla
 from lla.analysis import Result
-from lla.reporting.masking import masked, masked_texts
+from lla.reporting.masking import masked, masked_texts, regions_of
 
 PRIVATE = [
     *(
@@ -39,6 +39,58 @@ def test_contacts_are_masked(contact):
 @pytest.mark.parametrize("figure", PUBLIC)
 def test_dates_and_sums_stay(figure):
     assert masked(f"It was {figure} then") == f"It was {figure} then"
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "shown"),
+    [
+        ("spanish", "al 934 027 000.", "al [phone]."),
+        ("spanish", "al 93 402 70 00 24 horas", "al [phone] 24 horas"),
+        ("spanish", "al 934027000 / 612345678", "al [phone] / [phone]"),
+        ("catalan", "al 654.123.456", "al [phone]"),
+        ("norwegian", "på 22 123 456", "på [phone]"),
+        ("danish", "på 32 12 34 56", "på [phone]"),
+        ("german", "unter 0171.2345678", "unter [phone]"),
+        ("german", "unter (030) 12 34 56", "unter [phone]"),
+        ("italian", "al 333 12 34 567", "al [phone]"),
+        ("polish", "pod 512 345 678", "pod [phone]"),
+        ("portuguese", "no (11) 91234-5678", "no [phone]"),
+        ("russian", "по 8 (912) 345-67-89", "по [phone]"),
+        ("swedish", "på 08-123 45 67", "på [phone]"),
+        ("chinese", "请打13812345678联系", "请打[phone]联系"),
+        ("japanese", "連絡は090ー1234ー5678まで", "連絡は[phone]まで"),
+        ("english", "on 202-555-0147 $20", "on [phone] $20"),
+        ("english", "on 202-555-0147 2024", "on [phone] 2024"),
+        ("english", "on 020  7946  0958", "on [phone]"),
+        ("english", "on 020 7946\r\n0958", "on [phone]"),
+        ("english", "on 020&nbsp;7946&nbsp;0958", "on [phone]"),
+        ("english", "on 98765 43210", "on [phone]"),
+        ("english", "on (2025550147)", "on ([phone])"),
+        ("english", "on +47 22 12 34 56", "on [phone]"),
+        ("english", "my phone number is 9123 4567", "my phone number is [phone]"),
+        ("english", "https://wa.me/447700900123", "https://wa.me/[phone]"),
+    ],
+)
+def test_a_number_is_masked_as_its_region_writes_it(language, text, shown):
+    assert masked_texts(pl.Series([text]), regions_of([language])).to_list() == [shown]
+
+
+@pytest.mark.parametrize("language", ["english", "spanish", "german", "norwegian", "french"])
+def test_sums_and_references_stay_in_any_region(language):
+    texts = [
+        *("1250000 euros", "bus lines 12 14 27 33", "42101-1234", "Regulation 2016/679"),
+        *("0900-1700", "ticket 4471902", "934.027.123 €", "22 123 456 kroner", "900 000 000"),
+        *("submission_20250213.txt", "https://example.org/status/934027000", "2501-5000"),
+        *(
+            "ISBN 978-0-306-40615-7",
+            "at 40.4167754, -3.7037902",
+            "781.95/785.86",
+            "Test 1741429407",
+            "28037-28032",
+            *PUBLIC,
+        ),
+    ]
+    assert masked_texts(pl.Series(texts), regions_of([language])).to_list() == texts
 
 
 @pytest.fixture(scope="module")
@@ -145,3 +197,77 @@ def test_a_shown_column_keeps_amounts_and_loses_phone_numbers(tmp_path, data_of)
     columns = data_of(lla.report(lla.analyze(table), tmp_path, show=["cost", "tel"]))["columns"]
     assert sorted(columns["shown_0"]) == ["1234567", "80"]
     assert columns["shown_1"] == ["[phone]", "[phone]"]
+
+
+TEXTS = ["More bike lanes", "Safer bike lanes", "Plant trees", "Plant oak trees"]
+
+
+@pytest.mark.parametrize(
+    ("name", "language", "ids", "readable"),
+    [
+        ("id", "danish", ["32123451", "32123452", "32123453", "32123454"], True),
+        ("id", "english", ["44719021", "91827364", "20250213", "61234567"], True),
+        ("id", "english", ["2024-000123", "150-0001", "MAD-2024-12-37094", "0000000123"], True),
+        ("who", "spanish", ["934027000", "612345678", "699887766", "915881234"], False),
+        ("Mobile", "english", ["61234567", "69876543", "61234568", "69876544"], False),
+        ("id", "english", ["202-555-0147", "(202) 555-0148", "07700900123", "a@b.org"], False),
+    ],
+)
+def test_ids_stay_distinct_and_reach_no_person(name, language, ids, readable, tmp_path, data_of):
+    table = {name: ids, "text": TEXTS, "up": [90, 2, 50, 3], "down": [1, 80, 50, 3]}
+    analysis = lla.analyze(table, id=name, text="text", language=language)
+    data = data_of(lla.report(analysis, tmp_path, lla.support(analysis, "up", "down")))
+    shown = ids if readable else ["row 1", "row 2", "row 3", "row 4"]
+    assert sorted(data["columns"]["id"]) == sorted(shown)
+    assert f"(idea {shown[0]})" in " ".join(data["sections"][0]["sentences"])
+    assert readable or not any(id in json.dumps(data) for id in ids)
+
+
+@pytest.mark.parametrize(
+    ("groups", "shown"),
+    [
+        (["1000-1999", "2000-2999"], ["1000-1999", "2000-2999"]),
+        (["250-0001", "260-0023"], ["250-0001", "260-0023"]),
+        (["202-555-0147", "202-555-0199"], ["[phone 1]", "[phone 2]"]),
+        (["al@example.org", "bo@example.org"], ["[e-mail 1]", "[e-mail 2]"]),
+    ],
+)
+def test_each_group_opens_its_own_ideas(groups, shown, town_table, tmp_path, data_of):
+    has_bus = pl.col("text").str.contains("(?i)bus|bike|cycl")
+    table = town_table.select("text", band=has_bus.replace_strict([True, False], groups))
+    analysis = lla.analyze(table, text="text")
+    data = data_of(lla.report(analysis, tmp_path, lla.compare(analysis, "band")))
+    assert data["facets"] == [{"name": "band", "values": shown}]
+    section, columns = data["sections"][0], data["columns"]
+    assert [head["name"] for head in section["blocks"][0]["across"]] == shown
+    for name, rows in zip(shown, columns["facet_0"], strict=True):
+        assert {columns["shown_0"][row] for row in rows} == {name}
+    assert shown[0] in " ".join(section["sentences"])
+    assert groups == shown or groups[0] not in json.dumps(data)
+
+
+def test_a_quote_with_slashes_stays_whole(tmp_path, data_of):
+    quote = "Reopen the Kiln End /Highcroft/Rookfield loop"
+    table = {"text": [quote, *TEXTS], "up": [90, 3, 3, 3, 3], "down": [1, 3, 3, 3, 3]}
+    analysis = lla.analyze(table, text="text")
+    data = data_of(lla.report(analysis, tmp_path, lla.support(analysis, "up", "down")))
+    assert quote in " ".join(data["sections"][0]["sentences"])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Flagged(Careless):
+    def tables(self):
+        return {"flagged": self.analysis.ideas["id", "flags"].drop_nulls()}
+
+    def summary(self):
+        return []
+
+
+def test_flags_reach_the_analyst_and_not_the_page(town_table, tmp_path, data_of):
+    texts = town_table["text"].to_list()
+    analysis = lla.analyze([*texts, *(" ".join(texts[at : at + 8]) for at in range(0, 40, 8))])
+    data = data_of(lla.report(analysis, tmp_path, Flagged(analysis)))
+    assert "pasted together" in (tmp_path / "ideas.csv").read_text("utf-8")
+    assert any("pasted together" in note for note in analysis.notes)
+    assert "pasted together" not in json.dumps(data)
+    assert "flags" not in data["columns"]

@@ -60,7 +60,6 @@ export function ideaFacts(row, query, ...extra) {
     themeLink(ideas.theme[row]),
     copies > 1 &&
       el("span.tag", { title: "Copies and near copies" }, `sent ${whole(copies)} times`),
-    ideas.flags[row]?.split("|").map((flag) => el("span.tag.warning", null, flag)),
     cells.map(({ name, cells }) =>
       el(
         "span.cell",

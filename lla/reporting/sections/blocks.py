@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from lla.io.cells import as_text
-from lla.reporting.masking import masked_texts
+from lla.reporting.masking import without_cut_ends
 
 Block = dict[str, Any]
 
@@ -142,4 +142,5 @@ def _plain(column: pl.Series) -> pl.Series:
     too_long = (texts.str.len_chars() > _CELL_CHARACTERS).fill_null(False)
     if not too_long.any():
         return texts
-    return (masked_texts(texts).str.slice(0, _CELL_CHARACTERS) + "…").zip_with(too_long, texts)
+    cut = [without_cut_ends(f"{text[:_CELL_CHARACTERS]}…") for text in texts.filter(too_long)]
+    return texts.clone().scatter(too_long.arg_true(), cut)
