@@ -165,5 +165,5 @@ def _file_options(group: _ArgumentGroup) -> None:
     add = group.add_argument
     add("--text", action="append", metavar="COL", help="a column that holds the ideas; repeatable")
     add("--id", metavar="COL", help="the column that names each idea, or 'row'")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook, or the list of a JSON file")
     add("--encoding", metavar="NAME", help="such as cp1252 or shift_jis")

@@ -23,42 +23,51 @@ from lla.io.table import Table
 
 EXCLUDED = "excluded"
 REJECTED = "rejected by moderator"
+RETIRED = "retired by author"
+TEST = "test or spam"
 FILTERED = "filtered out"
 # What the reader calls the columns of a file that has no header.
 _OUR_NAME = re.compile(r"text|column_\d+")
 
-# A moderation column's name, and the cells that mark a rejection. A plain "status" or "state" of
-# "rejected" is not here: it says that an idea was not adopted, which is an outcome to study.
+# A platform's column, the cells that mark a row as no idea, and the reason. A "status" or "state"
+# of "rejected" is not here: it says that an idea was not adopted, which is an outcome to study.
 MODERATION = {
-    "moderated": r"^(-1(\.0)?|rejected)$",
-    "moderation": "^(rejected|spam|hidden)$",
-    "moderation status": "^(rejected|spam|hidden)$",
-    "hidden at": r"\d",
+    "moderated": (r"^(-1(\.0)?|rejected)$", REJECTED),
+    "moderation": ("^(rejected|spam|hidden)$", REJECTED),
+    "moderation status": ("^(rejected|spam|hidden)$", REJECTED),
+    "hidden at": (r"\d", REJECTED),
+    "retired at": (r"\d", RETIRED),
+    "withdrawn at": (r"\d", RETIRED),
+    "status": (
+        "^(survey (preview|test)|(survey preview |imported )?spam|offline .*preview)$",
+        TEST,
+    ),
 }
+# An export of numeric values gives Qualtrics' status as a sum: 1 preview, 2 test and 8 spam.
+_QUALTRICS_CODES = "|^(1|2|8|9|12|17)$"
 
 
 def set_aside(ideas: Table, excluded: pl.Series, where: Any, date_order: str | None) -> pl.Series:
     """Return why each row is left out, or null, and add the findings to the table's notes."""
     kept, named = apply_where(ideas.frame, () if where is None else where, date_order)
-    rejected = pl.repeat(False, len(excluded), eager=True)
+    causes = [(excluded, EXCLUDED)]
+    is_qualtrics = {"ResponseId", "StartDate"} <= set(ideas.frame.columns)
     for column in ideas.frame:
-        marks = MODERATION.get(" ".join(name_words(column.name)))
-        if marks and not any(name_words(name) == name_words(column.name) for name in named):
-            marked = as_text(column).str.strip_chars().str.contains(f"(?i){marks}").fill_null(False)
-            rejected |= marked
-            if marked.any():
-                ideas.notes.append(
-                    f"Left out {counted(int(marked.sum()), 'row')} that a moderator rejected. "
-                    f"A --where / where= on column {quoted(column.name)} replaces this rule."
-                )
-    reasons = pl.select(
-        set_aside=pl.when(excluded)
-        .then(pl.lit(EXCLUDED))
-        .when(rejected)
-        .then(pl.lit(REJECTED))
-        .when(~kept)
-        .then(pl.lit(FILTERED))
-    ).to_series()
+        key = " ".join(name_words(column.name.removeprefix("node/")))
+        if key not in MODERATION or any(name_words(n) == name_words(column.name) for n in named):
+            continue
+        marks, why = MODERATION[key]
+        marks += _QUALTRICS_CODES if is_qualtrics and why == TEST else ""
+        marked = as_text(column).str.strip_chars().str.contains(f"(?i){marks}").fill_null(False)
+        if marked.any():
+            causes.append((marked, why))
+            ideas.notes.append(
+                f"Left out {counted(int(marked.sum()), 'row')} as {why}. "
+                f"A --where / where= on column {quoted(column.name)} replaces this rule."
+            )
+    causes.append((~kept, FILTERED))
+    first = pl.coalesce(pl.when(rows).then(pl.lit(why)) for rows, why in causes)
+    reasons = pl.select(set_aside=first).to_series()
     if not reasons.has_nulls():
         raise LlaError(
             f"Every row is left out ({', '.join(reasons.unique().sort())}). "

@@ -35,9 +35,11 @@ def test_every_shape_of_events(tmp_path):
     assert read_events(str(path)).shares[1] == 0.125
 
 
-def test_a_file_without_a_header_is_pointed_out(small, tmp_path):
+def test_a_file_without_a_header_keeps_its_first_event_or_says_so(small, tmp_path):
     path = tmp_path / "events.csv"
     path.write_text("Trees,plant trees\nBuses,bus fares\nCycling,bike lanes\n")
+    assert list(read_events(path).names) == ["Trees", "Buses", "Cycling"]
+    path.write_text("Trees,oaks\nBuses,bus fares\nCycling,bike lanes\n")
     assert "'Trees', was read as a header" in lla.cross_impact(small, path).notes[0]
 
 

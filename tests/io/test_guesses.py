@@ -274,6 +274,23 @@ def test_qualtrics_times_are_in_the_zone_of_the_export(saved):
     assert moments.to_list() == [dt.datetime(2024, 2, 1, 3), dt.datetime(2024, 7, 1, 16)]
 
 
+@pytest.mark.parametrize(
+    "statuses",
+    [["IP Address", "Survey Preview", "Survey Test", "Spam"], [0, 1, 2, 8]],
+    ids=["labels", "codes"],
+)
+def test_qualtrics_previews_tests_and_spam_are_set_aside(statuses):
+    table = {"StartDate": ["2024-01-31"] * 4, "Status": statuses, "Q1": IDEAS}
+    table["ResponseId"] = ["R_1", "R_2", "R_3", "R_4"]
+    assert read_corpus(table).set_aside.to_list() == [None, *["test or spam"] * 3]
+    assert read_corpus(table, where="Status!=Imported").set_aside.count() == 0
+
+
+def test_a_retired_proposal_is_set_aside_and_another_status_is_not():
+    table = {"title": IDEAS, "retired_at": ["", "31/01/2024", None, ""], "status": [0, 1, 2, 8]}
+    assert read_corpus(table).set_aside.to_list() == [None, "retired by author", None, None]
+
+
 def test_the_text_columns_of_platforms():
     decidim = {"title/fi": ["Puut", None], "body/fi": ["Lisää", None]}
     decidim |= {"title/fi-plain": [None, "Bussit"], "body/fi-plain": [None, "Yöllä"]}
