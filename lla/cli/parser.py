@@ -95,7 +95,7 @@ def _analyze(parser: ArgumentParser) -> None:
     _file_options(group)
     add = group.add_argument
     add("--language", default="auto", metavar="NAME", help="such as german, or catalan,spanish")
-    add("--date-order", choices=("dmy", "mdy"), help="how to read 01/02/2025")
+    add("--date-order", choices=("dmy", "mdy", "ymd"), help="how to read 01/02/2025")
 
     add = parser.add_argument_group("rows and columns").add_argument
     add("--author", metavar="COL", help="count the different people in each theme")

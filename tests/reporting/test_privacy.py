@@ -110,9 +110,7 @@ def export(town_table, tmp_path_factory):
     )
     path = tmp_path_factory.mktemp("secret-folder") / "export.csv"
     table.write_csv(path)
-    return lla.analyze(
-        path, text="text", date="date", author="author", exclude_ids=["secret-row", "secret-typo"]
-    )
+    return lla.analyze(path, text="text", date="date", author="author", exclude_ids=["secret-row"])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
