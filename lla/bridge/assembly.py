@@ -40,9 +40,11 @@ def tabulate(
     threshold: float,
 ) -> CrossImpact:
     """Count the active rows, and each group of them."""
+    mentions = assignment.mentions
 
     def count(rows: Flags) -> Counts:
-        plain = count_pairs(assignment.scores[np.flatnonzero(rows)])
+        at = np.flatnonzero(rows)
+        plain = count_pairs(assignment.scores[at], None if mentions is None else mentions[at])
         if assignment.guesses is None or labels.given[rows].all():
             return plain
         estimate = estimate_pairs(assignment.guesses, labels, rows)
@@ -66,4 +68,7 @@ def tabulate(
         group_impacts=compared[0],
         differences=compared[1],
         notes=events.notes,
+        mentions=None
+        if mentions is None
+        else assignment_table(mentions, texts["id"], names, labels.given)["id", "event"],
     )

@@ -29,12 +29,14 @@ _LABELS_FOR_SHARE = 5
 class Assignment:
     """``scores`` has a positive cell for each row and event that belong together.
 
-    ``guesses`` come with the default method, and ``curve`` with the paper's.
+    ``guesses`` come with the default method, and ``curve`` with the paper's. ``mentions`` come
+    with the themes as events: a 1 for each other theme that a row touches on.
     """
 
     scores: csr_array
     guesses: Guesses | None = None
     curve: pl.DataFrame | None = None
+    mentions: csr_array | None = None
 
 
 def assign(

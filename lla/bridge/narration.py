@@ -15,57 +15,58 @@ _HEADLINES = 3
 
 def narrate(result: "CrossImpact") -> list[str]:
     """Say what was counted, what stands out, and how far to trust it."""
-    return [
-        *_basis(result),
-        *_links(result),
-        *_gaps(result.theme_events),
-        *_differences(result.differences),
-        *result.notes,
-    ]
+    return [*_basis(result), *_links(result), *_gaps(result.theme_events), *_differences(result)]
 
 
 def _basis(result: "CrossImpact") -> list[str]:
-    lines = [
-        f"{result.assignments['id'].n_unique():,} of {counted(result.total, 'idea')} belong to "
-        f"at least one of {counted(len(result.events), 'event')}."
-    ]
+    placed = f"{result.assignments['id'].n_unique():,} of {counted(result.total, 'idea')}"
+    if result.mentions is not None:
+        return [
+            f"The events are the themes. {placed} are in one, and "
+            f"{result.mentions['id'].n_unique():,} also touch on another, to judge by their words.",
+            "These figures are exploratory: similar wording can pass for a link.",
+        ]
+    lines = [f"{placed} belong to at least one of {counted(len(result.events), 'event')}."]
     if 0 < result.labelled < result.total:
-        estimated = ", so the counts are estimates" if result.method == "refined" else ""
         lines.append(
-            f"Labels cover {counted(result.labelled, 'idea')}. The others are assigned from "
-            f"their text{estimated}."
+            f"The events of {counted(result.labelled, 'idea')} were given. The others are placed "
+            "by their words, which misses some and misplaces others."
         )
     if result.exploratory:
-        basis = "few ideas are labelled" if result.labelled else "no idea is labelled"
+        basis = "few ideas were" if result.labelled else "no idea was"
         lines.append(
-            f"These figures are exploratory: {basis}, so sizes may be far off, and similar "
-            "wording can pass for a link. "
-            f"Label the {counted(len(result.to_label), 'random row')} in to_label, "
-            "and pass them as known (--known)."
+            f"These figures are exploratory: {basis} placed by a reader, so sizes may be far off, "
+            "and similar wording can pass for a link."
         )
     return lines
 
 
 def _links(result: "CrossImpact") -> list[str]:
-    impacts, links = result.impacts, result.links
+    impacts = result.assigned
     if impacts.is_empty():
-        return ["An impact takes two events."]
+        return ["There is only one event, and it takes two to come up together."]
+    links = result.links_in(impacts)
+    pairs = len({frozenset(pair) for pair in links["given", "event"].rows()})
     lines = [
-        f"Of {counted(len(impacts) // 2, 'pair')} of events, {len(links) or 'none'} "
-        f"come{'s' * (len(links) <= 1)} up together more often than chance explains. "
+        f"Of {counted(len(impacts) // 2, 'pair')} of events, {pairs or 'none'} "
+        f"come{'s' * (pairs <= 1)} up together more often than chance explains. "
         "This shows what people write about together, not what causes what."
     ]
-    lines += [
-        f"Of {counted(link['given_ideas'], 'idea')} on {quoted(link['given'])}, {link['both']:,} "
-        f"are also on {quoted(link['event'])}: {link['probability']:.0%} (95% interval "
-        f"{link['low']:.0%} to {link['high']:.0%}), {link['lift']:.1f} times its usual share."
-        for link in links.head(_HEADLINES).iter_rows(named=True)
-    ]
+    for link in links.head(_HEADLINES).iter_rows(named=True):
+        also = "are also on" if result.mentions is None else "also touch on"
+        line = (
+            f"Of {counted(link['given_ideas'], 'idea')} on {quoted(link['given'])}, "
+            f"{link['both']:,} {also} {quoted(link['event'])}: {link['probability']:.0%}, or "
+            f"{link['lift']:.1f} times its usual share."
+        )
+        if result.estimated:
+            line += f" Allowing for misplaced ideas, the estimate is {link['estimate']:.0%}."
+        lines.append(line)
     strong = impacts.filter("strong")
     if doubtful := len(strong.remove(RAISED)):
         lines.append(
-            f"Size or chance can explain {doubtful} of the "
-            f"{counted(len(strong), 'strong impact')} (above {result.threshold:g})."
+            f"Size or chance can explain {doubtful} of the {counted(len(strong), 'case')} in which "
+            f"over {result.threshold:.0%} of one event's ideas are also on another."
         )
     return lines
 
@@ -75,23 +76,23 @@ def _gaps(theme_events: pl.DataFrame) -> list[str]:
     unwritten = theme_events.filter(status="unwritten")["event"].to_list()
     lines = []
     if uncovered:
-        lines.append(f"No event covers {counted(len(uncovered), 'theme')}: {listed(uncovered, 3)}.")
+        lines.append(f"Themes in which most ideas have no event: {listed(uncovered, 3)}.")
     if unwritten:
         lines.append(f"No idea was found for {listed(unwritten)}.")
     return lines
 
 
-def _differences(differences: pl.DataFrame | None) -> list[str]:
-    if differences is None:
+def _differences(result: "CrossImpact") -> list[str]:
+    if result.differences is None:
         return []
-    real = differences.filter("significant")
+    real, about = result.differences.filter("significant"), "an estimated " * result.estimated
     if real.is_empty():
         return ["No impact differs between the groups by more than chance explains."]
     return [
         f"The groups differ in {counted(len(real), 'impact')}.",
         *(
             f"Ideas on {quoted(cell['given'])} are also on {quoted(cell['event'])} in "
-            f"{cell['probability']:.0%} of cases for {quoted(cell['group'])}, and in "
+            f"{about}{cell['probability']:.0%} of cases for {quoted(cell['group'])}, and in "
             f"{cell['other_probability']:.0%} for {quoted(cell['other'])}."
             for cell in real.head(_HEADLINES).iter_rows(named=True)
         ),

@@ -54,7 +54,8 @@ def cross_impact(
     chosen = _events(analysis, events, names_in(cells.filter(active)))
     labels = mark_labels(cells, chosen.names, active)
     if events is None and method == "refined" and not labels.given.any():
-        assignment, notes = Assignment(theme_scores(analysis)), ["The events are the themes."]
+        scores, mentions = theme_scores(analysis)
+        assignment, notes = Assignment(scores, mentions=mentions), []
     else:
         assignment, notes = _assign(analysis, chosen, labels, method)
     if left_out := int((cells.is_not_null().to_numpy() & ~active).sum()):

@@ -31,6 +31,7 @@ def impact_table(counts: Counts, names: Sequence[str], threshold: float) -> pl.D
     cells, columns = ordered_pairs(names)
     ideas, impacts = counts.ideas, counts.impacts
     sizes = np.where(ideas > 0, ideas, np.nan)
+    holders, total = counts.margin
     # These keep a NaN, and keep a rounded count inside its interval.
     low = np.minimum(counts.low.round(_DIGITS), impacts)
     high = np.maximum(counts.high.round(_DIGITS), impacts)
@@ -39,7 +40,7 @@ def impact_table(counts: Counts, names: Sequence[str], threshold: float) -> pl.D
         "probability": impacts,
         "low": low,
         "high": high,
-        "lift": counts.both * float(counts.total) / np.outer(sizes, sizes),
+        "lift": counts.both * total / np.outer(sizes, np.where(holders > 0, holders, np.nan)),
         "both": counts.both,
         "given_ideas": np.broadcast_to(ideas[:, None], impacts.shape),
         "event_ideas": np.broadcast_to(ideas, impacts.shape),
@@ -53,13 +54,15 @@ def impact_table(counts: Counts, names: Sequence[str], threshold: float) -> pl.D
 def independence(counts: Counts) -> Floats:
     """Test each pair once, on the table that its counts are worth, with Holm's correction."""
     ideas = counts.ideas
-    varies = (ideas > 0) & (ideas < counts.total)
-    first, second = np.nonzero(np.triu(np.outer(varies, varies), 1))
+    holders, total = counts.margin
+    tested = (ideas[:, None] > 0) & (ideas[:, None] < total) & (holders > 0) & (holders < total)
+    np.fill_diagonal(tested, False)
+    first, second = np.nonzero(tested if counts.directed else np.triu(tested))
     worth = np.minimum(counts.worth, counts.worth.T)[first, second].round(_DIGITS)
-    table = counts.both[first, second], ideas[first], ideas[second], counts.total
+    table = counts.both[first, second], ideas[first], holders[second], total[second]
     p_values = np.full(counts.both.shape, np.nan)
     p_values[first, second] = holm(fisher_test(*(worth * each for each in table)))
-    return np.fmin(p_values, p_values.T)
+    return p_values if counts.directed else np.fmin(p_values, p_values.T)
 
 
 def event_table(counts: Counts, names: Sequence[str], impacts: pl.DataFrame) -> pl.DataFrame:
@@ -72,7 +75,7 @@ def event_table(counts: Counts, names: Sequence[str], impacts: pl.DataFrame) -> 
     share = counts.ideas / max(counts.total, 1)
     plain, excess = np.zeros((2, *counts.both.shape))
     plain[cells] = np.nan_to_num(counts.impacts[cells])
-    excess[cells] = np.where(impacts.select(RAISED).to_series(), (plain - share)[cells], 0)
+    excess[cells] = np.where(impacts.select(RAISED).to_series(), (plain - counts.usual)[cells], 0)
     present = counts.ideas > 0
     influence, dependence = excess.sum(axis=1), excess.sum(axis=0)
     quadrant = 2 * _above_mean(influence, present) + _above_mean(dependence, present)

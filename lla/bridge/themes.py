@@ -43,13 +43,21 @@ def theme_events(analysis: Analysis) -> Events:
     return Events(names, themes["top_words"].list.join(", ").to_list(), np.full(len(names), np.nan))
 
 
-def theme_scores(analysis: Analysis) -> csr_array:
-    """Return each row's share in each of its themes, in the order of ``analysis.themes``."""
+def theme_scores(analysis: Analysis) -> tuple[csr_array, csr_array]:
+    """Return each row's share in its own theme, and a 1 for each other theme that it touches on.
+
+    The columns are in the order of ``analysis.themes``, and a theme has its one size.
+    """
     members = analysis.memberships
     rows = _places(members["id"], analysis.ideas["id"])
     columns = _places(members["theme"], analysis.themes["theme"])
+    own = columns == _places(analysis.ideas["theme"], analysis.themes["theme"])[rows]
     shape = len(analysis.ideas), len(analysis.themes)
-    return csr_array((members["share"].to_numpy().round(6), (rows, columns)), shape)
+    shares = members["share"].to_numpy().round(6)
+    return (
+        csr_array((shares[own], (rows[own], columns[own])), shape),
+        csr_array((np.ones((~own).sum(), np.int64), (rows[~own], columns[~own])), shape),
+    )
 
 
 def map_themes(analysis: Analysis, scores: csr_array, names: Sequence[str]) -> pl.DataFrame:

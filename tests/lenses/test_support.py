@@ -27,7 +27,8 @@ def test_without_dates_support_is_a_multiple_of_the_mean():
     result = voted([10, 20, 60])
     assert result.ideas["support"].to_list() == pytest.approx([1 / 3, 2 / 3, 2])
     assert result.ideas["stance"].to_list() == ["unclear", "unclear", "backed"]
-    assert any("--date" in line for line in result.summary())
+    assert any("--date" in line for line in result.advice())
+    assert not any("--" in line for line in result.summary())
 
 
 def test_time_on_show_is_allowed_for(planted):
@@ -48,22 +49,69 @@ def test_rounds_have_their_own_usual_votes():
     assert ideas["support"].to_list() == pytest.approx([0.5, 1.5, 0.5, 1.5])
 
 
-def test_one_idea_with_most_votes_does_not_speak_for_its_theme(planted):
-    yes = np.array([9500, *np.tile([4, 16], 20)])
-    no = np.array([500, *np.tile([36, 24], 20)])
-    table = planted.table(["bus"] * 41, yes=yes, no=no)
-    theme = planted.row(lla.support(planted.analyze(table), "yes", "no").themes, "bus")
-    assert theme["low"] < 0.27 < theme["high"] < 0.4
-    assert theme["high"] - theme["low"] > 0.08
+def test_a_theme_that_rests_on_one_idea_has_its_plain_share_and_no_finding(planted):
+    yes = np.array([9500, *np.tile([4, 16], 40)])
+    no = np.array([500, *np.tile([36, 24], 40)])
+    table = planted.table(["bus"] * 41 + ["tree"] * 40, yes=yes, no=no)
+    result = lla.support(planted.analyze(table), "yes", "no")
+    theme = planted.row(result.themes, "bus")
+    assert theme["support"] == pytest.approx(9900 / 11600)
+    assert theme["high"] - theme["low"] > 0.3
+    assert "No theme has clearly more or less support than the others." in result.summary()
 
 
-def test_a_campaign_counts_once_in_its_theme(planted):
-    table = planted.table(["bus"] * 20, yes=[10] * 19 + [40], no=[30] * 19 + [0])
+def test_a_campaign_does_not_make_its_theme_stand_out(planted):
+    yes, no = [8, 9, 10, 11] * 10 + [40], [30] * 40 + [0]
+    table = planted.table(["tree"] * 20 + ["bus"] * 21, yes=yes, no=no)
     flooded = pl.concat([table, *[table[-1]] * 60]).drop("id")
-    plain, result = (lla.support(planted.analyze(t), "yes", "no") for t in (table, flooded))
-    columns = ("support", "low", "high")
-    assert result.themes[columns].row(0) == pytest.approx(plain.themes[columns].row(0))
+    result = lla.support(planted.analyze(flooded), "yes", "no")
+    assert planted.row(result.themes, "bus")["support"] == pytest.approx(2630 / 3230)
+    assert result.themes["finding"].count() == 0
     assert len(result.highlights.filter(stance="agreed")) == 1
+
+
+def test_divisive_themes_go_by_share_and_not_by_size(planted):
+    split = np.array([True] * 30 + [False] * 170 + [True] * 16 + [False] * 4)
+    topics = ["bus"] * 200 + ["tree"] * 20
+    table = planted.table(topics, yes=np.where(split, 100, 190), no=np.where(split, 100, 10))
+    lines = lla.support(planted.analyze(table), "yes", "no").summary()
+    assert next(line for line in lines if "share of divisive" in line).endswith(
+        "(21%): 'tree' (16 of 20, 80%)."
+    )
+
+
+def test_a_wave_of_spam_neither_sinks_the_usual_votes_nor_crowns_an_idea(planted):
+    days = np.arange(900)
+    spam = (days >= 420) & (days < 480)
+    votes = np.where(spam, 0, 10)
+    votes[[100, 450]] = 840, 420
+    dates = [date(2022, 1, 1) + timedelta(int(day)) for day in days]
+    table = planted.table(np.where(spam, "flood", "bus"), votes=votes, date=dates)
+    result = lla.support(planted.analyze(table), "votes")
+    assert result.ideas["usual_votes"][450] == pytest.approx(votes.mean(), rel=0.05)
+    assert result.summary()[1].startswith("Most backed, with 840 votes")
+
+
+def test_two_ideas_do_not_make_a_themes_lead(planted):
+    votes = np.random.default_rng(0).poisson(np.repeat([10, 10, 10, 30], 60))
+    votes[:2] = 400
+    table = planted.table(np.repeat(planted.topics, 60), votes=votes)
+    themes = lla.support(planted.analyze(table), "votes").themes
+    assert planted.row(themes, "bus")["support"] > 1.2
+    assert themes.filter(finding="above")["label"].to_list() == ["flood"]
+
+
+def test_a_tie_has_no_most_backed_idea():
+    assert "No one idea is the most backed: 2 have 7 votes each." in voted([7, 2, 7]).summary()
+
+
+@pytest.mark.parametrize(
+    "column", [{"agree": [0.8, 0.25]}, {"agree": ["100%", "0%"]}, {"Agree (%)": [80, 25]}]
+)
+def test_shares_are_not_votes(column):
+    analysis = lla.analyze({"text": TEXTS[:2], **column}, text="text")
+    with pytest.raises(lla.LlaError, match="not counts of votes"):
+        lla.support(analysis, *column)
 
 
 def test_overlooked_ideas_rank_high_and_were_little_seen(town):

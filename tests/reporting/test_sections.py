@@ -38,9 +38,9 @@ def test_the_gains_chart_takes_a_further_score(page):
 
 def test_a_table_sorts(page, town_results):
     tests = section(page, "Evaluation").locator("table")
-    tests.get_by_text("AUC").click()
+    tests.get_by_text("Pairs in the right order").click()
     best = town_results["evaluate"].metrics["auc"].max()
-    assert tests.locator("tbody td").nth(1).inner_text() == f"{best:.2f}"
+    assert tests.locator("tbody td").nth(1).inner_text() == f"{best:.0%}"
 
 
 def test_a_cell_of_the_heat_map_opens_its_ideas(page, town_results, listed, groups_of):

@@ -33,8 +33,8 @@ def describe_cells(
     """Return each cell's mean tone with its commonest emotion, and its share of every emotion."""
     emotions, held = emotions_held(tones)
     size = len(names) + 1
-    ideas, hits = (part[1:].toarray() for part in voices.count(cell + 1, size, held))
-    shares = ratio(hits, voices.totals(cell + 1, size)[1:, None])
+    ideas = voices.count(cell + 1, size, held)[0][1:].toarray()
+    shares = ratio(ideas, np.bincount(cell + 1, minlength=size)[1:, None])
     commonest = np.column_stack([np.full(len(names), _LEAST_SHARE), shares]).argmax(axis=1)
     neutral = pl.Series([None if tones["emotion"].has_nulls() else NEUTRAL], dtype=pl.String)
     means = names.hstack(mean_table(voices, tones, cell, len(names)))

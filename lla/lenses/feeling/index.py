@@ -56,7 +56,7 @@ def spacing(series: pl.DataFrame) -> Unit:
 def index_table(periods: Periods, tones: pl.DataFrame) -> pl.DataFrame:
     """Return each period's mean polarity. ``tones`` has a row for each dated idea."""
     means = mean_table(periods.voices, tones, periods.index, len(periods))
-    return periods.table().hstack(means.drop("ideas", "p_value", "finding"))
+    return periods.table().hstack(means.drop("ideas"))
 
 
 def against_series(

@@ -25,6 +25,10 @@ def mean_table(voices: Voices, tones: pl.DataFrame, cell: Ints, size: int) -> pl
     def total(values: Floats | float) -> Floats:
         return settled(np.bincount(cell + 1, voices.weight * values, size + 1))
 
+    def share(held: pl.Series) -> Floats:
+        rows = np.bincount(cell + 1, held.cast(pl.Float64).to_numpy(), size + 1)
+        return ratio(rows[1:], group_sizes(cell, size))
+
     polarity = tones["polarity"].to_numpy()
     n, sums, squares = total(1), total(polarity), total(polarity**2)
     mean, reach, t, p_values = (part[1:] for part in welch(n, sums, squares))
@@ -33,10 +37,7 @@ def mean_table(voices: Voices, tones: pl.DataFrame, cell: Ints, size: int) -> pl
         "polarity": mean,
         "low": np.maximum(mean - reach, -1),
         "high": np.minimum(mean + reach, 1),
-        **{
-            name: ratio(total((tones["tone"] == name).cast(pl.Float64).to_numpy()), n)[1:]
-            for name in TONES
-        },
+        **{name: share(tones["tone"] == name) for name in TONES},
         "p_value": corrected(p_values[None])[0],
     }
     side = pl.when(pl.Series(t > 0)).then(pl.lit("warmer")).otherwise(pl.lit("colder"))

@@ -104,6 +104,8 @@ def tone(
             tables = against_series(periods, parts["index"], given)
             parts |= dict(zip(("index", "lags", "forecast"), tables, strict=True))
         notes += periods.notes
+    if (voices.weight < 1).any():
+        notes.append("In an average tone, a campaign counts as one idea.")
     ideas = ideas.join(scored, "id", "left", maintain_order="left")
     return Tone(ideas, themes, emotions, (*notes, *voices.notes()), **parts)
 

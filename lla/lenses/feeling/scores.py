@@ -7,16 +7,19 @@ import polars as pl
 
 from lla.analysis import Analysis
 from lla.errors import LlaError
-from lla.io.messages import counted
+from lla.io.messages import counted, quoted
 from lla.lenses.feeling.lexicon import DEGREE, DENIED, POLARITY, TURN, english_lexicon, read_lexicon
 from lla.lenses.feeling.polarity import idea_tones, in_context
+from lla.lenses.feeling.subjects import names_subject
 from lla.lenses.feeling.words import find_entries
+from lla.lenses.sentences import joined
 from lla.lenses.voices import Voices
 from lla.text.lexicon import NO_LANGUAGE, lexicon_of
 
 # Text in an unknown language passes for English keywords. English has at least this share of
 # words that are function words or in the lexicon, even in headlines.
 _LEAST_ENGLISH = 0.06
+_NAMED_SUBJECTS = 8
 _REMEDY = (
     "Give a table of word, category and weight with --tone-lexicon / lexicon=, "
     "or --language english if that is what they are in."
@@ -41,6 +44,16 @@ def score_tones(voices: Voices, source: Any) -> tuple[Voices, pl.DataFrame, list
     found = find_entries(tokens, crowd.texts, lexicon)
     if source is not None and not np.isin(found["row"], voices.rows).any():
         raise LlaError("No word of the tone lexicon is in any idea. Give one in their language.")
+    subject = names_subject(voices, found)
+    uses = found.filter(subject).group_by("word").len().sort(-pl.col("len").cast(int), "word")
+    if named := joined(map(quoted, uses["word"]), _NAMED_SUBJECTS):
+        # A user's own lexicon is their word on what carries tone.
+        notes.append(
+            f"Words that name the subject of a theme count as no tone: {named}."
+            if source is None
+            else f"These words count as tone, but may only name the subject of a theme: {named}."
+        )
+    found = found.filter(~subject) if source is None else found
     tones = idea_tones(in_context(tokens, found), voices.rows)
     # What a lexicon has no words for is unknown, not neutral.
     categories = set(lexicon["category"])

@@ -18,8 +18,10 @@ def tell_tone(result: "Tone") -> Iterator[str]:
     """Say how the ideas read, which themes and groups stand out, and how tone moves."""
     tones, emotions = (result.ideas[name].drop_nulls() for name in ("tone", "emotion"))
     if len(tones):
-        shares = [f"{percent(int((tones == name).sum()) / len(tones))} as {name}" for name in TONES]
-        yield f"By their words, {counted(len(tones), 'idea')} read {joined(shares)}."
+        shares = [
+            f"{percent(int((tones == name).sum()) / len(tones))} read as {name}" for name in TONES
+        ]
+        yield f"Of {counted(len(tones), 'idea')}, {joined(shares)}."
     felt = emotions.filter(emotions != NEUTRAL).value_counts()
     felt = felt.sort("count", "emotion", descending=[True, False])
     if named := [f"{name} ({percent(n / len(emotions))})" for name, n in felt.head(NAMED).rows()]:
@@ -36,7 +38,7 @@ def tell_tone(result: "Tone") -> Iterator[str]:
         ]:
             yield f"More common than in the other groups: {joined(named)}."
     if result.index is not None:
-        yield from _over_time(result.index)
+        yield from _differences(str(result.period), result.index, "name")
     if result.lags is not None and result.forecast is not None:
         yield _lead(result.lags, result.lag, str(result.period))
         yield _forecast(result.forecast)
@@ -45,22 +47,21 @@ def tell_tone(result: "Tone") -> Iterator[str]:
 
 def _differences(kind: str, table: pl.DataFrame, name: str) -> Iterator[str]:
     if table["p_value"].count() and not table["finding"].count():
-        yield f"No {kind} differs in polarity from the others by more than chance could explain."
-    for finding, word in (("warmer", "positive"), ("colder", "negative")):
-        found = table.filter(finding=finding).sort("p_value", maintain_order=True)
+        yield f"No {kind} differs in tone from the others by more than chance could explain."
+    for finding, word, sign in (("warmer", "positive", -1), ("colder", "negative", 1)):
+        found = table.filter(finding=finding).sort(sign * pl.col("polarity"), maintain_order=True)
+        # A theme can lie below the rest and still read as positive.
+        if sign > 0 and (found["polarity"] > 0).any():
+            word = "less positive"
+        elif sign < 0 and (found["polarity"] < 0).any():
+            word = "less negative"
+        else:
+            word = f"more {word}"
         if named := [f"{quoted(label)} ({x:+.2f})" for label, x in found[name, "polarity"].rows()]:
-            yield f"{kind.title()}s more {word} than the rest, from −1 to 1: {joined(named)}."
-
-
-def _over_time(index: pl.DataFrame) -> Iterator[str]:
-    solid = index.filter(~pl.col("thin")).drop_nulls("low").sort("polarity", "period")
-    if solid["polarity"].n_unique() > 1:
-        low, high = solid.row(0, named=True), solid.row(-1, named=True)
-        overlap = ", but their intervals overlap" if low["high"] >= high["low"] else ""
-        yield (
-            f"Tone was lowest in {low['name']} ({low['polarity']:+.2f}) and highest in "
-            f"{high['name']} ({high['polarity']:+.2f}){overlap}."
-        )
+            yield (
+                f"{kind.title()}s that read clearly {word} than the rest, with their average tone "
+                f"from −1 to +1: {joined(named)}."
+            )
 
 
 def _lead(lags: pl.DataFrame, lag: int | None, period: str) -> str:
@@ -69,14 +70,15 @@ def _lead(lags: pl.DataFrame, lag: int | None, period: str) -> str:
     distance = f"the series by {counted(abs(lag), period)}"
     how = f"{'leads' if lag > 0 else 'follows'} {distance}" if lag else "moves with the series"
     correlation = lags.filter(lag=lag)["correlation"][0]
-    return f"Tone {how} (correlation {correlation:+.2f}). That shows no cause."
+    way = "higher" if correlation > 0 else "lower"
+    return f"Tone {how}: a more positive tone goes with {way} values. That shows no cause."
 
 
 def _forecast(forecast: pl.DataFrame) -> str:
     if forecast.is_empty():
         return "There are too few periods to test a forecast."
     row = forecast.row(0, named=True)
-    tried = counted(row["periods"], "one-step forecast")
+    tried = counted(row["periods"], "forecast")
     if row["improves"]:
         return f"Tone cut the error of {tried} of the series by {percent(row['improvement'])}."
     return f"Tone did not clearly improve {tried} of the series."

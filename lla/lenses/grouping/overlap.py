@@ -46,11 +46,13 @@ class Usage:
         p_values[at] = tests * fisher_p(self.hits[at], size[at], holders[at], total)
         rows = groups.ideas[self.group]
         elsewhere = np.bincount(self.term, self.ideas)[self.term] - self.ideas
+        others = elsewhere / (groups.ideas.sum() - rows)
         return self._listed(
-            p_values < LEVEL,
+            # A campaign in another group can turn the plain count round.
+            (p_values < LEVEL) & (self.ideas / rows > others),
             -p_values,
             share=self.ideas / rows,
-            others_share=elsewhere / (groups.ideas.sum() - rows),
+            others_share=others,
             p_value=p_values,
         )
 

@@ -52,13 +52,19 @@ class Comparison(Result):
         largest = self.groups.sort(-pl.col("ideas"), "group")["group"]
         told = [line for group in largest if (line := self._about(group))]
         ideas = counted(int(self.groups["ideas"].sum()), "idea")
-        opening = f"Column {quoted(self.by)} puts {ideas} into {len(largest)} groups. "
+        opening = f"By {quoted(self.by)}, {ideas} fall into {len(largest)} groups. "
         if told:
-            opening += "Only differences too large for chance are named."
+            opening += (
+                "Only differences too large for chance are named. Each sets the share of a "
+                "group's ideas against that of all the other groups' ideas."
+            )
         else:
-            opening += "They differ in themes and words by no more than chance could explain."
+            opening += (
+                "They differ in themes and words by no more than chance could explain. "
+                "That does not show that they are alike."
+            )
         if len(told) > _TOLD_GROUPS:
-            told[_TOLD_GROUPS:] = [f"The tables cover {len(told) - _TOLD_GROUPS} more that differ."]
+            told[_TOLD_GROUPS:] = [f"Further groups that differ: {len(told) - _TOLD_GROUPS}."]
         return [opening, *told, *self._missing(), *self.notes]
 
     def _about(self, group: str) -> str:
@@ -73,22 +79,22 @@ class Comparison(Result):
         words = self.words.filter(own)["phrase"].head(2 * NAMED)
         phrases += [word for word in words if word not in " ".join(phrases)][:2]
         if phrases:
-            parts.append(f"has its own words in {joined(map(quoted, phrases), len(phrases))}")
+            parts.append(
+                f"writes {joined(map(quoted, phrases), len(phrases))} more than the others"
+            )
         return f"{quoted(group)} {'; it '.join(parts)}." if parts else ""
 
     def _missing(self) -> Iterator[str]:
+        sizes = dict(self.groups["group", "ideas"].rows())
         if gaps := [
-            f"{quoted(gap['group'])} has {counted(gap['ideas'], 'idea')} on {quoted(gap['label'])} "
-            f"where {quoted(gap['raised_by'])} has {gap['raised_ideas']:,}"
-            for gap in self.gaps.iter_rows(named=True)
+            f"{quoted(gap['label'])} has {gap['ideas']:,} of {counted(sizes[gap['group']], 'idea')} "
+            f"from {quoted(gap['group'])}, and {gap['raised_ideas']:,} of "
+            f"{sizes[gap['raised_by']]:,} from {quoted(gap['raised_by'])}"
+            for gap in self.gaps.head(NAMED).iter_rows(named=True)
         ]:
-            yield f"Widest of {counted(len(gaps), 'gap')}: {'; '.join(gaps[:NAMED])}."
-        for pair in self.unconnected.head(1).iter_rows(named=True):
-            yield (
-                f"The large themes that are least connected are {quoted(pair['label'])} and "
-                f"{quoted(pair['other_label'])}: {counted(round(pair['ideas']), 'idea')} in both, "
-                f"where {pair['expected']:.0f} would be usual."
-            )
+            more = len(self.gaps) - len(gaps)
+            rest = f" The tables have {counted(more, 'more such gap')}." * (more > 0)
+            yield f"Themes that a group seldom or never raises: {'; '.join(gaps)}.{rest}"
 
 
 def _against_others(row: dict) -> str:

@@ -32,7 +32,7 @@ def find_bursts(hits: Floats, sizes: Floats) -> pl.DataFrame:
     [(2, 8.0)]
     """
     n = sizes[:, None]
-    near, near_n = _around(hits), _around(n)
+    near, near_n = around(hits), around(n)
     usual = ratio(near, near_n)
     place, thing = np.nonzero((hits >= _LEAST_IDEAS) & (hits >= _LEAST_LIFT * usual * n))
     seen, size = hits[place, thing], sizes[place]
@@ -77,7 +77,7 @@ def scatter(hits: Floats, sizes: Floats) -> Floats:
     return found
 
 
-def _around(counts: Floats) -> Floats:
+def around(counts: Floats) -> Floats:
     """Sum the rows around each row, without that row."""
     running = np.vstack([np.zeros_like(counts[:1]), np.cumsum(counts, axis=0)])
     rows = np.arange(len(counts))

@@ -28,22 +28,32 @@ def growth_table(periods: Periods, held: csr_array) -> pl.DataFrame:
     hits, sizes, times = _slices(periods, held)
     slope, reach, p_values = logistic_trend(hits, sizes, times)
     p_values = holm(p_values)
-    found = p_values < LEVEL
+    early, late = _thirds(periods, held)
+    # A rise that the plain shares do not show, as after an early campaign, is not claimed.
+    found = (p_values < LEVEL) & (np.sign(late - early) == np.sign(slope))
     trend = np.select([found & (slope > 0), found & (slope < 0)], ["rising", "falling"], "steady")
-    # How much of each slice lies in the first third of the voices, and in the last.
-    ends, third = np.cumsum(sizes), sizes.sum() / 3
-    early, late = (np.clip(part / sizes, 0, 1) for part in (third - ends + sizes, ends - 2 * third))
     with np.errstate(over="ignore"):
         growth, low, high = np.expm1([slope, slope - reach, slope + reach])
     columns = {
-        "early_share": early @ hits / third,
-        "late_share": late @ hits / third,
+        "early_share": early,
+        "late_share": late,
         "growth": growth,
         "low": low,
         "high": high,
         "p_value": p_values,
     }
     return pl.DataFrame(columns | {"trend": pl.Series(trend, dtype=pl.String)}).fill_nan(None)
+
+
+def _thirds(periods: Periods, held: csr_array) -> tuple[Floats, Floats]:
+    """Return each thing's share of the first and of the last third of the rows.
+
+    Rows of one moment that a boundary cuts through count in proportion.
+    """
+    _, moment, sizes = np.unique(periods.moments, return_inverse=True, return_counts=True)
+    ends, third = np.cumsum(sizes), len(moment) / 3
+    early, late = (np.clip(part / sizes, 0, 1) for part in (third - ends + sizes, ends - 2 * third))
+    return settled(held.T @ early[moment]) / third, settled(held.T @ late[moment]) / third
 
 
 def _slices(periods: Periods, held: csr_array) -> tuple[Floats, Floats, Floats]:

@@ -31,26 +31,26 @@ def tell_trends(result: "Trends") -> Iterator[str]:
             "name", keep="first", maintain_order=True
         )["name", "period", "share", "usual_share"].rows()
     ]:
-        yield f"Bursts: {joined(bursts)}."
+        yield f"Sudden leaps, against the {result.period}s around them: {joined(bursts)}."
     if arrivals := [
         f"{quoted(name)} in {names[period]}"
         for table, column in ((result.themes, "label"), (result.pairs, "phrase"))
         for name, period in table.filter("new")[column, "first_seen"].rows()
     ]:
-        yield f"Absent at first, and then seen: {joined(arrivals)}."
+        yield f"Absent at first, and first raised later: {joined(arrivals)}."
     # A steady theme peaks only because the number of all ideas does.
     moving = result.diffusion.filter(result.themes["trend"] != "steady").drop_nulls("m")
     if peaks := [
-        f"{quoted(label)} in {names[period]} (on course for about {m:,.0f} ideas)"
+        f"{quoted(label)} in {names[period]} (about {m:,.0f} ideas in all, if it goes on fading)"
         for label, period, m in moving["label", "peak_period", "m"].rows()
     ]:
-        yield f"Past their peak, by a Bass diffusion curve: {joined(peaks)}."
+        yield f"By a curve fitted to their numbers, these themes have peaked: {joined(peaks)}."
 
 
 def _coverage(result: "Trends") -> str:
     periods = result.periods
     empty = int((periods["ideas"] == 0).sum())
-    marked = {"empty": empty, "thin": periods["thin"].sum() - empty}
+    marked = {"with no ideas": empty, "with few ideas": periods["thin"].sum() - empty}
     counts = [f"{count:,} {mark}" for mark, count in marked.items() if count]
     if len(partial := periods.filter("partial")["name"]):
         counts.append(f"{joined(partial)} only partly covered")
@@ -68,7 +68,9 @@ def _largest(table: pl.DataFrame, trend: str) -> pl.DataFrame:
 
 
 def _changes(kind: str, table: pl.DataFrame, name: str) -> Iterator[str]:
-    if (table["trend"] == "steady").all():
+    if not table["p_value"].count():
+        yield f"There are too few ideas or {kind}s to say whether any {kind} rises or falls."
+    elif (table["trend"] == "steady").all():
         yield f"No {kind}'s share rises or falls by more than chance could explain."
     for trend in ("rising", "falling"):
         rows = _largest(table, trend)[name, "early_share", "late_share"].rows()

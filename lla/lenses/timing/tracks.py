@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from lla.errors import LlaError
 from lla.lenses.significance import ratio
 from lla.lenses.terms import pairs_of
-from lla.lenses.timing.bursts import came_late, find_bursts
+from lla.lenses.timing.bursts import around, came_late, find_bursts
 from lla.lenses.timing.growth import LEAST_IDEAS, growth_table
 from lla.lenses.timing.periods import Periods
 from lla.text.chunks import encode
@@ -76,15 +76,20 @@ class Tracks:
         filled, hits, sizes = self._filled
         found = find_bursts(hits, sizes)
         place, thing = found["place"].to_numpy(), found["thing"].to_numpy()
-        ideas = self.counts[0][filled].toarray()[place, thing]
+        counts, rows = self.counts[0][filled].toarray(), self.periods.ideas[filled]
+        share = counts[place, thing] / rows[place]
+        usual = ratio(around(counts)[place, thing], around(rows[:, None])[place, 0])
         table = {
             "kind": pl.repeat(self.kind, len(found), eager=True),
             "name": self.things[:, -1].gather(thing),
             "period": self.periods.starts.gather(filled[place]),
-            "ideas": ideas,
-            "share": ideas / self.periods.ideas[filled[place]],
+            "ideas": counts[place, thing],
+            "share": share,
+            "usual_share": usual,
+            "lift": ratio(share, usual),
+            "p_value": found["p_value"],
         }
-        return pl.DataFrame(table).hstack(found.drop("place", "thing"))
+        return pl.DataFrame(table).filter(share > usual).fill_nan(None)
 
 
 def pair_tracks(periods: Periods) -> Tracks:

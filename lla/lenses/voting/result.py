@@ -1,5 +1,6 @@
 """`support`: do people agree?"""
 
+import re
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -9,22 +10,33 @@ import polars as pl
 from lla.analysis import Analysis, Result
 from lla.errors import LlaError
 from lla.io import as_numbers
+from lla.io.cells import as_text
 from lla.io.messages import quoted
 from lla.lenses.sentences import left_out
 from lla.lenses.voices import Voices, voices_of
 from lla.lenses.voting.stances import BACKED, STANCES, clearest, highlights, overlooked, stance
 from lla.lenses.voting.summary import (
+    tell_divisive,
     tell_overlooked,
     tell_rates,
     tell_shares,
     tell_themes,
     tell_turnout,
 )
-from lla.lenses.voting.votes import idea_rates, idea_shares, theme_rates, theme_shares, usual_votes
+from lla.lenses.voting.votes import (
+    idea_rates,
+    idea_shares,
+    theme_findings,
+    theme_rates,
+    theme_shares,
+    usual_votes,
+)
 from lla.text.vectors import Floats
 
 _ESTIMATE = ("support", "low", "high")
 _WORKING = ("copy_group", "round", "cast")
+# Percentages can be whole numbers, and then only their sign or their heading gives them away.
+_PERCENT = "[%％]|percent|pct"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,6 +55,7 @@ class Support(Result):
     overlooked: pl.DataFrame
     two_sided: bool
     findings: tuple[str, ...]
+    hints: tuple[str, ...] = ()
 
     def tables(self) -> dict[str, pl.DataFrame]:
         names = ("themes", "ideas", "highlights", "overlooked")
@@ -50,6 +63,9 @@ class Support(Result):
 
     def summary(self) -> list[str]:
         return list(self.findings)
+
+    def advice(self) -> list[str]:
+        return list(self.hints)
 
 
 def support(analysis: Analysis, votes: str, against: str | None = None) -> Support:
@@ -76,11 +92,12 @@ def support(analysis: Analysis, votes: str, against: str | None = None) -> Suppo
 
     counts = dict(zip(("votes", "against"), map(_whole, columns), strict=False))
     if two_sided:
-        own, shared = idea_shares(ayes, cast[known]), theme_shares(voices, ayes, cast[known])
+        base = cast[known]
+        own, shared = idea_shares(ayes, base), theme_shares(voices, ayes, base)
     else:
-        usual = _usual(voices, ayes, rounds[voices.rows])
-        own, shared = idea_rates(ayes, usual), theme_rates(voices, ayes, usual)
-        counts["usual_votes"] = _spread(usual, known)
+        base = _usual(voices, ayes, rounds[voices.rows])
+        own, shared = idea_rates(ayes, base), theme_rates(voices, ayes, base)
+        counts["usual_votes"] = _spread(base, known)
     ideas = (
         everyone.ideas("id", "text", "rank", "theme", "theme_label")
         .with_columns(**counts)
@@ -90,26 +107,40 @@ def support(analysis: Analysis, votes: str, against: str | None = None) -> Suppo
     )
     clear, unseen = clearest(ideas), overlooked(ideas)
     themes = _theme_table(voices, ideas.filter(known), shared, two_sided)
+    themes = themes.with_columns(finding=theme_findings(voices, ayes, base))
     findings = [
         tell_turnout(voices, cast[known]),
-        *(tell_shares(ideas, clear) if two_sided else tell_rates(voices, clear)),
-        *tell_themes(themes, two_sided),
+        *(tell_shares(ideas, clear) if two_sided else tell_rates(voices, ideas)),
+        *tell_themes(themes, ayes.sum() / base.sum() if two_sided else None),
+        *(tell_divisive(themes, ideas) if two_sided else ()),
         *tell_overlooked(unseen),
         *left_out(len(everyone) - len(voices), *names),
         *voices.notes(),
     ]
     ideas, best, unseen = (table.drop(_WORKING) for table in (ideas, highlights(clear), unseen))
-    return Support(ideas, themes, best, unseen, two_sided, tuple(findings))
+    undated = not two_sided and analysis.dates is None
+    hints = ("Votes mostly reward early posting. Give --date / date= to allow for that.",) * undated
+    return Support(ideas, themes, best, unseen, two_sided, tuple(findings), hints)
 
 
 def _read_votes(voices: Voices, name: str, option: str) -> pl.Series:
-    votes = as_numbers(voices.column(name, option))
+    cells = voices.column(name, option)
+    votes = as_numbers(cells)
     if len(negative := votes.filter(votes < 0)):
         raise LlaError(
             f"Column {quoted(votes.name)} holds negative votes, such as {negative[0]:g}. "
             "Give the votes for and the votes against as two columns of counts."
         )
-    return votes
+    shares = (votes - votes.round()).abs() > 1e-6
+    if cells.dtype == pl.String:
+        shares |= cells.str.contains(_PERCENT)
+    if shares.any() or re.search(_PERCENT, cells.name.lower()):
+        example = as_text(cells.filter(shares) if shares.any() else cells).drop_nulls().min()
+        raise LlaError(
+            f"Column {quoted(votes.name)} holds shares or scores, such as {quoted(example)}, and "
+            "not counts of votes. Name the columns that count the votes for and against."
+        )
+    return votes.round()
 
 
 def _check_votes(names: list[str], cast: Floats) -> None:
@@ -143,7 +174,7 @@ def _usual(voices: Voices, votes: Floats, rounds: np.ndarray) -> Floats:
     usual = np.empty(len(voices))
     order = np.argsort(rounds, kind="stable")
     for own in np.split(order, np.flatnonzero(np.diff(rounds[order])) + 1):
-        usual[own] = usual_votes(votes[own], moments[own])
+        usual[own] = usual_votes(votes[own], moments[own], voices.weight[own])
     return usual
 
 

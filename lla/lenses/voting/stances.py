@@ -39,12 +39,17 @@ def stance(two_sided: bool) -> pl.Expr:
 
 
 def clearest(ideas: pl.DataFrame) -> pl.DataFrame:
-    """Return the ideas with a stance, the surest first, and one of each copy group."""
+    """Return the ideas with a stance, the surest first, and one of each copy group.
+
+    Backed ideas come by their votes, which is how a reader compares them.
+    """
     sureness = (
         pl.when(pl.col("stance") == "opposed")
         .then(1 - _high)
         .when(pl.col("stance") == "divisive")
         .then(pl.min_horizontal(_low, 1 - _high))
+        .when(pl.col("stance") == BACKED)
+        .then(pl.col("votes"))
         .otherwise(_low)
     )
     return (

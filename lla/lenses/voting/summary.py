@@ -4,14 +4,16 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from lla.analysis.uncertainty import LEVEL, fisher_test, holm
 from lla.io.messages import counted, quoted
-from lla.lenses.sentences import NAMED, joined, percent
+from lla.lenses.sentences import joined, percent
 from lla.lenses.voices import Voices
 from lla.lenses.voting.stances import STANCES
 from lla.text.vectors import Floats
 
 # A briefing quotes the whole statement, and most fit in this many characters.
 _QUOTED = 160
+_CLEAREST = {"agreed": "agreement", "divisive": "division", "opposed": "opposition"}
 
 
 def tell_turnout(voices: Voices, cast: Floats) -> str:
@@ -29,61 +31,77 @@ def tell_shares(ideas: pl.DataFrame, clear: pl.DataFrame) -> Iterator[str]:
     """Say how the ideas fared in votes for and against."""
     count = {name: (ideas["stance"] == name).sum() for name in (*STANCES, "unclear")}
     yield (
-        f"Agreed by two in three or more: {count['agreed']:,}. Divisive: {count['divisive']:,}. "
-        f"Opposed: {count['opposed']:,}. Too few votes to tell: {count['unclear']:,}."
+        f"Clearly agreed, by two votes in three or more: {counted(count['agreed'], 'idea')}. "
+        f"As clearly opposed: {count['opposed']:,}. Divisive, with many votes on each side: "
+        f"{count['divisive']:,}. Too few votes to tell: {count['unclear']:,}."
     )
     for name in STANCES:
         for idea in clear.filter(pl.col("stance") == name).head(1).iter_rows(named=True):
             votes = f"{idea['votes']:,.0f} for and {idea['against']:,.0f} against"
-            yield f"Most {name}, with {votes}: {_statement(idea)}"
+            yield f"The clearest {_CLEAREST[name]}, with {votes}: {_statement(idea)}"
 
 
-def tell_rates(voices: Voices, clear: pl.DataFrame) -> Iterator[str]:
+def tell_rates(voices: Voices, ideas: pl.DataFrame) -> Iterator[str]:
     """Say how the ideas fared in votes in favour."""
+    best = ideas.filter(pl.col("votes") == pl.col("votes").max()).sort("text", "id")
+    votes = counted(int(best["votes"][0]), "vote")
+    if len(best) == 1:
+        yield f"Most backed, with {votes}: {_statement(best.row(0, named=True))}"
+    else:
+        yield f"No one idea is the most backed: {len(best):,} have {votes} each."
     dates = voices.analysis.dates
     peers = "an average idea" if dates is None else "ideas posted at about the same time"
     yield (
-        f"Support is an idea's votes as a multiple of those of {peers}. With no votes against, "
-        "it cannot tell an opposed idea from an unseen one."
+        f"The usual votes are those of {peers}{' in the same round' * bool(voices.analysis.options.within)}. "
+        "With no votes against, an idea with few votes may be unwanted or only unseen."
     )
     if dates is None:
-        yield "Votes mostly reward early posting. Give --date / date= to allow for that."
+        yield "Ideas that were posted early have had longer to gather votes."
     elif undated := dates.gather(voices.rows).null_count():
         yield f"With no date, and so set against the average idea: {counted(undated, 'idea')}."
-    for idea in clear.head(1).iter_rows(named=True):
-        votes = f"{idea['votes']:,.0f} votes, {idea['support']:.1f} times the usual number"
-        yield f"Most backed, with {votes}: {_statement(idea)}"
 
 
-def tell_themes(themes: pl.DataFrame, two_sided: bool) -> Iterator[str]:
-    """Name the themes that are surely above or below the others, and the most contested."""
-    themes = themes.drop_nulls("support")
-    usual = pl.col("support").median() if two_sided else 1
-    sides = {
-        "most": themes.filter(pl.col("low") > usual).sort(-pl.col("low"), "theme"),
-        "least": themes.filter(pl.col("high") < usual).sort("high", "theme"),
-    }
-    for side, chosen in sides.items():
+def tell_themes(themes: pl.DataFrame, overall: float | None) -> Iterator[str]:
+    """Name the themes that are surely above or below the rest. ``overall`` is a share in favour."""
+    peers = "usual" if overall is None else f"all ideas together ({percent(overall)} in favour)"
+    for finding, how, sign in (("above", "more", -1), ("below", "less", 1)):
+        found = themes.filter(finding=finding).sort(sign * pl.col("support").round(9), "theme")
         named = [
-            f"{quoted(label)} ({f'{percent(value)} in favour' if two_sided else f'×{value:.1f}'})"
-            for label, value in chosen.select("label", "support").head(NAMED).rows()
+            f"{quoted(label)} ({value:.1f} times the usual votes)"
+            if overall is None
+            else f"{quoted(label)} ({percent(value)} of its votes in favour)"
+            for label, value in found["label", "support"].rows()
         ]
         if named:
-            yield f"Themes with the {side} support: {joined(named)}."
-    if len(themes) > 1 and not any(map(len, sides.values())):
+            yield f"Themes with clearly {how} support than {peers}: {joined(named)}."
+    if themes["support"].count() > 1 and not themes["finding"].count():
         yield "No theme has clearly more or less support than the others."
-    if two_sided:
-        split = themes.filter(pl.col("divisive") > 1).sort(-pl.col("divisive"), "theme")
-        rows = split.select("label", "divisive", "ideas").head(NAMED).rows()
-        if named := [f"{quoted(label)} ({some} of {of})" for label, some, of in rows]:
-            yield f"Themes with the most divisive ideas: {joined(named)}."
+
+
+def tell_divisive(themes: pl.DataFrame, ideas: pl.DataFrame) -> Iterator[str]:
+    """Name the themes in which a surely larger share of the ideas is divisive, by Fisher's test."""
+    stances = ideas["stance"].drop_nulls()
+    divisive, themes = int((stances == "divisive").sum()), themes.filter(pl.col("ideas") > 0)
+    if not divisive or len(themes) < 2:
+        return
+    p_values = holm(fisher_test(themes["divisive"], themes["ideas"], divisive, len(stances)))
+    share, overall = pl.col("divisive") / pl.col("ideas"), divisive / len(stances)
+    found = themes.filter(pl.Series(p_values < LEVEL), share > overall).sort(-share, "theme")
+    usual = f"than all ideas together ({percent(overall)})"
+    if named := [
+        f"{quoted(label)} ({some:,} of {of:,}, {percent(some / of)})"
+        for label, some, of in found["label", "divisive", "ideas"].rows()
+    ]:
+        yield f"Themes with a clearly larger share of divisive ideas {usual}: {joined(named)}."
+    else:
+        yield f"No theme has a clearly larger share of divisive ideas {usual}."
 
 
 def tell_overlooked(overlooked: pl.DataFrame) -> Iterator[str]:
     """Say how many high-ranking ideas few people voted on."""
     if len(overlooked):
         yield (
-            f"High in the reading order but little seen: {counted(len(overlooked), 'idea')}, "
+            f"High in the reading order, but with few votes: {counted(len(overlooked), 'idea')}, "
             f"led by {_statement(overlooked.row(0, named=True))}"
         )
 

@@ -57,12 +57,20 @@ def comparison_section(result: "Comparison", privacy: Privacy) -> Section:
         gaps = result.gaps.select(
             "theme", "ideas", "raised_by", lacking_in="group", ideas_there="raised_ideas"
         )["theme", "lacking_in", "ideas", "raised_by", "ideas_there"]
-        blocks.append(table_block("Gaps", gaps, "Themes that one group has and another lacks."))
+        blocks.append(
+            table_block("Gaps", gaps, "Themes that one group raises and another seldom does.")
+        )
     if len(result.unconnected):
         apart = result.unconnected.select(
-            "theme", other_theme="other", in_both="ideas", usual=pl.col("expected").round()
+            "theme",
+            other_theme="other",
+            links=pl.col("ideas").round(),
+            usual=pl.col("expected").round(),
         )
-        note = "Large themes that few ideas connect."
+        note = (
+            "Large themes with few links. A link is an idea of one that uses a word pair of the "
+            "other. These may be chance."
+        )
         blocks.append(table_block("Themes apart", apart, note, formats={"other_theme": "theme"}))
     names = as_text(analysis.column(by)).str.strip_chars().replace("", None)
     members = pl.DataFrame({"id": analysis.ideas["id"], "value": names})

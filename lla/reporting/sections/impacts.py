@@ -18,7 +18,8 @@ from lla.reporting.sections.general import withheld_section
 if TYPE_CHECKING:
     from lla.bridge.result import CrossImpact
 
-_EVENT = "event"
+_EVENT, _MENTION = "event", "also touches on"
+_NO_EVENT = "(no event)"
 _MOST_EVENTS = 40
 _FORMATS = {
     **{name: {"facet": _EVENT} for name in ("event", "given")},
@@ -33,32 +34,47 @@ def impact_section(result: "CrossImpact", privacy: Privacy) -> Section:
     """Show the matrix, its surest links, the quadrants, and how themes map to events."""
     if result.group_impacts is not None and privacy.are_authors(result.group_impacts["group"]):
         return withheld_section(result)
-    present = result.events.filter(pl.col("ideas") > 0)
+    assigned, across = result.assigned, _EVENT if result.mentions is None else _MENTION
+    sizes = result.assignments.group_by("event").agg(ideas=pl.len().cast(pl.Int64))
+    present = result.events.drop("ideas").join(sizes, "event", maintain_order="left")
     events = present.filter(pl.col("ideas").rank("ordinal", descending=True) <= _MOST_EVENTS)
-    blocks = [_matrix(result, events, len(present)), _quadrants(events, present)]
-    if len(links := result.links):
+    blocks = [_matrix(result, events, len(present), across), _quadrants(events, present)]
+    if len(links := result.links_in(assigned)):
         table = links.select("given", "event", "both", "low", "high", "lift", share="probability")
         note = "Of the ideas on the first event, the share that are on the second too."
         shown = table["given", "event", "both", "share", "low", "high", "lift"]
-        blocks.append(_table("Events that go together", shown, note, opens="both"))
-    if len(result.theme_events):
+        formats = _FORMATS | {"both": "opens", "event": {"facet": across}}
+        blocks.append(table_block("Events that go together", shown, note, formats=formats))
+    if len(result.theme_events) and result.mentions is None:
         blocks.append(_theme_map(result.theme_events))
     if result.differences is not None and len(real := result.differences.filter("significant")):
         table = real.select(
             "group", "given", "event", share="probability", others_share="other_probability"
         )
-        blocks.append(_table("Where the groups differ", table, ""))
+        note = "These shares are estimates." * result.estimated
+        blocks.append(_table("Where the groups differ", table, note))
     if result.rank_curve is not None:
         note = "The paper keeps the number of patterns that matches most events one to one."
         rank, matches = result.rank_curve.columns[:2]
         line = {"name": "Matches", "points": result.rank_curve[rank, matches].rows()}
         axes = {"x": "Patterns, k", "y": "One-to-one matches"}
         blocks.append(block("curves", "Rank validation", note, lines=[line], shown=1, **axes))
+    facets = [Facet(_EVENT, _members(result))]
+    if result.mentions is not None:
+        facets.append(Facet(_MENTION, result.mentions.select("id", value="event")))
+    return Section(result.title, result.summary(), blocks, facets)
+
+
+def _members(result: "CrossImpact") -> pl.DataFrame:
+    """Return each idea's events. Those with none get a value too, so that a count can open them."""
     members = result.assignments.select("id", value="event")
-    return Section(result.title, result.summary(), blocks, [Facet(_EVENT, members)])
+    others = (
+        result.texts.select("id").drop_nulls().join(members, "id", "anti", maintain_order="left")
+    )
+    return pl.concat([members, others.with_columns(value=pl.lit(_NO_EVENT))])
 
 
-def _matrix(result: "CrossImpact", events: pl.DataFrame, present: int) -> Block:
+def _matrix(result: "CrossImpact", events: pl.DataFrame, present: int, across: str) -> Block:
     words = result.theme_events.drop_nulls("event").group_by("event").agg(pl.col("words").explode())
     heads = events.join(words, "event", "left", maintain_order="left").select(
         "words", key="event", facet=pl.lit(_EVENT), name="event", size="ideas"
@@ -68,13 +84,13 @@ def _matrix(result: "CrossImpact", events: pl.DataFrame, present: int) -> Block:
         "than the column’s usual share, orange less. ▲ marks more than chance can explain. "
         f"Underlined figures are “strong” in the paper’s sense: above {result.threshold:.0%}."
     )
-    if 0 < result.labelled < result.total:
-        note += " Counts are estimates, so a cell may open more or fewer ideas."
+    if result.mentions is not None:
+        note += " Each idea is in one row’s theme, and may touch on several columns’."
     if present > len(events):
         note += f" These are the {len(events)} largest events."
     # Most pairs of events surely avoid each other, and marking those would hide the links.
     raised = pl.col("significant") & (pl.col("lift") > 1)
-    cells = result.impacts.rename({"given": "down", "event": "across"}).select(
+    cells = result.assigned.rename({"given": "down", "event": "across"}).select(
         "down",
         "across",
         "low",
@@ -85,7 +101,8 @@ def _matrix(result: "CrossImpact", events: pl.DataFrame, present: int) -> Block:
         ideas="both",
         sure=raised,
     )
-    return heat_block("When one comes up, how often does another?", note, heads, heads, cells)
+    columns = heads if across == _EVENT else heads.drop("size").with_columns(facet=pl.lit(across))
+    return heat_block("When one comes up, how often does another?", note, heads, columns, cells)
 
 
 def _quadrants(events: pl.DataFrame, present: pl.DataFrame) -> Block:
@@ -102,10 +119,11 @@ def _quadrants(events: pl.DataFrame, present: pl.DataFrame) -> Block:
 
 
 def _theme_map(links: pl.DataFrame) -> Block:
+    links = links.with_columns(pl.col("event").fill_null(_NO_EVENT))
     table = links["theme", "event", "ideas", "share_of_theme", "share_of_event", "words"]
     note = (
-        "Where the themes that people raised meet the events, and in which words. A dash marks a "
-        "theme that no event covers, or an event that nobody wrote about."
+        "Where the themes that people raised meet the events, and in which words. A dash marks "
+        "an event that nobody wrote about."
     )
     return _table("Themes and events", table, note, opens="ideas")
 

@@ -35,7 +35,7 @@ def trends_section(result: "Trends", privacy: Privacy) -> Section:
             "sparks",
             "Each theme’s share of the ideas",
             f"Rising and falling are said only when chance cannot explain it. {pale} A dashed "
-            "line is a Bass curve of uptake, where one fits.",
+            "line is a fitted curve of rise and fall, where one fits.",
             items=_lines(result.themes, result.series, "theme", periods),
             **axis,
         ),
@@ -75,8 +75,8 @@ def _lines(things: pl.DataFrame, series: pl.DataFrame, key: str, periods: pl.Dat
         .sort(steady, "row", pl.col("trend") != "rising", maintain_order=True)
         .head(_MOST_LINES)
     )
-    cells = series.join(periods.select("period", voices="distinct_ideas"), "period").sort("period")
-    fit = pl.col("bass") / pl.col("voices") if "bass" in cells.columns else pl.lit(None, pl.Float64)
+    cells = series.join(periods.select("period", rows="ideas"), "period").sort("period")
+    fit = pl.col("bass") / pl.col("rows") if "bass" in cells.columns else pl.lit(None, pl.Float64)
     lines = cells.with_columns(fit=fit).group_by(key).agg("fit", shares="share")
     table = things[key, "trend", "early_share", "late_share"].join(
         lines, key, maintain_order="left"
