@@ -73,7 +73,7 @@ def read_events(source: Any) -> Events:
         raise LlaError("The list of events is empty. Add events, or give none to use the themes.")
     share, description = first_column(table, _SHARE), first_column(table, _DESCRIPTION)
     name = first_column(table, _NAME)
-    unusual = name is None and description is None
+    unusual = name is None and description is None and table.columns[0] != "column_1"
     spare = (each for each in table.columns if each not in (name, description, share))
     name, description = name or next(spare, None), description or next(spare, None)
     if name is None:

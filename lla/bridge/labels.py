@@ -16,6 +16,7 @@ from lla.errors import LlaError
 from lla.io import find_column, read_table
 from lla.io.cells import as_text, is_blank, text_series
 from lla.io.frames import to_list
+from lla.io.ids import check_texts, match_ids
 from lla.io.messages import about, counted, listed
 from lla.io.names import match_column
 from lla.text.ragged import Flags
@@ -51,7 +52,11 @@ def read_known(analysis: Analysis, known: Any) -> pl.Series:
         table = pl.DataFrame({"id": text_series("id", list(known))})
         return _by_id(ids, table.with_columns(events=as_lists(list(known.values()))))
     if isinstance(known, str | os.PathLike | pl.DataFrame) or hasattr(known, "iterrows"):
-        return _by_id(ids, labelled_table(read_table(known)))
+        table = read_table(known)
+        lines = labelled_table(table)
+        lines = lines.with_columns(id=match_ids(lines["id"], ids))
+        check_texts(table, lines["id"], ids, analysis.ideas["text"])
+        return _by_id(ids, lines)
     cells = as_lists(known)
     if len(cells) != len(ids):
         raise LlaError(

@@ -6,13 +6,15 @@ import polars as pl
 
 from lla.analysis.uncertainty import LEVEL, fisher_test, holm
 from lla.io.messages import counted, quoted
-from lla.lenses.sentences import joined, percent
+from lla.lenses.sentences import NAMED, joined, percent
 from lla.lenses.voices import Voices
 from lla.lenses.voting.stances import STANCES
 from lla.text.vectors import Floats
 
 # A briefing quotes the whole statement, and most fit in this many characters.
 _QUOTED = 160
+# In a smaller theme, one idea moves a share by over ten points.
+_ENOUGH_IDEAS = 10
 _CLEAREST = {"agreed": "agreement", "divisive": "division", "opposed": "opposition"}
 
 
@@ -51,9 +53,10 @@ def tell_rates(voices: Voices, ideas: pl.DataFrame) -> Iterator[str]:
         yield f"No one idea is the most backed: {len(best):,} have {votes} each."
     dates = voices.analysis.dates
     peers = "an average idea" if dates is None else "ideas posted at about the same time"
+    peers += " in the same round" * (voices.analysis.options.within is not None)
     yield (
-        f"The usual votes are those of {peers}{' in the same round' * bool(voices.analysis.options.within)}. "
-        "With no votes against, an idea with few votes may be unwanted or only unseen."
+        f"The usual votes are those of {peers}. With no votes against, an idea with few votes "
+        "may be unwanted or only unseen."
     )
     if dates is None:
         yield "Ideas that were posted early have had longer to gather votes."
@@ -86,15 +89,22 @@ def tell_divisive(themes: pl.DataFrame, ideas: pl.DataFrame) -> Iterator[str]:
         return
     p_values = holm(fisher_test(themes["divisive"], themes["ideas"], divisive, len(stances)))
     share, overall = pl.col("divisive") / pl.col("ideas"), divisive / len(stances)
-    found = themes.filter(pl.Series(p_values < LEVEL), share > overall).sort(-share, "theme")
-    usual = f"than all ideas together ({percent(overall)})"
-    if named := [
+    above = themes.with_columns(sure=p_values < LEVEL).filter(share > overall).sort(-share, "theme")
+    sure = above.filter("sure")
+    shown = sure if len(sure) else above.filter(pl.col("ideas") >= _ENOUGH_IDEAS)
+    named = [
         f"{quoted(label)} ({some:,} of {of:,}, {percent(some / of)})"
-        for label, some, of in found["label", "divisive", "ideas"].rows()
-    ]:
+        for label, some, of in shown["label", "divisive", "ideas"].rows()
+    ]
+    usual = f"than all ideas together ({percent(overall)})"
+    if len(sure):
         yield f"Themes with a clearly larger share of divisive ideas {usual}: {joined(named)}."
-    else:
-        yield f"No theme has a clearly larger share of divisive ideas {usual}."
+        return
+    largest = (
+        f" Among themes of {_ENOUGH_IDEAS} ideas or more, it is largest in "
+        f"{joined(named[:NAMED])}, which may be chance."
+    )
+    yield f"No theme has a clearly larger share of divisive ideas {usual}.{largest * bool(named)}"
 
 
 def tell_overlooked(overlooked: pl.DataFrame) -> Iterator[str]:
