@@ -87,8 +87,8 @@ class Comparison(Result):
     def _missing(self) -> Iterator[str]:
         sizes = dict(self.groups["group", "ideas"].rows())
         if gaps := [
-            f"{quoted(gap['label'])} has {gap['ideas']:,} of {counted(sizes[gap['group']], 'idea')} "
-            f"from {quoted(gap['group'])}, and {gap['raised_ideas']:,} of "
+            f"{quoted(gap['label'])} has {gap['ideas']:,} of {sizes[gap['group']]:,} "
+            f"ideas from {quoted(gap['group'])}, and {gap['raised_ideas']:,} of "
             f"{sizes[gap['raised_by']]:,} from {quoted(gap['raised_by'])}"
             for gap in self.gaps.head(NAMED).iter_rows(named=True)
         ]:
