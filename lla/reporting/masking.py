@@ -55,7 +55,7 @@ _PHONE_WORDS = (
     r"|電話|电话|手机|携帯|전화"
 )
 _CUE = re.compile(
-    rf"(?:{_PHONE_WORDS}|\b(?:call|ring|text|wa\.me/))"
+    rf"(?:{_PHONE_WORDS}|\b(?:call|ring|wa\.me/))"
     r"(?:\W{1,2}(?:me|us|on|at|is|no|nr|number|es|ist|est)){0,2}[\s.:：(]{0,4}$",
     re.IGNORECASE,
 )
@@ -84,8 +84,11 @@ _FIGURE = re.compile(
     rf"|{_THOUSANDS}(?<=01) ?- ?{_THOUSANDS}(?<=000)"
     r"|\d{5}-\d{4}(?<=^[0-8].{9})"  # A ZIP code. Brazil's mobile numbers start with 9.
 )
-# Figures side by side: a lone digit after the area code, or decimals beside other numbers.
-_TABLE = re.compile(r"^\d+\D+\d+\D.*(?<!\d)\d(?!\d)|^(?:0|[1-9]\d*)(?:\.\d+)+ ?[ /]|^\d{5}\. \d")
+_TABLE = re.compile(
+    r"^\d+\D+\d+\D.*(?<!\d)\d(?!\d)"  # Figures side by side: a lone digit after the area code,
+    r"|^(?:0|[1-9]\d*)(?:\.\d+)+ ?[ /]"  # a decimal and then more,
+    r"|^\d{5}\. \d|^[1-9]\d? - \d{9}"  # or two numbers that punctuation parts.
+)
 _SUM = re.compile(rf"\+?{_THOUSANDS}(?:\.\d\d)?")
 _CURRENCY = r"[$£€¥₹₩₽]|\b(?:eur|usd|gbp|chf|[nsd][oek]k|kr|rs)\b\.?"
 _UNIT_BEFORE = re.compile(rf"(?:{_CURRENCY}) ?$", re.IGNORECASE)
@@ -96,7 +99,7 @@ _UNIT_AFTER = re.compile(
 )
 # Digits that continue a web address, a file's name, a code or a decimal.
 _CODE_BEFORE = re.compile(r"(?:[a-zA-Z0-9]_|[a-zA-Z#=]|[A-Z]-|\d,|\.[a-z]{2,4}/\S*)$")
-_CODE_AFTER = re.compile(r"_\w|[a-zA-Z]{1,4}\d")
+_CODE_AFTER = re.compile(r"_\w|(?!(?:x|ext)\d{1,5}\b)[a-zA-Z]{1,4}\d")
 # Shorter or bare numbers are as likely to be postcodes, amounts or serial numbers.
 _TELLING = rf"@|＠|[+＋]\d|(?:^|\D)0\d{{9}}|\d[\s.()/-]+\d.*\d|{cleaning.SPELLED_OUT}"
 _HASH = r"(?i)[0-9a-f]{8}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{12}"
@@ -201,10 +204,10 @@ def without_cut_ends(text: str) -> str:
 def _phones(run: re.Match[str], regions: Regions) -> Iterator[tuple[int, int]]:
     """Yield the spans of the phone numbers in a run, which may hold other numbers too."""
     text = run.string
-    # Only a space or a slash parts one number from the next.
+    # A space or a slash parts one number from the next, and so does a dash between long ones.
     groups = [
         (run.start() + group.start(), run.start() + group.end())
-        for group in re.finditer(r"(?:[+＋] ?)?\d(?:[^\s/]*\d)?", run.group())
+        for group in re.finditer(r"\d{9,}(?=-\d{9})|(?:[+＋] ?)?\d(?:[^\s/]*\d)?", run.group())
     ]
     if _is_phone(text, groups[0][0], run.end(), regions, whole=True):
         yield groups[0][0], run.end()
