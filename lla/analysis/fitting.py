@@ -73,7 +73,15 @@ def fit_corpus(
     report("Ranking", 0.9)
     texts = admitted_texts(corpus.texts, corpus.set_aside)
     crowd = Crowd(
-        texts, frozen, parsed.leader, parsed.voters, votes, network, features, parsed.authors
+        texts,
+        frozen,
+        parsed.leader,
+        parsed.voters,
+        parsed.alike,
+        votes,
+        network,
+        features,
+        parsed.authors,
     )
     guessed = language_remarks(reading, frozen) if corpus.text_columns else []
     guessed += describe_attributes(options.attributes, corpus)

@@ -1,17 +1,17 @@
 """What a fit leaves behind: a model that scores any row, and what it knows of the fitted rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import polars as pl
 from scipy.sparse import csr_array
 
 from lla.analysis.learned.weights import Weights
-from lla.analysis.lookalikes import Lookalikes
 from lla.game import GameModel
 from lla.graph import Network, ThemeModel
 from lla.text import Parsed, Reading, find_clauses, tokenize
 from lla.text.attributes import with_features
+from lla.text.copies import CopyIndex, index_copies
 from lla.text.ragged import Flags, Ints
 from lla.text.vectors import Floats, inverse_frequency, word_vectors
 
@@ -57,15 +57,16 @@ class Placement:
 class Crowd:
     """The fitted rows as words. A loaded analysis reads its texts again only when asked to.
 
-    ``texts`` is blank where a row was left out. ``leader``, ``voters`` and ``authors`` are as in
-    `Parsed`, ``votes`` is each voter's vote in the game, ``network`` gave the themes, and
-    ``features`` lists each row's attribute values.
+    ``texts`` is blank where a row was left out. ``leader``, ``voters``, ``alike`` and ``authors``
+    are as in `Parsed`. ``votes`` has the vote that each voter casts or shares in the game,
+    ``network`` gave the themes, and ``features`` lists each row's attribute values.
     """
 
     texts: pl.Series
     reading: Reading
     leader: Ints
     voters: Ints
+    alike: Ints
     votes: Floats
     network: Network
     features: pl.Series | None
@@ -75,16 +76,17 @@ class Crowd:
     def parsed(self) -> Parsed:
         """The words, pairs and copy groups of every row."""
         tokens = tokenize(self.texts, self.reading)
-        if self.features is None:
-            parsed = Parsed(tokens, find_clauses(tokens), self.leader, self.voters)
-        else:
-            parsed = with_features(tokens, self.features, self.leader, self.voters)
-        return replace(parsed, authors=self.authors)
+        groups = self.leader, self.voters, self.alike
+        text = Parsed(tokens, find_clauses(tokens), *groups, texts=self.texts, authors=self.authors)
+        return text if self.features is None else with_features(text, self.features)
 
     @cached_property
-    def lookalikes(self) -> Lookalikes:
-        """What new rows are compared with, to find the ideas that they copy."""
-        return Lookalikes(self.parsed.details, self.parsed.words.counts, self.leader >= 0)
+    def index(self) -> CopyIndex:
+        """What new rows are compared with, to find the ideas that they copy or resemble."""
+        parsed = self.parsed
+        return index_copies(
+            parsed.tokens, parsed.clauses, parsed.signatures, parsed.active, self.voters
+        )
 
     @cached_property
     def idf(self) -> Floats:

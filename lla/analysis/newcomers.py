@@ -12,10 +12,12 @@ from lla.analysis.result import Analysis, SpreadAnalysis, in_memory, is_dask_fra
 from lla.analysis.rows import carried_names, read_rows
 from lla.analysis.scoring import score_rows, voter_pairs
 from lla.analysis.tables.ideas import copy_groups, idea_table, round_numbers
+from lla.game import Rewards
 from lla.io import Corpus, read_corpus
 from lla.io.names import match_column
 from lla.text import Parsed
-from lla.text.ragged import Hashes, Ints
+from lla.text.copies import MANY, count_wordings, stances
+from lla.text.ragged import Ints
 from lla.text.vectors import Floats
 
 
@@ -30,8 +32,9 @@ def score(
 ) -> Any:
     """Return an ``ideas`` table for new rows: a polars frame, or a Dask frame for one.
 
-    ``rank`` is the place that a row would take among the fitted ideas. An exact or near copy of
-    a fitted idea gets its theme, scores, ``copies`` and, in ``duplicate_of``, its group's first id.
+    ``rank`` is the place that a row would take among the fitted ideas. A copy of a fitted idea
+    gets its theme, scores, ``copies`` and, in ``duplicate_of``, its group's first id. A row that is
+    only much like one has its own, and earns nothing from that idea's vote.
 
     >>> from lla import analyze
     >>> analysis = analyze(["More bike lanes", "Safer bike lanes near schools", "Plant trees"])
@@ -71,8 +74,8 @@ def score_corpus(
     # Every row speaks for itself, so that no new row changes the result of another.
     rows, parsed = read_rows(corpus, model.reading, features, copies_vote=True)
     theme, weak = model.themes.place(parsed.voter_words, voter_pairs(parsed))
-    scores = score_rows(model, parsed, theme, weak, model.game.reward(parsed, None))
     original = _originals(analysis, corpus.texts, parsed)
+    scores = score_rows(model, parsed, theme, weak, _rewards(analysis, parsed, original))
     copied = original[original >= 0]
     if len(copied):
         fitted = analysis.ideas[copied].with_columns(merit=analysis.merit[copied])
@@ -83,9 +86,9 @@ def score_corpus(
 
 
 def _originals(analysis: Analysis, texts: pl.Series, parsed: Parsed) -> Ints:
-    """Find each row's fitted copy: the same text, else the same stems, else nearly the same."""
-    crowd, new = analysis.crowd, _signatures(analysis, parsed)
-    old = crowd.lookalikes.details.signatures
+    """Find each row's fitted copy: the same text, or else one that says the same."""
+    crowd = analysis.crowd
+    old, new = crowd.index.whole, crowd.index.originals(parsed.signatures)
     rows = np.flatnonzero(np.isin(old, new[parsed.active]) & (crowd.leader >= 0))
     original = np.full(len(new), -1)
     if len(rows):
@@ -100,17 +103,25 @@ def _originals(analysis: Analysis, texts: pl.Series, parsed: Parsed) -> Ints:
     return original
 
 
-def _signatures(analysis: Analysis, parsed: Parsed) -> Hashes:
-    """Return each row's signature, or for a near copy that of its original."""
-    lookalikes, new = analysis.crowd.lookalikes, parsed.details.signatures.copy()
-    old = lookalikes.details.signatures
-    # Records that share most of their attributes are alike, but no copies.
-    if not analysis.options.attributes:
-        exact = np.isin(new, old[np.isin(old, new)])
-        if len(others := np.flatnonzero(parsed.active & ~exact)):
-            near, nearest = lookalikes.find(parsed, others)
-            new[near] = nearest
-    return new
+def _rewards(analysis: Analysis, parsed: Parsed, original: Ints) -> Rewards:
+    """Score each row as one more wording of the fitted idea that it is much like, if any."""
+    crowd, game = analysis.crowd, analysis.model.game
+    # Records that share most of their attributes are not the same text.
+    if analysis.options.attributes or game.paper:
+        return game.reward(parsed, None)
+    stance = stances(parsed.tokens, parsed.clauses)
+    asked = np.flatnonzero(parsed.active & (original < 0))
+    near = crowd.index.nearest(parsed.words.counts, stance, asked)
+    rows = np.flatnonzero(near >= 0)
+    votes, leading = np.zeros(len(parsed)), np.full(len(parsed), np.nan)
+    if len(rows):
+        cast = np.zeros(len(crowd.leader))
+        cast[crowd.voters] = crowd.votes
+        leader = crowd.alike[near[rows]]
+        votes[rows] = cast[leader]
+        many = count_wordings(crowd.leader, crowd.alike)[leader] + 1 >= MANY
+        leading[rows[many]] = analysis.ideas["mixed_value"].gather(leader[many]).to_numpy()
+    return game.limit(game.reward_rows(parsed, votes), leading)
 
 
 def _ranks(

@@ -39,8 +39,9 @@ def read_rows(
     corpus: Corpus, reading: Reading, features: pl.Series | None, copies_vote: bool
 ) -> tuple[pl.DataFrame, Parsed]:
     """Return ``id``, ``text``, ``set_aside`` and the carried columns, and the parsed rows."""
-    tokens = tokenize(admitted_texts(corpus.texts, corpus.set_aside), reading)
-    parsed = parse(tokens, copies_vote=copies_vote)
+    texts = admitted_texts(corpus.texts, corpus.set_aside)
+    tokens = tokenize(texts, reading)
+    parsed = parse(tokens, texts, copies_vote=copies_vote)
     if features is not None:
         parsed = parse_records(parsed, features, hash_strings(corpus.ids), copies_vote)
     idle = np.flatnonzero(~parsed.active & corpus.set_aside.is_null().to_numpy())

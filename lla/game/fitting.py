@@ -19,7 +19,9 @@ from lla.text.vectors import Floats, inverse_frequency
 
 
 def fit_game(parsed: Parsed, paper: bool) -> tuple[GameModel, Floats]:
-    """Return the model, and each voter's vote. For the paper, the caller sets total_expertise.
+    """Return the model, and the vote that each voter casts or shares.
+
+    Texts that are much alike share one, except for the paper, whose caller sets total_expertise.
 
     >>> from lla.text import parse, tokenize
     >>> parsed = parse(tokenize(["Repair the bridge", "A bridge for cyclists", "Cyclists need it"]))
@@ -28,9 +30,22 @@ def fit_game(parsed: Parsed, paper: bool) -> tuple[GameModel, Floats]:
     array([0.21, 0.44, 0.33])
     """
     tokens = parsed.tokens
-    voters = Blocks(players_of(tokens, parsed.voters))
+    voters = Blocks(players_of(tokens, parsed.voters if paper else leading_voters(parsed)))
     model, ballots = fit_blocks(voters, word_letters(tokens), len(tokens.reading.languages), paper)
-    return model, np.concatenate([block.votes for block in ballots.blocks])
+    votes = np.concatenate([block.votes for block in ballots.blocks])
+    return model, votes if paper else shared_votes(parsed, votes)
+
+
+def leading_voters(parsed: Parsed) -> Ints:
+    """Return the voters that cast a vote: one for all the texts that are much alike."""
+    return parsed.voters[parsed.alike[parsed.voters] == parsed.voters]
+
+
+def shared_votes(parsed: Parsed, cast: Floats) -> Floats:
+    """Give each voter the vote that its leading voter cast."""
+    by_row = np.zeros(len(parsed))
+    by_row[leading_voters(parsed)] = cast
+    return by_row[parsed.alike[parsed.voters]]
 
 
 def fit_blocks(

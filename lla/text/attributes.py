@@ -47,8 +47,9 @@ class ParsedRecords(Parsed):
         return Pairs(first, second, held.astype(np.int8), starting)
 
 
-def with_features(tokens: Tokens, features: pl.Series, leader: Ints, voters: Ints) -> ParsedRecords:
+def with_features(text: Parsed, features: pl.Series) -> ParsedRecords:
     """Append each row's list of features to its text, as a clause of content words."""
+    tokens = text.tokens
     counts = features.list.len().to_numpy().astype(np.int64)
     written, spellings = encode(features.explode())
     stem, names = encode(spellings.str.to_lowercase())
@@ -83,7 +84,16 @@ def with_features(tokens: Tokens, features: pl.Series, leader: Ints, voters: Int
         words=Words(ids[positions], starts, len(stems), tokens.words.languages),
         positions=positions,
     )
-    return ParsedRecords(tokens, find_clauses(tokens), leader, voters, counts)
+    return ParsedRecords(
+        tokens,
+        find_clauses(tokens),
+        text.leader,
+        text.voters,
+        text.alike,
+        counts,
+        texts=text.texts,
+        authors=text.authors,
+    )
 
 
 def parse_records(text: Parsed, features: pl.Series, names: Hashes, copies_vote: bool) -> Parsed:
@@ -91,17 +101,17 @@ def parse_records(text: Parsed, features: pl.Series, names: Hashes, copies_vote:
 
     Only text makes a copy: that many records are alike is the very thing to be counted.
     """
-    records = with_features(text.tokens, features, text.leader, text.voters)
+    records = with_features(text, features)
     tokens = records.tokens
     content = hash_sequences(hash_strings(tokens.entries["spelling"])[tokens.forms], tokens.offsets)
     order = np.lexsort((names, content))
-    leader = np.where(~text.active & (records.features > 0), np.arange(len(text)), text.leader)
-    # Exact copies of a leader may differ in their features, and row order must not choose one.
-    signature = text.details.signatures
-    heirs = order[(leader[order] >= 0) & (signature[order] == signature[leader[order]])]
+    textless = ~text.active & (records.features > 0)
+    leader, alike = np.where(textless, np.arange(len(text)), [text.leader, text.alike])
+    # Copies may differ in their features, and row order must not choose the one that leads.
+    heirs = order[leader[order] >= 0]
     old, first = np.unique(leader[heirs], return_index=True)
     heir = np.full(len(text) + 1, -1, np.int32)
     heir[old] = heirs[first]
     leader = heir[leader]
     voting = leader[order] >= 0 if copies_vote else leader[order] == order
-    return replace(records, leader=leader, voters=order[voting])
+    return replace(records, leader=leader, alike=heir[alike], voters=order[voting])

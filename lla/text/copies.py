@@ -1,21 +1,246 @@
-"""Copy groups: ideas that say the same thing in the same words, or nearly."""
+"""Copies, texts that are much alike, and campaigns.
+
+*Copies* say the same but for case, punctuation, slips or a serial number, so one stands for all.
+Texts that are *much alike* share most of their stems. They may say opposite things, so they only
+share a vote in the game. MinHash proposes such pairs, and their exact overlap decides.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import polars as pl
 from scipy.sparse import csr_array
 
-from lla.text.campaigns import CAMPAIGN
-from lla.text.details import Details
+from lla.text.cleaning import strip_markup
+from lla.text.cores import on_all_cores
+from lla.text.forms import BREAK
 from lla.text.hashing import hash_sequences, hash_strings, mix
-from lla.text.near_copies import near_leaders
-from lla.text.ragged import Flags, Hashes, Ints, best_in_group, distinct, gather, run_starts
+from lla.text.negation import Clauses
+from lla.text.ragged import (
+    Flags,
+    Hashes,
+    Ints,
+    best_in_group,
+    distinct,
+    gather,
+    look_up,
+    row_sums,
+    rows_of,
+    run_starts,
+    spans,
+)
+from lla.text.spelling import slips
 from lla.text.tokens import Tokens
 
-# People hit on the same short answer unprompted. So many do not on a text of so many stems.
-_LONG, _MANY_COPIES = 5, 5
+# So many copies, or so many wordings, of one text are no coincidence.
+MANY = 5
+# With this many wordings a text is a campaign, and a looser likeness is enough to join it.
+CAMPAIGN = 12
+# People hit on the same short answer unprompted, but not on a text of this many stems.
+_LONG = 5
+
+# Shorter words lie one slip from other real words: county and country, desert and dessert.
+_SURE_SLIP = 8
+# Numbers inside a sentence ("repair block 7") are taken for serial numbers only from this many.
+_SERIAL_IN_SENTENCE = 30
+# Here "1. Mai" is a date, and no item of a list.
+_ORDINAL_DOT = frozenset(
+    "basque czech danish estonian finnish german hungarian norwegian polish serbian turkish".split()
+)
+# What tokens leave out, and yet can be the whole point: signs, emoji, links and addressees.
+_SYMBOL = r"[\p{Sm}\p{Sc}\p{So}%]|\B-\d|[:;]-?[()]|://\S+|www\.\S+|@[\w.]*\w"
+
+_LEAST_JACCARD, _LEAST_SHARED = 0.6, 4
+# In a short text a swapped word makes another idea: "raise the tax" and "lower the tax".
+_LEAST_SHARED_WITH_SWAP = 6
+_LOOSE_JACCARD, _LEAST_LOOSE = 0.5, 2
+# A popular topic fades out, with many ideas that are only this alike. A campaign stands alone.
+_FRINGE_JACCARD, _TIMES_FRINGE = 0.3, 2
+# MinHash finds only some of a campaign's wordings, so a text with this many is looked at closely.
+_LEAST_SEEN = 4
+# The close looks read at most this many cells for each cell of the corpus, the likeliest first.
+_EFFORT, _LEAST_EFFORT, _EFFORT_PER_LOOK = 1, 500_000, 2000
+# Chains of similar texts are followed this far. Any further link stays apart.
+_ROUNDS = 8
+
+# Two ideas meet if they agree on all four hashes of any band: 89% do at a Jaccard of 0.6, 99% at
+# 0.7. Four 16-bit hashes make one key.
+_BANDS = 16
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)
+# A new row is compared with this many fitted ideas of each band, so its cost stays flat.
+_MOST_RIVALS = 4
+# So few new rows are first compared with all, which is quicker than hashing a corpus for nothing.
+_SCANNED_ROWS = 32
+_BLOCK_ROWS, _BLOCK_LINKS = 8192, 1 << 16
+
+
+@dataclass(frozen=True, eq=False)
+class Signatures:
+    """Hashes of what each text says: ``whole``, and without a number that may be a serial number.
+
+    The rows in ``numbered`` each have such a number. ``unnumbered`` is the hash without it, and
+    ``set_off`` says whether punctuation parts it from the words. A row is there for its first number
+    and for its last. ``slipped`` marks the texts that were read with a slip put right.
+    """
+
+    whole: Hashes
+    slipped: Flags
+    numbered: Ints
+    unnumbered: Hashes
+    set_off: Flags
+
+
+def sign(tokens: Tokens, texts: pl.Series | None = None) -> Signatures:
+    """Hash each text's words, numbers and symbols in their order. Symbols need the ``texts``.
+
+    >>> from lla.text import tokenize
+    >>> first, second, third = sign(tokenize(["Lights on", "lights, ON!", "Lights off"])).whole
+    >>> bool(first == second != third)
+    True
+    """
+    spelling = tokens.entries["spelling"]
+    meant = _without_slips(tokens)
+    hashes = hash_strings(meant.str.replace_all(r"'|(\p{L})[.·-]", "$1"))
+    is_number = spelling.str.contains(r"^\d+$").to_numpy()
+    kept = ~spelling.is_in([BREAK, "-", "/"]).to_numpy()[tokens.forms]
+    symbols = np.zeros(len(tokens), np.uint64)
+    if texts is not None:
+        symbols = _symbols(texts)
+        ends = r"\)" if _ORDINAL_DOT & set(tokens.reading.languages) else "[.)]"
+        items = np.flatnonzero(texts.str.contains(rf"^\s*\d+{ends}\s").fill_null(False).to_numpy())
+        starts = tokens.offsets[items[np.diff(tokens.offsets)[items] > 0]]
+        kept[starts[is_number[tokens.forms[starts]]]] = False
+    places = np.flatnonzero(kept)
+    forms, offsets = tokens.forms[places], np.searchsorted(places, tokens.offsets)
+
+    numbers = np.flatnonzero(is_number[forms])
+    owner = np.searchsorted(offsets, numbers, "right") - 1
+    outer = run_starts(owner) | run_starts(owner[::-1])[::-1]
+    numbers, owner = numbers[outer], owner[outer]
+    at, lengths = gather(offsets, owner)
+    rest = forms[at[at != numbers[rows_of(lengths)]]]
+    unnumbered = hash_sequences(hashes[rest], lengths - np.arange(len(lengths))) + symbols[owner]
+    beside = (spelling == BREAK).to_numpy()[
+        tokens.forms.take(places[numbers] + np.array([[-1], [1]]), mode="clip")
+    ]
+    set_off = (beside[0] | (numbers == offsets[owner])) & (
+        beside[1] | (numbers + 1 == offsets[owner + 1])
+    )
+    slipped = row_sums((meant != spelling).to_numpy()[forms], offsets) > 0
+    whole = hash_sequences(hashes[forms], offsets) + symbols
+    return Signatures(whole, slipped, owner, unnumbered, set_off)
+
+
+def _without_slips(tokens: Tokens) -> pl.Series:
+    """Return each entry's spelling, or for a slip the spelling that was meant.
+
+    There is no dictionary. A slip occurs once in the fitted corpus, and lies one key or its accents
+    from a spelling that recurs. It must be long, or be read as that word anyway.
+    """
+    entries = tokens.entries
+    known = entries if tokens.reading.known is None else tokens.reading.known
+    spelling, uses = pl.col("spelling"), pl.col("uses") if "uses" in known else pl.lit(2)
+    wordlike = spelling.str.contains(r"^\p{Ll}{5,}$")
+    edges = spelling.str.head(1) + spelling.str.tail(1)
+    recurring = known.filter(wordlike).with_columns(uses=uses)
+    recurring = recurring.group_by("spelling").agg(uses=pl.sum("uses"), word=pl.max("word"))
+    recurring = recurring.filter(pl.col("uses") > 1)
+    typed = entries.with_row_index().filter(wordlike).join(recurring, "spelling", "anti")
+    if typed.is_empty():
+        return entries["spelling"]
+    meant = recurring.select(bare=spelling, word=pl.struct(meant=spelling, id="word"))
+    near = meant.filter(
+        recurring.select(edges.is_in(typed.select(edges).to_series().implode()))[:, 0]
+    )
+    plain = pl.col("bare").str.normalize("NFD").str.replace_all(r"\p{M}", "")
+    accented = meant.filter(pl.col("bare").str.contains("[^a-z]")).select("word", bare=plain)
+    found = (
+        pl.concat([slips(near, vowels=False), accented])
+        .join(typed.select("index", own="word", bare=spelling), "bare")
+        .unnest("word")
+        .filter(
+            (pl.col("bare").str.len_chars() >= _SURE_SLIP)
+            | ((pl.col("own") == pl.col("id")) & (pl.col("own") >= 0))
+        )
+        .group_by("index")
+        .agg(pl.min("meant"))
+        .sort("index")
+    )
+    return entries["spelling"].clone().scatter(found["index"], found["meant"])
+
+
+def _symbols(texts: pl.Series) -> Hashes:
+    hashes = np.zeros(len(texts), np.uint64)
+    rows = texts.str.contains(_SYMBOL).arg_true()
+    found = strip_markup(texts.gather(rows)).str.to_lowercase().str.extract_all(_SYMBOL)
+    hashes[rows.to_numpy()] = hash_strings(found.list.join(""))
+    return hashes
+
+
+def _without_serials(signatures: Signatures) -> Hashes:
+    """Return each text's hash, leaving out a number if many texts differ in it and none repeats."""
+    rows, said = signatures.numbered, signatures.whole.copy()
+    serial = (
+        pl.DataFrame(
+            {"row": rows, "rest": signatures.unnumbered, "whole": said[rows]}
+            | {"least": np.where(signatures.set_off, MANY, _SERIAL_IN_SENTENCE)}
+        )
+        .filter(pl.col("rest").is_duplicated())
+        .filter(
+            pl.len().over("rest") >= pl.max("least").over("rest"),
+            pl.len().over("rest") == pl.n_unique("whole").over("rest"),
+        )
+        .unique("row", keep="last", maintain_order=True)
+    )
+    said[serial["row"].to_numpy()] = serial["rest"].to_numpy()
+    return said
+
+
+def find_groups(
+    tokens: Tokens, clauses: Clauses, signatures: Signatures, active: Flags
+) -> tuple[Ints, Ints, Ints]:
+    """Return each row's two leaders, and the active rows in hash order.
+
+    One row leads its copies, and one the texts much like it. Both are -1 if it is not active.
+
+    >>> from lla.text import parse, tokenize
+    >>> parsed = parse(tokenize(["Put the tax up", "put the tax up!", "Put the tax down"]))
+    >>> len(set(parsed.leader)), len(set(parsed.alike))
+    (2, 1)
+    """
+    stance = stances(tokens, clauses)
+    stems = _stem_sets(tokens.words.counts, tokens.hashes) + stance
+    order = _hash_order(tokens, stems, np.flatnonzero(active))
+    leader, alike = np.full((2, len(tokens)), -1, np.int32)
+    if len(order) == 0:
+        return leader, alike, order
+    said = _without_serials(signatures)[order]
+    group = np.unique(said, return_inverse=True)[1]
+    flawed = signatures.slipped[order] | (said != signatures.whole[order])
+    leader[order] = order[best_in_group(group, -flawed.view(np.int8))][group]
+
+    voters = order[leader[order] == order]
+    starts = run_starts(stems[voters])
+    stem_set = np.cumsum(starts) - 1
+    # Of the wordings with the same stems, the one that most people sent leads.
+    firsts = voters[best_in_group(stem_set, np.bincount(leader[order])[voters])]
+    near = _near_leaders(tokens.words.counts[firsts], tokens.hashes, stance[firsts])
+    alike[voters] = firsts[near[stem_set]]
+    alike[order] = alike[leader[order]]
+    return leader, alike, order
+
+
+def count_wordings(leader: Ints, alike: Ints) -> Ints:
+    """Return, for each row, how many copy groups it leads as texts that are much alike."""
+    return np.bincount(alike[leader == np.arange(len(leader))], minlength=len(leader))
 
 
 def find_people(counts: csr_array, leader: Ints, alike: Ints, authors: Ints | None) -> Ints:
-    """Return a number for each row, the same for those that count as one person together."""
+    """Return a number for each row, the same for those that count as one person together.
+
+    Those are one author's repeats, and a long text in many copies or in a campaign's wordings.
+    """
     size = len(leader)
     person, rows = np.arange(size), np.flatnonzero(leader >= 0)
     if authors is not None:
@@ -23,77 +248,277 @@ def find_people(counts: csr_array, leader: Ints, alike: Ints, authors: Ints | No
         repeat = distinct(authors[named].astype(np.int64) * size + alike[named])[1]
         person[named] = named[best_in_group(repeat, np.zeros(len(named)))][repeat]
     long = np.diff(counts.indptr) >= _LONG
-    copies = np.bincount(leader[rows], minlength=size)
-    wordings = np.bincount(alike[copies > 0], minlength=size)
-    for group, many in ((leader, copies >= _MANY_COPIES), (alike, wordings >= CAMPAIGN)):
+    copied = np.bincount(leader[rows], minlength=size) >= MANY
+    for group, many in ((leader, copied), (alike, count_wordings(leader, alike) >= CAMPAIGN)):
         members = rows[(many & long)[group[rows]]]
         person[members] = size + group[members]
     return person
 
 
-def find_copies(tokens: Tokens, details: Details, active: Flags) -> tuple[Ints, Ints, Ints]:
-    """Return each idea's leader, the active ideas in hash order, and the first with each stem set.
-
-    The leader is the member that speaks for a copy group, or -1 for an idea that is not active.
-    Ideas with the same stems are exact copies, unless they negate different words or give
-    different numbers. Only a campaign is held together across such differences, and never one
-    that negates with one that does not.
-
-    >>> from lla.text import parse, tokenize
-    >>> tokens = tokenize(["More parking", "No more parking", "more PARKING!"])
-    >>> leader = parse(tokens).leader
-    >>> bool(leader[0] == leader[2] != leader[1])
-    True
-    """
-    stance = _stance(details.refusal)
-    content = details.wording + stance
-    order = _hash_order(tokens, content, np.flatnonzero(active))
-    if len(order) < 2:
-        return np.where(active, np.arange(len(active), dtype=np.int32), -1), order, order
-    starts = run_starts(content[order])
-    originals, exact = order[starts], np.cumsum(starts) - 1
-    near, rank = near_leaders(tokens.words.counts[originals], tokens.hashes, stance[originals])
-    leader = np.full(len(tokens), -1, np.int32)
-    leader[order] = originals[near[exact]]
-    grouped = np.flatnonzero(np.bincount(near[exact])[near[exact]] > 1)
-    rows = order[grouped]
-    part = _parts(leader[rows], content[rows], details.refusal[rows], details.number[rows])
-    merit = np.where(near[exact[grouped]] == exact[grouped], 1, -rank[exact[grouped]])
-    leader[rows] = rows[best_in_group(part, merit)][part]
-    return leader, order, originals
+def stances(tokens: Tokens, clauses: Clauses) -> Hashes:
+    """Hash whether each text holds a negation. One that does is never much like one without."""
+    negates = np.zeros(len(tokens), np.uint64)
+    negates[np.searchsorted(tokens.words.offsets, clauses.denied, "right") - 1] = 1
+    return mix(negates)
 
 
-def without_near_copies(tokens: Tokens, details: Details, rows: Ints) -> Ints:
-    """Return the rows that lead their groups when only these rows are compared."""
-    near, _ = near_leaders(tokens.words.counts[rows], tokens.hashes, _stance(details.refusal[rows]))
-    return rows[near == np.arange(len(rows))]
+def _stem_sets(counts: csr_array, hashes: Hashes) -> Hashes:
+    return row_sums(hashes[counts.indices], counts.indptr)
 
 
-def _stance(refusal: Hashes) -> Hashes:
-    return mix((refusal > 0).astype(np.uint64))
-
-
-def _parts(group: Ints, content: Hashes, refusal: Hashes, number: Hashes) -> Ints:
-    """Number the parts of the groups that negate the same words and do not disagree on numbers."""
-    key = mix(group.astype(np.uint64))
-
-    def kinds(values: Hashes, counted: Flags) -> Ints:
-        first = np.unique((key + values)[counted], return_index=True)[1]
-        return np.bincount(group[counted][first], minlength=group.max(initial=0) + 1)[group]
-
-    detail = refusal + number * (kinds(number, number > 0) > 1)
-    few = kinds(content + detail, np.ones(len(group), bool)) < CAMPAIGN
-    return np.unique(key + detail * few, return_inverse=True)[1]
-
-
-def _hash_order(tokens: Tokens, signature: Hashes, rows: Ints) -> Ints:
-    """Sort rows by signature, and exact copies by their wording, so that row order never counts."""
-    order = rows[np.argsort(signature[rows])]
-    starts = run_starts(signature[order])
+def _hash_order(tokens: Tokens, keys: Hashes, rows: Ints) -> Ints:
+    """Sort rows by their keys, and equals by their wording, so that row order never counts."""
+    order = rows[np.argsort(keys[rows])]
+    starts = run_starts(keys[order])
     tied = np.flatnonzero(~(starts & np.append(starts[1:], True)[: len(starts)]))
-    copies = order[tied]
-    positions, offsets = gather(tokens.offsets, copies)
+    equals = order[tied]
+    positions, offsets = gather(tokens.offsets, equals)
     used, form = distinct(tokens.forms[positions])
     wording = hash_sequences(hash_strings(tokens.entries["spelling"].gather(used))[form], offsets)
-    order[tied] = copies[np.lexsort((wording, signature[copies]))]
+    order[tied] = equals[np.lexsort((wording, keys[equals]))]
     return order
+
+
+def are_near(shared: Ints, size: Ints, other_size: Ints) -> Flags:
+    """Say whether ideas of these sizes, with so many stems in common, are much alike.
+
+    >>> are_near(np.array([4, 4, 6, 1]), np.array([4, 5, 7, 1]), np.array([5, 5, 7, 1])).tolist()
+    [True, False, True, True]
+    """
+    union = size + other_size - shared
+    least = np.where(shared == np.minimum(size, other_size), _LEAST_SHARED, _LEAST_SHARED_WITH_SWAP)
+    return (shared >= np.minimum(least, union)) & (shared >= _LEAST_JACCARD * union)
+
+
+def _are_loosely_near(shared: Ints, size: Ints, other_size: Ints) -> Flags:
+    return (shared >= _LEAST_LOOSE) & (shared >= _LOOSE_JACCARD * (size + other_size - shared))
+
+
+def _near_leaders(counts: csr_array, hashes: Hashes, salt: Hashes) -> Ints:
+    """Return the row that each row is much like, or the row itself.
+
+    A member always resembles its leader, so groups do not chain. The leader is the member that
+    resembles most others. Rows with different ``salt`` stay apart.
+    """
+    sizes = np.diff(counts.indptr)
+    # A word that no other idea uses cannot be shared, so it only adds to the size.
+    common = np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]) > 1)
+    held = _held(counts)[:, common]
+    sharable = np.diff(held.indptr)
+    rank, row, top = _propose(held, np.flatnonzero(sharable >= _LEAST_LOOSE), hashes[common], salt)
+    shared = _shared(held, row, held, top)
+    loose = _are_loosely_near(shared, sharable[row], sharable[top])
+    leader = _find_campaigns(held, top[loose], rank, salt)
+    near = are_near(shared, sizes[row], sizes[top]) & (leader[row] < 0)
+    row, top = row[near], top[near]
+    # A row's links come best first.
+    row, top = row[run_starts(row)], top[run_starts(row)]
+    settled = np.ones(len(sizes), bool)
+    settled[row] = False
+    leader = np.where(leader < 0, np.arange(len(sizes)), leader)
+    for _ in range(_ROUNDS):
+        ready = settled[top]
+        member, head = row[ready], leader[top[ready]]
+        joins = are_near(_shared(held, member, held, head), sizes[member], sizes[head])
+        leader[member[joins]], settled[member] = head[joins], True
+        row, top = row[~ready], top[~ready]
+        if len(row) == 0:
+            break
+    return leader
+
+
+def _find_campaigns(held: csr_array, seen: Ints, rank: Ints, salt: Hashes) -> Ints:
+    """Return the leader of each row's campaign, or -1.
+
+    ``seen`` names a row once for each row that is known to be loosely near it.
+    """
+    leader = np.full(held.shape[0], -1)
+    seeds = np.flatnonzero(np.bincount(seen) >= _LEAST_SEEN)
+    if len(seeds) == 0:
+        return leader
+    sizes, holders = np.diff(held.indptr), held.tocsc()
+    starts, effort = holders.indptr, _EFFORT * held.nnz + _LEAST_EFFORT
+    for seed in seeds[np.argsort(rank[seeds])]:
+        if leader[seed] >= 0:
+            continue
+        words = held.indices[held.indptr[seed] : held.indptr[seed + 1]]
+        cells = np.concatenate([holders.indices[starts[w] : starts[w + 1]] for w in words])
+        rows, shared = np.unique(cells, return_counts=True)
+        alike = shared >= _FRINGE_JACCARD * (sizes[rows] + len(words) - shared)
+        rows, shared = rows[alike], shared[alike]
+        free = (leader[rows] < 0) & (salt[rows] == salt[seed])
+        members = rows[free & _are_loosely_near(shared, sizes[rows], sizes[seed])]
+        if len(members) >= max(CAMPAIGN, _TIMES_FRINGE * (free.sum() - len(members))):
+            leader[members] = seed
+        if (effort := effort - len(cells) - _EFFORT_PER_LOOK) < 0:
+            break
+    return leader
+
+
+def _held(counts: csr_array) -> csr_array:
+    return csr_array((np.ones(counts.nnz, bool), counts.indices, counts.indptr), counts.shape)
+
+
+def _shared(held: csr_array, rows: Ints, other: csr_array, other_rows: Ints) -> Ints:
+    """Count the words that each row has in common with its other row."""
+
+    def count(start: int) -> Ints:
+        at = slice(start, start + _BLOCK_LINKS)
+        return np.diff(held[rows[at]].multiply(other[other_rows[at]]).indptr)
+
+    return np.concatenate(on_all_cores(count, range(0, max(len(rows), 1), _BLOCK_LINKS)))
+
+
+def _propose(held: csr_array, rows: Ints, hashes: Hashes, salt: Hashes) -> tuple[Ints, Ints, Ints]:
+    """Return each row's rank, and links from rows to the best-ranked row of each of their buckets.
+
+    Only the chosen ``rows`` take part, and only those with equal ``salt`` meet. A row ranks by how
+    many others it meets, so the original of many edited copies comes first.
+    """
+    salt = salt[rows]
+    bands = list(_band_keys(held, rows, hashes))
+    buckets = on_all_cores(lambda keys: _buckets(keys + salt, rows), bands, held.nnz)
+    del bands
+    met = np.zeros(held.shape[0], np.int64)
+    for members, sizes in buckets:
+        met[members] += np.repeat(sizes - 1, sizes)
+    linked = np.flatnonzero(met)
+    ranked = linked[np.lexsort((np.diff(held.indptr)[linked], -met[linked]))]
+    rank = np.full(len(met), len(ranked))
+    rank[ranked] = np.arange(len(ranked))
+    keys = []
+    for members, sizes in buckets:
+        own = rank[members]
+        best = np.repeat(np.minimum.reduceat(own, np.cumsum(sizes) - sizes), sizes)
+        keys.append((own << 32 | best)[own != best])
+    links = np.sort(np.concatenate(keys))
+    links = links[run_starts(links)]
+    return rank, ranked[links >> 32], ranked[links & 0xFFFFFFFF]
+
+
+def _buckets(keys: Hashes, rows: Ints) -> tuple[Ints, Ints]:
+    """Return the rows that share their key with another, bucket by bucket, and the sizes."""
+    bits = np.uint64(len(rows).bit_length())
+    packed = keys * _SPREAD
+    packed >>= bits
+    packed <<= bits
+    packed |= np.arange(len(rows), dtype=np.uint64)
+    packed.sort()
+    starts = np.append(run_starts(packed >> bits), True)
+    shared = np.flatnonzero(~(starts[:-1] & starts[1:]))
+    members = rows[(packed[shared] & ((np.uint64(1) << bits) - np.uint64(1))).view(np.int64)]
+    return members, np.diff(np.flatnonzero(starts[shared]), append=len(shared))
+
+
+def _band_keys(held: csr_array, rows: Ints, hashes: Hashes) -> Hashes:
+    """Return each band's key for each row: the least of each hash over the row's words."""
+    table = mix(np.add.outer(hashes, np.arange(_BANDS, dtype=np.uint64))).view(np.uint16)
+    bands = np.empty((_BANDS, len(rows)), np.uint64)
+
+    def fill(start: int) -> None:
+        block = rows[start : start + _BLOCK_ROWS]
+        lengths = held.indptr[block + 1] - held.indptr[block]
+        # Rows are padded, with their last word, to a few widths that can be reduced as one array.
+        widths = np.ceil(1.25 ** np.ceil(np.log(lengths) / np.log(1.25))).astype(int)
+        least = np.empty((len(block), table.shape[1]), np.uint16)
+        for width in np.flatnonzero(np.bincount(widths)):
+            at = np.flatnonzero(widths == width)
+            steps = np.minimum(np.arange(width)[:, None], lengths[at] - 1)
+            words = held.indices.take(held.indptr[block[at]] + steps)
+            least[at] = table.take(words, axis=0).min(axis=0)
+        bands[:, start : start + len(block)] = least.view(np.uint64).T
+
+    on_all_cores(fill, range(0, len(rows), _BLOCK_ROWS), held.nnz)
+    return bands
+
+
+@dataclass(frozen=True, eq=False)
+class CopyIndex:
+    """What new rows are compared with, by the rules of the fit.
+
+    Each fitted row has its ``whole`` signature, or 0 if it is set aside, and in ``said`` the same
+    without a serial number. ``held`` and ``stance`` have the stems and the stance of the ``voters``.
+    """
+
+    whole: Hashes
+    said: Hashes
+    voters: Ints
+    held: csr_array
+    stance: Hashes
+    hashes: Hashes
+
+    def originals(self, new: Signatures) -> Hashes:
+        """Return each new row's signature, or that of a fitted row with another serial number."""
+        serial = np.flatnonzero(self.said != self.whole)
+        serial = serial[np.lexsort((self.whole[serial], self.said[serial]))]
+        if len(serial) == 0:
+            return new.whole
+        signatures, known = new.whole.copy(), np.isin(new.whole, self.whole)
+        for rows, keys in ((np.arange(len(known)), new.whole), (new.numbered, new.unnumbered)):
+            found = look_up(self.said[serial], keys)
+            fresh = (found >= 0) & ~known[rows]
+            signatures[rows[fresh]] = self.whole[serial[found[fresh]]]
+        return signatures
+
+    def nearest(self, counts: csr_array, stance: Hashes, rows: Ints) -> Ints:
+        """Return the fitted row that each new row is most like, if it is much alike, or else -1.
+
+        Only the chosen ``rows`` are looked for.
+        """
+        found, sizes = np.full(len(stance), -1), np.diff(counts.indptr)
+        held = _held(counts)[:, : self.held.shape[1]]
+        rows = rows[np.diff(held.indptr)[rows] > 0]
+        if len(rows) <= _SCANNED_ROWS and "_bands" not in vars(self):
+            rows = rows[[self._has_rival(held[[row]].indices, sizes[row]) for row in rows]]
+        for start in range(0, len(rows), _BLOCK_ROWS):
+            row, rival = self._rivals(held, rows[start : start + _BLOCK_ROWS], stance)
+            shared = _shared(held, row, self.held, rival)
+            size, other_size = sizes[row], self._sizes[rival]
+            near = np.flatnonzero(are_near(shared, size, other_size))
+            jaccard = (shared / (size + other_size - shared))[near]
+            best = near[best_in_group(distinct(row[near])[1], jaccard)]
+            found[row[best]] = self.voters[rival[best]]
+        return found
+
+    def _has_rival(self, words: Ints, size: Ints) -> bool:
+        wanted = np.zeros(self.held.shape[1], bool)
+        wanted[words] = True
+        shared = row_sums(wanted.take(self.held.indices), self.held.indptr)
+        return bool(are_near(shared, size, self._sizes).any())
+
+    def _rivals(self, held: csr_array, rows: Ints, stance: Hashes) -> tuple[Ints, Ints]:
+        """Return each row with each voter that it meets in a band."""
+        links = []
+        for keys, (known, owner) in zip(
+            _band_keys(held, rows, self.hashes) + stance[rows], self._bands, strict=True
+        ):
+            first, last = (np.searchsorted(known, keys, side) for side in ("left", "right"))
+            at, offsets = spans(first, np.minimum(last - first, _MOST_RIVALS))
+            links.append(rows[rows_of(offsets)].astype(np.int64) << 32 | owner[at])
+        pairs = distinct(np.concatenate(links))[0]
+        return pairs >> 32, pairs & 0xFFFFFFFF
+
+    @cached_property
+    def _sizes(self) -> Ints:
+        return np.diff(self.held.indptr)
+
+    @cached_property
+    def _bands(self) -> list[tuple[Hashes, Ints]]:
+        """Each band's keys in rising order, and the voter of each."""
+        rows = np.flatnonzero(self._sizes)
+
+        def ordered(keys: Hashes) -> tuple[Hashes, Ints]:
+            keys = keys + self.stance[rows]
+            order = np.argsort(keys, kind="stable")
+            return keys[order], rows[order].astype(np.int32)
+
+        return on_all_cores(ordered, list(_band_keys(self.held, rows, self.hashes)), self.held.nnz)
+
+
+def index_copies(
+    tokens: Tokens, clauses: Clauses, signatures: Signatures, active: Flags, voters: Ints
+) -> CopyIndex:
+    """Return the index of a fitted corpus."""
+    whole, said = signatures.whole * active, _without_serials(signatures) * active
+    held = _held(tokens.words.counts[voters])
+    return CopyIndex(whole, said, voters, held, stances(tokens, clauses)[voters], tokens.hashes)

@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
+import polars as pl
 from scipy.sparse import csr_array
 
-from lla.text.copies import find_copies, find_people, without_near_copies
+from lla.text.copies import MANY, Signatures, count_wordings, find_groups, find_people, sign
 from lla.text.cores import side_by_side
-from lla.text.details import Details, idea_details
 from lla.text.negation import Clauses, find_clauses
 from lla.text.pairs import Pairs, extract_pairs
 from lla.text.ragged import Flags, Ints
@@ -21,23 +21,27 @@ Owner = TypeVar("Owner")
 
 # No theme is fitted on more ideas or content words than this.
 SAMPLE_IDEAS, SAMPLE_WORDS = 50_000, 2_000_000
+# A longer text counts as one of this length, so that it cannot cut the sample short.
+_LONGEST_SAMPLED = 20_000
 
 
 @dataclass(frozen=True, eq=False)
 class Parsed:
     """The texts' tokens and copy groups, with one row for each input row.
 
-    ``leader`` is the row that speaks for each row's copy group, or -1 for a row that is set aside.
-    ``voters`` are the rows that a fit counts, in the fixed order of their hashes, so that the first
-    n of them are a random sample that no row order can change. ``originals`` are, in that order,
-    one row for each set of stems. ``authors`` numbers each row's author, or is -1 with none.
+    ``leader`` is the row that speaks for each row's copy group, and ``alike`` the row that leads
+    the texts much like it. Both are -1 for a row that is set aside. ``voters`` are the rows that a
+    fit places, in the fixed order of their hashes, so that the first n of them are a random sample
+    that no row order can change. ``texts`` give the symbols that tokens leave out. ``authors``
+    numbers each row's author, or is -1 with none.
     """
 
     tokens: Tokens
     clauses: Clauses
     leader: Ints
     voters: Ints
-    originals: Ints | None = field(default=None, kw_only=True)
+    alike: Ints
+    texts: pl.Series | None = field(default=None, kw_only=True)
     authors: Ints | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
@@ -59,9 +63,9 @@ class Parsed:
         return extract_pairs(self.tokens, self.clauses)
 
     @cached_property
-    def details(self) -> Details:
-        """The hashes that tell each row's exact copies."""
-        return idea_details(self.tokens, self.clauses)
+    def signatures(self) -> Signatures:
+        """The hashes that each row's copies share."""
+        return sign(self.tokens, self.texts)
 
     @cached_property
     def speaker(self) -> Ints:
@@ -70,10 +74,11 @@ class Parsed:
         place[self.voters] = np.arange(len(self.voters))
         return np.where(place[:-1] >= 0, place[:-1], place[self.leader])
 
-    @property
-    def alike(self) -> Ints:
-        """The row that leads the texts that are much like each row, or -1."""
-        return self.leader
+    @cached_property
+    def follows(self) -> Flags:
+        """Whether each row is one of many wordings of a text, and not the one that leads them."""
+        many = count_wordings(self.leader, self.alike) >= MANY
+        return many[self.alike] & (self.leader != self.alike)
 
     @cached_property
     def person(self) -> Ints:
@@ -99,23 +104,15 @@ class Parsed:
 
     def by_row(self, by_voter: np.ndarray, missing: int) -> np.ndarray:
         """Give each row the value of the voter that speaks for it, or ``missing`` with none."""
-        return np.append(by_voter, missing)[self.speaker]
+        return np.append(by_voter, by_voter.dtype.type(missing))[self.speaker]
 
     @cached_property
     def sample(self) -> Ints:
-        """The rows to find themes in: the voters, or a large corpus's first different ideas.
-
-        Those depend on no other row, so a cluster that holds the rows in parts draws the same.
-        """
-        if self.originals is None:
-            return self.voters
-        first = self.originals[:SAMPLE_IDEAS]
-        first = first[
-            : np.searchsorted(np.diff(self.words.offsets)[first].cumsum(), SAMPLE_WORDS) + 1
-        ]
-        if len(first) == len(self.originals):
-            return self.voters
-        return without_near_copies(self.tokens, self.details, first)
+        """The rows to find themes in: the voters, or the first of a large corpus's."""
+        first = self.voters[:SAMPLE_IDEAS]
+        lengths = np.minimum(np.diff(self.words.offsets)[first], _LONGEST_SAMPLED)
+        first = first[: np.searchsorted(lengths.cumsum(), SAMPLE_WORDS) + 1]
+        return self.voters if len(first) == len(self.voters) else first
 
     @cached_property
     def voter_words(self) -> Words:
@@ -149,17 +146,19 @@ def has_content(tokens: Tokens) -> Flags:
     return tokens.answers & (np.diff(tokens.words.offsets) > 0)
 
 
-def parse(tokens: Tokens, *, copies_vote: bool = False) -> Parsed:
+def parse(tokens: Tokens, texts: pl.Series | None = None, *, copies_vote: bool = False) -> Parsed:
     """Group the copies and choose the voters: one a group, or all rows with ``copies_vote``.
 
     >>> from lla.text import tokenize
-    >>> parsed = parse(tokenize(["Fix the roads", "fix roads", "n/a", "Plant trees"]))
+    >>> parsed = parse(tokenize(["Fix the roads", "fix the roads!", "n/a", "Plant trees"]))
     >>> len(parsed.voters), parsed.active.tolist()
     (2, [True, True, False, True])
     """
     size = len(tokens.words.ids)
-    clauses, _ = side_by_side(lambda: find_clauses(tokens), lambda: tokens.words.counts, size)
-    details = idea_details(tokens, clauses)
-    leader, order, originals = find_copies(tokens, details, has_content(tokens))
+    (clauses, _), signatures = side_by_side(
+        lambda: (find_clauses(tokens), tokens.words.counts), lambda: sign(tokens, texts), size
+    )
+    leader, alike, order = find_groups(tokens, clauses, signatures, has_content(tokens))
     voters = order if copies_vote else order[leader[order] == order]
-    return knowing(Parsed(tokens, clauses, leader, voters, originals=originals), details=details)
+    parsed = Parsed(tokens, clauses, leader, voters, alike, texts=texts)
+    return knowing(parsed, signatures=signatures)

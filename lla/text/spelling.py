@@ -46,7 +46,7 @@ def correct_words(words: Words, spellings: pl.DataFrame, sample: Ints) -> Ints:
     )
     if frequent.is_empty() or rare.is_empty():
         return meant
-    found = _slips(frequent).join(rare.select("bare", typed="word"), on="bare")
+    found = slips(frequent).join(rare.select("bare", typed="word"), on="bare")
     typed, target = found.select("typed", "word").unique().sort("typed", "word").to_numpy().T
     keep = uses[target] >= _RATIO * uses[typed]
     typed, target = typed[keep], target[keep]
@@ -67,12 +67,12 @@ def doubtful_spellings(entries: pl.DataFrame, sampled: pl.Series) -> pl.Series:
     content, stem = entries.drop_nulls("stem"), pl.col("stem")
     seen = stem.is_in(stem.filter(pl.col("spelling").is_in(sampled.implode())).implode())
     long = pl.col("bare").str.len_chars() >= _SHORTEST
-    slips = _slips(content.filter(seen, long, pl.col("uses") > 1).select("bare", word=0))["bare"]
+    slipped = slips(content.filter(seen, long, pl.col("uses") > 1).select("bare", word=0))["bare"]
     rare = content.filter(pl.col("uses").sum().over(stem) <= _MOST_USES)
-    return rare.filter(pl.col("bare").is_in(slips.implode()).any().over(stem))["spelling"]
+    return rare.filter(pl.col("bare").is_in(slipped.implode()).any().over(stem))["spelling"]
 
 
-def _slips(frequent: pl.DataFrame) -> pl.DataFrame:
+def slips(frequent: pl.DataFrame, vowels: bool = True) -> pl.DataFrame:
     """Spell each word with an inner letter dropped, doubled or swapped, or with a wrong vowel."""
     bare, at = pl.col("bare"), pl.col("at")
     parts = (
@@ -87,15 +87,16 @@ def _slips(frequent: pl.DataFrame) -> pl.DataFrame:
     )
     head, letter, tail = pl.col("head"), pl.col("letter"), pl.col("tail")
     # An early vowel tells words apart (shipping, shopping). Later ones are spelt by ear.
-    vowels = parts.filter(letter.is_in(list("aeiou")), head.str.len_chars() >= _FIRST_WEAK_VOWEL)
+    by_ear = "aeiou" if vowels else ""
+    weak = parts.filter(letter.is_in(list("aeiou")), head.str.len_chars() >= _FIRST_WEAK_VOWEL)
     # In the shortest words even a late one does (placed, placid).
-    vowels = vowels.filter((head + tail).str.len_chars() >= _SHORTEST)
+    weak = weak.filter((head + tail).str.len_chars() >= _SHORTEST)
     return pl.concat(
         [
             parts.select("word", bare=head + tail),
             parts.select("word", bare=head + letter + letter + tail),
             parts.select("word", bare=head + tail.str.head(1) + letter + tail.str.slice(1)),
-            *(vowels.select("word", bare=head + vowel + tail) for vowel in "aeiou"),
+            *(weak.select("word", bare=head + vowel + tail) for vowel in by_ear),
         ]
     )
 
@@ -113,8 +114,8 @@ def _context_fit(words: Words, crowd: csr_array, typed: Ints, target: Ints) -> n
     near, offsets = spans(
         starts, np.minimum(places + _WINDOW + 1, words.offsets[rows + 1]) - starts
     )
-    slips = words.ids[places][rows_of(offsets)]
-    beside = csr_array((np.ones(len(near)), (slips, words.ids[near])), (words.size, words.size))
+    slipped = words.ids[places][rows_of(offsets)]
+    beside = csr_array((np.ones(len(near)), (slipped, words.ids[near])), (words.size, words.size))
     ideas = crowd.sum(axis=0).astype(np.float64)
     cells = beside[typed].tocoo()
     telling = ideas[cells.col] > _MOST_USES

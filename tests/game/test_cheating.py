@@ -108,6 +108,6 @@ def test_the_features_of_a_record_are_no_list(town_game):
     text = town_game.parsed
     features = pl.Series([[f"q{q}={row % 3}" for q in range(30)] for row in range(5)])
     features = features.extend_constant([], len(text) - 5)
-    records = with_features(text.tokens, features, text.leader, text.voters)
+    records = with_features(text, features)
     model, votes = fit_game(records, paper=False)
     assert not model.reward(records, votes).flags[KEYWORD_LIST].any()

@@ -14,7 +14,6 @@ from lla import __version__
 from lla.analysis.features import Attribute
 from lla.analysis.learned.result import Learning
 from lla.analysis.learned.weights import RECORDS as WEIGHT_RECORDS
-from lla.analysis.lookalikes import Lookalikes
 from lla.analysis.model import Crowd, Model, Placement
 from lla.analysis.options import Options
 from lla.analysis.quality import Quality
@@ -26,17 +25,16 @@ from lla.graph import Network, ThemeModel
 from lla.io.messages import about, reason
 from lla.io.writing import whole_file
 from lla.text import Reading
-from lla.text.details import Details
+from lla.text.copies import CopyIndex
 from lla.text.parsing import knowing
 from lla.text.reading import check_callable
 
 FILE_NAME = "analysis.lla"
-FORMAT = 1
+FORMAT = 2
 _MANIFEST = "lla.json"
 _RECORDS = (
-    Details,
-    Lookalikes,
     Attribute,
+    CopyIndex,
     Crowd,
     GameModel,
     Learning,
@@ -76,7 +74,7 @@ def save(analysis: Analysis | SpreadAnalysis, path: str | os.PathLike[str]) -> N
             "derived": pack(
                 archive, "derived", {name: getattr(analysis, name) for name in derived}
             ),
-            "lookalikes": pack(archive, "lookalikes", analysis.crowd.lookalikes),
+            "index": pack(archive, "index", analysis.crowd.index),
         }
         put(archive, _MANIFEST, lambda file: file.write(json.dumps(manifest).encode()))
 
@@ -115,9 +113,11 @@ def _read(archive: ZipFile, given: dict[str, Any]) -> Analysis:
             f"this one reads up to format {FORMAT}. Upgrade lla."
         )
     records = {record.__name__: record for record in _RECORDS}
-    parts, derived, lookalikes = (
-        unpack(archive, manifest[name], records) for name in ("analysis", "derived", "lookalikes")
-    )
+    if manifest["format"] == 1:
+        # Its copy groups are the ones that shared a vote. Its index is made again when needed.
+        crowd = manifest["analysis"]["dict"]["crowd"]["record"][1]["dict"]
+        crowd["alike"] = crowd["leader"]
+    parts, derived = (unpack(archive, manifest[name], records) for name in ("analysis", "derived"))
     plug_ins: dict[str, Any] = {
         name: check_callable(given[name], _PLUG_INS[name], name) or _Missing(name)
         for name in manifest["plug_ins"]
@@ -126,7 +126,9 @@ def _read(archive: ZipFile, given: dict[str, Any]) -> Analysis:
     texts = parts["ideas"]["text"].set(parts["crowd"].texts, "")
     parts["model"] = replace(parts["model"], reading=reading)
     crowd = replace(parts["crowd"], texts=texts, reading=reading)
-    return knowing(Analysis(**parts | {"crowd": knowing(crowd, lookalikes=lookalikes)}), **derived)
+    if "index" in manifest:
+        knowing(crowd, index=unpack(archive, manifest["index"], records))
+    return knowing(Analysis(**parts | {"crowd": crowd}), **derived)
 
 
 class _Missing:
