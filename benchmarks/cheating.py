@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 
 from lla.game import PASTED, Rewards, fit_game
+from lla.game.fitting import leading_voters
 from lla.text import parse, tokenize
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "ideas.csv"
@@ -93,11 +94,11 @@ class Cheat:
 
 
 def play(texts: list[str]) -> tuple[np.ndarray, Rewards]:
-    """Return the share of the copy groups that each row beats, and the rewards."""
+    """Return the share of the ideas with a vote that each row beats, and the rewards."""
     parsed = parse(tokenize(texts))
     model, votes = fit_game(parsed, paper=False)
     rewards = model.reward(parsed, votes)
-    field = np.sort(rewards.mixed_value[parsed.voters])
+    field = np.sort(rewards.mixed_value[leading_voters(parsed)])
     return np.searchsorted(field, rewards.mixed_value) / len(field), rewards
 
 

@@ -52,7 +52,7 @@ class Explanation:
         lines.append(_theme_sentence(idea))
         if idea["copies"] > 1:
             first = idea["duplicate_of"] or idea["id"]
-            lines.append(f"It is one of {idea['copies']:,} copies or near copies of idea {first}.")
+            lines.append(f"It is one of {idea['copies']:,} copies of idea {first}.")
         if idea["flags"]:
             lines.append(f"It is flagged: {idea['flags'].replace('|', '; ')}.")
         lines += ["", self._reward("authority", "saying what others say too")]

@@ -63,8 +63,8 @@ def write_notes(analysis: "Analysis") -> list[str]:
     if tally["set_aside"].count():
         notes.append(f"Set aside: {set_aside_counts(tally)}.")
     if repeats := int(tally.filter("copy")["rows"].sum()):
-        effect = "" if analysis.options.paper else " Each group of copies counts once."
-        notes.append(f"Copies or near copies of another idea: {counted(repeats, 'row')}.{effect}")
+        effect = "" if analysis.options.paper else " Sending a text again does not raise its rank."
+        notes.append(f"Copies of another idea: {counted(repeats, 'row')}.{effect}")
     if weak := int(tally.filter("weakly_placed")["rows"].sum()):
         notes.append(f"Weakly placed, as no theme fits well: {counted(weak, 'idea')}.")
     flags = (

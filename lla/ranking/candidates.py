@@ -8,18 +8,25 @@ import polars as pl
 from lla.analysis import Analysis
 from lla.ranking.places import places_of
 from lla.ranking.sample import row_rounds
+from lla.text.copies import MANY
 from lla.text.ragged import Flags, Ints, best_in_group, distinct
 from lla.text.vectors import Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """``rows`` in hash order, with their round, theme index, and percentile in the round."""
+    """``rows`` in hash order, with their round, theme index, and percentile in the round.
+
+    ``alike`` is a number that those of one round share if they are much alike. ``follows`` marks
+    all but the best of such a group, if it has many wordings.
+    """
 
     rows: Ints
     rounds: Ints
     themes: Ints
     standing: Floats
+    alike: Ints
+    follows: Flags
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -43,7 +50,12 @@ def candidates_of(analysis: Analysis, without: Flags | None = None) -> Candidate
     if without is not None:
         kept = np.bincount(group, without[rows]) == 0
         best, standing = best[kept], standing[kept]
-    return Candidates(best, rounds[best], analysis.theme_index[best], standing)
+    alike = distinct(parsed.alike[best].astype(np.int64) * (int(rounds.max()) + 1) + rounds[best])[
+        1
+    ]
+    follows = np.bincount(alike)[alike] >= MANY
+    follows[best_in_group(alike, standing)] = False
+    return Candidates(best, rounds[best], analysis.theme_index[best], standing, alike, follows)
 
 
 def describe(analysis: Analysis, rows: Ints) -> pl.DataFrame:

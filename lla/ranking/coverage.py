@@ -19,12 +19,14 @@ _LEAST_DENSITY = 0.01
 _BLOCK = 256
 
 
-def neighbourhoods(vectors: csr_array) -> tuple[csr_array, Floats]:
+def neighbourhoods(vectors: csr_array, alike: Ints) -> tuple[csr_array, Floats]:
     """Blend each unit row with its nearest rows, and sum its cosines to them.
 
     The blend is unit(½·own + Σ cosine·neighbour) over 5, and the sum, its density, is over 10.
+    Rows with the same number in ``alike`` do not vouch for each other.
 
-    >>> neighbourhoods(csr_array([[1.0, 0.0], [0.6, 0.8], [0.0, 1.0]]))[1].round(2).tolist()
+    >>> rows = csr_array([[1.0, 0.0], [0.6, 0.8], [0.0, 1.0]])
+    >>> neighbourhoods(rows, np.arange(3))[1].round(2).tolist()
     [0.6, 1.4, 0.8]
     """
     size, transposed = vectors.shape[0], vectors.T.tocsr()
@@ -33,7 +35,7 @@ def neighbourhoods(vectors: csr_array) -> tuple[csr_array, Floats]:
     for start in range(0, size, _BLOCK):
         block = (vectors[start : start + _BLOCK] @ transposed).toarray()
         rows = np.arange(len(block))
-        block[rows, start + rows] = 0
+        block[alike[start + rows, None] == alike] = 0
         # Repeated maxima are quicker than a partition, and take the earliest of equals.
         for place in range(count):
             nearest[start + rows, place] = found = block.argmax(axis=1)

@@ -13,6 +13,7 @@ from lla.graph.grouping import ranks_within
 from lla.io.messages import counted, quoted
 from lla.ranking.candidates import Candidates, candidates_of, describe
 from lla.ranking.coverage import neighbourhoods, spread_out
+from lla.text.copies import MANY
 from lla.text.ragged import Ints, best_in_group, distinct
 from lla.text.vectors import word_vectors
 
@@ -38,7 +39,8 @@ def shortlist(analysis: Analysis, size: int) -> pl.DataFrame:
     ideas = candidates_of(check_analysis(analysis))
     turns = share_out(np.bincount(ideas.rounds), min(check_count(size, "size"), len(ideas)))
     pool = _pool(ideas)
-    blends, density = neighbourhoods(_vectors(analysis, ideas.rows[pool]))
+    blends, density = neighbourhoods(_vectors(analysis, ideas.rows[pool]), ideas.alike[pool])
+    copies = analysis.ideas["copies"].gather(ideas.rows).to_numpy()
     listed = np.zeros(len(analysis.themes) + 1, int)
 
     def round_order(number: int) -> Iterator[int]:
@@ -50,7 +52,10 @@ def shortlist(analysis: Analysis, size: int) -> pl.DataFrame:
         rest = np.setdiff1d(np.flatnonzero(ideas.rounds == number), members)
         yield from rest[np.argsort(-ideas.standing[rest], kind="stable")]
 
-    orders, picks = {number: round_order(number) for number in np.unique(turns)}, []
+    orders = {
+        number: _with_rivals(round_order(number), ideas, copies) for number in np.unique(turns)
+    }
+    picks = []
     for number in turns:
         picks.append(next(orders[number]))
         listed[ideas.themes[picks[-1]]] += 1
@@ -90,14 +95,38 @@ def share_out(sizes: Ints, seats: int) -> Ints:
     return owner[np.lexsort((-sizes[owner], held / sizes[owner]))[:seats]]
 
 
+def _with_rivals(order: Iterator[int], ideas: Candidates, copies: Ints) -> Iterator[int]:
+    """Follow a pick with the wording of it that most others sent, if many did.
+
+    Words cannot tell "I support" from "I oppose" the same thing, and one alone would mislead.
+    """
+    sent = np.flatnonzero(copies >= MANY)
+    sent = sent[np.argsort(-copies[sent], kind="stable")]
+    seen, groups = set(), set()
+    for pick in order:
+        if pick in seen:
+            continue
+        yield pick
+        seen.add(pick)
+        if (group := ideas.alike[pick]) not in groups:
+            groups.add(group)
+            for rival in sent[(ideas.alike[sent] == group) & (sent != pick)][:1]:
+                yield rival
+                seen.add(rival)
+
+
 def _pool(ideas: Candidates) -> Ints:
-    """Return the same top share of each theme in each round, with the best of every one of both."""
+    """Return the same top share of each theme in each round, with the best of every one of both.
+
+    Of a text's many wordings only the best is among them.
+    """
     themes = ideas.themes + 1
     cell = distinct(ideas.rounds.astype(np.int64) * (themes.max() + 1) + themes)[1]
     depth = (ranks_within(cell, ideas.standing) + 0.5) / np.bincount(cell)[cell]
+    depth[ideas.follows] = np.inf
     for group in (themes, ideas.rounds):
-        depth[best_in_group(group, ideas.standing)] = 0
-    return np.sort(np.argsort(depth, kind="stable")[:_POOL])
+        depth[best_in_group(group, ideas.standing - ideas.follows)] = 0
+    return np.sort(np.argsort(depth, kind="stable")[: min(_POOL, np.isfinite(depth).sum())])
 
 
 def _vectors(analysis: Analysis, rows: Ints) -> csr_array:

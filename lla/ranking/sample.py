@@ -21,7 +21,7 @@ _LARGEST = 1e100
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Some ``rows`` in hash order, with their ``rounds`` and copy ``groups`` numbered from 0."""
+    """Some ``rows`` in hash order, with their ``rounds`` and much-alike ``groups`` from 0."""
 
     rows: Ints
     rounds: Ints
@@ -41,7 +41,7 @@ def sample_of(analysis: Analysis, values: Floats) -> Sample:
     parsed = analysis.crowd.parsed
     rows = np.flatnonzero(parsed.active & ~np.isnan(values))
     keys = {
-        "group": parsed.speaker[parsed.leader[rows]],
+        "group": parsed.speaker[parsed.alike[rows]],
         "text": analysis.ideas["text"].gather(rows),
         "round": row_rounds(analysis)[rows],
         "value": values[rows],

@@ -16,7 +16,6 @@ from lla.text.negation import find_clauses
 from lla.text.pairs import Pairs, extract_pairs
 from lla.text.parsing import Parsed
 from lla.text.ragged import Hashes, Ints, distinct, offsets_of, rows_of, spans
-from lla.text.tokens import Tokens
 from lla.text.vocabulary import CLAUSE_END, FUNCTION
 from lla.text.words import Words
 

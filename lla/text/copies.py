@@ -45,9 +45,10 @@ _SURE_SLIP = 8
 # Numbers inside a sentence ("repair block 7") are taken for serial numbers only from this many.
 _SERIAL_IN_SENTENCE = 30
 # Here "1. Mai" is a date, and no item of a list.
-_ORDINAL_DOT = frozenset(
-    "basque czech danish estonian finnish german hungarian norwegian polish serbian turkish".split()
-)
+_ORDINAL_DOT = {
+    *("basque", "czech", "danish", "estonian", "finnish", "german", "hungarian", "norwegian"),
+    *("polish", "serbian", "turkish"),
+}
 # What tokens leave out, and yet can be the whole point: signs, emoji, links and addressees.
 _SYMBOL = r"[\p{Sm}\p{Sc}\p{So}%]|\B-\d|[:;]-?[()]|://\S+|www\.\S+|@[\w.]*\w"
 
@@ -80,8 +81,8 @@ class Signatures:
     """Hashes of what each text says: ``whole``, and without a number that may be a serial number.
 
     The rows in ``numbered`` each have such a number. ``unnumbered`` is the hash without it, and
-    ``set_off`` says whether punctuation parts it from the words. A row is there for its first number
-    and for its last. ``slipped`` marks the texts that were read with a slip put right.
+    ``set_off`` says whether punctuation parts it from the words. A row is there for its first
+    number and its last. ``slipped`` marks the texts that were read with a slip put right.
     """
 
     whole: Hashes
@@ -437,7 +438,7 @@ class CopyIndex:
     """What new rows are compared with, by the rules of the fit.
 
     Each fitted row has its ``whole`` signature, or 0 if it is set aside, and in ``said`` the same
-    without a serial number. ``held`` and ``stance`` have the stems and the stance of the ``voters``.
+    without a serial number. ``held`` and ``stance`` are those of the ``voters``.
     """
 
     whole: Hashes

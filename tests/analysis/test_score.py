@@ -30,21 +30,3 @@ def test_a_copy_of_a_fitted_idea_gets_its_scores(town):
     columns = ["rank", "theme", "mixed_value", "authority", "expertise", "value", "novelty"]
     assert_frame_equal(copy[columns], fitted[columns], check_exact=True)
     assert copy["duplicate_of"][0] == "12"
-
-
-def test_a_near_copy_gets_its_originals_scores_and_not_its_vote(town, tmp_path):
-    fitted = town.ideas.filter(id="241")
-    edited = fitted["text"][0].replace("teaching", "zeppelins")
-    lla.save(town, tmp_path / "town.lla")
-    columns = ["rank", "theme", "mixed_value", "authority", "expertise", "value", "novelty"]
-    for analysis in (town, lla.load(tmp_path / "town.lla")):
-        copy = lla.score(analysis, [*NEW, edited])
-        assert copy["duplicate_of"].to_list() == [None, None, None, "241"]
-        assert_frame_equal(copy[3][columns], fitted[columns], check_exact=True)
-
-
-def test_a_refusal_or_another_number_makes_no_near_copy():
-    idea = "Limit the speed to 20 on narrow roads near primary schools"
-    analysis = lla.analyze([idea, "Plant trees", "More buses"])
-    new = [f"{idea} today", f"Do not {idea} today", f"{idea} today".replace("20", "40")]
-    assert lla.score(analysis, new)["duplicate_of"].to_list() == ["1", None, None]

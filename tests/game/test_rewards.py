@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from scipy.stats import rankdata
 
 from lla.game import blocks, damped_authority, eigenvector_authority, overlap_vectors
+from lla.game.fitting import leading_voters
 
 both_methods = pytest.mark.parametrize("paper", [False, True], ids=["refined", "paper"])
 WORDS = ["bus", "park", "library", "school", "bridge", "not", "the", "20", ".", "for"]
@@ -46,10 +47,12 @@ def test_rewards_agree_with_plain_loops(play, town_texts):
 
 def test_novelty_agrees_with_plain_ranks(town_game):
     parsed = town_game.parsed
-    rarity = (parsed.voter_words.counts > 0) @ (1 / (parsed.word_ideas + 3))
-    ranks = 2 * rankdata(rarity) + rankdata(parsed.tokens.lengths[parsed.voters])
+    rows = leading_voters(parsed)
+    held = parsed.words.counts[rows] > 0
+    rarity = held @ (1 / (held.sum(axis=0) + 3))
+    ranks = 2 * rankdata(rarity) + rankdata(parsed.tokens.lengths[rows])
     expected = (ranks / 3 - 0.5) / len(rarity)
-    assert town_game.rewards.novelty[parsed.voters] == pytest.approx(expected, abs=0.02)
+    assert town_game.rewards.novelty[rows] == pytest.approx(expected, abs=0.02)
 
 
 def test_the_papers_rewards(play, town_texts):
@@ -70,8 +73,9 @@ def test_invariants_of_small_corpora(play, paper, texts):
     assert np.isfinite(game.scores).all() and (game.scores >= 0).all()
     assert np.array_equal(game.scores[:, 0], game.scores[:, -1])
     assert np.array_equal(play(texts[::-1], paper).scores[:, ::-1], game.scores)
-    authority, expertise, _ = game.scores[:, game.parsed.voters].sum(axis=1)
-    assert authority == pytest.approx(float((game.parsed.word_ideas > 1).any()))
+    rows = game.parsed.voters if paper else leading_voters(game.parsed)
+    authority, expertise, _ = game.scores[:, rows].sum(axis=1)
+    assert authority == pytest.approx(float((game.model.word_ideas > 1).any()))
     assert paper or expertise == pytest.approx(1)
 
 

@@ -2,37 +2,46 @@ import random
 from itertools import product
 
 import numpy as np
+import polars as pl
 import pytest
 
-from lla.text import find_clauses, parse, tokenize
-from lla.text.details import idea_details
-from lla.text.near_copies import are_near
+from lla.text import parse, tokenize
+from lla.text.copies import are_near
 
 PATH = "Build a safe cycle path along the river between the railway station and the primary school"
 # Made-up words that no stemmer shortens and no two of which look like a typing error.
 WORDS = [f"{a}{a}o{b}{b}u{c}{c}k" for a, b, c in product("bdfgmnprtvz", repeat=3)]
 
 
+def parsed(texts):
+    return parse(tokenize(texts), pl.Series(texts))
+
+
+def copies(texts):
+    return parsed(texts).leader
+
+
 def leaders(texts):
-    return parse(tokenize(texts)).leader
+    return parsed(texts).alike
 
 
 @pytest.mark.parametrize(
     "pair",
     [
         ("More parking", "more PARKING!"),
-        ("We need more parking", "More parking"),
-        ("Fix the roads", "Fix the roads. Fix the roads."),
-        ("No new stadium", "No new stadium. No new stadium!"),
-        ("Limit the speed to 20", "limit speed to 20."),
-        ("1. Plant more trees", "2. Plant more trees"),
-        (PATH, f"{PATH} by 2030"),
-        (PATH, f"{PATH} next year"),
-        (PATH, PATH.replace("safe", "wide")),
+        ("Don't close the high-speed line", "Dont close the high speed line."),
+        ("<p>More <b>parking</b></p>", "More parking"),
+        ("Limit the speed to 20", "limit the speed to 20."),
+        ("1. Plant more trees", "2) Plant more trees"),
+        ("Protect the environment", "Protect the enviroment"),
+        ("Protect the environment", "Protect the envrionment"),
+        ("Más educación", "Más educacion"),
     ],
 )
-def test_copies(pair):
-    assert len(set(leaders(pair))) == 1
+def test_copies_and_the_one_without_a_slip_leads(pair):
+    found = copies([pair[0], pair[0], pair[1]])
+    assert len(set(found)) == 1
+    assert found[0] != 2 or "env" not in pair[0]
 
 
 @pytest.mark.parametrize(
@@ -40,22 +49,63 @@ def test_copies(pair):
     [
         ("More parking", "No more parking"),
         ("More parking", "Less parking"),
-        ("Cannabis should be legal", "Cannabis should not be legal"),
-        (f"{PATH}. It should be legal", f"{PATH}. It should not be legal"),
-        (f"No cars. {PATH}. It should be legal", f"No cars. {PATH}. It should not be legal"),
-        ("Cars, not bikes", "Bikes, not cars"),
+        (f"I support this: {PATH}", f"I oppose this: {PATH}"),
+        ("The council tax should go up", "The council tax should go down"),
+        ("Leave the street lights on", "Leave the street lights off"),
+        ("Ich bin für die Umgehung", "Ich bin gegen die Umgehung"),
+        ("我支持在城市周围修建新的绕城公路", "我反对在城市周围修建新的绕城公路"),
+        ("Cars before bikes", "Bikes before cars"),
         ("Limit the speed to 20", "Limit the speed to 30"),
+        ("Speed limit: 20", "Speed limit: 30"),
+        (f"{PATH} for 1.5 million", f"{PATH} for 15 million"),
+        ("1. Mai soll ein Feiertag für alle sein", "8. Mai soll ein Feiertag für alle sein"),
+        ("The new bypass 👍", "The new bypass 👎"),
+        ("Change the tax by +5%", "Change the tax by -5%"),
+        ("Ban cars < 2 tonnes", "Ban cars > 2 tonnes"),
+        ("Build this: https://example.org/tram", "Build this: https://example.org/road"),
+        (f"{PATH} for the country", f"{PATH} for the county"),
+        (f"{PATH} and hire the manager", f"{PATH} and fire the manager"),
+        (f"{PATH} as a trial", f"{PATH} as a trail"),
+        (f"{PATH}. It is typical", f"{PATH}. It is atypical"),
+        (PATH, f"{PATH} next year"),
+        ("What steps should I take to improve my credit score", "What is my current credit score"),
+    ],
+)
+@pytest.mark.parametrize("times", [(1, 1), (30, 1), (30, 70)])
+def test_different_ideas_are_no_copies_however_often_they_are_sent(pair, times):
+    found = copies([pair[0]] * times[0] + [pair[1]] * times[1])
+    assert found[0] != found[-1]
+    assert found.tolist() == [found[0]] * times[0] + [found[-1]] * times[1]
+
+
+def test_a_spelling_that_recurs_is_a_real_word():
+    texts = ["Guard the prostrate patients"] * 2 + ["Guard the prostate patients", "Prostate tests"]
+    assert len(set(copies(texts))) == 3
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("We need more parking", "More parking"),
+        ("Fix the roads", "Fix the roads. Fix the roads."),
+        (PATH, f"{PATH} next year"),
+        (PATH, PATH.replace("safe", "wide")),
+    ],
+)
+def test_texts_that_are_much_alike_share_a_leader_and_are_no_copies(pair):
+    assert (len(set(leaders(pair))), len(set(copies(pair)))) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        (f"{PATH}. It should be legal", f"{PATH}. It should not be legal"),
         ("Raise the property tax rate downtown", "Lower the property tax rate downtown"),
-        ("How can I get my card to work?", "Where else does this card work?"),
         ("Plant trees", "Plant trees along every main road"),
     ],
 )
-def test_different_ideas_stay_apart_however_often_they_are_sent(pair):
-    found = leaders(list(pair) * 30)
-    assert found[0] != found[1]
-    assert found.tolist() == found[:2].tolist() * 30
-    tokens = tokenize(pair)
-    assert len(set(idea_details(tokens, find_clauses(tokens)).signatures)) == 2
+def test_texts_that_are_not_much_alike(pair):
+    assert len(set(leaders(pair))) == 2
 
 
 def edited(text, count):
@@ -73,8 +123,25 @@ def test_a_campaign_is_one_group_led_by_its_original_and_its_opposite_is_not_in_
     assert found.tolist() == [0] * 201 + [201, 202]
 
 
-def test_serial_numbers_do_not_split_a_campaign():
-    assert len(set(leaders([f"More parking {number}" for number in range(200)]))) == 1
+@pytest.mark.parametrize(
+    ("pattern", "numbers", "groups"),
+    [
+        ("More parking {}", range(200), 1),
+        ("More parking ({})", range(6), 1),
+        ("{}: limit the speed to 20", range(6), 1),
+        ("Extend bus route {}", range(19), 19),
+        ("Speed limit: {}", [10, 20, 20, 30, 40, 50], 5),
+    ],
+)
+def test_only_a_run_of_different_numbers_is_serial(pattern, numbers, groups):
+    assert len(set(copies([pattern.format(number) for number in numbers]))) == groups
+
+
+def test_short_answers_are_people_and_a_campaign_is_one():
+    texts = ["I oppose the bypass"] * 70 + ["Save the old swimming pool from closure"] * 10
+    found = parsed([*texts, *edited(PATH, 40), "n/a"])
+    assert found.weight.tolist() == [1] * 70 + [0.1] * 10 + [0.025] * 40 + [0]
+    assert found.voter_weight[found.speaker[[0, 70]]].tolist() == [70, 1]
 
 
 def test_a_popular_topic_is_no_campaign():
@@ -104,9 +171,9 @@ def test_row_order_changes_neither_the_leaders_nor_the_order_of_the_voters():
     texts = [*edited(PATH, 8), *edited("Free evening buses for students", 40), "Trees", "trees!"]
     outcomes = []
     for ordered in (texts, texts[::-1], random.Random(0).sample(texts, len(texts))):
-        parsed, named = parse(tokenize(ordered)), np.array(ordered)
-        groups = dict(zip(ordered, named[parsed.leader], strict=True))
-        outcomes.append((groups, named[parsed.voters].tolist()))
+        found, named = parsed(ordered), np.array(ordered)
+        groups = dict(zip(ordered, named[found.alike], strict=True))
+        outcomes.append((groups, named[found.voters].tolist()))
     assert outcomes[0] == outcomes[1] == outcomes[2]
 
 

@@ -67,11 +67,15 @@ def pair_phrases(parsed: Parsed, chosen: Ints, at: Ints) -> pl.Series:
 def pair_table(model: Model, parsed: Parsed, row_theme: Ints) -> pl.DataFrame:
     """Return the pairs, heaviest first. ``ideas`` counts a copy group once, unless copies vote.
 
+    A text's many wordings then count once too.
     With c that count, and s₁ and s₂ the sums of c over the pairs with the same first and the same
     second word, the weight is c·ln(1 + c·Σc / (s₁s₂)). In the paper's method it is c.
     """
     pairs, tokens = parsed.pairs, parsed.tokens
-    ideas = tally(group_sums(pairs.held, parsed.speaker, len(parsed.voters)).indices, len(pairs))
+    speaker = parsed.speaker
+    if not model.game.paper:
+        speaker = np.where(parsed.follows, speaker[parsed.alike], speaker)
+    ideas = tally(group_sums(pairs.held, speaker, len(parsed.voters)).indices, len(pairs))
     kept = ideas >= (1 if len(parsed.voters) <= ALL_PAIRS_UP_TO else 2)
     starts, ends = (np.bincount(word, ideas)[word[kept]] for word in (pairs.first, pairs.second))
     lift = ideas[kept] * ideas.sum() / (starts * ends)
@@ -84,7 +88,7 @@ def pair_table(model: Model, parsed: Parsed, row_theme: Ints) -> pl.DataFrame:
     np.maximum.at(theme, pairs.held.indices, row_theme.astype(np.int32)[rows_of(pairs.held.indptr)])
     own = own_pair_themes(model, pairs)
     negated = is_negated(parsed.clauses, at, at + 1)
-    refusers = np.unique(parsed.speaker[row[negated]].astype(np.int64) << 32 | pair[negated])
+    refusers = np.unique(speaker[row[negated]].astype(np.int64) << 32 | pair[negated])
     table = {
         "first": tokens.spellings.gather(pairs.first[kept]),
         "second": tokens.spellings.gather(pairs.second[kept]),
