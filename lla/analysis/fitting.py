@@ -34,8 +34,12 @@ def fit_corpus(
     codebook: Mapping[Any, Any],
     previous: Analysis | None,
     report: Progress,
+    weight: Floats | None = None,
 ) -> Analysis:
-    """Fit the themes and the game on rows that are in memory, and score those rows."""
+    """Fit the themes and the game on rows that are in memory, and score those rows.
+
+    If they are a sample, ``weight`` says how many people each stands for.
+    """
     report("Splitting words", 0.1)
     features = feature_lists(options.attributes, corpus, options.date_order)
     rows, parsed = read_rows(corpus, reading, features, copies_vote=options.paper)
@@ -47,6 +51,8 @@ def fit_corpus(
         )
     if options.author is not None:
         parsed = replace(parsed, authors=_author_numbers(rows[options.columns[options.author]]))
+    if weight is not None:
+        knowing(parsed, weight=weight)
     # A cluster's sample comes with the reading of all rows.
     frozen = parsed.tokens.frozen_reading() if reading.known is None else reading
     seeds = read_codebook(codebook, parsed, frozen)

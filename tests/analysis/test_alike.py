@@ -63,9 +63,7 @@ def test_the_shortlist_never_shows_one_side_alone(divided):
 
 
 def test_proposals_for_different_languages_keep_their_own_scores(texts):
-    languages = (
-        "Spanish French German Italian Polish Turkish Arabic Hindi Korean Zulu Dutch Thai"
-    )
+    languages = "Spanish French German Italian Polish Turkish Arabic Hindi Korean Zulu Dutch Thai"
     proposal = "Translate the council website, the forms and the recycling guides into {}"
     proposals = [proposal.format(each) for each in languages.split()]
     analysis = lla.analyze([*proposals, "Spanish lessons", "A Spanish club", *texts])

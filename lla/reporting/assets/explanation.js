@@ -120,6 +120,6 @@ export function openIdea(row, query) {
         }),
       ),
     ),
-    copies.length > 0 && [el("h3", null, "Its copies and near copies"), ideaList(copies, 3)],
+    copies.length > 0 && [el("h3", null, "Its copies"), ideaList(copies, 3)],
   );
 }
