@@ -59,7 +59,7 @@ export function ideaFacts(row, query, ...extra) {
     ),
     themeLink(ideas.theme[row]),
     copies > 1 &&
-      el("span.tag", { title: "Copies and near copies" }, `sent ${whole(copies)} times`),
+      el("span.tag", { title: "Copies" }, `sent ${whole(copies)} times`),
     cells.map(({ name, cells }) =>
       el(
         "span.cell",
