@@ -31,10 +31,11 @@ def follow(titles: pl.DataFrame, cut: int, method: str) -> pl.DataFrame:
     later = titles.filter(year.is_between(cut + 1, cut + YEARS))
     placed = lla.score(analysis, later.select("id", "text"))["theme"].fill_null(-1).to_numpy()
     parsed, count = parse(tokenize(later["text"])), len(analysis.themes)
-    again = classify_themes(parsed.voter_pairs, placed[parsed.voters], parsed.voter_words)
-    # A theme that no later title falls into has the fewest links of all.
-    classes = [CLASSES[number] for number in again.theme_class] + [CLASSES[-1]] * count
-    ideas = np.bincount(placed[placed >= 0], minlength=count)
+    ideas, theme = np.bincount(placed[placed >= 0], minlength=count), placed[parsed.voters]
+    again = classify_themes(
+        parsed.voter_pairs, theme, parsed.voter_words, ideas, paper=method == "paper"
+    )
+    classes = [CLASSES[number] for number in again.theme_class]
     before = analysis.themes["ideas"].to_numpy()
     return analysis.themes.select("theme", "theme_class").with_columns(
         later_class=pl.Series(classes[:count]),

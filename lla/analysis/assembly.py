@@ -36,7 +36,10 @@ def describe_themes(
     """Class and name the themes."""
     copies = copy_groups(rows["id"], parsed.leader, rounds_of(rows, options))
     authors = None if options.author is None else rows[options.columns[options.author]]
-    table = theme_table(parsed, placement, copies["duplicate_of"].fill_null(rows["id"]), authors)
+    # A round's own first copy would depend on which row leads the group, and so on row order.
+    whole = copies if options.within is None else copy_groups(rows["id"], parsed.leader)
+    shown_ids = whole["duplicate_of"].fill_null(rows["id"])
+    table = theme_table(parsed, placement, shown_ids, authors, paper=options.paper)
     pair_themes = shared_pair_themes(parsed, placement.theme, model)
     return Themed(model, placement, table, pair_themes, copies)
 

@@ -15,8 +15,14 @@ from lla.io.messages import counted
 
 _MEANINGS = {
     "popular": "much talked about",
-    "emerging": "less talked about, but tied to the rest",
+    "emerging": "less talked about",
     "anomalous": "little wording in common with the rest",
+}
+# The paper's classes go by word pairs, so they make no claim about a theme's size.
+_PAPER_MEANINGS = {
+    "popular": "the largest, and those with the most word pairs",
+    "emerging": "neither popular nor anomalous",
+    "anomalous": "the least connected to the rest",
 }
 # A screen or two. themes.csv and --json have every theme.
 _THEMES_PER_CLASS = 15
@@ -47,7 +53,7 @@ def summary_lines(analysis: Analysis, options: Namespace, results: list[Any]) ->
     quality, active = analysis.quality, counted(analysis.idea_count, "idea")
     figures = f"modularity {quality.modularity:.2f}, coherence {quality.coherence or 0:.2f}"
     lines = [f"{active} in {counted(len(analysis.themes), 'theme')} ({figures})"]
-    for name, meaning in _MEANINGS.items():
+    for name, meaning in (_PAPER_MEANINGS if analysis.options.paper else _MEANINGS).items():
         themes = analysis.themes.filter(theme_class=name).sort(-pl.col("ideas"), "theme")
         if len(themes):
             lines += ["", f"{name.title()} themes: {meaning}", " theme   ideas share  label"]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from lla.graph.fitting import MODEL_SAMPLE
-from lla.graph.grouping import Floats, first_rows, group_count, group_sizes, group_sums, row_totals
+from lla.graph.grouping import Floats, first_rows, group_sizes, group_sums, row_totals
 from lla.text.ragged import Flags, Ints, row_sums, rows_of
 from lla.text.words import Words
 
@@ -14,11 +14,13 @@ POPULAR, EMERGING, ANOMALOUS = range(3)
 
 # A theme with under this much of the median connection is foreign, up to this share of the ideas.
 FOREIGN, FOREIGN_SHARE = 0.25, 0.15
-# Besides, small and little connected themes are anomalous up to this share, and one always is.
+# Fewer pairs than this, as in a theme of one-word answers, cannot show that it stands apart.
+FOREIGN_LINKS = 10
+# In the paper's rule, little connected themes are anomalous up to this share, and one always is.
 ANOMALOUS_SHARE = 0.03
 # Subjects differ in how much people write. Only a mean length beyond this factor is a sign.
 USUAL_LENGTHS = 1.5
-# The largest theme and those with the most links are popular, until they hold this share.
+# The leading themes are popular, until they hold this share.
 POPULAR_SHARE = 0.5
 
 
@@ -32,44 +34,76 @@ class Classes:
     theme_class: Ints
 
 
-def classify_themes(held: csr_array, theme: Ints, words: Words) -> Classes:
-    """Class each theme by its links and its connection. ``held`` marks each idea's pairs.
+def classify_themes(
+    held: csr_array, theme: Ints, words: Words, sizes: Ints | None = None, *, paper: bool = False
+) -> Classes:
+    """Class each theme by `size_classes`, or by the paper's rule. ``held`` marks each idea's pairs.
 
     A theme's distinct pairs are outer links if another theme's ideas use them too, and inner links
     if not. Its connection is (outer + 1) / (inner + outer + 1) times its `likeness` to the rest,
-    over the median theme's. With under three themes all are popular; with more, no class is empty.
+    over the median theme's. ``words`` may stop after the first ideas. ``sizes`` are the themes'
+    numbers of ideas, if ``theme`` does not list them all.
 
     >>> words = Words(np.array([0, 1, 0, 1, 0, 1, 2, 3]), np.arange(5) * 2, 4, np.zeros(4, int))
     >>> held = csr_array([[1, 0], [1, 0], [1, 0], [0, 1]])
-    >>> classes = classify_themes(held, np.array([0, 0, 1, 2]), words)
+    >>> classes = classify_themes(held, np.array([0, 0, 1, 2]), words, paper=True)
     >>> classes.outer_links.tolist(), classes.theme_class.tolist()
     ([1, 1, 0], [0, 1, 2])
     """
-    used = group_sums(held.astype(np.float32), theme)
+    sizes = group_sizes(theme) if sizes is None else sizes
+    used = group_sums(held.astype(np.float32), theme, len(sizes))
     shared = np.bincount(used.indices, minlength=held.shape[1]) > 1
-    outer = row_sums(shared[used.indices], used.indptr)
-    inner = np.diff(used.indptr) - outer
-    score = (outer + 1) / (inner + outer + 1) * likeness(words, theme)
+    outer, links = row_sums(shared[used.indices], used.indptr), np.diff(used.indptr)
+    score = (outer + 1) / (links + 1) * likeness(words, theme, len(sizes))
     score = (score + 1e-9) / (np.median(score) + 1e-9) if len(score) else score
-    share = group_sizes(theme) / max((theme >= 0).sum(), 1)
+    rule = _paper_classes if paper else size_classes
+    return Classes(links - outer, outer, score, rule(sizes, links, score))
+
+
+def size_classes(sizes: Ints, links: Ints, score: Floats) -> Ints:
+    """Set the foreign themes apart, and divide the others by size. Equals share a class.
+
+    The largest theme is the crowd itself, so it is never foreign.
+
+    >>> size_classes(np.array([50, 25, 20, 5]), np.full(4, 30), np.array([1, 1, 1, 0.1])).tolist()
+    [0, 1, 1, 2]
+    """
+    total = sizes.sum()
+    foreign = (score < FOREIGN) & (links >= FOREIGN_LINKS)
+    foreign &= (sizes < sizes.max(initial=0)) & (sizes <= FOREIGN_SHARE * total)
+    foreign &= sizes @ foreign - _total_above(sizes * foreign, score) <= FOREIGN_SHARE * total
+    popular = _total_above(sizes * ~foreign, sizes) < POPULAR_SHARE * (sizes @ ~foreign)
+    return np.select([foreign, popular], [ANOMALOUS, POPULAR], EMERGING).astype(np.int8)
+
+
+def _total_above(sizes: Ints, key: Floats | Ints) -> Ints:
+    """Return, for each theme, the ideas in the themes with a higher key."""
+    order = np.argsort(key)
+    below = np.append(0, np.cumsum(sizes[order]))
+    return below[-1] - below[np.searchsorted(key[order], key, "right")]
+
+
+def _paper_classes(sizes: Ints, links: Ints, score: Floats) -> Ints:
+    """Go by links. With under three themes all are popular; with more, no class is empty."""
+    share = sizes / max(sizes.sum(), 1)
     theme_class = np.full(len(share), POPULAR, np.int8)
     if len(share) >= 3:
-        anomalous = _anomalous(score, share)
+        anomalous = _least_connected(score, share)
         theme_class[:] = np.where(anomalous, ANOMALOUS, EMERGING)
-        order = np.lexsort((-share, -(inner + outer), share < share.max()))
+        order = np.lexsort((-share, -links, share < share.max()))
         order = order[~anomalous[order]][:-1]
         theme_class[order[np.cumsum(share[order]) - share[order] < POPULAR_SHARE]] = POPULAR
-    return Classes(inner, outer, score, theme_class)
+    return theme_class
 
 
-def likeness(words: Words, theme: Ints) -> Floats:
+def likeness(words: Words, theme: Ints, count: int) -> Floats:
     """Return how much each theme's ideas read like all the others, from 0 to 1.
 
     It is Σ √(p·q) over the words' shares p in the theme and q outside it (Bhattacharyya), times
     min(1, 1.5·r)², where r is the shorter of the two mean lengths over the longer. Text from
     another source seldom has the crowd's words, and seldom its length.
     """
-    count, holds = group_count(theme), first_rows(words, *MODEL_SAMPLE).counts.sign()
+    holds = first_rows(words, *MODEL_SAMPLE).counts.sign()
     theme = theme[: holds.shape[0]]
     sums, sizes = group_sums(holds, theme, count).astype(float), group_sizes(theme, count)
     inside, elsewhere = row_totals(sums), sums.sum(axis=0)[sums.indices] - sums.data
@@ -86,7 +120,7 @@ def likeness(words: Words, theme: Ints) -> Floats:
     )
 
 
-def _anomalous(score: Floats, share: Floats) -> Flags:
+def _least_connected(score: Floats, share: Floats) -> Flags:
     """Take the foreign themes, and then the least connected, by connection·√share."""
     foreign = (score < FOREIGN) & (share <= FOREIGN_SHARE)
     order = np.lexsort((share, np.where(foreign, score, score * np.sqrt(share)), ~foreign))[

@@ -36,7 +36,7 @@ def typical_ideas(vectors: csr_array, theme: Ints, weak: Flags) -> list[Ints]:
         _, column = np.unique(vectors.indices[at], return_inverse=True)
         members = np.zeros((len(best), len(at)))
         members[rows_of(offsets), column] = vectors.data[at]
-        picks = [0]
+        picks = [0] if len(best) else []
         while len(picks) < min(EXAMPLES, len(best)):
             nearest = np.einsum("iw,jw->ij", members[picks], members).max(axis=0)
             nearest[picks] = np.inf

@@ -14,7 +14,7 @@ TOP_WORDS = 10
 _SAMPLE = (20_000, 300_000)
 
 
-def coherence(words: Words, theme: Ints) -> Floats:
+def coherence(words: Words, theme: Ints, count: int = 0) -> Floats:
     """Return each theme's mean NPMI over the pairs of its ten key words, from -1 to 1.
 
     NPMI = ln(p(a, b) / (p(a)·p(b))) / −ln p(a, b), where p is the share of all ideas that hold the
@@ -24,7 +24,7 @@ def coherence(words: Words, theme: Ints) -> Floats:
     >>> coherence(words, np.array([0, 0, 1, 1])).round(6).tolist()
     [1.0, -1.0]
     """
-    count, holds = group_count(theme), first_rows(words, *_SAMPLE).counts.sign()
+    count, holds = max(group_count(theme), count), first_rows(words, *_SAMPLE).counts.sign()
     ideas, theme = holds.shape[0], theme[: holds.shape[0]]
     sums, sizes = group_sums(holds, theme, count), group_sizes(theme, count)
     owner, used, inside = rows_of(sums.indptr), sums.indices, sums.data

@@ -43,11 +43,13 @@ def key_terms(parsed: Parsed, rows: Ints, theme: Ints, *, pairs: bool) -> list[l
         positions = parsed.tokens.positions
         close = (term >= 0) & (positions.take(at + 1, mode="clip") - positions[at] <= _WIDEST_GAP)
         at, row, term = at[close], row[close], term[close]
+    overall = overall + _further_people(parsed, pairs=pairs)
     size = max(len(overall), 1)
     keys, cell = distinct(theme[row].astype(np.int64) * size + term)
     owner, which = np.divmod(keys, size)
     ideas = _ideas_with(cell, row, len(theme), len(keys))
-    lift = ideas / group_sizes(theme)[owner] * len(parsed.voters) / np.maximum(overall[which], 1)
+    people = parsed.voter_weight.sum()
+    lift = ideas / group_sizes(theme)[owner] * people / np.maximum(overall[which], 1)
     best = _best(owner, ideas, keyness(ideas, lift))
 
     chosen = np.sort(best)
@@ -66,6 +68,13 @@ def key_terms(parsed: Parsed, rows: Ints, theme: Ints, *, pairs: bool) -> list[l
     ):
         terms[number].append(Term(words, held, phrase))
     return terms
+
+
+def _further_people(parsed: Parsed, *, pairs: bool) -> np.ndarray:
+    """Return how many more people than voters use each term. A campaign makes it negative."""
+    uneven = np.flatnonzero(parsed.voter_weight != 1)
+    holds = (parsed.voter_pairs if pairs else parsed.voter_words.counts)[uneven] > 0
+    return (parsed.voter_weight[uneven] - 1) @ holds
 
 
 def _ideas_with(cell: Ints, row: Ints, rows: int, cells: int) -> Ints:

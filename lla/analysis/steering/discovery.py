@@ -13,6 +13,7 @@ from lla.analysis.scoring import voter_pairs
 from lla.errors import LlaError
 from lla.graph import Grouping, fit_themes, paper_themes
 from lla.graph.grouping import group_sizes
+from lla.graph.sampling import resample
 from lla.io.messages import listed, quoted
 from lla.text import Parsed, Reading, tokenize
 from lla.text.ragged import Ints
@@ -62,18 +63,17 @@ def discover(
     if options.themes is not None and options.themes < len(seeds.words):
         raise LlaError(f"The codebook has {len(seeds.words)} themes. Ask for at least as many.")
     if not options.paper:
-        sample, whole = parsed.sample, parsed.sample is parsed.voters
+        sample = parsed.sample[resample(parsed, parsed.sample)]
         grouping = fit_themes(
-            parsed.voter_words if whole else parsed.words.take(sample),
+            parsed.words.take(sample),
             count=options.themes,
             seeds=list(seeds.words.values()),
             start=None if start is None else start[parsed.speaker[sample]],
             seed=options.seed,
             progress=progress,
         )
-        if not whole:
-            theme, weak = grouping.model.place(parsed.voter_words)
-            grouping = replace(grouping, theme=theme, weak=weak)
+        theme, weak = grouping.model.place(parsed.voter_words)
+        grouping = replace(grouping, theme=theme, weak=weak)
     elif seeds.words:
         raise LlaError("The paper's method takes no codebook. Use the default method.")
     else:

@@ -4,10 +4,13 @@ import numpy as np
 import polars as pl
 
 from lla.analysis.model import CLASSES, Placement
-from lla.graph import classify_themes, coherence
+from lla.graph import Classes, classify_themes, coherence
+from lla.graph.classes import size_classes
 from lla.graph.evidence import EXAMPLES, typical_ideas
-from lla.graph.grouping import group_count, group_sizes, ranks_within
+from lla.graph.fitting import MODEL_SAMPLE
+from lla.graph.grouping import Floats, group_count, group_sizes, ranks_within
 from lla.graph.labels import name_themes
+from lla.graph.sampling import resample
 from lla.text import Parsed
 from lla.text.cores import side_by_side
 from lla.text.ragged import Ints
@@ -18,17 +21,22 @@ _DESCRIBED = 600
 _TEXTS = pl.List(pl.String)
 
 
-def describe(parsed: Parsed, theme: Ints, weak: np.ndarray, shown_ids: pl.Series) -> pl.DataFrame:
+def describe(
+    parsed: Parsed, theme: Ints, weak: np.ndarray, people: Ints, shown_ids: pl.Series
+) -> pl.DataFrame:
     """Return each group's label, key terms and examples. ``theme`` and ``weak`` are by voter.
 
-    ``shown_ids`` has, for each row, the id of the first member of its copy group.
+    ``people`` lists the voters as `resample` does, and ``shown_ids`` has, for each row, the id of
+    the first member of its copy group.
     """
+    group, blurs = theme[people], weak[people]
     # Weakly placed ideas would blur a label, so they only describe a group with too few others.
-    firm = np.append(group_sizes(theme[~weak], group_count(theme)) >= EXAMPLES, False)
-    placed = np.flatnonzero((theme >= 0) & ~(weak & firm[theme]))
+    firm = np.append(group_sizes(group[~blurs], group_count(theme)) >= EXAMPLES, False)
+    placed = people[(group >= 0) & ~(blurs & firm[group])]
     sample = placed[ranks_within(theme[placed], np.zeros(len(placed))) < _DESCRIBED]
+    names = name_themes(parsed, parsed.voters[sample], theme[sample])
+    sample = np.unique(sample)
     rows = parsed.voters[sample]
-    names = name_themes(parsed, rows, theme[sample])
     vectors = word_vectors(
         parsed.words.counts[rows], inverse_frequency(parsed.word_ideas, len(parsed.voters))
     )
@@ -46,18 +54,35 @@ def describe(parsed: Parsed, theme: Ints, weak: np.ndarray, shown_ids: pl.Series
 
 
 def theme_table(
-    parsed: Parsed, placement: Placement, shown_ids: pl.Series, authors: pl.Series | None
+    parsed: Parsed,
+    placement: Placement,
+    shown_ids: pl.Series,
+    authors: pl.Series | None,
+    *,
+    paper: bool,
 ) -> pl.DataFrame:
     """Return a row for each theme, in the order of the model's indexes."""
     count = len(placement.numbers)
-    described, classes = side_by_side(
-        lambda: describe(parsed, placement.theme, placement.weak, shown_ids),
-        lambda: classify_themes(parsed.voter_pairs, placement.theme, parsed.voter_words),
-        len(parsed.words.ids),
-    )
     theme = parsed.by_row(placement.theme, -1)
     weak = parsed.by_row(placement.weak, False)
     ideas = group_sizes(theme, count)
+    people = resample(parsed, parsed.voters, placement.theme)
+
+    def measure() -> tuple[Classes, Floats]:
+        voters = np.arange(len(parsed.voters)) if paper else np.flatnonzero(np.bincount(people))
+        words, group = parsed.words.take(parsed.voters[voters[: MODEL_SAMPLE[0]]]), placement.theme[voters]
+        classes = classify_themes(parsed.voter_pairs[voters], group, words, ideas, paper=paper)
+        return classes, coherence(words, group, count)
+
+    described, (classes, coherent) = side_by_side(
+        lambda: describe(parsed, placement.theme, placement.weak, people, shown_ids),
+        measure,
+        len(parsed.words.ids),
+    )
+    # A codebook's last themes may have no ideas.
+    described = pl.concat([described, described.clear(count - len(described))]).with_columns(
+        pl.col(pl.String).fill_null(""), pl.col(_TEXTS).fill_null([])
+    )
     table = pl.DataFrame(
         {
             "theme": placement.numbers.astype(np.int64),
@@ -71,10 +96,17 @@ def theme_table(
             "distinct_ideas": group_sizes(theme[parsed.leader == np.arange(len(theme))], count),
             "weakly_placed": group_sizes(theme[weak], count),
             "connection": classes.score.astype(float),
-            "coherence": coherence(parsed.voter_words, placement.theme).astype(float),
+            "coherence": coherent.astype(float),
         }
     )
     return table if authors is None else table.with_columns(authors=_people(theme, authors, count))
+
+
+def with_size_classes(themes: pl.DataFrame) -> pl.DataFrame:
+    """Class the themes again, once ``ideas`` counts more rows than they were fitted to."""
+    links = themes["inner_links"] + themes["outer_links"]
+    classes = size_classes(*(c.to_numpy() for c in (themes["ideas"], links, themes["connection"])))
+    return themes.with_columns(theme_class=pl.Series(CLASSES).gather(classes))
 
 
 def _people(theme: Ints, authors: pl.Series, count: int) -> Ints:

@@ -17,11 +17,18 @@ export const holdsAll = allRows.length === about.total;
 export const themeByNumber = new Map(themes.map((theme) => [theme.theme, theme]));
 export const classOf = (row) => themeByNumber.get(ideas.theme[row])?.theme_class ?? "none";
 
-export const CLASSES = {
-  popular: "much talked about",
-  emerging: "less talked about, but tied to the rest",
-  anomalous: "little wording in common with the rest",
-};
+// The paper's classes go by word pairs, so they make no claim about a theme's size.
+export const CLASSES = about.paper
+  ? {
+      popular: "the largest, and those with the most word pairs",
+      emerging: "neither popular nor anomalous",
+      anomalous: "the least connected to the rest",
+    }
+  : {
+      popular: "much talked about",
+      emerging: "less talked about",
+      anomalous: "little wording in common with the rest",
+    };
 
 /** Make a value on first use. */
 export function lazy(make) {

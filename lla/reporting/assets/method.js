@@ -12,7 +12,10 @@ const TERMS = [
   ],
   [
     "Class",
-    "How well a theme’s pairs are connected: most for popular themes, less for emerging ones, least for anomalous ones. It needs no dates, so “emerging” does not mean growing.",
+    (about.paper
+      ? "How well a theme’s pairs are connected: most for popular themes, less for emerging ones, least for anomalous ones."
+      : "Popular themes are the largest, and emerging ones are smaller. A theme is anomalous only if its wording stands apart from the rest, so there may be none.") +
+      " It needs no dates, so “emerging” does not mean growing.",
   ],
   ["Authority", "High for an idea that says what others say too."],
   ["Expertise", "High for an idea that adds specific content. It is no judgement of the writer."],

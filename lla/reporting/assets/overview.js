@@ -128,7 +128,7 @@ export function overview() {
       "p.caveat",
       null,
       el("b", null, `${measured} wording, not support.`),
-      " “Popular” means much talked about, whether for or against. ",
+      ` “Popular” means ${CLASSES.popular}, whether for or against. `,
       long
         ? "Here the rank is close to an order by length."
         : "A high rank is a reason to read an idea, not a verdict on it.",
