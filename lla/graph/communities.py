@@ -36,6 +36,7 @@ def find_communities(
     ``algorithm`` is igraph's ``"leiden"``, ``"leidenalg"`` or Newman's ``"greedy"`` method. A
     higher ``resolution`` gives smaller communities. ``pinned`` holds a community for each word
     that must stay in it, and -1 for the others; only leidenalg can pin, so it is then used.
+    igraph cannot say which random generator it has, so ``"leiden"`` leaves it with its default.
 
     >>> ones = np.ones(2, int)
     >>> find_communities(Network(np.array([0, 3]), np.array([1, 4]), ones, ones * 1.0, 5)).tolist()

@@ -2,11 +2,20 @@
 
 import numpy as np
 
-from lla.graph.grouping import first_rows, group_count, group_sizes, group_sums, indicator
+from lla.graph.grouping import (
+    first_rows,
+    group_count,
+    group_sizes,
+    group_sums,
+    indicator,
+    ranks_within,
+)
 from lla.graph.model import ThemeModel
 from lla.graph.profiles import fit_profiles
+from lla.graph.scale import Scale
+from lla.graph.steering import Steering
 from lla.graph.usage import Usage, word_usage
-from lla.text.ragged import Flags, Ints, row_sums, rows_of
+from lla.text.ragged import Flags, Ints, distinct, row_sums, rows_of
 from lla.text.words import Words
 
 # The weights are estimated from at most this many ideas and word uses. More hardly change them.
@@ -17,6 +26,8 @@ _MARK_IDEAS = 3
 _MARK_EVIDENCE = 3.0
 # Less will do while chance members still swell the theme (about p = 0.05).
 _SUPPORT_EVIDENCE = 2.0
+# A word ties an idea to a theme on slighter evidence. Any less would be chance.
+_TIE_IDEAS, _TIE_EVIDENCE = 2, 1.0
 # One word among three or fewer is what the idea is about.
 _SOLID_SHARE = 1 / 3
 
@@ -40,9 +51,11 @@ def fit_model(usage: Usage, theme: Ints, count: int, pins: Ints | None = None) -
     profiles = fit_profiles(usage, indicator(theme, count), pins)
     ideas, marks = _marks(usage, theme, count, _MARK_EVIDENCE)
     word_theme[:-2] = np.where(ideas.any(axis=1), ideas.argmax(axis=1), -1)[:-1]
+    ties = _ties(usage, theme, count, pins)
     if pins is not None:
         pinned = np.flatnonzero(pins >= 0)
         word_theme[pinned], marks[pinned, pins[pinned]] = pins[pinned], True
+        ties[pinned, pins[pinned]] = True
     return ThemeModel(
         usage.column,
         profiles.focus,
@@ -50,6 +63,7 @@ def fit_model(usage: Usage, theme: Ints, count: int, pins: Ints | None = None) -
         marks,
         profiles.bias,
         word_theme[usage.column],
+        ties=ties,
     )
 
 
@@ -68,6 +82,46 @@ def supported(usage: Usage, theme: Ints) -> Flags:
     return (held > 0) & real[theme]
 
 
+def connected_parts(usage: Usage, theme: Ints, steering: Steering, scale: Scale) -> Ints:
+    """Divide each theme into the connected components of its ideas and their words.
+
+    Smoothing lets a small theme gather answers with which it has no word in common. The largest
+    component keeps the theme, or in a codebook's theme those with its words, and an earlier theme
+    stays whole. Any other that is large enough becomes a theme, as do ideas without a theme that
+    all hold one word.
+    """
+    uses, count = usage.matrix[:, :-1], max(group_count(theme), steering.fixed)
+    rows = rows_of(uses.indptr)
+    _, node = distinct((theme[rows] + np.int64(1)) * uses.shape[1] + uses.indices)
+    part = _components(rows, node, len(usage))
+    sizes, owner = np.bincount(part), np.full(group_count(part), -1)
+    owner[part] = theme
+    stays = (owner >= 0) & ((ranks_within(owner, sizes) == 0) | (owner < steering.fixed))
+    if steering.pins is not None:
+        seeded = np.bincount(part, _holds_seed(usage, theme, steering.pins)) > 0
+        stays &= seeded | (owner >= group_count(steering.pins))
+    one_word = np.bincount(part[rows], np.bincount(node)[node] == sizes[part[rows]], len(sizes)) > 0
+    new = ~stays & (sizes >= scale.smallest) & ((owner >= 0) | one_word)
+    new &= ranks_within(new, sizes) < scale.most
+    return np.select([stays, new], [owner, count + np.cumsum(new) - 1], -1)[part]
+
+
+def _components(rows: Ints, node: Ints, size: int) -> Ints:
+    """Number the components of a bipartite graph's ``size`` rows, by minimum-label propagation.
+
+    Importing scipy's csgraph would take longer than most fits.
+    """
+    label = np.arange(size)
+    while True:
+        least, before = np.full(group_count(node), size), label.copy()
+        np.minimum.at(least, node, before[rows])
+        np.minimum.at(label, before[rows], least[node])
+        while not np.array_equal(label, label[label]):
+            label = label[label]
+        if np.array_equal(label, before):
+            return distinct(label)[1]
+
+
 def word_model(word_theme: Ints, *, by_pairs: bool) -> ThemeModel:
     """Return a model without weights, which only knows each word's theme."""
     table = np.zeros((1, group_count(word_theme)), np.float32)
@@ -75,14 +129,37 @@ def word_model(word_theme: Ints, *, by_pairs: bool) -> ThemeModel:
     return ThemeModel(column, focus, table, table > 0, table[0], word_theme, by_pairs)
 
 
-def _marks(usage: Usage, theme: Ints, count: int, least: float) -> tuple[np.ndarray, Flags]:
+def _ties(usage: Usage, theme: Ints, count: int, pins: Ints | None) -> Flags:
+    """Say which words can bring an idea into each theme.
+
+    A codebook's theme is about its seeds, so only the ideas that hold one speak for it.
+    """
+    if pins is not None:
+        theme = np.where((theme >= group_count(pins)) | _holds_seed(usage, theme, pins), theme, -1)
+    ideas, ties = _marks(usage, theme, count, _TIE_EVIDENCE, _TIE_IDEAS)
+    # A theme of one or two ideas, which only a user makes, has no more evidence to give.
+    tiny = group_sizes(theme, count) < _MARK_IDEAS
+    ties[:-1, tiny] = ideas[:-1, tiny] > 0
+    return ties
+
+
+def _holds_seed(usage: Usage, theme: Ints, pins: Ints) -> Flags:
+    """Say which ideas hold a codebook's word for their own theme."""
+    uses = usage.matrix
+    own = pins[uses.indices] == theme[rows_of(uses.indptr)]
+    return (row_sums(own, uses.indptr) > 0) & (theme >= 0)
+
+
+def _marks(
+    usage: Usage, theme: Ints, count: int, least: float, fewest: int = _MARK_IDEAS
+) -> tuple[np.ndarray, Flags]:
     """Return c, the ideas of each theme that use each word, and whether the word marks the theme.
 
     With e the number that chance would give, the evidence is c·ln(c/e) − c + e.
     A word that most of a theme's ideas use marks it too: a corpus on one subject has no contrast.
     """
     ideas = group_sums(usage.matrix.sign(), theme, count).T.toarray(order="C")
-    word, owner = np.divmod(np.flatnonzero(ideas[:-1] >= _MARK_IDEAS), count)
+    word, owner = np.divmod(np.flatnonzero(ideas[:-1] >= fewest), count)
     size = group_sizes(theme, count)[owner]
     found, expected = ideas[word, owner], usage.ideas[word] * size / len(usage)
     evidence = found * np.log(found / expected) - found + expected

@@ -50,7 +50,7 @@ def renumber(group: Ints, kept: NDArray[np.bool_]) -> Ints:
     >>> renumber(np.array([2, 0, 1, -1]), np.array([True, False, True])).tolist()
     [1, 0, -1, -1]
     """
-    return np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1).astype(np.int32)[group]
+    return np.concatenate([np.where(kept, np.cumsum(kept) - 1, -1), [-1]]).astype(np.int32)[group]
 
 
 def ranks_within(group: Ints, values: NDArray) -> Ints:

@@ -40,7 +40,8 @@ class ThemeModel:
     in ``marks``, which says whether the word marks the theme. ``bias`` is ln P(theme), and
     ``word_theme`` is each word's own theme, or -1. With ``by_pairs``, the paper's method, the word
     pairs place an idea and only ``word_theme`` matters. Without ``guesses``, an idea that holds no
-    mark of its best theme gets none.
+    mark of its best theme gets none. ``ties`` says which words can bring an idea into each theme;
+    with None, any known word can.
     """
 
     column: Ints
@@ -51,6 +52,7 @@ class ThemeModel:
     word_theme: Ints
     by_pairs: bool = False
     guesses: bool = True
+    ties: Flags | None = None
 
     @property
     def count(self) -> int:
@@ -60,8 +62,8 @@ class ThemeModel:
     def place(self, words: Words, pairs: Pairs | None = None) -> tuple[Ints, Flags]:
         """Return each idea's theme, and whether it is weakly placed.
 
-        The theme has the highest ln P(k) + witnesses · mean ln P(w | k). It is -1, and the idea is
-        weakly placed, when the model knows none of its words.
+        The theme has the highest ln P(k) + witnesses · mean ln P(w | k), among those that a word
+        of the idea ties it to. With no such word it is -1, and the idea is weakly placed.
         """
         if self.by_pairs:
             votes = self._votes(pairs)
@@ -102,9 +104,16 @@ class ThemeModel:
 
     def _choose(self, block: Block) -> tuple[Ints, Flags]:
         uses, best = block.uses, block.scores.argmax(axis=1)
+        tied = has_known_word(uses)
+        if self.ties is not None:
+            holds = self.ties[uses.indices, best[rows_of(uses.indptr)]]
+            loose = np.flatnonzero(row_totals(with_values(uses, uses.data * holds)) == 0)
+            allowed = uses[loose] @ self.ties > 0
+            best[loose] = np.where(allowed, block.scores[loose], -np.inf).argmax(axis=1)
+            tied[loose] = allowed.any(axis=1)
         marking = self.marks[uses.indices, best[rows_of(uses.indptr)]]
         marked = row_totals(with_values(uses, uses.data * marking))
-        placed = has_known_word(uses) if self.guesses else marked > 0
+        placed = tied if self.guesses else marked > 0
         return np.where(placed, best, -1), marked < FIRM_SHARE
 
     def _votes(self, pairs: Pairs | None) -> csr_array:

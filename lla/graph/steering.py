@@ -59,7 +59,7 @@ def steer(usage: Usage, seeds: Sequence[Ints], start: Ints | None, count: int | 
         number = _after_seeds(start[: len(usage)], group_count(start), seeded > 0)
         fixed = max(group_count(number), len(seeds))
         if count in (None, fixed):
-            held = np.append(number, -1)[start]
+            held = np.concatenate([number, [-1]])[start]
             # A seed's words are the later decision, so the ideas that use them are free to follow.
             held[np.flatnonzero(seeded.any(axis=1))] = -1
             return Steering(fixed, pins, held, seeded)

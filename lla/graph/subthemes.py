@@ -10,7 +10,9 @@ from lla.text.ragged import Ints, distinct
 from lla.text.words import Words
 
 
-def split_theme(words: Words, parts: int | None = None, people: Ints | None = None, *, seed: int = 0) -> Ints:
+def split_theme(
+    words: Words, parts: int | None = None, people: Ints | None = None, *, seed: int = 0
+) -> Ints:
     """Return a part, numbered from 0, for each idea of one theme; exactly ``parts`` if given.
 
     The parts are the themes of these ideas alone, or of the rows listed in ``people``. An idea that

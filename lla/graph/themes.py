@@ -7,7 +7,7 @@ import numpy as np
 
 from lla.errors import LlaError
 from lla.graph.communities import check_algorithm
-from lla.graph.fitting import MODEL_SAMPLE, fit_model, supported
+from lla.graph.fitting import MODEL_SAMPLE, connected_parts, fit_model, supported
 from lla.graph.grouping import first_rows, group_count, group_sizes, renumber
 from lla.graph.growing import grow_themes
 from lla.graph.keywords import strangers
@@ -36,7 +36,7 @@ def fit_themes(
     count: int | None = None,
     seeds: Sequence[Ints] = (),
     start: Ints | None = None,
-    algorithm: str = "leiden",
+    algorithm: str = "leidenalg",
     seed: int = 0,
     progress: Callable[[float], None] | None = None,
 ) -> Grouping:
@@ -44,7 +44,8 @@ def fit_themes(
 
     ``count`` asks for exactly that many themes. ``seeds`` are word ids, and the k-th list becomes
     theme k. ``start`` is each idea's theme in an earlier analysis, or -1; those ideas stay
-    together. ``algorithm`` finds the communities, and ``progress`` is called with the share done.
+    together. ``algorithm`` finds the communities; the default leaves igraph's random generator
+    alone. ``progress`` is called with the share done.
 
     >>> ids = np.array([0, 1] * 4 + [2, 3] * 4)
     >>> fit_themes(Words(ids, np.arange(9) * 2, 4, np.zeros(8, int))).theme.tolist()
@@ -63,7 +64,7 @@ def find_themes(
     count: int | None = None,
     seeds: Sequence[Ints] = (),
     start: Ints | None = None,
-    algorithm: str = "leiden",
+    algorithm: str = "leidenalg",
     seed: int = 0,
 ) -> tuple[ThemeModel, Ints, Flags]:
     """Return the model, the themes and the weakly placed ideas of `fit_themes`."""
@@ -77,6 +78,8 @@ def find_themes(
     if usage.placeable.any():
         scale = theme_scale(len(sample), count)
         group = grow_themes(usage, strangers(sample), steering, scale, algorithm, seed)
+        if count is None:
+            group = connected_parts(usage, group, steering, scale)
     if len(wider) > len(sample):
         model = fit_model(usage, group, max(group_count(group), steering.fixed), steering.pins)
         group, usage = model.place(wider)[0], word_usage(wider, seeds)

@@ -13,7 +13,7 @@ _PAIR_VOTE = 4096.0
 
 def pair_votes(pairs: Pairs, word_theme: Ints) -> csr_array:
     """Count each idea's pairs inside each theme. Their single words only break ties."""
-    known = np.append(word_theme, -1)
+    known = np.concatenate([word_theme, [-1]])
     first, second = (known.take(ids, mode="clip") for ids in (pairs.first, pairs.second))
     count = group_count(word_theme)
     votes = indicator(np.where(first == second, first, -1), count) * _PAIR_VOTE

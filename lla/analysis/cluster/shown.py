@@ -10,6 +10,7 @@ from dask.delayed import Delayed
 from lla.analysis.cluster.parts import each, fetch
 from lla.analysis.quality import tally_rows
 from lla.analysis.result import Analysis
+from lla.analysis.tables.themes import with_size_classes
 from lla.text.hashing import hash_strings
 
 TOP_IDEAS = 1000
@@ -28,6 +29,15 @@ def number_by_size(fitted: Analysis, scored: list[Delayed]) -> tuple[Analysis, l
         placement=replace(fitted.placement, numbers=catalog["theme"].to_numpy()),
     )
     return numbered, each(lambda rows: rows.with_columns(theme), scored)
+
+
+def class_by_size(fitted: Analysis, scored: list[Delayed]) -> Analysis:
+    """Class the themes by their sizes among all rows. If no class changes, return ``fitted``."""
+    themes = with_size_classes(_counted_themes(fitted.themes, _tally(scored)))
+    if themes["theme_class"].equals(fitted.themes["theme_class"]):
+        return fitted
+    catalog = fitted.model.catalog.update(themes["theme", "theme_class"], on="theme")
+    return replace(fitted, themes=themes, model=replace(fitted.model, catalog=catalog))
 
 
 def shown_sample(

@@ -16,7 +16,7 @@ from lla.analysis.cluster.buckets import as_corpus, fill_buckets, read_bucket
 from lla.analysis.cluster.corpora import read_corpora
 from lla.analysis.cluster.parts import SpreadBlocks, as_dask_frame, each, fetch, keep
 from lla.analysis.cluster.ranks import finish_rows, rank_rows
-from lla.analysis.cluster.shown import number_by_size, shown_sample
+from lla.analysis.cluster.shown import class_by_size, number_by_size, shown_sample
 from lla.analysis.cluster.vocabulary import shared_vocabulary
 from lla.analysis.fitting import Progress, fit_corpus, language_remarks
 from lla.analysis.model import Model
@@ -79,7 +79,12 @@ def analyze_spread(
 
     numbered, scored = number_by_size(fitted, score_all(fitted))
     fitted = steer(numbered)
-    ranked = rank_rows(score_all(fitted) if fitted.options.edits else scored, corpora)
+    if fitted.options.edits:
+        scored = score_all(fitted)
+    # A row's counts of popular, emerging and anomalous pairs follow the classes.
+    if (classed := class_by_size(fitted, scored)) is not fitted:
+        fitted, scored = classed, score_all(classed)
+    ranked = rank_rows(scored, corpora)
 
     del scored
 

@@ -13,7 +13,7 @@ from lla.analysis.scoring import voter_pairs
 from lla.errors import LlaError
 from lla.graph import Grouping, fit_themes, paper_themes
 from lla.graph.grouping import group_sizes
-from lla.graph.sampling import resample
+from lla.graph.sampling import fit_sample
 from lla.io.messages import listed, quoted
 from lla.text import Parsed, Reading, tokenize
 from lla.text.ragged import Ints
@@ -63,7 +63,7 @@ def discover(
     if options.themes is not None and options.themes < len(seeds.words):
         raise LlaError(f"The codebook has {len(seeds.words)} themes. Ask for at least as many.")
     if not options.paper:
-        sample = parsed.sample[resample(parsed, parsed.sample)]
+        sample = parsed.sample[fit_sample(parsed, parsed.sample)]
         grouping = fit_themes(
             parsed.words.take(sample),
             count=options.themes,
@@ -72,8 +72,9 @@ def discover(
             seed=options.seed,
             progress=progress,
         )
-        theme, weak = grouping.model.place(parsed.voter_words)
-        grouping = replace(grouping, theme=theme, weak=weak)
+        if not np.array_equal(sample, parsed.voters):
+            theme, weak = grouping.model.place(parsed.voter_words)
+            grouping = replace(grouping, theme=theme, weak=weak)
     elif seeds.words:
         raise LlaError("The paper's method takes no codebook. Use the default method.")
     else:

@@ -14,6 +14,7 @@ from lla.analysis.steering.references import find_theme, plain_label
 from lla.errors import LlaError
 from lla.graph import split_theme, theme_model
 from lla.graph.grouping import group_sizes, renumber
+from lla.graph.sampling import fit_sample
 from lla.io.messages import about, quoted
 from lla.text.ragged import Flags, Ints
 
@@ -105,8 +106,9 @@ def _merge(draft: _Draft, themes: list[int]) -> None:
 def _split(draft: _Draft, analysis: Analysis, theme: int, parts: int) -> None:
     """Leave the largest part its number and name, and make new themes of the others."""
     voters = np.flatnonzero(draft.theme == theme)
-    words = analysis.crowd.parsed.voter_words.take(voters)
-    part = split_theme(words, parts, seed=analysis.options.seed)
+    parsed = analysis.crowd.parsed
+    sample = fit_sample(parsed, parsed.voters[voters])
+    part = split_theme(parsed.voter_words.take(voters), parts, sample, seed=analysis.options.seed)
     for number in np.argsort(-group_sizes(part), kind="stable")[1:]:
         draft.theme[voters[part == number]] = len(draft.names)
         draft.names.append(None)
@@ -137,7 +139,8 @@ def _apply(draft: _Draft, analysis: Analysis) -> Analysis:
     )
     themes = analysis.model.themes
     if not np.array_equal(theme, old.theme):
-        themes = theme_model(crowd.parsed.voter_words, theme)
+        sample = fit_sample(crowd.parsed, crowd.voters, theme)
+        themes = theme_model(crowd.parsed.voter_words.take(sample), theme[sample])
     rows = analysis.ideas[["id", "text", "set_aside", *options.columns.values()]]
     themed = describe_themes(rows, crowd.parsed, themes, placement, options)
     game = analysis.model.game

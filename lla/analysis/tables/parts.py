@@ -8,7 +8,7 @@ from lla.analysis.scoring import voter_pairs
 from lla.analysis.tables.themes import describe
 from lla.graph import find_subthemes
 from lla.graph.grouping import group_sizes, heaviest, indicator, ranks_within
-from lla.graph.sampling import resample
+from lla.graph.sampling import fit_sample, resample
 from lla.text.ragged import distinct
 from lla.text.vectors import with_values
 
@@ -18,8 +18,8 @@ def subtheme_table(
 ) -> pl.DataFrame:
     """Return each theme's parts, numbered from 0 by falling size, with their ``ids``."""
     parsed, theme = crowd.parsed, placement.theme
-    people = resample(parsed, parsed.voters, theme)
-    part = find_subthemes(parsed.voter_words, theme, people, seed=seed)
+    sample = fit_sample(parsed, parsed.voters, theme)
+    part = find_subthemes(parsed.voter_words, theme, sample, seed=seed)
     placed = np.flatnonzero(part >= 0)
     keys, index = distinct(theme[placed].astype(np.int64) << 32 | part[placed])
     group = np.full(len(theme) + 1, -1)
@@ -27,6 +27,7 @@ def subtheme_table(
     owner, row_group = keys >> 32, group[parsed.speaker]
     ideas = group_sizes(row_group, len(keys))
     members = pl.DataFrame({"group": row_group, "ids": ids}).filter(pl.col("group") >= 0)
+    people = resample(parsed, parsed.voters, group[:-1])
     described = describe(parsed, group[:-1], placement.weak, people, shown_ids)
     table = {
         "theme": placement.numbers[owner].astype(np.int64),

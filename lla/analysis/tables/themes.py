@@ -70,7 +70,10 @@ def theme_table(
 
     def measure() -> tuple[Classes, Floats]:
         voters = np.arange(len(parsed.voters)) if paper else np.flatnonzero(np.bincount(people))
-        words, group = parsed.words.take(parsed.voters[voters[: MODEL_SAMPLE[0]]]), placement.theme[voters]
+        words, group = (
+            parsed.words.take(parsed.voters[voters[: MODEL_SAMPLE[0]]]),
+            placement.theme[voters],
+        )
         classes = classify_themes(parsed.voter_pairs[voters], group, words, ideas, paper=paper)
         return classes, coherence(words, group, count)
 
