@@ -51,11 +51,9 @@ def fit_model(usage: Usage, theme: Ints, count: int, pins: Ints | None = None) -
     profiles = fit_profiles(usage, indicator(theme, count), pins)
     ideas, marks = _marks(usage, theme, count, _MARK_EVIDENCE)
     word_theme[:-2] = np.where(ideas.any(axis=1), ideas.argmax(axis=1), -1)[:-1]
-    ties = _ties(usage, theme, count, pins)
     if pins is not None:
         pinned = np.flatnonzero(pins >= 0)
         word_theme[pinned], marks[pinned, pins[pinned]] = pins[pinned], True
-        ties[pinned, pins[pinned]] = True
     return ThemeModel(
         usage.column,
         profiles.focus,
@@ -63,7 +61,7 @@ def fit_model(usage: Usage, theme: Ints, count: int, pins: Ints | None = None) -
         marks,
         profiles.bias,
         word_theme[usage.column],
-        ties=ties,
+        ties=_ties(usage, theme, count, pins),
     )
 
 
@@ -137,9 +135,11 @@ def _ties(usage: Usage, theme: Ints, count: int, pins: Ints | None) -> Flags:
     if pins is not None:
         theme = np.where((theme >= group_count(pins)) | _holds_seed(usage, theme, pins), theme, -1)
     ideas, ties = _marks(usage, theme, count, _TIE_EVIDENCE, _TIE_IDEAS)
-    # A theme of one or two ideas, which only a user makes, has no more evidence to give.
-    tiny = group_sizes(theme, count) < _MARK_IDEAS
-    ties[:-1, tiny] = ideas[:-1, tiny] > 0
+    if pins is not None:
+        ties[pins >= 0, pins[pins >= 0]] = True
+    # A theme whose ideas share no word, which only a user makes, has no better evidence to give.
+    bare = ~ties.any(axis=0)
+    ties[:-1, bare] = ideas[:-1, bare] > 0
     return ties
 
 

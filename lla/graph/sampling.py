@@ -1,17 +1,18 @@
 """The sample that themes are fitted to and described by, in which each person counts once."""
 
 import numpy as np
-import polars as pl
 
 from lla.text import Parsed
 from lla.text.ragged import Ints
 
+# People give an answer of fewer stems than this unprompted. Longer texts that are much alike count
+# once, or their rare words would predict each other and make a theme of every text sent twice.
+_SHORT_STEMS = 5
 # In a fit an answer is repeated up to this often, or as often as this share of the different ideas.
 # That gives it a theme, and more would leave the other ideas too little weight to be told apart.
 _MOST_REPEATS, _MOST_SHARE = 20, 0.02
 # An idea of over this many words, and this many times the median, is a pasted document or a log.
 _OUTSIZED_WORDS, _OUTSIZED_FACTOR = 1000, 100
-_ROUNDING = 1e-3
 
 
 def fit_sample(parsed: Parsed, rows: Ints, theme: Ints | None = None) -> Ints:
@@ -20,11 +21,11 @@ def fit_sample(parsed: Parsed, rows: Ints, theme: Ints | None = None) -> Ints:
 
 
 def resample(parsed: Parsed, rows: Ints, theme: Ints | None = None, most: float = np.inf) -> Ints:
-    """Return places in ``rows``, each as often as its idea's weight (systematic resampling).
+    """Return places in ``rows``: a short answer's once for each person who gave it.
 
-    An answer that many people give is spread evenly, so the first places are a fair sample if the
-    first ``rows`` are. A campaign's wordings get one place together, or one in each ``theme``.
-    An outsized idea would outweigh all others, so it has a place only in a theme of its own.
+    Its repeats are spread evenly, so the first places are a fair sample if the first ``rows`` are.
+    Other texts that are much alike get one place together, or one in each ``theme``. An outsized
+    idea would outweigh all others, so it has a place only in a theme of its own.
 
     >>> from lla.text import parse, tokenize
     >>> parsed = parse(tokenize(["Price"] * 3 + ["Save the old swimming pool from closure"] * 9))
@@ -32,16 +33,13 @@ def resample(parsed: Parsed, rows: Ints, theme: Ints | None = None, most: float 
     8
     """
     theme = np.zeros(len(rows), int) if theme is None else theme + 1
-    weight = np.minimum(parsed.voter_weight[parsed.speaker[rows]], most)
-    repeats = weight.astype(np.int64)
-    if len(shared := np.flatnonzero(repeats != weight)):
-        parts = {"weight": weight, "alike": parsed.alike[rows], "theme": theme}
-        running = pl.col("weight").cum_sum().over("alike", "theme")
-        after = pl.DataFrame(parts)[shared].select(running).to_series().to_numpy()
-        # Each weight is rounded, so a campaign's sum may be a little over 1.
-        ends, first = np.ceil(after - _ROUNDING), after == weight[shared]
-        starts = np.maximum(np.ceil(after - weight[shared] - _ROUNDING), 1)
-        repeats[shared] = np.maximum(ends, 1) - np.where(first, 0, starts)
+    weight = parsed.voter_weight[parsed.speaker[rows]]
+    short = (np.diff(parsed.words.counts.indptr)[rows] < _SHORT_STEMS) & (weight >= 1)
+    repeats = np.where(short, np.minimum(np.rint(weight), most), 1).astype(np.int64)
+    alike = parsed.alike[rows]
+    shared = np.flatnonzero(~short & (np.bincount(alike)[alike] > 1))
+    groups = theme[shared].astype(np.int64) * len(parsed) + alike[shared]
+    repeats[np.delete(shared, np.unique(groups, return_index=True)[1])] = 0
     lengths = np.diff(parsed.words.offsets)[rows]
     if lengths.max(initial=0) > _OUTSIZED_WORDS:
         usual = lengths <= max(_OUTSIZED_FACTOR * np.median(lengths), _OUTSIZED_WORDS)

@@ -49,7 +49,7 @@ def fit_themes(
 
     >>> ids = np.array([0, 1] * 4 + [2, 3] * 4)
     >>> fit_themes(Words(ids, np.arange(9) * 2, 4, np.zeros(8, int))).theme.tolist()
-    [0, 0, 0, 0, 1, 1, 1, 1]
+    [1, 1, 1, 1, 0, 0, 0, 0]
     """
     report = progress or (lambda done: None)
     network = word_network(first_rows(words, *NETWORK_SAMPLE))
@@ -91,6 +91,8 @@ def find_themes(
     count = count or max(model.count, 1 if len(words.ids) else 0)
     if (group_sizes(theme) > 0).sum() < count:
         model = fill_quota(sample, theme[: len(sample)], count, seeds)
+        if count == 1 and not seeds:
+            model = replace(model, ties=None)  # The only theme is the whole corpus.
         theme, weak = model.place(wider)
     if len(words) > len(wider):
         theme, weak = model.place(words)

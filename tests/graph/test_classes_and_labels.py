@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from lla.graph import ANOMALOUS, POPULAR, classify_themes, coherence, fit_themes
+from lla.graph import ANOMALOUS, EMERGING, POPULAR, classify_themes, coherence, fit_themes
 from lla.graph.evidence import typical_ideas
 from lla.graph.labels import name_themes
 from lla.text import parse, tokenize
@@ -18,7 +18,7 @@ def test_links_are_counted_once_a_theme(words_of):
     held = csr_array([[1, 1, 0, 0], [1, 1, 1, 0], [0, 1, 0, 1], [0, 0, 1, 0]])
     classes = classify_themes(held, np.array([0, 0, 1, -1]), words_of([[0]] * 4))
     assert (classes.inner_links.tolist(), classes.outer_links.tolist()) == ([2, 1], [1, 1])
-    assert classes.theme_class.tolist() == [POPULAR, POPULAR]
+    assert classes.theme_class.tolist() == [POPULAR, EMERGING]
 
 
 def test_the_towns_spam_is_a_theme_of_its_own_and_anomalous(town):

@@ -23,9 +23,9 @@ def test_a_row_is_placed_alone_as_in_the_crowd(town):
         assert (theme[0], weak[0]) == (grouping.theme[row], grouping.weak[row])
 
 
-def test_common_words_place_weakly_and_unknown_words_not_at_all(model, words_of):
+def test_common_and_unknown_words_place_no_idea(model, words_of):
     theme, weak = model.place(words_of([[115, 116, 5000], [1, 2, 3], [5000], []]))
-    assert (theme[0], theme[1] >= 0, *theme[2:]) == (1, True, -1, -1)
+    assert theme.tolist() == [1, -1, -1, -1]
     assert weak.tolist() == [False, True, True, True]
 
 
