@@ -15,7 +15,7 @@ POPULAR, EMERGING, ANOMALOUS = range(3)
 # A theme with under this much of the median connection is foreign, up to this share of the ideas.
 FOREIGN, FOREIGN_SHARE = 0.25, 0.15
 # Fewer pairs than this, as in a theme of one-word answers, cannot show that it stands apart.
-FOREIGN_LINKS = 10
+FOREIGN_LINKS = 5
 # In the paper's rule, little connected themes are anomalous up to this share, and one always is.
 ANOMALOUS_SHARE = 0.03
 # Subjects differ in how much people write. Only a mean length beyond this factor is a sign.

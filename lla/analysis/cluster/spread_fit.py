@@ -31,12 +31,15 @@ from lla.game.blocks import Blocks
 from lla.game.expertise import word_letters
 from lla.game.fitting import fit_blocks
 from lla.game.players import players_of
+from lla.graph.grouping import ranks_within
 from lla.io.messages import listed
 from lla.text import Reading
 from lla.text.parsing import knowing
 
 # The client fits the themes on at most this many different ideas, and this many words.
 SAMPLE_IDEAS, SAMPLE_WORDS = 100_000, 10_000_000
+# The theme fit repeats no answer more often than this.
+SAMPLE_REPEATS = 1000
 
 
 def analyze_spread(
@@ -122,7 +125,11 @@ def _voters(bucket: pl.DataFrame, reading: Reading, wanted: float) -> tuple[Bloc
     if parsed.originals is not None and len(parsed.originals):
         # Near copies come along, as the client may see a leader that this bucket lacks.
         drawn = parsed.originals[: math.ceil(wanted)]
-        first = rows[np.union1d(drawn, parsed.voters) if len(parsed.voters) < wanted else drawn]
+        drawn = np.union1d(drawn, parsed.voters) if len(parsed.voters) < wanted else drawn
+        # So do the other people who gave a drawn answer.
+        same = np.flatnonzero(np.isin(parsed.leader, parsed.leader[drawn]) & (parsed.weight == 1))
+        same = same[ranks_within(parsed.leader[same], np.zeros(len(same))) < SAMPLE_REPEATS]
+        first = rows[np.union1d(drawn, same)]
     return Blocks(players_of(parsed.tokens, parsed.voters)), first
 
 
