@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
 import polars as pl
 
 from lla.io.headers import TOP_ROWS, Row, filled, holds_values, known_names
@@ -54,9 +55,11 @@ def is_well_formed(data: bytes, separator: str) -> bool:
     """
     if b'"' not in data:
         return True
-    ends = rf"\x{ord(separator):02x}\n"
-    cell = f'(?:"(?:[^"]|"")*"|[^"{ends}]*)'
-    return pl.Series([data]).cast(pl.String).str.contains(f"^{cell}(?:[{ends}]{cell})*$").item()
+    codes = np.frombuffer(data, np.uint8)
+    marks = np.flatnonzero(codes == ord('"'))
+    # Marks open and close in turn, and a doubled one closes and opens at once.
+    outside = codes.take(np.concatenate([marks[::2] - 1, marks[1::2] + 1]), mode="clip")
+    return len(marks) % 2 == 0 and bool(np.isin(outside, list(f'"\n{separator}'.encode())).all())
 
 
 def top_rows(text: str, separator: str) -> list[Row]:
