@@ -63,8 +63,8 @@ def _decoded(data: bytes, encoding: str, notes: list[str]) -> bytes:
             line = len((data[: error.start].decode(name, "replace") + ".").encode().splitlines())
         if name == encoding:
             raise LlaError(
-                f"Line {line:,} is not valid {name}. Retype that line, name another encoding, such "
-                f"as --encoding cp1252, or give --encoding {name}:replace to read bad bytes as '�'."
+                f"Line {line:,} is not valid {name}. Retype that line, name another encoding, or "
+                f"give --encoding {name}:replace to read the bad bytes as '�'."
             )
         notes.append(f"Bytes that are not {name} were read as '�', the first on line {line:,}.")
         return data.decode(name, "replace").encode()

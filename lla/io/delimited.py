@@ -260,7 +260,7 @@ def _check_short_rows(body: pl.DataFrame, layout: _Layout, notes: list[str]) -> 
 
 
 def _check_quotes(grid: pl.DataFrame, layout: _Layout) -> None:
-    """Refuse a quoted cell whose further lines are rows of the table: two stray marks made it.
+    """Refuse a quoted cell whose lines are rows of the table: two stray marks made it.
 
     Such a line has a cell for each column, and a digit wherever the other rows have one.
     """
@@ -268,7 +268,7 @@ def _check_quotes(grid: pl.DataFrame, layout: _Layout) -> None:
     breaks = grid.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True)))
     breaks = breaks.to_series()
     in_body = pl.int_range(grid.height, eager=True) > layout.start
-    if not (is_tall := in_body & (breaks > 0)).any():
+    if not (is_tall := in_body.shift(-1, fill_value=True) & (breaks > 0)).any():
         return
     mark = rf"\x{ord(layout.separator):02x}"
     # A separator before a space, or within a sum after a word, belongs to a text.
@@ -279,7 +279,7 @@ def _check_quotes(grid: pl.DataFrame, layout: _Layout) -> None:
         .select(
             "row", line=pl.concat_str(pl.exclude("row").fill_null(""), separator=layout.separator)
         )
-        .with_columns(pl.col("line").str.split("\n").list.slice(1))
+        .with_columns(pl.col("line").str.split("\n"))
         .explode("line")
         .filter(pl.col("line").str.contains(r"\S"))
         .with_columns(cuts=pl.col("line").str.count_matches(mark))
@@ -298,8 +298,9 @@ def _check_quotes(grid: pl.DataFrame, layout: _Layout) -> None:
             if needed
         ),
     )
-    shares = lines.group_by("row", maintain_order=True).agg(share=fits.mean())
-    if len(found := shares.filter(pl.col("share") > 0.5)["row"]):
+    # One line fits whenever the cell is the first or the last of its row, so most others must too.
+    rows = lines.group_by("row", maintain_order=True).agg(stray=2 * fits.sum() > pl.len() + 1)
+    if len(found := rows.filter("stray")["row"]):
         line = layout.first_line + found[0] + int(breaks[: found[0]].sum())
         raise LlaError(
             f"A quotation mark on line {line:,} is closed on line {line + breaks[found[0]]:,}, and "

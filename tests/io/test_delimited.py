@@ -237,3 +237,14 @@ def test_a_text_column_that_is_blank_is_named(saved):
 def test_semicolons_make_the_comma_a_decimal_mark(saved):
     table = read_table(saved("id;text;mark\n1;Trees;1,333\n2;Buses;5\n"))
     assert table["mark"].to_list() == [1.333, 5]
+
+
+@pytest.mark.parametrize("names", [("text", "n"), ("n", "text"), ("n", "text", "by")])
+@pytest.mark.parametrize(
+    "text", ["Oaks\nElms", "Oaks, elms\nRoute 5, 6\n\nThanks, Jo", "A\n1,2\nB"]
+)
+def test_a_text_of_several_lines_is_no_stray_quotation(names, text, saved):
+    rows = [{"text": text, "n": "1", "by": "Jo"}, {"text": "Buses", "n": "2", "by": "Al"}]
+    file = io.StringIO()
+    csv.writer(file).writerows([names, *([row[name] for name in names] for row in rows)])
+    assert read_table(saved(file.getvalue()))["text"].to_list() == [text, "Buses"]
