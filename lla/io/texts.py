@@ -299,8 +299,10 @@ def _fullest_first(frame: pl.DataFrame, part: Part) -> Part:
 
 def _without_repeats(frame: pl.DataFrame, parts: list[Part]) -> list[Part]:
     """Leave out a title that every body starts with, as in an ideas.csv that we wrote."""
-    if len(parts) == 2:
-        title, body = (join_text(frame, [part]) for part in parts)
-        if pl.select(pl.lit(body).str.starts_with(pl.lit(title)).all()).item():
-            return parts[1:]
-    return parts
+
+    def repeats(rows: pl.DataFrame) -> bool:
+        title, body = (join_text(rows, [part]) for part in parts)
+        return bool(pl.select(pl.lit(body).str.starts_with(pl.lit(title)).all()).item())
+
+    # The first rows nearly always show that it does not, which spares joining them all.
+    return parts[1:] if len(parts) == 2 and repeats(frame.head()) and repeats(frame) else parts
