@@ -12,7 +12,7 @@ from lla.analysis.model import Crowd
 from lla.analysis.options import Options
 from lla.analysis.result import Analysis
 from lla.analysis.rows import admitted_texts, read_rows, set_aside_counts
-from lla.analysis.steering.continuity import continue_numbers, inherit
+from lla.analysis.steering.continuity import continue_themes, inherit
 from lla.analysis.steering.discovery import discover, read_codebook
 from lla.errors import LlaError
 from lla.game import GameModel, Rewards, fit_game
@@ -59,12 +59,13 @@ def fit_corpus(
     heritage = inherit(previous, corpus, parsed) if previous else None
 
     def find_themes() -> tuple[Themed, Network]:
-        start = heritage.theme if heritage else None
-        grouping, placement = discover(
-            parsed, options, seeds, start, lambda done: report("Finding themes", 0.5 + 0.2 * done)
-        )
+        def progress(done: float) -> None:
+            report("Finding themes", 0.5 + 0.2 * done)
+
         if heritage:
-            placement = continue_numbers(heritage, placement)
+            grouping, placement = continue_themes(heritage, parsed, options, seeds, progress)
+        else:
+            grouping, placement = discover(parsed, options, seeds, None, progress)
         return describe_themes(rows, parsed, grouping.model, placement, options), grouping.network
 
     def play() -> tuple[GameModel, Floats, Rewards]:

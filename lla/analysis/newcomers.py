@@ -12,6 +12,7 @@ from lla.analysis.result import Analysis, SpreadAnalysis, in_memory, is_dask_fra
 from lla.analysis.rows import carried_names, read_rows
 from lla.analysis.scoring import score_rows, voter_pairs
 from lla.analysis.tables.ideas import copy_groups, idea_table, round_numbers
+from lla.analysis.withdrawals import withdraw_again, withdrawals
 from lla.game import Rewards
 from lla.io import Corpus, read_corpus
 from lla.io.names import match_column
@@ -55,6 +56,7 @@ def score(
 
 def score_table(analysis: Analysis, corpus: Corpus) -> pl.DataFrame:
     """Return the ``ideas`` table of new rows that have been read."""
+    corpus, _ = withdraw_again(corpus, analysis, withdrawals(analysis), ask=False)
     if analysis.options.passages:
         corpus = split_corpus(corpus, analysis.model.reading)
     rows, parsed, scores, original = score_corpus(analysis, corpus)
@@ -76,6 +78,7 @@ def score_corpus(
     theme, weak = model.themes.place(parsed.voter_words, voter_pairs(parsed))
     original = _originals(analysis, corpus.texts, parsed)
     scores = score_rows(model, parsed, theme, weak, _rewards(analysis, parsed, original))
+    original = _own_rows(analysis, corpus, original)
     copied = original[original >= 0]
     if len(copied):
         fitted = analysis.ideas[copied].with_columns(merit=analysis.merit[copied])
@@ -83,6 +86,18 @@ def score_corpus(
         order[original >= 0] = len(scores) + np.arange(len(copied))
         scores = pl.concat([scores, fitted.select(scores.columns)])[order]
     return rows, parsed, scores, original
+
+
+def _own_rows(analysis: Analysis, corpus: Corpus, original: Ints) -> Ints:
+    """Prefer a row's own fitted self to an equal text, which a jury may have marked otherwise."""
+    rows = np.flatnonzero(original >= 0)
+    if analysis.learning is None or len(rows) == 0:
+        return original
+    fitted = analysis.ideas.with_row_index("row").filter(pl.col("set_aside").is_null())
+    asked = pl.DataFrame({"id": corpus.ids, "text": corpus.texts})
+    found = asked.join(fitted["id", "text", "row"], ["id", "text"], "left", maintain_order="left")
+    own = found["row"].cast(pl.Int64).fill_null(-1).to_numpy()
+    return np.where((original >= 0) & (own >= 0), own, original)
 
 
 def _originals(analysis: Analysis, texts: pl.Series, parsed: Parsed) -> Ints:

@@ -1,6 +1,6 @@
 """Carry theme numbers, labels and moves from an earlier analysis into the next one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -102,9 +102,7 @@ def _with_seeds(start: Ints, fresh: Ints, seeds: list[int]) -> Ints:
     return np.where(taken, count + fresh, rest)
 
 
-def continue_numbers(
-    heritage: Heritage, placement: Placement, seeds: Sequence[int] = ()
-) -> Placement:
+def continue_numbers(heritage: Heritage, placement: Placement, seeds: list[int]) -> Placement:
     """Give each theme the number and the user's label of the old theme that it continues.
 
     The new ``seeds`` continue only an old theme that no other theme does.
