@@ -72,7 +72,9 @@ export function methodView() {
         aside && !isSample
           ? `Set aside, and not in it: ${counted(about.rows - about.ideas, "row")} (${aside}).`
           : "It holds no row that was set aside.",
-        " E-mail addresses and phone numbers are masked, but names in the text are not.",
+        " E-mail addresses and phone numbers are masked where they were recognised. One that is",
+        " written in an unusual way may remain. Names, street addresses, links, user names and",
+        " other numbers, such as those of accounts or identity cards, are not masked.",
       ),
       el("h3", null, "Options"),
       definitions([...about.options, ["Version", `lla ${about.version}`]]),
@@ -85,7 +87,7 @@ export function methodView() {
           el(
             "li",
             null,
-            `Left out, for quoting the input: ${counted(about.private_notes, "note")}.`,
+            `Left out, as meant for the analyst alone: ${counted(about.private_notes, "note")}.`,
           ),
       ),
     ),
