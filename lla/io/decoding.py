@@ -91,7 +91,7 @@ def _check_unmixed(data: bytes, encoding: str) -> None:
     invalid = lines.str.contains("\ufffd", literal=True)
     valid = lines.str.contains(r"[^\x00-\x7f]") & ~invalid
     if invalid.any() and (
-        data.startswith(codecs.BOM_UTF8) or valid.sum() > CHANCE_SHARE * invalid.sum()
+        data.startswith(codecs.BOM_UTF8) or valid.sum() > CHANCE_SHARE * int(invalid.sum())
     ):
         first = invalid.arg_true()[0]
         raise LlaError(

@@ -22,6 +22,8 @@ TOP_BYTES = 1 << 17
 TOP_LINES = 400
 # Excel's own limit. A wider row is a file whose line ends were lost.
 MOST_COLUMNS = 16_384
+# A column in which no cell has more words than this holds names or codes, and not ideas.
+MOST_NAME_WORDS = 4
 
 
 class _Layout(NamedTuple):
@@ -244,6 +246,10 @@ def _check_short_rows(body: pl.DataFrame, layout: _Layout, notes: list[str]) -> 
             (test.all() & test.any()).alias(str(place)) for place, test in enumerate(has_digit)
         ).row(0)
         misfits = [~test for test, regular in zip(has_digit, is_regular, strict=True) if regular]
+        # So does a first column of names or codes, which have fewer words than a piece of a text.
+        words = cell.list.first().str.count_matches(r"\S+")
+        if full.select(words.max() <= MOST_NAME_WORDS).item():
+            misfits.append(words > MOST_NAME_WORDS)
         # Lines below the last full row are a footer.
         is_inside = pl.col("line") < full["line"].max()
         if (broken := short.filter(is_inside, pl.any_horizontal(False, *misfits))).height:
@@ -265,8 +271,8 @@ def _check_quotes(grid: pl.DataFrame, layout: _Layout) -> None:
     Such a line has a cell for each column, and a digit wherever the other rows have one.
     """
     grid = grid.select(grid.columns[: layout.width])
-    breaks = grid.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True)))
-    breaks = breaks.to_series()
+    in_cells = pl.all().str.count_matches("\n", literal=True)
+    breaks = grid.select(pl.sum_horizontal(in_cells)).to_series()
     in_body = pl.int_range(grid.height, eager=True) > layout.start
     if not (is_tall := in_body.shift(-1, fill_value=True) & (breaks > 0)).any():
         return

@@ -234,8 +234,10 @@ def _xlsx_extent(xml: bytes, shared_lengths: pl.Series) -> _Extent:
     ranges = _matches(xml, rf"{_TAG}mergeCell\s[^>]*>").str.extract_groups(
         r"([A-Z]+)(\d+):[A-Z]+(\d+)"
     )
+    rows, columns = cells.select(pl.col("row", "column").max().fill_null(0)).row(0)
     return _Extent(
-        *cells.select(pl.col("row", "column").max().fill_null(0)).row(0),
+        rows,
+        columns,
         text_bytes=int(shared_lengths.gather(indices.filter(indices < len(shared_lengths))).sum()),
         merged=[
             (int(first) - 1, int(last) - 1, _column_number(column) - 1)

@@ -147,6 +147,7 @@ def test_a_text_typed_without_care_stays_whole(content, rows, saved):
         ('id,text,votes\n1,"A\nB",3\n2,Buses,4,late\n3,Parks,5\n', "Line 4 has 4 cells"),
         ("id,text,votes\n1,Trees,1,200\n2,Buses,4\n", "Line 2 has 4 cells"),
         ("id,text,votes\n1,Trees, oaks, 3\n2,Buses,4\n", "Line 2 has 4 cells"),
+        ("by,text\nAnn Lee,Trees\nand hedges along the road\nBo,Buses\n", "Line 3 .*too few"),
         ("id,text\n1,Trees\nand hedges\n2,Buses\n", "Line 3 .'and hedges'. has too few"),
         ("id,text,votes\n1,Trees\nand hedges,3\n2,Buses,4\n", "Line 3 .*too few"),
         ("id,text" + "," * 9000 + "\n" + "1,a\n" * 900, "901 rows and 9,002 columns"),
