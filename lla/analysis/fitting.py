@@ -10,6 +10,7 @@ from lla.analysis.assembly import Themed, assemble, describe_themes
 from lla.analysis.features import describe_attributes, feature_lists
 from lla.analysis.model import Crowd
 from lla.analysis.options import Options
+from lla.analysis.remarks import dominant_answer, reading_remarks
 from lla.analysis.result import Analysis
 from lla.analysis.rows import admitted_texts, read_rows, set_aside_counts
 from lla.analysis.steering.continuity import continue_themes, inherit
@@ -90,7 +91,8 @@ def fit_corpus(
         features,
         parsed.authors,
     )
-    guessed = language_remarks(reading, frozen) if corpus.text_columns else []
+    guessed = reading_remarks(reading, frozen) if corpus.text_columns else []
+    guessed += dominant_answer(texts, parsed)
     guessed += describe_attributes(options.attributes, corpus)
     remarks = (*corpus.notes, *guessed, *seeds.remarks)
     return assemble(rows, knowing(crowd, parsed=parsed), themed, game, rewards, options, remarks)
@@ -101,12 +103,3 @@ def _author_numbers(authors: pl.Series) -> Ints:
     names = authors.cast(pl.String).str.strip_chars().str.to_lowercase().fill_null("")
     names = names.set(names.str.contains(r"^(?:an[oóò]n(?:[iy]\p{L}*)?)?$"), None)
     return names.rank("dense").cast(pl.Int32).fill_null(0).to_numpy() - 1
-
-
-def language_remarks(asked: Reading, found: Reading) -> list[str]:
-    """Name the languages, if they were guessed."""
-    if asked.languages:
-        return []
-    if found.languages == ("none",):
-        return ["No language was recognised, so words are neither stemmed nor dropped."]
-    return [f"The language is {' and '.join(name.title() for name in found.languages)}."]

@@ -36,10 +36,12 @@ _LEAST_IDEAS, _LEAST_SHARE = 10, 0.001
 _SHINGLE = 3
 # A shorter sentence, such as "I oppose the bypass", is what its writers have to say.
 _LEAST_WORDS = 8
+# A run of this many words is a letter, even if it ends at a comma.
+_LETTER_WORDS = 25
 # A run grows while this share of its holders agree. One that this share of all ideas hold tells
 # none from another, however short it is.
 _NEARLY_ALL = 0.9
-# A short last line with a number is a reference, and no date or product, in this share of ideas.
+# A short line with a label or a long number is a reference when this share of the ideas hold it.
 _REFERENCE_SHARE = 0.05
 # One word of their own is how the copies of a campaign differ.
 _LEAST_OWN_WORDS = 2
@@ -205,44 +207,45 @@ def _grown(sample: _Sample, starts: Ints, least: float) -> tuple[Ints, int]:
 def _whole_sentences(sample: _Sample, starts: Ints, length: int) -> tuple[Ints, int, str] | None:
     """Cut a run back to whole sentences, and quote it. Part of a sentence is part of an idea."""
     words = sample.spellings.gather(sample.ids[starts[0] : starts[0] + length]).to_list()
-    voters = starts[:_LEAST_IDEAS]
-    closes = sample.ends[voters[:, None] + np.arange(length)].mean(axis=0) > 0.5
-    row = int(sample.rows[starts[0]])
-    text, clauses = sample.texts[row], np.flatnonzero(closes) + 1
-    while len(clauses) and _written(words[: clauses[-1]][-_SHINGLE:], text, f" ?[{_COMMAS}]"):
-        clauses = clauses[:-1]
-    length = int(clauses.max(initial=0))
-    everywhere = len(starts) >= _NEARLY_ALL * len(sample.texts)
+    row, share = int(sample.rows[starts[0]]), len(starts) / len(sample.texts)
+    text = sample.texts[row]
+    closes = sample.ends[starts[:_LEAST_IDEAS, None] + np.arange(length)].mean(axis=0) > 0.5
+    clauses = (np.flatnonzero(closes) + 1).tolist()
+    while (
+        clauses
+        and clauses[-1] < _LETTER_WORDS
+        and _written(words[: clauses[-1]][-_SHINGLE:], text, f" ?[{_COMMAS}]")
+    ):
+        clauses.pop()
+    length = max(clauses, default=0)
     ends_text = starts[0] + length == sample.offsets[row + 1]
-    if length < _LEAST_WORDS and not everywhere and not ends_text:
-        return None
-    for skipped in [0, *clauses.tolist()]:
-        if length - skipped < _SHINGLE:
+    for skipped in [0, *clauses]:
+        run, at = words[skipped:length], starts + skipped
+        if len(run) < _SHINGLE:
             break
-        run = words[skipped:length]
-        quoted = run[:_QUOTED_WORDS]
-        match = _written(quoted, text)
+        match = _written(run[:_QUOTED_WORDS], text)
         before = text[: match.start()].rstrip(" ") if match else ""
-        quote = " ".join(match[0].split() if match else quoted)
-        at = starts + skipped
+        quote = " ".join(match[0].split() if match else run[:_QUOTED_WORDS])
         opens = (at == sample.offsets[sample.rows[at]]) | sample.ends[at - 1]
         # Where no mark stands before a footer, its capital shows that it starts a sentence.
-        capital = quote[0].isupper() and not text.isupper() and run[0] != "i"
-        if not (capital or (opens.mean() > 0.5 and not before.endswith(tuple(_COMMAS)))):
-            continue
-        is_reference = _NUMBER in run and len(starts) >= _REFERENCE_SHARE * len(sample.texts)
-        is_reference &= opens.mean() > 0.5 or bool(closes[skipped : length - 1].any())
-        is_footer = ends_text and (before.endswith("\n") or is_reference)
-        if len(run) >= _LEAST_WORDS or everywhere or is_footer:
-            return at, len(run), quote + "…" * (len(run) > len(quoted))
+        is_sentence = (quote[0].isupper() and not text.isupper() and run[0] != "i") or (
+            opens.mean() > 0.5 and not before.endswith(tuple(_COMMAS))
+        )
+        is_reference = share >= _REFERENCE_SHARE and (
+            re.match(r"\w+ ?[:：]", quote) or (ends_text and re.search(r"\d{4}", quote))
+        )
+        is_footer = ends_text and before.endswith("\n")
+        if share >= _NEARLY_ALL or (
+            is_sentence and (len(run) >= _LEAST_WORDS or is_reference or is_footer)
+        ):
+            return at, len(run), quote + "…" * (len(run) > _QUOTED_WORDS)
     return None
 
 
 def _written(words: list[str], text: str, following: str = "") -> re.Match[str] | None:
     """Find a run of words in a text as it was written."""
-    parts = (
-        r"(?<!\w)[^\W\d]{0,9}\d[\w.:]{0,30}\b" if w == _NUMBER else re.escape(w) for w in words
-    )
+    number = r"(?<!\w)[^\W\d]*+(?:-[^\W\d]++)?-?\d\w*+(?:[.,:]\d+)*+(?:-\d++)?"
+    parts = (number if word == _NUMBER else re.escape(word) for word in words)
     pattern = r"(?:<[^<>]{1,200}>|&#?\w+;|\W){0,20}".join(parts).replace("'", "['’]")
     return re.search(pattern + following, text, re.IGNORECASE)
 

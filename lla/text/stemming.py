@@ -109,7 +109,7 @@ def _stems_differ(reading: Reading) -> bool:
     for language in reading.languages:
         same |= stem_words(plain["spelling"], language, reading) == stems
         same |= stems.is_in(stem_words(standard, language, reading).implode())
-    return not plain.select(pl.lit(same).any().over(word).all()).item()
+    return plain["word"].filter(same).n_unique() < plain["word"].n_unique()
 
 
 def _replaced(words: pl.Series, rules: list[tuple[str, str]]) -> pl.Series:

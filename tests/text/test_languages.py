@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 import Stemmer
 
+import lla
 from lla.errors import LlaError
 from lla.text import LANGUAGES, Reading, find_clauses, rank_pairs, tokenize
 from lla.text.languages import check_languages
@@ -118,3 +119,41 @@ def test_languages_can_be_named():
     assert tokenize(["the parks"], Reading(("none",))).stems.to_list() == ["parks", "the"]
     with pytest.raises(LlaError, match="english"):
         check_languages("en")
+
+
+UNLISTED = {
+    "vietnamese": [
+        "Chúng tôi cần thêm cây xanh và công viên cho trẻ em trong thành phố",
+        "Xe buýt nên chạy thường xuyên hơn vào buổi tối do có nhiều người đi làm",
+    ],
+    "ukrainian": [
+        "Нам потрібно більше дерев і парків для дітей у місті",
+        "Автобуси не їздять увечері, а на зупинках немає світла",
+    ],
+    "welsh": [
+        "Mae angen mwy o goed a pharciau i blant yn y dref",
+        "Dylai y bysiau redeg yn amlach gyda'r nos ac ar y penwythnos",
+    ],
+    "hebrew": ["אנחנו צריכים יותר עצים ופארקים לילדים בעיר", "האוטובוסים לא מגיעים בזמן בערב"],
+    "thai": ["เราต้องการต้นไม้และสวนสาธารณะเพิ่มขึ้นในเมือง", "รถเมล์ควรวิ่งบ่อยขึ้นในตอนเย็น"],
+    "bulgarian": [
+        "Имаме нужда от повече дървета и паркове за децата в града",
+        "Автобусите трябва да се движат по-често вечер и през почивните дни",
+    ],
+}
+
+
+@pytest.mark.parametrize("language", UNLISTED)
+def test_a_language_without_lists_gets_its_own_name(language):
+    assert f"The language is {language.title()}." in " ".join(lla.analyze(UNLISTED[language]).notes)
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_listed_language_gets_its_name_or_none(language):
+    assert tokenize(SENTENCES[language]).reading.language_names in [(language,), ("not known",)]
+
+
+def test_english_and_plain_keywords_load_no_identifier(example_texts, monkeypatch):
+    monkeypatch.delattr("lla.text.languages._identifier")
+    assert tokenize(example_texts).reading.language_names == ("english",)
+    assert tokenize(["maji safi", "barabara"]).reading.language_names == ("not known",)

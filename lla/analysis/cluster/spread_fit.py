@@ -18,10 +18,11 @@ from lla.analysis.cluster.parts import SpreadBlocks, as_dask_frame, each, fetch,
 from lla.analysis.cluster.ranks import finish_rows, rank_rows
 from lla.analysis.cluster.shown import class_by_size, number_by_size, shown_sample
 from lla.analysis.cluster.vocabulary import shared_vocabulary
-from lla.analysis.fitting import Progress, fit_corpus, language_remarks
+from lla.analysis.fitting import Progress, fit_corpus
 from lla.analysis.model import Model
 from lla.analysis.newcomers import score_table
 from lla.analysis.options import Options, with_columns
+from lla.analysis.remarks import reading_remarks
 from lla.analysis.result import Analysis, SpreadAnalysis
 from lla.analysis.rows import admitted_texts
 from lla.analysis.scoring import score_rows, voter_pairs
@@ -97,7 +98,7 @@ def analyze_spread(
         fitted,
         model=replace(fitted.model, game=game),
         options=replace(options, edits=fitted.options.edits),
-        remarks=(*corpora.head.notes, *language_remarks(reading, frozen), *fitted.remarks),
+        remarks=(*corpora.head.notes, *reading_remarks(reading, frozen), *fitted.remarks),
     )
     shown = shown_sample(fitted, tables, ranked, size)
     return SpreadAnalysis(as_dask_frame(tables, shown.ideas), shown)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 import zlib
 from dataclasses import fields, replace
 from pathlib import Path
@@ -28,6 +29,7 @@ from lla.text import Reading
 from lla.text.copies import CopyIndex
 from lla.text.parsing import knowing
 from lla.text.reading import check_callable
+from lla.text.stemming import version_warning
 
 FILE_NAME = "analysis.lla"
 FORMAT = 2
@@ -89,7 +91,7 @@ def load(path: str | os.PathLike[str], *, tokenizer: Any = None, stemmer: Any = 
     with about(str(file)):
         try:
             with ZipFile(file) as archive:
-                return _read(archive, {"tokenizer": tokenizer, "stemmer": stemmer})
+                analysis = _read(archive, {"tokenizer": tokenizer, "stemmer": stemmer})
         except FileNotFoundError:
             raise LlaError("There is no such file. Make one with lla analyze --out.") from None
         except (OSError, *_DAMAGE, *_NONSENSE) as error:
@@ -97,6 +99,9 @@ def load(path: str | os.PathLike[str], *, tokenizer: Any = None, stemmer: Any = 
                 f"This is not a saved analysis, or it is damaged ({reason(error)}). "
                 "Restore it, or run lla analyze again."
             ) from error
+    if warning := version_warning(analysis.model.reading):
+        warnings.warn(warning, stacklevel=2)
+    return analysis
 
 
 def _file(path: Any) -> Path:

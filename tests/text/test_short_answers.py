@@ -1,0 +1,83 @@
+"""Placeholders, acronyms and bare stances. All texts are model-written."""
+
+import pytest
+
+import lla
+from lla.text import Reading, tokenize
+
+PLACEHOLDERS = {
+    "english": [
+        *("Did not answer", "<DK>", "<RF>", "Not provided", "Nothing to say", "[deleted]"),
+        *("See attached file(s)", "Skipped", "Please see the attached document.", "[removed]"),
+    ],
+    "german": ["Nicht beantwortet", "siehe Anhang", "[gelöscht]", "Did not answer"],
+    "french": ["Non renseigné", "Voir la pièce jointe", "Ne se prononce pas"],
+    "spanish": ["Sin respuesta", "Ver archivo adjunto", "No sabe / No contesta"],
+    "japanese": ["無回答", "別紙参照"],
+    "chinese": ["未填写", "详见附件"],
+}
+
+
+@pytest.mark.parametrize("language", PLACEHOLDERS)
+def test_a_placeholder_is_no_answer(language):
+    assert not tokenize(PLACEHOLDERS[language], Reading((language,))).answers.any()
+
+
+def test_a_short_answer_is_one():
+    texts = ["Price", "They did not answer", "Answer the phone", "Food not provided", "[Parking]"]
+    assert tokenize([*texts, "No reply", "Deleted files", "Skipped meals"]).answers.all()
+
+
+def test_an_answer_that_most_rows_give_is_pointed_out(example_texts):
+    notes = lla.analyze(["Code 99 entry"] * 50 + ["code 99 entry."] * 10 + example_texts[:40]).notes
+    assert any("60 of" in note and "“code 99 entry”" in note for note in notes)
+    assert not any("same short answer" in note for note in lla.analyze(example_texts[:40]).notes)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("IT", ["IT"]),
+        ("Better IT support, it is slow", ["better", "IT", "support", "slow"]),
+        ("HR/IT", ["hr", "IT"]),
+        ("The US and the WHO.", ["US", "WHO"]),
+        ("The U.S. border", ["US", "border"]),
+        ("FIX IT", ["fix"]),
+        ("WHO WILL HELP US", ["help"]),
+        ("The lamp, please FIX IT NOW", ["lamp", "fix"]),
+        ("It is ALL VERY dirty for us", ["dirty"]),
+    ],
+)
+def test_an_acronym_is_a_word_unless_it_is_shouted(text, words, shown):
+    assert shown([text], languages=("english",)) == [words]
+
+
+def test_an_acronym_of_another_language_and_as_a_stop_word(shown):
+    assert shown(["Diamo corsi di AI ai ragazzi della scuola e non solo"])[0][-3] == "AI"
+    assert shown(["Slow IT"], stop_words=("it",)) == [["slow"]]
+
+
+@pytest.mark.parametrize(
+    ("language", "against", "in_favour"),
+    [
+        ("english", "Oppose", "Support"),
+        ("english", "Against", "For"),
+        ("english", "I am against it.", "In favour"),
+        ("german", "Ich bin dagegen", "Dafür!"),
+        ("french", "Contre", "Pour"),
+        ("spanish", "En contra", "A favor"),
+        ("russian", "Против", "За"),
+        ("japanese", "反対", "賛成"),
+        ("japanese", "反対です", "賛成です"),
+        ("chinese", "反对", "赞成"),
+        ("korean", "반대", "찬성"),
+    ],
+)
+def test_both_sides_of_a_question_are_answers(language, against, in_favour):
+    ideas = lla.analyze([against, in_favour], language=language).ideas
+    assert ideas["set_aside"].null_count() == ideas["duplicate_of"].null_count() == 2
+
+
+def test_a_stance_in_a_sentence_stays_a_function_word(shown):
+    texts = ["Against", "Against the bypass", "Thanks for everything"]
+    assert shown(texts, languages=("english",)) == [["against"], ["bypass"], []]
