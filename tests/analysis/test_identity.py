@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 import lla
+from lla.analysis.steering.references import plain_label
 
 
 def test_previous_on_the_same_data_moves_no_idea(town_table):
@@ -31,6 +32,13 @@ def test_a_move_follows_its_idea_when_row_numbers_change(town_table):
     second = lla.analyze(later, previous=first, steering=steering)
     assert second.ideas.filter(text=idea["text"])["theme"].to_list() == [0]
     assert second.placement.moved.sum() == 1
+
+
+def test_a_label_wins_over_words(town):
+    other = next(n for n in town.themes["theme"] if n != town.similar("flood", 1)["theme"][0])
+    edited = lla.edit(town, rename={other: "FLOOD"}, move={"12": " Flood"})
+    assert plain_label(edited.explain(12).idea["theme_label"]) == "flood"
+    assert edited.explain(12.0).idea["theme"] == other
 
 
 def test_fitted_rows_score_as_they_rank_after_learning(town, town_table):

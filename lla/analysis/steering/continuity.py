@@ -14,6 +14,7 @@ from lla.analysis.result import Analysis
 from lla.analysis.steering.discovery import Seeds, discover
 from lla.graph import Grouping, theme_model
 from lla.graph.grouping import group_count, group_sizes, indicator, renumber
+from lla.graph.sampling import fit_sample
 from lla.io import Corpus
 from lla.io.messages import about, counted, listed
 from lla.text import Parsed
@@ -87,7 +88,9 @@ def continue_themes(
     placement = Placement(
         theme, heritage.weak, heritage.moved, old.numbers[kept], names, old.next_number
     )
-    return replace(grouping, model=theme_model(parsed.voter_words, theme)), placement
+    sample = fit_sample(parsed, parsed.voters, theme)
+    model = theme_model(parsed.voter_words.take(sample), theme[sample])
+    return replace(grouping, model=model), placement
 
 
 def _with_seeds(start: Ints, fresh: Ints, seeds: list[int]) -> Ints:

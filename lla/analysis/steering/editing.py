@@ -118,8 +118,9 @@ def _move(draft: _Draft, analysis: Analysis, id: object, reference: object) -> N
     crowd, row = analysis.crowd, analysis.row_of(id)
     if crowd.leader[row] < 0:
         raise LlaError(f"Idea {quoted(id)} was set aside, so it can have no theme.")
-    if reference is not None and reference in draft.names:
-        theme = draft.names.index(str(reference))
+    labels = [name and plain_label(name) for name in draft.names]
+    if isinstance(reference, str) and plain_label(reference) in labels:
+        theme = labels.index(plain_label(reference))
     else:
         theme = find_theme(analysis, reference)
     voters = crowd.leader[crowd.voters] == crowd.leader[row]
