@@ -87,7 +87,7 @@ def _differences(result: "CrossImpact") -> list[str]:
         return []
     real, about = result.differences.filter("significant"), "an estimated " * result.estimated
     if real.is_empty():
-        return ["No impact differs between the groups by more than chance explains."]
+        return ["In which events go together, the groups differ by no more than chance explains."]
     return [
         f"The groups differ in {counted(len(real), 'impact')}.",
         *(

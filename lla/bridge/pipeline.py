@@ -53,6 +53,7 @@ def cross_impact(
     cells = read_known(analysis, known)
     chosen = _events(analysis, events, names_in(cells.filter(active)))
     labels = mark_labels(cells, chosen.names, active)
+    notes: list[str]
     if events is None and method == "refined" and not labels.given.any():
         scores, mentions = theme_scores(analysis)
         assignment, notes = Assignment(scores, mentions=mentions), []

@@ -65,7 +65,9 @@ def answer_questions(analysis: Analysis, options: Namespace) -> tuple[Analysis, 
         with suppress(LlaError):  # Nobody asked, so files that cannot be compared are no fault.
             results.append(lla.compare(analysis, "source"))
     if options.date is not None:
-        results.append(lla.trends(analysis, period=options.period, events=impact))
+        # Events that are the themes would repeat every trend.
+        events = impact if impact is not None and impact.mentions is None else None
+        results.append(lla.trends(analysis, period=options.period, events=events))
     if options.tone or options.tone_lexicon or options.tone_series:
         asked = {"lexicon": options.tone_lexicon, "series": options.tone_series}
         results.append(lla.tone(analysis, by=options.group, period=options.period, **asked))

@@ -65,7 +65,8 @@ def summary_lines(analysis: Analysis, options: Namespace, results: list[Any]) ->
     for result in _with_learning(analysis, results):
         is_list = isinstance(result, pl.DataFrame)
         lines += ["", *(_reading_list(analysis, result) if is_list else result_lines(result))]
-    lines += ["", "Notes", *(line for note in analysis.notes for line in _wrapped(note))]
+    notes = _notes(analysis, results)
+    lines += ["", "Notes", *(line for note in notes for line in _wrapped(note))]
     if options.out is None:
         return [*lines, "", "Add --out DIR for a report to open in a browser, and every table."]
     return [*lines, "", f"Wrote the tables and the report. Open {options.out}/report.html."]
@@ -75,6 +76,7 @@ def summary_data(analysis: Analysis, options: Namespace, results: list[Any]) -> 
     """Return what `summary_lines` shows, with every theme and with whole texts."""
     top = top_ideas(analysis, options.sort, options.top).drop(analysis.options.columns.values())
     subthemes = analysis.subthemes.drop("ids").to_dicts() if options.subthemes else None
+    lists = [each for each in results if isinstance(each, pl.DataFrame)]
     return {
         "rows": analysis.tally["rows"].sum(),
         "ideas": analysis.idea_count,
@@ -83,7 +85,7 @@ def summary_data(analysis: Analysis, options: Namespace, results: list[Any]) -> 
         **({} if subthemes is None else {"subthemes": subthemes}),
         "top_ideas": top.to_dicts(),
         "results": dict(map(_result_data, _with_learning(analysis, results))),
-        "notes": analysis.notes,
+        "notes": [*_notes(analysis, results), *(_coverage(analysis, each) for each in lists)],
     }
 
 
@@ -106,6 +108,17 @@ def _with_learning(analysis: Analysis, results: list[Any]) -> list[Any]:
     return results if analysis.learning is None else [analysis.learning, *results]
 
 
+def _notes(analysis: Analysis, results: list[Any]) -> list[str]:
+    further = (each for each in _with_learning(analysis, results) if isinstance(each, Result))
+    return [*analysis.notes, *(line for result in further for line in result.advice())]
+
+
+def _coverage(analysis: Analysis, shortlist: pl.DataFrame) -> str:
+    from lla.ranking.reading_list import coverage
+
+    return coverage(analysis, shortlist["id"])
+
+
 def _result_data(result: Result | pl.DataFrame) -> tuple[str, Any]:
     if isinstance(result, pl.DataFrame):
         return "Shortlist", result.to_dicts()
@@ -121,7 +134,8 @@ def _reading_list(analysis: Analysis, shortlist: pl.DataFrame) -> list[str]:
         each for line, why in zip(lines, reasons, strict=True) for each in (line, " " * 10 + why)
     )
     return [
-        "Shortlist: a reading list that covers the themes, not a list of winners",
+        "Shortlist: a reading list, not a list of winners",
+        *_wrapped(_coverage(analysis, shortlist)),
         heading,
         *both,
     ]

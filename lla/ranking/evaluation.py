@@ -58,20 +58,21 @@ class Evaluation(Result):
     @property
     def verdict(self) -> str:
         """One sentence on whether the rank beats word count."""
-        rank = self._row("rank")
+        rank, order = self._row("rank"), self._order
         if self._too_few:
-            return "There are too few outcomes to say whether the rank beats word count here."
+            return f"There are too few outcomes to say whether the {order} beats word count here."
         if rank["lead"] is None:
-            return "The rank cannot be compared with word count here, as one of them never varies."
+            return f"The {order} cannot be compared with word count here, as one never varies."
         if rank["lead_high"] < 0:
-            return "Word count beats the rank here: reading the longest ideas first does better."
+            return f"Word count beats the {order} here: reading the longest first does better."
         if rank["lead_low"] <= 0:
-            return "The rank does not clearly beat word count here, which reads the longest first."
+            return f"The {order} does not clearly beat word count here (reading the longest first)."
+        beats = f"The {order} beats word count here"
         if rank["low"] <= self._chance:
-            return "The rank beats word count here, but it does not beat chance."
+            return f"{beats}, but it does not beat chance."
         if self._strength < _SLIGHT:
-            return "The rank beats word count here, but is too close to chance to choose ideas by."
-        return "The rank beats word count here: it does better than reading the longest first."
+            return f"{beats}, but is too close to chance to choose ideas by."
+        return f"{beats}: it does better than reading the longest first."
 
     def beside(self, analysis: Analysis) -> "Evaluation":
         """Return the evaluation as shown with an analysis, whose order may be another."""
@@ -94,6 +95,10 @@ class Evaluation(Result):
         ]
 
     @property
+    def _order(self) -> str:
+        return "default order" if _NOT_SHOWN in self.remarks else "rank"
+
+    @property
     def _chance(self) -> float:
         return 0.0 if self.chosen is None else 0.5
 
@@ -109,7 +114,7 @@ class Evaluation(Result):
     def _headline(self) -> str:
         """Set the rank against chance, which matters more than any rival."""
         rank, length = self._row("rank"), self._row("word_count")
-        order = "the default order" if _NOT_SHOWN in self.remarks else "the rank"
+        order = f"the {self._order}"
         if self._too_few:
             return f"There are too few outcomes to say whether {order} is better than chance."
         if rank["low"] is None or rank["low"] <= self._chance <= rank["high"]:
@@ -142,7 +147,7 @@ class Evaluation(Result):
         return [
             f"Scores that do {side}: {', '.join(map(score_name, names))}."
             for side, kept in sides.items()
-            if len(names := found.filter(kept)["metric"])
+            if len(names := found.filter(kept)["metric"].replace("rank", self._order))
         ]
 
     def _row(self, metric: str) -> dict[str, Any]:

@@ -77,8 +77,8 @@ def coverage(analysis: Analysis, ids: pl.Series) -> str:
     if len(names) > _NAMED_THEMES:
         names[_NAMED_THEMES:] = [f"and {counted(len(names) - _NAMED_THEMES, 'smaller one')}"]
     return (
-        f"It has entries for {len(themes) - len(missed):,} of the {counted(len(themes), 'theme')}. "
-        f"Left out: {'; '.join(names)}."
+        f"The list has entries for {len(themes) - len(missed):,} of the "
+        f"{counted(len(themes), 'theme')}. Left out: {'; '.join(names)}."
     )
 
 

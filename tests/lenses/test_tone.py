@@ -199,3 +199,22 @@ def test_the_options_say_whether_the_language_was_guessed():
     told = lla.analyze(texts, language="english")
     assert not told.options.language_guessed
     assert len(lla.tone(told).ideas) == 2
+
+
+def test_a_themes_subject_is_not_its_mood(planted):
+    table = planted.table(["bus", "tree", "flood"] * 40)
+    endings = {"bus": " of the rude crew, so rude", "tree": "", "flood": " for disaster victims"}
+    table = table.with_columns(text=pl.col("text") + pl.col("topic").replace(endings))
+    result = lla.tone(planted.analyze(table))
+    assert planted.row(result.themes, "flood")["polarity"] == pytest.approx(0, abs=0.05)
+    assert result.themes.filter(finding="colder")["label"].to_list() == ["bus"]
+    assert any("subject" in line and "'disaster'" in line for line in result.summary())
+
+
+def test_a_period_that_differs_is_named(planted):
+    table = felt(planted.by_month(bus=[30] * 8), np.arange(240) // 30 == 2)
+    (line,) = [
+        each for each in lla.tone(planted.analyze(table)).summary() if "negative than" in each
+    ]
+    assert line.startswith("Months")
+    assert "'2020-03'" in line

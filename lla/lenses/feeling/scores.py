@@ -66,7 +66,8 @@ def _check_english(analysis: Analysis, lexicon: pl.DataFrame) -> None:
     tokens = analysis.crowd.parsed.tokens
     language = tokens.reading.languages[0]
     if language not in ("english", NO_LANGUAGE):
-        raise LlaError(f"The ideas are in {language.title()}, which has no tone lexicon. {_REMEDY}")
+        name = (*tokens.reading.language_names, language)[0].title()
+        raise LlaError(f"The ideas are in {name}, which has no tone lexicon. {_REMEDY}")
     spelling, uses = pl.col("bare"), pl.col("uses")
     known = [*lexicon_of("english").function, *lexicon_of("english").negations, *lexicon["word"]]
     words = tokens.entries.filter(pl.col("language") >= 0, spelling.str.contains(r"\p{L}{2}"))

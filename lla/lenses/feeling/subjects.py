@@ -11,10 +11,10 @@ _LEAST_IDEAS = 5
 # A word judges when this share of its uses follow "very" or "is", as an adjective's do.
 _PREDICATIVE = 0.1
 _COPULAS = ("is", "are", "was", "were", "been", "be", "am", "feel", "felt", "not")
-# The English emotion words that are also things to write about.
+# How the English emotion words start that are also things to write about.
 _TOPICAL = (
     *("trash", "garbage", "scam", "toxic", "anxiety", "depression", "loneliness", "grief", "pain"),
-    *("abandoned", "isolated", "danger", "threat", "hazard", "hazardous", "terror", "panic"),
+    *("abandoned", "isolated", "danger", "threat", "hazard", "terror", "panic"),
 )
 
 
@@ -33,7 +33,8 @@ def names_subject(voices: Voices, hits: pl.DataFrame) -> pl.Series:
     degrees = hits.filter(category == DEGREE)["last"].drop_nulls().to_numpy()
     before = tokens.entries["spelling"].is_in(_COPULAS).to_numpy()[tokens.forms[at - 1]]
     first = at == tokens.offsets[hits["row"].to_numpy()]
-    feeling = ~category.is_in([POLARITY, DENIED, DEGREE, TURN]) & ~pl.col("word").is_in(_TOPICAL)
+    topical = pl.col("word").str.contains(f"^({'|'.join(_TOPICAL)})")
+    feeling = ~category.is_in([POLARITY, DENIED, DEGREE, TURN]) & ~topical
     uses = hits.with_columns(
         stem=np.where(single, word, -1), predicative=(before | np.isin(at - 1, degrees)) & ~first
     )

@@ -42,7 +42,10 @@ def tell_tone(result: "Tone") -> Iterator[str]:
     if result.lags is not None and result.forecast is not None:
         yield _lead(result.lags, result.lag, str(result.period))
         yield _forecast(result.forecast)
-    yield "Tone is counted from words. It misses irony, and it is not support for an idea."
+    yield (
+        "Tone is counted from words. It misses irony, a grim subject can still pass for a grim "
+        "mood, and it is not support for an idea."
+    )
 
 
 def _differences(kind: str, table: pl.DataFrame, name: str) -> Iterator[str]:

@@ -13,8 +13,9 @@ from lla.text.vectors import Floats
 
 # A term that fewer ideas hold is not tested, and so adds nothing to the correction.
 _LEAST_TESTED = 4
-# In a large corpus, a slight leaning is significant without being anyone's own.
-_LEAST_LIFT = 2
+# In a large corpus, a slight leaning is significant without being anyone's own. The bar is on
+# the odds, as a word that half of the others use could never be used twice as often.
+_LEAST_ODDS = 2
 # No one reads further down a group's list.
 _LISTED = 50
 
@@ -32,7 +33,7 @@ class Usage:
         self.alone = np.bincount(self.term)[self.term] == 1
 
     def distinctive(self) -> pl.DataFrame:
-        """Return the terms that a group uses at least twice as often as the others, and surely.
+        """Return the terms that a group surely uses more than the others, at twice the odds.
 
         The p-value is Fisher's, one-sided, times the number of groups and of terms tested.
         """
@@ -40,7 +41,8 @@ class Usage:
         holders = np.bincount(self.term, self.hits).round(6)
         tests = np.count_nonzero(holders >= _LEAST_TESTED) * len(groups)
         size, holders = groups.sizes[self.group], holders[self.term]
-        leaning = self.hits * (total - size) >= _LEAST_LIFT * (holders - self.hits) * size
+        rest = holders - self.hits
+        leaning = self.hits * (total - size - rest) >= _LEAST_ODDS * rest * (size - self.hits)
         at = leaning & (holders >= _LEAST_TESTED) & (self.hits > 1)
         p_values = np.ones(len(at))
         p_values[at] = tests * fisher_p(self.hits[at], size[at], holders[at], total)

@@ -52,7 +52,7 @@ class Comparison(Result):
         largest = self.groups.sort(-pl.col("ideas"), "group")["group"]
         told = [line for group in largest if (line := self._about(group))]
         ideas = counted(int(self.groups["ideas"].sum()), "idea")
-        opening = f"By {quoted(self.by)}, {ideas} fall into {len(largest)} groups. "
+        opening = f"Column {quoted(self.by)} puts {ideas} into {len(largest)} groups. "
         if told:
             opening += (
                 "Only differences too large for chance are named. Each sets the share of a "

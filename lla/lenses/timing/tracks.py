@@ -78,7 +78,7 @@ class Tracks:
         place, thing = found["place"].to_numpy(), found["thing"].to_numpy()
         counts, rows = self.counts[0][filled].toarray(), self.periods.ideas[filled]
         share = counts[place, thing] / rows[place]
-        usual = ratio(around(counts)[place, thing], around(rows[:, None])[place, 0])
+        usual = ratio(around(counts)[place, thing], around(rows[:, None].astype(float))[place, 0])
         table = {
             "kind": pl.repeat(self.kind, len(found), eager=True),
             "name": self.things[:, -1].gather(thing),

@@ -31,7 +31,7 @@ def tell_turnout(voices: Voices, cast: Floats) -> str:
 
 def tell_shares(ideas: pl.DataFrame, clear: pl.DataFrame) -> Iterator[str]:
     """Say how the ideas fared in votes for and against."""
-    count = {name: (ideas["stance"] == name).sum() for name in (*STANCES, "unclear")}
+    count = {name: int((ideas["stance"] == name).sum()) for name in (*STANCES, "unclear")}
     yield (
         f"Clearly agreed, by two votes in three or more: {counted(count['agreed'], 'idea')}. "
         f"As clearly opposed: {count['opposed']:,}. Divisive, with many votes on each side: "
@@ -111,7 +111,7 @@ def tell_overlooked(overlooked: pl.DataFrame) -> Iterator[str]:
     """Say how many high-ranking ideas few people voted on."""
     if len(overlooked):
         yield (
-            f"High in the reading order, but with few votes: {counted(len(overlooked), 'idea')}, "
+            f"High in the reading order, but seldom voted on: {counted(len(overlooked), 'idea')}, "
             f"led by {_statement(overlooked.row(0, named=True))}"
         )
 
