@@ -24,7 +24,7 @@ def voter_pairs(parsed: Parsed) -> Pairs:
 
 def own_pair_themes(model: Model, pairs: Pairs) -> Ints:
     """Return each pair's theme index, or -1 for a pair that takes the theme of its idea."""
-    return np.append(model.pair_theme, -1)[look_up(model.pair_keys, pair_keys(pairs))]
+    return np.concatenate([model.pair_theme, [-1]])[look_up(model.pair_keys, pair_keys(pairs))]
 
 
 def class_counts(model: Model, pairs: Pairs, theme: Ints) -> list[Ints]:

@@ -125,7 +125,7 @@ def _context_fit(words: Words, crowd: csr_array, typed: Ints, target: Ints) -> n
     targets, which = np.unique(target, return_inverse=True)
     together = (crowd.T.tocsr()[targets] @ crowd).tocsc().tocsr()  # The round trip sorts each row.
     codes = rows_of(together.indptr).astype(np.int64) * words.size + together.indices
-    both = np.append(together.data, 0)[look_up(codes, which[at] * words.size + word)]
+    both = np.concatenate([together.data, [0]])[look_up(codes, which[at] * words.size + word)]
     lift = both * crowd.shape[0] / (ideas[target[at]] * ideas[word])
     # An idea that also spells the target right says nothing about the slip.
     lift[word == target[at]] = 1
