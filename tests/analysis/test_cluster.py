@@ -26,8 +26,10 @@ def gathered(frame):
 
 @pytest.fixture(scope="module")
 def plain(town, town_table):
-    """The example without its near copies, but with exact ones and a misspelling far apart."""
-    distinct = town_table.filter(town.ideas["duplicate_of"].is_null())
+    """The example without its much-alike texts, but with copies and a misspelling far apart."""
+    distinct = town_table.filter(
+        town.ideas["duplicate_of"].is_null() & pl.Series(town.crowd.alike == town.crowd.leader)
+    )
     slip = distinct[:1].with_columns(text=pl.lit("Longer libary opening hours and more books"))
     table = pl.concat([distinct, distinct[:3], slip])
     return table.with_columns(id=pl.int_range(pl.len()).cast(pl.String))
@@ -56,6 +58,17 @@ def test_many_buckets_give_the_local_scores_and_themes(plain, many_buckets):
     assert_frame_equal(result.themes[sizes], local.themes[sizes])
     explanation = result.sample.explain("11")
     assert explanation.words["authority"].sum() == pytest.approx(ideas["authority"][11])
+
+
+def test_much_alike_texts_are_scored_as_in_one_process(town_table):
+    texts = town_table["text"].to_list()
+    words = ["library", "market", "hospital", "station", "museum", "school"]
+    table = pl.DataFrame({"text": [*texts, *(f"{texts[11]} by the {word}" for word in words)]})
+    result, local = lla.analyze(spread(table)), lla.analyze(table)
+    columns = [*SCORES, *COPIES]
+    assert_frame_equal(gathered(result.ideas)[columns], local.ideas[columns], rel_tol=1e-9)
+    assert local.ideas["copies"][-6:].to_list() == [1] * 6
+    assert lla.shortlist(result.sample, 100)["text"].str.starts_with(texts[11]).sum() <= 1
 
 
 def test_the_client_keeps_a_bounded_sample_and_counts_every_row(plain, monkeypatch):

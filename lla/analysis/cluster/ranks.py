@@ -35,10 +35,10 @@ def rank_rows(scored: list[Delayed], corpora: Corpora) -> list[Delayed]:
 
 
 def finish_rows(ranked: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
-    """Return a partition's ``ideas`` table, with ``merit`` and ``vote`` left out."""
+    """Return a partition's ``ideas`` table, with ``merit``, ``vote`` and ``alike`` left out."""
     carried = corpus.columns.rename(carried_names(corpus.columns.columns))
     rows = pl.DataFrame({"id": corpus.ids, "text": corpus.texts}).hstack(carried.get_columns())
-    return idea_table(rows, ranked.drop("row", "vote"))
+    return idea_table(rows, ranked.drop("row", "vote", "alike"))
 
 
 def _rank(rows: pl.DataFrame, above: int, starts: Ints) -> pl.DataFrame:

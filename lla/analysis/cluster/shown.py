@@ -12,6 +12,7 @@ from lla.analysis.quality import tally_rows
 from lla.analysis.result import Analysis
 from lla.analysis.tables.themes import with_size_classes
 from lla.text.hashing import hash_strings
+from lla.text.ragged import best_in_group
 
 TOP_IDEAS = 1000
 
@@ -49,7 +50,7 @@ def shown_sample(
     examples = fitted.themes["examples"].explode()
     pick = partial(_pick, share=size / int(distinct["rows"].sum()), examples=examples)
     rows = fetch(each(pick, tables, ranked))
-    scores, ideas = rows[:, :2].rename(str.strip), rows[:, 2:]
+    scores, ideas = rows[:, :3].rename(str.strip), rows[:, 3:]
     ideas = ideas.with_columns(duplicate_of=pl.lit(None, pl.String))
 
     catalog = fitted.model.catalog
@@ -61,11 +62,15 @@ def shown_sample(
         weak=ideas["weakly_placed"].to_numpy()[voters],
         moved=np.zeros(len(voters), bool),
     )
+    # Of the texts that are much alike, the best one in the sample leads.
+    group = np.unique(scores["alike"].to_numpy(), return_inverse=True)[1]
+    leaders = voters[best_in_group(group[voters], scores["merit"].to_numpy()[voters])]
     crowd = replace(
         fitted.crowd,
         texts=ideas["text"],
         leader=np.arange(len(voters)),
         voters=voters,
+        alike=leaders[group],
         votes=scores["vote"].to_numpy()[voters],
     )
     return replace(
@@ -92,7 +97,7 @@ def _pick(
     chosen = first & ((lot < share) | (ideas["rank"] <= TOP_IDEAS))
     chosen |= ideas["id"].is_in(examples.implode())
     # No input column's name starts with a space.
-    return scores["merit", "vote"].rename(" {}".format).hstack(ideas).filter(chosen)
+    return scores["merit", "vote", "alike"].rename(" {}".format).hstack(ideas).filter(chosen)
 
 
 def _counted_themes(themes: pl.DataFrame, counts: pl.DataFrame) -> pl.DataFrame:

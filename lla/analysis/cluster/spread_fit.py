@@ -30,17 +30,14 @@ from lla.analysis.tables.ideas import copy_groups
 from lla.errors import LlaError
 from lla.game.blocks import Blocks
 from lla.game.expertise import word_letters
-from lla.game.fitting import fit_blocks
+from lla.game.fitting import fit_blocks, leading_voters, shared_votes
 from lla.game.players import players_of
-from lla.graph.grouping import ranks_within
 from lla.io.messages import listed
 from lla.text import Reading
 from lla.text.parsing import knowing
 
 # The client fits the themes on at most this many different ideas, and this many words.
 SAMPLE_IDEAS, SAMPLE_WORDS = 100_000, 10_000_000
-# The theme fit repeats no answer more often than this.
-SAMPLE_REPEATS = 1000
 
 
 def analyze_spread(
@@ -68,7 +65,8 @@ def analyze_spread(
 
     report("Finding themes", 0.45)
     plain = replace(options, columns={"row": "row"}, date=None)
-    fitted = fit_corpus(as_corpus(sample), frozen, plain, codebook, None, lambda *_: None)
+    weight = sample["weight"].to_numpy()
+    fitted = fit_corpus(as_corpus(sample), frozen, plain, codebook, None, lambda *_: None, weight)
 
     report("Ranking", 0.55)
     game, ballots = fit_blocks(voters, word_letters(vocabulary), len(frozen.languages), paper=False)
@@ -107,7 +105,7 @@ def analyze_spread(
 def score_spread(analysis: Analysis, frame: dd.DataFrame, **asked: Any) -> dd.DataFrame:
     """Score each partition on its own. The workers get the analysis without its caches."""
     corpora = read_corpora(frame, text_optional=bool(analysis.options.attributes), **asked)
-    crowd = knowing(replace(analysis.crowd), lookalikes=analysis.crowd.lookalikes)
+    crowd = knowing(replace(analysis.crowd), index=analysis.crowd.index)
     tables = each(partial(score_table, replace(analysis, crowd=crowd)), corpora.parts)
     return as_dask_frame(tables, score_table(analysis, corpora.head))
 
@@ -120,31 +118,29 @@ def _voters_and_sample(
 
 
 def _voters(bucket: pl.DataFrame, reading: Reading, wanted: float) -> tuple[Blocks, pl.DataFrame]:
-    """Return a bucket's voters as players, and its first different ideas for the sample."""
+    """Return a bucket's voters as players, and its first ideas with their ``weight``."""
     rows, parsed = read_bucket(bucket, reading)
-    first = rows.head(100)  # With nothing to analyse, the rows that were set aside say why.
-    if parsed.originals is not None and len(parsed.originals):
-        # Near copies come along, as the client may see a leader that this bucket lacks.
-        drawn = parsed.originals[: math.ceil(wanted)]
-        drawn = np.union1d(drawn, parsed.voters) if len(parsed.voters) < wanted else drawn
-        # So do the other people who gave a drawn answer.
-        same = np.flatnonzero(np.isin(parsed.leader, parsed.leader[drawn]) & (parsed.weight == 1))
-        same = same[ranks_within(parsed.leader[same], np.zeros(len(same))) < SAMPLE_REPEATS]
-        first = rows[np.union1d(drawn, same)]
-    return Blocks(players_of(parsed.tokens, parsed.voters)), first
+    drawn = parsed.voters[: math.ceil(wanted)]
+    # With nothing to analyse, the rows that were set aside say why.
+    first = rows.head(100).with_columns(weight=0.0)
+    if len(drawn):
+        first = rows[drawn].with_columns(weight=parsed.voter_weight[: len(drawn)])
+    return Blocks(players_of(parsed.tokens, leading_voters(parsed))), first
 
 
 def _votes(ballots: Blocks) -> np.ndarray:
     return np.concatenate([block.votes for block in ballots.blocks])
 
 
-def _score(bucket: pl.DataFrame, votes: np.ndarray, model: Model) -> pl.DataFrame:
+def _score(bucket: pl.DataFrame, own: np.ndarray, model: Model) -> pl.DataFrame:
     rows, parsed = read_bucket(bucket, model.reading)
+    votes = shared_votes(parsed, own)
     theme, weak = model.themes.place(parsed.voter_words, voter_pairs(parsed))
     return score_rows(model, parsed, theme, weak, model.game.reward(parsed, votes)).with_columns(
         rows["row"],
         rows["set_aside"],
         vote=parsed.by_row(votes, 0),
+        alike=rows["row"].to_numpy()[parsed.alike],
         **copy_groups(rows["id"], parsed.leader),
     )
 
