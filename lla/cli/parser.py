@@ -127,7 +127,7 @@ def _analyze(parser: ArgumentParser) -> None:
     add("--seed", type=int, default=0, metavar="N", help="of the search for themes (default 0)")
 
     add = parser.add_argument_group("ranking").add_argument
-    add("--shortlist", type=int, metavar="N", help="a reading list that covers the themes")
+    add("--shortlist", type=int, metavar="N", help="a reading list across the themes")
     add("--judged", action="append", default=[], metavar="COL", help="learn from a judge's marks")
     add("--outcome", metavar="COL", help="test the scores against what really happened")
     add("--metric", action="append", default=[], metavar="COL", help="test this column too")

@@ -34,7 +34,7 @@ def in_context(tokens: Tokens, hits: pl.DataFrame) -> pl.DataFrame:
     degrees, turns = (hits.filter(_category == kind).drop_nulls("at") for kind in (DEGREE, TURN))
     hits = hits.remove(_category.is_in([DEGREE, TURN]))
     at = hits["at"].fill_null(-1).to_numpy()
-    degree = np.append(degrees["weight"], 1)[look_up(degrees["last"].to_numpy(), at - 1)]
+    degree = np.concatenate([degrees["weight"], [1]])[look_up(degrees["last"].to_numpy(), at - 1)]
     degree[at == tokens.offsets[hits["row"].to_numpy()]] = 1
     last_turn = turns.group_by("row").agg(turn=pl.col("at").max())
     negated, side = pl.col("negated"), pl.col("at") > pl.col("turn")
@@ -74,7 +74,7 @@ def _negated(tokens: Tokens, at: Ints, last: Ints) -> Flags:
     joins = (english & tokens.entries["spelling"].is_in(_CONJUNCTIONS)).to_numpy()[tokens.forms]
     roles = np.where(covered & (tokens.roles == NEGATION), CONTENT, tokens.roles)
     clauses = find_clauses(knowing(wider, roles=np.where(joins, CLAUSE_END, roles)))
-    distance = np.append(clauses.negation, 0)[look_up(positions, at)]
+    distance = np.concatenate([clauses.negation, [0]])[look_up(positions, at)]
     # English never denies a word from behind: "whether it is biased or not".
     return (distance < 0) | ((distance > 0) & ~english.to_numpy()[tokens.forms[at]])
 
