@@ -14,8 +14,9 @@ POPULAR, EMERGING, ANOMALOUS = range(3)
 
 # A theme with under this much of the median connection is foreign, up to this share of the ideas.
 FOREIGN, FOREIGN_SHARE = 0.25, 0.15
-# Fewer pairs than this, as in a theme of one-word answers, cannot show that it stands apart.
-FOREIGN_LINKS = 5
+# A theme starts with this many word uses of the usual connection. A few short ideas, or one-word
+# answers, share little with the rest by chance.
+PRIOR_WORDS = 6
 # In the paper's rule, little connected themes are anomalous up to this share, and one always is.
 ANOMALOUS_SHARE = 0.03
 # Subjects differ in how much people write. Only a mean length beyond this factor is a sign.
@@ -35,14 +36,21 @@ class Classes:
 
 
 def classify_themes(
-    held: csr_array, theme: Ints, words: Words, sizes: Ints | None = None, *, paper: bool = False
+    held: csr_array,
+    theme: Ints,
+    words: Words,
+    sizes: Ints | None = None,
+    *,
+    sample: Ints | None = None,
+    paper: bool = False,
 ) -> Classes:
     """Class each theme by `size_classes`, or by the paper's rule. ``held`` marks each idea's pairs.
 
     A theme's distinct pairs are outer links if another theme's ideas use them too, and inner links
     if not. Its connection is (outer + 1) / (inner + outer + 1) times its `likeness` to the rest,
-    over the median theme's. ``words`` may stop after the first ideas. ``sizes`` are the themes'
-    numbers of ideas, if ``theme`` does not list them all.
+    over the median theme's, and except by the paper's rule it is shrunk towards 1. It is measured
+    on the rows of ``sample``, if given. ``sizes`` are the themes' numbers of ideas, if ``theme``
+    does not list them all.
 
     >>> words = Words(np.array([0, 1, 0, 1, 0, 1, 2, 3]), np.arange(5) * 2, 4, np.zeros(4, int))
     >>> held = csr_array([[1, 0], [1, 0], [1, 0], [0, 1]])
@@ -51,26 +59,36 @@ def classify_themes(
     ([1, 1, 0], [0, 1, 2])
     """
     sizes = group_sizes(theme) if sizes is None else sizes
-    used = group_sums(held.astype(np.float32), theme, len(sizes))
-    shared = np.bincount(used.indices, minlength=held.shape[1]) > 1
-    outer, links = row_sums(shared[used.indices], used.indptr), np.diff(used.indptr)
-    score = (outer + 1) / (links + 1) * likeness(words, theme, len(sizes))
+    outer, links = shared, distinct = _links(held, theme, len(sizes))
+    if sample is not None:
+        theme, words = theme[sample], words.take(sample)
+        shared, distinct = _links(held[sample], theme, len(sizes))
+    score = (shared + 1) / (distinct + 1) * likeness(words, theme, len(sizes))
     score = (score + 1e-9) / (np.median(score) + 1e-9) if len(score) else score
-    rule = _paper_classes if paper else size_classes
-    return Classes(links - outer, outer, score, rule(sizes, links, score))
+    if paper:
+        return Classes(links - outer, outer, score, _paper_classes(sizes, links, score))
+    uses = np.bincount(theme + 1, np.diff(words.counts.indptr), len(sizes) + 1)[1:]
+    score = (uses * score + PRIOR_WORDS) / (uses + PRIOR_WORDS)
+    return Classes(links - outer, outer, score, size_classes(sizes, score))
 
 
-def size_classes(sizes: Ints, links: Ints, score: Floats) -> Ints:
+def _links(held: csr_array, theme: Ints, count: int) -> tuple[Ints, Ints]:
+    """Count each theme's outer links, and all its links."""
+    used = group_sums(held.astype(np.float32), theme, count)
+    shared = np.bincount(used.indices, minlength=held.shape[1]) > 1
+    return row_sums(shared[used.indices], used.indptr), np.diff(used.indptr)
+
+
+def size_classes(sizes: Ints, score: Floats) -> Ints:
     """Set the foreign themes apart, and divide the others by size. Equals share a class.
 
     The largest theme is the crowd itself, so it is never foreign.
 
-    >>> size_classes(np.array([50, 25, 20, 5]), np.full(4, 30), np.array([1, 1, 1, 0.1])).tolist()
+    >>> size_classes(np.array([50, 25, 20, 5]), np.array([1, 1, 1, 0.1])).tolist()
     [0, 1, 1, 2]
     """
     total = sizes.sum()
-    foreign = (score < FOREIGN) & (links >= FOREIGN_LINKS)
-    foreign &= (sizes < sizes.max(initial=0)) & (sizes <= FOREIGN_SHARE * total)
+    foreign = (score < FOREIGN) & (sizes < sizes.max(initial=0)) & (sizes <= FOREIGN_SHARE * total)
     foreign &= sizes @ foreign - _total_above(sizes * foreign, score) <= FOREIGN_SHARE * total
     popular = _total_above(sizes * ~foreign, sizes) < POPULAR_SHARE * (sizes @ ~foreign)
     return np.select([foreign, popular], [ANOMALOUS, POPULAR], EMERGING).astype(np.int8)

@@ -5,10 +5,10 @@ import polars as pl
 
 from lla.analysis.model import Crowd, Model, Placement
 from lla.analysis.scoring import voter_pairs
-from lla.analysis.tables.themes import describe
+from lla.analysis.tables.themes import describe, firm_people
 from lla.graph import find_subthemes
 from lla.graph.grouping import group_sizes, heaviest, indicator, ranks_within
-from lla.graph.sampling import fit_sample, resample
+from lla.graph.sampling import fit_sample
 from lla.text.ragged import distinct
 from lla.text.vectors import with_values
 
@@ -27,7 +27,7 @@ def subtheme_table(
     owner, row_group = keys >> 32, group[parsed.speaker]
     ideas = group_sizes(row_group, len(keys))
     members = pl.DataFrame({"group": row_group, "ids": ids}).filter(pl.col("group") >= 0)
-    people = resample(parsed, parsed.voters, group[:-1])
+    people = firm_people(parsed, group[:-1], placement.weak)
     described = describe(parsed, group[:-1], placement.weak, people, shown_ids)
     table = {
         "theme": placement.numbers[owner].astype(np.int64),

@@ -21,18 +21,25 @@ _DESCRIBED = 600
 _TEXTS = pl.List(pl.String)
 
 
+def firm_people(parsed: Parsed, theme: Ints, weak: np.ndarray) -> Ints:
+    """Return the voters that speak for their groups, as often as `resample` lists them.
+
+    Weakly placed ideas would blur a group, so they only speak for one with too few others.
+    """
+    people = resample(parsed, parsed.voters, theme)
+    group, blurs = theme[people], weak[people]
+    firm = np.append(group_sizes(group[~blurs], group_count(theme)) >= EXAMPLES, False)
+    return people[(group >= 0) & ~(blurs & firm[group])]
+
+
 def describe(
-    parsed: Parsed, theme: Ints, weak: np.ndarray, people: Ints, shown_ids: pl.Series
+    parsed: Parsed, theme: Ints, weak: np.ndarray, placed: Ints, shown_ids: pl.Series
 ) -> pl.DataFrame:
     """Return each group's label, key terms and examples. ``theme`` and ``weak`` are by voter.
 
-    ``people`` lists the voters as `resample` does, and ``shown_ids`` has, for each row, the id of
-    the first member of its copy group.
+    ``placed`` are the `firm_people`, and ``shown_ids`` has, for each row, the id of the first
+    member of its copy group.
     """
-    group, blurs = theme[people], weak[people]
-    # Weakly placed ideas would blur a label, so they only describe a group with too few others.
-    firm = np.append(group_sizes(group[~blurs], group_count(theme)) >= EXAMPLES, False)
-    placed = people[(group >= 0) & ~(blurs & firm[group])]
     sample = placed[ranks_within(theme[placed], np.zeros(len(placed))) < _DESCRIBED]
     names = name_themes(parsed, parsed.voters[sample], theme[sample])
     sample = np.unique(sample)
@@ -66,15 +73,14 @@ def theme_table(
     theme = parsed.by_row(placement.theme, -1)
     weak = parsed.by_row(placement.weak, False)
     ideas = group_sizes(theme, count)
-    people = resample(parsed, parsed.voters, placement.theme)
+    people = firm_people(parsed, placement.theme, placement.weak)
 
     def measure() -> tuple[Classes, Floats]:
-        voters = np.arange(len(parsed.voters)) if paper else np.flatnonzero(np.bincount(people))
-        words, group = (
-            parsed.words.take(parsed.voters[voters[: MODEL_SAMPLE[0]]]),
-            placement.theme[voters],
+        words, group = parsed.voter_words, placement.theme
+        sample = None if paper else np.flatnonzero(np.bincount(people))[: MODEL_SAMPLE[0]]
+        classes = classify_themes(
+            parsed.voter_pairs, group, words, ideas, sample=sample, paper=paper
         )
-        classes = classify_themes(parsed.voter_pairs[voters], group, words, ideas, paper=paper)
         return classes, coherence(words, group, count)
 
     described, (classes, coherent) = side_by_side(
@@ -107,8 +113,7 @@ def theme_table(
 
 def with_size_classes(themes: pl.DataFrame) -> pl.DataFrame:
     """Class the themes again, once ``ideas`` counts more rows than they were fitted to."""
-    links = themes["inner_links"] + themes["outer_links"]
-    classes = size_classes(*(c.to_numpy() for c in (themes["ideas"], links, themes["connection"])))
+    classes = size_classes(themes["ideas"].to_numpy(), themes["connection"].to_numpy())
     return themes.with_columns(theme_class=pl.Series(CLASSES).gather(classes))
 
 
