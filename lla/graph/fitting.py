@@ -28,6 +28,9 @@ _MARK_EVIDENCE = 3.0
 _SUPPORT_EVIDENCE = 2.0
 # A word ties an idea to a theme on slighter evidence. Any less would be chance.
 _TIE_IDEAS, _TIE_EVIDENCE = 2, 1.0
+# For a codebook's theme, these shares of the word's ideas hold a seed and lie in the theme. So
+# "meal" ties an idea to Food, and "nice" does not.
+_BESIDE_SEED, _INSIDE_SEEDED = 0.2, 0.5
 # One word among three or fewer is what the idea is about.
 _SOLID_SHARE = 1 / 3
 
@@ -130,12 +133,15 @@ def word_model(word_theme: Ints, *, by_pairs: bool) -> ThemeModel:
 def _ties(usage: Usage, theme: Ints, count: int, pins: Ints | None) -> Flags:
     """Say which words can bring an idea into each theme.
 
-    A codebook's theme is about its seeds, so only the ideas that hold one speak for it.
+    A codebook's theme is about its seeds, so a word must also go with them, and be the theme's own.
     """
-    if pins is not None:
-        theme = np.where((theme >= group_count(pins)) | _holds_seed(usage, theme, pins), theme, -1)
     ideas, ties = _marks(usage, theme, count, _TIE_EVIDENCE, _TIE_IDEAS)
     if pins is not None:
+        core = np.where(_holds_seed(usage, theme, pins), theme, -1)
+        beside, tied = _marks(usage, core, count, _TIE_EVIDENCE, _TIE_IDEAS)
+        users = usage.ideas[:, None]
+        tied &= (beside >= _BESIDE_SEED * users) & (ideas >= _INSIDE_SEEDED * users)
+        ties[:, : group_count(pins)] = tied[:, : group_count(pins)]
         ties[pins >= 0, pins[pins >= 0]] = True
     # A theme whose ideas share no word, which only a user makes, has no better evidence to give.
     bare = ~ties.any(axis=0)
