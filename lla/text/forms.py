@@ -122,8 +122,7 @@ def split_forms(
         flat = rewrite(flat, flat.is_in(list(undotted)), lambda found: found.replace(undotted))
     piece_ids, spellings = _with_one_break(*encode(flat))
     piece_offsets = offsets_of(pieces.list.len().to_numpy())
-    hashes = hash_strings(spellings)
-    hashes[spellings.is_in([BREAK, *JOINERS]).to_numpy()] = 0
+    hashes = form_hashes(spellings)
 
     def expand(block: Chunks) -> tuple[Ints, Ints, Hashes]:
         # The block's own chunks come first: their table is small enough for the cache.
@@ -134,6 +133,13 @@ def split_forms(
 
     ids, sizes, keys = map(np.concatenate, zip(*on_all_cores(expand, blocks), strict=True))
     return Forms(ids, offsets_of(sizes), spellings, keys)
+
+
+def form_hashes(spellings: pl.Series) -> Hashes:
+    """Return what each spelling adds to a text's key. Punctuation adds nothing."""
+    hashes = hash_strings(spellings)
+    hashes[spellings.is_in([BREAK, *JOINERS]).to_numpy()] = 0
+    return hashes
 
 
 def _pieces(chunks: pl.Series, languages: tuple[str, ...]) -> pl.Series:

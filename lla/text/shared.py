@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from lla.text.forms import BREAK, JOINERS, Forms
+from lla.text.forms import BREAK, JOINERS, Forms, form_hashes
 from lla.text.hashing import hash_strings, mix
 from lla.text.lexicon import entries_of
 from lla.text.ragged import (
@@ -133,8 +133,7 @@ def without_shared(forms: Forms, shared: Shared, languages: tuple[str, ...], idl
 
 def _keeping(forms: Forms, kept: Flags) -> Forms:
     ids, offsets = forms.ids[kept], offsets_of(row_sums(kept, forms.offsets))
-    hashes = hash_strings(forms.spellings)
-    hashes[forms.spellings.is_in([BREAK, *JOINERS]).to_numpy()] = 0
+    hashes = form_hashes(forms.spellings)
     return Forms(ids, offsets, forms.spellings, row_sums(hashes.take(ids), offsets))
 
 

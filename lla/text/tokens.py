@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from lla.text.chunks import encode
-from lla.text.forms import BREAK, JOINERS, Forms, split_forms
+from lla.text.forms import BREAK, JOINERS, Forms, form_hashes, split_forms
 from lla.text.hashing import hash_strings
 from lla.text.languages import detect_languages, name_languages, row_languages
 from lla.text.lexicon import entries_of
@@ -37,8 +37,8 @@ from lla.text.words import Words
 _SAMPLE = 4000
 # These change how a text is split, so their texts are split again once they are known.
 _SPLIT_DIFFERENTLY = {"turkish", "chinese", "japanese"}
-# "I am very much against it." has this many forms.
-_STANCE_FORMS = 7
+# A bare stance or a few non-answers have no more forms: "I am very much against it."
+_SHORT_FORMS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +134,7 @@ def tokenize(
         word[word >= 0] = renumbered[word[word >= 0]]
         words, stems = Words(renumbered[words.ids], offsets, len(kept), languages), stems[kept]
     entries = entries.select("spelling", "language", "bare", "uses", word=word)
-    answers = look_up(_non_answers(reading), forms.keys) < 0
+    answers = _answers(forms, reading)
     return Tokens(ids, forms.offsets, entries, stems, words, positions, answers, reading)
 
 
@@ -221,7 +221,7 @@ def _with_stances(forms: Forms, reading: Reading) -> Forms:
     is_stance = forms.spellings.is_in(reading.stances).to_numpy()
     fillers = [BREAK, *entries_of(reading.languages, "stance_fillers")]
     is_other = ~is_stance & ~forms.spellings.is_in(fillers).to_numpy()
-    at, offsets = gather(forms.offsets, np.flatnonzero(np.diff(forms.offsets) <= _STANCE_FORMS))
+    at, offsets = gather(forms.offsets, np.flatnonzero(np.diff(forms.offsets) <= _SHORT_FORMS))
     said = is_stance[forms.ids[at]]
     bare = (row_sums(said, offsets) == 1) & (row_sums(is_other[forms.ids[at]], offsets) == 0)
     at = at[said & np.repeat(bare, np.diff(offsets))]
@@ -250,6 +250,21 @@ def _entries(forms: Forms, languages: Ints, count: int) -> tuple[Ints, pl.DataFr
         }
     )
     return ids, entries
+
+
+def _answers(forms: Forms, reading: Reading) -> Flags:
+    """Mark the texts that are neither a non-answer nor several, as "Don't know. No comment" is."""
+    idle = _non_answers(reading)
+    answers = look_up(idle, forms.keys) < 0
+    rows = np.flatnonzero(answers & (np.diff(forms.offsets) <= _SHORT_FORMS))
+    at, offsets = gather(forms.offsets, rows)
+    is_mark = forms.spellings.is_in([BREAK, "/"]).to_numpy()
+    opens = is_mark[forms.ids[at]]
+    opens[offsets[:-1]] = True
+    clauses = np.concatenate([np.flatnonzero(opens), [len(at)]])
+    keys = row_sums(form_hashes(forms.spellings)[forms.ids[at]], clauses)
+    answers[rows] = row_sums(look_up(idle, keys) < 0, np.searchsorted(clauses, offsets)) > 0
+    return answers
 
 
 def _non_answers(reading: Reading) -> Hashes:

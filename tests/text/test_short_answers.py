@@ -9,6 +9,7 @@ PLACEHOLDERS = {
     "english": [
         *("Did not answer", "<DK>", "<RF>", "Not provided", "Nothing to say", "[deleted]"),
         *("See attached file(s)", "Skipped", "Please see the attached document.", "[removed]"),
+        *("DON'T KNOW//NO", "Not sure. No comment."),
     ],
     "german": ["Nicht beantwortet", "siehe Anhang", "[gelöscht]", "Did not answer"],
     "french": ["Non renseigné", "Voir la pièce jointe", "Ne se prononce pas"],
@@ -25,7 +26,9 @@ def test_a_placeholder_is_no_answer(language):
 
 def test_a_short_answer_is_one():
     texts = ["Price", "They did not answer", "Answer the phone", "Food not provided", "[Parking]"]
-    assert tokenize([*texts, "No reply", "Deleted files", "Skipped meals"]).answers.all()
+    assert tokenize(
+        [*texts, "No reply", "Not sure, parking", "Deleted files", "Skipped meals"]
+    ).answers.all()
 
 
 def test_an_answer_that_most_rows_give_is_pointed_out(example_texts):
