@@ -24,7 +24,8 @@ def test_links_are_counted_once_a_theme(words_of):
 def test_the_towns_spam_is_a_theme_of_its_own_and_anomalous(town):
     parsed, _ = town
     grouping = fit_themes(parsed.voter_words)
-    classes = classify_themes(parsed.voter_pairs, grouping.theme, parsed.voter_words)
+    firm = np.flatnonzero(~grouping.weak)
+    classes = classify_themes(parsed.voter_pairs, grouping.theme, parsed.voter_words, sample=firm)
     spam = grouping.model.word_theme[parsed.tokens.spellings.index_of("bitcoin")]
     assert (grouping.theme == spam).sum() < 10
     assert classes.score.argmin() == spam
