@@ -100,7 +100,7 @@ class Parsed:
     def voter_weight(self) -> Floats:
         """The summed `weight` of the rows that each voter speaks for."""
         sums = np.bincount(self.speaker + 1, self.weight, len(self.voters) + 1)[1:]
-        return sums.round(9)  # The last digits depend on the order of the rows.
+        return sums.astype(float).round(9)  # The last digits depend on the order of the rows.
 
     def by_row(self, by_voter: np.ndarray, missing: int) -> np.ndarray:
         """Give each row the value of the voter that speaks for it, or ``missing`` with none."""
@@ -155,9 +155,10 @@ def parse(tokens: Tokens, texts: pl.Series | None = None, *, copies_vote: bool =
     (2, [True, True, False, True])
     """
     size = len(tokens.words.ids)
-    (clauses, _), signatures = side_by_side(
+    first, signatures = side_by_side(
         lambda: (find_clauses(tokens), tokens.words.counts), lambda: sign(tokens, texts), size
     )
+    clauses = first[0]
     leader, alike, order = find_groups(tokens, clauses, signatures, has_content(tokens))
     voters = order if copies_vote else order[leader[order] == order]
     parsed = Parsed(tokens, clauses, leader, voters, alike, texts=texts)
