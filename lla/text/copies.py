@@ -50,7 +50,7 @@ _ORDINAL_DOT = {
     *("polish", "serbian", "turkish"),
 }
 # What tokens leave out, and yet can be the whole point: signs, emoji, links and addressees.
-_SYMBOL = r"[\p{Sm}\p{Sc}\p{So}%]|\B-\d|[:;]-?[()]|://\S+|www\.\S+|@[\w.]*\w"
+_SYMBOL = r"[\p{Sm}\p{Sc}\p{So}%]|(?-u:\B)-[0-9]|[:;]-?[()]|://\S+|www\.\S+|@[\w.]*\w"
 
 _LEAST_JACCARD, _LEAST_SHARED = 0.6, 4
 # In a short text a swapped word makes another idea: "raise the tax" and "lower the tax".
@@ -100,37 +100,51 @@ def sign(tokens: Tokens, texts: pl.Series | None = None) -> Signatures:
     >>> bool(first == second != third)
     True
     """
-    spelling = tokens.entries["spelling"]
+    spelling, forms, offsets = tokens.entries["spelling"], tokens.forms, tokens.offsets
     meant = _without_slips(tokens)
-    hashes = hash_strings(meant.str.replace_all(r"'|(\p{L})[.·-]", "$1"))
-    is_number = spelling.str.contains(r"^\d+$").to_numpy()
-    kept = ~spelling.is_in([BREAK, "-", "/"]).to_numpy()[tokens.forms]
-    symbols = np.zeros(len(tokens), np.uint64)
-    if texts is not None:
-        symbols = _symbols(texts)
-        ends = r"\)" if _ORDINAL_DOT & set(tokens.reading.languages) else "[.)]"
-        items = np.flatnonzero(texts.str.contains(rf"^\s*\d+{ends}\s").fill_null(False).to_numpy())
-        starts = tokens.offsets[items[np.diff(tokens.offsets)[items] > 0]]
-        kept[starts[is_number[tokens.forms[starts]]]] = False
-    places = np.flatnonzero(kept)
-    forms, offsets = tokens.forms[places], np.searchsorted(places, tokens.offsets)
+    is_word = ~spelling.is_in([BREAK, "-", "/"]).to_numpy()
+    is_number, is_slip = spelling.str.contains(r"^\d+$").to_numpy(), (meant != spelling).to_numpy()
+    rare = np.flatnonzero((is_number | is_slip).take(forms))
+    row = np.searchsorted(offsets, rare, "right") - 1
+    slipped = np.bincount(row[is_slip[forms[rare]]], minlength=len(tokens)) > 0
+    numbers, row = rare[is_number[forms[rare]]], row[is_number[forms[rare]]]
 
-    numbers = np.flatnonzero(is_number[forms])
-    owner = np.searchsorted(offsets, numbers, "right") - 1
-    outer = run_starts(owner) | run_starts(owner[::-1])[::-1]
-    numbers, owner = numbers[outer], owner[outer]
-    at, lengths = gather(offsets, owner)
-    rest = forms[at[at != numbers[rows_of(lengths)]]]
-    unnumbered = hash_sequences(hashes[rest], lengths - np.arange(len(lengths))) + symbols[owner]
-    beside = (spelling == BREAK).to_numpy()[
-        tokens.forms.take(places[numbers] + np.array([[-1], [1]]), mode="clip")
-    ]
-    set_off = (beside[0] | (numbers == offsets[owner])) & (
-        beside[1] | (numbers + 1 == offsets[owner + 1])
-    )
-    slipped = row_sums((meant != spelling).to_numpy()[forms], offsets) > 0
-    whole = hash_sequences(hashes[forms], offsets) + symbols
-    return Signatures(whole, slipped, owner, unnumbered, set_off)
+    extra, is_item = np.zeros(len(tokens), np.uint64), np.zeros(len(numbers), bool)
+    if texts is not None:
+        extra, is_item = _symbols(texts), numbers == offsets[row]
+        ends = r"\)" if _ORDINAL_DOT & set(tokens.reading.languages) else "[.)]"
+        is_item[is_item] = texts.gather(row[is_item]).str.contains(rf"^\s*\d+{ends}\s").to_numpy()
+    if tokens.omitted is not None:
+        # The same words under opposite form letters say different things.
+        extra += tokens.omitted
+    starts = offsets[:-1].copy()
+    starts[row[is_item]] += 1
+    numbers, row = numbers[~is_item], row[~is_item]
+    outer = run_starts(row) | run_starts(row[::-1])[::-1]
+    numbers, row = numbers[outer], row[outer]
+
+    # A polynomial hash modulo 2⁶⁴, whose prefix sums give that of any span. Punctuation adds 0.
+    hashes = hash_strings(meant.str.replace_all(r"'|(\p{L})[.·-]", "$1")) * is_word
+    powers, sums = np.ones(len(forms) + 1, np.uint64), np.zeros(len(forms) + 1, np.uint64)
+    np.cumprod(np.where(is_word, _SPREAD, np.uint64(1)).take(forms), out=powers[1:])
+    np.cumsum(hashes.take(forms) * powers[:-1], out=sums[1:])
+    scale, last = _inverse(powers[starts]), sums[offsets[1:]]
+    after = (last[row] - sums[numbers + 1]) * _inverse(np.array([_SPREAD]))
+    unnumbered = mix((sums[numbers] - sums[starts[row]] + after) * scale[row]) + extra[row]
+    whole = mix((last - sums[starts]) * scale) + extra
+
+    is_break = (spelling == BREAK).to_numpy()
+    opens = (numbers == offsets[row]) | is_break[forms[numbers - 1]]
+    closes = (numbers + 1 == offsets[row + 1]) | is_break[forms.take(numbers + 1, mode="clip")]
+    return Signatures(whole, slipped, row, unnumbered, opens & closes)
+
+
+def _inverse(odd: Hashes) -> Hashes:
+    """Invert modulo 2⁶⁴ by Newton's method, which doubles the 3 correct bits at each step."""
+    inverse = odd.copy()
+    for _ in range(5):
+        inverse *= np.uint64(2) - odd * inverse
+    return inverse
 
 
 def _without_slips(tokens: Tokens) -> pl.Series:

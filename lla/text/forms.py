@@ -58,12 +58,14 @@ class Forms:
     """Text i is ``spellings[ids[offsets[i]:offsets[i + 1]]]``. The spellings are sorted.
 
     ``keys`` are fixed hashes of the texts that ignore punctuation and word order; 0 with no word.
+    ``omitted`` hashes the shared passages that were taken out of each text, if there are several.
     """
 
     ids: Ints
     offsets: Ints
     spellings: pl.Series
     keys: Hashes
+    omitted: Hashes | None = None
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -7,7 +7,7 @@ play no part in a match.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -104,7 +104,7 @@ def without_shared(forms: Forms, shared: Shared, languages: tuple[str, ...], idl
     places = np.flatnonzero(is_word[forms.ids])
     words, bounds = forms.ids[places], np.searchsorted(places, forms.offsets)
     hashes = hash_strings(spellings)
-    kept = np.ones(len(forms.ids), bool)
+    kept, omitted = np.ones(len(forms.ids), bool), np.zeros(len(forms), np.uint64)
     for passage, _ in shared:
         wanted = hash_strings(pl.Series(passage.split(" ")))
         at = np.flatnonzero((hashes == wanted[0])[words])
@@ -114,6 +114,7 @@ def without_shared(forms: Forms, shared: Shared, languages: tuple[str, ...], idl
         for step, word in enumerate(wanted[1:], 1):
             same = hashes[words[at + step]] == word
             at, row = at[same], row[same]
+        omitted[row] += hash_strings(pl.Series([passage]))
         # The punctuation after a passage goes with it.
         after = at + len(wanted)
         inside = after < bounds[row + 1]
@@ -126,9 +127,10 @@ def without_shared(forms: Forms, shared: Shared, languages: tuple[str, ...], idl
     rest = _keeping(forms, kept)
     silent = row_sums(content[rest.ids], rest.offsets) == 0
     silent &= (rest.keys == 0) | (look_up(idle, rest.keys) < 0)
-    if not silent.any():
-        return rest
-    return _keeping(forms, kept | np.repeat(silent, np.diff(forms.offsets)))
+    if silent.any():
+        rest = _keeping(forms, kept | np.repeat(silent, np.diff(forms.offsets)))
+    # A single passage is a footer, and a text says the same with and without it.
+    return replace(rest, omitted=omitted * ~silent if len(shared) > 1 else None)
 
 
 def _keeping(forms: Forms, kept: Flags) -> Forms:

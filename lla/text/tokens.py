@@ -49,7 +49,7 @@ class Tokens:
     spelling in each language: ``spelling``, ``language``, ``bare`` (without clitics), ``uses`` and
     ``word``, an index into ``stems`` or a negative role. ``words`` are the content words alone, and
     ``positions`` says where each stands in ``forms``. ``answers`` is false for a non-answer,
-    and for a text with no letter or digit.
+    and for a text with no letter or digit. ``omitted`` is as in `Forms`.
     """
 
     forms: Ints
@@ -60,6 +60,7 @@ class Tokens:
     positions: Ints
     answers: Flags
     reading: Reading
+    omitted: Hashes | None = None
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -135,7 +136,9 @@ def tokenize(
         words, stems = Words(renumbered[words.ids], offsets, len(kept), languages), stems[kept]
     entries = entries.select("spelling", "language", "bare", "uses", word=word)
     answers = _answers(forms, reading)
-    return Tokens(ids, forms.offsets, entries, stems, words, positions, answers, reading)
+    return Tokens(
+        ids, forms.offsets, entries, stems, words, positions, answers, reading, forms.omitted
+    )
 
 
 def settle_reading(texts: pl.Series, reading: Reading) -> tuple[Reading, Forms]:
@@ -232,7 +235,7 @@ def _with_stances(forms: Forms, reading: Reading) -> Forms:
     )
     ids = number.take(forms.ids)
     ids[at] = number[len(forms.spellings) :]
-    return Forms(ids, forms.offsets, spellings, forms.keys)
+    return replace(forms, ids=ids, spellings=spellings)
 
 
 def _entries(forms: Forms, languages: Ints, count: int) -> tuple[Ints, pl.DataFrame]:

@@ -111,6 +111,18 @@ def test_a_new_row_is_a_copy_by_the_rule_of_the_fit():
     assert lla.score(analysis, new)["duplicate_of"].to_list() == ["1", "1", "3", None, None, None]
 
 
+def test_the_same_remark_under_opposite_form_letters_is_no_copy(texts):
+    letters = (
+        "Dear councillors, I strongly support the bypass, as it takes lorries out of our town. ",
+        "To the planning office: I object to this road scheme, since it destroys ancient woods. ",
+    )
+    analysis = lla.analyze([letter + text for letter in letters for text in texts[:40]])
+    assert len(analysis.model.reading.shared) == 2
+    assert analysis.crowd.leader[0] != analysis.crowd.leader[40]
+    new = [letter + texts[0].upper() for letter in letters]
+    assert lla.score(analysis, new)["duplicate_of"].to_list() == ["1", "41"]
+
+
 def test_only_a_named_authors_repeats_weigh_less(tmp_path):
     answers = ["Price", "price!", "Price", "Service", "Price", "Price", "Price", "Price"]
     who = ["Ann", "ann ", "Bo", "Ann", None, None, "Anonymous", "Anonymous"]
