@@ -42,8 +42,9 @@ _LONG = 5
 
 # Shorter words lie one slip from other real words: county and country, desert and dessert.
 _SURE_SLIP = 8
-# Numbers inside a sentence ("repair block 7") are taken for serial numbers only from this many.
-_SERIAL_IN_SENTENCE = 30
+# Serial numbers are more than a scale from 0 to 10 has, and inside a sentence ("repair block 7")
+# more than a town has of most things.
+_SERIAL_SET_OFF, _SERIAL_IN_SENTENCE = 12, 30
 # Here "1. Mai" is a date, and no item of a list.
 _ORDINAL_DOT = {
     *("basque", "czech", "danish", "estonian", "finnish", "german", "hungarian", "norwegian"),
@@ -199,7 +200,7 @@ def _without_serials(signatures: Signatures) -> Hashes:
     serial = (
         pl.DataFrame(
             {"row": rows, "rest": signatures.unnumbered, "whole": said[rows]}
-            | {"least": np.where(signatures.set_off, MANY, _SERIAL_IN_SENTENCE)}
+            | {"least": np.where(signatures.set_off, _SERIAL_SET_OFF, _SERIAL_IN_SENTENCE)}
         )
         .filter(pl.col("rest").is_duplicated())
         .filter(

@@ -105,7 +105,7 @@ def test_a_new_row_has_its_own_scores_and_not_its_lookalikes_vote(town, texts):
 
 def test_a_new_row_is_a_copy_by_the_rule_of_the_fit():
     idea = "Turn the street lights off after 11 to protect the environment"
-    analysis = lla.analyze([idea, idea, *(f"Plant trees ({n})" for n in range(6))])
+    analysis = lla.analyze([idea, idea, *(f"Plant trees ({n})" for n in range(12))])
     new = [idea.upper(), idea.replace("environment", "enviroment"), "Plant trees (77)"]
     new += [idea.replace("off", "on"), idea.replace("11", "9"), f"{idea} 👎"]
     assert lla.score(analysis, new)["duplicate_of"].to_list() == ["1", "1", "3", None, None, None]

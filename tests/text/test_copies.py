@@ -127,10 +127,11 @@ def test_a_campaign_is_one_group_led_by_its_original_and_its_opposite_is_not_in_
     ("pattern", "numbers", "groups"),
     [
         ("More parking {}", range(200), 1),
-        ("More parking ({})", range(6), 1),
-        ("{}: limit the speed to 20", range(6), 1),
+        ("More parking ({})", range(12), 1),
+        ("{}: limit the speed to 20", range(12), 1),
+        ("Speed limit: {}", range(20, 130, 10), 11),
         ("Extend bus route {}", range(19), 19),
-        ("Speed limit: {}", [10, 20, 20, 30, 40, 50], 5),
+        ("Speed limit: {}", [20, *range(10, 140, 10)], 13),
     ],
 )
 def test_only_a_run_of_different_numbers_is_serial(pattern, numbers, groups):
