@@ -56,8 +56,9 @@ def _run(arguments: Sequence[str] | None) -> None:
 
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")
-    warnings.formatwarning = lambda message, *_, **__: f"lla: {message}\n"
-    getattr(commands, f"run_{options.command}")(options)
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(f"lla: {message}", file=sys.stderr)
+        getattr(commands, f"run_{options.command}")(options)
 
 
 @contextmanager
