@@ -83,11 +83,12 @@ def theme_table(
         )
         return classes, coherence(words, group, count)
 
-    described, (classes, coherent) = side_by_side(
+    described, measured = side_by_side(
         lambda: describe(parsed, placement.theme, placement.weak, people, shown_ids),
         measure,
         len(parsed.words.ids),
     )
+    classes, coherent = measured
     # A codebook's last themes may have no ideas.
     described = pl.concat([described, described.clear(count - len(described))]).with_columns(
         pl.col(pl.String).fill_null(""), pl.col(_TEXTS).fill_null([])
