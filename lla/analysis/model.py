@@ -70,7 +70,7 @@ class Crowd:
     votes: Floats
     network: Network
     features: pl.Series | None
-    authors: Ints | None = None
+    authors: Ints | None
 
     @cached_property
     def parsed(self) -> Parsed:

@@ -81,10 +81,6 @@ class Weights:
         return merit
 
 
-# What a saved analysis may hold of all this.
-RECORDS = (Features, Subjects, Terms, Weights, Wording)
-
-
 def fit_features(parsed: Parsed, traits: Floats, rows: Ints) -> Features:
     """Fit the features to some rows, in hash order. No judgement takes part."""
     # Copies count once, but a scale must reach the extremes of them all.

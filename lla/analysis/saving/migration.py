@@ -1,0 +1,151 @@
+"""Format 1's plain data → format 2's. Both are fixed, so this file knows none of our classes.
+
+Format 1's manifest is a tree. A node is a JSON scalar, or an object whose one key says what it
+holds: a member's name, other nodes, or a record with the class and field names of lla 0.1.0.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+# Format 2's members that format 1 holds as they are, each with its path in the tree.
+_MOVED = {
+    "tables/ideas.parquet": "ideas",
+    "tables/themes.parquet": "themes",
+    "tables/changes.parquet": "changes",
+    "tables/population.parquet": "population",
+    "vocabulary/spellings.parquet": "model.reading.known",
+    "rows/merit.npy": "merit",
+    "rows/copy_group.npy": "crowd.leader",
+    # Its copy groups also hold the texts that are only much alike.
+    "rows/campaign.npy": "crowd.leader",
+    "distinct/row.npy": "crowd.voters",
+    "distinct/sample_weight.npy": "crowd.votes",
+    "distinct/theme.npy": "placement.theme",
+    "distinct/weakly_placed.npy": "placement.weak",
+    "distinct/moved.npy": "placement.moved",
+    "network/source.npy": "crowd.network.first",
+    "network/target.npy": "crowd.network.second",
+    "network/count.npy": "crowd.network.ideas",
+    "network/weight.npy": "crowd.network.weight",
+    "themes/number.npy": "placement.numbers",
+    "themes/word_term.npy": "model.themes.column",
+    "themes/term_weight.npy": "model.themes.focus",
+    "themes/log_likelihood.npy": "model.themes.weights",
+    "themes/log_prior.npy": "model.themes.bias",
+    "themes/markers.npy": "model.themes.marks",
+    "themes/word_theme.npy": "model.themes.word_theme",
+    "themes/catalog.parquet": "model.catalog",
+    "themes/pair_keys.npy": "model.pair_keys",
+    "themes/pair_theme.npy": "model.pair_theme",
+    "game/document_frequency.npy": "model.game.word_ideas",
+    "game/word_weight.npy": "model.game.word_weight",
+    "game/word_support.npy": "model.game.word_support",
+    "game/word_frequent.npy": "model.game.word_frequent",
+    "game/word_authority.npy": "model.game.word_authority",
+    "game/word_expertise.npy": "model.game.word_expertise",
+    "game/keyword_list_limits.npy": "model.game.list_limits",
+    "game/novelty_histograms.npy": "model.game.novelty_histograms",
+    "ranker/sparse_coefficients.npy": "model.weights.sparse",
+    "ranker/dense_coefficients.npy": "model.weights.dense",
+    "ranker/word_ngram_hashes.npy": "model.weights.features.wording.phrases.keys",
+    "ranker/word_ngram_idf.npy": "model.weights.features.wording.phrases.idf",
+    "ranker/character_ngram_hashes.npy": "model.weights.features.wording.runs.keys",
+    "ranker/character_ngram_idf.npy": "model.weights.features.wording.runs.idf",
+    "ranker/latent_words.npy": "model.weights.features.subjects.words",
+    "ranker/latent_idf.npy": "model.weights.features.subjects.idf",
+    "ranker/latent_vectors.npy": "model.weights.features.subjects.vectors",
+    "ranker/latent_mean.npy": "model.weights.features.subjects.centre",
+    "ranker/landmarks.npy": "model.weights.features.subjects.landmarks",
+    "learning/validation.parquet": "learning.validation",
+    "learning/words.parquet": "learning.words",
+    "learning/judges.parquet": "learning.judges",
+    "learning/disagreements.parquet": "learning.disagreements",
+    "learning/suggestions.parquet": "learning.suggestions",
+    "learning/judgement.npy": "learning.judgement",
+    "learning/out_of_fold.npy": "learning.blind_merit",
+}
+_SAME_OPTIONS = (
+    *("method", "themes", "seed", "text", "id", "date", "date_order", "author", "within"),
+    *("attributes", "passages", "columns"),
+)
+
+
+def from_format_1(manifest: dict[str, Any], read: Callable[[str], Any]) -> dict[str, Any]:
+    """Return format 2's members. ``read`` gives the table or array in a member of the old file."""
+    old, derived = _plain(manifest["analysis"], read), _plain(manifest["derived"], read)
+    options, model, crowd, placement = (old[k] for k in ("options", "model", "crowd", "placement"))
+    reading, game, features = model["reading"], model["game"], crowd["features"]
+    members = {name: _at(old, path) for name, path in _MOVED.items()} | {
+        "tables/pairs.parquet": derived["pairs"],
+        "tables/subthemes.parquet": derived.get("subthemes"),
+        "tables/memberships.parquet": derived.get("memberships"),
+        "notes.json": {"fit": old["remarks"], "all": derived["notes"]},
+        "quality.json": derived["quality"],
+        "options.json": {name: options[name] for name in _SAME_OPTIONS}
+        | {
+            "codebook": {},
+            "sources": options["paths"],
+            "language_detected": options["language_guessed"],
+        },
+        "edits.json": {"steering_steps": options["edits"], "absent_withdrawals": []},
+        "vocabulary.json": {
+            "languages": reading["languages"],
+            "detected_languages": [],
+            "stop_words": reading["stop_words"],
+            "synonyms": reading["synonyms"],
+            "acronyms": [],
+            "stance_words": [],
+            "boilerplate": [],
+            "custom_tokenizer": "tokenizer" in manifest["plug_ins"],
+            "custom_stemmer": "stemmer" in manifest["plug_ins"],
+            "library_versions": {},
+        },
+        "vocabulary/stems.parquet": reading["stems"].to_frame("stem"),
+        "rows/blank.npy": crowd["texts"].to_numpy(),
+        "rows/attributes.parquet": None if features is None else features.to_frame("values"),
+        "network.json": {"words": crowd["network"]["size"]},
+        "theme_names.json": {"labels": placement["names"], "next_number": placement["next_number"]},
+        "themes.json": {
+            "assign_by_pairs": model["themes"]["by_pairs"],
+            "assign_unmarked": model["themes"]["guesses"],
+        },
+        "game.json": {
+            "paper": game["paper"],
+            "mean_square_weight": game["mean_square"],
+            "median_distinct_words": game["usual_size"],
+            "unshared_word_share": game["usual_unshared"],
+            "total_expertise": game["total_expertise"],
+        },
+    }
+    if weights := model["weights"]:
+        maps = [scale.tolist() for scale in weights["features"]["scales"]]
+        members["ranker.json"] = {"offset": weights["offset"], "quantile_maps": maps}
+    if learning := old["learning"]:
+        members["learning.json"] = {"trust": learning["trust"], "notes": learning["remarks"]}
+    return {name: value for name, value in members.items() if value is not None}
+
+
+def _plain(node: Any, read: Callable[[str], Any]) -> Any:
+    """Return a node as dicts, lists, tables and arrays."""
+    if not isinstance(node, dict):
+        return node
+    ((kind, content),) = node.items()
+    match kind:
+        case "table" | "array":
+            return read(content)
+        case "series":
+            return _plain(content, read).to_series()
+        case "record":
+            return _plain(content[1], read)
+        case "dict":
+            return {key: _plain(value, read) for key, value in content.items()}
+        case "tuple" | "list":
+            return [_plain(item, read) for item in content]
+    raise ValueError(f"unknown entry {kind!r}")
+
+
+def _at(tree: Any, path: str) -> Any:
+    """Return the value at a dotted path, or None if a part on the way is None."""
+    for key in path.split("."):
+        tree = None if tree is None else tree[key]
+    return tree
