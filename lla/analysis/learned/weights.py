@@ -7,7 +7,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from lla.analysis.learned.subjects import Subjects, fit_subjects
-from lla.analysis.learned.terms import Terms, Wording, fit_wording
+from lla.analysis.learned.terms import Wording, fit_wording
 from lla.text import Parsed
 from lla.text.cores import on_all_cores
 from lla.text.forms import BREAK
