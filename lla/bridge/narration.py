@@ -53,11 +53,13 @@ def _links(result: "CrossImpact") -> list[str]:
         "This shows what people write about together, not what causes what."
     ]
     for link in links.head(_HEADLINES).iter_rows(named=True):
-        also = "are also on" if result.mentions is None else "also touch on"
+        also, peers = "are also on", "all ideas"
+        if result.mentions is not None:
+            also, peers = "also touch on", "all ideas outside that theme"
         line = (
             f"Of {counted(link['given_ideas'], 'idea')} on {quoted(link['given'])}, "
-            f"{link['both']:,} {also} {quoted(link['event'])}: {link['probability']:.0%}, or "
-            f"{link['lift']:.1f} times its usual share."
+            f"{link['both']:,} {also} {quoted(link['event'])}: {link['probability']:.0%}, "
+            f"against {link['probability'] / link['lift']:.1%} of {peers}."
         )
         if result.estimated:
             line += f" Allowing for misplaced ideas, the estimate is {link['estimate']:.0%}."
@@ -65,8 +67,9 @@ def _links(result: "CrossImpact") -> list[str]:
     strong = impacts.filter("strong")
     if doubtful := len(strong.remove(RAISED)):
         lines.append(
-            f"Size or chance can explain {doubtful} of the {counted(len(strong), 'case')} in which "
-            f"over {result.threshold:.0%} of one event's ideas are also on another."
+            f"In {counted(len(strong), 'case')}, over {result.threshold:.0%} of one event's ideas "
+            f"are also on another. Size or chance can explain {doubtful:,} of them, which thus "
+            "show no link."
         )
     return lines
 

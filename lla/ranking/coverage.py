@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse import csr_array
 
-from lla.text.ragged import Ints
+from lla.text.ragged import Flags, Ints
 from lla.text.vectors import Floats, unit_rows
 
 # This many neighbours tell how typical an idea is, and the nearer half what it is about.
@@ -48,18 +48,31 @@ def neighbourhoods(vectors: csr_array, alike: Ints) -> tuple[csr_array, Floats]:
 
 
 def spread_out(
-    blends: csr_array, density: Floats, standing: Floats, themes: Ints, listed: Ints
+    blends: csr_array,
+    density: Floats,
+    standing: Floats,
+    themes: Ints,
+    leads: Flags,
+    people: Floats,
+    listed: Ints,
 ) -> Iterator[int]:
     """Yield every row, in the order of gain = density·standing²·Π(1 − likeness to a pick)¹⁴.
 
-    No theme gets a second pick before each has one. ``listed`` counts each theme's entries on the
-    whole list, which other rounds add to, and a theme's gains are divided by one more than that.
+    First each theme gets one pick, in the order of its ``people``, and a row in ``leads`` goes
+    before its others. ``listed`` counts each theme's entries on the whole list, which other rounds
+    add to. Themes with fewer go first, and a theme's gains are divided by one more than that.
     """
     gain = np.log((density + _LEAST_DENSITY) * standing**2)
     transposed, waiting = blends.T.tocsr(), themes >= 0
     for _ in range(len(gain)):
         open_gain = gain - np.log1p(listed[themes])
-        pick = int((np.where(waiting, open_gain, -np.inf) if waiting.any() else open_gain).argmax())
+        if waiting.any():
+            rows = np.flatnonzero(waiting)
+            for key in (-listed[themes], people[themes], leads):
+                rows = rows[key[rows] == key[rows].max()]
+            pick = int(rows[open_gain[rows].argmax()])
+        else:
+            pick = int(open_gain.argmax())
         yield pick
         likeness = (blends[[pick]] @ transposed).toarray()[0]
         gain += _REPULSION * np.log(np.maximum(1 - likeness, 1e-9))

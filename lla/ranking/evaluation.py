@@ -72,6 +72,8 @@ class Evaluation(Result):
             return f"{beats}, but it does not beat chance."
         if self._strength < _SLIGHT:
             return f"{beats}, but is too close to chance to choose ideas by."
+        if rank["top_tenth"] < self._row("word_count")["top_tenth"]:
+            return f"{beats} over the whole list, but not in the top tenth."
         return f"{beats}: it does better than reading the longest first."
 
     def beside(self, analysis: Analysis) -> "Evaluation":

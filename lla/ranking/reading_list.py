@@ -13,14 +13,16 @@ from lla.graph.grouping import ranks_within
 from lla.io.messages import counted, quoted
 from lla.ranking.candidates import Candidates, candidates_of, describe
 from lla.ranking.coverage import neighbourhoods, spread_out
-from lla.text.copies import MANY
-from lla.text.ragged import Ints, best_in_group, distinct
+from lla.text.copies import MANY, are_near
+from lla.text.ragged import Flags, Ints, best_in_group, distinct
 from lla.text.vectors import word_vectors
 
 # Neighbours are sought among this many ideas, so that time does not grow with the corpus.
 _POOL = 4000
 _NAMED_WORDS = 3
 _COMMON = 4
+# No other idea can introduce a theme in which this share of the rows are one text.
+_LEADING_SHARE = 1 / 3
 # More themes than this that a list leaves out would fill a screen.
 _NAMED_THEMES = 60
 
@@ -38,22 +40,29 @@ def shortlist(analysis: Analysis, size: int) -> pl.DataFrame:
     """
     ideas = candidates_of(check_analysis(analysis))
     turns = share_out(np.bincount(ideas.rounds), min(check_count(size, "size"), len(ideas)))
-    pool = _pool(ideas)
-    blends, density = neighbourhoods(_vectors(analysis, ideas.rows[pool]), ideas.alike[pool])
     copies = analysis.ideas["copies"].gather(ideas.rows).to_numpy()
-    listed = np.zeros(len(analysis.themes) + 1, int)
+    parsed, count = analysis.crowd.parsed, len(analysis.themes) + 1
+    people = np.bincount(analysis.theme_index + 1, parsed.weight, count)[1:].round(6)
+    sizes = np.bincount(analysis.theme_index + 1, minlength=count)[ideas.themes + 1]
+    leads = (copies >= MANY) & (copies >= _LEADING_SHARE * sizes) & (ideas.themes >= 0)
+    pool = _pool(ideas, leads)
+    blends, density = neighbourhoods(_vectors(analysis, ideas.rows[pool]), ideas.alike[pool])
+    listed = np.zeros(count, int)
 
     def round_order(number: int) -> Iterator[int]:
         own = np.flatnonzero(ideas.rounds[pool] == number)
         members = pool[own]
         standing, themes = ideas.standing[members], ideas.themes[members]
-        for pick in spread_out(blends[own], density[own], standing, themes, listed):
+        for pick in spread_out(
+            blends[own], density[own], standing, themes, leads[members], people, listed
+        ):
             yield members[pick]
         rest = np.setdiff1d(np.flatnonzero(ideas.rounds == number), members)
         yield from rest[np.argsort(-ideas.standing[rest], kind="stable")]
 
     orders = {
-        number: _with_rivals(round_order(number), ideas, copies) for number in np.unique(turns)
+        number: _with_rivals(round_order(number), ideas, copies, parsed.words.counts)
+        for number in np.unique(turns)
     }
     picks = []
     for number in turns:
@@ -95,35 +104,45 @@ def share_out(sizes: Ints, seats: int) -> Ints:
     return owner[np.lexsort((-sizes[owner], held / sizes[owner]))[:seats]]
 
 
-def _with_rivals(order: Iterator[int], ideas: Candidates, copies: Ints) -> Iterator[int]:
-    """Follow a pick with the wording of it that most others sent, if many did.
+def _with_rivals(
+    order: Iterator[int], ideas: Candidates, copies: Ints, counts: csr_array
+) -> Iterator[int]:
+    """Pair a pick with the wording of it, or its denial, that most others sent, if many did.
 
     Words cannot tell "I support" from "I oppose" the same thing, and one alone would mislead.
+    The one that more people sent comes first, as the list may end between them.
     """
     sent = np.flatnonzero(copies >= MANY)
     sent = sent[np.argsort(-copies[sent], kind="stable")]
+    held = counts[ideas.rows[sent]].sign()
     seen, groups = set(), set()
     for pick in order:
         if pick in seen:
             continue
-        yield pick
-        seen.add(pick)
-        if (group := ideas.alike[pick]) not in groups:
-            groups.add(group)
-            for rival in sent[(ideas.alike[sent] == group) & (sent != pick)][:1]:
-                yield rival
-                seen.add(rival)
+        entries = [pick]
+        if len(sent) and ideas.alike[pick] not in groups:
+            near = ideas.alike[sent] == ideas.alike[pick]
+            if copies[pick] >= MANY:
+                own = counts[[ideas.rows[pick]]].sign()
+                shared = (held @ own.T).toarray()[:, 0]
+                near |= are_near(shared, np.diff(held.indptr), np.diff(own.indptr))
+            rivals = sent[near & (sent != pick) & (ideas.rounds[sent] == ideas.rounds[pick])]
+            entries += [rival for rival in rivals[:1] if rival not in seen]
+        seen.update(entries)
+        groups.update(ideas.alike[entries])
+        yield from sorted(entries, key=lambda entry: -copies[entry])
 
 
-def _pool(ideas: Candidates) -> Ints:
+def _pool(ideas: Candidates, leads: Flags) -> Ints:
     """Return the same top share of each theme in each round, with the best of every one of both.
 
-    Of a text's many wordings only the best is among them.
+    Of a text's many wordings only the best is among them, and any of the ``leads``.
     """
     themes = ideas.themes + 1
     cell = distinct(ideas.rounds.astype(np.int64) * (themes.max() + 1) + themes)[1]
     depth = (ranks_within(cell, ideas.standing) + 0.5) / np.bincount(cell)[cell]
     depth[ideas.follows] = np.inf
+    depth[leads] = 0
     for group in (themes, ideas.rounds):
         depth[best_in_group(group, ideas.standing - ideas.follows)] = 0
     return np.sort(np.argsort(depth, kind="stable")[: min(_POOL, np.isfinite(depth).sum())])

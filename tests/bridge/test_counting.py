@@ -181,3 +181,9 @@ def test_a_reference_may_be_a_matrix_or_a_result(tmp_path):
 def test_errors_name_their_cause(call, message):
     with pytest.raises(LlaError, match=message):
         call(count_impacts(ideas(4, 4, 2)))
+
+
+def test_a_link_is_set_against_a_share_that_can_be_counted():
+    result = count_impacts([["A", "B"]] * 15 + [["A"]] * 5 + [["B"]] * 15 + [[]] * 165)
+    line = "Of 20 ideas on 'A', 15 are also on 'B': 75%, against 15.0% of all ideas."
+    assert line in result.summary()

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -121,3 +123,11 @@ def test_ticks_booleans_and_pandas_mean_the_same(pile, made_up):
 def test_bad_input_is_named(pile, outcome, columns, message):
     with pytest.raises(lla.LlaError, match=message):
         lla.evaluate(pile, outcome, columns=columns)
+
+
+def test_the_verdict_owns_up_to_a_worse_top_tenth(town):
+    result = lla.evaluate(town, -town.ideas["rank"])
+    assert result.verdict.endswith("it does better than reading the longest first.")
+    tenth = pl.when(pl.col("metric") == "rank").then(0.15).otherwise(0.18)
+    result = replace(result, metrics=result.metrics.with_columns(top_tenth=tenth))
+    assert result.verdict.endswith("over the whole list, but not in the top tenth.")

@@ -86,6 +86,7 @@ def _matrix(result: "CrossImpact", events: pl.DataFrame, present: int, across: s
     )
     if result.mentions is not None:
         note += " Each idea is in one row’s theme, and may touch on several columns’."
+        note += " A column’s usual share is that among the ideas outside its theme."
     if present > len(events):
         note += f" These are the {len(events)} largest events."
     # Most pairs of events surely avoid each other, and marking those would hide the links.
