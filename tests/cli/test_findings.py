@@ -221,11 +221,11 @@ def test_events_count_the_assigned_ideas_even_where_the_tables_estimate(run):
     assert run.stated("Cross impact", r"(\d+) of (\d+) ideas belong") == [
         (str(len(set().union(*members.values()))), str(len(run.ideas)))
     ]
-    link = rf"Of (\d+) ideas on {LABEL}, (\d+) are also on {LABEL}: {SHARE}, or ([\d.]+) times"
-    for size, given, both, event, stated, lift in run.stated("Cross impact", link):
+    link = rf"Of (\d+) ideas on {LABEL}, (\d+) are also on {LABEL}: {SHARE}, against {SHARE}"
+    for size, given, both, event, stated, usual in run.stated("Cross impact", link):
         assert (int(size), int(both)) == (len(members[given]), len(members[given] & members[event]))
         assert stated == f"{int(both) / int(size):.0%}"
-        assert lift == f"{int(both) / int(size) / (len(members[event]) / len(run.ideas)):.1f}"
+        assert usual == f"{len(members[event]) / len(run.ideas):.1%}"
 
 
 def test_a_theme_has_one_size_as_an_event(other):
@@ -233,11 +233,11 @@ def test_a_theme_has_one_size_as_an_event(other):
     assert {row["event"]: int(row["ideas"]) for row in other.rows("events")} == sizes
     members, mentions = other.members("assignments"), other.members("mentions")
     assert {event: len(ids) for event, ids in members.items()} == sizes
-    link = rf"Of (\d+) ideas on {LABEL}, (\d+) also touch on {LABEL}: {SHARE}, or ([\d.]+) times"
-    for size, given, both, event, _, lift in other.stated("Cross impact", link):
+    link = rf"Of (\d+) ideas on {LABEL}, (\d+) also touch on {LABEL}: {SHARE}, against {SHARE}"
+    for size, given, both, event, _, stated in other.stated("Cross impact", link):
         assert (int(size), int(both)) == (sizes[given], len(members[given] & mentions[event]))
         usual = len(mentions[event]) / (sizes.total() - sizes[event])
-        assert lift == f"{int(both) / int(size) / usual:.1f}"
+        assert stated == f"{usual:.1%}"
 
 
 def test_a_cell_between_themes_returns_the_ideas_that_it_counts(town):
