@@ -15,9 +15,18 @@ from lla.io.cells import as_text, text_series
 from lla.io.conditions import apply_where
 from lla.io.files import read_file
 from lla.io.frames import to_list
-from lla.io.ids import among, as_typed, check_row_numbers, key_column, match_ids, unknown_ids
+from lla.io.ids import (
+    among,
+    as_typed,
+    check_row_numbers,
+    key_column,
+    match_ids,
+    referring_columns,
+    unknown_ids,
+)
 from lla.io.messages import about, counted, listed, quoted
-from lla.io.names import name_words
+from lla.io.names import match_column, name_words
+from lla.io.roles import IDS, PERSONS, Role, role_of
 from lla.io.sources import TABLE_NAME, read_table
 from lla.io.table import Table
 
@@ -28,6 +37,9 @@ TEST = "test or spam"
 FILTERED = "filtered out"
 # What the reader calls the columns of a file that has no header.
 _OUR_NAME = re.compile(r"text|column_\d+")
+# A column that answers, row by row, whether the idea is to go.
+_DECISION = re.compile(r"(?i)withdr|exclu|remov|delet|hide|keep|publish|consent|retir|zurück|lösch")
+_NO = r"(?i)^(no?|false|0|nein|non|nee|nej)$"
 
 # A platform's column, the cells that mark a row as no idea, and the reason. A "status" or "state"
 # of "rejected" is not here: it says that an idea was not adopted, which is an outcome to study.
@@ -133,7 +145,7 @@ def _read_ids(given: Any, ideas: Table, known: pl.Series, id_column: str | None)
     files = [entry for entry in strangers if _names_a_file(entry, known)]
     parts = [_split(entries.filter(~entries.is_in(files)), known)]
     for path in (*(item for item in items if isinstance(item, os.PathLike)), *files):
-        parts.append(_ids_in_file(Path(path), known, id_column).alias("id"))
+        parts.append(_ids_in_file(Path(path), ideas.frame, known, id_column).alias("id"))
         ideas.paths += (Path(path),)
     return pl.concat(parts).drop_nulls().unique(maintain_order=True)
 
@@ -152,7 +164,7 @@ def _names_a_file(entry: str, known: pl.Series) -> bool:
     return bool(looks_so) or os.path.isfile(entry)  # noqa: PTH113 (any text is safe here)
 
 
-def _ids_in_file(path: Path, known: pl.Series, ours: str | None) -> pl.Series:
+def _ids_in_file(path: Path, ideas: pl.DataFrame, known: pl.Series, ours: str | None) -> pl.Series:
     """Read a table with an id column, or a bare list: one id a line, or one line of ids."""
     with about(str(path)):
         if not read_file(path).removeprefix(codecs.BOM_UTF8).strip():
@@ -160,6 +172,8 @@ def _ids_in_file(path: Path, known: pl.Series, ours: str | None) -> pl.Series:
     frame = read_table(path)
     with about(str(path)):
         if name := key_column(frame, ours):
+            _check_heading(name, ideas, ours)
+            _check_other_columns(frame, name, ideas, known)
             return match_ids(frame[name], known)
         lines = [
             [cell for cell in row if cell] for row in frame.select(map(as_typed, frame)).rows()
@@ -174,9 +188,43 @@ def _ids_in_file(path: Path, known: pl.Series, ours: str | None) -> pl.Series:
             and known.str.contains(r"\d").all()
             and not re.search(r"\d", str(lines[0]))
         ):
-            del lines[0]
+            for heading in lines.pop(0):
+                _check_heading(heading, ideas, ours)
         if len(lines) > 1 and min(map(len, lines)) > 1:
             raise LlaError(
                 "No column is named for the ids. Give theirs the name 'id', or list one id a line."
             )
         return text_series("id", [id for line in lines for id in line])
+
+
+def _check_heading(name: str, ideas: pl.DataFrame, ours: str | None) -> None:
+    """Refuse a list whose heading says that it holds something else than the ideas' ids."""
+    same, words = match_column(ideas.columns, name), name_words(name)
+    if same is not None and words != ["id"]:
+        # Without an id column, `check_row_numbers` compares the values themselves.
+        is_other = same != ours and (ours is not None or role_of(name) is Role.DETAIL)
+    elif words in (["row"], ["row", "number"], ["line"]):
+        is_other = ours is not None
+    else:
+        is_other = bool(words) and words[-1] in IDS and not set(words).isdisjoint(PERSONS)
+    if is_other:
+        raise LlaError(
+            f"The list is headed {quoted(name)}, but the ideas' ids are "
+            f"{f'in column {quoted(ours)}' if ours else 'the row numbers'}. "
+            "List those under the heading 'id', or choose other ids with --id / id=."
+        )
+
+
+def _check_other_columns(
+    table: pl.DataFrame, key: str, ideas: pl.DataFrame, known: pl.Series
+) -> None:
+    """Refuse a table in which a column of its own may say which ideas are meant."""
+    own = table.select(n for n in table.columns if n == key or not match_column(ideas.columns, n))
+    if rivals := referring_columns(own, key, known):
+        raise LlaError(f"The columns {listed([key, *rivals])} could each hold the ids. Keep one.")
+    for column in own.drop(key):
+        if _DECISION.search(column.name) and as_typed(column).str.contains(_NO).any():
+            raise LlaError(
+                f"Column {quoted(column.name)} says no for some rows, but every listed idea would "
+                "be taken. Keep only the rows that you mean, and delete that column."
+            )

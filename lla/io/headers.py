@@ -100,6 +100,24 @@ def is_header(row: Row, below: Sequence[Row], recurs: bool, expected: Sequence[s
     return not any(_is_like(cell, others) for cell, others in columns)
 
 
+def is_like_rows(row: Row, below: Sequence[Row]) -> bool:
+    """Tell whether nothing sets a first row apart: unknown single words, above more of the kind.
+
+    >>> [is_like_rows(row, [["Buses", "South"]]) for row in (["Trees", "North"], ["Idea", "Ward"])]
+    [True, False]
+    """
+    if not below or known_names(row):
+        return False
+    for cell, *others in zip(row, *below, strict=True):
+        if not (cell and cell.isalpha()):
+            return False
+        same = [o for o in filled(others) if o.isalpha() and o.istitle() == cell.istitle()]
+        # In a script without spaces a whole sentence is one word, but a far longer one.
+        if 2 * sum(len(other) <= 3 * len(cell) for other in same) < len(others):
+            return False
+    return True
+
+
 def _heads(cell: str, others: list[str]) -> bool:
     """Tell whether a cell stands above numbers, dates or codes, or prompts the cells below it."""
     if all(_VALUE.fullmatch(other) or _CODE.fullmatch(other) for other in others):

@@ -25,6 +25,7 @@ _SERIALS = set(
     name_words("number no nr num numero nummer n° № ref reference номер 番号 编号 번호 رقم")
 )
 _CONTACT = r"^[^\s@]+@[^\s@]+\.\w+$|^\+\d[\d ().-]{7,}$"
+_NAME = r"^\p{Lu}\p{Ll}[\p{L}'’.-]*,?( [\p{L}'’.-]+){0,2} \p{Lu}[\p{L}'’-]*\p{Ll}$"
 # Fewer digits than this make no phone number.
 _PHONE_DIGITS = 7
 # A column with fewer distinct values than this share of its cells refers to some other table.
@@ -154,6 +155,33 @@ def key_column(frame: pl.DataFrame, ours: str | None) -> str | None:
     return next(iter(names), None)
 
 
+def referring_columns(table: pl.DataFrame, key: str, ids: pl.Series) -> list[str]:
+    """Return the columns besides `key` that name our ideas, as `idea_id` does beside a mark's `id`.
+
+    >>> marks = pl.DataFrame({"id": [1, 2], "proposal": [2, 3], "mark": [3, 1]})
+    >>> referring_columns(marks, "id", pl.Series(["1", "2", "3"]))
+    ['proposal']
+    """
+    named = [n for n in table.columns if _rank(n) == 1 or role_of(n) is Role.IDEA]
+    own = match_ids(table[key], ids)
+    others = {name: match_ids(table[name], ids) for name in named}
+    return [
+        name
+        for name, cells in others.items()
+        if 2 * among(cells, ids).sum() > len(cells) and not cells.equals(own)
+    ]
+
+
+def is_key_name(name: str) -> bool:
+    """Tell whether a name is that of some kind of id or serial number."""
+    return not set(name_words(name)[-1:]).isdisjoint(_IDS) or _is_serial(name)
+
+
+def numbers_people(name: str) -> bool:
+    """Tell whether a survey's ids, which serve to name its rows, are those of its respondents."""
+    return "respondent" in name_words(name)
+
+
 def choose_ids(
     frame: pl.DataFrame, wanted: str | None, notes: list[str], author: str | None = None
 ) -> tuple[str | None, pl.Series]:
@@ -260,6 +288,8 @@ def _are_serials(ids: pl.Series) -> bool:
 
 
 def _are_contacts(ids: pl.Series) -> bool:
+    if 2 * ids.filter(ids.str.contains(" ", literal=True)).str.contains(_NAME).sum() > len(ids):
+        return True
     # Few ids have either sign, which spares most columns the pattern.
     signed = ids.filter(ids.str.contains("@", literal=True) | ids.str.starts_with("+"))
     return 2 * signed.str.contains(_CONTACT).sum() > len(ids)

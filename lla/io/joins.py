@@ -14,15 +14,16 @@ from lla.io.ids import (
     as_typed,
     check_row_numbers,
     check_texts,
+    is_key_name,
     key_column,
     match_ids,
+    referring_columns,
     repeated,
     skeletons,
     unknown_ids,
 )
 from lla.io.messages import about, counted, listed, quoted
 from lla.io.names import find_column, match_column, name_words, unique_names
-from lla.io.roles import IDS
 from lla.io.sources import read_tables, stack
 from lla.io.table import Hints, Table
 
@@ -50,6 +51,8 @@ def join_tables(
         with about(label):
             side = stack(tables)
             left, right = _keys(ideas.frame.columns, side, id_column, on)
+            if on is None and not left:
+                _check_key(ideas.frame.columns, side, right, ids)
             keys = as_ids(ideas.frame[left]) if left and left != id_column else ids
             side = side.with_columns(match_ids(side[right], keys))
             if guessed_numbers and not left:
@@ -75,13 +78,23 @@ def _keys(
     if on and not left:
         right = find_column(side.columns, on)
     right = right or key_column(side, id_column)
+    # Every table that we write calls the ids "id". Any other name means our column of that name.
+    if right and not left and name_words(right) != ["id"]:
+        left = same if (same := match_column(ours, right)) != id_column else None
     if right is None:
         shared = [name for name in side.columns if match_column(ours, name)]
-        keys = [name for name in shared if set(name_words(name)[-1:]) & set(IDS)]
+        keys = [name for name in shared if is_key_name(name)]
         choices = (column_choice(side[name]) for name in shared or side.columns)
         right = take_or_ask(keys, lambda: ask("No column is plainly the key.", "on", choices))
         left = left or match_column(ours, right)
     return left, right
+
+
+def _check_key(ours: list[str], side: pl.DataFrame, key: str, ids: pl.Series) -> None:
+    """Ask, if the key may number the table's own rows while another column names the ideas."""
+    if rivals := [n for n in referring_columns(side, key, ids) if not match_column(ours, n)]:
+        choices = [column_choice(side[name]) for name in (*rivals, key)]
+        raise ask("Several columns could name the ideas.", "on", choices)
 
 
 def _check_rows(ideas: pl.DataFrame, ids: pl.Series, side: pl.DataFrame, key: str) -> None:

@@ -15,6 +15,7 @@ from lla.io.headers import (
     find_start,
     holds_values,
     is_header,
+    is_like_rows,
     is_lone_header,
 )
 from lla.io.messages import counted, quoted
@@ -79,6 +80,9 @@ def _take_header(table: Table, expected: Sequence[str]) -> None:
         recurs = any(column.slice(1).eq(column[0]).any() for column in grid if column[0])
         named = is_header(top, grid.slice(1, TOP_ROWS).rows(), recurs, expected)
         fallback = unique_names([None] * grid.width)
+        if named and is_like_rows(top, grid.slice(1, TOP_ROWS).rows()):
+            named = set(fallback).isdisjoint(expected)
+            table.header_in_doubt = named
     table.frame = grid.slice(int(named))
     table.frame.columns = unique_names(top) if named else fallback
     if not named:

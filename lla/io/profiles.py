@@ -38,6 +38,12 @@ _NOT_WORDS = "|".join(
     ]
 )
 _NAME = r"\p{Lu}[\p{L}'’.-]*(,? (\p{Lu}[\p{L}'’.-]*|de|del|van|von|la)\b\.?){1,3}"
+# Short answers vary in length, so a column of exactly two words in lower case may be names.
+_LOWER_NAME = r"\p{Ll}[\p{Ll}'’-]+ \p{Ll}[\p{Ll}'’-]+"
+_SELF_DESCRIPTION = (
+    r"(?i)^(i am an?|i['’]m an?|i work|i live|i have lived|ich bin|ich wohne|soy|sou|sóc|je suis"
+    r"|j['’]habite|ik ben|retired|(mother|father|mum|mom|dad|parent) of)\b"
+)
 _EMAIL_OR_PHONE = r"\S@\S+\.\S|\+?\d([ ()-]{0,2}\d){8}"
 # Hiragana plays the part of lower case: it spells the grammar, and not the names.
 _PROSE_WORD = r"(^|\s)\p{Ll}[\p{L}\p{M}'’-]*|\p{Hiragana}"
@@ -101,7 +107,7 @@ def profile(series: pl.Series) -> Profile | None:
     words, capitals, names, contacts, cites = sample.select(
         words=start.str.count_matches(WORD).mean(),
         capitals=start.str.contains(r"^\p{Lu}").mean(),
-        names=start.str.contains(f"^{_NAME}$").mean(),
+        names=start.str.contains(f"^({_NAME}|{_LOWER_NAME})$").mean(),
         contacts=_is_contact(start).mean(),
         cites=start.str.contains(_EMAIL_OR_PHONE).mean(),
     ).row(0)
@@ -119,6 +125,12 @@ def profile(series: pl.Series) -> Profile | None:
         or _is_template(sample.select(start).to_series()),
         cites_contacts=cites > 0.5,
     )
+
+
+def describes_writers(cells: pl.Series) -> bool:
+    """Tell whether many cells start as a biography does. Some comments do too."""
+    marked = as_text(cells).unique().str.contains(_SELF_DESCRIPTION)
+    return marked.sum() > TEMPLATE_SHARE * marked.count()
 
 
 def labels_comments(titles: pl.Series) -> bool:

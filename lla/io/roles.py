@@ -39,8 +39,14 @@ IDS = _words("id uuid guid identifier identificador identifiant tid")
 NUMBERS = _words("number no nr num numero ref reference key code")
 PEOPLE = _words("""
     name names firstname lastname surname fullname username nickname nombre nom nome vorname
-    nachname имя 氏名 名前 姓名 author autor auteur user submitter owner creator by voter session
+    nachname naam achternaam voornaam navn namn nimi imię nazwisko jméno apellido apellidos cognome
+    prénom soyad фамилия фио 이름 성명 お名前 الاسم
+    имя 氏名 名前 姓名 author autor auteur user submitter owner creator by voter session
     email mail correo courriel phone telephone teléfono address dirección adresse ip
+""")
+PERSONS = _words("""
+    author user submitter voter respondent participant employee staff patient student customer
+    member
 """)
 DETAILS = _words("""
     date datetime time timestamp at created fecha datum url link website uri slug agent
@@ -50,6 +56,7 @@ DETAILS = _words("""
 # Words about the writers, and the organisers' own records. They name columns, sheets and lists.
 PROFILES = _words("""
     bio bios biography biografía biographie biografie profile profiles profil perfil signature
+    occupation profession beruf ocupación profesión beroep 自己紹介 个人简介 자기소개
     contact contacts contacto contato contatto kontakt kontaktdaten coordonnées yhteystiedot
     anschrift indirizzo endereço adres osoite контакты адрес 連絡先 住所 联系方式 地址 연락처 주소
 """)
@@ -63,8 +70,12 @@ CROWDS = _words("""
 """)
 COVERS = _words("readme read me instructions notes about info metadata codebook legend errors")
 
-_ABOUT_THE_WRITER = re.compile(
+_PRIVATE_PHRASES = re.compile(
     r"\b(contact|personal) (details|data|info)|\b(contact|reach) you\b|\babout (yourself|you$|me$)"
+    r"|^(uber (mich|sie)|zur person|(sobre|acerca de) (mi|mim|ti|voce)|a propos de (moi|vous)"
+    r"|over mij|om mig|chi sono|o mnie|о себе|who( are you)?)$"
+    r"|^(council|officer|official|reviewer|our)( ?s)? (notes?|response|reply|answer)$"
+    r"|^staff notes?$"
     r"|^(your|my) details$|\bjob title$"
     r"|\byour (full |first |last |home |postal )?(name|address|e ?mail|phone)\b"
 )
@@ -140,7 +151,7 @@ def is_private(name: str) -> bool:
     [True, True, True, False]
     """
     words = name_words(name)
-    if _ABOUT_THE_WRITER.search(" ".join(words)):
+    if _PRIVATE_PHRASES.search(" ".join(words)):
         return True
     is_label = 0 < len(words) <= 3 and not name.endswith("?")
     return is_label and (words[-1] in PROFILES or not set(words).isdisjoint(RECORDS))

@@ -24,6 +24,7 @@ class Table:
     """One source's rows, and what was learnt on the way.
 
     `questions` gives the wording behind a survey's short column names, such as Q1.
+    `header_in_doubt` says that the column names could as well be a first row of data.
     """
 
     frame: pl.DataFrame
@@ -31,3 +32,4 @@ class Table:
     questions: dict[str, str] = field(default_factory=dict)
     paths: tuple[Path, ...] = ()
     name: str = ""
+    header_in_doubt: bool = False

@@ -14,6 +14,7 @@ from lla.io.profiles import (
     SCALE_STEPS,
     Profile,
     can_hold_text,
+    describes_writers,
     labels_comments,
     profile,
     shares_words,
@@ -41,6 +42,8 @@ Part = list[str]
 COVER_ROWS = 10
 # Nobody types this many answers as whole HTML paragraphs: an editor wrote them.
 EDITOR_CELLS = 20
+# In fewer rows than this, true titles may share no word with the texts by chance.
+JOB_TITLE_ROWS = 20
 
 _BLOCK = r"(p|div|ul|ol|li|h[1-6]|blockquote|pre|table|tr)"
 
@@ -81,6 +84,8 @@ def choose_text(table: Table, *, optional: bool = False) -> list[Part]:
     readings, profiles = _readings(table, short_answers=not optional)
     if optional and not readings:
         return []
+    if table.header_in_doubt:
+        raise _header_question(table.frame)
     parts = take_or_ask(readings, lambda: _text_question(table, readings))
     chosen = [name for part in parts for name in part]
     noun = "column" if len(chosen) == 1 else "columns"
@@ -198,8 +203,15 @@ def _readings(table: Table, *, short_answers: bool) -> tuple[list[list[Part]], d
     named = bodies or ideas or remarks
     if named and titles and titles is not ideas:
         title, body = frame[titles[0][0]], frame[named[0][0]]
-        holds_names = profiles[title.name].holds_names and not shares_words(title, body)
-        titles = [] if holds_names or labels_comments(title) else titles
+        # Beside people's names and their comments, a "Title" may be that of their job.
+        may_be_job = (
+            named is remarks
+            and frame.height >= JOB_TITLE_ROWS
+            and any("name" in name_words(name) for name in frame.columns)
+        )
+        is_doubtful = profiles[title.name].holds_names or may_be_job
+        is_personal = is_doubtful and not shares_words(title, body)
+        titles = [] if is_personal or labels_comments(title) else titles
     readings = [_without_repeats(frame, [*titles[:1], part]) for part in named]
     if plain or (titles and bodies):
         return readings, profiles
@@ -229,9 +241,15 @@ def _readings(table: Table, *, short_answers: bool) -> tuple[list[list[Part]], d
     if not readings and short_answers:
         is_only = frame.width == 1 or (len(worded) == 1 and bool(asked))
         readings = [[[name]] for name in (unnamed if is_only else short)]
+        # Answers to a question that only look like names leave the other columns in doubt.
+        doubted = (name for name in worded if name not in profiles and worded[name].holds_names)
+        if not asked and any(is_question(labels[name]) for name in doubted):
+            readings = []
     elif len(readings) == 1 and not named and readings[0][0][0] not in asked:
         # Prose under a name that says nothing is no likelier than short answers to a question.
         readings += [[[name]] for name in short if name in asked]
+        if len(readings) == 1 < frame.width and describes_writers(frame[readings[0][0][0]]):
+            readings = []
     return readings, profiles
 
 
@@ -255,6 +273,15 @@ def _text_question(table: Table, readings: Sequence[list[Part]]) -> Question:
         names = [column.name for column in frame if profile(column)] or frame.columns
     choices = [column_choice(frame[n], table.questions.get(n, "")) for n in dict.fromkeys(names)]
     return ask(problem, "text", choices, multiple=True)
+
+
+def _header_question(frame: pl.DataFrame) -> Question:
+    choices = [column_choice(column, "the first row is a header") for column in frame]
+    choices += [
+        Choice(f"column_{place}", name, "the first row is an idea")
+        for place, name in enumerate(frame.columns, 1)
+    ]
+    return ask("The first row could be a header or an idea.", "text", choices, multiple=True)
 
 
 def _is_empty(column: pl.Series) -> bool:

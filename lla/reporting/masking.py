@@ -36,6 +36,8 @@ _FEWEST_DIGITS, _MOST_DIGITS = 7, 17
 _CONTEXT = 40
 # "+33 (0) 1 23 45 67 89" has this many.
 _MOST_GROUPS = 7
+# A line of more groups than this is a table of figures. Some would be valid by chance.
+_TABLE_GROUPS = 100
 # A column holds phone numbers if this share of a sample are valid. Random digits are less often.
 _SAMPLE, _VALID_SHARE = 200, 0.8
 # Serial numbers lie closer together than this, on average.
@@ -55,8 +57,15 @@ _PHONE_WORDS = (
     r"|電話|电话|手机|携帯|전화"
 )
 _CUE = re.compile(
-    rf"(?:{_PHONE_WORDS}|\b(?:call|ring|wa\.me/))"
+    rf"(?:{_PHONE_WORDS}|\b(?:call|ring|wa\.me/|my number|meine nummer|m(?:i|on|eu) n[uú]m[eé]ro))"
     r"(?:\W{1,2}(?:me|us|on|at|is|no|nr|number|es|ist|est)){0,2}[\s.:：(]{0,4}$",
+    re.IGNORECASE,
+)
+# After such a word, a number without a dialling prefix is a reference or a list.
+_REFERENCE = re.compile(
+    r"\b(?:invoice|ticket|(?<!in )case|ref|reference|permit|isbn|routes|bus lines|buses|pages|rooms"
+    r"|rechnung|aktenzeichen|linien|factura|expediente|facture|dossier|siret|siren|sag|sak|ärende)"
+    r"(?:\W{1,2}(?:no|nr|number))?[ .:#]{1,3}$",
     re.IGNORECASE,
 )
 # Shapes that need no region: international, North American, and national with a trunk prefix.
@@ -77,6 +86,7 @@ _DATE = (
 _THOUSANDS = r"[1-9]\d{0,2}(?:[ .]?\d{3})*"
 _FIGURE = re.compile(
     rf"(?>(?:{_DATE})(?:\D+|$))+(?:\d\d?(?:\.\d\d)?)?"  # Dates, years and hours.
+    rf"|{_DAY}[./]{_DAY}[./]{_YEAR} {_HOUR}"
     rf"|{_YEAR}[-/]\d+|\d+/{_YEAR}"  # The number of a law or a file.
     r"|(?:0|[1-9]\d{0,2})\.\d+|[1-9]\d*\.\d\d?"  # A decimal.
     rf"|\+?{_THOUSANDS}[ .]?\d00[ .]?000"  # Round millions.
@@ -212,10 +222,12 @@ def _phones(run: re.Match[str], regions: Regions) -> Iterator[tuple[int, int]]:
     if _is_phone(text, groups[0][0], run.end(), regions, whole=True):
         yield groups[0][0], run.end()
     elif not _FIGURE.fullmatch(_plain(run.group())):
+        is_table = len(groups) > _TABLE_GROUPS * (run.group().count("\n") + 1)
         first = 0
         while first < len(groups):
             start = groups[first][0]
-            for last in reversed(range(first, min(first + _MOST_GROUPS, len(groups)))):
+            reach = 1 if is_table and text[start] not in "+＋0" else _MOST_GROUPS
+            for last in reversed(range(first, min(first + reach, len(groups)))):
                 if _is_phone(text, start, groups[last][1], regions, whole=False):
                     yield start, groups[last][1]
                     first = last
@@ -233,6 +245,8 @@ def _is_phone(text: str, start: int, end: int, regions: Regions, whole: bool) ->
     if whole and _CUE.search(before) and not re.fullmatch(_DATE, number):
         return True
     if _FIGURE.fullmatch(number) or _TABLE.search(number):
+        return False
+    if _REFERENCE.search(before) and re.fullmatch(r"[1-9][\d ]*|\d{3}-\d{4}", number):
         return False
     # Bare digits are part of what they touch. A number in groups shows its own ends.
     touches = _CODE_BEFORE.search(before) or _CODE_AFTER.match(text, end)

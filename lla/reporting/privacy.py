@@ -17,6 +17,7 @@ from lla.analysis import Analysis, Result
 from lla.errors import LlaError
 from lla.io import find_column
 from lla.io.cells import as_text
+from lla.io.ids import numbers_people
 from lla.io.messages import quoted
 from lla.reporting.given import as_list
 from lla.reporting.masking import (
@@ -75,7 +76,8 @@ class Privacy:
         """Return the ids of some rows, with the row's number for an id that reaches a person."""
         ids = self.analysis.ideas["id"].gather(rows)
         personal = are_contacts(ids, self._regions, self._ids_are_phones)
-        personal |= self.is_author(self.analysis.options.id)
+        column = self.analysis.options.id
+        personal |= self.is_author(column) or numbers_people(column or "")
         return ("row " + (rows + 1).cast(pl.String)).zip_with(personal, ids)
 
     def cells(self, name: str, rows: pl.Series) -> pl.Series:
