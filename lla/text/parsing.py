@@ -102,6 +102,16 @@ class Parsed:
         sums = np.bincount(self.speaker + 1, self.weight, len(self.voters) + 1)[1:]
         return sums.astype(float).round(9)  # The last digits depend on the order of the rows.
 
+    @cached_property
+    def senders(self) -> Ints:
+        """How many people sent each voter's text: its rows, less an author's repeats."""
+        sent = self.speaker
+        if self.authors is not None:
+            named = (self.authors >= 0) & self.active
+            pairs = np.unique(self.authors[named].astype(np.int64) * len(self) + sent[named])
+            sent = np.concatenate([sent[~named], pairs % len(self)])
+        return np.bincount(sent + 1, minlength=len(self.voters) + 1)[1:]
+
     def by_row(self, by_voter: np.ndarray, missing: int) -> np.ndarray:
         """Give each row the value of the voter that speaks for it, or ``missing`` with none."""
         return np.append(by_voter, by_voter.dtype.type(missing))[self.speaker]

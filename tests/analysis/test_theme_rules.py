@@ -1,6 +1,7 @@
 """Classes agree with the sizes, people each count, and no idea has a theme without a reason."""
 
 import random
+import re
 from collections import Counter
 from dataclasses import replace
 from itertools import product
@@ -183,3 +184,31 @@ def test_components_agree_with_igraph():
     graph = igraph.Graph(400, list(zip(rows, node + 200, strict=True)))
     ours, theirs = _components(rows, node, 200), graph.components().membership[:200]
     assert len(set(zip(ours, theirs, strict=True))) == len(set(ours)) == len(set(theirs))
+
+
+@pytest.mark.parametrize(
+    ("letter", "sides", "subject"),
+    [
+        (
+            "Council tax should go {} next year to reflect what residents can afford",
+            "up down",
+            "tax",
+        ),
+        ("I {} the new bypass because of the effect on traffic and shops", "back oppose", "bypass"),
+    ],
+)
+def test_a_text_that_floods_the_rows_swells_no_other_subject(texts, letter, sides, subject):
+    few, many = map(letter.format, sides.split())
+    analysis = lla.analyze([few] * 30 + [many] * 70 + texts[:150])
+    theme = analysis.themes.row(
+        by_predicate=pl.col("theme") == analysis.ideas["theme"][50], named=True
+    )
+    assert 70 <= theme["ideas"] <= 105
+    assert subject in theme["top_words"]
+    assert set(re.findall(r"\w+", theme["label"])) <= set(f"{few} {many}".lower().split())
+
+
+def test_one_authors_flood_makes_no_theme(texts):
+    table = {"text": [LETTER] * 60 + texts, "by": ["a"] * 60 + list(map(str, range(len(texts))))}
+    labels = lla.analyze(table, text="text", author="by").themes["label"]
+    assert not labels.str.contains("quarry|blasting|orchard").any()
