@@ -1,30 +1,37 @@
-"""Bytes in any usual encoding, as UTF-8."""
+"""Bytes as UTF-8, decoded strictly.
+
+Almost any bytes are valid in a code page, so a wrong guess at one would garble text with no error.
+Only Unicode is therefore read unasked.
+"""
 
 import codecs
+import re
 
 import polars as pl
 
-from lla.errors import LlaError
-from lla.io.messages import quoted, reason
+from lla.errors import Choice, LlaError, Question
+from lla.io.guessing import ask
+from lla.io.messages import quoted, reason, shortened
 
-# What Windows and its spreadsheets save. Rarer encodings only draw short files away from these.
-ENCODINGS = [
-    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp874", "cp932",
-    "cp949", "gb18030", "big5hkscs", *(f"cp{page}" for page in range(1250, 1259)),
+UNICODE = [
+    "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be",
 ]  # fmt: skip
-# In a code page, a line of a letter or two can be valid UTF-8 by chance. Many lines cannot.
-CHANCE_SHARE = 0.05
+# What Windows and its spreadsheets save. Rarer encodings only draw short files away from these.
+CODE_PAGES = [
+    "cp874", "cp932", "cp949", "gb18030", "big5hkscs", *(f"cp{page}" for page in range(1250, 1259)),
+]  # fmt: skip
+# The right code page is nearly always among the first few that are suggested.
+SUGGESTIONS = 3
+# Enough text to suggest a code page from.
+SAMPLE_BYTES = 100_000
+# Of a long line, a few words on each side of its first letter beyond ASCII are shown.
+LEAD_CHARACTERS = 18
 
-_REMEDY = "save it as UTF-8, or name its encoding with --encoding / encoding="
 
-
-def to_utf8(
-    data: bytes, encoding: str | None, notes: list[str], *, declared: bool = False
-) -> bytes:
+def to_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
     r"""Return text as UTF-8, with plain line ends and no byte-order mark.
 
-    `encoding` may end in `:replace`, as in PYTHONIOENCODING. `declared` marks a web page that
-    names its own encoding, which may be a rare one.
+    `encoding` may end in `:replace`, as in PYTHONIOENCODING. UTF-8's mark overrules its name.
 
     >>> to_utf8("Café\r\n".encode("utf-16"), None, []).decode()
     'Café\n'
@@ -34,19 +41,11 @@ def to_utf8(
     if encoding is None:
         from chardet import detect
 
-        encoding = detect(
-            data,
-            max_bytes=max(len(data), 1),
-            include_encodings=None if declared else ENCODINGS,
-            prefer_superset=declared,
-            compat_names=False,
-        )["encoding"]
-        if encoding is None:
-            raise LlaError(f"The file is not text in a known encoding. If it is text, {_REMEDY}.")
-        if not encoding.startswith(("ascii", "utf")):
-            _check_unmixed(data, encoding)
-            notes.append(f"The file was read as {encoding}. If letters look wrong, {_REMEDY}.")
-    data = _decoded(data.removeprefix(codecs.BOM_UTF8), encoding, notes)
+        found = detect(
+            data, include_encodings=UNICODE, no_match_encoding="utf-8", compat_names=False
+        )
+        encoding = found["encoding"] or "utf-8"
+    data = _decoded(data, encoding.removesuffix("-sig"), notes)
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return data.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")
@@ -54,18 +53,18 @@ def to_utf8(
 
 def _decoded(data: bytes, encoding: str, notes: list[str]) -> bytes:
     name = encoding.removesuffix(":replace")
-    if name in ("ascii", "utf-8", "utf-8-sig") and _is_utf8(data):
+    if data.startswith(codecs.BOM_UTF8):
+        name, encoding = "utf-8", encoding.replace(name, "utf-8")
+    if name == "utf-8" and _is_utf8(data):
         return data
     try:
         try:
             return data.decode(name).encode()
         except UnicodeDecodeError as error:
-            line = len((data[: error.start].decode(name, "replace") + ".").encode().splitlines())
+            start = error.start
+        line = len((data[:start].decode(name, "replace") + ".").encode().splitlines())
         if name == encoding:
-            raise LlaError(
-                f"Line {line:,} is not valid {name}. Retype that line, name another encoding, or "
-                f"give --encoding {name}:replace to read the bad bytes as '�'."
-            )
+            raise _which_encoding(data, name, line, start)
         notes.append(f"Bytes that are not {name} were read as '�', the first on line {line:,}.")
         return data.decode(name, "replace").encode()
     except (LookupError, ValueError) as error:
@@ -84,18 +83,42 @@ def _is_utf8(data: bytes) -> bool:
     return True
 
 
-def _check_unmixed(data: bytes, encoding: str) -> None:
-    """Refuse a file that is UTF-8 in part. A code page would garble that part silently."""
-    text = pl.Series([data.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")])
-    lines = text.str.split("\n").explode()
-    invalid = lines.str.contains("\ufffd", literal=True)
-    valid = lines.str.contains(r"[^\x00-\x7f]") & ~invalid
-    if invalid.any() and (
-        data.startswith(codecs.BOM_UTF8) or valid.sum() > CHANCE_SHARE * int(invalid.sum())
-    ):
-        first = invalid.arg_true()[0]
-        raise LlaError(
-            f"The file mixes encodings: line {first + 1:,} is not UTF-8 ({quoted(lines[first])}), "
-            f"though others are. Retype such lines ({invalid.sum():,} in all), or give --encoding "
-            f"utf-8:replace to read them as shown. If all of it is {encoding}, give that."
+def _which_encoding(data: bytes, failed: str, line: int, start: int) -> Question:
+    """Ask for an encoding, since the byte at `start` is not valid in the one that `failed`."""
+    from chardet import detect_all
+
+    problem = f"Line {line:,} is not valid {failed}."
+    if "\n".encode(failed) != b"\n" or data.startswith(codecs.BOM_UTF8):
+        # No code page is in question, as the file says that it is Unicode.
+        text = data.decode(failed, "replace").removeprefix("\ufeff").encode().splitlines()[line - 1]
+        choice = Choice(f"{failed}:replace", _excerpt(text.decode()))
+        return ask(f"{problem} Retype it, or lose its bad bytes.", "encoding", [choice])
+    begin = max(data.rfind(b"\n", 0, start), data.rfind(b"\r", 0, start)) + 1
+    below = data[begin : start + SAMPLE_BYTES].splitlines()
+    sample = b"\n".join(each for each in below if not each.isascii())
+    ranked = detect_all(
+        sample, ignore_threshold=True, include_encodings=CODE_PAGES, compat_names=False
+    )
+    names = [*(each["encoding"] for each in ranked[:SUGGESTIONS]), "cp1252"]
+    shown = below[:1]
+    # A code page that mends this line would garble the lines in UTF-8, so one is shown too.
+    lines = pl.Series([data.decode(errors="replace")]).str.extract_all(r"[^\r\n]+").explode()
+    valid = lines.filter(lines.str.contains(r"[^\x00-\x7f]") & ~lines.str.contains("\ufffd"))
+    if len(valid):
+        shown.append(valid[0].encode())
+        problem += f" A code page would garble lines that are UTF-8: {quoted(_excerpt(valid[0]))}."
+    choices = [
+        Choice(
+            name,
+            " / ".join(_excerpt(each.decode(name.partition(":")[0], "replace")) for each in shown),
         )
+        for name in dict.fromkeys([*names, "utf-8:replace"])
+        if name and name != failed
+    ]
+    return ask(f"{problem} Save the file as UTF-8, or name its encoding.", "encoding", choices)
+
+
+def _excerpt(line: str) -> str:
+    """Return the part of a line in which encodings differ, short enough to show two."""
+    first = re.search(r"[^\x00-\x7f]|$", line).start()  # type: ignore[union-attr]
+    return shortened(line[max(first - LEAD_CHARACTERS, 0) : first + LEAD_CHARACTERS])

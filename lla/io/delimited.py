@@ -25,6 +25,14 @@ MOST_COLUMNS = 16_384
 # A column in which no cell has more words than this holds names or codes, and not ideas.
 MOST_NAME_WORDS = 4
 
+# A total, a count of rows, a comment or a detail of the export.
+_FOOTER = (
+    r"(?i)^\W*(?:(?:grand )?totals?|sum|exported|generated|source|\d+ (?:rows?|records?))\b|^#"
+)
+# What shows lines to be one text: a paragraph, a lead-in, an item of a list, a sentence going on,
+# or quotation marks that were doubled.
+_ONE_TEXT = r'\n\s*\n|[:,;] *\n|\n\s*(?:[-*•–]|\w{1,2}[.)]\s)|^\p{Lu}.*\n\p{Ll}|"'
+
 
 class _Layout(NamedTuple):
     """A file's separator, its header's row and width, its first row's line, and its bytes."""
@@ -42,11 +50,13 @@ def read_delimited(data: bytes, expected: Sequence[str] = (), *, prose: bool = F
     >>> read_delimited(b"sep=;\nid;text\n007;Trees, please\n").frame.rows()
     [('007', 'Trees, please')]
     """
-    lines = data.count(b"\n") + 1
-    data = data.lstrip(b"\n").removesuffix(b"\x1a")  # The end-of-file mark of Windows' `copy`.
+    lines, whole = data.count(b"\n") + 1, data
+    data = data.lstrip(b"\n")
     if declared := re.match(rb'(?i)"?sep=([\t -~])"?[,;\t]*\n', data):
         data = data[declared.end() :]
-    first_line = lines - data.count(b"\n")
+    first_line = whole.count(b"\n", 0, len(whole) - len(data)) + 1
+    del whole
+    data = data.removesuffix(b"\x1a")  # The end-of-file mark of Windows' `copy`.
     top = _top_of(data)
     if not re.search(r"[^\s,;]", top):
         raise LlaError(EMPTY)
@@ -73,13 +83,15 @@ def read_delimited(data: bytes, expected: Sequence[str] = (), *, prose: bool = F
     header = rows[start]
     layout = _Layout(separator, start, len(header), first_line, len(data))
     is_plain = start == 0 and len(header) > 1 and not _is_padded(top, separator, header)
-    grid = _read_regular(data, layout) if is_plain else None
+    grid = _read_regular(data, lines, layout) if is_plain else None
     if grid is None:
         cells = split_cells(data.decode(), separator)
         if _is_padded(top, separator, header):
             unpadded = pl.col("cell").str.strip_prefix(" ")
             cells = cells.with_columns(cell=pl.when("quoted").then("cell").otherwise(unpadded))
         grid = _arrange(cells, layout, notes)
+        if separator == NO_SEPARATOR:
+            _check_lone_quotes(cells, layout, notes)
     if separator != NO_SEPARATOR and lines - data.endswith(b"\n") > grid.height:
         _check_quotes(grid, layout)
     table = table_from_grid(grid, expected)
@@ -111,11 +123,11 @@ def _read_lines(text: str, expected: Sequence[str]) -> Table:
     return Table(lines.to_frame(), ["Each line is read as one idea."])
 
 
-def _read_regular(data: bytes, layout: _Layout) -> pl.DataFrame | None:
+def _read_regular(data: bytes, lines: int, layout: _Layout) -> pl.DataFrame | None:
     """Read a well-formed file at full speed, or return None."""
     separator = layout.separator
     # Polars would fill short rows to any size, and drop quotation marks from within a cell.
-    if data.count(b"\n") * layout.width * SLOT_BYTES > room(layout.size):
+    if lines * layout.width * SLOT_BYTES > room(layout.size):
         return None
     if layout.width > MOST_COLUMNS or not is_well_formed(data, separator):
         return None
@@ -236,32 +248,80 @@ def _check_short_rows(body: pl.DataFrame, layout: _Layout, notes: list[str]) -> 
     short, full = body.filter(is_short), body.filter(~is_short)
     if short.is_empty():
         return
-    if full.height:
-        # A column whose cells all hold a digit, such as ids or dates, shows where a row begins.
-        has_digit = [
-            cell.list.get(place, null_on_oob=True).str.contains(r"\d")
-            for place in range(short["cell"].list.len().max() or 0)  # type: ignore[arg-type]
-        ]
-        is_regular = full.select(
-            (test.all() & test.any()).alias(str(place)) for place, test in enumerate(has_digit)
-        ).row(0)
-        misfits = [~test for test, regular in zip(has_digit, is_regular, strict=True) if regular]
-        # So does a first column of names or codes, which have fewer words than a piece of a text.
-        words = cell.list.first().str.count_matches(r"\S+")
-        if full.select(words.max() <= MOST_NAME_WORDS).item():
-            misfits.append(words > MOST_NAME_WORDS)
-        # Lines below the last full row are a footer.
-        is_inside = pl.col("line") < full["line"].max()
-        if (broken := short.filter(is_inside, pl.any_horizontal(False, *misfits))).height:
-            line, cells = broken.select("line", "cell").row(0)
-            raise LlaError(
-                f"Line {line:,} ({quoted(filled(cells)[0])}) has too few cells to be a row. If it "
-                "goes on from the line above, put quotation marks around that whole text. "
-                "Otherwise complete or remove it."
-            )
+    if full.height and (broken := _broken_rows(body, full, layout.width)).height:
+        line, cells = broken.select("line", "cell").row(0)
+        raise LlaError(
+            f"Line {line:,} ({quoted(filled(cells)[0])}) has too few cells to be a row. If a text "
+            "runs on over a line break here, put quotation marks around that whole text. "
+            "Otherwise complete or remove the line."
+        )
     notes.append(
         "Some rows have fewer cells than the header, and are filled with blanks: "
         f"{counted(short.height, 'row')}, the first on line {short['line'][0]:,}."
+    )
+
+
+def _broken_rows(body: pl.DataFrame, full: pl.DataFrame, width: int) -> pl.DataFrame:
+    """Return the short rows that may be pieces of a row, cut at an unquoted line break."""
+    cell, size, line = pl.col("cell"), pl.col("cell").list.len(), pl.col("line")
+    first = cell.list.first()
+    longest_short = body.select(size.filter(size < width).max()).item()
+    places = [cell.list.get(place, null_on_oob=True) for place in range(longest_short)]
+    # A column whose cells all hold a digit, such as ids or dates, shows where a row begins.
+    tests = [each.str.contains(pattern) for each in places for pattern in (r"\d", r"^\P{L}*$")]
+    holds = full.select((t.all() & t.any()).alias(str(i)) for i, t in enumerate(tests)).row(0)
+    regular = [test for test, held in zip(tests, holds, strict=True) if held]
+    misfits = [~test for test in regular]
+    # So does a first column of names or codes, which have fewer words than a piece of a text.
+    words = first.str.count_matches(r"\S+")
+    if full.select(words.max() <= MOST_NAME_WORDS).item():
+        misfits.append(words > MOST_NAME_WORDS)
+    # Where no such column vouches for a row, two lines that add up to one row may be one.
+    sizes = cell.list.eval(pl.element().str.len_chars().fill_null(0))
+    is_piece = (size + size.shift() == width + 1) & ~first.is_in(
+        full.select(first)["cell"].implode()
+    )
+    if full.select((sizes.list.arg_max() == 0).mean() > 0.5).item():
+        # A text in the first column is a row by itself, unless the next line goes on from it.
+        is_lower = first.str.contains(r"^\s*\p{Ll}")
+        is_piece = (size + size.shift(-1) == width + 1) & is_lower.shift(-1) & ~is_lower
+    misfits.append(is_piece & ~pl.any_horizontal(False, *regular).fill_null(False))
+    # Below the last full row, a total is a footer, and so is all that follows an empty line.
+    is_below = line > full["line"].max()
+    is_apart = (pl.col("row").diff() > 1) | first.str.contains(_FOOTER)
+    is_footer = (is_below & is_apart).fill_null(False).cum_sum() > 0
+    return body.filter(size < width, ~is_footer, pl.any_horizontal(misfits))
+
+
+def _check_lone_quotes(cells: pl.DataFrame, layout: _Layout, notes: list[str]) -> None:
+    """In a file of one column, refuse a quoted cell of several lines if the marks look stray.
+
+    Any line could be a row here, so only the marks can tell. A program that quotes cells leaves no
+    mark bare, and the only closing mark of a file may stand for inches if it follows a number.
+    """
+    cell, is_quoted = pl.col("cell"), pl.col("quoted")
+    breaks = cell.str.count_matches("\n", literal=True).fill_null(0)
+    last = pl.col("row") + breaks.cum_sum() + layout.first_line
+    has_bare = (~is_quoted & cell.str.contains('"', literal=True)).any()
+    is_inches = (is_quoted.sum() == 1) & cell.str.contains(r"\d$")
+    tall = cells.with_columns(first=last - breaks, last=last, stray=has_bare | is_inches).filter(
+        breaks > 0, ~cell.str.contains(_ONE_TEXT)
+    )
+    if tall.is_empty():
+        return
+    first, end, stray = tall.sort("stray", "first", descending=[True, False]).row(0)[-3:]
+    if stray:
+        raise _stray_mark(first, end)
+    notes.append(
+        f"Lines {first:,} to {end:,} stand in quotation marks, and are read as one text "
+        f"({counted(tall.height, 'such text')}). For an idea a line, save the file as .txt."
+    )
+
+
+def _stray_mark(opened: int, closed: int) -> LlaError:
+    return LlaError(
+        f"A quotation mark on line {opened:,} is closed on line {closed:,}, and the lines between "
+        "look like rows. Remove that mark. If they are one text, save the table as .xlsx."
     )
 
 
@@ -279,6 +339,8 @@ def _check_quotes(grid: pl.DataFrame, layout: _Layout) -> None:
     mark = rf"\x{ord(layout.separator):02x}"
     # A separator before a space, or within a sum after a word, belongs to a text.
     typed = r"[,;] |(?:\p{Sc}|\p{L} )\d{1,3}(?:,\d{3})+\b"
+    # So does a line that begins as an item of a list, or whose only separator ends it.
+    listed = rf"^\s*(?:[-*•–]|\w{{1,2}}[.)])\s|^[^{mark}]*\p{{L}}[,;]\s*$"
     lines = (
         grid.with_row_index("row")
         .filter(is_tall)
@@ -298,6 +360,7 @@ def _check_quotes(grid: pl.DataFrame, layout: _Layout) -> None:
     cells = pl.col("line").str.replace_all(typed, " ").str.split(layout.separator)
     fits = pl.all_horizontal(
         cells.list.len() == layout.width,
+        ~pl.col("line").str.contains(listed),
         *(
             cells.list.get(place, null_on_oob=True).str.contains(r"\d")
             for place, needed in enumerate(has_digit)
@@ -308,8 +371,4 @@ def _check_quotes(grid: pl.DataFrame, layout: _Layout) -> None:
     rows = lines.group_by("row", maintain_order=True).agg(stray=2 * fits.sum() > pl.len() + 1)
     if len(found := rows.filter("stray")["row"]):
         line = layout.first_line + found[0] + int(breaks[: found[0]].sum())
-        raise LlaError(
-            f"A quotation mark on line {line:,} is closed on line {line + breaks[found[0]]:,}, and "
-            "the lines between look like rows. Remove that mark. If they are one text, save the "
-            "table as .xlsx."
-        )
+        raise _stray_mark(line, line + breaks[found[0]])

@@ -2,7 +2,9 @@
 
 import ctypes
 import io
+import logging
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,12 +15,15 @@ from lla.errors import LlaError
 from lla.io.cells import text_series
 from lla.io.decoding import to_utf8
 from lla.io.files import open_archive, read_file, unpack
+from lla.io.limits import check_growth
 from lla.io.messages import about, counted, listed, reason
 from lla.io.table import Table
 
 DOCUMENTS = (".txt", ".md", ".markdown", ".html", ".htm", ".docx", ".pdf")
+# About what PDFium holds in memory for a letter of a page, and for a byte of its drawing commands.
+PDF_LETTER_BYTES = 250
+PDF_COMMAND_BYTES = 10
 
-_DECLARATION = re.compile(rb"(?i)<meta[^<>]*charset\s*=|<\?xml[^<>]*encoding\s*=")
 # What Word does not show: deleted, moved or hidden text, the prompt of an unfilled field, the
 # second copy of a text box that is kept for older programs, and the readings above a word.
 _UNSEEN = (
@@ -84,8 +89,7 @@ def document_text(data: bytes, extension: str, encoding: str | None, notes: list
         if extension == ".docx":
             return _word_text(data).strip()
         if extension in (".html", ".htm"):
-            declared = _DECLARATION.search(data) is not None
-            return _html_text(to_utf8(data, encoding, notes, declared=declared)).strip()
+            return _html_text(to_utf8(data, encoding or _declared(data), notes)).strip()
         return to_utf8(data, encoding, notes).decode().strip()
     except ImportError as error:
         raise LlaError(
@@ -100,6 +104,14 @@ def document_text(data: bytes, extension: str, encoding: str | None, notes: list
             f"The document cannot be read ({reason(error)}). "
             "Save it again without a password, or remove it."
         ) from error
+
+
+def _declared(page: bytes) -> str | None:
+    """Return the code page that a web page names. As in a browser, a byte-order mark wins."""
+    from w3lib.encoding import html_body_declared_encoding, read_bom
+
+    name = None if read_bom(page)[0] else html_body_declared_encoding(page)
+    return None if name is None or name.startswith("utf") else name
 
 
 def _html_text(data: bytes) -> str:
@@ -122,13 +134,60 @@ def _pdf_text(data: bytes) -> str:
     import pypdfium2
 
     with pypdfium2.PdfDocument(data) as document:
+        _check_pdf(data)
         document.init_forms()
         parts = []
         for page in document:
             parts += [page.get_textpage().get_text_bounded(), *_pdf_answers(document, page)]
+            page.close()
     text = "\n".join(part for part in parts if part).replace("\r\n", "\n").replace("\r", "\n")
     # PDFium marks a hyphen at the end of a line with one of these.
     return text.replace("\x02", "").replace("\ufffe", "")
+
+
+def _check_pdf(data: bytes) -> None:
+    """Refuse a PDF whose pages would fill the memory. PDFium unpacks them with no limit."""
+    import pypdf
+
+    # Its warnings are about flaws that PDFium reads past.
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    remedy = "Print it to a new PDF, or save its text."
+    unpacked = 0
+    forms: dict[int, int] = {}
+
+    def cost(content: bytes, owner: Any) -> int:
+        """Return the memory for a page or a form, with each form as often as it is drawn."""
+        nonlocal unpacked
+        unpacked += len(content)
+        check_growth(max(unpacked, PDF_COMMAND_BYTES * len(content)), len(data), remedy)
+        texts = b"".join(re.findall(rb"(?s)\bBT\b.*?(?:\sET\b|\Z)", content))
+        letters = len(texts) - len(re.sub(rb"\([^()]*\)|<[^<>]*>", b"", texts))
+        size = PDF_COMMAND_BYTES * len(content) + PDF_LETTER_BYTES * letters
+        objects = owner
+        for key in ("/Resources", "/XObject"):
+            objects = objects.get(key, pypdf.generic.NullObject()).get_object()
+            objects = objects if isinstance(objects, dict) else {}
+        for name, count in Counter(re.findall(rb"(/[^\s/]+)\s+Do\b", content)).items():
+            key = name.decode("latin-1")
+            if key in objects and (form := objects[key]).get("/Subtype") == "/Form":
+                if id(form) not in forms:
+                    forms[id(form)] = 0  # A form may draw itself.
+                    forms[id(form)] = cost(form.get_data(), form)
+                size += count * forms[id(form)]
+        check_growth(size, len(data), remedy)
+        return size
+
+    try:
+        for page in pypdf.PdfReader(io.BytesIO(data)).pages:
+            if (contents := page.get_contents()) is not None:
+                cost(contents.get_data(), page)
+    except pypdf.errors.LimitReachedError as error:
+        raise LlaError(f"A page of the file unpacks to too much to read. {remedy}") from error
+    except LlaError:
+        raise
+    except Exception:
+        # PDFium mends damage that pypdf reports with errors of any type.
+        return
 
 
 def _pdf_answers(document: Any, page: Any) -> list[str]:

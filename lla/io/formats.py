@@ -11,7 +11,7 @@ from lla.io.delimited import read_delimited
 from lla.io.documents import DOCUMENTS, document_text, table_from_documents
 from lla.io.files import ZIP, unpack
 from lla.io.frames import with_usable_names
-from lla.io.limits import check_grid, check_growth
+from lla.io.limits import SLOT_BYTES, check_grid, check_growth, room
 from lla.io.messages import reason
 from lla.io.records import read_json
 from lla.io.table import Hints, Table
@@ -70,17 +70,43 @@ def _read_text(data: bytes, extension: str, hints: Hints) -> Table:
 
 
 def _read_parquet(data: bytes) -> Table:
+    from pyarrow import ArrowException
+
     try:
         scan = pl.scan_parquet(io.BytesIO(data))
         check_grid(scan.select(pl.len()).collect().item(), len(scan.collect_schema()), len(data))
+        _check_pages(data)
         # Cells that repeat a dictionary's entry share its bytes until they are worked on.
         frame = with_usable_names(scan.collect())
         check_growth(sum(map(_text_bytes, frame)), len(data))
         return Table(frame)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+    except (
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        ArrowException,
+        OSError,
+    ) as error:
         raise LlaError(
             f"The file cannot be read as Parquet ({reason(error)}). Export it again."
         ) from error
+
+
+def _check_pages(data: bytes) -> None:
+    """Refuse a Parquet file whose pages or values, such as the items of lists, take too much."""
+    from pyarrow import BufferReader, parquet
+
+    file = parquet.ParquetFile(BufferReader(data))
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    chunks = [group.column(place) for group in groups for place in range(group.num_columns)]
+    size = sum(max(each.total_uncompressed_size, each.num_values * SLOT_BYTES) for each in chunks)
+    check_growth(size, len(data))
+    # A value that is stored as its difference from the one before shows its size only when read.
+    if deltas := [each for each in chunks if "DELTA_BYTE_ARRAY" in each.encodings]:
+        rows = room(len(data)) // max(each.total_uncompressed_size for each in deltas)
+        size = 0
+        for batch in file.iter_batches(rows, columns=list({c.path_in_schema for c in deltas})):
+            size += batch.nbytes
+            check_growth(size, len(data))
 
 
 def _text_bytes(column: pl.Series) -> int:

@@ -231,7 +231,8 @@ def _xlsx_extent(xml: bytes, shared_lengths: pl.Series) -> _Extent:
     ).filter(~pl.col("is_row"), ~tag.str.ends_with("/>"))
     shared = cells.filter(tag.str.contains(r"""\st\s*=\s*["']s["']"""))["xml"]
     indices = shared.str.replace("(?s)^.*>", "").cast(pl.Int64, strict=False).drop_nulls()
-    ranges = _matches(xml, rf"{_TAG}mergeCell\s[^>]*>").str.extract_groups(
+    below_cells = xml[max(xml.rfind(b"sheetData"), 0) :]
+    ranges = _matches(below_cells, rf"{_TAG}mergeCell\s[^>]*>").str.extract_groups(
         r"([A-Z]+)(\d+):[A-Z]+(\d+)"
     )
     rows, columns = cells.select(pl.col("row", "column").max().fill_null(0)).row(0)

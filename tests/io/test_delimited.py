@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lla.errors import LlaError
+from lla.errors import LlaError, Question
 from lla.io import read_corpus, read_table
 
 CELL = st.text('ab ,;\t|"\né', max_size=8)
@@ -150,6 +150,13 @@ def test_a_text_typed_without_care_stays_whole(content, rows, saved):
         ("by,text\nAnn Lee,Trees\nand hedges along the road\nBo,Buses\n", "Line 3 .*too few"),
         ("id,text\n1,Trees\nand hedges\n2,Buses\n", "Line 3 .'and hedges'. has too few"),
         ("id,text,votes\n1,Trees\nand hedges,3\n2,Buses,4\n", "Line 3 .*too few"),
+        ("id,text\n1,Trees\n2,Buses\nand trams\n", "Line 4 .*too few"),
+        ("id,text\n1,Trees\nand 5 hedges\n2,Buses\n", "Line 3 .*too few"),
+        ("by,text\nAnn,Plant trees\nThanks\nBo,Later buses\n", "Line 3 .*too few"),
+        ("by,text,tag\nAnn,Plant oaks\nand elms,park\nBo,Later buses,bus\n", "Line 3 .*too few"),
+        ("text,by\nPlant oaks\nand elms,Ann\nLater buses,Bo\n", "Line 2 .*too few"),
+        ('text\n"Free buses\nTrees\nPipes of 12"\nLanes\n', "line 2 .* line 4"),
+        ('text\nA 5" pipe\n"Free buses\nTrees\nMore parks"\nLanes\n', "line 3 .* line 5"),
         ("id,text" + "," * 9000 + "\n" + "1,a\n" * 900, "901 rows and 9,002 columns"),
     ],
     ids=lambda value: repr(value)[:30],
@@ -165,8 +172,11 @@ def test_one_foreign_byte_garbles_no_other_row(mark, above, saved):
     good = "1,Más árboles\r\n".encode()
     path = saved(mark + b"n,text\r\n" + good * above + b"2,Un caf\xe9\r\n" + good * 500)
     for encoding in (None, "utf-8"):
-        with pytest.raises(LlaError, match=f"(?i)line {above + 2} .*--encoding utf-8:replace"):
+        with pytest.raises(Question, match=f"Line {above + 2} ") as asked:
             read_table(path, encoding=encoding)
+        samples = {choice.value: choice.sample for choice in asked.value.choices}
+        assert samples["utf-8:replace"].startswith("2,Un caf\ufffd")
+        assert samples.get("cp1252") == (None if mark else "2,Un café / 1,MÃ¡s Ã¡rboles")
     texts = read_table(path, encoding="utf-8:replace")["text"].to_list()
     assert texts == ["Más árboles"] * above + ["Un caf\ufffd"] + ["Más árboles"] * 500
 
@@ -201,14 +211,34 @@ def test_repeated_and_odd_names_stay_apart(saved):
         ("cp949", "도서관 운영 시간을 연장해 주세요"),
         ("cp932", "自転車専用レーンを増やしてほしい"),
         ("utf-16-le", "More trees"),
+        ("utf-16-le", "Больше велосипедных дорожек в городе"),
+        ("utf-16-be", "Más árboles"),
+        ("utf-32", "Más árboles"),
         ("utf-8", "骇朗辑壁 👩‍🔬 ✅"),
         ("utf-8", "Saë Négô-Roçfîrü"),
     ],
 )
-def test_the_encoding_is_found(encoding, text, saved):
-    corpus = read_corpus(saved(f"id,text\n1,{text}\n".encode(encoding)))
-    assert corpus.texts.to_list() == [text]
-    assert encoding.startswith("utf") or any(encoding in note for note in corpus.notes)
+def test_the_encoding_is_unicode_or_suggested_first(encoding, text, saved):
+    path, answer = saved(f"id,text\n1,{text}\n".encode(encoding)), None
+    if not encoding.startswith("utf"):
+        with pytest.raises(Question, match="Line 2 ") as asked:
+            read_corpus(path)
+        answer, sample, _ = asked.value.choices[0]
+        assert (asked.value.option, answer) == ("encoding", encoding)
+        assert sample in f"1,{text}"
+    assert read_corpus(path, encoding=answer).texts.to_list() == [text]
+
+
+def test_one_line_of_utf8_in_a_code_page_is_not_garbled(saved):
+    content = b"text\n" + "Un café\n".encode("cp1252") * 500 + "Más árboles\n".encode()
+    with pytest.raises(Question, match=r"Line 2 .*UTF-8: 'Más árboles'"):
+        read_table(saved(content))
+
+
+def test_utf16_that_is_cut_short_names_its_line(saved):
+    path = saved("text\nTrees\nBuses".encode("utf-16")[:-1])
+    with pytest.raises(Question, match=r"Line 3 .*'utf-16:replace' .such as 'Buse\ufffd'"):
+        read_table(path)
 
 
 def test_the_encoding_can_be_named(saved):
@@ -227,7 +257,8 @@ def test_a_first_cell_of_many_lines_stays_one_cell(saved):
 
 def test_the_only_accent_may_come_late(saved):
     content = "text\n" + "Plant more trees along the river\n" * 9000 + "Open a café\n"
-    assert read_corpus(saved(content.encode("cp1252"))).texts[-1] == "Open a café"
+    with pytest.raises(Question, match=r"Line 9,002 .*'cp1252' .such as 'Open a café'"):
+        read_corpus(saved(content.encode("cp1252")))
 
 
 def test_a_text_column_that_is_blank_is_named(saved):
@@ -249,3 +280,30 @@ def test_a_text_of_several_lines_is_no_stray_quotation(names, text, saved):
     file = io.StringIO()
     csv.writer(file).writerows([names, *([row[name] for name in names] for row in rows)])
     assert read_table(saved(file.getvalue()))["text"].to_list() == [text, "Buses"]
+
+
+@pytest.mark.parametrize("names", [("text",), ("n", "text"), ("text", "n"), ("by", "text")])
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_list_typed_into_one_cell_stays_one_text(names, separator, saved):
+    for text in (
+        "My wishes:\nLater buses\nA stop on route 12",
+        "1. Oaks\n2. Elms\n3. Route 12",
+        "- oaks,elms\n- buses,trams\n- parks,ponds",
+        "1) Oaks;\n2) Elms;\n3) Limes;\n4) Ash",
+        "Oaks,\nelms,\nlimes,\nash",
+        "•\tOaks\n•\tElms\n•\tLimes",
+        "1.\tOaks\n2.\tElms\n3.\tLimes",
+        "Oaks\nElms\nLimes",
+        "Hi,\nPlant oaks.\nThanks,\nJo",
+    ):
+        rows = [{"text": text, "n": "1", "by": "Jo"}, {"text": "Buses", "n": "2", "by": "Al"}]
+        file = io.StringIO()
+        table = [names, *([row[name] for name in names] for row in rows)]
+        csv.writer(file, delimiter=separator).writerows(table)
+        assert read_table(saved(file.getvalue()))["text"].to_list() == [text, "Buses"]
+
+
+@pytest.mark.parametrize("footer", ["Total: 2", "\nMade by the town hall", "(2 rows)"])
+def test_a_footer_is_no_broken_row(footer, saved):
+    table = read_table(saved(f"id,text\n1,Trees\n2,Buses\n{footer}\n"))
+    assert table["text"].drop_nulls().to_list() == ["Trees", "Buses"]

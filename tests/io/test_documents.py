@@ -7,6 +7,7 @@ import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
+from lla.errors import LlaError
 from lla.io import read_corpus
 
 
@@ -105,3 +106,36 @@ def test_the_cells_of_a_web_page_stay_apart(saved):
 )
 def test_a_web_page_declares_its_encoding(head, encoding, text, saved):
     assert read_corpus(saved(f"{head}<p>{text}".encode(encoding), "a.html")).texts[0] == text
+
+
+def packed_pdf(*contents):
+    """Return a PDF whose page has the first content. Each can draw the next as the form /X."""
+    from pypdf import PdfWriter
+    from pypdf.generic import DictionaryObject, NameObject, StreamObject
+
+    def named(**entries):
+        return DictionaryObject({NameObject(f"/{key}"): each for key, each in entries.items()})
+
+    writer, resources = PdfWriter(), named()
+    for content in reversed(contents):
+        stream = StreamObject()
+        stream.set_data(content)
+        stream.update(named(Subtype=NameObject("/Form"), Resources=resources))
+        reference = writer._add_object(stream.flate_encode(1))
+        own, resources = resources, named(XObject=named(X=reference))
+    writer.add_blank_page(600, 800).update(named(Contents=reference, Resources=own))
+    file = io.BytesIO()
+    writer.write(file)
+    return file.getvalue()
+
+
+def test_a_pdf_that_would_fill_the_memory_is_refused(saved):
+    text = b"BT /F 9 Tf 9 9 Td (Trees) Tj ET "
+    assert read_corpus(saved(packed_pdf(b"/X Do", text), "a.pdf")).texts[0] == "Trees"
+    for contents in (
+        [b" " * 11_000_000],
+        [text.replace(b"Trees", b"ab " * 200_000)],
+        [b"/X Do " * 100] * 3 + [text],
+    ):
+        with pytest.raises(LlaError, match="100 MB"):
+            read_corpus(saved(packed_pdf(*contents), "a.pdf"))

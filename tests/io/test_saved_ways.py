@@ -119,7 +119,7 @@ def assert_is_example(corpus, rows):
 @pytest.mark.parametrize("name", WAYS)
 def test_a_file_saved_another_way(name, example_rows, saved):
     path = saved(WAYS[name](example_rows), name)
-    corpus = read_corpus(path)
+    corpus = read_corpus(path, encoding="cp1252" if name == "cp1252.csv" else None)
     assert_is_example(corpus, example_rows)
     assert corpus.paths == (path,)
 

@@ -70,6 +70,22 @@ def xls(write):
     return content.getvalue()
 
 
+def encoded_parquet(encoding, rows=110):
+    from pyarrow import chunked_array, parquet, table
+
+    content = io.BytesIO()
+    texts = table({"text": chunked_array([["a" * 1_000_000]]).take([0] * rows)})
+    parquet.write_table(
+        texts, content, compression="zstd", use_dictionary=False, column_encoding=encoding
+    )
+    return content.getvalue()
+
+
+def test_parquet_that_stores_differences_is_read():
+    content = io.BytesIO(encoded_parquet("DELTA_BYTE_ARRAY", 2))
+    assert read_table(content)["text"].str.len_bytes().to_list() == [1_000_000] * 2
+
+
 def parquet(frame):
     content = io.BytesIO()
     frame.write_parquet(content)
@@ -191,6 +207,9 @@ TOO_LARGE = {
     "gzip": (lambda: gzip.compress(b"a\n" * 6_000_000), "Unpack it"),
     "zip": (lambda: zipped({"a.csv": b"a," * 6_000_000}), "Unpack it"),
     "parquet rows": (lambda: parquet(pl.select(text=pl.repeat("a", 7_000_000))), "7,000,000 rows"),
+    "parquet list": (lambda: parquet(pl.select(n=pl.repeat(0, 7_000_000).implode())), "100 MB"),
+    "parquet pages": (lambda: encoded_parquet("PLAIN"), "100 MB"),
+    "parquet deltas": (lambda: encoded_parquet("DELTA_BYTE_ARRAY"), "100 MB"),
     "parquet dictionary": (lambda: parquet(repeated()), "100 MB"),
     "parquet categories": (lambda: parquet(repeated(pl.Categorical)), "100 MB"),
 }
