@@ -1,7 +1,11 @@
+import io
 import json
+import re
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -53,6 +57,68 @@ def test_files_of_released_formats_still_open_whole(name, tmp_path):
     assert explanation.words["authority"].sum() == pytest.approx(explanation.idea["authority"])
     assert lla.edit(analysis, merge=[0, 1]).ideas["rank"].equals(analysis.ideas["rank"])
     assert (lla.report(analysis, tmp_path) / "report.html").exists()
+
+
+def _written_schema():
+    """Return, for each member in the manual, whether it is optional, and its keys."""
+    manual = (Path(__file__).parents[2] / "docs" / "saving.md").read_text("utf-8")
+    rows = re.findall(r"^\| `(\S+)` (\? )?\|([^|]*)\|", manual, re.MULTILINE)
+    return {name: (bool(mark), set(re.findall(r"`(\w+)`", keys))) for name, mark, keys in rows}
+
+
+def test_files_match_the_written_schema(town, town_path, tmp_path):
+    full = lla.analyze(town_path, attributes="district", author="author", previous=town)
+    full = lla.learn(lla.edit(full, rename={0: "Largest"}), "votes_for")
+    analyses = [replace(full, population=full.tally), lla.analyze(town_path, method="paper")]
+    analyses += [town, lla.load(Path(__file__).with_name("fixtures") / "format-1-learned.lla")]
+    schema, found = _written_schema(), []
+    for analysis in analyses:
+        lla.save(analysis, tmp_path)
+        with zipfile.ZipFile(tmp_path / "analysis.lla") as archive:
+            members = {name: archive.read(name) for name in archive.namelist()}
+        found.append(set(members))
+        assert {"lla.json", *json.loads(members["lla.json"])["members"]} == set(members)
+        for name, data in members.items():
+            keys = schema[name][1]
+            if name.endswith(".json"):
+                value = json.loads(data)
+                for record in value if isinstance(value, list) else [value]:
+                    assert set(record) == keys, name
+            elif name.endswith(".npy"):
+                assert np.load(io.BytesIO(data)).dtype.kind in "biuf", name
+            elif keys:
+                assert set(pl.read_parquet(data).columns) == keys, name
+    assert set.union(*found) == set(schema)
+    assert set.intersection(*found) == {name for name in schema if not schema[name][0]}
+
+
+def test_equal_analyses_give_equal_files(saved, town_path, tmp_path):
+    used = lla.analyze(town_path, date="date", author="author")
+    assert len(used.subthemes) + len(used.memberships) + len(lla.score(used, ["More trees"]))
+    chunked = pl.concat([used.ideas[:100], used.ideas[100:]], rechunk=False)
+    for analysis in (used, replace(used, ideas=chunked), lla.load(saved)):
+        lla.save(analysis, tmp_path)
+        assert (tmp_path / "analysis.lla").read_bytes() == saved.read_bytes()
+
+
+def test_copies_and_campaigns_score_the_same_after_loading(town, tmp_path):
+    letter = "Please keep the old swimming pool on Mill Road open for families and school lessons"
+    signed = [f"{letter} says {name}" for name in ("Ann", "Bob", "Cy", "Di", "Ed", "Flo")]
+    analysis = lla.analyze([*town.ideas["text"][:100], *[letter] * 15, *signed])
+    lla.save(analysis, tmp_path)
+    new = [letter.upper(), f"{letter} says Gus", signed[0], "Quieter motorways"]
+    scored = lla.score(lla.load(tmp_path), new)
+    assert_frame_equal(scored, lla.score(analysis, new), check_exact=True)
+    assert scored["duplicate_of"].is_null().to_list() == [False, True, False, True]
+
+
+@pytest.mark.parametrize("lost", ["themes/eligible.npy", "tables/ideas.parquet", "game.json"])
+def test_a_lost_member_is_damage_even_if_it_is_optional(lost, saved, tmp_path):
+    with zipfile.ZipFile(saved) as whole, zipfile.ZipFile(tmp_path / "a.lla", "w") as archive:
+        for name in set(whole.namelist()) - {lost}:
+            archive.writestr(name, whole.read(name))
+    with pytest.raises(lla.LlaError, match="it is damaged"):
+        lla.load(tmp_path / "a.lla")
 
 
 def test_the_file_holds_no_pickle(saved):

@@ -7,13 +7,14 @@ holds: a member's name, other nodes, or a record with the class and field names 
 from collections.abc import Callable
 from typing import Any
 
+import polars as pl
+
 # Format 2's members that format 1 holds as they are, each with its path in the tree.
 _MOVED = {
     "tables/ideas.parquet": "ideas",
     "tables/themes.parquet": "themes",
     "tables/changes.parquet": "changes",
     "tables/population.parquet": "population",
-    "vocabulary/spellings.parquet": "model.reading.known",
     "rows/merit.npy": "merit",
     "rows/copy_group.npy": "crowd.leader",
     # Its copy groups also hold the texts that are only much alike.
@@ -101,6 +102,8 @@ def from_format_1(manifest: dict[str, Any], read: Callable[[str], Any]) -> dict[
             "library_versions": {},
         },
         "vocabulary/stems.parquet": reading["stems"].to_frame("stem"),
+        # Format 1 did not count the spellings, so each is taken to recur.
+        "vocabulary/spellings.parquet": reading["known"].with_columns(uses=pl.lit(2, pl.Int64)),
         "rows/blank.npy": crowd["texts"].to_numpy(),
         "rows/attributes.parquet": None if features is None else features.to_frame("values"),
         "network.json": {"words": crowd["network"]["size"]},
