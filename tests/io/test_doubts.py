@@ -1,5 +1,7 @@
 """Files that could send a withdrawal or a mark to another row, or publish people's details."""
 
+import json
+
 import polars as pl
 import pytest
 
@@ -107,3 +109,21 @@ def test_a_first_row_of_single_words_is_asked_about(saved):
         read_corpus(path)
     assert read_corpus(path, text="column_1").texts.to_list() == ["Trees", "Buses", "Lanes", "Bins"]
     assert read_corpus(path, text="Trees").texts.to_list() == ["Buses", "Lanes", "Bins"]
+
+
+@pytest.mark.parametrize("name", ["Card number", "Document number", "Kennung", "아이디"])
+def test_logins_and_papers_are_no_ids(name):
+    assert read_corpus({name: [48213, 10022, 77310], "text": TEXTS}).id_column is None
+
+
+def test_the_writers_own_record_is_not_the_text():
+    table = {"user/description": TEXTS[::-1], "said": TEXTS}
+    assert read_corpus(table).text_columns == ("said",)
+
+
+def test_a_list_of_biographies_is_not_taken_for_its_length(tmp_path):
+    path = tmp_path / "export.json"
+    people = [{"id": 1, "description": f"I am a {job} in town"} for job in ("nurse", "cook")]
+    path.write_text(json.dumps({"Anliegen": [{"id": 1, "x": "Trees"}], "Leute": people}))
+    with pytest.raises(Question, match="which of the file's tables"):
+        read_corpus(path)
