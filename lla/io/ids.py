@@ -17,10 +17,14 @@ from lla.io.roles import IDEAS, IDS, NUMBERS, REMARKS, Role, role_of
 ROW_NUMBERS = "row"
 # Stands between a blank or repeated id and the digest that tells its row apart.
 MARK = "~"
+NO_ID = "no-id"
 # Any other "… ID" may number people, and no list of the words for people would be complete.
 _THINGS = {*IDEAS, *REMARKS}
 _THINGS |= set(name_words("ticket issue case item project document doc question topic thread"))
-_IDS = {*IDS, *name_words("идентификатор identificativo identyfikator tunniste kennung 아이디")}
+_IDS = {*IDS, *name_words("идентификатор identificativo identyfikator tunniste")}
+# People's logins and papers go by these names too, so they are keys but never a guess.
+_LOGINS = set(name_words("kennung 아이디"))
+_PAPERS = {"card", "document"}
 _SERIALS = set(
     name_words("number no nr num numero nummer n° № ref reference номер 番号 编号 번호 رقم")
 )
@@ -226,7 +230,7 @@ def with_own_ids(frame: pl.DataFrame, ids: pl.Series, notes: list[str]) -> pl.Se
     cells = pl.DataFrame([as_text(frame[name].gather(rows)) for name in sorted(frame.columns)])
     content = cells.select(pl.concat_str(pl.all().fill_null(""), separator="\x1f")).to_series()
     tails = pl.Series([digest(row)[:6] for row in content])
-    new = (ids.gather(rows).fill_null("no-id") + MARK + tails).to_frame("id")
+    new = (ids.gather(rows).fill_null(NO_ID) + MARK + tails).to_frame("id")
     turn = pl.int_range(1, pl.len() + 1).over("id")
     own = new.select(pl.when(turn > 1).then(pl.format("{}-{}", "id", turn)).otherwise("id"))
     ids = ids.clone().scatter(rows, own.to_series())
@@ -245,7 +249,7 @@ def check_row_numbers(frame: pl.DataFrame, ids: pl.Series, named: pl.Series) -> 
     rivals = []
     for place, name in enumerate(frame.columns):
         words = name_words(name)
-        keyed = bool({*words[:1], *words[-1:]} & {*_IDS, *_SERIALS, *NUMBERS})
+        keyed = bool({*words[:1], *words[-1:]} & {*_IDS, *_LOGINS, *_SERIALS, *NUMBERS})
         keyed |= name.lower().endswith(("id", "nummer", "nr", "番号", "编号", "번호"))
         if not keyed and (place or role_of(name) is not Role.UNKNOWN):
             continue
@@ -270,6 +274,8 @@ def _rank(name: str) -> int | None:
     words = set(name_words(name)) - {"de", "del", "du", "la", "da", "do", "der", "of"}
     if words == {"id"}:
         return 0
+    if words & _PAPERS and not words & _IDS:
+        return None
     if words & _THINGS and words - _THINGS and words - _THINGS <= {*_IDS, *NUMBERS, *_SERIALS}:
         # "No comment" and "Key idea" are no ids.
         return 1 if words & _IDS or name_words(name)[0] in _THINGS or "numero" in words else None

@@ -79,6 +79,8 @@ _PRIVATE_PHRASES = re.compile(
     r"|^(your|my) details$|\bjob title$"
     r"|\byour (full |first |last |home |postal )?(name|address|e ?mail|phone)\b"
 )
+# A field of the record that a web service nests for the writer.
+_OF_THE_WRITER = re.compile(r"(?i)(user|author|creator|owner|account|profile)[/.]\w")
 # The box beside the last option of a closed question.
 _OTHER = re.compile(r"\b(other|otros?|autres?|sonstiges)( please specify| text| \d+)*$")
 # What web services put around a record's fields.
@@ -120,7 +122,7 @@ def role_of(name: str) -> Role:
     >>> [role_of(name).name for name in ("comment-body", "Idea ID", "author-id", "Why?")]
     ['BODY', 'ID', 'DETAIL', 'UNKNOWN']
     """
-    if is_private(name) or name.startswith(INHERITED):
+    if is_private(name) or name.startswith(INHERITED) or _OF_THE_WRITER.match(name):
         return Role.DETAIL
     bare = without_language(_WRAPPER.sub("", name))
     words = [word for word in name_words(bare) if word not in FILLERS]

@@ -139,6 +139,8 @@ def _fitting_tables(
     if 1 < len(names) <= LISTED_COLUMNS:
         names = [name for name in names if _is_for_ideas(name) or _holds_ideas(tables[name])]
         names = [name for name in names if _is_for_ideas(name)] or names
+        if len(names) == 1 and not _is_for_ideas(names[0]) and _holds_biographies(tables[names[0]]):
+            return []
     return [] if len(names) == 1 and names[0] in nested else names
 
 
@@ -160,6 +162,10 @@ def _holds_ideas(table: Table) -> bool:
     if table.frame.width == 1:  # A bare list is given the name "text", so the name shows nothing.
         return (found := profile(table.frame.to_series())) is not None and found.is_open
     return bool(_readings(table, short_answers=False)[0])
+
+
+def _holds_biographies(table: Table) -> bool:
+    return any(describes_writers(column) for column in table.frame if can_hold_text(column))
 
 
 def _sample(table: Table) -> str:
