@@ -156,10 +156,10 @@ def _without_slips(tokens: Tokens) -> pl.Series:
     """
     entries = tokens.entries
     known = entries if tokens.reading.known is None else tokens.reading.known
-    spelling, uses = pl.col("spelling"), pl.col("uses") if "uses" in known else pl.lit(2)
+    spelling = pl.col("spelling")
     wordlike = spelling.str.contains(r"^\p{Ll}{5,}$")
     edges = spelling.str.head(1) + spelling.str.tail(1)
-    recurring = known.filter(wordlike).with_columns(uses=uses)
+    recurring = known.filter(wordlike)
     recurring = recurring.group_by("spelling").agg(uses=pl.sum("uses"), word=pl.max("word"))
     recurring = recurring.filter(pl.col("uses") > 1)
     typed = entries.with_row_index().filter(wordlike).join(recurring, "spelling", "anti")
