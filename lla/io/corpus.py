@@ -58,7 +58,7 @@ def read_corpus(
 ) -> Corpus:
     """Read ideas from files, a folder, a frame or a list of texts. See docs/input.md.
 
-    `text`, `id`, `sheet` and `encoding` are guessed unless given. `where` and `exclude_ids` set
+    `text`, `id` and `sheet` are guessed unless given. `where` and `exclude_ids` set
     rows aside, and `date_order` says how `where` reads dates. `join` adds other tables by the key
     `on`. With `text_optional`, a table without text gives blank texts instead of an error.
     `withdrawn` are the ids that an earlier analysis withdrew, and `author` is never the id column.

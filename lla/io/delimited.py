@@ -94,6 +94,8 @@ def read_delimited(data: bytes, expected: Sequence[str] = (), *, prose: bool = F
             _check_lone_quotes(cells, layout, notes)
     if separator != NO_SEPARATOR and lines - data.endswith(b"\n") > grid.height:
         _check_quotes(grid, layout)
+    if separator in ",;" and grid.width > 1:
+        _check_run_ons(grid, layout)
     table = table_from_grid(grid, expected)
     if separator == ";":
         table.frame = table.frame.with_columns(settle_decimals(each, ",") for each in table.frame)
@@ -293,6 +295,26 @@ def _broken_rows(body: pl.DataFrame, full: pl.DataFrame, width: int) -> pl.DataF
     return body.filter(size < width, ~is_footer, pl.any_horizontal(misfits))
 
 
+def _check_run_ons(grid: pl.DataFrame, layout: _Layout) -> None:
+    """Refuse the rest of a text that passes for a row, as its own commas give it enough cells.
+
+    It has words where every other row has a number, and a space after its first separator.
+    """
+    first, second = grid[layout.start + 1 :, :2]
+    if not (is_spaced := second.str.starts_with(" ").fill_null(False)).any():
+        return
+    others = first.filter(~is_spaced).str.contains(r"^\P{L}*\d\P{L}*$")
+    is_rest = is_spaced & first.str.contains(r"\p{L}") & ((~is_spaced).cum_sum() > 0)
+    if others.any() and others.all() and is_rest.any():
+        row = layout.start + 1 + is_rest.arg_true()[0]
+        breaks = sum(each.str.count_matches("\n", literal=True).sum() for each in grid[:row])
+        raise LlaError(
+            f"Line {layout.first_line + row + breaks:,} ({quoted(grid[row, 0])}) begins with words "
+            "where the other rows have a number. If it goes on from the line above, put quotation "
+            "marks around that whole text. Otherwise give it a number."
+        )
+
+
 def _check_lone_quotes(cells: pl.DataFrame, layout: _Layout, notes: list[str]) -> None:
     """In a file of one column, refuse a quoted cell of several lines if the marks look stray.
 
@@ -328,7 +350,7 @@ def _stray_mark(opened: int, closed: int) -> LlaError:
 def _check_quotes(grid: pl.DataFrame, layout: _Layout) -> None:
     """Refuse a quoted cell whose lines are rows of the table: two stray marks made it.
 
-    Such a line has a cell for each column, and a digit wherever the other rows have one.
+    Such a line has an id or a cell for each column, and a digit wherever the other rows have one.
     """
     grid = grid.select(grid.columns[: layout.width])
     in_cells = pl.all().str.count_matches("\n", literal=True)
@@ -358,8 +380,9 @@ def _check_quotes(grid: pl.DataFrame, layout: _Layout) -> None:
     digit = pl.all().str.contains(r"\d") & ~pl.all().str.contains("\n", literal=True)
     has_digit = grid.filter(in_body).select(digit.all() & digit.any()).row(0)
     cells = pl.col("line").str.replace_all(typed, " ").str.split(layout.separator)
+    numbered = rf"^\d+{mark}\p{{L}}"
     fits = pl.all_horizontal(
-        cells.list.len() == layout.width,
+        (cells.list.len() == layout.width) | (has_digit[0] & pl.col("line").str.contains(numbered)),
         ~pl.col("line").str.contains(listed),
         *(
             cells.list.get(place, null_on_oob=True).str.contains(r"\d")
