@@ -24,13 +24,19 @@ DOCUMENTS = (".txt", ".md", ".markdown", ".html", ".htm", ".docx", ".pdf")
 PDF_LETTER_BYTES = 250
 PDF_COMMAND_BYTES = 10
 
-# What Word does not show: deleted, moved or hidden text, the prompt of an unfilled field, the
-# second copy of a text box that is kept for older programs, and the readings above a word.
+# What is not read in Word: deleted, struck, moved or hidden text, the prompt of an unfilled field,
+# the second copy of a text box that is kept for older programs, and the readings above a word.
 _UNSEEN = (
     ".//w:del[*] | .//w:moveFrom[*] | .//w:tr[w:trPr/w:del] | .//w:rt"
-    " | .//w:r[w:rPr/w:vanish[not(@w:val='0' or @w:val='false' or @w:val='off')]]"
+    " | .//w:r[w:rPr/*[self::w:vanish or self::w:strike or self::w:dstrike]"
+    "[not(@w:val='0' or @w:val='false' or @w:val='off')]]"
     " | .//w:sdt[w:sdtPr/w:showingPlcHdr[not(@w:val='0' or @w:val='false' or @w:val='off')]]"
     " | .//*[local-name()='Fallback'][../*[local-name()='Choice']] | .//w:tabs"
+)
+_STYLE = "translate(@style, 'ABDEHILNOPSTVY ', 'abdehilnopstvy')"
+_UNSEEN_HTML = (
+    f"//*[@hidden or contains({_STYLE}, 'display:none') or contains({_STYLE}, 'visibility:hidden')]"
+    " | //template | //noscript | //del | //s | //strike | //option[not(@selected)]"
 )
 _WORD_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 
@@ -121,9 +127,10 @@ def _html_text(data: bytes) -> str:
     if not data.strip():
         return ""
     page = html.document_fromstring(data, html.HTMLParser(encoding="utf-8", huge_tree=True))
-    hidden = "//*[@hidden or contains(translate(@style, ' ', ''), 'display:none')]"
-    for element in page.xpath(f"({hidden} | //template)[parent::*]"):
+    for element in page.xpath(f"({_UNSEEN_HTML})[parent::*]"):
         element.drop_tree()
+    for element in page.xpath("//input[not(@type) or @type='text'] | //textarea | //option"):
+        element.tag, element.text = "div", element.text or element.get("value")
     # Laid out side by side, the lines of neighbouring cells would run into each other.
     for element in list(page.iter("table", "tr", "td", "th", "caption")):
         element.tag = "div"

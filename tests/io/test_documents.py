@@ -139,3 +139,28 @@ def test_a_pdf_that_would_fill_the_memory_is_refused(saved):
     ):
         with pytest.raises(LlaError, match="100 MB"):
             read_corpus(saved(packed_pdf(*contents), "a.pdf"))
+
+
+def test_a_web_page_gives_its_answers_and_no_struck_text(saved):
+    page = (
+        '<p>We do <del>not</del> want<input value="oaks"><input type="hidden" value="7">'
+        '<select><option>No<option selected>Yes</select><b style="DISPLAY: NONE">Menu</b>'
+    )
+    assert read_corpus(saved(page, "a.html")).texts[0].split() == [
+        "We",
+        "do",
+        "want",
+        "oaks",
+        "Yes",
+    ]
+
+
+def test_struck_text_in_word_is_left_out(saved):
+    from docx import Document
+
+    document, file = Document(), io.BytesIO()
+    paragraph = document.add_paragraph("We do ")
+    paragraph.add_run("not ").font.strike = True
+    paragraph.add_run("want it").font.strike = False
+    document.save(file)
+    assert read_corpus(saved(file.getvalue(), "a.docx")).texts[0] == "We do want it"
