@@ -8,6 +8,7 @@ import polars as pl
 
 from lla.analysis.assembly import Themed, assemble, describe_themes
 from lla.analysis.features import describe_attributes, feature_lists
+from lla.analysis.log import Log
 from lla.analysis.model import Crowd
 from lla.analysis.options import Options
 from lla.analysis.remarks import dominant_answer, reading_remarks
@@ -36,10 +37,12 @@ def fit_corpus(
     previous: Analysis | None,
     report: Progress,
     weight: Floats | None = None,
+    log: Log | None = None,
 ) -> Analysis:
     """Fit the themes and the game on rows that are in memory, and score those rows.
 
-    If they are a sample, ``weight`` says how many people each stands for.
+    If they are a sample, ``weight`` says how many people each stands for. ``log`` is the one
+    that was carried on from ``previous``.
     """
     report("Splitting words", 0.1)
     features = feature_lists(options.attributes, corpus, options.date_order)
@@ -57,7 +60,8 @@ def fit_corpus(
     # A cluster's sample comes with the reading of all rows.
     frozen = parsed.tokens.frozen_reading() if reading.known is None else reading
     seeds = read_codebook(codebook, parsed, frozen)
-    heritage = inherit(previous, corpus, parsed) if previous else None
+    log = log or Log()
+    heritage = inherit(previous, corpus, parsed, log) if previous else None
 
     def find_themes() -> tuple[Themed, Network]:
         def progress(done: float) -> None:
@@ -95,7 +99,8 @@ def fit_corpus(
     guessed += dominant_answer(texts, parsed)
     guessed += describe_attributes(options.attributes, corpus)
     remarks = (*corpus.notes, *guessed, *seeds.remarks)
-    return assemble(rows, knowing(crowd, parsed=parsed), themed, game, rewards, options, remarks)
+    fitted = assemble(rows, knowing(crowd, parsed=parsed), themed, game, rewards, options, remarks)
+    return replace(fitted, log=log)
 
 
 def _author_numbers(authors: pl.Series) -> Ints:

@@ -23,9 +23,7 @@ class Options:
     """The options of a fit. Columns go by their names in the input.
 
     ``columns`` maps each input column that ``ideas`` carries to its name there. ``paths`` are the
-    files that were read, and ``edits`` are the steps of a steering file that have been applied.
-    ``codebook`` has each seeded theme's words, and ``withdrawn`` the withdrawals that hold though
-    their rows are not in this analysis.
+    files that were read, and ``codebook`` has each seeded theme's words.
     """
 
     method: str = "refined"
@@ -41,10 +39,8 @@ class Options:
     passages: bool = False
     columns: dict[str, str] = field(default_factory=dict)
     paths: tuple[str, ...] = ()
-    edits: tuple[str, ...] = ()
     language_guessed: bool = False
     codebook: dict[str, str] = field(default_factory=dict)
-    withdrawn: tuple[dict[str, Any], ...] = ()
 
     @property
     def paper(self) -> bool:

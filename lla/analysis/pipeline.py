@@ -7,10 +7,11 @@ from typing import Any
 
 from lla.analysis.documents import split_corpus
 from lla.analysis.fitting import Progress, fit_corpus
+from lla.analysis.log import Log
 from lla.analysis.options import check_options, check_reading, with_columns
 from lla.analysis.result import Analysis, is_dask_frame
 from lla.analysis.saving.storage import load
-from lla.analysis.steering.continuity import with_changes
+from lla.analysis.steering.continuity import carry_log, with_changes, with_withdrawals
 from lla.analysis.steering.editing import as_mapping
 from lla.analysis.steering.file import apply_steering, read_steering
 from lla.analysis.withdrawals import earlier_analyses, withdraw_again, withdrawals
@@ -87,7 +88,7 @@ def analyze(
             restore_ids=restore_ids,
             join=join,
         )
-        steer = partial(apply_steering, steering=steered, done=())
+        steer = partial(apply_steering, steering=steered)
         options = replace(options, date=date)
         return cluster.analyze_spread(source, asked, reading, options, codebook, steer, report)
 
@@ -97,18 +98,21 @@ def analyze(
     stored = [withdrawals(each) for each in earlier]
     asked |= {"restore_ids": restore_ids, "withdrawn": [w.id for each in stored for w in each]}
     corpus = read_corpus(source, author=author, **asked)
+    entries = []
     for each, own in zip(earlier, stored, strict=True):
-        corpus, absent = withdraw_again(corpus, each, own)
-        added = (record for record in absent if record not in options.withdrawn)
-        options = replace(options, withdrawn=(*options.withdrawn, *added))
+        corpus, again = withdraw_again(corpus, each, own)
+        entries.append(again)
+    whole = corpus
     if id is None and corpus.id_column is None:
         moved = as_mapping(steered.get("move"), "move", "a table")
         check_row_numbers(corpus.columns, corpus.ids, text_series("id", list(moved)))
     if passages:
         corpus = split_corpus(corpus, reading)
     options = with_columns(options, corpus, attributes, date=date, author=author, within=within)
-    analysis = fit_corpus(corpus, reading, options, codebook, previous, report)
-    analysis = apply_steering(analysis, steered, previous.options.edits if previous else ())
+    log = carry_log(previous, corpus, entries[0], options) if previous else Log()
+    log = with_withdrawals(log, whole, [now for again in entries for _, now in again])
+    analysis = fit_corpus(corpus, reading, options, codebook, previous, report, log=log)
+    analysis = apply_steering(analysis, steered)
     report("Done", 1.0)
     return with_changes(analysis, previous) if previous else analysis
 

@@ -72,6 +72,17 @@ def write_notes(analysis: "Analysis") -> list[str]:
     )
     for flag, rows in sorted(flags.group_by("flags").sum().rows()):
         notes.append(f"Flagged as {flag!r}: {counted(rows, 'idea')}.")
+    usable, marks = int(analysis.marks["usable"].sum()), len(analysis.log.marks)
+    if usable and analysis.learning is None:
+        notes.append(
+            f"The order does not use the {counted(usable, 'mark')} from the previous analysis. "
+            "lla.learn(analysis) learns from them."
+        )
+    if marks > usable:
+        notes.append(
+            f"Kept but not used: {counted(marks - usable, 'earlier mark')}, whose ideas are absent "
+            "or set aside, or which the latest judgements left out."
+        )
     if (rho := analysis.quality.length_correlation) is not None:
         warning = ", so it is close to an order by length" if rho > _CLOSE else ""
         notes.append(f"The order's correlation with word count is {rho:.2f}{warning}.")

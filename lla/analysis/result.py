@@ -1,6 +1,6 @@
 """The `Analysis`: the tables that users read, over the model that made them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +9,7 @@ import polars as pl
 from lla.analysis.explanation import Explanation, explain_idea
 from lla.analysis.findings import html_table, text_table
 from lla.analysis.learned.result import Learning
+from lla.analysis.log import Log
 from lla.analysis.model import Crowd, Model, Placement
 from lla.analysis.neighbours import similar_ideas
 from lla.analysis.options import Options
@@ -50,6 +51,20 @@ class Analysis:
     changes: pl.DataFrame | None = None
     population: pl.DataFrame | None = None
     learning: Learning | None = None
+    log: Log = field(default_factory=Log)
+
+    @property
+    def edits(self) -> pl.DataFrame:
+        """Every edit and withdrawal, oldest first, with those of the previous analyses."""
+        return self.log.table()
+
+    @property
+    def marks(self) -> pl.DataFrame:
+        """Each ``mark`` that a ``judge`` gave an ``id``, and whether it is ``usable`` here."""
+        here = self.ideas["id"].filter(self.ideas["set_aside"].is_null())
+        absent = pl.col("trace").is_not_null()
+        usable = pl.col("current") & ~absent & pl.col("id").is_in(here.implode())
+        return self.log.marks.select("id", "judge", "mark", absent=absent, usable=usable)
 
     @cached_property
     def pairs(self) -> pl.DataFrame:

@@ -7,12 +7,13 @@ text. Where neither tells which row it is, the run stops.
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from lla.analysis.log import Edit
 from lla.analysis.result import Analysis
 from lla.analysis.saving.storage import FILE_NAME, load
 from lla.errors import LlaError
@@ -41,7 +42,18 @@ class Withdrawal:
     keyed: bool
     text: str
     cells: str
-    twins: tuple[str, ...]
+    twins: Sequence[str]
+    absent: bool = False
+
+    def entry(self) -> Edit:
+        """Return it as the log has it."""
+        trace = {
+            "keyed": self.keyed,
+            "text": self.text,
+            "cells": self.cells,
+            "twins": [*self.twins],
+        }
+        return Edit("withdraw", id=self.id, trace=trace if self.absent else None)
 
 
 def earlier_analyses(source: Any, previous: Analysis | None) -> list[Analysis]:
@@ -56,20 +68,20 @@ def earlier_analyses(source: Any, previous: Analysis | None) -> list[Analysis]:
         if path.name == "ideas.csv" and path.is_file() and (path.parent / FILE_NAME).is_file():
             with path.open("rb") as file:
                 ours = b"set_aside" in file.readline()
-            if ours and (beside := load(path.parent)).options.withdrawn:
+            if ours and _absent(beside := load(path.parent)):
                 earlier.append(beside)
     return earlier
 
 
 def withdrawals(analysis: Analysis) -> list[Withdrawal]:
     """Return the withdrawals of the analysis's own rows, and those of rows that it lacked."""
-    absent = [Withdrawal(**record) for record in analysis.options.withdrawn]
+    absent = _absent(analysis)
     ideas = analysis.ideas
     gone = ideas["set_aside"].eq_missing(EXCLUDED)
     if not gone.any():
         return absent
     ids, texts = _ids(analysis), plain_texts(ideas["text"])
-    columns = pl.DataFrame({name: ideas[own] for name, own in analysis.options.columns.items()})
+    columns = input_columns(analysis)
     twins: dict[str, list[str]] = {}
     for row in (among(texts, texts.filter(gone)) & ~gone).arg_true():
         twins.setdefault(texts[row], []).append(_cells(columns, row))
@@ -86,18 +98,23 @@ def withdrawals(analysis: Analysis) -> list[Withdrawal]:
     return present + absent
 
 
+def _absent(analysis: Analysis) -> list[Withdrawal]:
+    entries = (analysis.log.edits[place] for place in analysis.log.standing())
+    return [Withdrawal(str(each.id), **each.trace, absent=True) for each in entries if each.trace]
+
+
 def withdraw_again(
     corpus: Corpus, earlier: Analysis, stored: Sequence[Withdrawal], *, ask: bool = True
-) -> tuple[Corpus, tuple[dict[str, Any], ...]]:
-    """Set the withdrawn rows aside, and return the withdrawals whose rows are absent.
+) -> tuple[Corpus, list[tuple[Edit, Edit]]]:
+    """Set the withdrawn rows aside, and return each one's log entry as it was and as it is now.
 
     Without ``ask``, every row that has a withdrawn text and cannot be told apart is set aside.
     """
     if not stored:
-        return corpus, ()
+        return corpus, []
     search = _Search(corpus, earlier, stored)
     rows: list[int] = []
-    absent = []
+    absent, entries = [], []
     for withdrawal in stored:
         if withdrawal.id in corpus.restored:
             continue
@@ -108,28 +125,34 @@ def withdraw_again(
             found = [row for row in found if row in search.by_text.get(withdrawal.text, ())]
         rows += found
         search.taken.update(found)
-        if not found:
-            # Its row number will be another idea's from now on.
-            numbered = not withdrawal.keyed and MARK not in withdrawal.id
-            id = f"{withdrawal.id}{MARK}{withdrawal.text[:6]}" if numbered else withdrawal.id
-            absent.append(replace(withdrawal, id=id))
+        if found:
+            now = Edit("withdraw", id=corpus.ids[found[0]])
+        else:
+            id = absent_id(withdrawal.id, withdrawal.keyed, withdrawal.text)
+            now = replace(withdrawal, id=id, absent=True).entry()
+            absent.append(id)
+        entries.append((withdrawal.entry(), now))
     notes = []
     if rows:
         notes.append(f"Still withdrawn: {listed(corpus.ids.gather(rows).to_list())}.")
     if absent:
-        ids = listed([each.id for each in absent])
-        notes.append(f"Still withdrawn, though not in this input: {ids}.")
+        notes.append(f"Still withdrawn, though not in this input: {listed(absent)}.")
     reasons = corpus.set_aside.cast(pl.String).clone()
     reasons = reasons.scatter(sorted(set(rows)), EXCLUDED) if rows else reasons
     held = replace(corpus, set_aside=reasons, notes=(*corpus.notes, *notes))
-    return held, tuple(map(asdict, absent))
+    return held, entries
+
+
+def absent_id(id: str, keyed: bool, text: str) -> str:
+    """Add some of the text's digest to a row number, which will be another idea's from now on."""
+    return id if keyed or MARK in id else f"{id}{MARK}{text[:6]}"
 
 
 class _Search:
     """The rows of a later table, indexed by what a withdrawal remembers."""
 
     def __init__(self, corpus: Corpus, earlier: Analysis, stored: Sequence[Withdrawal]) -> None:
-        self.corpus, self.texts = corpus, plain_texts(_as_before(corpus, earlier.options.text))
+        self.corpus, self.texts = corpus, plain_texts(as_before(corpus, earlier.options.text))
         self.before = pl.DataFrame(
             {"id": _ids(earlier), "before": plain_texts(earlier.ideas["text"])}
         )
@@ -142,14 +165,15 @@ class _Search:
         # A text that the earlier analysis had and kept needs no digest.
         self.fresh = ~among(self.texts, self.before["before"])
         maybe = self.fresh | among(self.texts, old["before"])
-        if earlier.options.withdrawn:
+        if any(each.absent for each in stored):
             maybe = pl.repeat(True, len(maybe), eager=True)
         wanted = {each.text for each in stored}
         self.by_text: dict[str, list[int]] = {}
         for row, text in zip(maybe.arg_true(), self.texts.filter(maybe), strict=True):
             if (key := digest(text)) in wanted:
                 self.by_text.setdefault(key, []).append(row)
-        self.same_ids = self._same_ids(ids) if corpus.id_column else False
+        now = pl.DataFrame({"id": corpus.ids, "now": self.texts}).filter(~among(corpus.ids, ids))
+        self.same_ids = same_ids(now, self.before) if corpus.id_column else False
         self.new_ids = ~among(corpus.ids, self.before["id"])
         bones = skeletons(corpus.ids).zip_with(self.new_ids, pl.Series([None], dtype=pl.String))
         self.by_skeleton: dict[str, list[int]] = {}
@@ -196,22 +220,6 @@ class _Search:
             f"exclude_ids=, or if it is not, end the withdrawal with --restore-ids {id}."
         )
 
-    def _same_ids(self, withdrawn: pl.Series) -> bool | None:
-        """Say whether the other ids name the same texts as before, or None if none is shared."""
-        now = pl.DataFrame({"id": self.corpus.ids, "now": self.texts})
-        both = now.filter(~among(now["id"], withdrawn)).join(self.before, "id")
-        # Blanks and stock answers agree by chance.
-        both = both.filter(
-            pl.col("before").is_unique(), pl.col("before") != "", pl.col("now") != ""
-        )
-        if both.is_empty():
-            return None
-        new, old = pl.col("now"), pl.col("before")
-        # One text may be part of the other: a title without its body, or a document's passage.
-        within = new.str.contains(old, literal=True) | old.str.contains(new, literal=True)
-        agree = both.bottom_k(_COMPARED, by="id").select(within.mean()).item()
-        return bool(agree > 0.5)
-
     def _among_twins(
         self, withdrawal: Withdrawal, rows: list[int], own: int | None
     ) -> tuple[list[int], bool]:
@@ -243,7 +251,20 @@ class _Search:
         return new.filter(alike)["row"].to_list()
 
 
-def _as_before(corpus: Corpus, names: tuple[str, ...]) -> pl.Series:
+def same_ids(now: pl.DataFrame, before: pl.DataFrame) -> bool | None:
+    """Say whether each ``id`` names the same text ``now`` as ``before``. None if none is shared."""
+    # Blanks and stock answers agree by chance.
+    new, old = pl.col("now"), pl.col("before")
+    both = now.join(before, "id").filter(old.is_unique(), old != "", new != "")
+    if both.is_empty():
+        return None
+    # One text may be part of the other: a title without its body, or a document's passage.
+    within = new.str.contains(old, literal=True) | old.str.contains(new, literal=True)
+    agree = both.bottom_k(_COMPARED, by="id").select(within.mean()).item()
+    return bool(agree > 0.5)
+
+
+def as_before(corpus: Corpus, names: tuple[str, ...]) -> pl.Series:
     """Return the texts in the columns that the earlier analysis read, if they are here."""
     if names in ((), corpus.text_columns) or not set(names) <= set(corpus.columns.columns):
         return corpus.texts
@@ -255,7 +276,20 @@ def _ids(analysis: Analysis) -> pl.Series:
     return analysis.ideas["document" if analysis.options.passages else "id"]
 
 
-def _cells(columns: pl.DataFrame, row: int) -> str:
+def input_columns(analysis: Analysis) -> pl.DataFrame:
+    """Return the columns that the input had beside its ids, under their names there."""
+    return pl.DataFrame(
+        {name: analysis.ideas[own] for name, own in analysis.options.columns.items()}
+    )
+
+
+def joined_cells(columns: pl.DataFrame) -> pl.Expr:
+    """Return each row's cells as one text."""
     # An index that pandas wrote changes with the order of the rows.
     names = sorted(n for n in columns.columns if not re.fullmatch("column_1|Unnamed: 0", n))
-    return digest("\x1f".join(as_text(columns[name].slice(row, 1))[0] or "" for name in names))
+    cells = [pl.lit(as_text(columns[name]).fill_null("")) for name in names]
+    return pl.concat_str(cells or pl.lit(""), separator="\x1f")
+
+
+def _cells(columns: pl.DataFrame, row: int) -> str:
+    return digest(pl.select(joined_cells(columns.slice(row, 1))).item())

@@ -44,9 +44,9 @@ def answer_questions(analysis: Analysis, options: Namespace) -> tuple[Analysis, 
     if options.outcome is not None:
         # The text's own order is what is tested. A learned one has its own cross-validation.
         results.append(lla.evaluate(analysis, options.outcome, columns=options.metric))
-    if options.judged:
+    if options.judged or analysis.marks["usable"].any():
         judges = [name for given in options.judged for name in _columns(analysis, given)]
-        analysis = lla.learn(analysis, judges[0] if len(judges) == 1 else judges)
+        analysis = lla.learn(analysis, judges[0] if len(judges) == 1 else judges or None)
         results = [evaluation.beside(analysis) for evaluation in results]
     if options.shortlist is not None:
         results.append(lla.shortlist(analysis, options.shortlist))

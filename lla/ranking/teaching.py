@@ -13,6 +13,7 @@ from lla.analysis.assembly import with_learned_order
 from lla.analysis.learned.result import Learning
 from lla.analysis.result import check_analysis
 from lla.analysis.scoring import default_merit
+from lla.errors import LlaError
 from lla.io.messages import counted
 from lla.ranking.advice import judge_next, telling_words
 from lla.ranking.concordance import Bootstrap, spearman
@@ -29,10 +30,11 @@ _NUDGE = 1e-13
 _FITTING = Lock()
 
 
-def learn(analysis: Analysis, judged: Any) -> Analysis:
+def learn(analysis: Analysis, judged: Any = None) -> Analysis:
     """Return an analysis whose ``rank`` follows the judgements, with the evidence in ``learning``.
 
     ``judged`` is a column, a column for each judge, or one number or None a row. Higher is better.
+    Without it, the marks that the analysis has are used, such as those of a previous one.
     The judged ideas keep the jury's order among themselves. See docs/ranking.md.
 
     >>> import lla
@@ -40,7 +42,9 @@ def learn(analysis: Analysis, judged: Any) -> Analysis:
     >>> learn(analysis, [2, 1, 5]).ideas["rank"].to_list()
     [2, 3, 1]
     """
-    panel = convene(check_analysis(analysis), read_numbers(analysis, judged, "judged"))
+    check_analysis(analysis)
+    columns = _kept_marks(analysis) if judged is None else read_numbers(analysis, judged, "judged")
+    panel = convene(analysis, columns)
     parsed, judgement = analysis.crowd.parsed, panel.judgement
     default = default_merit(analysis.ideas, parsed.active, analysis.options.paper)
     sample = sample_of(analysis, judgement)
@@ -51,7 +55,16 @@ def learn(analysis: Analysis, judged: Any) -> Analysis:
     blind[training.sample.rows] = training.blind_merit.round(9)
     merit[sample.rows] = in_jury_order(merit[sample.rows], judgement[sample.rows], sample.rounds)
 
-    remarks = list(panel.remarks)
+    remarks, log = list(panel.remarks), analysis.log
+    if judged is None:
+        remarks.append("Its marks are those kept from before. To read new ones, name them again.")
+    else:
+        ids = analysis.ideas["id"]
+        tables = [
+            pl.DataFrame({"id": ids, "judge": judge, "mark": marks}).drop_nans("mark")
+            for judge, marks in columns.items()
+        ]
+        log = log.with_marks(pl.concat(tables), ids.filter(analysis.ideas["set_aside"].is_null()))
     if not training.target.any():
         where = "" if analysis.rounds is None else " inside a round"
         remarks.append(f"No two judgements differ{where}, so nothing could be learned from them.")
@@ -70,7 +83,18 @@ def learn(analysis: Analysis, judged: Any) -> Analysis:
         blind_merit=blind,
         remarks=tuple(remarks),
     )
-    return replace(taught, learning=learning)
+    return replace(taught, learning=learning, log=log)
+
+
+def _kept_marks(analysis: Analysis) -> dict[str, Floats]:
+    """Return each judge's usable marks by row, with NaN for none."""
+    marks, ids = analysis.marks.filter("usable"), analysis.ideas.select("id")
+    if marks.is_empty():
+        raise LlaError("This analysis has no marks to learn from. Name their column with judged=.")
+    return {
+        str(judge): ids.join(own, "id", "left", maintain_order="left")["mark"].to_numpy()
+        for (judge,), own in marks.group_by("judge", maintain_order=True)
+    }
 
 
 def in_jury_order(merit: Floats, judgement: Floats, rounds: Ints) -> Floats:

@@ -88,7 +88,9 @@ def _options(analysis: Analysis, privacy: Privacy) -> list[tuple[str, str]]:
         "Columns in this page": ", ".join(["id", "text", *privacy.shown]),
         "Own stop words": len(reading.stop_words),
         "Own synonyms": len(reading.synonyms),
-        "Edits to the themes": len(options.edits),
+        "Edits to the themes": sum(
+            each.kind not in ("withdraw", "restore") for each in analysis.log.edits
+        ),
         "Seed": str(options.seed),
         "Modularity": f"{quality.modularity:.2f} (near 0 themes blur; above 0.3 they stand apart)",
     }

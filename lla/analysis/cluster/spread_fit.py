@@ -81,7 +81,7 @@ def analyze_spread(
 
     numbered, scored = number_by_size(fitted, score_all(fitted))
     fitted = steer(numbered)
-    if fitted.options.edits:
+    if fitted.log.edits:
         scored = score_all(fitted)
     # A row's counts of popular, emerging and anomalous pairs follow the classes.
     if (classed := class_by_size(fitted, scored)) is not fitted:
@@ -95,7 +95,7 @@ def analyze_spread(
     fitted = replace(
         fitted,
         model=replace(fitted.model, game=game),
-        options=replace(options, edits=fitted.options.edits),
+        options=options,
         remarks=(*corpora.head.notes, *reading_remarks(reading, frozen), *fitted.remarks),
     )
     shown = shown_sample(fitted, tables, ranked, size)

@@ -1,5 +1,6 @@
-"""Carry theme numbers, labels and moves from an earlier analysis into the next one."""
+"""Carry theme numbers, labels and the log from an earlier analysis into the next one."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -7,15 +8,19 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
+from lla.analysis.log import Edit, Log
 from lla.analysis.model import Placement
 from lla.analysis.newcomers import score_corpus
 from lla.analysis.options import Options
 from lla.analysis.result import Analysis
 from lla.analysis.steering.discovery import Seeds, discover
+from lla.analysis.withdrawals import absent_id, as_before, input_columns, joined_cells, same_ids
 from lla.graph import Grouping, theme_model
 from lla.graph.grouping import group_count, group_sizes, indicator, renumber
 from lla.graph.sampling import fit_sample
 from lla.io import Corpus
+from lla.io.exclusions import EXCLUDED
+from lla.io.ids import MARK, among, digest, plain_texts
 from lla.io.messages import about, counted, listed
 from lla.text import Parsed
 from lla.text.ragged import Flags, Ints
@@ -40,14 +45,138 @@ class Heritage:
     complete: bool
 
 
-def inherit(previous: Analysis, corpus: Corpus, parsed: Parsed) -> Heritage:
+def carry_log(
+    previous: Analysis, corpus: Corpus, withdrawn: list[tuple[Edit, Edit]], options: Options
+) -> Log:
+    """Return the previous log with each row named as ``corpus`` names it, or traced if absent.
+
+    ``withdrawn`` has the entries of the withdrawals that hold, as they were and as they are now.
+    """
+    log, again = previous.log, {before.row: now for before, now in withdrawn}
+    standing = {place: log.edits[place] for place in log.standing()}
+    held = {place: again[each.row] for place, each in standing.items() if each.row in again}
+    log = log.plus(
+        replace(each, kind="restore") for each in standing.values() if each.id in corpus.restored
+    )
+    named = [each.row for at, each in enumerate(log.edits) if each.id and at not in held]
+    asked = pl.DataFrame(named, {"id": pl.String, "trace": pl.String}, orient="row")
+    found = find_rows(previous, corpus, pl.concat([asked, log.marks["id", "trace"]]), options)
+    now = {
+        (id, trace): {"id": new_id, "trace": new_trace and json.loads(new_trace)}
+        for id, trace, new_id, new_trace in found.join(
+            asked, asked.columns, "semi", nulls_equal=True
+        ).rows()
+    }
+    edits = (held.get(at) or replace(e, **now.get(e.row, {})) for at, e in enumerate(log.edits))
+    marks = log.marks.join(found, ["id", "trace"], nulls_equal=True)
+    marks = marks.with_columns(id="new_id", trace="new_trace").select(log.marks.columns)
+    return Log(tuple(edits), marks.sort(pl.all()))
+
+
+def with_withdrawals(log: Log, corpus: Corpus, held: list[Edit]) -> Log:
+    """Log the withdrawals of this run, and those ``held`` that the log lacks."""
+    excluded = corpus.ids.filter(corpus.set_aside.cast(pl.String).eq_missing(EXCLUDED))
+    entries = [*held, *(Edit("withdraw", id=id) for id in excluded.sort())]
+    logged = {log.edits[place].row for place in log.standing()}
+    return log.plus({each.row: each for each in entries if each.row not in logged}.values())
+
+
+def find_rows(
+    previous: Analysis, corpus: Corpus, asked: pl.DataFrame, options: Options
+) -> pl.DataFrame:
+    """Give each ``id`` and ``trace`` of the previous log its ``new_id`` and ``new_trace``.
+
+    All earlier rows are paired with new ones, so that no entry can take another's row. Rows that
+    were absent are then sought among those left over.
+    """
+    if asked.is_empty():
+        return asked.with_columns(new_id="id", new_trace="trace")
+    asked, before = asked.unique(maintain_order=True), previous.options
+    old = _rows(previous.ideas["id"], previous.ideas["text"], input_columns(previous))
+    new = _rows(corpus.ids, as_before(corpus, before.text), corpus.columns)
+    # A passage's id holds its place in the document, which is a row number of a kind.
+    had_ids, has_ids = (each.id is not None and not each.passages for each in (before, options))
+    agree = (
+        had_ids
+        and has_ids
+        and same_ids(new.select("id", now="text"), old.select("id", before="text"))
+    )
+    old = old.with_columns(keyed=~pl.col("id").str.contains(MARK, literal=True) & had_ids)
+    new = new.with_columns(fresh=~among(new["text"], old["text"]))
+    paired = _pair_rows(old.with_columns(pl.col("keyed") & (agree is not False)), new, bool(agree))
+
+    here = old.join(asked.filter(pl.col("trace").is_null()), "id").join(paired, "at", "left")
+    traces = asked.drop_nulls("trace")
+    fields = pl.Struct({"keyed": pl.Boolean, "text": pl.String, "cells": pl.String})
+    away = traces.with_columns(pl.col("trace").str.json_decode(fields).struct.unnest())
+    away = away.with_row_index("at")
+    left = new.filter(~among(new["id"], paired["new_id"])) if len(away) else new.clear()
+    # A table with other ids says nothing of whether the absent rows' ids are in use again.
+    usable = has_ids and (agree is not False or not had_ids)
+    sought = away.with_columns(pl.col("keyed") & usable)
+    away = away.join(_pair_rows(sought, _digested(left), bool(agree)), "at", "left")
+
+    missing, columns = pl.col("new_id").is_null(), ["id", "trace", "keyed", "text", "cells"]
+    lost = pl.concat([_digested(here.filter(missing))[columns], away.filter(missing)[columns]])
+    rows = []
+    for id, trace, keyed, text, cells in lost.rows():
+        keyed = keyed and not (had_ids and has_ids and agree is False)
+        new_trace = json.dumps({"cells": cells, "keyed": keyed, "text": text})
+        rows.append((id, trace, absent_id(id, keyed, text), new_trace))
+    names = dict.fromkeys(("id", "trace", "new_id", "new_trace"), pl.String)
+    found = pl.concat([each.filter(~missing)["id", "trace", "new_id"] for each in (here, away)])
+    return pl.concat([pl.DataFrame(rows, names, orient="row"), found], how="diagonal")
+
+
+def _rows(ids: pl.Series, texts: pl.Series, columns: pl.DataFrame) -> pl.DataFrame:
+    rows = pl.DataFrame({"id": ids, "text": plain_texts(texts)})
+    return rows.with_columns(cells=joined_cells(columns)).with_row_index("at")
+
+
+def _digested(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(
+        pl.Series(name, list(map(digest, rows[name])), pl.String) for name in ("text", "cells")
+    )
+
+
+def _pair_rows(old: pl.DataFrame, new: pl.DataFrame, ids_agree: bool) -> pl.DataFrame:
+    """Match rows one to one by ever weaker evidence. Return each old ``at`` with its ``new_id``."""
+    pairs = []
+
+    def match(olds: pl.DataFrame, news: pl.DataFrame, *keys: str) -> None:
+        nonlocal old, new
+        turn = pl.int_range(pl.len()).over(keys).alias("turn")
+        news = news.select(*keys, turn, new_id="id")
+        both = olds.select("at", *keys, turn).join(news, [*keys, "turn"])
+        pairs.append(both["at", "new_id"])
+        old = old.filter(~among(old["at"], both["at"]))
+        new = new.filter(~among(new["id"], both["new_id"]))
+
+    match(old.filter("keyed"), new, "id", "text")
+    # Where the ids are real, the same words under another id are another person's. Ids that only
+    # count the rows shift when one is added or deleted, and then hold an old text of another id.
+    shifted = new.filter(~pl.col("fresh"), among(new["id"], old["id"]))
+    stirred = among(old["id"], shifted["id"]) | among(old["text"], shifted["text"])
+    old = old.with_columns(by_text=stirred | ~(old["keyed"] & ids_agree))
+    for keys in (["text", "cells"], ["text"]):
+        # If one of several equal rows is gone, nothing tells which.
+        counts = new.group_by(keys).len()
+        sure = old.filter("by_text").join(counts, keys, maintain_order="left")
+        sure = sure.filter(pl.len().over(keys) <= pl.col("len"))
+        match(sure, new, *keys, "id")
+        sure = sure.filter(among(sure["at"], old["at"]))
+        match(sure if "cells" in keys else sure.filter(len=1), new, *keys)
+    match(old.filter("keyed"), new.filter("fresh"), "id")
+    return pl.concat(pairs)
+
+
+def inherit(previous: Analysis, corpus: Corpus, parsed: Parsed, log: Log) -> Heritage:
     """Recognise the earlier ideas by their text, so that ids and row order may change."""
     with about("Reading the rows as the previous analysis did"):
         _, _, scores, original = score_corpus(previous, corpus)
-    catalog, before = previous.model.catalog, previous.placement
+    catalog = previous.model.catalog
     index = scores["theme"].replace_strict(catalog["theme"], range(len(catalog)), default=-1)
     known = original >= 0
-    moved = known & np.isin(previous.crowd.leader[original], previous.crowd.voters[before.moved])
     complete = bool(known[parsed.active].all())
     # When few of the old ideas are here, the new ones that fit an old theme well must stand in.
     if 2 * known[parsed.voters].sum() < len(previous.crowd.voters):
@@ -56,9 +185,42 @@ def inherit(previous: Analysis, corpus: Corpus, parsed: Parsed) -> Heritage:
     theme, pinned = np.full(len(parsed.voters), -1), np.zeros(len(parsed.voters), bool)
     rows = np.flatnonzero(known & parsed.active)
     np.maximum.at(theme, parsed.speaker[rows], index.to_numpy()[rows])
-    pinned[parsed.speaker[moved & parsed.active]] = True
-    weak = scores["weakly_placed"].to_numpy()[parsed.voters]
+    # A moved idea's copies went with it, and stay there when it is absent itself.
+    moved = previous.crowd.parsed.by_row(previous.placement.moved, False)
+    pinned[parsed.speaker[(original >= 0) & moved[original] & parsed.active]] = True
+    for row, target in _moves(previous, corpus, log, moved):
+        if parsed.active[row]:
+            theme[parsed.speaker[row]], pinned[parsed.speaker[row]] = target, True
+    weak = scores["weakly_placed"].to_numpy()[parsed.voters] & ~pinned
     return Heritage(previous, theme, weak, pinned, complete)
+
+
+def _moves(previous: Analysis, corpus: Corpus, log: Log, moved: Flags) -> list[tuple[int, int]]:
+    """Return each moved row and the index of its previous theme, the latest move last."""
+    moves = [(at, each) for at, each in enumerate(log.edits) if each.kind == "move" and each.id]
+    if not moves:
+        return []
+    index = {number: at for at, number in enumerate(previous.placement.numbers.tolist())}
+    earlier = previous.log.edits
+    rows = _positions(corpus.ids, [each.id for _, each in moves])
+    was = _positions(previous.ideas["id"], [earlier[at].id for at, _ in moves])
+    themes = previous.theme_index
+    found = []
+    for at, each in moves:
+        old = None if earlier[at].trace else was.get(earlier[at].id)
+        # A split since the move may have put the idea in a new part of its theme.
+        target = (
+            themes[old]
+            if old is not None and moved[old]
+            else index.get(log.theme_now(each.themes[0]))
+        )
+        if not each.trace and each.id in rows and target is not None:
+            found.append((rows[each.id], int(target)))
+    return found
+
+
+def _positions(ids: pl.Series, wanted: list[str | None]) -> dict[str | None, int]:
+    return {ids[row]: row for row in among(ids, pl.Series(wanted, dtype=pl.String)).arg_true()}
 
 
 def continue_themes(
@@ -160,4 +322,11 @@ def with_changes(analysis: Analysis, previous: Analysis) -> Analysis:
     for kind in ("new", "gone"):
         if themes := [f"{n}: {label}" for n, label, *_ in changes.filter(change=kind).rows()]:
             remarks.append(f"Themes that are {kind}: {listed(themes, len(themes))}.")
+    moves = {each.row for each in analysis.log.edits if each.kind == "move" and each.id}
+    if absent := sorted(str(id) for id, trace in moves if trace):
+        remarks.append(f"Moves kept for ideas that are not in this input: {listed(absent)}.")
+    rows = _positions(analysis.ideas["id"], [id for id, trace in moves if not trace])
+    holds = analysis.crowd.parsed.by_row(analysis.placement.moved, True) if rows else []
+    if lapsed := sorted(str(id) for id, row in rows.items() if not holds[row]):
+        remarks.append(f"Moves that do not hold, as the themes have changed: {listed(lapsed)}.")
     return replace(analysis, changes=changes, remarks=(*analysis.remarks, *remarks))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lla.analysis.assembly import assemble, describe_themes, with_learned_order
+from lla.analysis.log import Edit
 from lla.analysis.model import Placement
 from lla.analysis.options import check_count
 from lla.analysis.result import Analysis, check_analysis
@@ -54,18 +55,30 @@ def edit(
         list(old.names),
         np.arange(len(old.names)),
     )
+    made: list[Edit] = []
+
+    def record(kind: str, themes: Iterable[int], **details: Any) -> None:
+        made.append(Edit(kind, _numbers(draft, old)[list(themes)].tolist(), **details))
+
     for group in merge_groups(merge):
-        _merge(draft, [find_theme(analysis, each) for each in group])
+        themes = draft.into[[find_theme(analysis, each) for each in group]]
+        _merge(draft, themes)
+        record("merge", themes)
     for reference, parts in split_counts(split).items():
         with about(f"Cannot split theme {quoted(reference)}"):
-            _split(draft, analysis, draft.into[find_theme(analysis, reference)], parts)
+            theme, count = draft.into[find_theme(analysis, reference)], len(draft.names)
+            _split(draft, analysis, theme, parts)
+        record("split", [theme, *range(count, len(draft.names))])
     for reference, label in as_mapping(rename, "rename", '{3: "Buses"}').items():
         if not isinstance(label, str) or not label.strip():
             raise LlaError(f"The new label of theme {quoted(reference)} is empty or not text.")
-        draft.names[draft.into[find_theme(analysis, reference)]] = label.strip()
+        theme = draft.into[find_theme(analysis, reference)]
+        draft.names[theme] = label.strip()
+        record("rename", [theme], label=label.strip())
     for id, reference in as_mapping(move, "move", '{"1042": 3}').items():
-        _move(draft, analysis, id, reference)
-    return _apply(draft, analysis)
+        theme = _move(draft, analysis, id, reference)
+        record("move", [theme], id=analysis.ideas["id"][analysis.row_of(id)])
+    return replace(_apply(draft, analysis), log=analysis.log.plus(made))
 
 
 def as_mapping(given: Any, name: str, example: str) -> Mapping[Any, Any]:
@@ -96,8 +109,11 @@ def _is_list(given: Any) -> bool:
     return isinstance(given, Iterable) and not isinstance(given, str | Mapping)
 
 
-def _merge(draft: _Draft, themes: list[int]) -> None:
-    merged = draft.into[themes]
+def _numbers(draft: _Draft, old: Placement) -> Ints:
+    return np.append(old.numbers, old.next_number + np.arange(len(draft.names) - len(old.names)))
+
+
+def _merge(draft: _Draft, merged: Ints) -> None:
     draft.theme[np.isin(draft.theme, merged)] = merged[0]
     draft.into[np.isin(draft.into, merged)] = merged[0]
     draft.names[merged[0]] = next(filter(None, (draft.names[each] for each in merged)), None)
@@ -114,7 +130,7 @@ def _split(draft: _Draft, analysis: Analysis, theme: int, parts: int) -> None:
         draft.names.append(None)
 
 
-def _move(draft: _Draft, analysis: Analysis, id: object, reference: object) -> None:
+def _move(draft: _Draft, analysis: Analysis, id: object, reference: object) -> int:
     crowd, row = analysis.crowd, analysis.row_of(id)
     if crowd.leader[row] < 0:
         raise LlaError(f"Idea {quoted(id)} was set aside, so it can have no theme.")
@@ -124,14 +140,15 @@ def _move(draft: _Draft, analysis: Analysis, id: object, reference: object) -> N
     else:
         theme = find_theme(analysis, reference)
     voters = crowd.leader[crowd.voters] == crowd.leader[row]
-    draft.theme[voters] = draft.into[theme] if theme < len(draft.into) else theme
+    draft.theme[voters] = theme = draft.into[theme] if theme < len(draft.into) else theme
     draft.weak[voters], draft.moved[voters] = False, True
+    return theme
 
 
 def _apply(draft: _Draft, analysis: Analysis) -> Analysis:
     old, crowd, options = analysis.placement, analysis.crowd, analysis.options
     added = len(draft.names) - len(old.names)
-    numbers = np.append(old.numbers, old.next_number + np.arange(added))
+    numbers = _numbers(draft, old)
     kept = group_sizes(draft.theme, len(numbers)) > 0
     names = tuple(draft.names[index] for index in np.flatnonzero(kept))
     theme = renumber(draft.theme, kept)

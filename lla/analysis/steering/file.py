@@ -34,26 +34,32 @@ def read_steering(source: Any) -> dict[str, Any]:
             ) from error
 
 
-def apply_steering(analysis: Analysis, steering: dict[str, Any], done: tuple[str, ...]) -> Analysis:
-    """Make the file's edits, but not those ``done`` to the analysis that this one continues."""
+def apply_steering(analysis: Analysis, steering: dict[str, Any]) -> Analysis:
+    """Make the file's edits, but not those that the log shows to be made already."""
     steps: list[tuple[str, Any]] = [("merge", g) for g in merge_groups(steering.get("merge"))]
     steps += [("split", step) for step in split_counts(steering.get("split")).items()]
     for kind in ("rename", "move"):
         steps += [(kind, step) for step in as_mapping(steering.get(kind), kind, "a table").items()]
-    names = [json.dumps(step, ensure_ascii=False, default=str) for step in steps]
+    done = {_subject(each.step): each.step for each in analysis.log.edits if each.step}
     edits: dict[str, Any] = {"merge": [], "split": [], "rename": [], "move": []}
-    for name, (kind, step) in zip(names, steps, strict=True):
-        if name not in done:
+    names = []
+    for kind, step in steps:
+        name = json.dumps((kind, step), ensure_ascii=False, default=str)
+        if done.get(_subject(name)) != name:
             edits[kind].append(step)
-    if any(edits.values()):
-        with about("Steering"):
-            analysis = edit(
-                analysis, merge=edits.pop("merge"), **{k: dict(edits[k]) for k in edits}
-            )
-    if not names and not done:
+            names.append(name)
+    if not names:
         return analysis
-    applied = tuple(dict.fromkeys([*done, *names]))
-    return replace(analysis, options=replace(analysis.options, edits=applied))
+    with about("Steering"):
+        edited = edit(analysis, merge=edits.pop("merge"), **{k: dict(edits[k]) for k in edits})
+    made = zip(edited.log.edits[len(analysis.log.edits) :], names, strict=True)
+    return replace(edited, log=analysis.log.plus(replace(each, step=name) for each, name in made))
+
+
+def _subject(step: str) -> str:
+    """Return what a step is about. A later rename or move of the same thing overrules it."""
+    kind, arguments = json.loads(step)
+    return f"{kind} {arguments[0]}" if kind in ("rename", "move") else step
 
 
 def _checked(entries: dict[str, Any]) -> dict[str, Any]:

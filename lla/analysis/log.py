@@ -1,0 +1,107 @@
+"""The log: every edit, withdrawal and mark, as plain data.
+
+An entry names its row by the id that the row has in this analysis. If the row is not here, the
+entry also has a ``trace``: digests by which a later run knows the row again, and none of its text.
+"""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import polars as pl
+
+MARKS = pl.Schema(
+    {
+        "id": pl.String,
+        "judge": pl.String,
+        "mark": pl.Float64,
+        "current": pl.Boolean,
+        "trace": pl.String,
+    }
+)
+_EDITS = pl.Schema(
+    {
+        "kind": pl.String,
+        "themes": pl.List(pl.Int64),
+        "label": pl.String,
+        "id": pl.String,
+        "absent": pl.Boolean,
+        "from_steering": pl.Boolean,
+    }
+)
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One merge, split, rename, move, withdraw or restore. Every field is a JSON value.
+
+    ``themes`` are numbers: those merged, of which the first stays; the one split, then its new
+    parts; the one given ``label``; or the one that the idea ``id`` was moved to. ``step`` is the
+    entry of a steering file that asked for it, in JSON.
+    """
+
+    kind: str
+    themes: list[int] = field(default_factory=list)
+    label: str | None = None
+    id: str | None = None
+    step: str | None = None
+    trace: dict[str, Any] | None = None
+
+    @property
+    def row(self) -> tuple[str | None, str | None]:
+        """The id, and the trace in JSON: equal for two entries about one row."""
+        return self.id, json.dumps(self.trace, sort_keys=True) if self.trace else None
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    """The ``edits``, oldest first, and the judges' ``marks``, whose ``trace`` is in JSON.
+
+    A mark is ``current`` unless a later `learn` left it out.
+    """
+
+    edits: tuple[Edit, ...] = ()
+    marks: pl.DataFrame = field(default_factory=MARKS.to_frame)
+
+    def plus(self, edits: Iterable[Edit]) -> "Log":
+        """Return the log with further edits at its end."""
+        return replace(self, edits=(*self.edits, *edits))
+
+    def standing(self) -> list[int]:
+        """Return the places in ``edits`` of the withdrawals that no later restore has ended."""
+        places: dict[tuple[str | None, str | None], list[int]] = {}
+        for place, edit in enumerate(self.edits):
+            if edit.kind == "withdraw":
+                places.setdefault(edit.row, []).append(place)
+            elif edit.kind == "restore":
+                places.pop(edit.row, None)
+        return sorted(place for each in places.values() for place in each)
+
+    def theme_now(self, number: int) -> int:
+        """Follow a theme's number through the merges. No number is ever given out twice."""
+        for edit in self.edits:
+            if edit.kind == "merge" and number in edit.themes:
+                number = edit.themes[0]
+        return number
+
+    def with_marks(self, given: pl.DataFrame, here: pl.Series) -> "Log":
+        """Add an ``id``, ``judge`` and ``mark`` table that was read from the rows ``here``.
+
+        It replaces a judge's earlier mark for an idea. Other earlier marks are kept, but stay
+        current only if they are the same judges' marks for rows that could not be read.
+        """
+        new = given.with_columns(current=True, trace=None).cast(MARKS)
+        old = self.marks.join(new, ["id", "judge", "trace"], "anti", nulls_equal=True)
+        unread = pl.col("trace").is_not_null() | ~pl.col("id").is_in(here.implode())
+        same_judge = pl.col("judge").is_in(new["judge"].unique().implode())
+        old = old.with_columns(pl.col("current") & same_judge & unread)
+        return replace(self, marks=pl.concat([old, new]).sort(*MARKS))
+
+    def table(self) -> pl.DataFrame:
+        """Return the edits as users read them."""
+        rows = [
+            (each.kind, each.themes, each.label, each.id, bool(each.trace), bool(each.step))
+            for each in self.edits
+        ]
+        return pl.DataFrame(rows, _EDITS, orient="row")
