@@ -58,7 +58,7 @@ def test_a_move_outlasts_its_rows_absence_and_follows_a_merge(table, plain, idea
     without = table.filter(pl.col("id") != id)
     run = lla.analyze(without, previous=lla.edit(plain, move={id: target}))
     assert run.edits["absent"].to_list() == [True]
-    assert f"Moves kept for ideas that are not in this input: '{id}'." in run.notes
+    assert "Kept for ideas that are not in this input: 1 move." in run.notes
     assert text.lower() not in repr(run.log).lower()
     lla.save(lla.analyze(without, previous=lla.edit(run, merge=[3, target])), tmp_path / "a.lla")
     back = lla.analyze(table, previous=tmp_path / "a.lla")
@@ -70,7 +70,9 @@ def test_a_move_holds_when_the_text_is_edited_under_a_real_id(table, plain, idea
     id, text, target = idea
     later = table.with_columns(pl.col("text").replace(text, NEW_WORDS))
     assert theme_of(lla.analyze(later, previous=plain), id=id) != target
-    assert theme_of(lla.analyze(later, previous=lla.edit(plain, move={id: target})), id=id) == target
+    assert (
+        theme_of(lla.analyze(later, previous=lla.edit(plain, move={id: target})), id=id) == target
+    )
 
 
 def test_a_move_does_not_land_on_the_row_that_takes_its_number(table, idea):

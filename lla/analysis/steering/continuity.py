@@ -323,8 +323,9 @@ def with_changes(analysis: Analysis, previous: Analysis) -> Analysis:
         if themes := [f"{n}: {label}" for n, label, *_ in changes.filter(change=kind).rows()]:
             remarks.append(f"Themes that are {kind}: {listed(themes, len(themes))}.")
     moves = {each.row for each in analysis.log.edits if each.kind == "move" and each.id}
-    if absent := sorted(str(id) for id, trace in moves if trace):
-        remarks.append(f"Moves kept for ideas that are not in this input: {listed(absent)}.")
+    # Notes are published, and an absent idea may have been withdrawn, so its id is left out.
+    if absent := sum(trace is not None for _, trace in moves):
+        remarks.append(f"Kept for ideas that are not in this input: {counted(absent, 'move')}.")
     rows = _positions(analysis.ideas["id"], [id for id, trace in moves if not trace])
     holds = analysis.crowd.parsed.by_row(analysis.placement.moved, True) if rows else []
     if lapsed := sorted(str(id) for id, row in rows.items() if not holds[row]):
