@@ -20,16 +20,14 @@ MARKS = pl.Schema(
         "trace": pl.String,
     }
 )
-_EDITS = pl.Schema(
-    {
-        "kind": pl.String,
-        "themes": pl.List(pl.Int64),
-        "label": pl.String,
-        "id": pl.String,
-        "absent": pl.Boolean,
-        "from_steering": pl.Boolean,
-    }
-)
+_EDITS: dict[str, Any] = {
+    "kind": pl.String,
+    "themes": pl.List(pl.Int64()),
+    "label": pl.String,
+    "id": pl.String,
+    "absent": pl.Boolean,
+    "from_steering": pl.Boolean,
+}
 
 
 @dataclass(frozen=True)

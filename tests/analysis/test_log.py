@@ -1,5 +1,6 @@
 import json
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -165,3 +166,16 @@ def test_the_command_learns_from_the_previous_marks(town_table, table, tmp_path)
     given = ["--previous", str(tmp_path / "first.lla"), "--out", str(tmp_path / "out")]
     assert not main(["analyze", str(tmp_path / "later.csv"), *given])
     assert lla.load(tmp_path / "out").ideas["rank"].equals(first.ideas["rank"])
+
+
+def test_the_log_of_a_format_1_file_is_derived_and_carried_on():
+    here = Path(__file__).parent
+    old = lla.load(here / "format_1" / "steered.lla")
+    moves = old.edits.filter(kind="move").drop_nulls("id")
+    assert len(moves) == old.placement.moved.sum() > 0
+    assert all([theme_of(old, id=id)] == to for id, to in moves["id", "themes"].rows())
+    withdrawn = old.ideas.filter(set_aside="excluded")["id"].to_list()
+    assert old.edits.filter(kind="withdraw")["id"].to_list() == withdrawn
+    taught = lla.load(here / "fixtures" / "format-1-learned.lla")
+    later = lla.analyze(taught.ideas["id", "text"].reverse(), previous=taught)
+    assert lla.learn(later).learning.judged == taught.learning.judged

@@ -4,6 +4,7 @@ Format 1's manifest is a tree. A node is a JSON scalar, or an object whose one k
 holds: a member's name, other nodes, or a record with the class and field names of lla 0.1.0.
 """
 
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -76,7 +77,7 @@ def from_format_1(manifest: dict[str, Any], read: Callable[[str], Any]) -> dict[
     old, derived = _plain(manifest["analysis"], read), _plain(manifest["derived"], read)
     options, model, crowd, placement = (old[k] for k in ("options", "model", "crowd", "placement"))
     reading, game, features = model["reading"], model["game"], crowd["features"]
-    members = {name: _at(old, path) for name, path in _MOVED.items()} | {
+    members: dict[str, Any] = {name: _at(old, path) for name, path in _MOVED.items()} | {
         "tables/pairs.parquet": derived["pairs"],
         "tables/subthemes.parquet": derived.get("subthemes"),
         "tables/memberships.parquet": derived.get("memberships"),
@@ -88,7 +89,8 @@ def from_format_1(manifest: dict[str, Any], read: Callable[[str], Any]) -> dict[
             "sources": options["paths"],
             "language_detected": options["language_guessed"],
         },
-        "edits.json": {"steering_steps": options["edits"], "absent_withdrawals": []},
+        "edits.json": _edits(old),
+        "marks.parquet": _marks(old),
         "vocabulary.json": {
             "languages": reading["languages"],
             "detected_languages": [],
@@ -126,6 +128,30 @@ def from_format_1(manifest: dict[str, Any], read: Callable[[str], Any]) -> dict[
     if learning := old["learning"]:
         members["learning.json"] = {"trust": learning["trust"], "notes": learning["remarks"]}
     return {name: value for name, value in members.items() if value is not None}
+
+
+def _edits(old: dict[str, Any]) -> list[dict[str, Any]]:
+    """Return the steering steps that were made, and the moves and withdrawals that rows show."""
+    ideas, options = old["ideas"], old["options"]
+    moved = ideas[old["crowd"]["voters"][old["placement"]["moved"]]]
+    withdrawn = ideas.filter(set_aside="excluded")["document" if options["passages"] else "id"]
+    edits = [{"kind": json.loads(step)[0], "steering_step": step} for step in options["edits"]]
+    edits += [{"kind": "move", "id": id, "themes": [n]} for id, n in moved["id", "theme"].rows()]
+    edits += [{"kind": "withdraw", "id": id} for id in withdrawn.unique(maintain_order=True)]
+    blank = dict.fromkeys(("label", "id", "steering_step", "trace"))
+    return [{"themes": [], **blank, **each} for each in edits]
+
+
+def _marks(old: dict[str, Any]) -> pl.DataFrame:
+    """Return the evened-out judgements as one judge's marks, as format 1 has no others."""
+    marks = old["ideas"].select(
+        "id",
+        judge=pl.lit("judged"),
+        mark=pl.lit(_at(old, "learning.judgement"), pl.Float64),
+        current=True,
+        trace=pl.lit(None, pl.String),
+    )
+    return marks.filter(pl.col("mark").is_not_nan())
 
 
 def _plain(node: Any, read: Callable[[str], Any]) -> Any:

@@ -16,6 +16,7 @@ from lla.analysis.learned.result import Learning
 from lla.analysis.learned.subjects import Subjects
 from lla.analysis.learned.terms import Terms, Wording
 from lla.analysis.learned.weights import Features, Weights
+from lla.analysis.log import Edit, Log
 from lla.analysis.model import Crowd, Model, Placement
 from lla.analysis.options import Options
 from lla.analysis.quality import Quality
@@ -50,6 +51,7 @@ def to_members(analysis: Analysis) -> Members:
             "length_correlation": analysis.quality.length_correlation,
         },
         **_write_options(analysis.options),
+        **_write_log(analysis.log),
         **_write_vocabulary(analysis.model.reading),
         **_write_rows(analysis.crowd),
         **_write_assignment(analysis.placement),
@@ -84,6 +86,7 @@ def from_members(saved: Mapping[str, Any], plug_in: PlugIn) -> Analysis:
         changes=saved.get("tables/changes.parquet"),
         population=saved.get("tables/population.parquet"),
         learning=_read_learning(saved) if "learning.json" in saved else None,
+        log=_read_log(saved),
     )
     inherited = {
         name: saved[f"tables/{name}.parquet"]
@@ -126,15 +129,11 @@ def _write_options(options: Options) -> Members:
             "sources": options.paths,
             "language_detected": options.language_guessed,
         },
-        "edits.json": {
-            "steering_steps": options.edits,
-            "absent_withdrawals": options.withdrawn,
-        },
     }
 
 
 def _read_options(saved: Mapping[str, Any]) -> Options:
-    options, edits = saved["options.json"], saved["edits.json"]
+    options = saved["options.json"]
     return Options(
         method=options["method"],
         themes=options["themes"],
@@ -154,9 +153,39 @@ def _read_options(saved: Mapping[str, Any]) -> Options:
         columns=options["columns"],
         paths=tuple(options["sources"]),
         language_guessed=options["language_detected"],
-        edits=tuple(edits["steering_steps"]),
-        withdrawn=tuple(edits["absent_withdrawals"]),
     )
+
+
+def _write_log(log: Log) -> Members:
+    return {
+        "edits.json": [
+            {
+                "kind": each.kind,
+                "themes": each.themes,
+                "label": each.label,
+                "id": each.id,
+                "steering_step": each.step,
+                "trace": each.trace,
+            }
+            for each in log.edits
+        ],
+        "marks.parquet": log.marks["id", "judge", "mark", "current", "trace"],
+    }
+
+
+def _read_log(saved: Mapping[str, Any]) -> Log:
+    edits = tuple(
+        Edit(
+            kind=each["kind"],
+            themes=each["themes"],
+            label=each["label"],
+            id=each["id"],
+            step=each["steering_step"],
+            trace=each["trace"],
+        )
+        for each in saved["edits.json"]
+    )
+    return Log(edits=edits, marks=saved["marks.parquet"])
 
 
 def _write_vocabulary(reading: Reading) -> Members:

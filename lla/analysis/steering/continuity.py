@@ -327,7 +327,7 @@ def with_changes(analysis: Analysis, previous: Analysis) -> Analysis:
     if absent := sum(trace is not None for _, trace in moves):
         remarks.append(f"Kept for ideas that are not in this input: {counted(absent, 'move')}.")
     rows = _positions(analysis.ideas["id"], [id for id, trace in moves if not trace])
-    holds = analysis.crowd.parsed.by_row(analysis.placement.moved, True) if rows else []
+    holds = analysis.crowd.parsed.by_row(analysis.placement.moved, True)
     if lapsed := sorted(str(id) for id, row in rows.items() if not holds[row]):
         remarks.append(f"Moves that do not hold, as the themes have changed: {listed(lapsed)}.")
     return replace(analysis, changes=changes, remarks=(*analysis.remarks, *remarks))
