@@ -29,7 +29,8 @@ class Term:
 def key_terms(parsed: Parsed, rows: Ints, theme: Ints, *, pairs: bool) -> list[list[Term]]:
     """List each theme's words, or its ``pairs``, by falling `keyness` in a sample of its rows.
 
-    A term that most of its uses negate is worded with the negation.
+    A term that most of its uses negate is worded with the negation. If people take both
+    sides, that stands in brackets, as the theme's size counts both.
 
     >>> from lla.text import parse, tokenize
     >>> parsed = parse(tokenize(["No new stadium", "No stadium here", "Plant trees"]))
@@ -55,7 +56,7 @@ def key_terms(parsed: Parsed, rows: Ints, theme: Ints, *, pairs: bool) -> list[l
     chosen = np.sort(best)
     place = look_up(chosen, cell)
     at, place = at[place >= 0], place[place >= 0]
-    phrases = commonest_phrases(parsed.tokens, parsed.clauses, at, at + pairs, place)
+    phrases = commonest_phrases(parsed.tokens, parsed.clauses, at, at + pairs, place, sides=True)
     which = which[best]
     parts = (parsed.pairs.first[which], parsed.pairs.second[which]) if pairs else (which,)
     terms: list[list[Term]] = [[] for _ in range(group_count(theme))]

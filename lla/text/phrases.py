@@ -9,6 +9,9 @@ from lla.text.ragged import Flags, Ints, best_in_group, distinct, spans
 from lla.text.scripts import UNSPACED
 from lla.text.tokens import Tokens
 
+# A wording is disputed when each side has so many uses, and this share of them.
+_SIDE_USES, _SIDE_SHARE = 5, 0.2
+
 
 def is_negated(clauses: Clauses, first: Ints, last: Ints) -> Flags:
     """Say whether a negation governs each run of content words, from ``first`` to ``last``."""
@@ -16,11 +19,12 @@ def is_negated(clauses: Clauses, first: Ints, last: Ints) -> Flags:
 
 
 def commonest_phrases(
-    tokens: Tokens, clauses: Clauses, first: Ints, last: Ints, groups: Ints
+    tokens: Tokens, clauses: Clauses, first: Ints, last: Ints, groups: Ints, *, sides: bool = False
 ) -> pl.Series:
     """Return the commonest wording in each group of runs of content words, by rising group.
 
     A group that is negated more often than not is shown negated. The shorter wording wins a tie.
+    With ``sides``, one that many negate and many do not has its negation in brackets.
 
     >>> from lla.text import find_clauses, tokenize
     >>> tokens = tokenize(["No new taxes", "Not any new taxes", "A new tax"])
@@ -30,6 +34,10 @@ def commonest_phrases(
     """
     negated = is_negated(clauses, first, last)
     refused = np.bincount(groups, 2.0 * negated - 1) >= 0
+    uses, denials = np.bincount(groups), np.bincount(groups, negated)
+    fewer = np.minimum(denials, uses - denials)
+    disputed = sides & (fewer >= np.maximum(_SIDE_USES, _SIDE_SHARE * uses))
+    refused |= disputed
     kept = negated == refused[groups]
     first, last, groups = first[kept], last[kept], groups[kept]
     start = tokens.positions[first] + np.minimum(clauses.negation[first], 0)
@@ -41,11 +49,18 @@ def commonest_phrases(
     _, wording = distinct(groups.astype(np.int64) << 20 | tags)
     merit = np.bincount(wording)[wording] << 30 | (1023 - np.minimum(length, 1023)) << 20 | tags
     best = best_in_group(groups, merit)
-    return written(tokens, start[best], length[best])
+    word = np.where(clauses.negation[first] != 0, first, last)[best]
+    negation = tokens.positions[word] + clauses.negation[word] - start[best]
+    return written(
+        tokens, start[best], length[best], np.where(disputed[groups[best]], negation, -1)
+    )
 
 
-def written(tokens: Tokens, start: Ints, length: Ints) -> pl.Series:
-    """Spell out runs of forms. Their first and last words lose their clitics."""
+def written(tokens: Tokens, start: Ints, length: Ints, bracketed: Ints | None = None) -> pl.Series:
+    """Spell out runs of forms. Their first and last words lose their clitics.
+
+    ``bracketed`` is the place in each run of a form to put in brackets, or -1.
+    """
     positions, offsets = spans(start, length)
     forms, entries = tokens.forms[positions], tokens.entries
     content = entries["word"].to_numpy() >= 0
@@ -56,6 +71,9 @@ def written(tokens: Tokens, start: Ints, length: Ints) -> pl.Series:
     edge[offsets[1:] - 1] |= cut_short[forms[offsets[1:] - 1]]
     spellings = pl.concat([entries["spelling"], entries["bare"]])
     parts = spellings.gather(forms + len(entries) * (edge & content[forms]))
+    if bracketed is not None:
+        at = (offsets[:-1] + bracketed)[(bracketed >= 0) & (bracketed < length)]
+        parts = parts.scatter(at, "(" + parts.gather(at) + ")")
     phrases = (
         pl.DataFrame({"part": parts, "run": np.repeat(np.arange(len(start)), length)})
         .group_by(pl.col("run").set_sorted(), maintain_order=True)

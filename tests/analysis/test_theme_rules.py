@@ -212,3 +212,18 @@ def test_one_authors_flood_makes_no_theme(texts):
     table = {"text": [LETTER] * 60 + texts, "by": ["a"] * 60 + list(map(str, range(len(texts))))}
     labels = lla.analyze(table, text="text", author="by").themes["label"]
     assert not labels.str.contains("quarry|blasting|orchard").any()
+
+
+@pytest.mark.parametrize(
+    ("plain", "denial", "denied", "label"),
+    [
+        ("Close the library", "Don't close the library", 45, "(don't) close the library"),
+        ("Close the library", "Don't close the library", 70, "(don't) close the library"),
+        ("Close the library", "Don't close the library", 96, "don't close the library"),
+        ("Mehr Parkplätze", "Keine Parkplätze", 70, "(keine) parkplätze"),
+    ],
+)
+def test_a_label_takes_no_side_in_a_theme_that_holds_both(plain, denial, denied, label):
+    texts = [plain] * (100 - denied) + [denial] * denied
+    themes = lla.analyze(texts, themes=1, language="english,german").themes
+    assert themes["label", "ideas"].rows() == [(label, 100)]
