@@ -20,12 +20,14 @@ from lla.errors import LlaError
 from lla.io import Corpus
 from lla.io.cells import as_text
 from lla.io.exclusions import EXCLUDED
-from lla.io.ids import MARK, among, digest, plain_texts, skeletons
+from lla.io.ids import MARK, NO_ID, among, digest, plain_texts, skeletons
 from lla.io.messages import counted, listed, quoted
 from lla.io.texts import join_text
 
 # A new text that shares this part of their words with a withdrawn one may be its corrected form.
 _ALIKE = 0.6
+# Two people hardly write the same text of this many words, so such a row was exported twice.
+_OWN_WORDS = 8
 # This many ids are enough to tell whether two tables use the same ones.
 _COMPARED = 2000
 
@@ -194,6 +196,11 @@ class _Search:
             # The same words under another id are another person's, unless the id was respelt.
             others = self.by_skeleton.get(skeletons(pl.Series([withdrawal.id]))[0], [])
             same = [row for row in others if row in rows]
+            blank = [r for r in rows if corpus.ids[r].startswith(NO_ID + MARK) and self.new_ids[r]]
+            if blank and not others:
+                return self._among_twins(withdrawal, blank, own)
+            if len(same) == 1 < len(others):  # A repeated id may be that of a revised version.
+                return same + [row for row in self._alike(withdrawal) if row in others], True
             return same or others, len(same) == 1 or not others
         if rows:
             return self._among_twins(withdrawal, rows, own)
@@ -233,7 +240,8 @@ class _Search:
             else:
                 left.append(row)
         if same := [row for row in left if cells[row] == withdrawal.cells]:
-            return same[-1:], True
+            is_repeat = not withdrawal.twins and len(self.texts[same[0]].split()) >= _OWN_WORDS
+            return same if is_repeat else same[-1:], True
         return left, not left or (len(left) == 1 and not twins)
 
     def _alike(self, withdrawal: Withdrawal) -> list[int]:
