@@ -377,18 +377,19 @@ def _check_quotes(grid: pl.DataFrame, layout: _Layout) -> None:
     lines = lines.filter((pl.col("cuts") >= layout.width - 1).any().over("row"))
     if lines.is_empty():
         return
-    digit = pl.all().str.contains(r"\d") & ~pl.all().str.contains("\n", literal=True)
-    has_digit = grid.filter(in_body).select(digit.all() & digit.any()).row(0)
+    body, is_flat = grid.filter(in_body), ~pl.all().str.contains("\n", literal=True)
+    # What all the cells of a column have in common: a digit, and perhaps no letter.
+    shapes = []
+    for shape in (r"\d", r"^\P{L}*\d\P{L}*$"):
+        has_shape = pl.all().str.contains(shape) & is_flat
+        held = body.select(has_shape.all() & has_shape.any()).row(0)
+        shapes += [(place, shape) for place, is_held in enumerate(held) if is_held]
     cells = pl.col("line").str.replace_all(typed, " ").str.split(layout.separator)
-    numbered = rf"^\d+{mark}\p{{L}}"
+    has_ids, numbered = (0, r"\d") in shapes, rf"^\d+{mark}\p{{L}}"
     fits = pl.all_horizontal(
-        (cells.list.len() == layout.width) | (has_digit[0] & pl.col("line").str.contains(numbered)),
+        (cells.list.len() == layout.width) | (has_ids & pl.col("line").str.contains(numbered)),
         ~pl.col("line").str.contains(listed),
-        *(
-            cells.list.get(place, null_on_oob=True).str.contains(r"\d")
-            for place, needed in enumerate(has_digit)
-            if needed
-        ),
+        *(cells.list.get(place, null_on_oob=True).str.contains(shape) for place, shape in shapes),
     )
     # One line fits whenever the cell is the first or the last of its row, so most others must too.
     rows = lines.group_by("row", maintain_order=True).agg(stray=2 * fits.sum() > pl.len() + 1)

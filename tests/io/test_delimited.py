@@ -58,6 +58,7 @@ def test_cells_come_back_as_the_csv_module_wrote_them(cells, separator, title):
         ('id,text,n\n"1,""Bus, tram"",3"\n2,Trees,4\n', ["Bus, tram", "Trees"]),
         ('"""id"",""text"""\n"1,""Bus, tram"""\n"2,""Trees"""\n', ["Bus, tram", "Trees"]),
         ('"id;text"\n"1;Bus, tram"\n"2;Trees"\n', ["Bus, tram", "Trees"]),
+        ('id,text\n1,"Stops.\nBus 5 is late,often"\n', ["Stops.\nBus 5 is late,often"]),
         ('id,text\n1,"Say\n""no""\nnow"\n2,Trees\n', ['Say\n"no"\nnow', "Trees"]),
         ('"text"\n"Bus,tram"\n"Oak,elm"\n', ["Bus,tram", "Oak,elm"]),
         ('"text"\t"n"\n"1"\t"Trees"\t3\n"2"\t"Buses"\t4\n', ["Trees", "Buses"]),
