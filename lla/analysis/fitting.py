@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from lla.analysis.assembly import Themed, assemble, describe_themes
@@ -37,12 +38,13 @@ def fit_corpus(
     previous: Analysis | None,
     report: Progress,
     weight: Floats | None = None,
+    senders: Ints | None = None,
     log: Log | None = None,
 ) -> Analysis:
     """Fit the themes and the game on rows that are in memory, and score those rows.
 
-    If they are a sample, ``weight`` says how many people each stands for. ``log`` is the one
-    that was carried on from ``previous``.
+    If they are a sample, ``weight`` says how many people each stands for, and ``senders`` how many
+    sent it. ``log`` is the one that was carried on from ``previous``.
     """
     report("Splitting words", 0.1)
     features = feature_lists(options.attributes, corpus, options.date_order)
@@ -57,6 +59,8 @@ def fit_corpus(
         parsed = replace(parsed, authors=_author_numbers(rows[options.columns[options.author]]))
     if weight is not None:
         knowing(parsed, weight=weight)
+    if senders is not None:
+        knowing(parsed, senders=np.bincount(parsed.speaker + 1, senders)[1:].astype(np.int64))
     # A cluster's sample comes with the reading of all rows.
     frozen = parsed.tokens.frozen_reading() if reading.known is None else reading
     seeds = read_codebook(codebook, parsed, frozen)

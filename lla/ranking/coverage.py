@@ -53,14 +53,14 @@ def spread_out(
     standing: Floats,
     themes: Ints,
     leads: Flags,
-    people: Floats,
+    priority: Ints,
     listed: Ints,
 ) -> Iterator[int]:
     """Yield every row, in the order of gain = density·standing²·Π(1 − likeness to a pick)¹⁴.
 
-    First each theme gets one pick, in the order of its ``people``, and a row in ``leads`` goes
-    before its others. ``listed`` counts each theme's entries on the whole list, which other rounds
-    add to. Themes with fewer go first, and a theme's gains are divided by one more than that.
+    No theme gets a second pick before each has one. Until then a theme's ``priority`` counts before
+    the gain, and so does being in ``leads`` within a theme. ``listed`` counts each theme's entries
+    on the whole list, which other rounds add to, and its gains are divided by one more than that.
     """
     gain = np.log((density + _LEAST_DENSITY) * standing**2)
     transposed, waiting = blends.T.tocsr(), themes >= 0
@@ -68,9 +68,11 @@ def spread_out(
         open_gain = gain - np.log1p(listed[themes])
         if waiting.any():
             rows = np.flatnonzero(waiting)
-            for key in (-listed[themes], people[themes], leads):
-                rows = rows[key[rows] == key[rows].max()]
+            urgency = (priority * (listed[:-1] == 0))[themes[rows]]
+            rows = rows[urgency == urgency.max()]
             pick = int(rows[open_gain[rows].argmax()])
+            if len(own := rows[leads[rows] & (themes[rows] == themes[pick])]):
+                pick = int(own[open_gain[own].argmax()])
         else:
             pick = int(open_gain.argmax())
         yield pick

@@ -23,6 +23,8 @@ _NAMED_WORDS = 3
 _COMMON = 4
 # No other idea can introduce a theme in which this share of the rows are one text.
 _LEADING_SHARE = 1 / 3
+# A reader would miss a theme with this share of the ideas. Taking all by size reaches fewer topics.
+_LARGE_SHARE = 0.1
 # More themes than this that a list leaves out would fill a screen.
 _NAMED_THEMES = 60
 
@@ -42,9 +44,10 @@ def shortlist(analysis: Analysis, size: int) -> pl.DataFrame:
     turns = share_out(np.bincount(ideas.rounds), min(check_count(size, "size"), len(ideas)))
     copies = analysis.ideas["copies"].gather(ideas.rows).to_numpy()
     parsed, count = analysis.crowd.parsed, len(analysis.themes) + 1
-    people = np.bincount(analysis.theme_index + 1, parsed.weight, count)[1:].round(6)
-    sizes = np.bincount(analysis.theme_index + 1, minlength=count)[ideas.themes + 1]
-    leads = (copies >= MANY) & (copies >= _LEADING_SHARE * sizes) & (ideas.themes >= 0)
+    sizes = np.bincount(analysis.theme_index + 1, minlength=count)
+    least = np.maximum(MANY, _LEADING_SHARE * sizes[ideas.themes + 1])
+    leads = (copies >= least) & (ideas.themes >= 0)
+    priority = np.where(sizes >= _LARGE_SHARE * parsed.active.sum(), sizes, 0)[1:]
     pool = _pool(ideas, leads)
     blends, density = neighbourhoods(_vectors(analysis, ideas.rows[pool]), ideas.alike[pool])
     listed = np.zeros(count, int)
@@ -54,7 +57,7 @@ def shortlist(analysis: Analysis, size: int) -> pl.DataFrame:
         members = pool[own]
         standing, themes = ideas.standing[members], ideas.themes[members]
         for pick in spread_out(
-            blends[own], density[own], standing, themes, leads[members], people, listed
+            blends[own], density[own], standing, themes, leads[members], priority, listed
         ):
             yield members[pick]
         rest = np.setdiff1d(np.flatnonzero(ideas.rounds == number), members)

@@ -140,3 +140,10 @@ def test_an_unreachable_scheduler_gets_a_clear_error(town_path, capsys, monkeypa
         address = f"tcp://127.0.0.1:{unheard.getsockname()[1]}"
         assert main(["analyze", str(town_path), "--scheduler", address]) == 2
     assert "No Dask scheduler answers" in capsys.readouterr().err
+
+
+def test_a_flood_gets_its_theme_as_in_one_process(plain):
+    letter = "Please stop the quarry extension because blasting dust ruins our orchards"
+    table = pl.DataFrame({"text": [letter] * 70 + plain["text"].to_list()})
+    result, local = lla.analyze(spread(table)), lla.analyze(table)
+    assert_frame_equal(result.themes["theme", "ideas"], local.themes["theme", "ideas"])

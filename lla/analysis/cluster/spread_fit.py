@@ -65,8 +65,8 @@ def analyze_spread(
 
     report("Finding themes", 0.45)
     plain = replace(options, columns={"row": "row"}, date=None)
-    weight = sample["weight"].to_numpy()
-    fitted = fit_corpus(as_corpus(sample), frozen, plain, codebook, None, lambda *_: None, weight)
+    people = sample["weight"].to_numpy(), sample["senders"].to_numpy()
+    fitted = fit_corpus(as_corpus(sample), frozen, plain, codebook, None, lambda *_: None, *people)
 
     report("Ranking", 0.55)
     game, ballots = fit_blocks(voters, word_letters(vocabulary), len(frozen.languages), paper=False)
@@ -118,13 +118,15 @@ def _voters_and_sample(
 
 
 def _voters(bucket: pl.DataFrame, reading: Reading, wanted: float) -> tuple[Blocks, pl.DataFrame]:
-    """Return a bucket's voters as players, and its first ideas with their ``weight``."""
+    """Return a bucket's voters as players, and its first ideas with ``weight`` and ``senders``."""
     rows, parsed = read_bucket(bucket, reading)
     drawn = parsed.voters[: math.ceil(wanted)]
     # With nothing to analyse, the rows that were set aside say why.
-    first = rows.head(100).with_columns(weight=0.0)
+    first = rows.head(100).with_columns(weight=0.0, senders=pl.lit(0, pl.Int64))
     if len(drawn):
-        first = rows[drawn].with_columns(weight=parsed.voter_weight[: len(drawn)])
+        first = rows[drawn].with_columns(
+            weight=parsed.voter_weight[: len(drawn)], senders=parsed.senders[: len(drawn)]
+        )
     return Blocks(players_of(parsed.tokens, leading_voters(parsed))), first
 
 
