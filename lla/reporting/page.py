@@ -1,13 +1,18 @@
-"""One HTML file that holds its data, its styles and its script."""
+"""One HTML file that holds its data, its styles and its ES modules.
+
+The modules import each other as ``lla/NAME.js``, and an import map resolves each name to a
+``data:`` URL. A server can offer the same files by mapping the prefix ``lla/`` to their folder.
+"""
 
 import base64
 import hashlib
-import re
+import json
 import zlib
 from html import escape
 from pathlib import Path
 from string import Template
 from typing import Any
+from urllib.parse import quote
 
 from lla.analysis import Analysis, Result
 from lla.reporting.about import page_title
@@ -15,11 +20,10 @@ from lla.reporting.page_data import as_json, page_data
 from lla.reporting.privacy import Privacy
 
 _ASSETS = Path(__file__).with_name("assets")
-_STYLES = (
-    *("base", "pieces", "overview", "network", "ideas", "panel"),
-    *("tables", "charts", "narrow", "print"),
-)
-_IMPORT = re.compile(r'^import [^;]*? from "\./(\w+)\.js";\n', re.MULTILINE)
+_STYLES = ("base", "sections", "results", "media")  # in the order of the cascade
+# Left unescaped in a module's URL, to keep it short and legible. None of them ends a URL, a JSON
+# string or a script element.
+_URL_SAFE = " !$&'()*+,/:;=>?@[]^`{|}"
 # Data stays plain, so that anyone can search the file for what it holds, until it adds this many
 # bytes to the text. Then it is deflated.
 PLAIN_BYTES = 2_600_000
@@ -41,20 +45,22 @@ def render_page(
     data = as_json(parts | {"only": only}, columns).replace("<", "\\u003c")
     encoded = data.encode(errors="replace")
     packed = len(encoded) > PLAIN_BYTES + int(columns["text"].str.len_bytes().sum())
-    script = _script()
-    return Template(_asset("page.html")).substitute(
-        title=escape(privacy.text(page_title(analysis, title))),
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        styles="".join(_asset(f"{name}.css") for name in _STYLES),
-        themes=_plain_themes(parts["themes"]),
-        data_type="application/octet-stream" if packed else "application/json",
-        data=base64.b64encode(zlib.compress(encoded, 1)).decode() if packed else data,
-        script=script,
-    )
+    fields = {
+        "title": escape(privacy.text(page_title(analysis, title))),
+        "styles": "".join(_asset(f"{name}.css") for name in _STYLES),
+        "themes": _plain_themes(parts["themes"]),
+        "data_type": "application/octet-stream" if packed else "application/json",
+        "data": base64.b64encode(zlib.compress(encoded, 1)).decode() if packed else data,
+        "import_map": _import_map(),
+    }
+    # Imported modules inherit a nonce, but not a hash, so the policy need not allow all data: URLs.
+    # As a digest of the content it is reproducible, and no text in the page can contain it.
+    nonce = hashlib.sha256("".join(fields.values()).encode(errors="replace")).hexdigest()
+    return Template(_asset("page.html")).substitute(fields, nonce=nonce)
 
 
 def write_page(page: str, path: Path) -> None:
-    """Write a page byte for byte, as the hash of its script requires."""
+    """Write a page as UTF-8, with the same line ends on every system."""
     path.write_bytes(page.encode(errors="replace"))
 
 
@@ -62,24 +68,15 @@ def _asset(name: str) -> str:
     return (_ASSETS / name).read_text("utf-8")
 
 
-def _script() -> str:
-    """Join the script's modules into one, each after those that it imports.
-
-    They then share one scope, so no two may declare the same name.
-    """
-    sources: list[str] = []
-    seen: set[str] = set()
-
-    def add(name: str) -> None:
-        seen.add(name)
-        source = _asset(f"{name}.js")
-        for imported in _IMPORT.findall(source):
-            if imported not in seen:
-                add(imported)
-        sources.append(_IMPORT.sub("", source).replace("\nexport ", "\n"))
-
-    add("main")
-    return "\n".join(sources)
+def _import_map() -> str:
+    """Return the import map that embeds every module."""
+    imports = {}
+    for path in sorted(_ASSETS.glob("*.js")):
+        name = f"lla/{path.name}"
+        # sourceURL names the module in stack traces, in place of its whole URL.
+        source = f"{_asset(path.name)}//# sourceURL={name}"
+        imports[name] = f"data:text/javascript;charset=utf-8,{quote(source, _URL_SAFE)}"
+    return json.dumps({"imports": imports}, indent=0)
 
 
 def _plain_themes(themes: list[dict[str, Any]]) -> str:

@@ -41,7 +41,7 @@ def test_markup_stays_text_everywhere(visit, hostile):
             }
         }"""
     )
-    assert page.locator("script").count() == 2
+    assert page.locator("script").count() == 3
     assert (hostile / "report.html").read_text("utf-8").count("<img") == 0
 
 

@@ -102,7 +102,7 @@ def test_a_notebook_shows_one_plot_in_a_frame(town, visit, tmp_path):
         f"<meta charset='utf-8'>{plot(town, part='network')._repr_html_()}", "utf-8"
     )
     frame = visit(tmp_path / "notebook.html").frame_locator("iframe")
-    frame.locator(".island-title").first.click()
+    frame.locator(".cluster-title").first.click()
     assert frame.locator("#panel .idea").count() > 0
     assert frame.locator("section").count() == 1
     with pytest.raises(lla.LlaError, match="'network'"):

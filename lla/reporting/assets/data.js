@@ -1,48 +1,68 @@
-// The data that the page carries. An idea is its row, and rows run from the best rank down.
+// The data that every view shows. An idea is its row, and rows run from the best rank down.
 
-async function readData() {
-  const { type, textContent } = document.getElementById("data");
-  if (type === "application/json") return JSON.parse(textContent);
-  const packed = atob(textContent);
-  const bytes = new Uint8Array(packed.length);
-  for (let at = 0; at < bytes.length; at++) bytes[at] = packed.charCodeAt(at);
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return new Response(stream).json();
+// A column with more values than this is searched, not chosen from.
+export const MOST_CHOICES = 300;
+
+// Live bindings: `setData` assigns them, and importers read them only inside functions.
+export let data, about, themes, ideas, allRows, holdsAll, themeByNumber, CLASSES;
+/** The columns of the user's file that the page shows. */
+export let shownColumns;
+/** Scores of an idea. Measures are those that further results add, such as support. */
+export let rewards, measures, counts;
+/** Ways to filter: a name, and the rows of each of its values. */
+export let facets;
+
+/** Set the data, as `page_data.py` writes it, for all views that are made from now on. */
+export function setData(loaded) {
+  data = loaded;
+  ({ about, themes, columns: ideas } = data);
+  allRows = ideas.id.map((_, row) => row);
+  holdsAll = allRows.length === about.total;
+  themeByNumber = new Map(themes.map((theme) => [theme.theme, theme]));
+  CLASSES = classMeanings(about.paper);
+  shownColumns = data.shown.map((name, at) => ({ name, cells: ideas[`shown_${at}`] }));
+  rewards = {
+    authority: reward("authority", "Authority", "saying what others say too"),
+    expertise: reward("expertise", "Expertise", "adding specific content"),
+    mixed_value: reward("mixed_value", "Mixed value", "both authority and expertise"),
+    novelty: reward("novelty", "Novelty", "being unlike the others"),
+  };
+  measures = data.measures.map((measure, at) => ({
+    ...measure,
+    key: measure.name.toLowerCase(),
+    of: (row) => ideas[`measure_${at}`][row],
+  }));
+  counts = [
+    count("value", "Value", "the number of word pairs"),
+    ...Object.keys(CLASSES).map((name) => count(name, `Pairs in ${name} themes`)),
+    count("copies", "Copies", "how often it was sent"),
+  ];
+  facets = new Map([
+    ...shownColumns.flatMap(columnFacet),
+    ...data.facets.map(({ name, values }, at) => [
+      name,
+      new Map(values.map((value, place) => [value, ideas[`facet_${at}`][place]])),
+    ]),
+  ]);
 }
 
-export const data = await readData();
-export const { about, themes, columns: ideas } = data;
-export const allRows = ideas.id.map((_, row) => row);
-export const holdsAll = allRows.length === about.total;
-export const themeByNumber = new Map(themes.map((theme) => [theme.theme, theme]));
 export const classOf = (row) => themeByNumber.get(ideas.theme[row])?.theme_class ?? "none";
 
 // The paper's classes go by word pairs, so they make no claim about a theme's size.
-export const CLASSES = about.paper
-  ? {
-      popular: "the largest, and those with the most word pairs",
-      emerging: "neither popular nor anomalous",
-      anomalous: "the least connected to the rest",
-    }
-  : {
-      popular: "much talked about",
-      emerging: "less talked about",
-      anomalous: "little wording in common with the rest",
-    };
+const classMeanings = (paper) =>
+  paper
+    ? {
+        popular: "the largest, and those with the most word pairs",
+        emerging: "neither popular nor anomalous",
+        anomalous: "the least connected to the rest",
+      }
+    : {
+        popular: "much talked about",
+        emerging: "less talked about",
+        anomalous: "little wording in common with the rest",
+      };
 
-/** Make a value on first use. */
-export function lazy(make) {
-  let value;
-  return () => (value ??= make());
-}
-
-/** Return the function that gives a row's part of a flat column. */
-export function ragged(values, counts) {
-  const starts = new Uint32Array(counts.length + 1);
-  counts.forEach((count, row) => (starts[row + 1] = starts[row] + count));
-  return (row) => values.slice(starts[row], starts[row + 1]);
-}
-
+/** A reward is shown as the share of the ideas that lie below. */
 function reward(key, name, meaning) {
   const of = (row) => ideas[key][row] / about.ideas;
   return { key, name, meaning, format: "percent", of };
@@ -51,32 +71,6 @@ function reward(key, name, meaning) {
 function count(key, name, meaning) {
   return { key, name, meaning, of: (row) => ideas[key][row] };
 }
-
-/** Each reward is the share of the ideas that lie below. */
-export const rewards = {
-  authority: reward("authority", "Authority", "saying what others say too"),
-  expertise: reward("expertise", "Expertise", "adding specific content"),
-  mixed_value: reward("mixed_value", "Mixed value", "both authority and expertise"),
-  novelty: reward("novelty", "Novelty", "being unlike the others"),
-};
-
-/** The numbers that further results add, such as support. */
-export const measures = data.measures.map((measure, at) => ({
-  ...measure,
-  key: measure.name.toLowerCase(),
-  of: (row) => ideas[`measure_${at}`][row],
-}));
-
-export const counts = [
-  count("value", "Value", "the number of word pairs"),
-  ...Object.keys(CLASSES).map((name) => count(name, `Pairs in ${name} themes`)),
-  count("copies", "Copies", "how often it was sent"),
-];
-
-export const shownColumns = data.shown.map((name, at) => ({ name, cells: ideas[`shown_${at}`] }));
-
-// A column with more values than this is searched, not chosen from.
-export const MOST_CHOICES = 300;
 
 function columnFacet({ name, cells }) {
   const members = new Map();
@@ -88,11 +82,12 @@ function columnFacet({ name, cells }) {
   return [[name, new Map([...members].sort(([a], [b]) => order(a, b)))]];
 }
 
-/** Ways to filter: a name, and the rows of each of its values. */
-export const facets = new Map([
-  ...shownColumns.flatMap(columnFacet),
-  ...data.facets.map(({ name, values }, at) => [
-    name,
-    new Map(values.map((value, place) => [value, ideas[`facet_${at}`][place]])),
-  ]),
-]);
+const cache = new WeakMap();
+
+/** Return `compute()`, memoised for as long as the data stays the same. */
+export function cached(compute) {
+  if (!cache.has(data)) cache.set(data, new Map());
+  const values = cache.get(data);
+  if (!values.has(compute)) values.set(compute, compute());
+  return values.get(compute);
+}

@@ -1,19 +1,19 @@
 // Making elements. Text only ever becomes text nodes, so no markup in it can act.
 
-const SVG = document.querySelector("svg").namespaceURI;
+const SVG = "http://www.w3.org/2000/svg";
 
-function filled(element, attributes, children) {
+function populate(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (value !== null && value !== undefined && value !== false) {
       element.setAttribute(name, value === true ? "" : value);
     }
   }
-  return refill(element, ...children);
+  return setChildren(element, ...children);
 }
 
 /** Replace an element's children. Nested lists are flattened, and null and false are left out. */
-export function refill(element, ...children) {
+export function setChildren(element, ...children) {
   const present = (child) => child !== null && child !== undefined && child !== false;
   element.replaceChildren(...children.flat(Infinity).filter(present));
   return element;
@@ -22,14 +22,14 @@ export function refill(element, ...children) {
 /** Make an HTML element from a name with classes, such as "p.note". */
 export function el(name, attributes, ...children) {
   const [tag, ...classes] = name.split(".");
-  const element = filled(document.createElement(tag), attributes, children);
+  const element = populate(document.createElement(tag), attributes, children);
   element.classList.add(...classes);
   return element;
 }
 
 export function svg(name, attributes, ...children) {
   const [tag, ...classes] = name.split(".");
-  const element = filled(document.createElementNS(SVG, tag), attributes, children);
+  const element = populate(document.createElementNS(SVG, tag), attributes, children);
   element.classList.add(...classes);
   return element;
 }
@@ -39,9 +39,9 @@ export function button(classes, onclick, ...children) {
 }
 
 /** A user's text inside a sentence of ours, which keeps its own direction. */
-export const own = (text) => el("bdi", null, text);
+export const bdi = (text) => el("bdi", null, text);
 
-export function showTip(text, event) {
+export function showTooltip(text, event) {
   const tip = document.getElementById("tip");
   tip.hidden = !text;
   if (!text) return;
@@ -54,24 +54,24 @@ export function showTip(text, event) {
 }
 
 /** Attributes that give a mark of a chart a tooltip. */
-export function tipped(text) {
-  const [show, hide] = [(event) => showTip(text, event), () => showTip(null)];
+export function tooltip(text) {
+  const [show, hide] = [(event) => showTooltip(text, event), () => showTooltip(null)];
   return { onpointermove: show, onpointerleave: hide, onfocus: show, onblur: hide };
 }
 
 /** Attributes that make a mark of a chart a button, for mouse and keyboard. */
-export function pressable(label, act) {
+export function asButton(label, act) {
   const onkeydown = (event) => {
     if (event.key !== "Enter" && event.key !== " ") return;
     event.preventDefault();
     act();
   };
   const names = { role: "button", tabindex: 0, "aria-label": label };
-  return { ...names, onclick: act, onkeydown, ...tipped(label) };
+  return { ...names, onclick: act, onkeydown, ...tooltip(label) };
 }
 
 /** Draw into a box now that it has a width, and again whenever the width changes. */
-export function fitted(box, draw) {
+export function responsive(box, draw) {
   let drawn = 0;
   const redraw = () => {
     const width = box.clientWidth;
@@ -83,7 +83,7 @@ export function fitted(box, draw) {
 }
 
 /** Show the first items in a list, and a button for more. */
-export function paged(items, list, make, first, step = first) {
+export function paginate(items, list, make, first, step = first) {
   let shown = 0;
   const extend = (count) => {
     const made = items.slice(shown, shown + count).map((item, at) => make(item, shown + at));

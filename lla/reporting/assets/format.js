@@ -1,8 +1,8 @@
 // Numbers and dates in words.
 
-export const whole = (value) => Math.round(value).toLocaleString("en");
-export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
-export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const integer = (value) => Math.round(value).toLocaleString("en");
+export const pluralise = (count, noun) => `${integer(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const capitalise = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export function percent(share) {
   const size = Math.abs(share);
@@ -11,7 +11,7 @@ export function percent(share) {
 }
 
 export function decimal(value) {
-  if (Number.isInteger(value) || Math.abs(value) >= 100) return whole(value);
+  if (Number.isInteger(value) || Math.abs(value) >= 100) return integer(value);
   return Math.abs(value) >= 0.095 ? value.toFixed(2) : String(Number(value.toPrecision(2)));
 }
 
@@ -37,7 +37,7 @@ export function month(day) {
   return new Date(day).toLocaleDateString("en", style);
 }
 
-export function shortened(text, most) {
+export function truncate(text, most) {
   const letters = Array.from(text.slice(0, 2 * most + 2));
   return letters.length <= most
     ? text

@@ -1,16 +1,29 @@
-// Put the sections into the page, and their names into its bar.
-import { data } from "./data.js";
-import { el, refill } from "./dom.js";
-import { ideaBrowser } from "./browser.js";
-import { methodView } from "./method.js";
-import { networkView } from "./network.js";
-import { overview } from "./overview.js";
-import { resultView } from "./results.js";
+// The report's entry module: read the embedded data, then add the sections and their tabs.
+// No other module does anything on import.
+import { data, setData } from "lla/data.js";
+import { el, setChildren } from "lla/dom.js";
+import { ideasView } from "lla/ideas.js";
+import { methodView } from "lla/method.js";
+import { networkView } from "lla/network.js";
+import { overview } from "lla/overview.js";
+import { resultView } from "lla/results.js";
+
+async function readData() {
+  const { type, textContent } = document.getElementById("data");
+  if (type === "application/json") return JSON.parse(textContent);
+  const packed = atob(textContent);
+  const bytes = new Uint8Array(packed.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = packed.charCodeAt(at);
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Response(stream).json();
+}
+
+setData(await readData());
 
 const parts = [
   { id: "overview", name: "Overview", view: overview },
   { id: "network", name: "Network", title: "How the words connect", view: networkView },
-  { id: "ideas", name: "Ideas", title: "All the ideas", view: ideaBrowser },
+  { id: "ideas", name: "Ideas", title: "All the ideas", view: ideasView },
   ...data.sections.map((section, at) => ({
     id: `results-${at + 1}`,
     name: section.tab,
@@ -25,7 +38,7 @@ const sections = parts.map(({ id, name, title, view }) =>
 );
 const tabs = parts.map(({ id, name }) => el("a", { href: `#${id}` }, name));
 document.querySelector("main").append(...sections);
-refill(document.querySelector("nav"), tabs);
+setChildren(document.querySelector("nav"), tabs);
 if (data.only) document.body.dataset.only = data.only;
 
 // In a notebook's frame, following a link would load the notebook itself.

@@ -1,10 +1,10 @@
 // The last section: the method, the options, the version, and what was set aside.
-import { about, allRows, holdsAll } from "./data.js";
-import { el, own } from "./dom.js";
-import { counted, whole } from "./format.js";
-import { rankBasis } from "./explanation.js";
+import { about, allRows, holdsAll } from "lla/data.js";
+import { bdi, el } from "lla/dom.js";
+import { integer, pluralise } from "lla/format.js";
+import { rankBasis } from "lla/panel.js";
 
-const TERMS = [
+const glossary = () => [
   ["Word pair", "Two meaningful words that stand next to each other, such as “bus stop”."],
   [
     "Theme",
@@ -30,22 +30,22 @@ const definitions = (rows) =>
   el(
     "dl",
     null,
-    rows.map(([term, text]) => [el("dt", null, term), el("dd", null, own(text))]),
+    rows.map(([term, text]) => [el("dt", null, term), el("dd", null, bdi(text))]),
   );
 
-const isSample = about.total > about.ideas;
+const isSample = () => about.total > about.ideas;
 
-function holding() {
+function coverage() {
   if (holdsAll)
-    return `It holds ${about.ideas === 1 ? "the one idea that was" : `all ${whole(about.ideas)} ideas that were`} analysed.`;
-  const held = `It holds ${whole(allRows.length)} of the ${whole(about.total)} ideas`;
-  if (isSample)
+    return `It holds ${about.ideas === 1 ? "the one idea that was" : `all ${integer(about.ideas)} ideas that were`} analysed.`;
+  const held = `It holds ${integer(allRows.length)} of the ${integer(about.total)} ideas`;
+  if (isSample())
     return `${held}: the top ideas and a random sample. Search and lists cover only these.`;
   return `${held}: each theme’s best-ranked in proportion to its size, the best by each score and for each phrase shown, and those that a section names. Search and lists cover only these. The figures count all, and ideas.csv lists all.`;
 }
 
 export function methodView() {
-  const aside = about.set_aside.map(([reason, count]) => `${reason}: ${whole(count)}`).join(", ");
+  const aside = about.set_aside.map(([reason, count]) => `${reason}: ${integer(count)}`).join(", ");
   return el(
     "div.columns",
     null,
@@ -53,7 +53,7 @@ export function methodView() {
       "div.card",
       null,
       el("h3", null, "What the words mean"),
-      definitions(TERMS),
+      definitions(glossary()),
       el(
         "p.note",
         null,
@@ -67,10 +67,10 @@ export function methodView() {
       el(
         "p",
         null,
-        holding(),
+        coverage(),
         " ",
-        aside && !isSample
-          ? `Set aside, and not in it: ${counted(about.rows - about.ideas, "row")} (${aside}).`
+        aside && !isSample()
+          ? `Set aside, and not in it: ${pluralise(about.rows - about.ideas, "row")} (${aside}).`
           : "It holds no row that was set aside.",
         " E-mail addresses and phone numbers are masked where they were recognised. One that is",
         " written in an unusual way may remain. Names, street addresses, links, user names and",
@@ -87,7 +87,7 @@ export function methodView() {
           el(
             "li",
             null,
-            `Left out, as meant for the analyst alone: ${counted(about.private_notes, "note")}.`,
+            `Left out, as meant for the analyst alone: ${pluralise(about.private_notes, "note")}.`,
           ),
       ),
     ),

@@ -1,32 +1,30 @@
 // The first screen: how many ideas, the main themes, and the ideas to read first.
-import { CLASSES, about, allRows, holdsAll, measures, themes } from "./data.js";
-import { button, el, own, refill } from "./dom.js";
-import { capital, counted, month, percent, whole } from "./format.js";
-import { classMark, ideaCard } from "./cards.js";
-import { rankBasis } from "./explanation.js";
-import { openTheme } from "./reading.js";
-import { withoutCopies } from "./selection.js";
+import { CLASSES, about, allRows, holdsAll, measures, themes } from "lla/data.js";
+import { bdi, button, el, setChildren } from "lla/dom.js";
+import { capitalise, integer, month, percent, pluralise } from "lla/format.js";
+import { classMark, ideaCard, openTheme, rankBasis } from "lla/panel.js";
+import { withoutCopies } from "lla/selection.js";
 
 const FIRST_THEMES = 14;
 const FIRST_IDEAS = 5;
 
 function headline() {
   const from = about.people
-    ? [" from ", el("b", null, about.people === 1 ? "1 person" : `${whole(about.people)} people`)]
+    ? [" from ", el("b", null, about.people === 1 ? "1 person" : `${integer(about.people)} people`)]
     : "";
   const span = about.span && [...new Set(about.span.map(month))].join(" to ");
   return el(
     "p.headline",
     null,
-    el("b", null, counted(about.total, "idea")),
+    el("b", null, pluralise(about.total, "idea")),
     from,
     " in ",
-    el("b", null, counted(themes.length, "theme")),
+    el("b", null, pluralise(themes.length, "theme")),
     span && `, ${span}`,
     ".",
     !holdsAll && [
       " ",
-      el("a", { href: "#method" }, `This page holds ${whole(allRows.length)} of the ideas.`),
+      el("a", { href: "#method" }, `This page holds ${integer(allRows.length)} of the ideas.`),
     ],
   );
 }
@@ -39,9 +37,9 @@ function themeBar(theme) {
     button(
       ".theme-bar",
       () => openTheme(theme),
-      el("span.name", { title: theme.label }, own(theme.label)),
+      el("span.name", { title: theme.label }, bdi(theme.label)),
       el("span.track", null, el(`span.fill.${theme.theme_class}`, { style: `width: ${width}%` })),
-      el("span.number", null, whole(theme.ideas)),
+      el("span.number", null, integer(theme.ideas)),
       el("span.number.quiet", null, percent(theme.share)),
     ),
   );
@@ -68,16 +66,22 @@ function themeColumn() {
     });
     return (
       members.length > 0 && [
-        el("h3.class-head", null, classMark(name), capital(name), el("span.quiet", null, meaning)),
+        el(
+          "h3.class-head",
+          null,
+          classMark(name),
+          capitalise(name),
+          el("span.quiet", null, meaning),
+        ),
         el("ol.theme-bars", null, bars),
       ]
     );
   });
   const toggle = () => {
     const open = column.classList.toggle("all");
-    refill(more, open ? "Show fewer themes" : `Show all ${whole(themes.length)} themes`);
+    setChildren(more, open ? "Show fewer themes" : `Show all ${integer(themes.length)} themes`);
   };
-  const more = button(".more", toggle, `Show all ${whole(themes.length)} themes`);
+  const more = button(".more", toggle, `Show all ${integer(themes.length)} themes`);
   const column = el(
     "div.card.themes",
     null,
@@ -106,7 +110,7 @@ function firstIdeas() {
       "p.note",
       null,
       `Ranked by ${rankBasis()}`,
-      about.within && [", within each ", own(about.within)],
+      about.within && [", within each ", bdi(about.within)],
       ". ",
       support && `Support is ${support.meaning}.`,
     ),

@@ -1,35 +1,424 @@
-// The side panel, in which everything leads to the text. It remembers the way back.
-import { button, el, refill, showTip } from "./dom.js";
+// Drill-down: the side panel, and the idea cards and links that open it. They are one module, as
+// a card opens the panel and the panel lists cards.
+import {
+  CLASSES,
+  about,
+  allRows,
+  data,
+  facets,
+  holdsAll,
+  ideas,
+  measures,
+  rewards,
+  shownColumns,
+  themeByNumber,
+  themes,
+} from "lla/data.js";
+import { bdi, button, el, paginate, setChildren, showTooltip } from "lla/dom.js";
+import { capitalise, formatted, integer, percent, pluralise } from "lla/format.js";
+import { download, markedSpans, selectRows, withoutCopies } from "lla/selection.js";
+import {
+  contributions,
+  isFeature,
+  nearest,
+  pairsOf,
+  phraseWords,
+  spelling,
+  wordsOf,
+} from "lla/words.js";
 
-const panel = document.getElementById("panel");
-let trail = [];
+// --- The panel and its history.
 
-panel.addEventListener("click", (event) => event.target === panel && panel.close());
+// What the panel has shown since it opened, for the Back button.
+let panelHistory = [];
 
 function showPage({ eyebrow, title, body, scroll }) {
+  const panel = document.getElementById("panel");
+  panel.onclick = ({ target }) => {
+    if (target === panel) panel.close();
+  };
   const back = () => {
-    trail.pop();
-    showPage(trail.at(-1));
+    panelHistory.pop();
+    showPage(panelHistory.at(-1));
   };
   const heading = el("h2", { id: "panel-title", dir: "auto", tabindex: -1 }, title);
   const close = button(".quiet-button", () => panel.close(), "Close");
   const tools = el(
     "div.panel-tools",
     null,
-    trail.length > 1 && button(".quiet-button", back, "← Back"),
+    panelHistory.length > 1 && button(".quiet-button", back, "← Back"),
     close,
   );
   const sheet = el("div.sheet", null, tools, el("p.eyebrow", null, eyebrow), heading, body);
-  refill(panel, sheet);
+  setChildren(panel, sheet);
   if (!panel.open) panel.showModal();
   heading.focus();
   sheet.scrollTop = scroll ?? 0;
 }
 
 export function openPanel(eyebrow, title, ...body) {
-  showTip(null);
-  if (panel.open) trail.at(-1).scroll = panel.firstChild.scrollTop;
-  else trail = [];
-  trail.push({ eyebrow, title, body });
-  showPage(trail.at(-1));
+  const panel = document.getElementById("panel");
+  showTooltip(null);
+  if (panel.open) panelHistory.at(-1).scroll = panel.firstChild.scrollTop;
+  else panelHistory = [];
+  panelHistory.push({ eyebrow, title, body });
+  showPage(panelHistory.at(-1));
+}
+
+// --- Idea cards and lists.
+
+const EXCERPT = 260;
+
+/** Each class has a shape as well as a colour. */
+export function classMark(name) {
+  const label = name in CLASSES ? `${name}: ${CLASSES[name]}` : "no theme";
+  return el(`span.shape.${name}`, { role: "img", "aria-label": name, title: label });
+}
+
+function themeLink(number) {
+  const theme = themeByNumber.get(number);
+  if (!theme) return el("span.quiet", null, number === null ? "no theme" : `theme ${number}`);
+  const open = () => openTheme(theme);
+  return button(".theme-link", open, classMark(theme.theme_class), bdi(theme.label));
+}
+
+/** Return a text with the query's words marked. A long one is cut to the first of them. */
+function markedText(text, query = {}, most = Infinity) {
+  const spans = markedSpans(text, query);
+  const late = text.length > most && spans.length && spans[0][1] > most - 40;
+  const wordEnd = (at) => at + Math.max(text.slice(at, at + 20).indexOf(" "), 0);
+  const from = late ? Math.min(wordEnd(Math.max(spans[0][0] - 70, 0)), spans[0][0]) : 0;
+  const to = text.length - from > most + 20 ? wordEnd(from + most) : text.length;
+  const parts = [from > 0 && "…"];
+  let at = from;
+  for (const [start, end] of spans.filter(([start]) => start < to)) {
+    parts.push(text.slice(at, start), el("mark", null, text.slice(start, end)));
+    at = end;
+  }
+  return [parts, text.slice(at, to), to < text.length && "…"];
+}
+
+/** Return the facts beside an idea's text. `extra` are scores to show beside support. */
+function ideaFacts(row, query, ...extra) {
+  const sought = new Set(query?.runs?.flat());
+  const support = measures.filter(({ key }) => key === "support");
+  const scores = [...new Set([...support, ...extra])].filter((score) => score?.of?.(row) != null);
+  const cells = shownColumns.filter(({ cells }) => cells[row]);
+  const copies = ideas.copies[row];
+  return el(
+    "p.facts",
+    null,
+    scores.map(({ key, name, meaning, of, format }) =>
+      el(
+        `span.score.${key === "support" ? "support" : "plain"}`,
+        { title: meaning },
+        name,
+        " ",
+        el("b", null, formatted(of(row), format)),
+      ),
+    ),
+    themeLink(ideas.theme[row]),
+    copies > 1 && el("span.tag", { title: "Copies" }, `sent ${integer(copies)} times`),
+    cells.map(({ name, cells }) =>
+      el(
+        "span.cell",
+        { title: name },
+        name !== about.date &&
+          /^([\d\W]+|yes|no|true|false)$/i.test(cells[row]) && [bdi(name), " "],
+        bdi(cells[row]),
+      ),
+    ),
+    wordsOf(row)
+      .filter(isFeature)
+      .map((word) =>
+        el("span.tag", null, el(sought.has(word) ? "mark" : "span", null, bdi(spelling(word)))),
+      ),
+  );
+}
+
+export function ideaCard(row, { query, extra, reason, most = EXCERPT } = {}) {
+  const text = ideas.text[row].trim()
+    ? markedText(ideas.text[row], query, most)
+    : `Record ${ideas.id[row]}`;
+  const open = el(
+    "button.idea-text",
+    { type: "button", dir: "auto", onclick: () => openIdea(row, query) },
+    text,
+  );
+  const title = `Rank ${integer(ideas.rank[row])} of ${pluralise(ideas.rivals?.[row] ?? about.total, "idea")}`;
+  return el(
+    "li.idea",
+    { "data-id": ideas.id[row] },
+    el(
+      ideas.rank[row] > 9999 ? "span.rank.long" : "span.rank",
+      { title },
+      el("small", null, "rank "),
+      integer(ideas.rank[row]),
+    ),
+    el("div", null, open, reason && el("p.reason", null, reason), ideaFacts(row, query, extra)),
+  );
+}
+
+export function ideaList(rows, first, optionsOf = () => ({})) {
+  const list = el("ol.ideas");
+  return [list, paginate(rows, list, (row, at) => ideaCard(row, optionsOf(at)), first, 30)];
+}
+
+// --- The ideas of a theme, word or pair, with the matching words marked.
+
+export function countLine(rows, distinct) {
+  const copies = rows.length - distinct.length;
+  const folded = copies
+    ? `, ${integer(copies)} of them folded in as ${copies > 1 ? "copies" : "a copy"}`
+    : "";
+  const scope = holdsAll ? "" : ` among the ${integer(allRows.length)} in this page`;
+  return `${pluralise(rows.length, "idea")}${scope}${folded}`;
+}
+
+function matchingIdeas(query) {
+  const rows = selectRows(query);
+  const distinct = withoutCopies(rows);
+  const save = rows.length > 0 && button(".quiet-button", () => download(rows), "Download");
+  return [
+    el("div.list-head", null, el("p.count", null, countLine(rows, distinct)), save),
+    !holdsAll &&
+      rows.length === 0 &&
+      el("p.empty", null, "The ideas that this page lacks are in ideas.csv."),
+    ideaList(distinct, 20, () => ({ query })),
+  ];
+}
+
+export function openIdeas(eyebrow, title, query, ...introduction) {
+  openPanel(eyebrow, title, introduction, matchingIdeas(query));
+}
+
+export const chip = (onclick, ...children) => button(".chip", onclick, ...children);
+
+function chipRow(title, chips) {
+  return chips.length > 0 && [el("h3", null, title), el("p.chips", null, chips)];
+}
+
+export function openWord(word) {
+  const linked = data.links.filter((link) =>
+    link.slice(0, 2).some((end) => data.nodes[end][0] === word),
+  );
+  const chips = linked.map((link) => chip(() => openLink(link), bdi(link[2])));
+  openIdeas("Word", spelling(word), { runs: [[word]] }, chipRow("Its main pairs", chips));
+}
+
+/** A link of the network stands for its pair in either order. */
+export function openLink([low, high, phrase]) {
+  const run = [data.nodes[low][0], data.nodes[high][0]];
+  openIdeas("Word pair", phrase, { runs: [run, [run[1], run[0]]] });
+}
+
+/** Return the runs of words to look for. A negated phrase may start with words of its negation. */
+function phraseRuns(phrase) {
+  const run = phraseWords(phrase);
+  const shorter = [run, run.slice(-2), run.slice(0, 2)];
+  return [shorter.find((each) => selectRows({ runs: [each] }).length) ?? run];
+}
+
+export function openPhrase(phrase, query = {}) {
+  const runs = phraseRuns(phrase);
+  const eyebrow = [
+    runs[0].length > 1 ? "Word pair" : "Word",
+    ...(query.where ?? []).map(([, value]) => value),
+  ];
+  openIdeas(eyebrow.join(" · "), phrase, { ...query, runs });
+}
+
+const themeWords = (theme) => theme?.top_words.flatMap((text) => phraseWords(text).slice(-1));
+
+export function openTheme(theme) {
+  const query = { theme: theme.theme, marks: themeWords(theme) };
+  const parts = data.subthemes
+    .map((part, subtheme) => ({ ...part, subtheme }))
+    .filter((part) => part.theme === theme.theme)
+    .map(({ label, ideas, subtheme }) =>
+      chip(
+        () => openIdeas("Sub-theme", label, { ...query, subtheme }),
+        bdi(label),
+        el("small", null, integer(ideas)),
+      ),
+    );
+  const people = theme.authors
+    ? `, from ${theme.authors === 1 ? "1 person" : `${integer(theme.authors)} people`}`
+    : "";
+  const typical = theme.ideas > 8 ? theme.rows.filter((row) => row !== null) : [];
+  openIdeas(
+    [classMark(theme.theme_class), `${capitalise(theme.theme_class)} theme ${theme.theme}`],
+    theme.label,
+    query,
+    el(
+      "p",
+      null,
+      `${pluralise(theme.ideas, "idea")}, ${percent(theme.share)} of all${people}. `,
+      `${capitalise(theme.theme_class)} means ${CLASSES[theme.theme_class]}.`,
+    ),
+    parts.length > 1 && chipRow("Sub-themes", parts),
+    chipRow(
+      "Its phrases",
+      theme.top_pairs.map((phrase) => chip(() => openPhrase(phrase), bdi(phrase))),
+    ),
+    chipRow(
+      "Its words",
+      theme.top_words.map((word) => chip(() => openPhrase(word), bdi(word))),
+    ),
+    typical.length > 0 && [
+      el("h3", null, "Typical ideas"),
+      el(
+        "ol.ideas.typical",
+        null,
+        typical.map((row) => ideaCard(row, { query })),
+      ),
+    ],
+    el("h3", null, "All its ideas, by rank"),
+  );
+}
+
+// --- The explanation of one idea's rank.
+
+const PAIRS_PER_CLASS = 16;
+const NEIGHBOURS = 5;
+
+export function rankBasis() {
+  if (about.learned) return "what was learned from the jury’s judgements";
+  if (about.paper) return "value, which counts an idea’s word pairs";
+  return "mixed value, which is high when an idea both says what others say and adds specific content";
+}
+
+function rewardRow(row, { key, name, meaning, of }) {
+  const words = contributions(row, key);
+  return el(
+    "div.reward",
+    { "data-reward": key },
+    el(
+      "p",
+      null,
+      el("span", null, el("b", null, name), `, for ${meaning}`),
+      el("span.quiet", null, `above ${percent(of(row))} of ideas`),
+    ),
+    el("div.meter", null, el("span", { style: `width: ${100 * of(row)}%` })),
+    words.length > 0 &&
+      el(
+        "p.chips",
+        null,
+        words.map(({ word, share }) =>
+          chip(() => openWord(word), bdi(spelling(word)), el("small", null, percent(share))),
+        ),
+      ),
+  );
+}
+
+function pairRows(row) {
+  const pairs = pairsOf(row);
+  return Object.keys(CLASSES).map((name) => {
+    const chips = pairs
+      .filter(({ kind }) => kind === name)
+      .slice(0, PAIRS_PER_CLASS)
+      .map(({ run, phrase, negated }) =>
+        chip(
+          () => openIdeas("Word pair", phrase, { runs: [run] }),
+          bdi(phrase),
+          negated && el("small", null, "negated"),
+        ),
+      );
+    const count = ideas[name][row];
+    return (
+      count > 0 && [
+        el("p.pair-class", null, classMark(name), `${pluralise(count, "pair")} in ${name} themes`),
+        el("p.chips", null, chips, count > chips.length && el("span.quiet", null, "…")),
+      ]
+    );
+  });
+}
+
+function facetChips(row) {
+  const further = [...facets].filter(([name]) => !data.shown.includes(name));
+  return further.flatMap(([name, values]) =>
+    [...values]
+      .filter(([, rows]) => rows.includes(row))
+      .map(([value]) =>
+        chip(
+          () => openIdeas(capitalise(name), value, { where: [[name, value]] }),
+          el("small", null, bdi(name)),
+          bdi(value),
+        ),
+      ),
+  );
+}
+
+export function openIdea(row, query) {
+  const rivals = ideas.rivals ? `${integer(ideas.rivals[row])} in its round` : integer(about.total);
+  const copies = allRows.filter(
+    (other) => other !== row && ideas.group[other] === ideas.group[row],
+  );
+  const near = nearest(row, NEIGHBOURS);
+  const shared = { marks: wordsOf(row) };
+  openPanel(
+    ["Idea ", bdi(ideas.id[row])],
+    `Rank ${integer(ideas.rank[row])} of ${rivals}`,
+    ideas.text[row].trim() !== "" &&
+      el("blockquote", { dir: "auto" }, markedText(ideas.text[row], query)),
+    ideaFacts(row, query, ...measures),
+    ideas.weak[row] === 1 && el("p.note", null, "It fits no theme well."),
+    el("p.chips", null, facetChips(row)),
+    el("h3", null, "Why it stands there"),
+    el("p.note", null, `The rank follows ${rankBasis()}.`),
+    ["authority", "expertise", "novelty"].map((key) => rewardRow(row, rewards[key])),
+    ideas.value[row] > 0 && [el("h3", null, "Its word pairs"), pairRows(row)],
+    el("h3", null, holdsAll ? "Nearest ideas" : "Nearest ideas in this page"),
+    near.length === 0 && el("p.note", null, "No other idea shares a word."),
+    el(
+      "div.nearest",
+      null,
+      ideaList(
+        near.map((each) => each.row),
+        NEIGHBOURS,
+        (at) => ({
+          query: shared,
+          reason: `${percent(near[at].cosine)} alike`,
+        }),
+      ),
+    ),
+    copies.length > 0 && [el("h3", null, "Its copies"), ideaList(copies, 3)],
+  );
+}
+
+// --- A target is what a row, column or line of a chart stands for: a theme, a phrase, or a facet's value.
+
+const themeOf = (target) => themeByNumber.get(target.theme);
+export const targetName = (target) => themeOf(target)?.label ?? target.phrase ?? target.name;
+
+/** Return the target that a name stands for: a theme, an event, or else a phrase. */
+export function namedTarget(name) {
+  const theme = themes.find(({ label }) => label === name);
+  if (theme) return { theme: theme.theme };
+  return facets.get("event")?.has(name) ? { facet: "event", name } : { phrase: name };
+}
+
+/** Open the ideas that meet all the targets. A target's `words` are marked. */
+export function openTargets(targets, ...introduction) {
+  const named = targets.filter((target) => target.facet);
+  const phrase = targets.find((target) => target.phrase)?.phrase;
+  const query = {
+    theme: targets.find(themeOf)?.theme,
+    runs: phrase === undefined ? undefined : phraseRuns(phrase),
+    where: named.map(({ facet, name }) => [facet, name]),
+    marks: targets.flatMap(
+      (target) => themeWords(themeOf(target)) ?? phraseWords(target.words ?? ""),
+    ),
+  };
+  const kinds = new Set(
+    targets.map((target) => capitalise(target.facet ?? (target.phrase ? "phrase" : "theme"))),
+  );
+  openIdeas([...kinds].join(" and "), targets.map(targetName).join(" · "), query, introduction);
+}
+
+export function targetLink(target) {
+  if (target.theme !== undefined) return themeLink(target.theme);
+  if (target.phrase) return button(".text-link", () => openTargets([target]), bdi(target.phrase));
+  if (!facets.has(target.facet)) return bdi(target.name);
+  return button(".theme-link", () => openTargets([target]), bdi(target.name));
 }

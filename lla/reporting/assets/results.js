@@ -1,11 +1,16 @@
 // The sections of further results: their sentences, and a drawing for each kind of block.
-import { el, own } from "./dom.js";
-import { ideaList } from "./cards.js";
-import { heatBlock } from "./heat.js";
-import { curvesBlock, quadrantsBlock } from "./planes.js";
-import { phrasesBlock, rangesBlock } from "./ranges.js";
-import { tableBlock } from "./tables.js";
-import { indexBlock, sparksBlock, volumeBlock } from "./time.js";
+import {
+  curvesBlock,
+  indexBlock,
+  phrasesBlock,
+  quadrantsBlock,
+  rangesBlock,
+  sparksBlock,
+  volumeBlock,
+} from "lla/charts.js";
+import { bdi, el } from "lla/dom.js";
+import { ideaList } from "lla/panel.js";
+import { heatBlock, tableBlock } from "lla/tables.js";
 
 function ideasBlock({ rows, reasons, wide }) {
   const held = rows
@@ -19,7 +24,7 @@ function ideasBlock({ rows, reasons, wide }) {
   );
 }
 
-const DRAWINGS = {
+const RENDERERS = {
   curves: curvesBlock,
   heat: heatBlock,
   ideas: ideasBlock,
@@ -38,8 +43,8 @@ function withNames(sentence) {
   return parts.map((part, at) => {
     if (at % 2 === 0) return part;
     return part[0] === "“"
-      ? own(part)
-      : el("b", null, own(part.includes(",") ? `“${part.slice(1, -1)}”` : part.slice(1, -1)));
+      ? bdi(part)
+      : el("b", null, bdi(part.includes(",") ? `“${part.slice(1, -1)}”` : part.slice(1, -1)));
   });
 }
 
@@ -60,7 +65,7 @@ export function resultView({ sentences, blocks }) {
           { class: block.half ? "half" : null },
           block.title ? el("h3", null, block.title) : null,
           block.note ? el("p.note", null, block.note) : null,
-          DRAWINGS[block.kind](block),
+          RENDERERS[block.kind](block),
         ),
       ),
     ),

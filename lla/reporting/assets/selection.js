@@ -1,28 +1,40 @@
-// Choosing ideas, marking why they were chosen, and saving them.
-import { about, allRows, classOf, facets, ideas, lazy, measures, rewards } from "./data.js";
-import { counts, shownColumns, themeByNumber } from "./data.js";
-import { el } from "./dom.js";
-import { folded, holdsRun, isFeature, locate, spelling, typedWord, wordsOf } from "./words.js";
+// Queries over the ideas: filtering, search, highlighting and CSV export.
+import {
+  about,
+  allRows,
+  cached,
+  classOf,
+  counts,
+  data,
+  facets,
+  ideas,
+  measures,
+  rewards,
+  shownColumns,
+  themeByNumber,
+} from "lla/data.js";
+import { el } from "lla/dom.js";
+import { containsRun, fold, isFeature, locate, spelling, typedWord, wordsOf } from "lla/words.js";
 
-const searched = lazy(() =>
+const searchIndex = () =>
   allRows.map((row) => {
     const cells = shownColumns.map(({ cells }) => cells[row] ?? "");
     const features = about.attributes ? wordsOf(row).filter(isFeature).map(spelling) : [];
-    return folded([ideas.text[row], ...cells, ...features].join("\n"));
-  }),
-);
+    return fold([ideas.text[row], ...cells, ...features].join("\n"));
+  });
 
-let lastSearch = { terms: [] };
+let lastSearch = {};
 
 /** Split a search into words and "quoted phrases". A word also finds its other spellings. */
 function searchTerms(search) {
-  if (search !== lastSearch.search) lastSearch = { search, terms: readTerms(search) };
+  if (search !== lastSearch.search || data !== lastSearch.data)
+    lastSearch = { search, data, terms: readTerms(search) };
   return lastSearch.terms;
 }
 
 function readTerms(search) {
   return [...(search ?? "").matchAll(/["“]([^"”]+)["”]?|[^\s"“”]+/g)].map(([term, phrase]) => ({
-    text: folded(phrase ?? term),
+    text: fold(phrase ?? term),
     word: phrase ? undefined : typedWord(term),
   }));
 }
@@ -31,7 +43,7 @@ function readTerms(search) {
  * Return the rows that a query chooses. Every part that it has must hold: theme, subtheme, class,
  * where (pairs of a facet and a value), runs (of words, any of them), rows, test, search.
  */
-export function choose(query) {
+export function selectRows(query) {
   let rows = query.rows ?? allRows;
   const keep = (test) => (rows = rows.filter(test));
   if (query.theme != null) keep((row) => ideas.theme[row] === query.theme);
@@ -42,9 +54,10 @@ export function choose(query) {
     const members = new Set(facets.get(name)?.get(value));
     keep((row) => members.has(row));
   }
-  if (query.runs) keep((row) => query.runs.some((run) => run.length && holdsRun(row, run)));
+  if (query.runs) keep((row) => query.runs.some((run) => run.length && containsRun(row, run)));
   for (const { text, word } of searchTerms(query.search)) {
-    const inText = (row) => searched()[row].includes(text) || ideas.id[row] === query.search.trim();
+    const inText = (row) =>
+      cached(searchIndex)[row].includes(text) || ideas.id[row] === query.search.trim();
     keep((row) => inText(row) || (word !== undefined && wordsOf(row).includes(word)));
   }
   return rows;
@@ -66,7 +79,7 @@ export function markedSpans(text, query) {
   const spans = located.filter(({ word }) => words.has(word)).map(({ start, end }) => [start, end]);
   if (terms.length) {
     // Folding letter by letter keeps the places in step with the text.
-    const same = (letter) => (folded(letter).length === letter.length ? folded(letter) : letter);
+    const same = (letter) => (fold(letter).length === letter.length ? fold(letter) : letter);
     const plain = text.replace(/[^\0-@[-\x7f]/gu, same);
     for (const { text: term } of terms.filter((term) => term.text)) {
       for (let at = plain.indexOf(term); at >= 0; at = plain.indexOf(term, at + term.length)) {

@@ -1,9 +1,21 @@
-// A table whose rows lead to their ideas, and which sorts by any column.
-import { ideas } from "./data.js";
-import { button, el, own, paged, refill } from "./dom.js";
-import { capital, formatted, shortened, whole } from "./format.js";
-import { openIdea } from "./explanation.js";
-import { namedTarget, openTargets, targetLink } from "./targets.js";
+// The tables of further results: sortable tables and heat maps.
+import { ideas } from "lla/data.js";
+import { bdi, button, el, paginate, setChildren, tooltip } from "lla/dom.js";
+import { capitalise, formatted, integer, percent, pluralise, truncate } from "lla/format.js";
+import {
+  chip,
+  namedTarget,
+  openIdea,
+  openIdeas,
+  openPanel,
+  openTargets,
+  targetLink,
+  targetName,
+} from "lla/panel.js";
+import { selectRows } from "lla/selection.js";
+import { pairsIn, spelling } from "lla/words.js";
+
+// --- A table whose rows lead to their ideas, and which sorts by any column.
 
 const FIRST_ROWS = 10;
 
@@ -21,13 +33,13 @@ function cellTarget(value, name, format) {
 function tableCell(value, format, target, targets) {
   if (target) return el("td.words", null, targetLink(target));
   if (typeof value === "string")
-    return el(value.length > 20 ? "td.words" : "td", null, own(shortened(value, 240)));
+    return el(value.length > 20 ? "td.words" : "td", null, bdi(truncate(value, 240)));
   const opens = format === "opens" && value;
   return el(
     "td.number",
     null,
     opens
-      ? button(".text-link", () => openTargets(targets), whole(value))
+      ? button(".text-link", () => openTargets(targets), integer(value))
       : formatted(value, format),
   );
 }
@@ -66,7 +78,7 @@ export function tableBlock({ columns, cells, formats, rows, total }) {
           button(
             ".text-link",
             () => openIdea(row),
-            own(shortened(ideas.text[row] || ideas.id[row], 140)),
+            bdi(truncate(ideas.text[row] || ideas.id[row], 140)),
           ),
         ),
       values.map(cell),
@@ -76,10 +88,10 @@ export function tableBlock({ columns, cells, formats, rows, total }) {
   function fill() {
     const rest =
       total > lines.length &&
-      `The first ${whole(lines.length)} of ${whole(total)} rows. The CSV file has all.`;
-    refill(
+      `The first ${integer(lines.length)} of ${integer(total)} rows. The CSV file has all.`;
+    setChildren(
       foot,
-      paged(lines, refill(body), tableRow, FIRST_ROWS, 30),
+      paginate(lines, setChildren(body), tableRow, FIRST_ROWS, 30),
       rest && el("p.note", null, rest),
     );
   }
@@ -97,11 +109,155 @@ export function tableBlock({ columns, cells, formats, rows, total }) {
     const head = el(
       numeric[at] ? "th.number" : "th",
       { scope: "col" },
-      button("", sort, own(capital(name.replaceAll("_", " ")))),
+      button("", sort, bdi(capitalise(name.replaceAll("_", " ")))),
     );
     return head;
   });
   fill();
   const head = el("thead", null, el("tr", null, rows && el("th", { scope: "col" }, "Idea"), heads));
   return [el("div.scrolls", null, el("table", null, head, body)), foot];
+}
+
+// --- A matrix whose cells lead to their ideas.
+
+// Past this many columns their names stand upright.
+const MOST_HORIZONTAL_NAMES = { narrow: 4, wide: 12 };
+const SHARED_PAIRS = 80;
+
+/** With a lift, colour says more or less than expected, and is pale unless that is sure. */
+function colour({ value, lift, sure }, largest) {
+  if (!value && !sure) return "background: #f8f7f3";
+  const tint = (name, strength) =>
+    `background: color-mix(in srgb, var(--${name}) ${Math.round(100 * strength)}%, #fff)`;
+  const strength =
+    lift === undefined
+      ? 0.55 * (value / largest) ** 0.8
+      : Math.min(Math.abs(Math.log2(lift ?? (value ? 8 : 1))) / 2.5, 1) *
+          (sure ? 0.5 : lift > 1 ? 0.3 : 0.12) +
+        (sure ? 0.15 : 0);
+  return tint(lift !== undefined && (lift ?? 2) < 1 ? "less" : "more", strength || 0);
+}
+
+function describe(cell) {
+  const { value, ideas, pairs, low, high, lift } = cell;
+  return [
+    percent(value),
+    low != null && `95% interval ${percent(low)} to ${percent(high)}`,
+    ideas != null && pluralise(ideas, "idea"),
+    pairs != null && pluralise(pairs, "pair"),
+    lift != null && `${formatted(lift, "times")} the usual share`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+function openSharedPairs(targets, summary) {
+  const sides = targets.map(({ facet, name }) => selectRows({ where: [[facet, name]] }));
+  const [first, second] = sides.map(pairsIn);
+  const shared = [...first]
+    .filter(([key]) => second.has(key))
+    .map(([key, uses]) => ({ run: key.split(",").map(Number), uses: uses + second.get(key) }))
+    .sort((a, b) => b.uses - a.uses)
+    .slice(0, SHARED_PAIRS);
+  const rows = sides.flat().sort((a, b) => a - b);
+  openPanel(
+    "Word pairs in common",
+    targets.map(targetName).join(" · "),
+    summary,
+    el("h3", null, "The commonest, without their small words"),
+    el(
+      "p.chips",
+      null,
+      shared.map(({ run, uses }) => {
+        const words = run.map(spelling).join(" + ");
+        return chip(
+          () => openIdeas("Word pair", words, { rows, runs: [run] }),
+          bdi(words),
+          el("small", null, integer(uses)),
+        );
+      }),
+    ),
+  );
+}
+
+/** One tab stop for the whole matrix, and the arrow keys inside it. */
+function moveByArrows(table) {
+  table.querySelector("td button")?.removeAttribute("tabindex");
+  table.addEventListener("keydown", (event) => {
+    const step = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] }[
+      event.key
+    ];
+    let cell = event.target.closest("td");
+    if (!step || !cell) return;
+    event.preventDefault();
+    do cell = table.rows[cell.parentNode.rowIndex + step[0]]?.cells[cell.cellIndex + step[1]];
+    while (cell && !cell.querySelector("button"));
+    if (cell?.tagName === "TD") cell.firstChild.focus();
+  });
+}
+
+export function heatBlock({ down, across, cells, opens }) {
+  if (!cells.length) return el("p.empty", null, "There is nothing to compare.");
+  const byPlace = new Map(cells.map((cell) => [`${cell.down} ${cell.across}`, cell]));
+  const largest = Math.max(...cells.map(({ value }) => value));
+
+  function heatCell(targets, cell) {
+    if (!cell) return el("td.blank");
+    const summary = () => el("p.note", null, `${describe(cell)}.`);
+    const open = () => (opens === "shared" ? openSharedPairs : openTargets)(targets, summary());
+    const label = `${targets.map(targetName).join(" → ")}: ${describe(cell)}`;
+    const sign = cell.sure ? ((cell.lift ?? 2) > 1 ? "▲" : "▼") : "";
+    return el(
+      cell.sure ? "td.sure" : "td",
+      { style: colour(cell, largest) },
+      el(
+        "button",
+        { type: "button", tabindex: -1, onclick: open, "aria-label": label, ...tooltip(label) },
+        sign && el("small", null, sign),
+        el(
+          cell.strong ? "u" : "span",
+          null,
+          cell.value ? percent(cell.value).replace(/^<?0\.\d/, "<1") : cell.sure ? "0%" : "·",
+        ),
+      ),
+    );
+  }
+
+  const heading = (target, scope) =>
+    el(
+      "th",
+      { scope, title: targetName(target) },
+      el("span", null, targetLink(target)),
+      target.size != null && el("small", null, integer(target.size)),
+    );
+  const table = el(
+    across.length > (innerWidth < 700 ? MOST_HORIZONTAL_NAMES.narrow : MOST_HORIZONTAL_NAMES.wide)
+      ? "table.heat.upright"
+      : "table.heat",
+    { style: `--columns: ${across.length}` },
+    el(
+      "thead",
+      null,
+      el(
+        "tr",
+        null,
+        el("td.blank"),
+        across.map((target) => heading(target, "col")),
+      ),
+    ),
+    el(
+      "tbody",
+      null,
+      down.map((row, y) =>
+        el(
+          "tr",
+          null,
+          heading(row, "row"),
+          across.map((column, x) => heatCell([row, column], byPlace.get(`${y} ${x}`))),
+        ),
+      ),
+    ),
+  );
+  moveByArrows(table);
+  return el("div.scrolls", null, table);
 }

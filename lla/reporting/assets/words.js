@@ -1,12 +1,21 @@
 // The ideas' words and pairs, and where they stand in a text.
-import { CLASSES, about, allRows, ideas, lazy, ragged } from "./data.js";
+import { CLASSES, about, allRows, cached, ideas } from "lla/data.js";
 
-const codesOf = ragged(ideas.words, ideas.word_counts);
-const wordIn = (code) => Math.floor(code / 10);
 const LETTERS = /[\p{L}\p{M}\p{N}\u00ad\u200c]+/gu;
 const JOINER = /^[-‐·.'’&_]$/;
 const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}]/u;
 const LONGEST_UNSPACED = 8;
+
+/** Return the function that gives a row's part of a flat column. */
+function ragged(values, counts) {
+  const starts = new Uint32Array(counts.length + 1);
+  counts.forEach((count, row) => (starts[row + 1] = starts[row] + count));
+  return (row) => values.slice(starts[row], starts[row + 1]);
+}
+
+const wordCodes = () => ragged(ideas.words, ideas.word_counts);
+const codesOf = (row) => cached(wordCodes)(row);
+const wordIn = (code) => Math.floor(code / 10);
 
 export const spelling = (word) => ideas.vocabulary[word];
 export const wordsOf = (row) => codesOf(row).map(wordIn);
@@ -15,34 +24,34 @@ export const wordsOf = (row) => codesOf(row).map(wordIn);
 export const isFeature = (word) => about.attributes && spelling(word).includes("=");
 
 /** Fold case and accents, so that "cafe" finds "Café". */
-export function folded(text) {
+export function fold(text) {
   const marks = /[\u00ad\u0300-\u036f\u064b-\u0652\u0640]/g;
   return text.normalize("NFKD").replace(marks, "").normalize("NFC").toLowerCase();
 }
 
-const dictionary = lazy(() => {
+function dictionary() {
   const known = new Map(ideas.spellings.map((text, at) => [text, ideas.spelling_words[at]]));
   ideas.vocabulary.forEach((text, word) => known.set(text, word));
   return known;
-});
+}
 
-const foldedVocabulary = lazy(() => ideas.vocabulary.map(folded));
+const foldedVocabulary = () => ideas.vocabulary.map(fold);
 
 function wordFor(text) {
   const plain = text
     .normalize("NFKC")
     .replace(/[\u00ad\u064b-\u0652\u0640]/g, "")
     .replace("’", "'");
-  const known = dictionary();
+  const known = cached(dictionary);
   const turkish = () => known.get(plain.replaceAll("İ", "i").replaceAll("I", "ı").toLowerCase());
   return known.get(text) ?? known.get(plain.toLowerCase()) ?? turkish();
 }
 
 /** Return the word that a reader typed, also in an inflection that no idea uses. */
 export function typedWord(text) {
-  const [known, typed] = [wordFor(text), folded(text)];
+  const [known, typed] = [wordFor(text), fold(text)];
   if (known !== undefined || typed.length < 5) return known;
-  const spellings = foldedVocabulary();
+  const spellings = cached(foldedVocabulary);
   if (spellings.some((each) => each.includes(typed))) return undefined;
   for (let cut = 1; cut <= 3 && typed.length - cut >= 4; cut++) {
     const stem = typed.slice(0, -cut);
@@ -95,7 +104,7 @@ export function phraseWords(phrase) {
 }
 
 /** Say whether an idea holds these words in a row, inside one clause. */
-export function holdsRun(row, run) {
+export function containsRun(row, run) {
   const codes = codesOf(row);
   if (run.length > 1 && run.some(isFeature)) {
     return run.every((word) => codes.some((code) => wordIn(code) === word));
@@ -125,16 +134,18 @@ export function pairsOf(row) {
   return [...pairs.values()];
 }
 
-/** Return the words that earn an idea its authority or expertise, with their shares. */
-export const earningWords = Object.fromEntries(
-  ["authority", "expertise"].map((name) => {
-    const codes = ragged(ideas[`${name}_words`], ideas[`${name}_counts`]);
-    const read = (code) => ({ word: Math.floor(code / 100), share: ((code % 100) + 1) / 100 });
-    return [name, (row) => codes(row).map(read)];
-  }),
-);
+const contributionCodes = () => ({
+  authority: ragged(ideas.authority_words, ideas.authority_counts),
+  expertise: ragged(ideas.expertise_words, ideas.expertise_counts),
+});
 
-function vector(words) {
+/** Return the words that contribute to an idea's authority or expertise, with their shares. */
+export function contributions(row, reward) {
+  const codes = cached(contributionCodes)[reward]?.(row) ?? [];
+  return codes.map((code) => ({ word: Math.floor(code / 100), share: ((code % 100) + 1) / 100 }));
+}
+
+function tfidf(words) {
   const weights = new Map();
   for (const word of words) weights.set(word, (weights.get(word) ?? 0) + 1);
   let squares = 0;
@@ -148,13 +159,13 @@ function vector(words) {
 
 /** Return the ideas most like one, by the cosine that `Analysis.explain` uses. */
 export function nearest(row, size) {
-  const query = vector(wordsOf(row));
+  const query = tfidf(wordsOf(row));
   const found = [];
   for (const other of allRows) {
     if (ideas.group[other] !== other || other === ideas.group[row]) continue;
     const words = wordsOf(other);
     if (!words.some((word) => query.weights.has(word))) continue;
-    const { weights, length } = vector(words);
+    const { weights, length } = tfidf(words);
     let product = 0;
     for (const [word, weight] of weights) product += weight * (query.weights.get(word) ?? 0);
     found.push({ row: other, cosine: product / length / query.length });

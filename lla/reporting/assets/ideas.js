@@ -1,0 +1,291 @@
+// The section of all ideas: search, filters, sorting, download and the scatter plot.
+import {
+  CLASSES,
+  MOST_CHOICES,
+  about,
+  allRows,
+  classOf,
+  counts,
+  facets,
+  ideas,
+  measures,
+  rewards,
+  shownColumns,
+  themes,
+} from "lla/data.js";
+import { button, el, responsive, setChildren, showTooltip } from "lla/dom.js";
+import { capitalise, integer, truncate } from "lla/format.js";
+import { classMark, countLine, ideaList, openIdea, openIdeas } from "lla/panel.js";
+import { download, selectRows, withoutCopies } from "lla/selection.js";
+
+function columnOrders() {
+  return shownColumns.flatMap(({ name, cells }) => {
+    const filled = cells.filter(Boolean);
+    const read = name === about.date ? Date.parse : Number;
+    const sortable = filled.length > 0 && filled.every((cell) => Number.isFinite(read(cell)));
+    const by = (row) => (cells[row] ? read(cells[row]) : null);
+    const meaning = name === about.date ? "latest first" : "highest first";
+    return sortable ? [{ key: `column:${name}`, name: capitalise(name), meaning, by }] : [];
+  });
+}
+
+function dropdown(name, label, choices, onchange) {
+  const options = choices.map(([value, text]) => el("option", { value }, truncate(text, 70)));
+  const select = el("select", { name, onchange }, options);
+  return { select, field: el("label", null, el("span", { dir: "auto" }, label), select) };
+}
+
+export function ideasView() {
+  const search = document.getElementById("search");
+  const orders = [
+    { key: "rank", name: "Rank", meaning: "best first" },
+    ...measures,
+    ...Object.values(rewards),
+    ...counts,
+    ...columnOrders(),
+  ];
+  const described = ({ key, name, meaning }) => [key, meaning ? `${name}: ${meaning}` : name];
+  const all = ["", "All"];
+  const theme = dropdown(
+    "theme",
+    "Theme",
+    [all, ...themes.map(({ theme, label, ideas }) => [theme, `${label} (${integer(ideas)})`])],
+    update,
+  );
+  const kind = dropdown(
+    "class",
+    "Class",
+    [
+      all,
+      ...Object.entries(CLASSES).map(([key, meaning]) =>
+        described({ key, name: capitalise(key), meaning }),
+      ),
+    ],
+    update,
+  );
+  const filters = [...facets]
+    .filter(([, values]) => values.size <= MOST_CHOICES)
+    .map(([name, values]) => ({
+      name,
+      ...dropdown(
+        `facet:${name}`,
+        capitalise(name),
+        [all, ...[...values.keys()].map((value) => [value, value])],
+        update,
+      ),
+    }));
+  const sort = dropdown("sort", "Sort by", orders.map(described), update);
+  const count = el("p.count", { role: "status" });
+  const results = el("div.results");
+  const plot = scatterPlot();
+  let rows = [];
+
+  const clear = button(
+    ".quiet-button",
+    () => {
+      for (const control of [
+        search,
+        theme.select,
+        kind.select,
+        ...filters.map(({ select }) => select),
+      ])
+        control.value = "";
+      update();
+    },
+    "Clear",
+  );
+
+  function update() {
+    const query = {
+      search: search.value,
+      theme: theme.select.value ? Number(theme.select.value) : null,
+      class: kind.select.value,
+      where: filters
+        .filter(({ select }) => select.value)
+        .map(({ name, select }) => [name, select.value]),
+    };
+    const order = orders.find(({ key }) => key === sort.select.value);
+    const by = order.by ?? order.of;
+    rows = selectRows(query);
+    if (by) rows = [...rows].sort((a, b) => (by(b) ?? -Infinity) - (by(a) ?? -Infinity) || a - b);
+    const distinct = withoutCopies(rows);
+    count.textContent =
+      countLine(rows, distinct) + (query.search.trim() ? `, for “${query.search.trim()}”` : "");
+    clear.hidden = !(query.search || theme.select.value || query.class || query.where.length);
+    setChildren(
+      results,
+      rows.length
+        ? ideaList(distinct, 8, () => ({ query, extra: order }))
+        : el("p.empty", null, "No idea matches. Try fewer words, or clear the filters."),
+    );
+    plot.show(rows);
+  }
+
+  search.addEventListener("input", () => {
+    update();
+    document.getElementById("ideas").scrollIntoView();
+  });
+  update();
+  return [
+    el(
+      "p.note",
+      null,
+      "Search at the top of the page, or narrow the list here. Choose an idea to see why it stands where it does.",
+    ),
+    el(
+      "div.filters",
+      null,
+      [theme, kind, ...filters, sort].map(({ field }) => field),
+    ),
+    el(
+      "div.browse",
+      null,
+      el(
+        "div.card",
+        null,
+        el(
+          "div.list-head",
+          null,
+          count,
+          clear,
+          button(".quiet-button", () => download(rows), "Download"),
+        ),
+        results,
+      ),
+      plot.element,
+    ),
+  ];
+}
+
+// --- Authority against expertise. It is a canvas, as there may be many thousands of points.
+
+const PADDING = 8;
+const HIT_RADIUS = 12;
+const CORNERS = [
+  { name: "Specific, less shared", shared: false, specific: true },
+  { name: "Shared and specific", shared: true, specific: true },
+  { name: "Low on both", shared: false, specific: false },
+  { name: "Shared, less specific", shared: true, specific: false },
+];
+
+function tracePoint(context, kind, x, y, size) {
+  context.beginPath();
+  if (kind === "emerging") {
+    for (const [dx, dy] of [
+      [0, -1.25],
+      [1.15, 0.9],
+      [-1.15, 0.9],
+    ])
+      context.lineTo(x + dx * size, y + dy * size);
+  } else if (kind === "anomalous") {
+    for (const [dx, dy] of [
+      [0, -1.25],
+      [1.25, 0],
+      [0, 1.25],
+      [-1.25, 0],
+    ])
+      context.lineTo(x + dx * size, y + dy * size);
+  } else context.arc(x, y, size, 0, 2 * Math.PI);
+  context.fill();
+}
+
+function scatterPlot() {
+  const { authority, expertise } = rewards;
+  const canvas = el("canvas", {
+    role: "img",
+    "aria-label": "Authority against expertise, a point for each idea",
+  });
+  let [side, shown] = [0, allRows];
+  const xOf = (row) => PADDING + authority.of(row) * (side - 2 * PADDING);
+  const yOf = (row) => side - PADDING - expertise.of(row) * (side - 2 * PADDING);
+
+  function draw() {
+    if (!side) return;
+    const [context, style] = [canvas.getContext("2d"), getComputedStyle(canvas)];
+    const colours = Object.fromEntries(
+      [...Object.keys(CLASSES), "none", "line"].map((name) => [
+        name,
+        style.getPropertyValue(`--${name}`),
+      ]),
+    );
+    canvas.width = canvas.height = 2 * side;
+    context.scale(2, 2);
+    context.fillStyle = colours.line;
+    context.fillRect(side / 2, 0, 1, side);
+    context.fillRect(0, side / 2, side, 1);
+    if (shown.length < allRows.length)
+      for (const row of allRows) context.fillRect(xOf(row) - 1, yOf(row) - 1, 2, 2);
+    const size = shown.length > 5000 ? 1.2 : shown.length > 1000 ? 2 : 3.2;
+    context.globalAlpha = shown.length > 1000 ? 0.55 : 0.8;
+    for (const row of shown) {
+      context.fillStyle = colours[classOf(row)];
+      tracePoint(context, classOf(row), xOf(row), yOf(row), size);
+    }
+  }
+
+  function pointAt({ offsetX, offsetY }) {
+    let [best, least] = [null, HIT_RADIUS];
+    for (const row of shown) {
+      const distance = Math.hypot(xOf(row) - offsetX, yOf(row) - offsetY);
+      if (distance < least) [best, least] = [row, distance];
+    }
+    return best;
+  }
+
+  canvas.onpointermove = (event) => {
+    const row = pointAt(event);
+    canvas.style.cursor = row === null ? "" : "pointer";
+    showTooltip(row === null ? null : truncate(ideas.text[row], 140), event);
+  };
+  canvas.onpointerleave = () => showTooltip(null);
+  canvas.onclick = (event) => pointAt(event) !== null && openIdea(pointAt(event));
+
+  const corners = CORNERS.map(({ name, shared, specific }) => {
+    const test = (row) =>
+      authority.of(row) >= 0.5 === shared && expertise.of(row) >= 0.5 === specific;
+    return button(
+      ".corner",
+      () => openIdeas("Authority and expertise", name, { rows: shown, test }),
+      name,
+    );
+  });
+  const frame = responsive(el("div.frame", null, canvas), (width) => {
+    side = width;
+    draw();
+  });
+  const element = el(
+    "figure.card.scatter",
+    null,
+    el("h3", null, "Authority against expertise"),
+    el(
+      "p.note",
+      null,
+      "Each point is an idea, placed by the share of ideas that it lies above. Choose a point or a corner to read.",
+    ),
+    el(
+      "div.plot",
+      null,
+      el("span.y-axis", null, "Expertise: adds specific content →"),
+      el(
+        "div",
+        null,
+        el("div.corners", null, corners.slice(0, 2)),
+        frame,
+        el("div.corners", null, corners.slice(2)),
+      ),
+      el("span.x-axis", null, "Authority: says what others say too →"),
+    ),
+    el(
+      "p.legend",
+      null,
+      Object.keys(CLASSES).map((name) => el("span", null, classMark(name), name)),
+    ),
+  );
+  return {
+    element,
+    show(rows) {
+      shown = rows;
+      draw();
+    },
+  };
+}
