@@ -8,6 +8,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import lla
+from lla.analysis.log import MARKS
 
 FOLDER = Path(__file__).with_name("format_1")
 FILES = [*sorted(FOLDER.glob("*.lla")), *sorted(FOLDER.with_name("fixtures").glob("*.lla"))]
@@ -43,6 +44,20 @@ def test_attributes_are_read_as_they_were(town_path):
     analysis = lla.load(FOLDER / "attributes.lla")
     scored = lla.score(analysis, pl.read_csv(town_path).head(70), text="text")
     assert_frame_equal(scored[SCORED], analysis.ideas[SCORED])
+
+
+def test_the_log_is_derived_from_what_the_file_shows():
+    edits = lla.load(FOLDER / "steered.lla").log.edits
+    assert [edit.kind for edit in edits if edit.step] == ["merge", "rename", "move"]
+    rows = [(edit.kind, edit.id, edit.themes) for edit in edits if not edit.step]
+    assert rows == [("move", "5", [0]), ("withdraw", "3", []), ("withdraw", "7", [])]
+    passages = lla.load(FOLDER / "passages.lla").log
+    assert ([edit.id for edit in passages.edits], len(passages.marks)) == (["d2"], 0)
+    learned = lla.load(FOLDER.with_name("fixtures") / "format-1-learned.lla")
+    judged = learned.ideas.select("id", mark=learned.learning.judgement).drop_nans().sort("id")
+    assert len(judged) > 100
+    assert_frame_equal(learned.log.marks["id", "mark"].sort("id"), judged)
+    assert learned.log.marks.schema == passages.marks.schema == MARKS
 
 
 def test_edits_and_withdrawals_go_on_into_the_next_run():
