@@ -118,7 +118,8 @@ def _with_rivals(
     sent = np.flatnonzero(copies >= MANY)
     sent = sent[np.argsort(-copies[sent], kind="stable")]
     held = counts[ideas.rows[sent]].sign()
-    seen, groups = set(), set()
+    seen: set[int] = set()
+    groups: set[int] = set()
     for pick in order:
         if pick in seen:
             continue
