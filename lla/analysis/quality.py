@@ -67,6 +67,9 @@ def write_notes(analysis: "Analysis") -> list[str]:
         notes.append(f"Copies of another idea: {counted(repeats, 'row')}.{effect}")
     if weak := int(tally.filter("weakly_placed")["rows"].sum()):
         notes.append(f"Weakly placed, as no theme fits well: {counted(weak, 'idea')}.")
+    unplaced = pl.col("theme").is_null() & pl.col("set_aside").is_null()
+    if loose := int(tally.filter(unplaced)["rows"].sum()):
+        notes.append(f"In no theme, and so in no theme's count: {counted(loose, 'idea')}.")
     flags = (
         tally.drop_nulls("flags").select(pl.col("flags").str.split("|"), "rows").explode("flags")
     )

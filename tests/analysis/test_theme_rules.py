@@ -227,3 +227,9 @@ def test_a_label_takes_no_side_in_a_theme_that_holds_both(plain, denial, denied,
     texts = [plain] * (100 - denied) + [denial] * denied
     themes = lla.analyze(texts, themes=1, language="english,german").themes
     assert themes["label", "ideas"].rows() == [(label, 100)]
+
+
+def test_the_notes_count_the_ideas_that_the_themes_leave_out():
+    analysis = lla.analyze([*["Price"] * 30, *["Quality"] * 20, "Zebra", "Moon", "n/a"])
+    assert analysis.themes["ideas"].sum() == 50
+    assert "In no theme, and so in no theme's count: 2 ideas." in analysis.notes
