@@ -15,9 +15,10 @@ import polars as pl
 
 import lla
 from lla.analysis.model import CLASSES
-from lla.analysis.uncertainty import wilson_interval
-from lla.graph import classify_themes
-from lla.text import parse, tokenize
+from lla.graph.classes import classify_themes
+from lla.stats import wilson_interval
+from lla.text.corpus import parse
+from lla.text.tokens import tokenize
 
 CUTS = (2005, 2009, 2013, 2017)
 YEARS = 5

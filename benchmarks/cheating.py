@@ -15,9 +15,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from lla.game import PASTED, Rewards, fit_game
-from lla.game.fitting import leading_voters
-from lla.text import parse, tokenize
+from lla.game.model import Rewards, fit_game, leading_voters
+from lla.game.padding import PASTED
+from lla.text.corpus import parse
+from lla.text.tokens import tokenize
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "ideas.csv"
 CORPORA = ("alternate_uses", "bowling_green", "catalyst", "barcelona", "madrid", "devpost")

@@ -14,7 +14,7 @@ LDA_ITERATIONS = 200
 
 def lla(source, target):
     import lla
-    from lla.io import write_csv
+    from lla.io.write import write_csv
 
     write_csv(lla.analyze(source).ideas, target)
 

@@ -14,7 +14,8 @@ import numpy as np
 import polars as pl
 
 import lla
-from lla.bridge import METHODS, CrossImpact
+from lla.bridge.impacts import METHODS
+from lla.bridge.result import CrossImpact
 
 # Most impacts are near 0 and easy to cover, so those above this are also counted apart.
 LARGE_IMPACT = 0.1

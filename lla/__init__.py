@@ -13,21 +13,21 @@ from typing import TYPE_CHECKING, Any
 from lla.errors import LlaError, Question
 
 if TYPE_CHECKING:
-    from lla.analysis import (
-        Analysis,
-        agreement,
-        analyze,
-        coding_sample,
-        edit,
-        load,
-        roll_up,
-        save,
-        score,
-    )
-    from lla.bridge import cross_impact
-    from lla.lenses import compare, support, tone, trends
-    from lla.ranking import evaluate, learn, shortlist
-    from lla.reporting import report
+    from lla.analysis.agreement import agreement, coding_sample
+    from lla.analysis.analysis import Analysis
+    from lla.analysis.documents import roll_up
+    from lla.analysis.edits import edit
+    from lla.analysis.storage import load, save
+    from lla.bridge.impacts import cross_impact
+    from lla.lenses.compare import compare
+    from lla.lenses.support import support
+    from lla.lenses.tone import tone
+    from lla.lenses.trends import trends
+    from lla.pipeline import analyze, score
+    from lla.ranking.evaluate import evaluate
+    from lla.ranking.learn import learn
+    from lla.ranking.shortlist import shortlist
+    from lla.reporting.report import report
 
 __version__ = "0.1.0"
 
@@ -54,23 +54,37 @@ __all__ = [
     "trends",
 ]
 
-# A name's package is imported on first use, so that `import lla` and `lla --help` are instant.
+# A name's module is imported on first use, so that `import lla` and `lla --help` are instant.
 _HOMES = {
-    **dict.fromkeys(("evaluate", "learn", "shortlist"), "ranking"),
-    **dict.fromkeys(("compare", "support", "tone", "trends"), "lenses"),
-    "cross_impact": "bridge",
-    "report": "reporting",
+    "Analysis": "analysis.analysis",
+    "agreement": "analysis.agreement",
+    "analyze": "pipeline",
+    "coding_sample": "analysis.agreement",
+    "compare": "lenses.compare",
+    "cross_impact": "bridge.impacts",
+    "edit": "analysis.edits",
+    "evaluate": "ranking.evaluate",
+    "learn": "ranking.learn",
+    "load": "analysis.storage",
+    "report": "reporting.report",
+    "roll_up": "analysis.documents",
+    "save": "analysis.storage",
+    "score": "pipeline",
+    "shortlist": "ranking.shortlist",
+    "support": "lenses.support",
+    "tone": "lenses.tone",
+    "trends": "lenses.trends",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module 'lla' has no attribute {name!r}")
     # Imports make no garbage, and looking for it would add a tenth to their time.
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return getattr(import_module(f"lla.{_HOMES.get(name, 'analysis')}"), name)
+        return getattr(import_module(f"lla.{_HOMES[name]}"), name)
     finally:
         if collecting:
             gc.enable()

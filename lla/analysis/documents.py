@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import polars as pl
 
-from lla.analysis.findings import Result
-from lla.analysis.rows import admitted_texts, carried_names
+from lla.analysis.options import admitted_texts, carried_names
+from lla.analysis.result import Result
 from lla.errors import LlaError
-from lla.io import Corpus
-from lla.io.messages import counted
-from lla.text import Reading
+from lla.io.dataset import Dataset
+from lla.messages import counted
+from lla.text.vocabulary import Reading
 
 if TYPE_CHECKING:
-    from lla.analysis.result import Analysis
+    from lla.analysis.analysis import Analysis
+
 
 _REWARDS = ("mixed_value", "authority", "expertise", "novelty")
 _COUNTS = ("value", "popular", "emerging", "anomalous")
@@ -51,9 +52,9 @@ class Documents(Result):
         return lines
 
 
-def split_corpus(corpus: Corpus, reading: Reading) -> Corpus:
+def split_dataset(corpus: Dataset, reading: Reading) -> Dataset:
     """Return the passages as rows, with their ``document``, ``key_pairs`` and its other columns."""
-    from lla.text.key_pairs import key_pairs
+    from lla.text.pairs import key_pairs
     from lla.text.passages import split_passages
 
     passages, owner = split_passages(admitted_texts(corpus.texts, corpus.set_aside), reading)

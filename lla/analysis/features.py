@@ -1,139 +1,315 @@
-"""Turn the cells of attribute columns into word-like features."""
+"""The weights that `learn` fits, and the merit that they give any row.
 
-from collections.abc import Sequence
-from contextlib import suppress
+What `learn` reads of a text's subject: how near it lies to each of some landmark ideas.
+
+Words that keep the same company get similar vectors, so a judgement of "bike lanes" also reaches
+an idea about "cycle paths". It does not depend on the themes, which a user may edit.
+
+What `learn` reads of a text's surface: its forms, their bigrams, and runs of four letters.
+
+Function words and punctuation stay in, as a jury also responds to how an idea is put. Terms go by
+fixed hashes, so they mean the same in any corpus.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array, hstack
 
-from lla.errors import LlaError
-from lla.io import Corpus, as_dates, as_numbers, find_column
-from lla.io.cells import as_text
-from lla.io.messages import counted, quoted
-from lla.text.vectors import Floats
+from lla.arrays import (
+    Floats,
+    Hashes,
+    Ints,
+    gather,
+    offsets_of,
+    row_sums,
+    rows_of,
+    spans,
+    with_values,
+)
+from lla.hashing import hash_strings, mix
+from lla.parallel import parallel_map
+from lla.text.corpus import Corpus
+from lla.text.forms import BREAK
+from lla.text.tokens import Tokens
+from lla.vectors.lsa import fit_latent, unit_length
+from lla.vectors.tfidf import inverse_frequency, word_vectors
 
-# Features pair with each other, so the work grows with the square of their number.
-MOST_FEATURES = 60
-# Numbers with no more values than this, such as a five-point scale, are categories already.
-_FEW_VALUES = 7
-_RANGES = ("low", "medium", "high")
-# Dates are cut into the finest of these periods that gives no more than _MOST_PERIODS.
-_PERIODS = ("%Y-%m-%d", "%Y-%m", "%Y")
-_MOST_PERIODS = 24
-_DATE = r"^\d{4}-\d\d-\d\d|^\d\d?[./-]\d\d?[./-]\d{4}"
-
-
-@dataclass(frozen=True)
-class Attribute:
-    """How a column is read: in ranges between two ``cuts``, by ``period``, or as categories."""
-
-    column: str
-    cuts: tuple[float, ...] = ()
-    period: str | None = None
-
-    def values(self, cells: pl.Series, date_order: str | None) -> pl.Series:
-        """Return each cell's category, range or period, or null if it is empty."""
-        if self.period:
-            return as_dates(cells, date_order=date_order).dt.to_string(self.period)
-        if self.cuts:
-            numbers, (low, high) = as_numbers(cells), self.cuts
-            return pl.Series(_RANGES).gather((numbers >= low).cast(int) + (numbers > high))
-        return _categories(cells)
+# Half or twice as many patterns predicted real juries a little worse.
+_PATTERNS = 48
+# Every idea is compared with every landmark, so a large corpus gets fewer landmarks.
+_FEWEST_LANDMARKS, _MOST_LANDMARKS, _COMPARISONS = 200, 800, 20_000_000
 
 
-def fit_attributes(
-    corpus: Corpus, wanted: str | Sequence[str], date: str | None, date_order: str | None
-) -> tuple[Attribute, ...]:
-    """Decide how to read each wanted column, from the rows that take part."""
-    wanted = [wanted] if isinstance(wanted, str) else wanted or ()
-    names = sorted({find_column(corpus.columns.columns, name) for name in wanted})
-    return tuple(_fit(_admitted(corpus, name), name == date, date_order) for name in names)
+@dataclass(frozen=True, eq=False)
+class Subjects:
+    """The ``idf`` and a unit vector for each of ``words``, and the ideas' mean and landmarks."""
+
+    words: Ints
+    idf: Floats
+    vectors: Floats
+    centre: Floats
+    landmarks: Floats
+
+    def nearness(self, counts: csr_array) -> Floats:
+        """Return unit rows of max(cosine, 0)³ to the landmarks. The cube keeps the near ones."""
+        places = word_vectors(counts[:, self.words], self.idf) @ self.vectors
+        cosines = unit_length(places - self.centre) @ self.landmarks.T
+        np.maximum(cosines, 0, out=cosines)
+        cosines *= cosines * cosines
+        return unit_length(cosines)
 
 
-def feature_lists(
-    attributes: Sequence[Attribute], corpus: Corpus, date_order: str | None
-) -> pl.Series | None:
-    """Return each row's features, if there are attributes. `|` parts a cell's several values.
+def fit_subjects(counts: csr_array, corpus_size: int = 1) -> Subjects:
+    """Place the words by a truncated SVD of ideas in hash order. The first are the landmarks.
 
-    >>> from lla.io import read_corpus
-    >>> corpus = read_corpus({"text": ["Trees", "Buses"], "tag": ["b | a", None]})
-    >>> feature_lists([Attribute("tag")], corpus, None).to_list()
-    [['tag=a', 'tag=b'], []]
+    Each word's column is divided by the fourth root of its sum, so that the commonest words do
+    not take all the patterns.
+
+    >>> counts = csr_array([[1.0, 1, 0], [1, 1, 0], [0, 0, 1], [0, 0, 1]])
+    >>> fit_subjects(counts).nearness(csr_array([[1.0, 0, 0]])).round(1).tolist()
+    [[0.7, 0.7, 0.0, 0.0]]
     """
-    if not attributes:
-        return None
-    lists, value = [], pl.element().str.strip_chars()
-    left_out = corpus.set_aside.is_not_null().arg_true()
-    for attribute in attributes:
-        cells = corpus.columns[find_column(corpus.columns.columns, attribute.column)]
-        values = attribute.values(cells.clone().scatter(left_out, None), date_order)
-        parts = values.fill_null("").str.split("|")
-        lists.append(
-            parts.list.eval(f"{attribute.column}=" + value.filter(value != "").unique().sort())
-        )
-    features = pl.select(pl.concat_list(lists)).to_series()
-    if (most := int(features.list.len().to_numpy().max())) > MOST_FEATURES:
-        raise LlaError(
-            f"A row has {most} attribute values, and the limit is {MOST_FEATURES}. "
-            "Name fewer columns with --attribute / attributes=."
-        )
-    return features
+    ideas = np.bincount(counts.indices, minlength=counts.shape[1])
+    words = np.flatnonzero(ideas > 1)
+    idf = inverse_frequency(ideas[words], counts.shape[0])
+    rows = word_vectors(counts[:, words], idf)
+    latent = fit_latent(with_values(rows, rows.data / rows.sum(0)[rows.indices] ** 0.25), _PATTERNS)
+    vectors = unit_length(latent.patterns * latent.strengths)
+    places = rows @ vectors
+    centre = places.mean(axis=0)
+    landmarks = np.clip(_COMPARISONS // corpus_size, _FEWEST_LANDMARKS, _MOST_LANDMARKS)
+    return Subjects(words, idf, vectors, centre, unit_length(places[:landmarks] - centre))
 
 
-def describe_attributes(attributes: Sequence[Attribute], corpus: Corpus) -> list[str]:
-    """Say where numbers were cut, and how many cells are empty."""
-    remarks = []
-    for attribute in attributes:
-        name = quoted(attribute.column)
-        if attribute.cuts:
-            low, high = attribute.cuts
-            remarks.append(f"Attribute {name} is low under {low:,.6g} and high over {high:,.6g}.")
-        if empty := _categories(_admitted(corpus, attribute.column)).null_count():
-            remarks.append(f"Attribute {name} is empty in {counted(empty, 'row')}.")
-    return remarks
+# Four letters join the forms of a word, its compounds and its misspellings.
+_RUN = 4
 
 
-def _admitted(corpus: Corpus, name: str) -> pl.Series:
-    return corpus.columns[name].filter(corpus.set_aside.is_null())
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """The hashes of the terms that two ideas share, in rising order, and their idf."""
+
+    keys: Hashes
+    idf: Floats
+
+    def count(self, keys: Hashes, offsets: Ints) -> csr_array:
+        """Count the known terms in each row of hashes.
+
+        Hashes are spread evenly, so their top bits lead to within a step or two of their place.
+        That is several times as fast as a binary search.
+
+        >>> terms = Terms(np.array([3, 9], np.uint64), np.ones(2))
+        >>> terms.count(np.array([9, 4, 9], np.uint64), np.array([0, 3])).toarray().tolist()
+        [[0.0, 2.0]]
+        """
+        shift, starts, known = self._index
+        column = starts[(keys >> shift).view(np.int64)]
+        early = np.flatnonzero(known[column] < keys)
+        while len(early):
+            column[early] += 1
+            early = early[known[column[early]] < keys[early]]
+        kept = np.flatnonzero((known[column] == keys) & (column < len(self.keys)))
+        return _tallied(column[kept], np.searchsorted(kept, offsets), len(self.keys))
+
+    @cached_property
+    def _index(self) -> tuple[np.uint64, Ints, Hashes]:
+        """The shift that leaves the top bits, where each value of those starts, and closed keys."""
+        bits = len(self.keys).bit_length() + 1
+        shift = np.uint64(64 - bits)
+        sizes = np.bincount((self.keys >> shift).view(np.int64), minlength=1 << bits)
+        return shift, offsets_of(sizes), np.append(self.keys, ~np.uint64(0))
 
 
-def _categories(cells: pl.Series) -> pl.Series:
-    texts = as_text(cells).str.normalize("NFKC").str.replace_all(r"\s+", " ").str.strip_chars()
-    return texts.str.replace(r"^(-?\d+)\.0+$", "$1").replace("", None)
+@dataclass(frozen=True, eq=False)
+class Wording:
+    """The known ``phrases`` (forms and bigrams) and ``runs`` of letters."""
+
+    phrases: Terms
+    runs: Terms
+
+    def reader(self, tokens: Tokens) -> Callable[[Ints], csr_array]:
+        """Return a function from rows of a corpus to two unit tf-idf vectors, side by side."""
+        hashes = hash_strings(tokens.entries["spelling"])
+        runs_of_entries = self.runs.count(*letter_runs(tokens.entries["spelling"]))
+
+        def read(rows: Ints) -> csr_array:
+            phrases = self.phrases.count(*_phrases(tokens, hashes, rows))
+            runs = _entry_counts(tokens, rows) @ runs_of_entries
+            parts = word_vectors(phrases, self.phrases.idf), word_vectors(runs, self.runs.idf)
+            return hstack(parts, format="csr")
+
+        return read
 
 
-def _fit(cells: pl.Series, is_date: bool, date_order: str | None) -> Attribute:
-    name, values = cells.name, _categories(cells).drop_nulls()
-    if values.str.to_lowercase().n_unique() < 2:
-        found = f"only the value {quoted(values[0])}" if len(values) else "no value"
-        raise LlaError(f"Attribute {quoted(name)} has {found}. Choose a column that varies.")
-    if is_date or values.str.contains(_DATE).all():
-        dates = as_dates(cells, date_order=date_order).dt.date().unique().drop_nulls()
-        few = (each for each in _PERIODS if dates.dt.to_string(each).n_unique() <= _MOST_PERIODS)
-        return Attribute(name, period=next(few, _PERIODS[-1]))
-    # A leading zero marks a code, such as a postcode.
-    if values.n_unique() > _FEW_VALUES and not values.str.contains(r"^0\d").any():
-        with suppress(LlaError):
-            return Attribute(name, cuts=_cuts(as_numbers(cells).drop_nulls().to_numpy()))
-        if values.str.contains(r"^\W*\d[\d., ]*\W*$").mean() > 0.9:  # type: ignore[operator]
-            as_numbers(cells)  # Numbers with a slip among them get the error that names it.
-    return Attribute(name)
+def fit_wording(tokens: Tokens, rows: Ints) -> Wording:
+    """Collect the terms that two of the rows share.
 
-
-def _cuts(numbers: Floats) -> tuple[float, float]:
-    """Cut at the thirds. An end value that fills its third is a range, and the rest is halved.
-
-    >>> _cuts(np.array([0, 0, 0, 0, 0, 0, 1, 2, 3, 4, 5]))
-    (1.0, 3.0)
+    >>> from lla.text.tokens import tokenize
+    >>> wording = fit_wording(tokenize(["more trees", "more streets"]), np.arange(2))
+    >>> len(wording.phrases.keys), len(wording.runs.keys)  # more; " mor", more, "ore ", tree
+    (1, 4)
     """
-    low, high = np.quantile(numbers, [1 / 3, 2 / 3], method="nearest")
-    least, most = numbers.min(), numbers.max()
-    between = numbers[(numbers > least) & (numbers < most)]
-    if len(between) and (low == least or high == most):
-        middle = np.quantile(between, 0.5, method="higher")
-        low, high = (
-            between.min() if low == least else middle,
-            between.max() if high == most else middle,
-        )
-    return float(low), float(high)
+    phrases, offsets = _phrases(tokens, hash_strings(tokens.entries["spelling"]), rows)
+    phrase_keys, column = np.unique(phrases, return_inverse=True)
+    held = _tallied(column, offsets, len(phrase_keys))
+    entries = _entry_counts(tokens, rows)
+    used = np.unique(entries.indices)
+    runs, offsets = letter_runs(tokens.entries["spelling"].gather(used))
+    run_keys, column = np.unique(runs, return_inverse=True)
+    held_runs = entries[:, used] @ _tallied(column, offsets, len(run_keys))
+    return Wording(_shared(phrase_keys, held), _shared(run_keys, held_runs))
+
+
+def letter_runs(spellings: pl.Series) -> tuple[Hashes, Ints]:
+    """Hash each spelling's runs of four characters, with a space at both of its ends.
+
+    >>> letter_runs(pl.Series(["a", "tree"]))[1].tolist()
+    [0, 1, 4]
+    """
+    padded = " " + spellings + " "
+    sizes = np.maximum(padded.str.len_chars().to_numpy().astype(np.int64) - _RUN + 1, 1)
+    starts, offsets = spans(np.zeros_like(sizes), sizes)
+    runs = padded.gather(rows_of(offsets)).str.slice(pl.Series(starts), _RUN)
+    return hash_strings(runs), offsets
+
+
+def _phrases(tokens: Tokens, hashes: Hashes, rows: Ints) -> tuple[Hashes, Ints]:
+    """Hash each form, and each form with the next one or with the end of its text."""
+    positions, offsets = gather(tokens.offsets, rows)
+    forms = hashes[tokens.forms[positions]]
+    following = np.roll(forms, -1)
+    following[offsets[1:][np.diff(offsets) > 0] - 1] = 0
+    return np.column_stack([forms, mix(forms) + following]).ravel(), 2 * offsets
+
+
+def _entry_counts(tokens: Tokens, rows: Ints) -> csr_array:
+    positions, offsets = gather(tokens.offsets, rows)
+    return _tallied(tokens.forms[positions], offsets, len(tokens.entries))
+
+
+def _tallied(column: Ints, offsets: Ints, width: int) -> csr_array:
+    cells = np.ones(len(column)), column.astype(np.int32), offsets.astype(np.int32)
+    counts = csr_array(cells, shape=(len(offsets) - 1, width))
+    counts.sum_duplicates()
+    return counts
+
+
+def _shared(keys: Hashes, counts: csr_array) -> Terms:
+    ideas = np.bincount(counts.indices, minlength=len(keys))
+    # The 1 keeps some weight for the function words that nearly every idea has.
+    return Terms(keys[ideas > 1], 1 + inverse_frequency(ideas[ideas > 1], counts.shape[0]))
+
+
+_REWARDS = ("authority", "expertise", "novelty", "value")
+# Before any judgement, the default order is expected to correlate about this well with a jury.
+PRIOR = 0.15
+# The length of each kind of feature, beside 1 for phrases and 1 for runs of letters.
+_SUBJECT_SCALE, _TRAIT_SCALE = 0.8, 0.11
+_QUANTILES = 201
+# Rows are scored in blocks of about this many forms, which bounds the memory.
+_BLOCK_FORMS = 1 << 16
+# Sums agree to this many decimals in any order, so equal texts get equal merit.
+_DECIMALS = 9
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """How a text becomes numbers. ``scales`` maps each trait's values to standardised ranks."""
+
+    wording: Wording
+    subjects: Subjects
+    scales: tuple[Floats, ...]
+
+
+class FeatureReader:
+    """The features of one corpus, made for a few rows at a time."""
+
+    def __init__(self, features: Features, parsed: Corpus, traits: Floats) -> None:
+        scaled = zip(traits.T, features.scales, strict=True)
+        self.standard = np.column_stack([np.interp(trait, *scale) for trait, scale in scaled])
+        self.prior = PRIOR * self.standard[:, 0]
+        self.parsed, self.subjects = parsed, features.subjects
+        self.wording = features.wording.reader(parsed.tokens)
+
+    def read(self, rows: Ints) -> tuple[csr_array, Floats]:
+        """Return the rows' sparse and dense features."""
+        near = self.subjects.nearness(self.parsed.words.counts[rows])
+        near *= _SUBJECT_SCALE
+        return self.wording(rows), np.hstack([near, _TRAIT_SCALE * self.standard[rows]])
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """A linear model of a jury: merit = 0.15·z(default order) + features · weights − offset."""
+
+    features: Features
+    sparse: Floats
+    dense: Floats
+    offset: float
+
+    def merit(self, parsed: Corpus, scores: pl.DataFrame, default: Floats) -> Floats:
+        """Return each row's learned merit, or −∞ for one that is set aside."""
+        traits = read_traits(parsed, scores, default)
+        return self.weigh(FeatureReader(self.features, parsed, traits))
+
+    def weigh(self, reader: FeatureReader) -> Floats:
+        """Return the merit of a corpus whose reader is at hand."""
+
+        def learned(block: Ints) -> Floats:
+            sparse, dense = reader.read(block)
+            return sparse @ self.sparse + np.einsum("ij,j->i", dense, self.dense) - self.offset
+
+        rows = np.flatnonzero(reader.parsed.active)
+        ends = np.diff(reader.parsed.tokens.offsets)[rows].cumsum() // _BLOCK_FORMS
+        parts = parallel_map(learned, np.split(rows, np.flatnonzero(np.diff(ends)) + 1))
+        merit = np.full(len(reader.parsed), -np.inf)
+        merit[rows] = reader.prior[rows] + np.concatenate(parts).round(_DECIMALS)
+        return merit
+
+
+def fit_features(parsed: Corpus, traits: Floats, rows: Ints) -> Features:
+    """Fit the features to some rows, in hash order. No judgement takes part."""
+    # Copies count once, but a scale must reach the extremes of them all.
+    active = traits[parsed.active]
+    counted = np.vstack([traits[parsed.voters], active.min(axis=0), active.max(axis=0)])
+    scales = tuple(map(_scale, counted.T))
+    subjects = fit_subjects(parsed.words.counts[rows], len(parsed.voters))
+    return Features(fit_wording(parsed.tokens, rows), subjects, scales)
+
+
+def read_traits(parsed: Corpus, scores: pl.DataFrame, default: Floats) -> Floats:
+    """Return columns for the default merit, the rewards and the style.
+
+    The style is the word count, the mean word length, the share of content words, their variety,
+    the mean clause length, the share of numbers, and the characters before the first punctuation.
+    """
+    tokens, spelling = parsed.tokens, parsed.tokens.entries["spelling"]
+
+    characters = spelling.str.len_chars().to_numpy()
+    breaks = np.flatnonzero((spelling == BREAK).to_numpy()[tokens.forms])
+    starts, ends = tokens.offsets[:-1], tokens.offsets[1:]
+    first_break = np.append(breaks, len(tokens.forms))[np.searchsorted(breaks, starts)]
+    written = offsets_of(characters[tokens.forms] + 1)
+    length, content = np.maximum(tokens.lengths, 1), np.diff(parsed.words.offsets)
+    style = [
+        length,
+        (written[ends] - written[starts]) / length,
+        content / length,
+        np.diff(parsed.words.counts.indptr) / np.maximum(content, 1),
+        length / (1 + np.diff(tokens.offsets) - tokens.lengths),
+        row_sums(spelling.str.contains(r"\d").to_numpy()[tokens.forms], tokens.offsets) / length,
+        written[np.minimum(first_break, ends)] - written[starts],
+    ]
+    return np.column_stack([default, scores.select(_REWARDS).to_numpy(), *style])
+
+
+def _scale(values: Floats) -> Floats:
+    """Return rising values from the lowest to the highest, above their standardised ranks."""
+    ordered = np.sort(values)
+    knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, _QUANTILES).round().astype(int)])
+    middle = np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, "right")
+    return np.array([knots, (middle / (2 * len(ordered)) - 0.5) * np.sqrt(12)])

@@ -1,19 +1,28 @@
-"""What a fit leaves behind: a model that scores any row, and what it knows of the fitted rows."""
+"""The one function that scores rows against a model, whether they were fitted or are new.
 
-from dataclasses import dataclass
+What a fit leaves behind: a model that scores any row, and what it knows of the fitted rows.
+"""
+
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from lla.analysis.learned.weights import Weights
-from lla.game import GameModel
-from lla.graph import Network, ThemeModel
-from lla.text import Parsed, Reading, find_clauses, tokenize
+from lla.analysis.features import Weights
+from lla.arrays import Flags, Floats, Ints, look_up, row_sums
+from lla.game.model import GameModel, Rewards
+from lla.game.strategy import total_value
+from lla.graph.mixture import ThemeModel
+from lla.graph.network import Network
 from lla.text.attributes import with_features
 from lla.text.copies import CopyIndex, index_copies
-from lla.text.ragged import Flags, Ints
-from lla.text.vectors import Floats, inverse_frequency, word_vectors
+from lla.text.corpus import Corpus
+from lla.text.pairs import Pairs, find_clauses
+from lla.text.tokens import tokenize
+from lla.text.vocabulary import Reading
+from lla.vectors.tfidf import inverse_frequency, word_vectors
 
 CLASSES = ("popular", "emerging", "anomalous")
 
@@ -58,7 +67,7 @@ class Crowd:
     """The fitted rows as words. A loaded analysis reads its texts again only when asked to.
 
     ``texts`` is blank where a row was left out. ``leader``, ``voters``, ``alike`` and ``authors``
-    are as in `Parsed`. ``votes`` has the vote that each voter casts or shares in the game,
+    are as in `Corpus`. ``votes`` has the vote that each voter casts or shares in the game,
     ``network`` gave the themes, and ``features`` lists each row's attribute values.
     """
 
@@ -73,11 +82,11 @@ class Crowd:
     authors: Ints | None
 
     @cached_property
-    def parsed(self) -> Parsed:
+    def parsed(self) -> Corpus:
         """The words, pairs and copy groups of every row."""
         tokens = tokenize(self.texts, self.reading)
         groups = self.leader, self.voters, self.alike
-        text = Parsed(tokens, find_clauses(tokens), *groups, texts=self.texts, authors=self.authors)
+        text = Corpus(tokens, find_clauses(tokens), *groups, texts=self.texts, authors=self.authors)
         return text if self.features is None else with_features(text, self.features)
 
     @cached_property
@@ -97,3 +106,80 @@ class Crowd:
     def vectors(self) -> csr_array:
         """The voters as unit rows of (1 + ln count) · idf, whose products are cosines."""
         return word_vectors(self.parsed.voter_words.counts, self.idf)
+
+
+def pair_keys(pairs: Pairs) -> Ints:
+    """Name each pair by one number that does not depend on the size of the vocabulary."""
+    return pairs.first.astype(np.int64) << 32 | pairs.second
+
+
+def voter_pairs(parsed: Corpus) -> Pairs:
+    """Return the pairs with a row for each voter."""
+    return replace(parsed.pairs, held=parsed.voter_pairs)
+
+
+def own_pair_themes(model: Model, pairs: Pairs) -> Ints:
+    """Return each pair's theme index, or -1 for a pair that takes the theme of its idea."""
+    return np.concatenate([model.pair_theme, [-1]])[look_up(model.pair_keys, pair_keys(pairs))]
+
+
+def class_counts(model: Model, pairs: Pairs, theme: Ints) -> list[Ints]:
+    """Count each row's distinct pairs in popular, emerging and anomalous themes."""
+    classes = [*map(CLASSES.index, model.catalog["theme_class"]), -1]
+    kind, held = np.array(classes, np.int8), pairs.held
+    own = kind[own_pair_themes(model, pairs)][held.indices]
+    kinds = np.where(own >= 0, own, np.repeat(kind[theme], np.diff(held.indptr)))
+    return [row_sums(kinds == number, held.indptr) for number in range(len(CLASSES))]
+
+
+def score_rows(
+    model: Model, parsed: Corpus, theme: Ints, weak: Flags, rewards: Rewards
+) -> pl.DataFrame:
+    """Return each row's theme, scores, flags and ``merit``, the number that it is ranked by.
+
+    ``theme`` and ``weak`` are by voter: copies share their leader's. ``rewards`` are the game's.
+    """
+    active = parsed.active
+    theme, weak = parsed.by_row(theme, -1), parsed.by_row(weak, False)
+    popular, emerging, anomalous = (n * active for n in class_counts(model, parsed.pairs, theme))
+    value = total_value(popular, emerging, anomalous)
+    rewards = model.game.with_pairs(rewards, emerging + anomalous)
+    scores = {
+        "mixed_value": rewards.mixed_value * active,
+        "authority": rewards.authority * active,
+        "expertise": rewards.expertise * active,
+        "value": value,
+        "popular": popular,
+        "emerging": emerging,
+        "anomalous": anomalous,
+        "novelty": rewards.novelty * active,
+        "weakly_placed": weak | (active & (theme < 0)),
+        "flags": _flag_names(rewards.flags, active),
+    }
+    table = themes_at(model, theme).hstack(pl.DataFrame(scores))
+    merit = default_merit(table, active, model.game.paper)
+    if model.weights is not None:
+        merit = model.weights.merit(parsed, table, merit)
+    return table.with_columns(merit=merit)
+
+
+def default_merit(scores: pl.DataFrame, active: Flags, paper: bool) -> Floats:
+    """Return what each row is ranked by until a rank is learned, or −∞ if it is set aside."""
+    mixed, expertise = scores["mixed_value"].to_numpy(), scores["expertise"].to_numpy()
+    # Expertise orders the ideas with no mixed value, below all others.
+    balanced = np.where(mixed > 0, mixed, expertise - 1)
+    return np.where(active, scores["value"].to_numpy() if paper else balanced, -np.inf)
+
+
+def themes_at(model: Model, theme: Ints) -> pl.DataFrame:
+    """Return the number, label and class of each theme index, or nulls for -1."""
+    return model.catalog.select(pl.all().gather(pl.Series(theme).replace(-1, None)))
+
+
+def _flag_names(flags: dict[str, Flags], active: Flags) -> pl.Series:
+    """Join the names of each row's flags, or give null."""
+    names = pl.repeat(None, len(active), dtype=pl.String, eager=True)
+    for name, raised in flags.items():
+        if len(rows := np.flatnonzero(raised & active)):
+            names = names.scatter(rows, (names.gather(rows) + f"|{name}").fill_null(name))
+    return names

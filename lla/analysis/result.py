@@ -1,215 +1,183 @@
-"""The `Analysis`: the tables that users read, over the model that made them."""
+"""The `Learning`: what a jury's judgements taught, and how well it predicts them.
 
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+What every further result has in common, and how a table prints.
+"""
 
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from html import escape
+from typing import ClassVar
+
+import numpy as np
 import polars as pl
 
-from lla.analysis.explanation import Explanation, explain_idea
-from lla.analysis.findings import html_table, text_table
-from lla.analysis.learned.result import Learning
-from lla.analysis.log import Log
-from lla.analysis.model import Crowd, Model, Placement
-from lla.analysis.neighbours import similar_ideas
-from lla.analysis.options import Options
-from lla.analysis.quality import Quality, measure_quality, tally_rows, write_notes
-from lla.analysis.tables.ideas import rounds_of
-from lla.analysis.tables.pairs import as_igraph, as_networkx, network_tables, pair_table
-from lla.analysis.tables.parts import membership_table, subtheme_table
-from lla.errors import LlaError
-from lla.io import as_dates, find_column
-from lla.io.cells import text_series
-from lla.io.ids import match_ids, unknown_ids
-from lla.io.messages import counted
-from lla.io.names import match_column
-from lla.text.ragged import Ints
-from lla.text.vectors import Floats
+from lla.arrays import Floats
+from lla.messages import _UNPRINTABLE, counted, listed, printable, quoted
 
-if TYPE_CHECKING:
-    import igraph
-    import networkx
+_SHOWN_ROWS = 20
+_SHOWN_CHARACTERS = 70
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Analysis:
-    """The ideas, themes and pairs of one corpus. docs/columns.md describes the tables.
+class Result(ABC):
+    """The answer to one further question. It prints itself, and gives a report its section."""
 
-    ``merit`` is the number that each row is ranked by, ``remarks`` say what the fit guessed, and
-    ``changes`` compares the themes with those of a previous analysis. If ``ideas`` is a sample of
-    what a cluster analysed, ``population`` is the ``tally`` of all its rows.
-    """
+    title: ClassVar[str]
 
-    ideas: pl.DataFrame
-    themes: pl.DataFrame
-    options: Options
-    model: Model
-    crowd: Crowd
-    placement: Placement
-    merit: Floats
-    remarks: tuple[str, ...]
-    changes: pl.DataFrame | None = None
-    population: pl.DataFrame | None = None
-    learning: Learning | None = None
-    log: Log = field(default_factory=Log)
+    @abstractmethod
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """Return the tables by the names of their CSV files, the main one first."""
 
-    @property
-    def edits(self) -> pl.DataFrame:
-        """Every edit and withdrawal, oldest first, with those of the previous analyses."""
-        return self.log.table()
+    @abstractmethod
+    def summary(self) -> list[str]:
+        """Return the findings and their limits as a few plain sentences, for any reader."""
 
-    @property
-    def marks(self) -> pl.DataFrame:
-        """Each ``mark`` that a ``judge`` gave an ``id``, and whether it is ``usable`` here."""
-        here = self.ideas["id"].filter(self.ideas["set_aside"].is_null())
-        absent = pl.col("trace").is_not_null()
-        usable = pl.col("current") & ~absent & pl.col("id").is_in(here.implode())
-        return self.log.marks.select("id", "judge", "mark", absent=absent, usable=usable)
-
-    @cached_property
-    def pairs(self) -> pl.DataFrame:
-        """The word pairs, heaviest first."""
-        return pair_table(self.model, self.crowd.parsed, self.theme_index)
-
-    @cached_property
-    def subthemes(self) -> pl.DataFrame:
-        """The parts of each theme, with the ``ids`` of their ideas."""
-        ids = self.ideas["id"]
-        shown = self.ideas["duplicate_of"].fill_null(ids)
-        return subtheme_table(self.crowd, self.placement, ids, shown, self.options.seed)
-
-    @cached_property
-    def memberships(self) -> pl.DataFrame:
-        """Each idea's ``share`` in each of its themes, the main theme first."""
-        return membership_table(self.model, self.crowd, self.placement, self.ideas["id"])
-
-    @cached_property
-    def quality(self) -> Quality:
-        """Modularity, coherence, and how closely the order follows length."""
-        return measure_quality(self)
-
-    @cached_property
-    def tally(self) -> pl.DataFrame:
-        """The ``rows`` by ``theme``, ``set_aside``, ``copy``, ``weakly_placed`` and ``flags``."""
-        return tally_rows(self.ideas) if self.population is None else self.population
-
-    @property
-    def idea_count(self) -> int:
-        """The number of rows that were not set aside."""
-        return int(self.tally.filter(pl.col("set_aside").is_null())["rows"].sum())
-
-    @cached_property
-    def notes(self) -> list[str]:
-        """What was guessed or set aside."""
-        return write_notes(self)
-
-    def explain(self, id: object) -> Explanation:
-        """Return the pairs, words and neighbours behind one idea's scores."""
-        return explain_idea(self, self.row_of(id))
-
-    def similar(self, text: str, size: int = 10) -> pl.DataFrame:
-        """Return the ideas most like a text, with their ``similarity``; one of each copy group."""
-        return similar_ideas(self, text, size)
-
-    def to_networkx(self) -> "networkx.Graph":
-        """Return the network of ``pairs``, with words as nodes."""
-        return as_networkx(*network_tables(self.model, self.crowd.parsed, self.pairs))
-
-    def to_igraph(self) -> "igraph.Graph":
-        """Return the network of ``pairs``, with words as vertices."""
-        return as_igraph(*network_tables(self.model, self.crowd.parsed, self.pairs))
-
-    def row_of(self, id: object) -> int:
-        """Return the position of an id in ``ideas``."""
-        ids = self.ideas["id"]
-        named = match_ids(text_series("id", [str(id)]), ids).fill_null("")
-        row = ids.index_of(named[0])
-        if row is None:
-            raise LlaError(unknown_ids(named, ids))
-        return row
-
-    def column(self, name: str) -> pl.Series:
-        """Return the column that a user means: the input's, or else one of ours."""
-        carried = self.options.columns
-        found = match_column(list(carried), name)
-        if found is not None:
-            return self.ideas[carried[found]].alias(found)
-        return self.ideas[find_column(self.ideas.columns, name)]
-
-    @cached_property
-    def dates(self) -> pl.Series | None:
-        """The moments in the ``date`` column, or None if none was named."""
-        date, order = self.options.date, self.options.date_order
-        return None if date is None else as_dates(self.column(date), date_order=order)
-
-    @cached_property
-    def rounds(self) -> Ints | None:
-        """Each row's round, numbered from 0, or None without ``within``."""
-        return rounds_of(self.ideas, self.options)
-
-    @property
-    def theme_index(self) -> Ints:
-        """Each row's theme as an index into the model's catalog, or -1."""
-        return self.crowd.parsed.by_row(self.placement.theme, -1)
+    def advice(self) -> list[str]:
+        """Return what the analyst could do for a better result. No shared page holds it."""
+        return []
 
     def __repr__(self) -> str:
-        return f"{self._headline()}\n{text_table(self._overview())}"
+        lines = map(printable, [self.title, *self.summary(), *self.advice()])
+        return "\n".join([*lines, text_table(next(iter(self.tables().values())))])
 
     def _repr_html_(self) -> str:
-        return f"<p>{self._headline()}</p>{html_table(self._overview())}"
+        lines = [*self.summary(), *self.advice()]
+        sentences = "".join(f"<p>{escape(line)}</p>" for line in lines)
+        table = html_table(next(iter(self.tables().values())))
+        return f"<h3>{escape(self.title)}</h3>{sentences}{table}"
 
-    def _headline(self) -> str:
-        rows, themes = (
-            counted(int(self.tally["rows"].sum()), "row"),
-            counted(len(self.themes), "theme"),
-        )
-        return f"Analysis of {rows} in {themes}"
 
-    def _overview(self) -> pl.DataFrame:
-        return self.themes.select("theme", "label", "theme_class", "ideas")
+def text_table(table: pl.DataFrame) -> str:
+    """Return the ends of a table as plain text."""
+    lists = pl.col(pl.List(pl.String)).list.join(", ")
+    shown = table.with_columns(lists).with_columns(
+        pl.col(pl.String).str.replace_all(f"{_UNPRINTABLE}+", " ")
+    )
+    with _display():
+        return "\n".join(map(printable, str(shown).split("\n")))
+
+
+def html_table(table: pl.DataFrame) -> str:
+    """Return the ends of a table as HTML, with every cell escaped."""
+    with _display():
+        return table._repr_html_()
+
+
+def _display() -> pl.Config:
+    return pl.Config(
+        tbl_rows=_SHOWN_ROWS,
+        fmt_str_lengths=_SHOWN_CHARACTERS,
+        float_precision=3,
+        tbl_hide_column_data_types=True,
+        tbl_hide_dataframe_shape=True,
+    )
+
+
+# Trust starts at ½, and below this it has hardly moved in the judgements' favour.
+_TRUSTED = 0.6
+_NAMED = 6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SpreadAnalysis:
-    """An analysis whose ``ideas`` stay on a cluster, as a Dask frame with every row.
+class Learning(Result):
+    """The evidence behind a learned rank. docs/ranking.md describes the tables.
 
-    ``sample`` is an `Analysis` with the same model and themes, the top ideas and a random sample.
+    ``trust``, from 0 to 1, is how far the order follows the fitted weights. ``judgement`` is each
+    row's evened-out judgement, or NaN. ``blind_merit`` is each row's merit as predicted without
+    its own judgement.
     """
 
-    ideas: Any
-    sample: Analysis
+    title: ClassVar[str] = "Learning from judgements"
+    validation: pl.DataFrame
+    words: pl.DataFrame
+    judges: pl.DataFrame
+    disagreements: pl.DataFrame
+    suggestions: pl.DataFrame
+    trust: float
+    judgement: Floats
+    blind_merit: Floats
+    remarks: tuple[str, ...]
 
     @property
-    def themes(self) -> pl.DataFrame:
-        """The themes, with sizes that count every row."""
-        return self.sample.themes
+    def judged(self) -> int:
+        """The number of judged ideas."""
+        return int(np.isfinite(self.judgement).sum())
 
     @property
-    def notes(self) -> list[str]:
-        """What was guessed or set aside."""
-        return self.sample.notes
+    def correlation(self) -> float | None:
+        """The cross-validated rank correlation with the judgements, if there are enough."""
+        return self.validation["correlation"][0]
 
-    def __repr__(self) -> str:
-        return repr(self.sample)
+    def tables(self) -> dict[str, pl.DataFrame]:
+        tables = {
+            "learning": self.validation,
+            "learning_words": self.words,
+            "judge_next": self.suggestions,
+        }
+        panel = {"judges": self.judges, "disagreements": self.disagreements}
+        return tables | panel if len(self.judges) > 1 else tables
 
+    def summary(self) -> list[str]:
+        return [
+            f"The rank was learned from {counted(self.judged, 'judged idea')}, which keep the "
+            "jury's order among themselves.",
+            *self.remarks,
+            *self._accuracy(),
+            *self._panel(),
+        ]
 
-def is_dask_frame(source: object) -> bool:
-    """Say whether a source is a Dask frame, without importing Dask."""
-    return hasattr(source, "__dask_graph__") and hasattr(source, "columns")
+    def advice(self) -> list[str]:
+        lines = ["Mark some weak ideas as well as strong."] if self.trust == 0 else []
+        if len(self.suggestions):
+            lines.append(f"Judge next: {listed(self.suggestions['id'].to_list())}.")
+        return lines
 
+    def standing(self, row: int) -> str:
+        """Say what one row's rank rests on."""
+        source = f"an order learned from {counted(self.judged, 'judged idea')}"
+        if not np.isnan(self.judgement[row]):
+            return f"{source}, among which its own judgement places it"
+        return f"{source}, which adjusts the default order for its wording and subject"
 
-def in_memory(given: object) -> Analysis:
-    """Return an `Analysis`, or the sample that stands for a `SpreadAnalysis`."""
-    return check_analysis(given.sample if isinstance(given, SpreadAnalysis) else given)
-
-
-def check_analysis(given: object) -> Analysis:
-    """Return the argument if it is an `Analysis`."""
-    if isinstance(given, SpreadAnalysis):
-        raise LlaError("This needs the ideas on one machine. Pass analysis.sample instead.")
-    if not isinstance(given, Analysis):
-        raise LlaError(
-            f"Expected an Analysis, and got a {type(given).__name__}. "
-            "Make one with lla.analyze or lla.load."
+    def _accuracy(self) -> list[str]:
+        if self.correlation is None:
+            return ["They are too few to test, so the others stay close to the default order."]
+        learned, default, length = self.validation.fill_null(0).rows(named=True)
+        figure = (
+            f"On judged ideas that it had not seen, its agreement with the jury is "
+            f"{learned['correlation']:.2f} (likely between {learned['low']:.2f} and "
+            f"{learned['high']:.2f}), where 0 is chance and 1 is the very same order. The default "
+            f"order has {default['correlation']:.2f}, and word count {length['correlation']:.2f}."
         )
-    return given
+        if self.trust < _TRUSTED:
+            doubt = "The judgements show no clear pattern yet, so the others stay near the default "
+            return [figure, doubt + "order, and the words for and against may be chance."]
+        if learned["low"] <= 0:
+            return [figure, "That may be chance, and so may the words for and against."]
+        sides = [
+            f"Words that count {side}: {', '.join(words.head(_NAMED))}."
+            for side in ("for", "against")
+            if len(words := self.words.filter(counts=side)["word"])
+        ]
+        return [figure, *sides]
+
+    def _panel(self) -> list[str]:
+        if len(self.judges) < 2:
+            return []
+        by_harshness = self.judges.sort("harshness")
+        gap = by_harshness["harshness"][-1] - by_harshness["harshness"][0]
+        mildest, harshest = (quoted(by_harshness["judge"][end]) for end in (0, -1))
+        lines = [f"Each of the {len(self.judges)} judges' harshness and scale was evened out."]
+        if round(gap, 2):
+            lines[0] += f" {harshest} marks {gap:,.2f} lower than {mildest}."
+        if len(compared := self.judges.drop_nulls("agreement").sort("agreement")):
+            judge, agreement = compared["judge", "agreement"].row(0)
+            # Of two judges, neither is the odd one out.
+            who = f"The judge who agrees least with the rest, {quoted(judge)}, has"
+            lines.append(
+                f"{who if len(self.judges) > 2 else 'The two judges have'} an agreement of "
+                f"{agreement:.2f}, where 0 is chance and 1 is the very same order."
+            )
+        if len(self.disagreements):
+            ids = listed(self.disagreements["id"][:3].to_list())
+            lines.append(f"The ideas on which they disagree most: {ids}.")
+        return lines

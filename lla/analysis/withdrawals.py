@@ -13,16 +13,16 @@ from typing import Any
 
 import polars as pl
 
+from lla.analysis.analysis import Analysis
 from lla.analysis.log import Edit
-from lla.analysis.result import Analysis
-from lla.analysis.saving.storage import FILE_NAME, load
+from lla.analysis.storage import FILE_NAME, load
 from lla.errors import LlaError
-from lla.io import Corpus
-from lla.io.cells import as_text
-from lla.io.exclusions import EXCLUDED
+from lla.io.columns import join_text
+from lla.io.dataset import Dataset
+from lla.io.filters import EXCLUDED
 from lla.io.ids import MARK, NO_ID, among, digest, plain_texts, skeletons
-from lla.io.messages import counted, listed, quoted
-from lla.io.texts import join_text
+from lla.io.table import as_text
+from lla.messages import counted, listed, quoted
 
 # A new text that shares this part of their words with a withdrawn one may be its corrected form.
 _ALIKE = 0.6
@@ -106,8 +106,8 @@ def _absent(analysis: Analysis) -> list[Withdrawal]:
 
 
 def withdraw_again(
-    corpus: Corpus, earlier: Analysis, stored: Sequence[Withdrawal], *, ask: bool = True
-) -> tuple[Corpus, list[tuple[Edit, Edit]]]:
+    corpus: Dataset, earlier: Analysis, stored: Sequence[Withdrawal], *, ask: bool = True
+) -> tuple[Dataset, list[tuple[Edit, Edit]]]:
     """Set the withdrawn rows aside, and return each one's log entry as it was and as it is now.
 
     Without ``ask``, every row that has a withdrawn text and cannot be told apart is set aside.
@@ -153,7 +153,7 @@ def absent_id(id: str, keyed: bool, text: str) -> str:
 class _Search:
     """The rows of a later table, indexed by what a withdrawal remembers."""
 
-    def __init__(self, corpus: Corpus, earlier: Analysis, stored: Sequence[Withdrawal]) -> None:
+    def __init__(self, corpus: Dataset, earlier: Analysis, stored: Sequence[Withdrawal]) -> None:
         self.corpus, self.texts = corpus, plain_texts(as_before(corpus, earlier.options.text))
         self.before = pl.DataFrame(
             {"id": _ids(earlier), "before": plain_texts(earlier.ideas["text"])}
@@ -272,7 +272,7 @@ def same_ids(now: pl.DataFrame, before: pl.DataFrame) -> bool | None:
     return bool(agree > 0.5)
 
 
-def as_before(corpus: Corpus, names: tuple[str, ...]) -> pl.Series:
+def as_before(corpus: Dataset, names: tuple[str, ...]) -> pl.Series:
     """Return the texts in the columns that the earlier analysis read, if they are here."""
     if names in ((), corpus.text_columns) or not set(names) <= set(corpus.columns.columns):
         return corpus.texts

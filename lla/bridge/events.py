@@ -1,20 +1,34 @@
-"""The list of events: names, descriptions and expected shares."""
+"""Events as word vectors, and how far each idea uses their words.
+
+The list of events: names, descriptions and expected shares.
+
+What the user knows already: the events of some rows.
+"""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
+from lla.analysis.analysis import Analysis
+from lla.arrays import Flags, Floats, with_values
 from lla.errors import LlaError
-from lla.io import as_numbers, read_table
-from lla.io.cells import as_text, text_series
-from lla.io.messages import listed, quoted
-from lla.io.names import match_column
-from lla.text.vectors import Floats
+from lla.io.ids import check_texts, match_ids
+from lla.io.read import read_table
+from lla.io.records import to_list
+from lla.io.table import as_text, find_column, is_blank, match_column, text_series
+from lla.io.values import as_numbers
+from lla.messages import about, counted, listed, quoted
+from lla.text.tokens import tokenize
+from lla.vectors.lsa import Latent, fit_latent
+from lla.vectors.tfidf import unit_rows, word_vectors
 
 _NAME = ("event", "events", "name", "event name", "title", "topic", "label")
 _DESCRIPTION = ("description", "descriptions", "definition", "text", "keywords", "words")
@@ -148,3 +162,221 @@ def _checked_shares(names: list[str], shares: Floats) -> Floats:
             "Give a number from 0 to 1, or a percentage such as 20%."
         )
     return shares
+
+
+# A blank cell is unlabelled, so a file needs a word for "I read it, and no event applies".
+NO_EVENT = ("none", "-")
+LABEL_COLUMNS = ("events", "event", "labels", "label", "known", "topics", "topic")
+_FILE = re.compile(r"\.[A-Za-z]{2,7}$")
+_LISTS = pl.List(pl.String)
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """``given`` marks the labelled rows, and ``held`` has a 1 for each of their events."""
+
+    given: Flags
+    held: csr_array
+
+
+def read_known(analysis: Analysis, known: Any) -> pl.Series:
+    """Return each row's list of names, or null if it is unlabelled.
+
+    ``known`` is a column's name, a value for each row, a dict by id, or a table with ids.
+    """
+    ids = analysis.ideas["id"]
+    if known is None:
+        return pl.Series(dtype=_LISTS).clear(len(ids))
+    if isinstance(known, str):
+        columns = (list(analysis.options.columns), analysis.ideas.columns)
+        if any(match_column(each, known) for each in columns) or not _FILE.search(known):
+            return as_lists(analysis.column(known))
+    if isinstance(known, Mapping):
+        table = pl.DataFrame({"id": text_series("id", list(known))})
+        return _by_id(ids, table.with_columns(events=as_lists(list(known.values()))))
+    if isinstance(known, str | os.PathLike | pl.DataFrame) or hasattr(known, "iterrows"):
+        table = read_table(known)
+        lines = labelled_table(table)
+        lines = lines.with_columns(id=match_ids(lines["id"], ids))
+        check_texts(table, lines["id"], ids, analysis.ideas["text"])
+        return _by_id(ids, lines)
+    cells = as_lists(known)
+    if len(cells) != len(ids):
+        raise LlaError(
+            f"known has {counted(len(cells), 'value')} for {counted(len(ids), 'row')}. "
+            "Give one for each row, with None where a row is not labelled."
+        )
+    return cells
+
+
+def labelled_table(table: pl.DataFrame) -> pl.DataFrame:
+    """Return the ``id`` and the list of ``events`` in each line of a table."""
+    name = first_column(table, LABEL_COLUMNS) or find_column(table.columns, "events")
+    ids = as_text(table[find_column(table.columns, "id")])
+    return pl.DataFrame({"id": ids, "events": as_lists(table[name])})
+
+
+def as_lists(cells: Any) -> pl.Series:
+    """Return lists of names. Text is split at ``|``, and a blank is null.
+
+    >>> as_lists([["a"], "a|b", [], " ", None]).to_list()
+    [['a'], ['a', 'b'], [], None, None]
+    """
+    if not isinstance(cells, pl.Series) or cells.dtype == pl.Object:
+        return pl.Series([_names(cell) for cell in to_list(cells)], dtype=_LISTS)
+    if isinstance(cells.dtype, pl.List) and not cells.dtype.inner.is_nested():
+        return cells.cast(_LISTS)
+    text = pl.lit(as_text(cells))
+    return pl.select(pl.when(~is_blank(text)).then(text.str.split("|"))).to_series()
+
+
+def names_in(cells: pl.Series) -> list[str]:
+    """Return the distinct event names in some lists, in alphabetical order."""
+    spellings = sorted(cells.explode().drop_nulls().str.strip_chars().unique())
+    names = {name_key(name): name for name in reversed(spellings)}
+    return [names[key] for key in sorted(names) if key not in ("", *NO_EVENT)]
+
+
+def mark_labels(cells: pl.Series, names: Sequence[str], active: Flags) -> Labels:
+    """Look up the names. A row that is not active counts as unlabelled."""
+    given = cells.is_not_null().to_numpy() & active
+    lines = cells.to_frame("name").with_row_index("row").filter(given).explode("name").drop_nulls()
+    place = dict.fromkeys(("", *NO_EVENT), -1) | {name_key(n): j for j, n in enumerate(names)}
+    with about("In the known labels"):
+        events = {
+            name: place[name_key(name)] if name_key(name) in place else find_event(names, name)
+            for name in sorted(lines["name"].unique())
+        }
+    event = pl.col("name").replace_strict(events, default=-1, return_dtype=pl.Int32)
+    lines = lines.select("row", event=event).filter(pl.col("event") >= 0).unique()
+    cell = (lines["row"].to_numpy(), lines["event"].to_numpy())
+    return Labels(given, csr_array((np.ones(len(lines)), cell), (len(cells), len(names))))
+
+
+def _names(cell: Any) -> list[str] | None:
+    if cell is None or (isinstance(cell, float) and np.isnan(cell)):
+        return None
+    if np.isscalar(cell):
+        return str(cell).split("|") if str(cell).strip() else None
+    return [str(name) for name in to_list(cell) if name is not None]
+
+
+def _by_id(ids: pl.Series, table: pl.DataFrame) -> pl.Series:
+    table = table.filter(pl.col("events").is_not_null())
+    if len(strangers := table.filter(~pl.col("id").is_in(ids.implode()).fill_null(False))):
+        raise LlaError(
+            f"The known labels are for idea {listed(strangers['id'].to_list())}, which the "
+            "analysis lacks. Use the ids of this analysis."
+        )
+    merged = table.explode("events", empty_as_null=True).group_by("id").agg("events")
+    return ids.to_frame("id").join(merged, "id", "left", maintain_order="left")["events"]
+
+
+# Patterns enough to keep the events apart, and few enough to join words that mean the same.
+_FEWEST_PATTERNS, _PATTERNS_PER_EVENT, _MOST_PATTERNS = 60, 2, 150
+# In a smaller corpus, even an event that people wrote about lacks most of its words.
+_IDEAS_TO_MISS_WORDS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Wording:
+    """The voters (``ideas``) and the events as unit rows over the corpus's words.
+
+    ``names`` has each event's name alone, and ``found`` the share of its words that ideas use.
+    """
+
+    ideas: csr_array
+    events: csr_array
+    names: csr_array
+    found: Floats
+    described: Flags
+    seed: int
+
+    @cached_property
+    def latent(self) -> Latent:
+        """The main patterns of the corpus."""
+        rank = np.clip(_PATTERNS_PER_EVENT * len(self.found), _FEWEST_PATTERNS, _MOST_PATTERNS)
+        return fit_latent(self.ideas, int(rank), self.seed)
+
+    @cached_property
+    def loads(self) -> Floats:
+        """Each voter's load on each pattern."""
+        return self.latent.project(self.ideas)
+
+    @cached_property
+    def cosines(self) -> Floats:
+        """The cosine of each voter and each event."""
+        return (self.ideas @ self.events.T).toarray()
+
+    @cached_property
+    def named(self) -> Floats:
+        """How fully each voter holds each name: (share of the name's squared weights)²."""
+        return (self._held @ self.names.power(2).T).power(2).toarray()
+
+    @cached_property
+    def unwritten(self) -> Flags:
+        """The events that the ideas touch only by chance, if at all.
+
+        Most of such an event's words are missing, and no idea holds two of them or its name.
+        """
+        shared = (self._held @ _marks(self.events).T).max(axis=0).toarray()
+        stray = (self.found < 0.5) & (shared < 2) & (self.named.max(axis=0) < 1 - 1e-6)
+        return (self.found == 0) | (stray & (self.ideas.shape[0] >= _IDEAS_TO_MISS_WORDS))
+
+    @cached_property
+    def _held(self) -> csr_array:
+        return _marks(self.ideas)
+
+
+def word_events(analysis: Analysis, events: Events) -> Wording:
+    """Return each event as unit(unit(name) + unit(description)).
+
+    A word that u events share tells less about each: it weighs idf / u in a name, and idf / √u in
+    a description.
+    """
+    crowd, count = analysis.crowd, len(events)
+    texts = [name.replace("_", " ") for name in events.names] + events.descriptions
+    counts = tokenize(texts, analysis.model.reading).words.counts
+    written = _marks(counts[:count] + counts[count:]).sum(axis=1)
+    # Words that only set-aside rows or other copies use must match nothing.
+    idf = crowd.idf * (crowd.parsed.word_ideas > 0)
+    counts.resize(2 * count, len(idf))
+    counts = with_values(counts, counts.data * (idf[counts.indices] > 0))
+    counts.eliminate_zeros()
+    names, descriptions = counts[:count], counts[count:]
+    words = _marks(names + descriptions)
+    names = word_vectors(names, idf / np.maximum(_marks(names).sum(axis=0), 1))
+    descriptions = word_vectors(descriptions, idf / np.sqrt(np.maximum(words.sum(axis=0), 1)))
+    # A word of one idea links it to no other, and only counts if an event asks for it.
+    telling = (crowd.parsed.word_ideas > 1) | (words.sum(axis=0) > 0)
+    ideas = word_vectors(crowd.parsed.voter_words.counts, idf * telling).copy()
+    ideas.eliminate_zeros()
+    return Wording(
+        ideas,
+        unit_rows(names + descriptions),
+        names,
+        words.sum(axis=1) / np.maximum(written, 1),
+        np.diff(descriptions.indptr) > 0,
+        analysis.options.seed,
+    )
+
+
+def wording_notes(wording: Wording, events: Events, spellings: pl.Series) -> list[str]:
+    """Name the events whose words the corpus lacks."""
+    notes = []
+    for event, name in enumerate(map(quoted, events.names)):
+        remedy = "Describe it in the words and the language of the ideas."
+        if wording.found[event] == 0:
+            notes.append(f"Event {name} shares no word with the ideas. {remedy}")
+        elif wording.unwritten[event]:
+            words = listed(spellings.gather(wording.events[[event]].indices).to_list())
+            notes.append(
+                f"Event {name} shares only {words} with the ideas, too little to go by. {remedy}"
+            )
+        elif events.descriptions[event].strip() and not wording.described[event]:
+            notes.append(f"The description of {name} shares no word with the ideas. {remedy}")
+    return notes
+
+
+def _marks(matrix: csr_array) -> csr_array:
+    return with_values(matrix, np.ones(matrix.nnz))

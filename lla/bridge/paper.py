@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from lla.bridge.wording import Wording
-from lla.text.latent import unit_length
-from lla.text.ragged import Flags, Ints
-from lla.text.vectors import Floats, unit_rows, with_values
+from lla.arrays import Flags, Floats, Ints, with_values
+from lla.bridge.events import Wording
+from lla.vectors.lsa import unit_length
+from lla.vectors.tfidf import unit_rows
 
 # A pattern describes an event from this cosine up, unless either has a far better partner.
 _MATCH, _RIVAL = 0.05, 0.75

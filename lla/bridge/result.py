@@ -1,24 +1,456 @@
-"""`CrossImpact`: the tables of one cross-impact analysis."""
+"""`CrossImpact`: the tables of one cross-impact analysis.
 
+Counts as tables: the impacts, the events with their quadrants, and the assignments.
+
+Themes as events, and the map between themes and events.
+
+Precision and recall of the strong impacts against a reference matrix.
+
+A cross-impact result in plain sentences.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
-from lla.analysis import Result
+from lla.analysis.analysis import Analysis
 from lla.analysis.options import check_choice
-from lla.bridge.counting import count_pairs
-from lla.bridge.events import find_event
-from lla.bridge.narration import narrate
-from lla.bridge.reference import ImpactAccuracy, judge_impacts
-from lla.bridge.tables import RAISED, impact_table
-from lla.bridge.themes import no_theme_map
+from lla.analysis.result import Result
+from lla.arrays import Flags, Floats, Ints, with_values
+from lla.bridge.counts import Counts, count_pairs
+from lla.bridge.events import Events, find_event, first_column, name_key
 from lla.errors import LlaError
-from lla.io.messages import counted
-from lla.io.names import unique_names
+from lla.io.read import read_table
+from lla.io.table import as_text, unique_names
+from lla.io.values import as_numbers
+from lla.messages import about, counted, listed, quoted
+from lla.stats import LEVEL, fisher_test, holm
+
+# By (high influence, high dependence), as in structural analysis (MICMAC).
+QUADRANTS = ("autonomous", "dependent", "driver", "relay")
+# B comes up with A more than chance explains.
+RAISED = pl.col("significant") & (pl.col("lift").fill_null(0) > 1)
+# Far finer than any interval, and coarser than the rounding of a sum.
+_DIGITS = 9
+
+
+def ordered_pairs(names: Sequence[str]) -> tuple[tuple[Ints, Ints], dict[str, pl.Series]]:
+    """Return the cells off the diagonal, and their ``given`` and ``event`` columns."""
+    given, event = np.nonzero(~np.eye(len(names), dtype=bool))
+    labels = pl.Series(names, dtype=pl.String)
+    return (given, event), {"given": labels.gather(given), "event": labels.gather(event)}
+
+
+def impact_table(counts: Counts, names: Sequence[str], threshold: float) -> pl.DataFrame:
+    """Return a row for each ordered pair, with lift = P(B | A) / P(B)."""
+    cells, columns = ordered_pairs(names)
+    ideas, impacts = counts.ideas, counts.impacts
+    sizes = np.where(ideas > 0, ideas, np.nan)
+    holders, total = counts.margin
+    # These keep a NaN, and keep a rounded count inside its interval.
+    low = np.minimum(counts.low.round(_DIGITS), impacts)
+    high = np.maximum(counts.high.round(_DIGITS), impacts)
+    p_values = independence(counts)
+    matrices = {
+        "probability": impacts,
+        "low": low,
+        "high": high,
+        "lift": counts.both * total / np.outer(sizes, np.where(holders > 0, holders, np.nan)),
+        "both": counts.both,
+        "given_ideas": np.broadcast_to(ideas[:, None], impacts.shape),
+        "event_ideas": np.broadcast_to(ideas, impacts.shape),
+        "strong": impacts > threshold,
+        "p_value": p_values,
+        "significant": p_values < LEVEL,
+    }
+    return pl.DataFrame(columns | {k: each[cells] for k, each in matrices.items()}).fill_nan(None)
+
+
+def independence(counts: Counts) -> Floats:
+    """Test each pair once, on the table that its counts are worth, with Holm's correction."""
+    ideas = counts.ideas
+    holders, total = counts.margin
+    tested = (ideas[:, None] > 0) & (ideas[:, None] < total) & (holders > 0) & (holders < total)
+    np.fill_diagonal(tested, False)
+    first, second = np.nonzero(tested if counts.directed else np.triu(tested))
+    worth = np.minimum(counts.worth, counts.worth.T)[first, second].round(_DIGITS)
+    table = counts.both[first, second], ideas[first], holders[second], total[second]
+    p_values = np.full(counts.both.shape, np.nan)
+    p_values[first, second] = holm(fisher_test(*(worth * each for each in table)))
+    return p_values if counts.directed else np.fmin(p_values, p_values.T)
+
+
+def event_table(counts: Counts, names: Sequence[str], impacts: pl.DataFrame) -> pl.DataFrame:
+    """Return P(A), and each event's impacts summed by row and by column.
+
+    ``outgoing`` and ``incoming`` sum P(B | A). ``influence`` and ``dependence`` sum
+    P(B | A) − P(B) over the raised pairs alone, so that size by itself earns nothing.
+    """
+    cells, _ = ordered_pairs(names)
+    share = counts.ideas / max(counts.total, 1)
+    plain, excess = np.zeros((2, *counts.both.shape))
+    plain[cells] = np.nan_to_num(counts.impacts[cells])
+    excess[cells] = np.where(impacts.select(RAISED).to_series(), (plain - counts.usual)[cells], 0)
+    present = counts.ideas > 0
+    influence, dependence = excess.sum(axis=1), excess.sum(axis=0)
+    quadrant = 2 * _above_mean(influence, present) + _above_mean(dependence, present)
+    measures = pl.DataFrame(
+        {
+            "probability": share,
+            "outgoing": plain.sum(axis=1),
+            "incoming": plain.sum(axis=0),
+            "influence": influence,
+            "dependence": dependence,
+            "quadrant": pl.Series(QUADRANTS).gather(quadrant),
+        }
+    )
+    return pl.DataFrame({"event": pl.Series(names, dtype=pl.String), "ideas": counts.ideas}).hstack(
+        measures.select(pl.when(pl.Series(present)).then(pl.all()).name.keep())
+    )
+
+
+def assignment_table(
+    scores: csr_array, ids: pl.Series, names: Sequence[str], known: Flags
+) -> pl.DataFrame:
+    """Return a row for each idea and event, in the ideas' order and with the best event first."""
+    cells = scores.tocoo()
+    table = pl.DataFrame({"row": cells.row, "column": cells.col, "score": cells.data})
+    table = table.filter(pl.col("score") > 0).sort("row", -pl.col("score"), "column")
+    return pl.DataFrame(
+        {
+            "id": ids.gather(table["row"]),
+            "event": pl.Series(names, dtype=pl.String).gather(table["column"]),
+            "score": table["score"],
+            "known": known[table["row"].to_numpy()],
+        }
+    )
+
+
+def _above_mean(values: Floats, present: Flags) -> Flags:
+    mean = values.sum() / max(present.sum(), 1)
+    return (values > 0) & (values.round(_DIGITS) >= mean.round(_DIGITS))
+
+
+# A link holds this share of its theme or of its event. Each one's largest link is always shown.
+_LINK_SHARE = 0.25
+_LINK_WORDS = 5
+_SCHEMA = {
+    "theme": pl.Int64,
+    "theme_label": pl.String,
+    "event": pl.String,
+    "status": pl.String,
+    "ideas": pl.Int64,
+    "share_of_theme": pl.Float64,
+    "share_of_event": pl.Float64,
+    "words": pl.List(pl.String),
+}
+
+
+def no_theme_map() -> pl.DataFrame:
+    """Return the map of a result that has no texts."""
+    return pl.DataFrame(schema=_SCHEMA)  # type: ignore[arg-type]
+
+
+def theme_events(analysis: Analysis) -> Events:
+    """Return the themes as events, named by their labels and described by their top words."""
+    themes = analysis.themes
+    uses = Counter(map(name_key, themes["label"]))
+    names = [
+        label if name_key(label) and uses[name_key(label)] == 1 else f"{label} (theme {theme})"
+        for theme, label in themes.select("theme", "label").rows()
+    ]
+    return Events(names, themes["top_words"].list.join(", ").to_list(), np.full(len(names), np.nan))
+
+
+def theme_scores(analysis: Analysis) -> tuple[csr_array, csr_array]:
+    """Return each row's share in its own theme, and a 1 for each other theme that it touches on.
+
+    The columns are in the order of ``analysis.themes``, and a theme has its one size.
+    """
+    members = analysis.memberships
+    rows = _places(members["id"], analysis.ideas["id"])
+    columns = _places(members["theme"], analysis.themes["theme"])
+    own = columns == _places(analysis.ideas["theme"], analysis.themes["theme"])[rows]
+    shape = len(analysis.ideas), len(analysis.themes)
+    shares = members["share"].to_numpy().round(6)
+    return (
+        csr_array((shares[own], (rows[own], columns[own])), shape),
+        csr_array((np.ones((~own).sum(), np.int64), (rows[~own], columns[~own])), shape),
+    )
+
+
+def map_themes(analysis: Analysis, scores: csr_array, names: Sequence[str]) -> pl.DataFrame:
+    """Return the links between themes and events, with the words that mark their shared ideas.
+
+    A theme in which most ideas have no event gets a row without one, and so does the reverse.
+    """
+    themes, none = analysis.themes, len(names)
+    theme = _places(analysis.ideas["theme"], themes["theme"])
+    held = with_values(scores, np.ones(scores.nnz))
+    cells = hstack([held, csr_array((np.diff(held.indptr) == 0)[:, None])], "coo")
+    rows, events = (each[theme[cells.row] >= 0] for each in (cells.row, cells.col))
+    keys = theme[rows] * (none + 1) + events
+    shared = np.bincount(keys, minlength=len(themes) * (none + 1)).reshape(-1, none + 1)
+    of_theme = shared / np.maximum(np.bincount(theme + 1, minlength=len(themes) + 1), 1)[1:, None]
+    sizes = held.sum(axis=0)
+    of_event = shared / np.append(np.maximum(sizes, 1), np.nan)
+
+    linked = np.fmax(of_theme, of_event) >= _LINK_SHARE
+    linked[:, none] = of_theme[:, none] > 0.5
+    linked[np.arange(len(themes)), shared[:, :none].argmax(axis=1)] |= ~linked.any(axis=1)
+    linked[:, :none] |= shared[:, :none] == shared[:, :none].max(axis=0, initial=0)
+    linked &= shared > 0
+    at, event = np.nonzero(linked)
+    link = np.where(linked.ravel(), linked.cumsum() - 1, -1)[keys]
+    table = {
+        "theme": themes["theme"].gather(at),
+        "theme_label": themes["label"].gather(at),
+        "event": pl.Series([*names, None], dtype=pl.String).gather(event),
+        "status": np.where(event == none, "uncovered", "linked"),
+        "ideas": shared[linked],
+        "share_of_theme": of_theme[linked],
+        "share_of_event": of_event[linked],
+        "words": _link_words(analysis, link[link >= 0], rows[link >= 0], len(at)),
+    }
+    links = pl.DataFrame(table, no_theme_map().schema).fill_nan(None)
+    unwritten = [
+        {"event": names[j], "status": "unwritten", "ideas": 0} for j in (sizes == 0).nonzero()[0]
+    ]
+    links = links.sort("theme", -pl.col("ideas"), maintain_order=True)
+    return pl.concat([links, pl.DataFrame(unwritten, links.schema)])
+
+
+def _link_words(analysis: Analysis, links: Ints, rows: Ints, count: int) -> list[list[str]]:
+    """Rank each link's words by c·ln(share in the link / share overall). Copies count once."""
+    parsed = analysis.crowd.parsed
+    words = parsed.voter_words.counts
+    members = csr_array(
+        (np.ones(len(rows)), (links, parsed.speaker[rows])), (count, words.shape[0])
+    )
+    members.data[:] = 1
+    uses = members @ with_values(words, np.ones(words.nnz))
+    uses.sort_indices()
+    best = []
+    for link, size in enumerate(np.diff(members.indptr)):
+        span = slice(*uses.indptr[link : link + 2])
+        word, ideas = uses.indices[span], uses.data[span]
+        merit = ideas * np.log(ideas / size * (words.shape[0] + 1) / parsed.word_ideas[word])
+        top = word[np.argsort(-merit, kind="stable")[:_LINK_WORDS]]
+        best.append(parsed.tokens.spellings.gather(top).to_list())
+    return best
+
+
+def _places(values: pl.Series, among: pl.Series) -> Ints:
+    places = pl.int_range(len(among), eager=True)
+    return values.replace_strict(among, places, default=-1, return_dtype=pl.Int64).to_numpy()
+
+
+_PAIR = ("given", "event")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ImpactAccuracy(Result):
+    """The confusion matrix of Thorleuchter and Van den Poel (2013), Table 4.
+
+    ``cells`` has ``given``, ``event``, ``probability``, ``reference`` and ``outcome``.
+    """
+
+    title: ClassVar[str] = "Strong impacts against the reference"
+    cells: pl.DataFrame
+    hits: int
+    false_alarms: int
+    misses: int
+
+    @property
+    def precision(self) -> float | None:
+        """hits / (hits + false alarms), or None if no impact is strong."""
+        return _ratio(self.hits, self.hits + self.false_alarms)
+
+    @property
+    def recall(self) -> float | None:
+        """hits / (hits + misses), or None if no impact of the reference is strong."""
+        return _ratio(self.hits, self.hits + self.misses)
+
+    @property
+    def baseline(self) -> float | None:
+        """The precision of guessing: the share of the reference's impacts that are strong."""
+        return _ratio(self.hits + self.misses, len(self.cells))
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return {"impact_accuracy": self.cells}
+
+    def summary(self) -> list[str]:
+        precision, recall, baseline = (
+            "undefined" if each is None else f"{each:.0%}"
+            for each in (self.precision, self.recall, self.baseline)
+        )
+        return [
+            f"Precision is {precision} and recall is {recall} over "
+            f"{counted(len(self.cells), 'impact')} (hits: {self.hits}, false alarms: "
+            f"{self.false_alarms}, misses: {self.misses}). Guessing has a precision of {baseline}."
+        ]
+
+
+def judge_impacts(
+    impacts: pl.DataFrame, names: list[str], reference: Any, threshold: float
+) -> ImpactAccuracy:
+    """Compare the cells that the reference fills. An impact without a probability is not strong."""
+    with about("In the reference"):
+        theirs = _read_reference(read_table(reference), names)
+    cells = impacts.join(theirs, _PAIR, maintain_order="left")
+    if cells.is_empty():
+        raise LlaError("The reference has no value for two different events. Fill in its cells.")
+    ours, truth = pl.col("strong"), pl.col("reference") > threshold
+    outcome = (
+        pl.when(ours & truth)
+        .then(pl.lit("hit"))
+        .when(ours)
+        .then(pl.lit("false alarm"))
+        .when(truth)
+        .then(pl.lit("miss"))
+        .otherwise(pl.lit("neither"))
+    )
+    cells = cells.select(*_PAIR, "probability", "reference", outcome=outcome)
+    tallies = (int((cells["outcome"] == each).sum()) for each in ("hit", "false alarm", "miss"))
+    return ImpactAccuracy(cells, *tallies)
+
+
+def _read_reference(table: pl.DataFrame, names: list[str]) -> pl.DataFrame:
+    """Read a list of cells, or a matrix with the given event in its first column."""
+    wanted = [("given",), ("event",), ("probability", "impact", "strong")]
+    columns = [first_column(table, each) for each in wanted]
+    if None in columns:
+        if table.width < 2:
+            raise LlaError("There is no matrix. Give the columns given, event and probability.")
+        texts = pl.DataFrame([as_text(each).alias(str(j)) for j, each in enumerate(table)])
+        headers = {str(j): name for j, name in enumerate(table.columns)}
+        table = texts.unpivot(index="0").with_columns(pl.col("variable").replace(headers))
+    else:
+        table = table.select(columns)
+    given, event, value = table.get_columns()
+    cells = pl.DataFrame(
+        {
+            "given": _spelled(given, names),
+            "event": _spelled(event, names),
+            "reference": as_numbers(value),
+        }
+    ).filter(pl.col("given") != pl.col("event"), pl.col("reference").is_not_null())
+    for fault, remedy in (
+        (~pl.col("reference").is_between(0, 1), "is not from 0 to 1. Give a probability"),
+        (pl.struct(_PAIR).is_duplicated(), "is given twice. Keep one"),
+    ):
+        for first, second, _ in cells.filter(fault).head(1).rows():
+            raise LlaError(f"The impact of {quoted(first)} on {quoted(second)} {remedy}.")
+    return cells
+
+
+def _spelled(cells: pl.Series, names: list[str]) -> pl.Series:
+    texts = as_text(cells).fill_null("")
+    spelled = {each: names[find_event(names, each)] for each in texts.unique(maintain_order=True)}
+    return texts.replace(spelled)
+
+
+def _ratio(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
+
+
+_HEADLINES = 3
+
+
+def narrate(result: "CrossImpact") -> list[str]:
+    """Say what was counted, what stands out, and how far to trust it."""
+    return [*_basis(result), *_links(result), *_gaps(result.theme_events), *_differences(result)]
+
+
+def _basis(result: "CrossImpact") -> list[str]:
+    placed = f"{result.assignments['id'].n_unique():,} of {counted(result.total, 'idea')}"
+    if result.mentions is not None:
+        return [
+            f"The events are the themes. {placed} are in one, and "
+            f"{result.mentions['id'].n_unique():,} also touch on another, to judge by their words.",
+            "These figures are exploratory: similar wording can pass for a link.",
+        ]
+    lines = [f"{placed} belong to at least one of {counted(len(result.events), 'event')}."]
+    if 0 < result.labelled < result.total:
+        lines.append(
+            f"The events of {counted(result.labelled, 'idea')} were given. The others are placed "
+            "by their words, which misses some and misplaces others."
+        )
+    if result.exploratory:
+        basis = "few ideas were" if result.labelled else "no idea was"
+        lines.append(
+            f"These figures are exploratory: {basis} placed by a reader, so sizes may be far off, "
+            "and similar wording can pass for a link."
+        )
+    return lines
+
+
+def _links(result: "CrossImpact") -> list[str]:
+    impacts = result.assigned
+    if impacts.is_empty():
+        return ["There is only one event, and it takes two to come up together."]
+    links = result.links_in(impacts)
+    pairs = len({frozenset(pair) for pair in links["given", "event"].rows()})
+    lines = [
+        f"Of {counted(len(impacts) // 2, 'pair')} of events, {pairs or 'none'} "
+        f"come{'s' * (pairs <= 1)} up together more often than chance explains. "
+        "This shows what people write about together, not what causes what."
+    ]
+    for link in links.head(_HEADLINES).iter_rows(named=True):
+        also, peers = "are also on", "all ideas"
+        if result.mentions is not None:
+            also, peers = "also touch on", "all ideas outside that theme"
+        line = (
+            f"Of {counted(link['given_ideas'], 'idea')} on {quoted(link['given'])}, "
+            f"{link['both']:,} {also} {quoted(link['event'])}: {link['probability']:.0%}, "
+            f"against {link['probability'] / link['lift']:.1%} of {peers}."
+        )
+        if result.estimated:
+            line += f" Allowing for misplaced ideas, the estimate is {link['estimate']:.0%}."
+        lines.append(line)
+    strong = impacts.filter("strong")
+    if doubtful := len(strong.remove(RAISED)):
+        lines.append(
+            f"In {counted(len(strong), 'case')}, over {result.threshold:.0%} of one event's ideas "
+            f"are also on another. Size or chance can explain {doubtful:,} of them, which thus "
+            "show no link."
+        )
+    return lines
+
+
+def _gaps(theme_events: pl.DataFrame) -> list[str]:
+    uncovered = theme_events.filter(status="uncovered")["theme_label"].to_list()
+    unwritten = theme_events.filter(status="unwritten")["event"].to_list()
+    lines = []
+    if uncovered:
+        lines.append(f"Themes in which most ideas have no event: {listed(uncovered, 3)}.")
+    if unwritten:
+        lines.append(f"No idea was found for {listed(unwritten)}.")
+    return lines
+
+
+def _differences(result: "CrossImpact") -> list[str]:
+    if result.differences is None:
+        return []
+    real, about = result.differences.filter("significant"), "an estimated " * result.estimated
+    if real.is_empty():
+        return ["In which events go together, the groups differ by no more than chance explains."]
+    return [
+        f"The groups differ in {counted(len(real), 'impact')}.",
+        *(
+            f"Ideas on {quoted(cell['given'])} are also on {quoted(cell['event'])} in "
+            f"{about}{cell['probability']:.0%} of cases for {quoted(cell['group'])}, and in "
+            f"{cell['other_probability']:.0%} for {quoted(cell['other'])}."
+            for cell in real.head(_HEADLINES).iter_rows(named=True)
+        ),
+    ]
+
 
 # From about this many labels the sizes of the events are right enough to lean on.
 ENOUGH_LABELS = 100

@@ -26,7 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             if sys.stdout is not None:
                 sys.stdout.flush()
     except LlaError as error:
-        from lla.analysis.findings import printable
+        from lla.messages import printable
 
         print(f"lla: {printable(str(error))}", file=sys.stderr)
         return 2

@@ -1,8 +1,13 @@
-"""What each command does: call the library, and print or write what it returns."""
+"""What each command does: call the library, and print or write what it returns.
+
+A progress bar on standard error, for long work on a terminal.
+"""
 
 import json
+import sys
+import threading
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -10,16 +15,47 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import lla
-from lla.analysis import Analysis
-from lla.analysis.findings import printable
+from lla.analysis.analysis import Analysis, in_memory
 from lla.analysis.options import check_count
-from lla.analysis.result import in_memory
-from lla.cli.progress import progress_bar
-from lla.cli.questions import answer_questions, check_questions
 from lla.cli.summary import idea_lines, result_lines, summary_data, summary_lines
 from lla.errors import LlaError
-from lla.io import write_csv
-from lla.io.messages import counted
+from lla.io.write import write_csv
+from lla.messages import counted, printable
+from lla.study import answer_questions, check_questions
+
+# Work that ends sooner needs no bar, and is spared the import of one.
+_PATIENCE_SECONDS = 0.7
+_REFRESH_SECONDS = 0.1
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """Yield a function that takes the stage and the share that is done."""
+    latest = [("Starting", 0.0)]
+    finished = threading.Event()
+
+    def draw() -> None:
+        if finished.wait(_PATIENCE_SECONDS) or not sys.stderr.isatty():
+            return
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
+        columns = (SpinnerColumn(), "{task.description:<16}", BarColumn(), TimeElapsedColumn())
+        console = Console(stderr=True)
+        with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(latest[-1][0], total=1)
+            while not finished.wait(_REFRESH_SECONDS):
+                stage, share = latest[-1]
+                bar.update(task, description=stage, completed=share)
+
+    painter = threading.Thread(target=draw, daemon=True)
+    painter.start()
+    try:
+        yield lambda stage, share: latest.append((stage, share))
+    finally:
+        finished.set()
+        painter.join()
+
 
 # The options that `lla.analyze` takes under the same names.
 _PASSED_ON = (
@@ -56,7 +92,7 @@ def run_analyze(options: Namespace) -> None:
         *filter(None, inputs),
     ]
     if options.out is not None:
-        from lla.reporting import check_folder
+        from lla.reporting.folder import check_folder
 
         check_folder(options.out, inputs)
     with progress_bar() as progress, _opened(options) as (source, parts):
@@ -140,7 +176,7 @@ def run_check(options: Namespace) -> None:
 
 
 def _score_on_cluster(analysis: Analysis, options: Namespace, reading: dict[str, Any]) -> None:
-    from lla.analysis.cluster import write_parts
+    from lla.cluster.partitions import write_parts
     from lla.reporting.folder import PARTS, SAVED, write_folder
 
     if options.out is None or Path(options.out, SAVED).exists():
@@ -158,7 +194,7 @@ def _opened(options: Namespace) -> Iterator[tuple[Any, list[Path]]]:
     if not options.scheduler:
         yield files[0] if len(files) == 1 else [Path(name) for name in files], []
         return
-    from lla.analysis import cluster
+    from lla import cluster
 
     paths = cluster.find_files(files)
     # Workers on other machines can see the output folder, but not our temporary one.
@@ -174,7 +210,7 @@ def _opened(options: Namespace) -> Iterator[tuple[Any, list[Path]]]:
 
 def _check_target(out: str | None, analysis: Analysis, saved: str, *inputs: str) -> None:
     """Refuse a CSV file in place of a user's file or an analysis's own, or under a false name."""
-    from lla.reporting.ledger import SAVED, TABLES, is_ours, read_ledger
+    from lla.reporting.folder import SAVED, TABLES, is_ours, read_ledger
 
     if out is None:
         return
@@ -201,7 +237,7 @@ def _check_target(out: str | None, analysis: Analysis, saved: str, *inputs: str)
 
 
 def _write_table(table: Any, out: str) -> None:
-    from lla.reporting.ledger import record_table
+    from lla.reporting.folder import record_table
 
     write_csv(table, out)
     record_table(Path(out))

@@ -8,10 +8,10 @@ from typing import Any
 
 import polars as pl
 
-from lla.analysis import Analysis, Result
-from lla.analysis.findings import printable
-from lla.io.cells import as_text
-from lla.io.messages import counted
+from lla.analysis.analysis import Analysis
+from lla.analysis.result import Result
+from lla.io.table import as_text
+from lla.messages import counted, printable
 
 _MEANINGS = {
     "popular": "much talked about",
@@ -114,7 +114,7 @@ def _notes(analysis: Analysis, results: list[Any]) -> list[str]:
 
 
 def _coverage(analysis: Analysis, shortlist: pl.DataFrame) -> str:
-    from lla.ranking.reading_list import coverage
+    from lla.ranking.shortlist import coverage
 
     return coverage(analysis, shortlist["id"])
 

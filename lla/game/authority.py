@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from lla.game.blocks import Blocks
+from lla.arrays import Flags, Floats, with_values
 from lla.game.players import idea_totals
-from lla.text.ragged import Flags
-from lla.text.vectors import Floats, unit_rows, with_values
+from lla.parallel import Blocks
+from lla.vectors.tfidf import unit_rows
 
 # The share of a vote that follows authority. The rest follows expertise, as in the paper's
 # recursion, so that a tight clique cannot draw all authority to itself.
@@ -55,7 +55,9 @@ def eigenvector_authority(vectors: csr_array) -> Floats:
     >>> eigenvector_authority(overlap_vectors(csr_array([[1, 1, 0], [1, 1, 0], [0, 0, 1]])))
     array([0.5, 0.5, 0. ])
     """
-    word_sums, ballots = elect(Blocks([(vectors, np.zeros(vectors.shape[0]))]), paper=True)
+    word_sums, ballots = power_iteration(
+        Blocks([(vectors, np.zeros(vectors.shape[0]))]), paper=True
+    )
     return ballots.blocks[0].authority(word_sums)
 
 
@@ -66,11 +68,13 @@ def damped_authority(vectors: csr_array, expertise: Floats) -> Floats:
     >>> damped_authority(vectors, np.ones(3)).round(2)
     array([0.44, 0.28, 0.28])
     """
-    word_sums, ballots = elect(Blocks([(vectors, expertise)]), paper=False)
+    word_sums, ballots = power_iteration(Blocks([(vectors, expertise)]), paper=False)
     return ballots.blocks[0].authority(word_sums)
 
 
-def elect(voters: Blocks[tuple[csr_array, Floats]], paper: bool) -> tuple[Floats, Blocks[Ballots]]:
+def power_iteration(
+    voters: Blocks[tuple[csr_array, Floats]], paper: bool
+) -> tuple[Floats, Blocks[Ballots]]:
     """Return the word sums A and the votes u, given blocks of rows and their expertise.
 
     Both are scaled so that all authority sums to 1, wherever the iteration stops.

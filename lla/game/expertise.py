@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from lla.game.rules import support
-from lla.text import Tokens
-from lla.text.ragged import Ints
-from lla.text.vectors import Floats, inverse_frequency
+from lla.arrays import Floats, Ints
+from lla.game.padding import support
+from lla.text.tokens import Tokens
+from lla.vectors.tfidf import inverse_frequency
 
 # Longer words are no more specific, only compounded or made up.
 _MOST_LETTERS = 12
@@ -15,7 +15,7 @@ _MOST_LETTERS = 12
 def word_letters(tokens: Tokens) -> Ints:
     """Return the length of each word's shortest spelling, which no writer can make longer.
 
-    >>> from lla.text import tokenize
+    >>> from lla.text.tokens import tokenize
     >>> word_letters(tokenize(["Open the libraries", "A library"])).tolist()
     [7, 4]
     """

@@ -2,9 +2,8 @@
 
 import numpy as np
 
+from lla.arrays import Floats, Ints
 from lla.game.players import Players
-from lla.text.ragged import Ints
-from lla.text.vectors import Floats
 
 # A word that a handful of ideas use is about as fresh as one that nobody else does.
 _HANDFUL = 3

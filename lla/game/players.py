@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from lla.game.blocks import in_blocks
-from lla.text import Tokens, Words
-from lla.text.ragged import Ints, gather
-from lla.text.vectors import Floats, with_values
-from lla.text.vocabulary import CLAUSE_END
+from lla.arrays import Floats, Ints, gather, with_values
+from lla.parallel import in_blocks
+from lla.text.tokens import Tokens
+from lla.text.vocabulary import CLAUSE_END, Words
 
 # How a content word is tied to the one before it. The numbers are the evidence for a list.
 PROSE, BARE, PUNCTUATED = 0, 1, 2
@@ -48,7 +47,7 @@ def players_of(tokens: Tokens, rows: Ints) -> list[Players]:
 
     A joint is prose when function words stand in it, unless they are those of the joint before.
 
-    >>> from lla.text import tokenize
+    >>> from lla.text.tokens import tokenize
     >>> tokens = tokenize(["Bike lanes to schools, parks", "Buses and trams and trains"])
     >>> players_of(tokens, np.arange(2))[0].joints.tolist()
     [0, 1, 0, 2, 0, 0, 1]

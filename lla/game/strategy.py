@@ -6,8 +6,8 @@ Equation numbers are those of Zhao, Zhou and Bellonio (2018).
 import numpy as np
 from scipy.sparse import csr_array
 
+from lla.arrays import Floats
 from lla.errors import LlaError
-from lla.text.vectors import Floats
 
 
 def total_value(popular: np.ndarray, emerging: np.ndarray, anomalous: np.ndarray) -> np.ndarray:

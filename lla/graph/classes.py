@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from lla.graph.fitting import MODEL_SAMPLE
-from lla.graph.grouping import Floats, first_rows, group_sizes, group_sums, row_totals
-from lla.text.ragged import Flags, Ints, row_sums, rows_of
-from lla.text.words import Words
+from lla.arrays import Flags, Floats, Ints, group_sizes, group_sums, row_sums, row_totals, rows_of
+from lla.graph.mixture import MODEL_SAMPLE
+from lla.text.vocabulary import Words, first_rows
 
 POPULAR, EMERGING, ANOMALOUS = range(3)
 

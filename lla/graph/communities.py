@@ -5,9 +5,9 @@ import threading
 
 import numpy as np
 
+from lla.arrays import Ints
 from lla.errors import LlaError
 from lla.graph.network import Network
-from lla.text.ragged import Ints
 
 ALGORITHMS = ("leiden", "leidenalg", "greedy")
 # Further passes of Leiden's algorithm move almost no word.

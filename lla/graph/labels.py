@@ -1,11 +1,171 @@
-"""Name each theme with the words and pairs that set it apart."""
+"""The ideas that stand for a theme.
+
+How well a theme's words belong together.
+
+The words and pairs that set each theme apart, as people wrote them.
+
+Name each theme with the words and pairs that set it apart.
+"""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from math import inf
 
-from lla.graph.terms import Term, key_terms
-from lla.text import Parsed
-from lla.text.ragged import Ints
+import numpy as np
+from scipy.sparse import csr_array
+
+from lla.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    distinct,
+    gather,
+    group_count,
+    group_sizes,
+    group_sums,
+    look_up,
+    offsets_of,
+    ranks_within,
+    row_totals,
+    rows_of,
+    with_values,
+)
+from lla.text.corpus import Corpus
+from lla.text.pairs import commonest_phrases
+from lla.text.vocabulary import Words, first_rows
+
+# The usual number in the topic-model literature.
+TOP_WORDS = 10
+# This many ideas and word uses give the figure to about two decimals.
+_SAMPLE = (20_000, 300_000)
+
+
+def coherence(words: Words, theme: Ints, count: int = 0) -> Floats:
+    """Return each theme's mean NPMI over the pairs of its ten key words, from -1 to 1.
+
+    NPMI = ln(p(a, b) / (p(a)·p(b))) / −ln p(a, b), where p is the share of all ideas that hold the
+    words. It is -1 for words that never meet, and 0 for a theme with fewer than two words.
+
+    >>> words = Words(np.array([0, 1, 0, 1, 2, 3]), np.array([0, 2, 4, 5, 6]), 4, np.zeros(4, int))
+    >>> coherence(words, np.array([0, 0, 1, 1])).round(6).tolist()
+    [1.0, -1.0]
+    """
+    count, holds = max(group_count(theme), count), first_rows(words, *_SAMPLE).counts.sign()
+    ideas, theme = holds.shape[0], theme[: holds.shape[0]]
+    sums, sizes = group_sums(holds, theme, count), group_sizes(theme, count)
+    owner, used, inside = rows_of(sums.indptr), sums.indices, sums.data
+    merit = keyness(inside, inside / sizes[owner] * ideas / holds.sum(axis=0)[used])
+    order = np.lexsort((used, -merit, owner))
+    top = order[np.arange(len(order)) - sums.indptr[owner] < TOP_WORDS]
+    columns = holds[:, used[top]]
+    together, starts = (columns.T @ columns).tocsr(), np.searchsorted(owner[top], range(count + 1))
+    figures = np.zeros(count)
+    for number, (start, end) in enumerate(pairwise(starts)):
+        if end - start > 1:
+            both = together[start:end, start:end].toarray().astype(float)
+            figures[number] = _npmi(both / ideas).mean()
+    return figures
+
+
+def keyness(ideas: np.ndarray, lift: Floats) -> Floats:
+    """Return c·(ln lift + 0.1) for a term in c of a theme's ideas, ``lift`` times its usual share.
+
+    The 0.1 lets frequency decide in a theme that is the whole corpus.
+    """
+    return ideas * (np.log(lift) + 0.1)
+
+
+def _npmi(share: Floats) -> Floats:
+    first, second = np.triu_indices(len(share), 1)
+    both, apart = share[first, second], share[first, first] * share[second, second]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        npmi = np.log(both / apart) / -np.log(both)
+    return np.select([both == 0, both == 1], [-1, 1], npmi)
+
+
+# Enough terms that a label and the lists still find theirs when some are passed over.
+_KEPT = 30
+# "cost of living" reads as one term. With more forms between its words, a pair does not.
+_WIDEST_GAP = 3
+
+
+@dataclass(frozen=True)
+class Term:
+    """A word or a pair: its word ids, how many of the theme's ideas hold it, and its wording."""
+
+    words: tuple[int, ...]
+    ideas: int
+    phrase: str
+
+
+def key_terms(parsed: Corpus, rows: Ints, theme: Ints, *, pairs: bool) -> list[list[Term]]:
+    """List each theme's words, or its ``pairs``, by falling `keyness` in a sample of its rows.
+
+    A term that most of its uses negate is worded with the negation. If people take both
+    sides, that stands in brackets, as the theme's size counts both.
+
+    >>> from lla.text.corpus import parse
+    >>> from lla.text.tokens import tokenize
+    >>> parsed = parse(tokenize(["No new stadium", "No stadium here", "Plant trees"]))
+    >>> key_terms(parsed, np.arange(3), np.array([0, 0, 1]), pairs=False)[0][0].phrase
+    'no stadium'
+    """
+    at, offsets = gather(parsed.words.offsets, rows)
+    row, term, overall = rows_of(offsets), parsed.words.ids[at], parsed.word_ideas
+    if pairs:
+        term, overall = parsed.pairs.starting[at], parsed.pair_ideas
+        positions = parsed.tokens.positions
+        close = (term >= 0) & (positions.take(at + 1, mode="clip") - positions[at] <= _WIDEST_GAP)
+        at, row, term = at[close], row[close], term[close]
+    overall = overall + _further_people(parsed, pairs=pairs)
+    size = max(len(overall), 1)
+    keys, cell = distinct(theme[row].astype(np.int64) * size + term)
+    owner, which = np.divmod(keys, size)
+    ideas = _ideas_with(cell, row, len(theme), len(keys))
+    people = parsed.voter_weight.sum()
+    lift = ideas / group_sizes(theme)[owner] * people / np.maximum(overall[which], 1)
+    best = _best(owner, ideas, keyness(ideas, lift))
+
+    chosen = np.sort(best)
+    place = look_up(chosen, cell)
+    at, place = at[place >= 0], place[place >= 0]
+    phrases = commonest_phrases(parsed.tokens, parsed.clauses, at, at + pairs, place, sides=True)
+    which = which[best]
+    parts = (parsed.pairs.first[which], parsed.pairs.second[which]) if pairs else (which,)
+    terms: list[list[Term]] = [[] for _ in range(group_count(theme))]
+    for number, words, held, phrase in zip(
+        owner[best].tolist(),
+        zip(*(part.tolist() for part in parts), strict=True),
+        ideas[best].tolist(),
+        phrases.gather(np.searchsorted(chosen, best)).to_list(),
+        strict=True,
+    ):
+        terms[number].append(Term(words, held, phrase))
+    return terms
+
+
+def _further_people(parsed: Corpus, *, pairs: bool) -> np.ndarray:
+    """Return how many more people than voters use each term. A campaign makes it negative."""
+    uneven = np.flatnonzero(parsed.voter_weight != 1)
+    holds = (parsed.voter_pairs if pairs else parsed.voter_words.counts)[uneven] > 0
+    return (parsed.voter_weight[uneven] - 1) @ holds
+
+
+def _ideas_with(cell: Ints, row: Ints, rows: int, cells: int) -> Ints:
+    """Count the different rows of each cell."""
+    offsets = offsets_of(np.bincount(row, minlength=rows))
+    uses = csr_array((np.ones(len(cell), bool), cell.copy(), offsets), shape=(rows, cells))
+    uses.sum_duplicates()
+    return np.bincount(uses.indices, minlength=cells)
+
+
+def _best(owner: Ints, ideas: Ints, merit: np.ndarray) -> Ints:
+    """Return each theme's best terms in order. One idea's term counts only if none is repeated."""
+    repeated = (ideas > 1) & (merit > 0)
+    kept = np.flatnonzero(repeated | (np.bincount(owner, repeated)[owner] == 0))
+    ranks = ranks_within(owner[kept], merit[kept])
+    return kept[ranks < _KEPT][np.argsort(ranks[ranks < _KEPT], kind="stable")]
+
 
 LISTED = 10
 # A label that can be read aloud has at most this many terms and words.
@@ -32,11 +192,12 @@ class Names:
     top_words: list[list[str]]
 
 
-def name_themes(parsed: Parsed, rows: Ints, theme: Ints) -> Names:
+def name_themes(parsed: Corpus, rows: Ints, theme: Ints) -> Names:
     """Name the themes, numbered from 0, from a sample of their rows. No two labels are the same.
 
     >>> import numpy as np
-    >>> from lla.text import parse, tokenize
+    >>> from lla.text.corpus import parse
+    >>> from lla.text.tokens import tokenize
     >>> texts = ["Bike lanes downtown", "Safer bike lanes", "No stadium, please", "No new stadium"]
     >>> name_themes(parse(tokenize(texts)), np.arange(4), np.array([0, 0, 1, 1])).label
     ['bike lanes', 'no stadium']
@@ -116,7 +277,7 @@ def _listed(terms: list[Term]) -> list[str]:
     return list(dict.fromkeys(term.phrase for term in short or terms))[:LISTED]
 
 
-def _central(words: list[Term], pairs: list[Term], parsed: Parsed) -> str:
+def _central(words: list[Term], pairs: list[Term], parsed: Corpus) -> str:
     """Return the key word that the theme's key pairs meet in most."""
     centre = max(
         words[:LISTED],
@@ -124,3 +285,41 @@ def _central(words: list[Term], pairs: list[Term], parsed: Parsed) -> str:
         default=None,
     )
     return "" if centre is None else parsed.tokens.spellings[centre.words[0]]
+
+
+EXAMPLES = 3
+_CANDIDATES = 30
+# Examples with a higher cosine than this say the same thing.
+_TOO_ALIKE = 0.5
+# A reader learns little from fewer content words than this, however typical they are.
+_FULL_WORDS = 6
+
+
+def typical_ideas(vectors: csr_array, theme: Ints, weak: Flags) -> list[Ints]:
+    """Return the rows nearest to the rest of their theme, three a theme and no two alike.
+
+    >>> vectors = csr_array([[1, 0], [0.8, 0.6], [0, 1]])
+    >>> typical_ideas(vectors, np.zeros(3, int), np.zeros(3, bool))[0].tolist()
+    [1, 2, 0]
+    """
+    if len(theme) == 0:
+        return []
+    sums, sizes = group_sums(vectors, theme), np.diff(vectors.indptr)
+    sums.sort_indices()
+    likeness = vectors.data * sums[np.repeat(theme, sizes), vectors.indices]
+    typical = (row_totals(with_values(vectors, likeness)) - 1) * np.minimum(sizes / _FULL_WORDS, 1)
+    order = np.lexsort((-typical, weak, theme))
+    examples = []
+    for rows in np.split(order, np.cumsum(group_sizes(theme)))[:-1]:
+        best = rows[:_CANDIDATES]
+        at, offsets = gather(vectors.indptr, best)
+        _, column = np.unique(vectors.indices[at], return_inverse=True)
+        members = np.zeros((len(best), len(at)))
+        members[rows_of(offsets), column] = vectors.data[at]
+        picks = [0] if len(best) else []
+        while len(picks) < min(EXAMPLES, len(best)):
+            nearest = np.einsum("iw,jw->ij", members[picks], members).max(axis=0)
+            nearest[picks] = np.inf
+            picks.append(int(np.maximum(nearest, _TOO_ALIKE).argmin()))
+        examples.append(best[picks])
+    return examples

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lla.graph.grouping import Floats, ranks_within
-from lla.text.ragged import Ints, run_starts
-from lla.text.words import Words
+from lla.arrays import Floats, Ints, ranks_within, run_starts
+from lla.text.vocabulary import Words
 
 if TYPE_CHECKING:
     import igraph
     import networkx
+
 
 # Content words this far apart are still about the same thing, even in a long text.
 WINDOW = 10

@@ -2,15 +2,12 @@
 
 import numpy as np
 
+from lla.arrays import Ints, distinct, group_count, group_sizes, heaviest, renumber
 from lla.errors import LlaError
 from lla.graph.communities import after_merges, find_communities, greedy_merges
-from lla.graph.fitting import word_model
-from lla.graph.grouping import group_count, group_sizes, heaviest, renumber
-from lla.graph.model import Grouping
+from lla.graph.mixture import Grouping, pair_votes, weak_votes, word_model
 from lla.graph.network import Network
-from lla.graph.votes import pair_votes, weak_votes
 from lla.text.pairs import Pairs
-from lla.text.ragged import Ints, distinct
 
 # Newman's method takes time near the square of the links, so only this many of the heaviest count.
 MOST_LINKS = 50_000
@@ -34,7 +31,8 @@ def paper_themes(pairs: Pairs, size: int, *, count: int | None = None) -> Groupi
 
     Zhao, Zhou and Bellonio (2018). ``count`` stops the joins where that many themes have ideas.
 
-    >>> from lla.text import extract_pairs, tokenize
+    >>> from lla.text.pairs import extract_pairs
+    >>> from lla.text.tokens import tokenize
     >>> tokens = tokenize(["bike lane", "wide bike lane", "school meals"])
     >>> paper_themes(extract_pairs(tokens), tokens.words.size).theme.tolist()
     [1, 1, 0]

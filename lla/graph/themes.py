@@ -1,24 +1,322 @@
-"""Theme discovery: grow themes in a sample, fit their model, and place every idea."""
+"""The second level: the parts of a theme.
+
+The key words from which the themes grow. No chance enters, so similar corpora start alike.
+
+Join the key words' groups into themes, as communities of the network of their shared ideas.
+
+Grow themes in a sample: key words → groups → their communities → refined themes.
+
+Give the user every theme that was asked for, when the text alone would give fewer.
+
+Theme discovery: grow themes in a sample, fit their model, and place every idea.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from lla.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    distinct,
+    group_count,
+    group_sizes,
+    indicator,
+    renumber,
+    row_totals,
+    scale_columns,
+    with_values,
+)
 from lla.errors import LlaError
-from lla.graph.communities import check_algorithm
-from lla.graph.fitting import MODEL_SAMPLE, connected_parts, fit_model, supported
-from lla.graph.grouping import first_rows, group_count, group_sizes, renumber
-from lla.graph.growing import grow_themes
-from lla.graph.keywords import strangers
-from lla.graph.model import Grouping, ThemeModel
-from lla.graph.network import word_network
-from lla.graph.quota import fill_quota
-from lla.graph.scale import theme_scale
-from lla.graph.steering import seed_pins, steer, with_new_themes
-from lla.graph.usage import Usage, word_usage
-from lla.text.ragged import Flags, Ints
-from lla.text.words import Words
+from lla.graph.communities import check_algorithm, find_communities
+from lla.graph.constraints import Scale, Steering, seed_pins, steer, theme_scale, with_new_themes
+from lla.graph.mixture import (
+    MODEL_SAMPLE,
+    Grouping,
+    Round,
+    ThemeModel,
+    connected_parts,
+    fit_model,
+    refine,
+    softmax,
+    supported,
+)
+from lla.graph.network import Network, word_network
+from lla.graph.weighting import MOST_WORDS, Usage, word_usage
+from lla.text.vocabulary import Words, first_rows
+from lla.vectors.tfidf import inverse_frequency, unit_rows
+
+# Key words are chosen among this many times as many of the heaviest words.
+_CANDIDATES = 5
+# The ideas with the rarest words start as one group, in which a foreign theme can gather.
+STRANGER_SHARE = 0.01
+# Rarity is averaged as if an idea had this many more words, so that one odd word is not enough.
+_STRANGER_DOUBT = 3
+
+
+def keyword_shares(usage: Usage, count: int, open_rows: Flags) -> Floats:
+    """Choose up to ``count`` key words, and share out each open idea (row) among those it holds.
+
+    With x an idea's unit tf-idf vector, the next key word has the highest Σ left·x(w)² over the
+    ideas, and each idea's ``left``, at first 1, then shrinks by the factor 1 − x(w). So the key
+    words cover all the ideas, and few of them are near synonyms.
+
+    >>> from lla.graph.weighting import word_usage
+    >>> words = Words(np.array([0, 1, 0, 1, 2, 2]), np.array([0, 2, 4, 5, 6]), 3, np.zeros(4, int))
+    >>> keyword_shares(word_usage(words), 2, np.ones(4, bool)).tolist()
+    [[0.0, 1.0], [0.0, 1.0], [1.0, 0.0], [1.0, 0.0]]
+    """
+    idf = inverse_frequency(usage.ideas, len(usage)).astype(np.float32)
+    idf[-1] = 0
+    vectors = unit_rows(scale_columns(usage.matrix, idf))
+    squares = with_values(vectors, vectors.data**2).T.tocsr()
+    # A further language's own words would start themes that only mean "written in that language".
+    left = (open_rows & (usage.language == 0)).astype(np.float32)
+    weight = squares @ left
+    heaviest = np.argsort(-weight, kind="stable")[: _CANDIDATES * count]
+    squares = squares[heaviest[weight[heaviest] > 0]]
+    chosen: list[int] = []
+    for _ in range(min(count, squares.shape[0])):
+        weight = squares @ left
+        weight[chosen] = -1
+        chosen.append(int(weight.argmax()))
+        cells = slice(*squares.indptr[chosen[-1] : chosen[-1] + 2])
+        left[squares.indices[cells]] *= 1 - np.sqrt(np.minimum(squares.data[cells], 1))
+    shares = squares[np.array(chosen, int)].T.tocsr().toarray()
+    shares *= (open_rows / np.maximum(shares.sum(axis=1), 1e-9)).astype(np.float32)[:, None]
+    return shares
+
+
+def find_outliers(words: Words) -> Flags:
+    """Mark the hundredth of the ideas whose words are rarest, by the mean of df^−½."""
+    holds = words.counts.sign()
+    rarity = np.maximum(holds.sum(axis=0), 1) ** -0.5
+    strangeness = holds @ rarity / (row_totals(holds) + _STRANGER_DOUBT)
+    marked = np.zeros(len(words), bool)
+    marked[np.argsort(-strangeness, kind="stable")[: int(STRANGER_SHARE * len(words))]] = True
+    return marked
+
+
+# Judged on this many of its words, an idea is torn between related groups and no others.
+GLANCE = 2.0
+# Two groups are linked when the smaller has this much modularity with the other, for its own 1.
+LEAST_CLOSENESS = 0.3
+# The subjects of natural text have a separation below this, as its ideas mix them.
+PLAINLY_APART = 0.6
+# When the communities are too few or too large, the resolution rises by this factor.
+_RESOLUTION_STEP, _RESOLUTION_STEPS = 1.15, 30
+# Products of whole numbers are exact, so the threads of a BLAS cannot change their sum.
+_GRAIN = 4096
+
+
+def overlaps(latest: Round, placeable: Flags) -> Floats:
+    """Return E(a, b) = Σ P(a | idea)·P(b | idea): the ideas that two groups have in common."""
+    glance = softmax(GLANCE * latest.fit[placeable] + latest.bias)
+    whole = np.rint(glance * _GRAIN).astype(np.float64)
+    return whole.T @ whole / _GRAIN**2
+
+
+def closeness(overlap: Floats) -> Floats:
+    """Return B(a, b) / min(B(a, a), B(b, b)), where B = E − ddᵀ / Σd is the modularity matrix.
+
+    It does not grow as a group shrinks, so a small foreign group is close to nothing.
+
+    >>> closeness(np.array([[4.0, 4, 0], [4, 4, 0], [0, 0, 1]])).round(2)[0].tolist()
+    [1.0, 1.0, -2.0]
+    """
+    degree = overlap.sum(axis=1)
+    excess = overlap - np.outer(degree, degree) / max(degree.sum(), 1e-9)
+    own = np.maximum(excess.diagonal(), 1e-9)
+    return excess / np.minimum.outer(own, own)
+
+
+def group_network(overlap: Floats) -> Network:
+    """Link the close groups. A loop holds the rest of a group's weight, so that it keeps its d."""
+    links = np.triu(overlap * (closeness(overlap) > LEAST_CLOSENESS), 1)
+    rest = overlap.sum(axis=1) - links.sum(axis=0) - links.sum(axis=1)
+    np.fill_diagonal(links, np.maximum(rest / 2, 1e-9))
+    first, second = np.nonzero(links)
+    weight = links[first, second]
+    return Network(first, second, np.rint(weight).astype(np.int64), weight, len(overlap))
+
+
+def group_communities(
+    overlap: Floats, sizes: Floats, scale: Scale, fixed: int, algorithm: str, seed: int
+) -> Ints:
+    """Return each group's community, at the lowest resolution from 1 that fits the ``scale``.
+
+    Communities that hardly overlap are the corpus's own subjects, however few and large they are.
+    The first ``fixed`` groups keep their numbers.
+    """
+    network, alone = group_network(overlap), np.arange(len(overlap))
+    pinned = np.where(alone < fixed, alone, -1) if fixed else None
+    fewest = min(scale.fewest, (sizes >= scale.smallest).sum())
+    for step in range(_RESOLUTION_STEPS):
+        resolution = _RESOLUTION_STEP**step
+        community = find_communities(
+            network, algorithm=algorithm, resolution=resolution, seed=seed, pinned=pinned
+        )
+        ideas = np.bincount(community, sizes)
+        largest = ideas[np.bincount(community) > 1].max(initial=0)
+        enough = (ideas >= scale.smallest).sum() >= fewest
+        plain = separation(overlap, community) >= PLAINLY_APART
+        if (enough and largest <= scale.largest) or (plain and (enough or not scale.exact)):
+            return community
+    return alone
+
+
+def separation(overlap: Floats, community: Ints) -> float:
+    """Return the modularity of E over the most that communities of these sizes could have.
+
+    >>> separation(np.eye(2), np.array([0, 1]))
+    1.0
+    """
+    share = overlap / max(overlap.sum(), 1e-9)
+    chance = (np.bincount(community, share.sum(axis=1)) ** 2).sum()
+    inside = share[community[:, None] == community].sum()
+    return float((inside - chance) / max(1 - chance, 1e-6))
+
+
+def join_closest(overlap: Floats, sizes: Floats, scale: Scale, fixed: int) -> Ints:
+    """Join the two closest groups while there are too many, into large themes as a last resort.
+
+    >>> overlap = np.array([[4.0, 0, 3], [0, 5, 0], [3, 0, 4]])
+    >>> join_closest(overlap, overlap.sum(axis=1), Scale(2, 2, 1, 19), 0).tolist()
+    [0, 1, 0]
+    """
+    overlap, into = overlap.copy(), np.arange(len(overlap))
+    while len(overlap) > max(scale.most, fixed):
+        ideas = np.bincount(into, sizes)
+        # The arc tangent spans less than π, so no closeness makes up for too large a theme.
+        merit = np.arctan(closeness(overlap)) - np.pi * (ideas[:, None] + ideas > scale.largest)
+        merit[:fixed, :fixed] = -np.inf
+        np.fill_diagonal(merit, -np.inf)
+        kept, gone = sorted(divmod(int(merit.argmax()), len(merit)))
+        overlap[kept] += overlap[gone]
+        overlap[:, kept] += overlap[:, gone]
+        others = np.arange(len(overlap)) != gone
+        overlap = overlap[others][:, others]
+        into = renumber(np.where(into == gone, kept, into), others)
+    return into
+
+
+# Key words per √ideas: several for each likely theme, so that a small one is not missed.
+KEYWORDS_PER_ROOT, MOST_KEYWORDS = 2.8, 200
+# Rounds after the first, and after each joining. More of them change little.
+GROUP_ROUNDS, THEME_ROUNDS = 3, 2
+
+
+def grow_themes(
+    usage: Usage, strangers: Flags, steering: Steering, scale: Scale, algorithm: str, seed: int
+) -> Ints:
+    """Return each idea's theme, or -1 if it more likely has none."""
+
+    def rounds(shares: Floats, number: int, least: float) -> Round:
+        for _ in range(number):
+            alive = _alive(shares, least, steering.fixed, scale.most if scale.exact else 1)
+            latest = refine(usage, alive, steering)
+            shares = latest.shares
+        return latest
+
+    shares = _first_shares(usage, strangers, steering, scale)
+    # Key words would only confirm themselves, so the focus waits until the other words have voted.
+    shares = refine(usage, shares, steering, focused=False).shares
+    # Near synonyms divide a theme's ideas among them, so no group is too small until it is joined.
+    latest = rounds(shares, GROUP_ROUNDS, 1)
+    overlap, sizes = overlaps(latest, usage.placeable), latest.shares.sum(axis=0)
+    community = group_communities(overlap, sizes, scale, steering.fixed, algorithm, seed)
+    latest = rounds(latest.shares @ indicator(community), THEME_ROUNDS, scale.smallest)
+    shares = latest.shares
+    if shares.shape[1] > scale.most:
+        overlap, sizes = overlaps(latest, usage.placeable), shares.sum(axis=0)
+        shares = shares @ indicator(join_closest(overlap, sizes, scale, steering.fixed))
+    shares = rounds(shares, THEME_ROUNDS, scale.smallest).shares
+    return np.where(shares.sum(axis=1) > 0.5, shares.argmax(axis=1), -1)
+
+
+def _first_shares(usage: Usage, strangers: Flags, steering: Steering, scale: Scale) -> Floats:
+    """Share out the ideas among the fixed groups, the key words' groups and the strangers."""
+    keywords = min(int(KEYWORDS_PER_ROOT * len(usage) ** 0.5), MOST_KEYWORDS)
+    seeded = steering.seeded / np.maximum(steering.seeded.sum(axis=1, keepdims=True), 1)
+    free = (steering.held[: len(usage)] < 0) & ~seeded.any(axis=1)
+    earlier = np.zeros((len(usage), steering.fixed - seeded.shape[1]), np.float32)
+    found = keyword_shares(usage, max(keywords, 2 * scale.fewest), free & ~strangers)
+    return steering.hold(np.hstack([seeded, earlier, found, (free & strangers)[:, None]]))
+
+
+def _alive(shares: Floats, least: float, fixed: int, fewest: int) -> Floats:
+    """Dissolve groups of under ``least`` ideas, except the fixed and the ``fewest`` largest."""
+    sizes = shares.sum(axis=0)
+    sizes[:fixed] = np.inf
+    kept = sizes >= min(least, np.sort(sizes)[-fewest:][0])
+    return np.ascontiguousarray(shares if kept.all() else shares.compress(kept, axis=1))
+
+
+# Filling one theme can empty another. If so many tries do not end that, the ideas are too alike.
+_TRIES = 20
+# This much more than a tie survives rounding.
+_MARGIN = 1e-3
+
+
+def enforce_count(words: Words, theme: Ints, count: int, seeds: Sequence[Ints]) -> ThemeModel:
+    """Split the largest themes until there are ``count``, and return a model that fills them all.
+
+    >>> words = Words(np.arange(3), np.arange(4), 3, np.zeros(3, int))
+    >>> sorted(enforce_count(words, np.full(3, -1), 3, []).place(words)[0].tolist())
+    [0, 1, 2]
+    """
+    # The ideas may differ only in words that nobody else uses, so the first ideas' words all count.
+    used = words.ids[np.sort(np.unique(words.ids, return_index=True)[1])]
+    usage = word_usage(words, [*seeds, used[:MOST_WORDS]])
+    pins, theme = seed_pins(usage, seeds), theme.copy()
+    if pins is not None:
+        for seed in np.flatnonzero(group_sizes(theme, count)[: len(seeds)] == 0):
+            theme[usage.matrix @ (pins == seed) > 0] = seed
+    for number in np.flatnonzero(group_sizes(theme, count) == 0):
+        theme[_new_part(usage, theme, count)] = number
+    model = fit_model(usage, theme, count, pins)
+    for _ in range(_TRIES):
+        empty = np.flatnonzero(group_sizes(model.place(words)[0], count) == 0)
+        if len(empty) == 0:
+            return model
+        if not np.isin(empty, theme).all():
+            break
+        model = _favour(model, words, theme, empty)
+    raise _too_alike(count)
+
+
+def _new_part(usage: Usage, theme: Ints, count: int) -> Ints:
+    """Return the ideas that share the best dividing word of the largest theme that has one.
+
+    The ideas with no theme count as one, and may leave it all together.
+    """
+    sizes = np.bincount(theme + 1, minlength=group_count(theme) + 1)
+    for number in np.argsort(-sizes, kind="stable") - 1:
+        rows = np.flatnonzero((theme == number) & usage.placeable)
+        holds = usage.matrix[rows][:, :-1].sign()
+        inside = holds.sum(axis=0)
+        merit = inside**2 / np.maximum(usage.ideas[:-1], 1) * (len(rows) + (number < 0) - inside)
+        if merit.max(initial=0) > 0:
+            return rows[holds[:, [merit.argmax()]].nonzero()[0]]
+    raise _too_alike(count)
+
+
+def _favour(model: ThemeModel, words: Words, theme: Ints, empty: Ints) -> ThemeModel:
+    """Raise the bias of each empty theme until the keenest of its own ideas chooses it."""
+    rows = np.flatnonzero(np.isin(theme, empty))
+    scores = np.vstack([block.scores for block in model.blocks(words.take(rows))])
+    gaps = np.full(model.count, np.inf, np.float32)
+    np.minimum.at(gaps, theme[rows], scores.max(axis=1) - scores[np.arange(len(rows)), theme[rows]])
+    bias = model.bias.copy()
+    bias[empty] += gaps[empty] + _MARGIN
+    return replace(model, bias=bias)
+
+
+def _too_alike(count: int) -> LlaError:
+    return LlaError(f"The ideas are too alike to make {count} themes. Ask for fewer.")
+
 
 # Themes grow in at most this many ideas and word uses. A theme of 1 in 1,000 still shows in them.
 GROWING_SAMPLE = (12_000, 600_000)
@@ -77,7 +375,7 @@ def find_themes(
     steering, group = steer(usage, seeds, start, count), np.full(len(sample), -1)
     if usage.placeable.any():
         scale = theme_scale(len(sample), count)
-        group = grow_themes(usage, strangers(sample), steering, scale, algorithm, seed)
+        group = grow_themes(usage, find_outliers(sample), steering, scale, algorithm, seed)
         if count is None:
             group = connected_parts(usage, group, steering, scale)
     if len(wider) > len(sample):
@@ -90,7 +388,7 @@ def find_themes(
     model, theme, weak = _settle(wider, usage, group, seeds, steering.fixed, firm=count is None)
     count = count or max(model.count, 1 if len(words.ids) else 0)
     if (group_sizes(theme) > 0).sum() < count:
-        model = fill_quota(sample, theme[: len(sample)], count, seeds)
+        model = enforce_count(sample, theme[: len(sample)], count, seeds)
         if count == 1 and not seeds:
             model = replace(model, ties=None)  # The only theme is the whole corpus.
         theme, weak = model.place(wider)
@@ -124,3 +422,34 @@ def _check_count(count: int | None, ideas: int, seeds: int) -> None:
     most = min(ideas, MOST_ASKED)
     if count is not None and not max(seeds, 1) <= count <= most:
         raise LlaError(f"Cannot make {count} themes. Ask for {max(seeds, 1)} to {most}.")
+
+
+def split_theme(
+    words: Words, parts: int | None = None, people: Ints | None = None, *, seed: int = 0
+) -> Ints:
+    """Return a part, numbered from 0, for each idea of one theme; exactly ``parts`` if given.
+
+    The parts are the themes of these ideas alone, or of the rows listed in ``people``. An idea that
+    fits none joins the largest.
+
+    >>> ids = np.array([0, 1] * 3 + [0, 2] * 3)
+    >>> split_theme(Words(ids, np.arange(7) * 2, 3, np.zeros(6, int)), 2).tolist()
+    [0, 0, 0, 1, 1, 1]
+    """
+    # A theme uses a small part of the vocabulary, and many arrays are as long as that.
+    used, ids = distinct(words.ids)
+    words = replace(words, ids=ids, size=len(used))
+    model = find_themes(words if people is None else words.take(people), parts, seed=seed)[0]
+    part = model.place(words)[0]
+    return np.where(part >= 0, part, group_sizes(part, 1).argmax())
+
+
+def find_subthemes(words: Words, theme: Ints, people: Ints | None = None, *, seed: int = 0) -> Ints:
+    """Return each idea's sub-theme, numbered from 0 inside its theme, or -1 if it has no theme."""
+    subtheme = np.full(len(words), -1, np.int32)
+    people = np.arange(len(words)) if people is None else people
+    for number in range(group_count(theme)):
+        rows = np.flatnonzero(theme == number)
+        own = np.searchsorted(rows, people[theme[people] == number])
+        subtheme[rows] = split_theme(words.take(rows), None, own, seed=seed)
+    return subtheme

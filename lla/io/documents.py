@@ -12,12 +12,9 @@ from typing import Any
 import polars as pl
 
 from lla.errors import LlaError
-from lla.io.cells import text_series
-from lla.io.decoding import to_utf8
-from lla.io.files import open_archive, read_file, unpack
-from lla.io.limits import check_growth
-from lla.io.messages import about, counted, listed, reason
-from lla.io.table import Table
+from lla.io.files import check_growth, open_archive, read_file, to_utf8, unpack
+from lla.io.table import Table, text_series
+from lla.messages import about, counted, listed, reason
 
 DOCUMENTS = (".txt", ".md", ".markdown", ".html", ".htm", ".docx", ".pdf")
 # About what PDFium holds in memory for a letter of a page, and for a byte of its drawing commands.

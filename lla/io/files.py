@@ -1,5 +1,14 @@
-"""A file's bytes: read within the limits, and unpacked."""
+"""Bytes as UTF-8, decoded strictly.
 
+Almost any bytes are valid in a code page, so a wrong guess at one would garble text with no error.
+Only Unicode is therefore read unasked.
+
+The largest input that is read.
+
+A file's bytes: read within the limits, and unpacked.
+"""
+
+import codecs
 import io
 import lzma
 import re
@@ -9,9 +18,74 @@ from importlib import import_module
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from lla.errors import LlaError
-from lla.io import limits
-from lla.io.messages import listed, reason
+import polars as pl
+
+from lla.errors import Choice, LlaError, Question
+from lla.io.columns import ask
+from lla.messages import listed, quoted, reason, shortened
+
+# About 14 million short ideas. It holds for a file on disk, and again once it is unpacked.
+FILE_BYTES = 1_000_000_000
+# Three very long novels. A larger cell is a whole file that was read as one text.
+CELL_BYTES = 10_000_000
+# Real tables pack to a tenth or a twentieth. A file that grows more could fill the memory.
+MOST_GROWTH = 100
+# Any file may grow to this size, which every machine can hold several times over.
+FREE_BYTES = 100_000_000
+# What a table spends on each cell, even an empty one.
+SLOT_BYTES = 16
+
+
+def check_size(size: int, *, unpacked: bool = False) -> None:
+    """Refuse a file of `size` bytes if it is above the limit."""
+    if size > FILE_BYTES:
+        raise LlaError(
+            f"The file {'unpacks to' if unpacked else 'holds'} more than the limit of "
+            f"{FILE_BYTES / 1e9:g} GB. Split it, or remove the columns that you do not need."
+        )
+
+
+def room(file_bytes: int) -> int:
+    """Return the bytes that the content of a file may take up.
+
+    >>> room(5_000), room(5_000_000)
+    (100000000, 500000000)
+    """
+    return max(FREE_BYTES, MOST_GROWTH * file_bytes)
+
+
+def check_growth(size: int, file_bytes: int, remedy: str = "Save it as a plain CSV file.") -> None:
+    """Refuse content of `size` bytes if it is out of proportion to its file."""
+    if size > room(file_bytes):
+        raise LlaError(
+            f"The file unpacks to more than {room(file_bytes) / 1e6:,.0f} MB, the limit for a file "
+            f"of its size. {remedy}"
+        )
+
+
+def check_grid(
+    rows: int,
+    columns: int,
+    file_bytes: int,
+    remedy: str = "Remove the columns that you do not need.",
+) -> None:
+    """Refuse a table whose cells, mostly empty or repeated, are out of proportion to its file."""
+    if rows * columns * SLOT_BYTES > room(file_bytes):
+        raise LlaError(
+            f"The table spans {rows:,} rows and {columns:,} columns, more than the limit of "
+            f"{room(file_bytes) // SLOT_BYTES:,} cells for a file of its size. {remedy}"
+        )
+
+
+def check_cells(frame: pl.DataFrame) -> None:
+    """Refuse a table that holds a cell above the limit."""
+    for sizes in frame.select(pl.col(pl.String).str.len_bytes()):
+        if (too_long := sizes > CELL_BYTES).any():
+            raise LlaError(
+                f"Row {too_long.arg_true()[0] + 1} of column {quoted(sizes.name)} holds more than "
+                f"the limit of {CELL_BYTES / 1e6:g} MB for one cell. Split or shorten that text."
+            )
+
 
 # A file's first bytes, and the standard module that unpacks it.
 COMPRESSIONS = {rb"\x1f\x8b": "gzip", rb"BZh\d1AY&SY": "bz2", rb"\xfd7zXZ\x00": "lzma"}
@@ -23,7 +97,7 @@ BLOCK_BYTES = 1 << 24
 def read_file(path: Path) -> bytes:
     """Return a file's bytes, or say why they cannot be had."""
     try:
-        limits.check_size(path.stat().st_size)
+        check_size(path.stat().st_size)
         with path.open("rb") as stream:
             # A pipe has no size to check beforehand.
             return stream.read() if path.is_file() else read_stream(stream)
@@ -40,7 +114,7 @@ def read_stream(stream: IO[Any]) -> bytes:
     content = io.BytesIO()
     while block := stream.read(BLOCK_BYTES):
         content.write(block.encode(errors="replace") if isinstance(block, str) else block)
-        limits.check_size(content.tell())
+        check_size(content.tell())
     return content.getvalue()
 
 
@@ -48,8 +122,8 @@ def open_archive(data: bytes) -> zipfile.ZipFile:
     """Open a zip archive, such as an office document, whose members are within the limits."""
     archive = zipfile.ZipFile(io.BytesIO(data))
     size = sum(member.file_size for member in archive.infolist())
-    limits.check_size(size, unpacked=True)
-    limits.check_growth(size, len(data), "Unpack it, or save it as a plain CSV or text file.")
+    check_size(size, unpacked=True)
+    check_growth(size, len(data), "Unpack it, or save it as a plain CSV or text file.")
     return archive
 
 
@@ -97,7 +171,118 @@ def _inflate(stream: IO[bytes], packed: int) -> bytes:
     while block := stream.read(BLOCK_BYTES):
         content.write(block)
         cells += len(block) - len(block.translate(None, b"\r\n\t,;|"))
-        limits.check_size(content.tell(), unpacked=True)
-        size = content.tell() + cells * limits.SLOT_BYTES
-        limits.check_growth(size, packed, "Unpack it, and name the file inside.")
+        check_size(content.tell(), unpacked=True)
+        size = content.tell() + cells * SLOT_BYTES
+        check_growth(size, packed, "Unpack it, and name the file inside.")
     return content.getvalue()
+
+
+UNICODE = [
+    "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be",
+]  # fmt: skip
+# What Windows and its spreadsheets save. Rarer encodings only draw short files away from these.
+CODE_PAGES = [
+    "cp874", "cp932", "cp949", "gb18030", "big5hkscs", *(f"cp{page}" for page in range(1250, 1259)),
+]  # fmt: skip
+# The right code page is nearly always among the first few that are suggested.
+SUGGESTIONS = 3
+# Enough text to suggest a code page from.
+SAMPLE_BYTES = 100_000
+# Of a long line, a few words on each side of its first letter beyond ASCII are shown.
+LEAD_CHARACTERS = 18
+
+
+def to_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
+    r"""Return text as UTF-8, with plain line ends and no byte-order mark.
+
+    `encoding` may end in `:replace`, as in PYTHONIOENCODING. UTF-8's mark overrules its name.
+
+    >>> to_utf8("Café\r\n".encode("utf-16"), None, []).decode()
+    'Café\n'
+    >>> to_utf8(b"Caf\xe9", "utf-8:replace", []).decode()
+    'Caf�'
+    """
+    if encoding is None:
+        from chardet import detect
+
+        found = detect(
+            data, include_encodings=UNICODE, no_match_encoding="utf-8", compat_names=False
+        )
+        encoding = found["encoding"] or "utf-8"
+    data = _decoded(data, encoding.removesuffix("-sig"), notes)
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")
+
+
+def _decoded(data: bytes, encoding: str, notes: list[str]) -> bytes:
+    name = encoding.removesuffix(":replace")
+    if data.startswith(codecs.BOM_UTF8):
+        name, encoding = "utf-8", encoding.replace(name, "utf-8")
+    if name == "utf-8" and _is_utf8(data):
+        return data
+    try:
+        try:
+            return data.decode(name).encode()
+        except UnicodeDecodeError as error:
+            start = error.start
+        line = len((data[:start].decode(name, "replace") + ".").encode().splitlines())
+        if name == encoding:
+            raise _which_encoding(data, name, line, start)
+        notes.append(f"Bytes that are not {name} were read as '�', the first on line {line:,}.")
+        return data.decode(name, "replace").encode()
+    except (LookupError, ValueError) as error:
+        raise LlaError(
+            f"The file cannot be read as {quoted(encoding)} ({reason(error)}). "
+            "Give --encoding / encoding= a name such as utf-8 or cp1250."
+        ) from error
+
+
+def _is_utf8(data: bytes) -> bool:
+    # Polars needs no Python string of up to 4 bytes a letter for this.
+    try:
+        pl.Series([data]).cast(pl.String)
+    except pl.exceptions.PolarsError:
+        return False
+    return True
+
+
+def _which_encoding(data: bytes, failed: str, line: int, start: int) -> Question:
+    """Ask for an encoding, since the byte at `start` is not valid in the one that `failed`."""
+    from chardet import detect_all
+
+    problem = f"Line {line:,} is not valid {failed}."
+    if "\n".encode(failed) != b"\n" or data.startswith(codecs.BOM_UTF8):
+        # No code page is in question, as the file says that it is Unicode.
+        text = data.decode(failed, "replace").removeprefix("\ufeff").encode().splitlines()[line - 1]
+        choice = Choice(f"{failed}:replace", _excerpt(text.decode()))
+        return ask(f"{problem} Retype it, or lose its bad bytes.", "encoding", [choice])
+    begin = max(data.rfind(b"\n", 0, start), data.rfind(b"\r", 0, start)) + 1
+    below = data[begin : start + SAMPLE_BYTES].splitlines()
+    sample = b"\n".join(each for each in below if not each.isascii())
+    ranked = detect_all(
+        sample, ignore_threshold=True, include_encodings=CODE_PAGES, compat_names=False
+    )
+    names = [*(each["encoding"] for each in ranked[:SUGGESTIONS]), "cp1252"]
+    shown = below[:1]
+    # A code page that mends this line would garble the lines in UTF-8, so one is shown too.
+    lines = pl.Series([data.decode(errors="replace")]).str.extract_all(r"[^\r\n]+").explode()
+    valid = lines.filter(lines.str.contains(r"[^\x00-\x7f]") & ~lines.str.contains("\ufffd"))
+    if len(valid):
+        shown.append(valid[0].encode())
+        problem += f" A code page would garble lines that are UTF-8: {quoted(_excerpt(valid[0]))}."
+    choices = [
+        Choice(
+            name,
+            " / ".join(_excerpt(each.decode(name.partition(":")[0], "replace")) for each in shown),
+        )
+        for name in dict.fromkeys([*names, "utf-8:replace"])
+        if name and name != failed
+    ]
+    return ask(f"{problem} Save the file as UTF-8, or name its encoding.", "encoding", choices)
+
+
+def _excerpt(line: str) -> str:
+    """Return the part of a line in which encodings differ, short enough to show two."""
+    first = re.search(r"[^\x00-\x7f]|$", line).start()  # type: ignore[union-attr]
+    return shortened(line[max(first - LEAD_CHARACTERS, 0) : first + LEAD_CHARACTERS])

@@ -1,11 +1,19 @@
-"""Finding the row that names a table's columns."""
+"""From a grid of cells, as a file or a sheet holds it, to a table with named columns.
+
+Finding the row that names a table's columns.
+"""
 
 import re
 from collections.abc import Sequence
 from statistics import median_high
 
-from lla.io.names import match_column
-from lla.io.roles import TEXT_ROLES, Role, role_of
+import polars as pl
+
+from lla.errors import LlaError
+from lla.io.columns import TEXT_ROLES, Role, role_of
+from lla.io.table import Table, is_blank, match_column, name_words, unique_names
+from lla.io.values import as_dates
+from lla.messages import counted, quoted
 
 Row = Sequence[str | None]
 
@@ -156,3 +164,169 @@ def is_lone_header(first: str, asking_share: float, expected: Sequence[str] = ()
 def holds_values(row: Row) -> bool:
     """Tell whether a row holds a number or a date."""
     return any(_VALUE.fullmatch(cell) for cell in filled(row))
+
+
+EMPTY = "The file is empty. Export it again, or name another file."
+
+_UNIT = re.compile(r"[-%€$£]|\(\S+\)|\[\S+\]")
+_RULE = re.compile(r":?-{3,}:?")  # Below the header of a Markdown table.
+_TIME_ZONE = re.compile(r"""["']timeZone["']\s*:\s*["']([^"']+)""")
+# SurveyMonkey's labels for a question's only column.
+_ANSWER_LABELS = {"Open-Ended Response", "Response"}
+# In any language, its rows start with the respondent, the collector and two dates.
+_RESPONDENT_CELLS = 4
+_TOTAL = re.compile(r"(?i)((grand )?totals?|totale|sum|summe|gesamt|suma|итого|合計|合计):?")
+
+
+def table_from_grid(grid: pl.DataFrame, expected: Sequence[str] = ()) -> Table:
+    """Name a grid's columns, and leave out the rows that are not data.
+
+    >>> grid = pl.DataFrame([["Survey", "id", None, "1"], [None, "text", None, "Trees"]])
+    >>> table_from_grid(grid).frame.to_dicts()
+    [{'id': '1', 'text': 'Trees'}]
+    """
+    empty = pl.all_horizontal(is_blank(pl.all()))
+    used = grid.select(~empty).to_series() if grid.width else pl.Series([False])
+    if not used.any():
+        raise LlaError(EMPTY)
+    first = used.arg_max() or 0
+    top = grid.slice(first, TOP_ROWS).rows()
+    start = find_start(top, expected)
+    table = Table(grid)
+    if skipped := [row for row in top[:start] if filled(row)]:
+        table.notes.append(
+            f"Skipped {counted(len(skipped), 'row')} above the table, "
+            f"starting with {quoted(filled(skipped[0])[0])}."
+        )
+    if grid.width == 1:
+        # A quoted empty cell is how a table of one column writes a blank answer.
+        used = used | grid.to_series().eq_missing("")
+    grid = grid.slice(first + start).filter(used.slice(first + start))
+    grid = grid.select(pl.when(pl.all() != "").then(pl.all()))
+    table.frame = grid.select(column.name for column in grid if column.count())
+    _take_header(table, expected)
+    if table.frame.width > 1 and table.frame.height:
+        _take_questions(table)
+        _drop_summary_rows(table)
+    return table
+
+
+def _take_header(table: Table, expected: Sequence[str]) -> None:
+    grid = table.frame
+    top = grid.row(0)
+    if grid.width == 1:
+        asking = grid.to_series().slice(1).str.contains(r"[?？:]\s*$")
+        named = is_lone_header(
+            top[0], int(asking.sum()) / len(asking) if len(asking) else 1, expected
+        )
+        fallback = ["text"]
+    else:
+        recurs = any(column.slice(1).eq(column[0]).any() for column in grid if column[0])
+        named = is_header(top, grid.slice(1, TOP_ROWS).rows(), recurs, expected)
+        fallback = unique_names([None] * grid.width)
+        if named and is_like_rows(top, grid.slice(1, TOP_ROWS).rows()):
+            named = set(fallback).isdisjoint(expected)
+            table.header_in_doubt = named
+    table.frame = grid.slice(int(named))
+    table.frame.columns = unique_names(top) if named else fallback
+    if not named:
+        table.notes.append(
+            f"Found no header, so the first row ({quoted(filled(top)[0])}) is read as data."
+        )
+    elif grid.width == 1 and name_words(top[0]) != ["text"]:
+        table.notes.append(f"The first row ({quoted(top[0])}) is read as the column's name.")
+    elif len(set(filled(top))) < len(filled(top)):
+        table.notes.append("Columns that repeat a name are numbered, as in name_2.")
+
+
+def _take_questions(table: Table) -> None:
+    """Remove the rows below the header that hold a survey's questions, or units."""
+    names = table.frame.columns
+    rows = table.frame.head(2).rows()
+    extra = int(_labels_answers(table.frame))
+    while extra < len(rows) and _continues_header(names, rows[extra]):
+        extra += 1
+    if len(rows) == 2 and _is_import_row(rows[1]):
+        extra = 2
+    if extra:
+        table.frame = table.frame.slice(extra)
+        table.notes.append(f"Skipped {counted(extra, 'row')} of labels below the header.")
+        if not _is_import_row(rows[0]):
+            labels = zip(names, rows[0], strict=True)
+            table.questions = {n: q for n, q in labels if q and q not in _ANSWER_LABELS}
+        if _is_import_row(rows[extra - 1]):
+            _add_offsets(table, rows[extra - 1])
+
+
+def _labels_answers(frame: pl.DataFrame) -> bool:
+    """Tell whether the first row is SurveyMonkey's second header, which has no respondent."""
+    row, *below = frame.head(TOP_ROWS).rows()
+    blanks = next(place for place, cell in enumerate((*row, "")) if cell is not None)
+    if not blanks:
+        return False
+    leading = [name_words(name) for name in frame.columns[:blanks]]
+    if ["collector", "id"] in leading or not _ANSWER_LABELS.isdisjoint(row):
+        return True
+    # The options of one question share its name, so all but the first have none.
+    names_options = any(
+        row[place] and name == f"column_{place + 1}" for place, name in enumerate(frame.columns)
+    )
+    if leading[0] == ["respondent", "id"] and names_options:
+        return True
+    return blanks >= _RESPONDENT_CELLS and any(
+        all(holds_values([cell]) for cell in other[:2]) and all(other[:blanks][:_RESPONDENT_CELLS])
+        for other in below
+    )
+
+
+def _add_offsets(table: Table, imports: Row) -> None:
+    """Write the time zone that Qualtrics gives above a column into its cells, as an offset."""
+    for column, cell in zip(table.frame, imports, strict=True):
+        if not (zone := _TIME_ZONE.search(cell or "")):
+            continue
+        name = zone[1].replace("\\/", "/")
+        try:
+            local = as_dates(column).dt.replace_time_zone(
+                "UTC" if name == "Z" else name, ambiguous="earliest", non_existent="null"
+            )
+        except (LlaError, pl.exceptions.PolarsError):
+            table.notes.append(
+                f"The time zone {quoted(name)} cannot be applied to column {quoted(column.name)}, "
+                "so its times are read as UTC."
+            )
+            continue
+        # A time that has an offset already is not a local one.
+        is_local = column.str.contains(r"^[^+Z]* \d\d?:\d\d(:\d\d)?( ?[AP]M)?$")
+        moments = pl.when(is_local).then(local.dt.strftime("%Y-%m-%d %H:%M:%S%:z"))
+        table.frame = table.frame.with_columns(moments.fill_null(column).alias(column.name))
+
+
+def _is_import_row(row: Row) -> bool:
+    return any(re.match(r"""\{["']ImportId["']""", cell) for cell in filled(row))
+
+
+def _continues_header(names: list[str], row: Row) -> bool:
+    cells = filled(row)
+    labels = {"Start Date", "End Date", "Response ID", "Recorded Date", "StartDate", "ResponseID"}
+    return (
+        _is_import_row(row)
+        or all(map(_RULE.fullmatch, cells))
+        or len(labels.intersection(cells)) >= 2
+        or ("ResponseId" in names and "Response ID" in cells)
+        or (row[0] is None and len(cells) > 1 and all(map(_UNIT.fullmatch, cells)))
+    )
+
+
+def _drop_summary_rows(table: Table) -> None:
+    """Remove a last row of totals, and the headers inside files that were pasted together."""
+    frame = table.frame
+    label, *sums = filled(frame.row(-1)) if frame.height > 1 else [""]
+    has_gap = 0 < len(sums) < frame.width - 1
+    if _TOTAL.fullmatch(label) and has_gap and not re.search(r"[^\W\d]", "".join(sums)):
+        frame = frame.head(-1)
+        table.notes.append(f"Skipped the last row, which holds totals ({quoted(label)}).")
+    same = [pl.nth(place).eq_missing(name) for place, name in enumerate(frame.columns[1:], 1)]
+    first = pl.nth(0).str.strip_prefix("\ufeff").eq_missing(frame.columns[0])
+    table.frame = frame.remove(first, *same)
+    if repeats := frame.height - table.frame.height:
+        table.notes.append(f"Skipped {counted(repeats, 'repeat')} of the header.")

@@ -7,11 +7,19 @@ from hashlib import blake2b
 import polars as pl
 
 from lla.errors import Choice, LlaError
-from lla.io.cells import as_text
-from lla.io.guessing import ask, column_choice, take_or_ask
-from lla.io.messages import counted, listed, quoted
-from lla.io.names import find_column, match_column, name_words
-from lla.io.roles import IDEAS, IDS, NUMBERS, REMARKS, Role, role_of
+from lla.io.columns import (
+    IDEAS,
+    IDS,
+    NUMBERS,
+    REMARKS,
+    Role,
+    ask,
+    column_choice,
+    role_of,
+    take_or_ask,
+)
+from lla.io.table import as_text, find_column, match_column, name_words
+from lla.messages import counted, listed, quoted
 
 # The value of `id` that asks for the row numbers.
 ROW_NUMBERS = "row"

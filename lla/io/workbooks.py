@@ -19,14 +19,13 @@ import numpy as np
 import polars as pl
 
 from lla.errors import LlaError
-from lla.io import limits
+from lla.io import files
+from lla.io.columns import choose_table
 from lla.io.files import ZIP, open_archive
-from lla.io.layout import EMPTY, table_from_grid
-from lla.io.messages import about, listed, quoted, reason
-from lla.io.names import LISTED_COLUMNS, match_column
-from lla.io.numbers import settle_decimals
-from lla.io.table import Hints, Table
-from lla.io.texts import choose_table
+from lla.io.headers import EMPTY, table_from_grid
+from lla.io.table import LISTED_COLUMNS, Hints, Table, match_column
+from lla.io.values import settle_decimals
+from lla.messages import about, listed, quoted, reason
 
 # Some programs give every XML tag a prefix.
 _TAG = r"<(?:[A-Za-z0-9]+:)?"
@@ -129,7 +128,7 @@ def _fill_merged(grid: pl.DataFrame, merged: list[tuple[int, int, int]], left: i
     if sources:
         # The repeats share their bytes so far.
         size = pl.sum_horizontal(pl.all().str.len_bytes().cast(pl.Int64).sum())
-        limits.check_growth(
+        files.check_growth(
             filled.select(size).item(), grid.select(size).item(), "Unmerge its cells."
         )
     return filled
@@ -165,11 +164,11 @@ def _measure(data: bytes, sheet: str | int | None) -> tuple[bytes, dict[str, _Ex
     for name, extent in extents.items():
         with about(f"Sheet {quoted(name)}"):
             remedy = "Delete the stray cells in its last row and column, or copy the table out."
-            limits.check_grid(extent.rows, extent.columns, size, remedy)
+            files.check_grid(extent.rows, extent.columns, size, remedy)
     cells = sum(extent.rows * extent.columns for extent in extents.values())
     text_bytes = sum(extent.text_bytes for extent in extents.values())
-    limits.check_size(text_bytes, unpacked=True)
-    limits.check_growth(max(text_bytes, cells * limits.SLOT_BYTES), size)
+    files.check_size(text_bytes, unpacked=True)
+    files.check_growth(max(text_bytes, cells * files.SLOT_BYTES), size)
     return data, extents
 
 

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from lla.analysis import Analysis
+from lla.analysis.analysis import Analysis
+from lla.arrays import Floats, Ints
 from lla.errors import LlaError
-from lla.io.messages import listed
-from lla.ranking.places import places_of
-from lla.ranking.sample import Sample, sample_of
-from lla.text.ragged import Ints
-from lla.text.vectors import Floats
+from lla.messages import listed
+from lla.ranking.outcomes import Sample, places_of, sample_of
 
 # An offset shrinks as if one more shared idea had shown none, so a single one cannot decide it.
 _PRIOR_IDEAS = 0.5

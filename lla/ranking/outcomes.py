@@ -1,16 +1,154 @@
-"""Read an outcome, and find the ideas that it can compare."""
+"""Read an outcome, and find the ideas that it can compare.
 
+Where each value stands among those of its own round.
+
+The rows that have a user's numbers, in an order that the input's order cannot change.
+"""
+
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import polars as pl
 
-from lla.analysis import Analysis
+from lla.analysis.analysis import Analysis
+from lla.arrays import Flags, Floats, Ints, distinct, offsets_of
 from lla.errors import LlaError
-from lla.io.messages import counted, quoted
-from lla.ranking.places import Places, places_of
-from lla.ranking.sample import Sample, read_numbers, sample_of
-from lla.text.vectors import Floats
+from lla.io.table import match_column
+from lla.io.values import as_numbers
+from lla.messages import counted, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Places:
+    """For each value, how many in its round are ``below`` it, ``equal`` to it, and there at all."""
+
+    below: Ints
+    equal: Ints
+    size: Ints
+
+    @property
+    def beaten(self) -> Floats:
+        """How many values lie below, with the equal ones, itself included, as half."""
+        return self.below + self.equal / 2
+
+    @property
+    def centred(self) -> Floats:
+        """The percentile less ½, which sums to 0 in each round."""
+        return self.beaten / self.size - 0.5
+
+    @property
+    def varied(self) -> Flags:
+        """Whether the round holds any other value."""
+        return self.equal < self.size
+
+
+def places_of(values: np.ndarray, rounds: Ints) -> Places:
+    """Rank values inside their rounds.
+
+    >>> places_of(np.array([5, 9, 1, 1]), np.array([0, 0, 1, 1])).centred.tolist()
+    [-0.25, 0.25, 0.0, 0.0]
+    """
+    level = pl.Series(values).rank("dense").to_numpy()
+    cell = distinct(rounds.astype(np.int64) * (len(values) + 1) + level)[1]
+    equal, size = np.bincount(cell), np.bincount(rounds)
+    return Places(offsets_of(equal)[cell] - offsets_of(size)[rounds], equal[cell], size[rounds])
+
+
+def round_means(values: Floats, rounds: Ints) -> Floats:
+    """Return the mean of each value's round.
+
+    >>> round_means(np.array([1.0, 3.0, 7.0]), np.array([0, 0, 1])).tolist()
+    [2.0, 2.0, 7.0]
+    """
+    return np.bincount(rounds, values)[rounds] / np.bincount(rounds)[rounds]
+
+
+# Squares of larger numbers overflow.
+_LARGEST = 1e100
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Some ``rows`` in hash order, with their ``rounds`` and much-alike ``groups`` from 0."""
+
+    rows: Ints
+    rounds: Ints
+    groups: Ints
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, chosen: np.ndarray) -> "Sample":
+        """Return a part, numbered afresh."""
+        rounds, groups = (distinct(each[chosen])[1] for each in (self.rounds, self.groups))
+        return Sample(self.rows[chosen], rounds, groups)
+
+
+def sample_of(analysis: Analysis, values: Floats) -> Sample:
+    """Return the rows whose value is not NaN, and that are not set aside."""
+    parsed = analysis.crowd.parsed
+    rows = np.flatnonzero(parsed.active & ~np.isnan(values))
+    keys = {
+        "group": parsed.speaker[parsed.alike[rows]],
+        "text": analysis.ideas["text"].gather(rows),
+        "round": row_rounds(analysis)[rows],
+        "value": values[rows],
+    }
+    table = pl.DataFrame(keys).with_columns(row=rows).sort(*keys)
+    rounds, groups = (distinct(table[name].to_numpy())[1] for name in ("round", "group"))
+    return Sample(table["row"].to_numpy(), rounds, groups)
+
+
+def row_rounds(analysis: Analysis) -> Ints:
+    """Return each row's round. Without ``within``, all are in round 0."""
+    return np.zeros(len(analysis.ideas), np.int32) if analysis.rounds is None else analysis.rounds
+
+
+def read_numbers(analysis: Analysis, given: Any, option: str) -> dict[str, Floats]:
+    """Read a column, several, or one value a row. Empty cells and set-aside rows give NaN.
+
+    >>> import lla
+    >>> read_numbers(lla.analyze(["Trees", "Buses", "n/a"]), ["yes", None, "?"], "judged")
+    {'judged': array([ 1., nan, nan])}
+    """
+    left_out = analysis.ideas["set_aside"].is_not_null().arg_true()
+    numbers = {
+        cells.name: as_numbers(cells.clone().scatter(left_out, None)).to_numpy()
+        for cells in _columns(analysis, given, option)
+    }
+    for name, values in numbers.items():
+        if (np.abs(values) > _LARGEST).any():
+            raise LlaError(
+                f"A number in {quoted(name)} is too large to add up. Correct or empty it."
+            )
+    return numbers
+
+
+def _columns(analysis: Analysis, given: Any, option: str) -> list[pl.Series]:
+    size = len(analysis.ideas)
+    expected = f"Give a column's name, or one number or None for each of the {size:,} rows."
+    if isinstance(given, str):
+        return [analysis.column(given)]
+    is_table = isinstance(given, Mapping) or getattr(given, "ndim", 1) != 1
+    if is_table or isinstance(given, set | bytes | pl.DataFrame) or not isinstance(given, Iterable):
+        raise LlaError(f"{option} is a {type(given).__name__}. {expected}")
+    if isinstance(given, np.ndarray) and given.dtype.kind in "biuf" and len(given) == size:
+        return [pl.Series(option, given.astype(float))]
+    cells = given.tolist() if hasattr(given, "tolist") else list(given)
+    names = [*analysis.options.columns, *analysis.ideas.columns]
+    all_text = cells and all(isinstance(cell, str) for cell in cells)
+    if all_text and (len(cells) != size or match_column(names, cells[0])):
+        return [analysis.column(name) for name in cells]
+    if len(cells) != size:
+        raise LlaError(f"{option} has {counted(len(cells), 'value')}. {expected}")
+    try:
+        if not any(isinstance(cell, str) for cell in cells):
+            return [pl.Series(option, np.array(cells, float).reshape(size))]
+    except (TypeError, ValueError):
+        pass  # As text, pandas' NA reads as empty, and anything else gets an error that names it.
+    return [pl.Series(option, [None if cell is None else str(cell) for cell in cells], pl.String)]
 
 
 @dataclass(frozen=True, eq=False)

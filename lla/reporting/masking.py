@@ -11,8 +11,8 @@ from functools import lru_cache
 
 import polars as pl
 
-from lla.io.roles import Role, role_of
-from lla.text import cleaning
+from lla.io.columns import Role, role_of
+from lla.text import clean
 
 EMAIL, PHONE = "[e-mail]", "[phone]"
 
@@ -44,11 +44,11 @@ _SAMPLE, _VALID_SHARE = 200, 0.8
 _SERIAL_STEP = 1000
 
 # The look-behind makes one attempt for each run of letters, so the time stays linear.
-_EMAIL = re.compile(rf"(?<![\w.+%-]){cleaning.EMAIL}", re.IGNORECASE)
+_EMAIL = re.compile(rf"(?<![\w.+%-]){clean.EMAIL}", re.IGNORECASE)
 _GAP = r"(?:[\s./()（）．·‐-―−－ー\u200b-\u200f\u202a-\u202e-]|&nbsp;|<br ?/?>){0,4}"
 _RUN = re.compile(rf"(?<!\d)(?:[+＋] ?)?\d(?:{_GAP}\d){{{_FEWEST_DIGITS - 1},}}")
 _LONG = rf"\d(?:{_GAP}\d){{{_FEWEST_DIGITS - 1}}}"
-_SUSPECT = rf"[@＠]|%40|&#|&commat|{cleaning.SPELLED_OUT}|{_LONG}"
+_SUSPECT = rf"[@＠]|%40|&#|&commat|{clean.SPELLED_OUT}|{_LONG}"
 
 _PHONE_WORDS = (
     r"\b(?:t[eé]l|tlfn?o?|tfno|t[eé]l[eéè](?:f|ph)o+n\w*|(?:cell|mobile)? ?phone|mobile?"
@@ -111,7 +111,7 @@ _UNIT_AFTER = re.compile(
 _CODE_BEFORE = re.compile(r"(?:[a-zA-Z0-9]_|[a-zA-Z#=]|[A-Z]-|\d,|\.[a-z]{2,4}/\S*)$")
 _CODE_AFTER = re.compile(r"_\w|(?!(?:x|ext)\d{1,5}\b)[a-zA-Z]{1,4}\d")
 # Shorter or bare numbers are as likely to be postcodes, amounts or serial numbers.
-_TELLING = rf"@|＠|[+＋]\d|(?:^|\D)0\d{{9}}|\d[\s.()/-]+\d.*\d|{cleaning.SPELLED_OUT}"
+_TELLING = rf"@|＠|[+＋]\d|(?:^|\D)0\d{{9}}|\d[\s.()/-]+\d.*\d|{clean.SPELLED_OUT}"
 _HASH = r"(?i)[0-9a-f]{8}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{12}"
 _LOOK_ALIKES = str.maketrans("‐‑‒–—―−－ー．（）＋", "---------.()+")
 
@@ -148,7 +148,7 @@ def masked(text: str, regions: Regions = ()) -> str:
 def masked_texts(texts: pl.Series, regions: Regions = ()) -> pl.Series:
     """Apply `masked` to a column. Only texts with an at sign or seven digits reach Python."""
     suspects = texts.str.contains(_SUSPECT).fill_null(False)
-    return cleaning.rewrite(
+    return clean.rewrite(
         texts, suspects, lambda found: pl.Series([masked(text, regions) for text in found])
     )
 

@@ -1,4 +1,6 @@
-"""One HTML file that holds its data, its styles and its ES modules.
+"""The page, or one of its plots, in a notebook.
+
+One HTML file that holds its data, its styles and its ES modules.
 
 The modules import each other as ``lla/NAME.js``, and an import map resolves each name to a
 ``data:`` URL. A server can offer the same files by mapping the prefix ``lla/`` to their folder.
@@ -8,16 +10,21 @@ import base64
 import hashlib
 import json
 import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 from string import Template
 from typing import Any
 from urllib.parse import quote
 
-from lla.analysis import Analysis, Result
-from lla.reporting.about import page_title
-from lla.reporting.page_data import as_json, page_data
-from lla.reporting.privacy import Privacy
+import polars as pl
+
+from lla.analysis.analysis import Analysis, check_analysis
+from lla.analysis.options import check_choice, check_count
+from lla.analysis.result import Result
+from lla.reporting.page_data import as_json, page_data, page_title
+from lla.reporting.privacy import Privacy, gather_results, privacy_for
 
 _ASSETS = Path(__file__).with_name("assets")
 _STYLES = ("base", "sections", "results", "media")  # in the order of the cascade
@@ -85,3 +92,47 @@ def _plain_themes(themes: list[dict[str, Any]]) -> str:
         f"<li><bdi>{escape(theme['label'])}</bdi>: {theme['ideas']:,} ({theme['theme_class']})</li>"
         for theme in themes[:_THEMES_WITHOUT_SCRIPT]
     )
+
+
+PARTS = ("overview", "network", "ideas", "results", "method")
+
+
+@dataclass(frozen=True, repr=False)
+class Plot:
+    """A page that a notebook shows in a frame of its own."""
+
+    html: str
+    height: int
+
+    def __repr__(self) -> str:
+        return "<lla plot: show it in a notebook, or save its .html>"
+
+    def _repr_html_(self) -> str:
+        return (
+            '<iframe title="Lexical link analysis" sandbox="allow-scripts allow-downloads" '
+            f'style="width: 100%; height: {self.height}px; border: 0" '
+            f'srcdoc="{escape(self.html)}"></iframe>'
+        )
+
+
+def plot(
+    analysis: Analysis,
+    *results: Result | pl.DataFrame,
+    part: str | None = None,
+    show: str | Iterable[str] = (),
+    height: int = 760,
+) -> Plot:
+    """Return the report's page for a notebook, or only one ``part`` of it.
+
+    The parts are "overview", "network", "ideas" (with authority against expertise), "results"
+    and "method".
+
+    >>> from lla import analyze
+    >>> plot(analyze(["More bike lanes", "Safer bike lanes"]), part="network")._repr_html_()[:7]
+    '<iframe'
+    """
+    check_analysis(analysis)
+    only = None if part is None else check_choice(part, "part", PARTS)
+    findings = gather_results(analysis, results)
+    privacy = privacy_for(analysis, show, findings)
+    return Plot(render_page(analysis, findings, privacy, only=only), check_count(height, "height"))

@@ -1,19 +1,368 @@
-"""Everything that the page knows, as one JSON document."""
+"""Everything that the page knows, as one JSON document.
+
+What the page says about the analysis as a whole: its figures, options and limits.
+
+Which ideas the page holds, when it cannot hold them all.
+
+The held ideas as columns of plain values, and their words as numbers.
+
+The part of the word network that the page draws.
+"""
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
-from lla.analysis import Analysis, Result
-from lla.reporting.about import about_analysis, theme_records
-from lla.reporting.holding import held_rows
-from lla.reporting.idea_data import Columns, idea_columns, shown_columns, word_columns
-from lla.reporting.network_data import drawn_network
+from lla import __version__
+from lla.analysis.analysis import Analysis
+from lla.analysis.model import CLASSES, own_pair_themes, pair_keys
+from lla.analysis.result import Result
+from lla.analysis.tables import network_tables
+from lla.arrays import Ints, gather, look_up, rows_of
+from lla.io.table import as_text
+from lla.messages import listed
 from lla.reporting.privacy import Privacy
 from lla.reporting.sections import Section, sections_for
+from lla.text.pairs import is_negated
+
+_THEME_COLUMNS = (
+    *("theme", "label", "theme_class", "ideas", "share", "top_pairs", "top_words"),
+    *("inner_links", "outer_links", "authors"),
+)
+
+
+def page_title(analysis: Analysis, title: str | None) -> str:
+    """Return the given title, or else one from the name of the input file."""
+    if title is not None and str(title).strip():
+        return str(title)
+    paths = analysis.options.paths
+    stem = Path(paths[0]).name.split(".")[0] if len(paths) == 1 else ""
+    name = " ".join(stem.replace("_", " ").split())
+    return name[:1].upper() + name[1:] if name and name != "ideas" else "What people wrote"
+
+
+def theme_records(analysis: Analysis) -> list[dict[str, Any]]:
+    """Return the themes, largest first. ``ids`` are their typical ideas."""
+    themes = analysis.themes.sort(-pl.col("ideas"), "theme")
+    columns = [name for name in _THEME_COLUMNS if name in themes.columns]
+    return themes.select(*columns, ids="examples").to_dicts()
+
+
+def about_analysis(analysis: Analysis, privacy: Privacy) -> dict[str, Any]:
+    """Return the headline figures, and the facts for the last section."""
+    ideas, options, notes = analysis.ideas, analysis.options, privacy.notes()
+    active = ideas["set_aside"].is_null()
+    about: dict[str, Any] = {
+        "version": __version__,
+        "rows": len(ideas),
+        "ideas": active.sum(),
+        "total": _total(analysis, int(active.sum())),
+        "voters": len(analysis.crowd.voters),
+        "attributes": bool(options.attributes),
+        "paper": options.paper,
+        "learned": analysis.learning is not None,
+        "within": None if privacy.is_author(options.within) else options.within,
+        "date": options.date,
+        "length_correlation": analysis.quality.length_correlation,
+        "set_aside": sorted(ideas["set_aside"].drop_nulls().value_counts().rows()),
+        "notes": notes,
+        "private_notes": len(analysis.notes) - len(notes),
+        "options": _options(analysis, privacy),
+    }
+    if about["total"] > about["ideas"]:
+        return about
+    if options.author is not None:
+        names = as_text(analysis.column(options.author)).filter(active).str.strip_chars()
+        about["people"] = names.str.to_lowercase().replace("", None).drop_nulls().n_unique()
+    dates = None if options.date not in privacy.shown else analysis.dates
+    if dates is not None and len(known := dates.filter(active).drop_nulls()):
+        about["span"] = [str(known.min())[:10], str(known.max())[:10]]
+    return about
+
+
+def _total(analysis: Analysis, at_hand: int) -> int:
+    """Return how many ideas the themes count. From a cluster, only a sample is at hand."""
+    counted, share = analysis.themes["ideas"].sum(), analysis.themes["share"].sum()
+    return max(round(float(counted) / float(share)), at_hand) if share else at_hand
+
+
+def _options(analysis: Analysis, privacy: Privacy) -> list[tuple[str, str]]:
+    options, reading, quality = analysis.options, analysis.model.reading, analysis.quality
+    attributes = [each.column for each in options.attributes if not privacy.is_author(each.column)]
+    # A folder's file names are the ids of its rows, and some of those may be set aside.
+    files = [Path(path).name for path in options.paths]
+    rows = {
+        "Input": listed(files) if len(files) == 1 else files and f"{len(files):,} files",
+        "Text": ", ".join(options.text),
+        "Language": ", ".join(name.title() for name in reading.language_names or reading.languages),
+        "Method": options.method,
+        "Themes wanted": options.themes or "as many as the text shows",
+        "Ranked within": None if privacy.is_author(options.within) else options.within,
+        "Attributes": ", ".join(attributes),
+        "Columns in this page": ", ".join(["id", "text", *privacy.shown]),
+        "Own stop words": len(reading.stop_words),
+        "Own synonyms": len(reading.synonyms),
+        "Edits to the themes": sum(
+            each.kind not in ("withdraw", "restore") for each in analysis.log.edits
+        ),
+        "Seed": str(options.seed),
+        "Modularity": f"{quality.modularity:.2f} (near 0 themes blur; above 0.3 they stand apart)",
+    }
+    return [(name, str(value)) for name, value in rows.items() if value]
+
+
+# With these the page stays well under 25 MB, which mail servers commonly accept.
+MOST_IDEAS = 30_000
+MOST_TEXT_BYTES = 14_000_000
+# Of a longer text the page holds the start.
+MOST_CHARACTERS = 20_000
+# So that sorting by a score starts with its true best.
+_BEST_BY_SCORE = 100
+_BEST_BY_PHRASE = 3
+_SCORES = ("authority", "expertise", "novelty", "value")
+
+
+def page_rows(analysis: Analysis, named: list[str], phrases: pl.Series) -> Ints:
+    """Return the rows for the page, best rank first.
+
+    First come the ideas that are ``named``, the best by each score and the best with each of the
+    ``phrases``. Then each theme gives its best in proportion to its size, and copies come last.
+    """
+    ideas = analysis.ideas
+    order = np.argsort(-analysis.merit, kind="stable")
+    if "overall_rank" in ideas.columns:
+        order = order[np.argsort(ideas["rank"].to_numpy()[order], kind="stable")]
+    order = order[ideas["set_aside"].is_null().to_numpy()[order]]
+    sizes = np.minimum(ideas["text"].str.len_bytes().to_numpy()[order], 4 * MOST_CHARACTERS)
+    if len(order) <= MOST_IDEAS and sizes.sum() <= MOST_TEXT_BYTES:
+        return order
+
+    theme = analysis.theme_index[order] + 1
+    place = pl.DataFrame({"theme": theme}).select(pl.int_range(pl.len()).over("theme"))
+    turn = place.to_series().to_numpy() / np.bincount(theme)[theme]
+    turn += ideas["duplicate_of"].is_not_null().to_numpy()[order]
+    turn[:_BEST_BY_SCORE] = -1
+    for score in _SCORES:
+        values = -ideas[score].to_numpy()[order]
+        turn[np.argpartition(values, min(_BEST_BY_SCORE, len(order) - 1))[:_BEST_BY_SCORE]] = -1
+    turn[_first_holders(analysis, order, phrases)] = -1
+    wanted = pl.Series(named, dtype=pl.String)
+    turn[ideas["id"].is_in(wanted.implode()).to_numpy()[order]] = -2
+    chosen = np.argsort(turn, kind="stable")[:MOST_IDEAS]
+    return order[np.sort(chosen[np.cumsum(sizes[chosen]) <= MOST_TEXT_BYTES])]
+
+
+def _first_holders(analysis: Analysis, order: Ints, phrases: pl.Series) -> Ints:
+    """Return the places in ``order`` of the first few ideas with each phrase's pair."""
+    parsed = analysis.crowd.parsed
+    words = parsed.tokens.spellings.to_frame("name").with_row_index("word")
+    wanted = (
+        analysis.pairs.filter(pl.col("phrase").is_in(phrases.implode()))
+        .join(words.select(first="name", a="word"), "first")
+        .join(words.select(second="name", b="word"), "second")
+    )
+    keys = wanted["a"].to_numpy().astype(np.int64) << 32 | wanted["b"].to_numpy()
+    pairs = look_up(pair_keys(parsed.pairs), keys)
+    holders = parsed.pairs.held[:, pairs[pairs >= 0]][order].tocsc()
+    turn = np.arange(holders.nnz) - holders.indptr[rows_of(holders.indptr)]
+    return holders.indices[turn < _BEST_BY_PHRASE]
+
+
+_REWARDS = ("mixed_value", "authority", "expertise", "novelty")
+_PLAIN = ("rank", "theme", "value", *CLASSES, "copies")
+# As many as an explanation names.
+_EARNING_WORDS = 6
+_CELL_CHARACTERS = 300
+
+Columns = dict[str, pl.Series]
+
+
+def idea_columns(analysis: Analysis, rows: Ints, privacy: Privacy) -> Columns:
+    """Return the ideas' texts and scores. A reward is the number of ideas that lie below."""
+    ideas, active = analysis.ideas, analysis.ideas["set_aside"].is_null().to_numpy()
+    held = ideas["id", "text", "duplicate_of", "weakly_placed", *_PLAIN][rows]
+    texts = privacy.texts(held["text"])
+    too_long = texts.str.len_chars() > MOST_CHARACTERS
+    if too_long.any():
+        texts = (texts.str.slice(0, MOST_CHARACTERS) + " […]").zip_with(too_long, texts)
+    first = held["duplicate_of"].fill_null(held["id"]).to_frame("id").with_row_index()
+    columns = {
+        "id": privacy.ids(pl.Series(rows)),
+        "text": texts,
+        "group": first.select(pl.col("index").first().over("id")).to_series(),
+        "weak": held["weakly_placed"].cast(pl.Int8),
+        **held[_PLAIN].to_dict(),
+    }
+    for name in _REWARDS:
+        scores = ideas[name].to_numpy()
+        columns[name] = pl.Series(np.searchsorted(np.sort(scores[active]), scores[rows]))
+    if (rounds := analysis.rounds) is not None:
+        columns["rivals"] = pl.Series(np.bincount(rounds, active).astype(int)[rounds[rows]])
+    return columns
+
+
+def shown_columns(analysis: Analysis, rows: Ints, privacy: Privacy) -> Columns:
+    """Return the input columns that the page may hold, as text."""
+    columns = {}
+    for name in privacy.shown:
+        if name == analysis.options.date and analysis.dates is not None:
+            columns[name] = analysis.dates.gather(rows).dt.to_string("%Y-%m-%d")
+        else:
+            columns[name] = privacy.cells(name, pl.Series(rows)).str.slice(0, _CELL_CHARACTERS)
+    return columns
+
+
+def word_columns(
+    analysis: Analysis, rows: Ints, mapped: Ints, privacy: Privacy
+) -> tuple[Columns, Ints]:
+    """Return the vocabulary and each idea's words, and the number in the page of every word.
+
+    ``words`` has the ideas' content words in reading order, each as ten times its number plus a
+    digit for the pair that it starts: 0 for none, 1 to 3 for its class, 4 for no class, and 5 more
+    if it is negated. The commonest words get the shortest numbers.
+    """
+    parsed, model = analysis.crowd.parsed, analysis.model
+    at, offsets = gather(parsed.words.offsets, rows)
+    words = parsed.words.ids[at]
+    authority, expertise = map(_earning, model.game.by_word(parsed, analysis.crowd.votes, rows))
+    uses = np.bincount(
+        np.concatenate([words, mapped, authority[0], expertise[0]]), minlength=parsed.words.size
+    )
+    kept = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]
+    number = np.full(len(uses), -1, np.int32)
+    number[kept] = np.arange(len(kept))
+
+    columns = {
+        "words": pl.Series(number[words] * 10 + _pair_digits(analysis, at, rows[rows_of(offsets)])),
+        "word_counts": pl.Series(np.diff(offsets)),
+        "vocabulary": privacy.texts(parsed.tokens.spellings.gather(kept)),
+        "word_ideas": pl.Series(parsed.word_ideas[kept]),
+        **_other_spellings(analysis, number, privacy),
+    }
+    for name, (word, percent, counts) in {"authority": authority, "expertise": expertise}.items():
+        columns[f"{name}_words"] = pl.Series(number[word] * 100 + percent - 1)
+        columns[f"{name}_counts"] = pl.Series(counts)
+    return columns, number
+
+
+def _pair_digits(analysis: Analysis, at: Ints, row: Ints) -> Ints:
+    parsed, model = analysis.crowd.parsed, analysis.model
+    pair = parsed.pairs.starting[at]
+    starts = np.flatnonzero(pair >= 0)
+    own = own_pair_themes(model, parsed.pairs)[pair[starts]]
+    theme = np.where(own >= 0, own, analysis.theme_index[row[starts]])
+    kind = np.array([*map(CLASSES.index, model.catalog["theme_class"]), len(CLASSES)]) + 1
+    digits = np.zeros(len(at), np.int32)
+    digits[starts] = kind[theme] + 5 * is_negated(parsed.clauses, at[starts], at[starts] + 1)
+    return digits
+
+
+def _earning(rewards: csr_array) -> tuple[Ints, Ints, Ints]:
+    """Return the words that earn each idea most, their percentages, and how many each idea has."""
+    row, earned = rows_of(rewards.indptr), np.maximum(rewards.data, 0)
+    totals = np.bincount(row, earned, minlength=rewards.shape[0])
+    share = earned / np.where(totals > 0, totals, 1)[row]
+    order = np.argsort(2.0 * row - share, kind="stable")
+    percent = np.rint(100 * share).astype(np.int32)
+    leading = np.arange(len(row)) - rewards.indptr[row] < _EARNING_WORDS
+    best = order[leading & (percent[order] > 0)]
+    return rewards.indices[best], percent[best], np.bincount(row[best], minlength=len(totals))
+
+
+def _other_spellings(analysis: Analysis, number: Ints, privacy: Privacy) -> Columns:
+    """Return the words' other spellings, by which the page marks them in a text."""
+    tokens = analysis.crowd.parsed.tokens
+    entries = tokens.entries.filter(pl.col("word") >= 0)
+    word = entries["word"].to_numpy()
+    other = (entries["bare"] != tokens.spellings.gather(word)).to_numpy() & (number[word] >= 0)
+    return {
+        "spellings": privacy.texts(entries["bare"].filter(other)),
+        "spelling_words": pl.Series(number[word[other]]),
+    }
+
+
+# More than this is a tangle at any zoom. The exported network has everything.
+MOST_THEMES = 96
+_MOST_WORDS = 700
+_WORDS_PER_THEME = (14, 32)
+_LINKS_PER_WORD = 3
+_OUTER_LINKS_PER_THEME = 3
+_HEAVIEST_PAIRS = 30_000
+
+_place = pl.int_range(pl.len())
+
+
+def drawn_network(analysis: Analysis) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return the leading words of the largest themes, and the heaviest links between them.
+
+    Words have their ``word`` id, ``theme`` and ``ideas``. Links name their ends by row.
+    """
+    parsed = analysis.crowd.parsed
+    themes = analysis.themes.sort(-pl.col("ideas"), "theme").head(MOST_THEMES)
+    words, links = network_tables(analysis.model, parsed, analysis.pairs.head(_HEAVIEST_PAIRS))
+    links = links.drop("theme").with_row_index("link")
+    words = (
+        _leading_words(words, links, themes)
+        .join(
+            parsed.tokens.spellings.to_frame("name").with_row_index("word"),
+            "name",
+            maintain_order="left_right",
+        )
+        .unique("name", keep="first", maintain_order=True)
+        .with_row_index("row")
+    )
+    ends = _ends(links, words, "row").sort(-pl.col("weight"), "link", "row")
+    # Each word keeps its heaviest links, and each theme its heaviest ties to the others.
+    inner = ends.filter("inner").filter(_place.over("row") < _LINKS_PER_WORD)
+    outer = ends.filter(~pl.col("inner")).filter(_place.over("theme") < _OUTER_LINKS_PER_THEME)
+    kept = (
+        ends.filter(pl.col("link").is_in(pl.concat([inner["link"], outer["link"]]).implode()))
+        .group_by("link", maintain_order=True)
+        .agg(low_row=pl.col("row").min(), high_row=pl.col("row").max())
+        .join(links, "link", maintain_order="left")
+    )
+    return words["word", "theme", "ideas"], kept["low_row", "high_row", "phrase", "ideas"]
+
+
+def _leading_words(words: pl.DataFrame, links: pl.DataFrame, themes: pl.DataFrame) -> pl.DataFrame:
+    """Return each theme's top words, and then those most linked inside it."""
+    fewest, most = _WORDS_PER_THEME
+    per_theme = min(max(_MOST_WORDS // max(len(themes), 1), fewest), most)
+    # A word that names a small theme is drawn there, even if a large one uses it more.
+    naming = (
+        themes.select(named="theme", name="top_words")
+        .explode("name")
+        .with_columns(place=_place.over("named"))
+        .sort("place", maintain_order=True)
+        .unique("name", keep="first")
+    )
+    words = (
+        words.join(naming, "name", "left")
+        .with_columns(theme=pl.coalesce("named", "theme"))
+        .filter(pl.col("theme").is_in(themes["theme"].implode()))
+    )
+    strength = _ends(links, words).filter("inner").group_by("name").agg(pl.col("weight").sum())
+    return (
+        words.join(strength, "name", "left")
+        .sort("place", -pl.col("weight").round(6), -pl.col("ideas"), "name", nulls_last=True)
+        .filter(_place.over("theme") < per_theme)
+    )
+
+
+def _ends(links: pl.DataFrame, words: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    """Return both ends of each link among these words, and whether it is ``inner`` to a theme."""
+    ends = pl.concat(links.select("link", "weight", name=end) for end in ("low", "high"))
+    theme = pl.col("theme")
+    return (
+        ends.join(words.select("name", "theme", *columns), "name")
+        .filter(pl.len().over("link") == 2)
+        .with_columns(inner=theme.min().over("link") == theme.max().over("link"))
+    )
 
 
 def page_data(
@@ -28,7 +377,7 @@ def page_data(
     nodes, links = drawn_network(analysis)
     ids = [id for owner in _naming_ideas(named) for id in owner["ids"]]
     phrases = pl.concat([links["phrase"], analysis.themes["top_pairs"].explode()])
-    rows = held_rows(analysis, ids, phrases)
+    rows = page_rows(analysis, ids, phrases)
     places = analysis.ideas["id"].gather(rows).to_frame().with_row_index("place")
     _refer_by_place(named, places)
 

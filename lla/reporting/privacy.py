@@ -2,6 +2,8 @@
 
 Free text is masked. A key, which is an id or the name of a group, document or event, is never
 altered in part, as the page finds ideas by it: it stays whole, or gets a stand-in of its own.
+
+Check what a report is given: its further results, and its options that take lists.
 """
 
 import re
@@ -13,13 +15,12 @@ from typing import Any
 
 import polars as pl
 
-from lla.analysis import Analysis, Result
+from lla.analysis.analysis import Analysis
+from lla.analysis.result import Result
 from lla.errors import LlaError
-from lla.io import find_column
-from lla.io.cells import as_text
 from lla.io.ids import numbers_people
-from lla.io.messages import quoted
-from lla.reporting.given import as_list
+from lla.io.table import as_text, find_column
+from lla.messages import counted, quoted
 from lla.reporting.masking import (
     EMAIL,
     PHONE,
@@ -32,6 +33,71 @@ from lla.reporting.masking import (
     regions_of,
     without_cut_ends,
 )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ReadingList(Result):
+    """The frame that `lla.shortlist` returns, and a sentence on the themes that it covers."""
+
+    title = "Shortlist"
+    entries: pl.DataFrame
+    coverage: str
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return {"shortlist": self.entries}
+
+    def summary(self) -> list[str]:
+        return [
+            f"A reading list of {counted(len(self.entries), 'idea')}, chosen to differ from each "
+            "other. It is not a list of winners.",
+            self.coverage,
+        ]
+
+
+def gather_results(analysis: Analysis, given: Iterable[object]) -> list[Result]:
+    """Check the results, and put what the ranking learnt from a jury before them."""
+    results = [_as_result(analysis, each) for each in given]
+    learning = analysis.learning
+    return results if learning is None or learning in results else [learning, *results]
+
+
+def as_list(given: object, name: str, kinds: tuple[type, ...], wanted: str) -> list[Any]:
+    """Return an option that takes one value or several as a list."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        values = list(given)
+    else:
+        values = [] if given is None else [given]
+    if not all(isinstance(value, kinds) for value in values):
+        raise LlaError(f"{name} is {quoted(given)}. Give {wanted}, or a list of them.")
+    return values
+
+
+def _as_result(analysis: Analysis, given: object) -> Result:
+    if isinstance(given, Result):
+        # Its findings may quote an idea that this analysis has set aside.
+        if isinstance(ideas := getattr(given, "ideas", None), pl.DataFrame) and "id" in ideas:
+            _check_ids(analysis, ideas["id"], given.title)
+        return given
+    if not isinstance(given, pl.DataFrame) or not {"id", "reason"} <= set(given.columns):
+        raise LlaError(
+            f"A report cannot show this {type(given).__name__}. Pass what lla.evaluate, "
+            "shortlist, cross_impact, support, compare, trends or tone returned."
+        )
+    entries = given.with_columns(pl.col("id").cast(pl.String))
+    _check_ids(analysis, entries["id"], ReadingList.title)
+    from lla.ranking.shortlist import coverage
+
+    return ReadingList(entries, coverage(analysis, entries["id"]))
+
+
+def _check_ids(analysis: Analysis, ids: pl.Series, title: str) -> None:
+    known = analysis.ideas["id"].filter(analysis.ideas["set_aside"].is_null())
+    if len(strangers := ids.filter(~ids.cast(pl.String).is_in(known.implode()))):
+        raise LlaError(
+            f"The result {quoted(title)} holds the id {quoted(strangers[0])}, which this analysis "
+            "lacks or has set aside. Make the result from the same analysis."
+        )
+
 
 _QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)""")
 # How a finding names the idea that it quotes.

@@ -7,8 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from lla.io.cells import as_text
-from lla.io.names import unique_names
+from lla.io.table import as_text, unique_names
 
 # Excel's limits: rows below the header, and characters in a cell and in a sheet's name.
 SHEET_ROWS = 1_048_575

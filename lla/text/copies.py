@@ -12,12 +12,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from lla.text.cleaning import strip_markup
-from lla.text.cores import on_all_cores
-from lla.text.forms import BREAK
-from lla.text.hashing import hash_sequences, hash_strings, mix
-from lla.text.negation import Clauses
-from lla.text.ragged import (
+from lla.arrays import (
     Flags,
     Hashes,
     Ints,
@@ -30,8 +25,13 @@ from lla.text.ragged import (
     run_starts,
     spans,
 )
-from lla.text.spelling import slips
+from lla.hashing import hash_sequences, hash_strings, mix
+from lla.parallel import parallel_map
+from lla.text.clean import strip_markup
+from lla.text.forms import BREAK
+from lla.text.pairs import Clauses
 from lla.text.tokens import Tokens
+from lla.text.vocabulary import slips
 
 # So many copies, or so many wordings, of one text are no coincidence.
 MANY = 5
@@ -96,7 +96,7 @@ class Signatures:
 def sign(tokens: Tokens, texts: pl.Series | None = None) -> Signatures:
     """Hash each text's words, numbers and symbols in their order. Symbols need the ``texts``.
 
-    >>> from lla.text import tokenize
+    >>> from lla.text.tokens import tokenize
     >>> first, second, third = sign(tokenize(["Lights on", "lights, ON!", "Lights off"])).whole
     >>> bool(first == second != third)
     True
@@ -220,7 +220,8 @@ def find_groups(
 
     One row leads its copies, and one the texts much like it. Both are -1 if it is not active.
 
-    >>> from lla.text import parse, tokenize
+    >>> from lla.text.corpus import parse
+    >>> from lla.text.tokens import tokenize
     >>> parsed = parse(tokenize(["Put the tax up", "put the tax up!", "Put the tax down"]))
     >>> len(set(parsed.leader)), len(set(parsed.alike))
     (2, 1)
@@ -382,7 +383,7 @@ def _shared(held: csr_array, rows: Ints, other: csr_array, other_rows: Ints) -> 
         at = slice(start, start + _BLOCK_LINKS)
         return np.diff(held[rows[at]].multiply(other[other_rows[at]]).indptr)
 
-    return np.concatenate(on_all_cores(count, range(0, max(len(rows), 1), _BLOCK_LINKS)))
+    return np.concatenate(parallel_map(count, range(0, max(len(rows), 1), _BLOCK_LINKS)))
 
 
 def _propose(held: csr_array, rows: Ints, hashes: Hashes, salt: Hashes) -> tuple[Ints, Ints, Ints]:
@@ -393,7 +394,7 @@ def _propose(held: csr_array, rows: Ints, hashes: Hashes, salt: Hashes) -> tuple
     """
     salt = salt[rows]
     bands = list(_band_keys(held, rows, hashes))
-    buckets = on_all_cores(lambda keys: _buckets(keys + salt, rows), bands, held.nnz)
+    buckets = parallel_map(lambda keys: _buckets(keys + salt, rows), bands, held.nnz)
     del bands
     met = np.zeros(held.shape[0], np.int64)
     for members, sizes in buckets:
@@ -444,7 +445,7 @@ def _band_keys(held: csr_array, rows: Ints, hashes: Hashes) -> Hashes:
             least[at] = table.take(words, axis=0).min(axis=0)
         bands[:, start : start + len(block)] = least.view(np.uint64).T
 
-    on_all_cores(fill, range(0, len(rows), _BLOCK_ROWS), held.nnz)
+    parallel_map(fill, range(0, len(rows), _BLOCK_ROWS), held.nnz)
     return bands
 
 
@@ -528,7 +529,7 @@ class CopyIndex:
             order = np.argsort(keys, kind="stable")
             return keys[order], rows[order].astype(np.int32)
 
-        return on_all_cores(ordered, list(_band_keys(self.held, rows, self.hashes)), self.held.nnz)
+        return parallel_map(ordered, list(_band_keys(self.held, rows, self.hashes)), self.held.nnz)
 
 
 def index_copies(

@@ -9,12 +9,11 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from lla.arrays import Ints, distinct, gather, row_sums
 from lla.errors import LlaError
-from lla.text.cleaning import beyond_ascii
-from lla.text.forms import Forms
+from lla.text.clean import beyond_ascii
+from lla.text.forms import HAN, KANA, Forms
 from lla.text.lexicon import LANGUAGES, NO_LANGUAGE, lexicon_of
-from lla.text.ragged import Ints, distinct, gather, row_sums
-from lla.text.scripts import HAN, KANA
 
 # Prose in any language has more function words than this. Below it, the hits are chance.
 _LEAST_SHARE = 0.08

@@ -7,11 +7,9 @@ of its words, and dynamic programming finds the likeliest division into passages
 import numpy as np
 import polars as pl
 
-from lla.text.ragged import Flags, Ints, distinct, offsets_of, rows_of
-from lla.text.reading import Reading
+from lla.arrays import Flags, Floats, Ints, distinct, offsets_of, rows_of
 from lla.text.tokens import tokenize
-from lla.text.vectors import Floats
-from lla.text.words import Words
+from lla.text.vocabulary import Reading, Words
 
 LONGEST = 60
 # Further uses of a word in one passage say little more about it.

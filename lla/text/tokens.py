@@ -7,13 +7,7 @@ from functools import cache, cached_property
 import numpy as np
 import polars as pl
 
-from lla.text.chunks import encode
-from lla.text.forms import BREAK, JOINERS, Forms, form_hashes, split_forms
-from lla.text.hashing import hash_strings
-from lla.text.languages import detect_languages, name_languages, row_languages
-from lla.text.lexicon import entries_of
-from lla.text.numbering import number_words
-from lla.text.ragged import (
+from lla.arrays import (
     Flags,
     Hashes,
     Ints,
@@ -25,13 +19,21 @@ from lla.text.ragged import (
     rows_of,
     tally,
 )
-from lla.text.reading import Reading
-from lla.text.shared import SAMPLE, find_shared, without_shared
-from lla.text.spelling import correct_words
-from lla.text.stemming import word_versions
-from lla.text.tokenizers import Tokenizer
-from lla.text.vocabulary import CONTENT, STANCE, read_spellings
-from lla.text.words import Words
+from lla.hashing import hash_strings
+from lla.text.boilerplate import SAMPLE, find_shared, without_shared
+from lla.text.forms import BREAK, JOINERS, Forms, Tokenizer, encode, form_hashes, split_forms
+from lla.text.languages import detect_languages, name_languages, row_languages
+from lla.text.lexicon import entries_of
+from lla.text.vocabulary import (
+    CONTENT,
+    STANCE,
+    Reading,
+    Words,
+    correct_words,
+    number_words,
+    read_spellings,
+    word_versions,
+)
 
 # Enough ideas to tell the languages and the frequent words.
 _SAMPLE = 4000

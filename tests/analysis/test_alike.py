@@ -8,7 +8,7 @@ from polars.testing import assert_frame_equal
 
 import lla
 from lla.cli.summary import top_ideas
-from lla.lenses.voices import voices_of
+from lla.lenses.groups import voices_of
 
 BYPASS = "I {} the new bypass around the town because of the traffic and the pollution near schools"
 

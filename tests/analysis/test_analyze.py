@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import lla
-from lla.analysis.rows import IDEA_COLUMNS
+from lla.analysis.options import IDEA_COLUMNS
 
 SCORES = ["mixed_value", "authority", "expertise", "value", "novelty"]
 METHODS = ["refined", "paper"]

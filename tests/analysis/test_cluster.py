@@ -9,8 +9,9 @@ from distributed import Client
 from polars.testing import assert_frame_equal
 
 import lla
-from lla.analysis.cluster import buckets, connect, files, spread_fit
 from lla.cli import main
+from lla.cluster import corpus, fit, partitions
+from lla.cluster.partitions import connect
 
 SCORES = ["id", "rank", "mixed_value", "authority", "expertise", "novelty", "value"]
 COPIES = ["duplicate_of", "copies", "set_aside"]
@@ -37,7 +38,7 @@ def plain(town, town_table):
 
 @pytest.fixture
 def many_buckets(monkeypatch):
-    monkeypatch.setattr(buckets, "BUCKET_WORDS", 3000)
+    monkeypatch.setattr(corpus, "BUCKET_WORDS", 3000)
 
 
 @pytest.fixture(scope="module")
@@ -72,8 +73,8 @@ def test_much_alike_texts_are_scored_as_in_one_process(town_table):
 
 
 def test_the_client_keeps_a_bounded_sample_and_counts_every_row(plain, monkeypatch):
-    monkeypatch.setattr(spread_fit, "SAMPLE_IDEAS", 150)
-    monkeypatch.setattr("lla.analysis.cluster.shown.TOP_IDEAS", 5)
+    monkeypatch.setattr(fit, "SAMPLE_IDEAS", 150)
+    monkeypatch.setattr("lla.cluster.fit.TOP_IDEAS", 5)
     result = lla.analyze(spread(plain.drop("id")), steering={"rename": {0: "Largest"}})
     ideas = gathered(result.ideas)
     assert ideas["id"].to_list() == [str(row + 1) for row in range(len(plain))]
@@ -124,17 +125,17 @@ def test_the_command_writes_parquet_and_leaves_no_stale_table(client, plain, tmp
 
 
 def test_a_large_csv_file_is_streamed_into_parts(plain, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "WHOLE_FILE_BYTES", 1000)
-    monkeypatch.setattr(files, "PART_ROWS", 100)
+    monkeypatch.setattr(partitions, "WHOLE_FILE_BYTES", 1000)
+    monkeypatch.setattr(partitions, "PART_ROWS", 100)
     table = plain.with_columns(pl.col("text").str.replace(" ", "\n"))
     table.write_csv(tmp_path / "big.csv", separator=";", include_bom=True)
-    frame = files.read_parts([tmp_path / "big.csv"], tmp_path)
+    frame = partitions.read_parts([tmp_path / "big.csv"], tmp_path)
     assert frame.npartitions == 4
     assert_frame_equal(gathered(frame), table)
 
 
 def test_an_unreachable_scheduler_gets_a_clear_error(town_path, capsys, monkeypatch):
-    monkeypatch.setattr("lla.analysis.cluster.connection._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("lla.cluster.partitions._CONNECT_SECONDS", 0.2)
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unheard.getsockname()[1]}"

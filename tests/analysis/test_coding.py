@@ -5,8 +5,8 @@ from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score
 
 import lla
-from lla.analysis.uncertainty import holm, wilson_interval
-from lla.io import write_csv
+from lla.io.write import write_csv
+from lla.stats import holm, wilson_interval
 
 
 def test_a_larger_sample_begins_with_the_smaller_one(town):

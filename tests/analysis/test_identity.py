@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 import lla
-from lla.analysis.steering.references import plain_label
+from lla.analysis.edits import plain_label
 
 
 def test_previous_on_the_same_data_moves_no_idea(town_table):

@@ -11,8 +11,8 @@ from polars.testing import assert_frame_equal
 from scipy.stats import fisher_exact
 
 from lla import LlaError
-from lla.analysis.uncertainty import fisher_test
-from lla.bridge import count_impacts
+from lla.bridge.impacts import count_impacts
+from lla.stats import fisher_test
 
 
 def ideas(first, second, both, none=0):

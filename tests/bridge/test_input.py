@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 
 import lla
 from lla.bridge.events import read_events
-from lla.io import write_csv
+from lla.io.write import write_csv
 
 EVENTS = {"Buses": "bus fares", "Cycling": "bike lanes"}
 

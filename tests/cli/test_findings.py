@@ -18,7 +18,7 @@ import pytest
 
 import lla
 from lla.cli import main
-from lla.lenses.sentences import percent
+from lla.messages import percent
 
 LABEL = r"""['"]((?:[^'"]|(?<=\w)'(?=\w))+)['"]"""
 SHARE = r"([\d.]+%)"
@@ -248,7 +248,7 @@ def test_a_cell_between_themes_returns_the_ideas_that_it_counts(town):
 
 def test_every_count_in_the_pages_event_tables_opens_as_many_ideas(town, town_table):
     from lla.reporting.privacy import privacy_for
-    from lla.reporting.sections.impacts import impact_section
+    from lla.reporting.sections import impact_section
 
     events = {"Cycling": "bike lanes and cyclists", "Buses": "bus fares", "Flooding": "floods"}
     topics = town_table["topic"].fill_null("").str.split("|")

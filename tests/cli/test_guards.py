@@ -9,7 +9,7 @@ import pytest
 
 from lla.cli import main
 from lla.cli.parser import build_parser
-from lla.reporting.ledger import fingerprint
+from lla.reporting.folder import fingerprint
 
 
 @pytest.fixture

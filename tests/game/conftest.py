@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from lla.game import fit_game
-from lla.text import parse, tokenize
+from lla.game.model import fit_game
+from lla.text.corpus import parse
+from lla.text.tokens import tokenize
 
 
 class Played:

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from lla.game import damped_authority, eigenvector_authority, overlap_vectors
+from lla.game.authority import damped_authority, eigenvector_authority, overlap_vectors
 
 
 def random_counts(seed):

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from lla.game import KEYWORD_LIST, PASTED, fit_game
+from lla.game.model import fit_game
+from lla.game.padding import KEYWORD_LIST, PASTED
 from lla.text.attributes import with_features
 
 benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "cheating.py"))

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from scipy.stats import rankdata
 
-from lla.game import blocks, damped_authority, eigenvector_authority, overlap_vectors
-from lla.game.fitting import leading_voters
+from lla import parallel
+from lla.game.authority import damped_authority, eigenvector_authority, overlap_vectors
+from lla.game.model import leading_voters
 
 both_methods = pytest.mark.parametrize("paper", [False, True], ids=["refined", "paper"])
 WORDS = ["bus", "park", "library", "school", "bridge", "not", "the", "20", ".", "for"]
@@ -89,7 +90,7 @@ def test_row_order_changes_no_bit(play, town_texts, paper):
 @both_methods
 def test_a_fit_in_many_blocks_agrees_with_one_in_one(play, town_texts, paper, monkeypatch):
     whole = play(town_texts, paper)
-    monkeypatch.setattr(blocks, "BLOCK_ROWS", 50)
+    monkeypatch.setattr(parallel, "BLOCK_ROWS", 50)
     assert play(town_texts, paper).scores == pytest.approx(whole.scores, rel=1e-8)
 
 

@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from lla.errors import LlaError
-from lla.game import (
+from lla.game.authority import overlap_vectors
+from lla.game.strategy import (
     fixed_weight_rewards,
     mixed_strategy,
     mixed_value,
-    overlap_vectors,
     payoff_matrix,
     total_value,
     welfare,

@@ -4,9 +4,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from lla.text import parse, tokenize
-from lla.text.ragged import offsets_of
-from lla.text.words import Words
+from lla.arrays import offsets_of
+from lla.text.corpus import parse
+from lla.text.tokens import tokenize
+from lla.text.vocabulary import Words
 
 TOPIC_WORDS, COMMON_WORDS = 15, 100
 

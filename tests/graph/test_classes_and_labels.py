@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from lla.graph import ANOMALOUS, EMERGING, POPULAR, classify_themes, coherence, fit_themes
-from lla.graph.evidence import typical_ideas
-from lla.graph.labels import name_themes
-from lla.text import parse, tokenize
+from lla.graph.classes import ANOMALOUS, EMERGING, POPULAR, classify_themes
+from lla.graph.labels import coherence, name_themes, typical_ideas
+from lla.graph.themes import fit_themes
+from lla.text.corpus import parse
+from lla.text.tokens import tokenize
 
 
 def labels_of(*themes):

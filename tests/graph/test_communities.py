@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 
 from lla.errors import LlaError
-from lla.graph import ALGORITHMS, Network, find_communities, modularity, paper, word_network
-from lla.text import extract_pairs, tokenize
+from lla.graph import paper
+from lla.graph.communities import ALGORITHMS, find_communities, modularity
+from lla.graph.network import Network, word_network
+from lla.text.pairs import extract_pairs
+from lla.text.tokens import tokenize
 
 
 def test_link_weights_match_a_plain_count(planted, words_of):

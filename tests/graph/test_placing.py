@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
 
-from lla.graph import fit_themes, theme_model
-from lla.graph.grouping import indicator
-from lla.graph.profiles import fit_profiles
-from lla.graph.refining import refine
-from lla.graph.steering import steer
-from lla.graph.usage import word_usage
+from lla.arrays import indicator
+from lla.graph.constraints import steer
+from lla.graph.mixture import fit_profiles, refine, theme_model
+from lla.graph.themes import fit_themes
+from lla.graph.weighting import word_usage
 
 
 @pytest.fixture(scope="module")

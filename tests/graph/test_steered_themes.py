@@ -1,7 +1,7 @@
 import numpy as np
 from sklearn.metrics import adjusted_mutual_info_score as agreement
 
-from lla.graph import fit_themes
+from lla.graph.themes import fit_themes
 
 
 def test_seeds_keep_their_numbers_and_gather_their_topics(planted, words_of):

@@ -5,7 +5,9 @@ from hypothesis import strategies as st
 from sklearn.metrics import adjusted_mutual_info_score as agreement
 
 from lla.errors import LlaError
-from lla.graph import ALGORITHMS, find_subthemes, fit_themes, split_theme, themes
+from lla.graph import themes
+from lla.graph.communities import ALGORITHMS
+from lla.graph.themes import find_subthemes, fit_themes, split_theme
 
 IDEAS = st.lists(st.lists(st.integers(0, 11), min_size=1, max_size=5), min_size=1, max_size=25)
 

@@ -4,7 +4,8 @@ import polars as pl
 import pytest
 
 from lla.errors import LlaError
-from lla.io import find_column, read_corpus
+from lla.io.dataset import read_dataset
+from lla.io.table import find_column
 
 EXPORTS = {
     "polis": (
@@ -77,7 +78,7 @@ EXPORTS = {
 @pytest.mark.parametrize("name", EXPORTS)
 def test_an_export_needs_no_options(name, saved):
     content, text_columns, id_column = EXPORTS[name]
-    corpus = read_corpus(saved(content))
+    corpus = read_dataset(saved(content))
     assert (corpus.text_columns, corpus.id_column) == (text_columns, id_column)
     assert corpus.set_aside.count() == 0
     assert any(text_columns[0] in note for note in corpus.notes)
@@ -87,7 +88,7 @@ def test_each_row_takes_the_language_that_it_has(saved):
     content = (
         "title/ca,title/es,body/ca,body/es\nA,,Roures,\nB,X,Busos,Buses\n,C,,Parques\nD,,Pins,"
     )
-    texts = read_corpus(saved(content)).texts.to_list()
+    texts = read_dataset(saved(content)).texts.to_list()
     assert texts == ["A\nRoures", "B\nBusos", "C\nParques", "D\nPins"]
 
 
@@ -97,50 +98,52 @@ def test_several_open_questions_are_listed(saved):
         "R_1,The old park,The late bus to the middle of the town on a Sunday\n"
     )
     with pytest.raises(LlaError, match=r"Q1.*What is good.*Q2.*What is bad.*--text"):
-        read_corpus(path)
-    assert read_corpus(path, text="What is good?").texts.to_list() == ["The old park"]
-    assert read_corpus(path, text=["q1", "Q2"]).texts[0].startswith("The old park\nThe late")
+        read_dataset(path)
+    assert read_dataset(path, text="What is good?").texts.to_list() == ["The old park"]
+    assert read_dataset(path, text=["q1", "Q2"]).texts[0].startswith("The old park\nThe late")
 
 
 def test_a_closing_remark_does_not_win_over_the_question():
     table = {"What would you change?": ["Plant more oaks"], "Comments": ["Thanks for asking"]}
     with pytest.raises(LlaError, match="Several columns"):
-        read_corpus(table)
+        read_dataset(table)
 
 
 def test_the_guess_does_not_depend_on_the_order_of_rows():
     wishes = [None] * 3000 + [f"Plant oak number {i}" for i in range(3000)]
     frame = pl.DataFrame({"wish": wishes, "mood": ["Neither glad nor sad"] * 6000})
-    assert read_corpus(frame).text_columns == read_corpus(frame.reverse()).text_columns == ("wish",)
+    assert (
+        read_dataset(frame).text_columns == read_dataset(frame.reverse()).text_columns == ("wish",)
+    )
 
 
 def test_only_the_id_and_a_lone_text_column_leave_the_other_columns():
     table = {"id": [1], "text": ["Oaks"], "rank": [3]}
-    assert read_corpus(table).columns.schema == {"rank": pl.Int64}
-    assert read_corpus(table | {"title": ["Trees"]}).columns.columns == ["text", "rank", "title"]
+    assert read_dataset(table).columns.schema == {"rank": pl.Int64}
+    assert read_dataset(table | {"title": ["Trees"]}).columns.columns == ["text", "rank", "title"]
 
 
 def test_a_table_without_text():
     table = {"id": [1, 2], "colour": ["red", "blue"], "size": ["big", "small"]}
-    assert read_corpus(table, text_optional=True).texts.to_list() == ["", ""]
+    assert read_dataset(table, text_optional=True).texts.to_list() == ["", ""]
     with pytest.raises(LlaError, match=r"no text.*'votes'.*--text"):
-        read_corpus({"id": [1], "votes": [2]})
+        read_dataset({"id": [1], "votes": [2]})
 
 
 def test_ids_survive(saved):
     ids = ["007", "1234567890123456789", "1234567890123456788", "7"]
     assert (
-        read_corpus(saved("ID,text\n" + "".join(f"{i},Oaks\n" for i in ids))).ids.to_list() == ids
+        read_dataset(saved("ID,text\n" + "".join(f"{i},Oaks\n" for i in ids))).ids.to_list() == ids
     )
-    assert read_corpus({"id": [1.0, 2.0], "text": ["a", "b"]}).ids.to_list() == ["1", "2"]
+    assert read_dataset({"id": [1.0, 2.0], "text": ["a", "b"]}).ids.to_list() == ["1", "2"]
 
 
 @pytest.mark.parametrize(("ids", "fault"), [(["a", "b", "a"], "'a'"), (["a", " ", "b"], "row 2")])
 def test_faulty_ids_are_refused_if_named_and_reported_if_guessed(ids, fault):
     table = {"id": ids, "text": ["Oaks"] * 3}
     with pytest.raises(LlaError, match=fault):
-        read_corpus(table, id="id")
-    corpus = read_corpus(table)
+        read_dataset(table, id="id")
+    corpus = read_dataset(table)
     assert corpus.ids.n_unique() == 3
     assert corpus.ids[ids.index("b")] == "b"
     assert corpus.columns["id"].to_list() == ids

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lla.errors import LlaError, Question
-from lla.io import as_dates
+from lla.io.values import as_dates
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lla.errors import LlaError, Question
-from lla.io import read_corpus, read_table
+from lla.io.dataset import read_dataset
+from lla.io.read import read_table
 
 CELL = st.text('ab ,;\t|"\né', max_size=8)
 
@@ -83,7 +84,7 @@ def test_cells_come_back_as_the_csv_module_wrote_them(cells, separator, title):
     ],
 )
 def test_no_row_is_lost_or_cut(content, texts, saved):
-    assert read_corpus(saved(content)).texts.to_list() == texts
+    assert read_dataset(saved(content)).texts.to_list() == texts
 
 
 @pytest.mark.parametrize(
@@ -97,13 +98,13 @@ def test_no_row_is_lost_or_cut(content, texts, saved):
     ],
 )
 def test_a_text_file_has_an_idea_a_line(lines, saved):
-    assert read_corpus(saved("\n".join(lines), "ideas.txt")).texts.to_list() == lines
+    assert read_dataset(saved("\n".join(lines), "ideas.txt")).texts.to_list() == lines
 
 
 def test_a_named_column_settles_whether_a_lone_first_line_is_a_header(saved):
     path = saved("Anliegen\nBäume\nBusse\n")
-    assert len(read_corpus(path).texts) == 3
-    assert read_corpus(path, text="anliegen").texts.to_list() == ["Bäume", "Busse"]
+    assert len(read_dataset(path).texts) == 3
+    assert read_dataset(path, text="anliegen").texts.to_list() == ["Bäume", "Busse"]
 
 
 @pytest.mark.parametrize("name", ["text", "Anliegen"])
@@ -186,13 +187,13 @@ def test_one_foreign_byte_garbles_no_other_row(mark, above, saved):
 
 
 def test_short_rows_are_filled_and_reported(saved):
-    short = read_corpus(saved("id,text,votes\n1,Trees,3\n2,Buses\n3,Parks,\n"))
+    short = read_dataset(saved("id,text,votes\n1,Trees,3\n2,Buses\n3,Parks,\n"))
     assert any("fewer cells" in note and "1 row," in note for note in short.notes)
 
 
 def test_an_odd_row_far_below_the_top_is_read_too(saved):
     content = "id,text\n" + "".join(f"{i},Plant more trees\n" for i in range(9000))
-    corpus = read_corpus(saved(content + 'a,A 5" pipe, or wider\nb,Buses\n'))
+    corpus = read_dataset(saved(content + 'a,A 5" pipe, or wider\nb,Buses\n'))
     assert corpus.texts[-2:].to_list() == ['A 5" pipe, or wider', "Buses"]
     assert len(corpus.ids) == 9002
 
@@ -226,11 +227,11 @@ def test_the_encoding_is_unicode_or_suggested_first(encoding, text, saved):
     path, answer = saved(f"id,text\n1,{text}\n".encode(encoding)), None
     if not encoding.startswith("utf"):
         with pytest.raises(Question, match="Line 2 ") as asked:
-            read_corpus(path)
+            read_dataset(path)
         answer, sample, _ = asked.value.choices[0]
         assert (asked.value.option, answer) == ("encoding", encoding)
         assert sample in f"1,{text}"
-    assert read_corpus(path, encoding=answer).texts.to_list() == [text]
+    assert read_dataset(path, encoding=answer).texts.to_list() == [text]
 
 
 def test_one_line_of_utf8_in_a_code_page_is_not_garbled(saved):
@@ -247,27 +248,27 @@ def test_utf16_that_is_cut_short_names_its_line(saved):
 
 def test_the_encoding_can_be_named(saved):
     path = saved("text\nŞehirde ağaç\n".encode("cp1254"))
-    assert read_corpus(path, encoding="cp1254").texts.to_list() == ["Şehirde ağaç"]
+    assert read_dataset(path, encoding="cp1254").texts.to_list() == ["Şehirde ağaç"]
     for wrong in ("utf-8", "turkish"):
         with pytest.raises(LlaError, match="--encoding"):
-            read_corpus(path, encoding=wrong)
+            read_dataset(path, encoding=wrong)
 
 
 def test_a_first_cell_of_many_lines_stays_one_cell(saved):
     cell = "Bäume, Busse\n" * 600
-    corpus = read_corpus(saved(f'Nr;Anliegen\n1;"{cell}"\n2;Mehr Radwege\n'))
+    corpus = read_dataset(saved(f'Nr;Anliegen\n1;"{cell}"\n2;Mehr Radwege\n'))
     assert corpus.texts.to_list() == [cell, "Mehr Radwege"]
 
 
 def test_the_only_accent_may_come_late(saved):
     content = "text\n" + "Plant more trees along the river\n" * 9000 + "Open a café\n"
     with pytest.raises(Question, match=r"Line 9,002 .*'cp1252' .such as 'Open a café'"):
-        read_corpus(saved(content.encode("cp1252")))
+        read_dataset(saved(content.encode("cp1252")))
 
 
 def test_a_text_column_that_is_blank_is_named(saved):
     with pytest.raises(LlaError, match="no text in 'Idea'"):
-        read_corpus(saved("id,Idea,votes\n1,,3\n2,,4\n"))
+        read_dataset(saved("id,Idea,votes\n1,,3\n2,,4\n"))
 
 
 def test_semicolons_make_the_comma_a_decimal_mark(saved):

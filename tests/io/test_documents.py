@@ -8,7 +8,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
 from lla.errors import LlaError
-from lla.io import read_corpus
+from lla.io.dataset import read_dataset
 
 
 def run(text, properties=""):
@@ -63,7 +63,7 @@ def test_word(body, text, saved):
     document, content = docx.Document(), io.BytesIO()
     document.element.body[:0] = list(parse_xml(f"<w:body {nsdecls('w')}>{body}</w:body>"))
     document.save(content)
-    assert read_corpus(saved(content.getvalue(), "a.docx")).texts.to_list() == [text]
+    assert read_dataset(saved(content.getvalue(), "a.docx")).texts.to_list() == [text]
 
 
 FORM = b"""%PDF-1.4
@@ -86,12 +86,12 @@ trailer<</Root 1 0 R>>"""
 
 def test_a_filled_pdf_form(saved):
     text = "Your views\nLater buses\nplease\nŁodź\nTyped on top"
-    assert read_corpus(saved(FORM, "a.pdf")).texts.to_list() == [text]
+    assert read_dataset(saved(FORM, "a.pdf")).texts.to_list() == [text]
 
 
 def test_the_cells_of_a_web_page_stay_apart(saved):
     page = "<table><tr><td>Plant more<br>trees<td>Run later<br>buses</table><p hidden>Menu</p>"
-    assert read_corpus(saved(page, "a.html")).texts[0] == "Plant more\ntrees\nRun later\nbuses"
+    assert read_dataset(saved(page, "a.html")).texts[0] == "Plant more\ntrees\nRun later\nbuses"
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_the_cells_of_a_web_page_stay_apart(saved):
     ],
 )
 def test_a_web_page_declares_its_encoding(head, encoding, text, saved):
-    assert read_corpus(saved(f"{head}<p>{text}".encode(encoding), "a.html")).texts[0] == text
+    assert read_dataset(saved(f"{head}<p>{text}".encode(encoding), "a.html")).texts[0] == text
 
 
 def packed_pdf(*contents):
@@ -131,14 +131,14 @@ def packed_pdf(*contents):
 
 def test_a_pdf_that_would_fill_the_memory_is_refused(saved):
     text = b"BT /F 9 Tf 9 9 Td (Trees) Tj ET "
-    assert read_corpus(saved(packed_pdf(b"/X Do", text), "a.pdf")).texts[0] == "Trees"
+    assert read_dataset(saved(packed_pdf(b"/X Do", text), "a.pdf")).texts[0] == "Trees"
     for contents in (
         [b" " * 11_000_000],
         [text.replace(b"Trees", b"ab " * 200_000)],
         [b"/X Do " * 100] * 3 + [text],
     ):
         with pytest.raises(LlaError, match="100 MB"):
-            read_corpus(saved(packed_pdf(*contents), "a.pdf"))
+            read_dataset(saved(packed_pdf(*contents), "a.pdf"))
 
 
 def test_a_web_page_gives_its_answers_and_no_struck_text(saved):
@@ -146,7 +146,7 @@ def test_a_web_page_gives_its_answers_and_no_struck_text(saved):
         '<p>We do <del>not</del> want<input value="oaks"><input type="hidden" value="7">'
         '<select><option>No<option selected>Yes</select><b style="DISPLAY: NONE">Menu</b>'
     )
-    assert read_corpus(saved(page, "a.html")).texts[0].split() == [
+    assert read_dataset(saved(page, "a.html")).texts[0].split() == [
         "We",
         "do",
         "want",
@@ -163,4 +163,4 @@ def test_struck_text_in_word_is_left_out(saved):
     paragraph.add_run("not ").font.strike = True
     paragraph.add_run("want it").font.strike = False
     document.save(file)
-    assert read_corpus(saved(file.getvalue(), "a.docx")).texts[0] == "We do want it"
+    assert read_dataset(saved(file.getvalue(), "a.docx")).texts[0] == "We do want it"

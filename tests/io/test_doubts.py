@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from lla import LlaError, Question
-from lla.io.corpus import read_corpus
+from lla.io.dataset import read_dataset
 
 TEXTS = ["Plant more trees in town", "Run the buses at night", "Open the library on Sundays"]
 IDEAS = {"id": [3, 1, 2], "Proposal number": [1, 2, 3], "author-id": [2, 3, 1], "text": TEXTS}
@@ -26,12 +26,12 @@ def saved(tmp_path):
 @pytest.mark.parametrize("heading", ["author-id", "Employee ID", "Proposal number", "row"])
 def test_a_list_of_other_numbers_withdraws_nothing(saved, heading):
     with pytest.raises(LlaError, match=f"headed '{heading}'"):
-        read_corpus(IDEAS, exclude_ids=saved(f"{heading}\n1\n2\n"))
+        read_dataset(IDEAS, exclude_ids=saved(f"{heading}\n1\n2\n"))
 
 
 @pytest.mark.parametrize("content", ["To withdraw\n1\n", "Idea ID\n1\n", "id,withdraw\n1,yes\n"])
 def test_a_plain_list_is_still_taken(saved, content):
-    corpus = read_corpus(IDEAS, exclude_ids=saved(content))
+    corpus = read_dataset(IDEAS, exclude_ids=saved(content))
     assert corpus.set_aside.to_list() == [None, "excluded", None]
 
 
@@ -41,16 +41,16 @@ def test_a_plain_list_is_still_taken(saved, content):
 )
 def test_another_column_may_say_which_ideas_go(saved, content, cause):
     with pytest.raises(LlaError, match=cause):
-        read_corpus(IDEAS, exclude_ids=saved(content))
+        read_dataset(IDEAS, exclude_ids=saved(content))
 
 
 @pytest.mark.parametrize("key", ["idea_id", "proposal"])
 def test_marks_with_ids_of_their_own_are_asked_about(key):
     marks = pl.DataFrame({"id": [1, 2], key: [3, 1], "mark": [5, 6]})
     with pytest.raises(Question) as asked:
-        read_corpus(IDEAS, join=marks)
+        read_dataset(IDEAS, join=marks)
     assert [choice.value for choice in asked.value.choices] == [key, "id"]
-    assert read_corpus(IDEAS, join=marks, on=key).columns["mark"].to_list() == [5, 6, None]
+    assert read_dataset(IDEAS, join=marks, on=key).columns["mark"].to_list() == [5, 6, None]
 
 
 @pytest.mark.parametrize(
@@ -58,12 +58,12 @@ def test_marks_with_ids_of_their_own_are_asked_about(key):
 )
 def test_a_key_that_both_tables_have_is_joined_to_itself(ideas):
     marks = pl.DataFrame({list(ideas)[-3 if "id" in ideas else 0]: [1], "mark": [5]})
-    assert read_corpus(ideas, join=marks).columns["mark"].to_list() == [5, None, None]
+    assert read_dataset(ideas, join=marks).columns["mark"].to_list() == [5, None, None]
 
 
 def test_names_are_no_ids():
-    assert read_corpus({"ID": ["Aa Bb", "Cc de Dd", "Ee Ff"], "text": TEXTS}).id_column is None
-    assert read_corpus({"ID": ["Idea A", "Idea B", "Idea C"], "text": TEXTS}).id_column == "ID"
+    assert read_dataset({"ID": ["Aa Bb", "Cc de Dd", "Ee Ff"], "text": TEXTS}).id_column is None
+    assert read_dataset({"ID": ["Idea A", "Idea B", "Idea C"], "text": TEXTS}).id_column == "ID"
 
 
 @pytest.mark.parametrize(
@@ -71,24 +71,24 @@ def test_names_are_no_ids():
 )
 def test_people_are_not_the_text_for_want_of_another(cells):
     with pytest.raises(Question):
-        read_corpus({"Kuka": cells, "age": [30, 40, 50]})
+        read_dataset({"Kuka": cells, "age": [30, 40, 50]})
 
 
 @pytest.mark.parametrize("name", ["Über mich", "Sobre mí", "Officer notes", "Council response"])
 def test_biographies_and_replies_give_way_to_short_answers(name):
-    corpus = read_corpus({name: TEXTS, "Priority": ["Trees", "Buses", "Bins"]})
+    corpus = read_dataset({name: TEXTS, "Priority": ["Trees", "Buses", "Bins"]})
     assert corpus.text_columns == ("Priority",)
 
 
 def test_answers_that_look_like_names_do_not_yield_to_a_place():
     with pytest.raises(Question):
-        read_corpus(
+        read_dataset(
             {"What is missing?": ["bike lanes", "tall trees", "late buses"], "Ort": [*"ABC"]}
         )
 
 
 def test_lower_case_names_are_not_a_body():
-    assert read_corpus({"Idea": TEXTS, "Details": NAMES}).text_columns == ("Idea",)
+    assert read_dataset({"Idea": TEXTS, "Details": NAMES}).text_columns == ("Idea",)
 
 
 @pytest.mark.parametrize(
@@ -100,25 +100,30 @@ def test_lower_case_names_are_not_a_body():
 )
 def test_a_job_title_is_not_a_title(titles, used):
     table = {"Name": NAMES * 7, "Title": titles * 7, "Comment": TEXTS * 7}
-    assert read_corpus(table).text_columns == used
+    assert read_dataset(table).text_columns == used
 
 
 def test_a_first_row_of_single_words_is_asked_about(saved):
     path = saved("Trees,North\nBuses,South\nLanes,South\nBins,South\n")
     with pytest.raises(Question, match="header or an idea"):
-        read_corpus(path)
-    assert read_corpus(path, text="column_1").texts.to_list() == ["Trees", "Buses", "Lanes", "Bins"]
-    assert read_corpus(path, text="Trees").texts.to_list() == ["Buses", "Lanes", "Bins"]
+        read_dataset(path)
+    assert read_dataset(path, text="column_1").texts.to_list() == [
+        "Trees",
+        "Buses",
+        "Lanes",
+        "Bins",
+    ]
+    assert read_dataset(path, text="Trees").texts.to_list() == ["Buses", "Lanes", "Bins"]
 
 
 @pytest.mark.parametrize("name", ["Card number", "Document number", "Kennung", "아이디"])
 def test_logins_and_papers_are_no_ids(name):
-    assert read_corpus({name: [48213, 10022, 77310], "text": TEXTS}).id_column is None
+    assert read_dataset({name: [48213, 10022, 77310], "text": TEXTS}).id_column is None
 
 
 def test_the_writers_own_record_is_not_the_text():
     table = {"user/description": TEXTS[::-1], "said": TEXTS}
-    assert read_corpus(table).text_columns == ("said",)
+    assert read_dataset(table).text_columns == ("said",)
 
 
 def test_a_list_of_biographies_is_not_taken_for_its_length(tmp_path):
@@ -126,4 +131,4 @@ def test_a_list_of_biographies_is_not_taken_for_its_length(tmp_path):
     people = [{"id": 1, "description": f"I am a {job} in town"} for job in ("nurse", "cook")]
     path.write_text(json.dumps({"Anliegen": [{"id": 1, "x": "Trees"}], "Leute": people}))
     with pytest.raises(Question, match="which of the file's tables"):
-        read_corpus(path)
+        read_dataset(path)

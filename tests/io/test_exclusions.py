@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from lla.errors import LlaError
-from lla.io import read_corpus
+from lla.io.dataset import read_dataset
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def kept(corpus):
     ids=str,
 )
 def test_where(where, ids, path):
-    assert kept(read_corpus(path, where=where)) == ids
+    assert kept(read_dataset(path, where=where)) == ids
 
 
 @pytest.mark.parametrize(
@@ -76,11 +76,11 @@ def test_where(where, ids, path):
 )
 def test_a_bad_condition_names_its_cause(where, cause, path):
     with pytest.raises(LlaError, match=cause):
-        read_corpus(path, where=where)
+        read_dataset(path, where=where)
 
 
 def test_rows_keep_their_place_and_get_a_reason(path):
-    corpus = read_corpus(path, where="votes>9", exclude_ids=[2])
+    corpus = read_dataset(path, where="votes>9", exclude_ids=[2])
     assert corpus.set_aside.to_list() == ["filtered out", "excluded", None, "rejected by moderator"]
 
 
@@ -90,28 +90,28 @@ def test_rows_keep_their_place_and_get_a_reason(path):
 @pytest.mark.parametrize("name", ["out.txt", "out.csv"])
 def test_ids_to_exclude_come_from_a_file(content, name, path, saved):
     listed = saved(content, name)
-    corpus = read_corpus(path, exclude_ids=listed)
+    corpus = read_dataset(path, exclude_ids=listed)
     assert kept(corpus) == "2"
     assert listed in corpus.paths
 
 
 def test_a_missing_file_of_ids_is_refused(path):
     with pytest.raises(LlaError, match=r"withdrawn\.txt"):
-        read_corpus(path, exclude_ids="withdrawn.txt")
+        read_dataset(path, exclude_ids="withdrawn.txt")
     documents = {"a.txt": "Trees", "b.txt": "Buses", "c.txt": "Parks"}
-    assert kept(read_corpus(documents, exclude_ids="a.txt,b.txt")) == "c.txt"
+    assert kept(read_dataset(documents, exclude_ids="a.txt,b.txt")) == "c.txt"
 
 
 def test_an_empty_list_excludes_nothing(path, saved):
-    assert kept(read_corpus(path, exclude_ids=saved("\n", "out.txt"))) == "123"
+    assert kept(read_dataset(path, exclude_ids=saved("\n", "out.txt"))) == "123"
 
 
 @pytest.mark.parametrize("given", ["1,3", "1, 3", ["1,3"], ["1", 3]])
 def test_ids_to_exclude_may_have_commas_between_them(given):
-    corpus = read_corpus(["Trees", "Buses", "Parks"], exclude_ids=given)
+    corpus = read_dataset(["Trees", "Buses", "Parks"], exclude_ids=given)
     assert corpus.set_aside.to_list() == ["excluded", None, "excluded"]
 
 
 def test_an_id_with_a_comma_stays_whole():
     ideas = {"id": ["1", "1,3", "3"], "text": ["Trees", "Buses", "Parks"]}
-    assert read_corpus(ideas, exclude_ids="1,3").set_aside.to_list() == [None, "excluded", None]
+    assert read_dataset(ideas, exclude_ids="1,3").set_aside.to_list() == [None, "excluded", None]

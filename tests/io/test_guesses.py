@@ -8,7 +8,8 @@ import pytest
 import xlsxwriter
 
 import lla
-from lla.io import as_dates, read_corpus
+from lla.io.dataset import read_dataset
+from lla.io.values import as_dates
 
 IDEAS = ["Plant more oaks", "Run the buses at night", "Fix the roads", "Open the pool earlier"]
 NAMES = ["Aa Bb", "Cc Dd", "Ee van Ff", "Gg Hh"]
@@ -35,7 +36,7 @@ def details(kind):
 
 def question(source, **options):
     with pytest.raises(lla.Question) as caught:
-        read_corpus(source, **options)
+        read_dataset(source, **options)
     assert "\n" not in str(caught.value)
     return caught.value
 
@@ -51,7 +52,7 @@ def test_a_question_carries_its_choices_through_a_file_name_and_a_pickle(saved):
     assert str(asked).startswith("a.csv: ") and "such as 'Open the pool earlier'" in str(asked)
     assert (asked.option, asked.multiple, values(asked)) == ("text", True, ["Good?", "Bad?"])
     assert asked.choices[0].sample == "Open the pool earlier"
-    answered = read_corpus(paths[0], **{asked.option: asked.choices[0].value})
+    answered = read_dataset(paths[0], **{asked.option: asked.choices[0].value})
     assert answered.texts.to_list() == IDEAS
 
 
@@ -59,7 +60,7 @@ def test_a_question_carries_its_choices_through_a_file_name_and_a_pickle(saved):
 @pytest.mark.parametrize("label", ["Your details", "Details", "Tiedot"])
 @pytest.mark.parametrize("asked", ["What would you improve?", "Idea", "Anliegen"])
 def test_contact_details_are_not_the_text(kind, label, asked):
-    assert read_corpus({asked: IDEAS, label: details(kind)}).texts.to_list() == IDEAS
+    assert read_dataset({asked: IDEAS, label: details(kind)}).texts.to_list() == IDEAS
 
 
 @pytest.mark.parametrize(
@@ -106,7 +107,7 @@ def test_two_likely_columns_get_a_question(table):
 @pytest.mark.parametrize("body", ["Comment", "text"])
 def test_a_title_that_names_the_writer_is_left_out(title, body):
     table = {"Title": [title.format(name) for name in NAMES], body: IDEAS}
-    assert read_corpus(table).texts.to_list() == IDEAS
+    assert read_dataset(table).texts.to_list() == IDEAS
 
 
 @pytest.mark.parametrize(
@@ -117,13 +118,13 @@ def test_a_title_that_names_the_writer_is_left_out(title, body):
     ],
 )
 def test_a_real_title_is_kept(titles):
-    assert read_corpus({"Title": titles, "Comment": IDEAS}).text_columns == ("Title", "Comment")
+    assert read_dataset({"Title": titles, "Comment": IDEAS}).text_columns == ("Title", "Comment")
 
 
 def test_single_words_need_a_question_if_they_may_be_first_names():
     words = [f"A{letter}" for letter in "abcdefghijklmnop"]
     assert values(question({"id": range(16), "Etunimi": words})) == ["Etunimi"]
-    assert read_corpus({"id": range(16), "In a word, why?": words}).texts.to_list() == words
+    assert read_dataset({"id": range(16), "In a word, why?": words}).texts.to_list() == words
 
 
 @pytest.mark.parametrize(
@@ -133,13 +134,13 @@ def test_single_words_need_a_question_if_they_may_be_first_names():
 )
 def test_json_without_common_fields_is_refused(value, saved):
     with pytest.raises(lla.LlaError, match="limit"):
-        read_corpus(saved(json.dumps(value), "a.json"))
+        read_dataset(saved(json.dumps(value), "a.json"))
 
 
 def test_ideas_that_give_a_number_are_still_ideas():
     ideas = [f"{idea} and ring me on 020 7946 001{n}" for n, idea in enumerate(IDEAS)]
     for name in ("Comment", "Description", "What would you improve?"):
-        assert read_corpus({"id": [1, 2, 3, 4], name: ideas}).texts.to_list() == ideas
+        assert read_dataset({"id": [1, 2, 3, 4], name: ideas}).texts.to_list() == ideas
 
 
 def workbook(path, sheets):
@@ -166,7 +167,7 @@ LOG = {"id": list(range(8)), "Comment": [*PROSE, *(f"{line} too" for line in PRO
     ],
 )
 def test_the_only_sheet_of_ideas_is_taken(sheets, tmp_path):
-    assert read_corpus(workbook(tmp_path / "a.xlsx", sheets)).texts.to_list() == IDEAS
+    assert read_dataset(workbook(tmp_path / "a.xlsx", sheets)).texts.to_list() == IDEAS
 
 
 def test_two_sheets_of_text_get_a_question(tmp_path):
@@ -174,8 +175,8 @@ def test_two_sheets_of_text_get_a_question(tmp_path):
     asked = question(path)
     assert (asked.option, values(asked)) == ("sheet", ["Toiveet", "Merkinnät"])
     assert asked.choices[0].sample in IDEAS
-    assert read_corpus(path, sheet="Toiveet").texts.to_list() == IDEAS
-    assert read_corpus(path, text="What would you improve?").texts.to_list() == IDEAS
+    assert read_dataset(path, sheet="Toiveet").texts.to_list() == IDEAS
+    assert read_dataset(path, text="What would you improve?").texts.to_list() == IDEAS
 
 
 RECORDS = [{"id": n, "text": idea} for n, idea in enumerate(IDEAS)]
@@ -195,13 +196,13 @@ USERS = [{"id": n, "description": line} for n, line in enumerate(LOG["Comment"])
     ],
 )
 def test_the_only_json_list_of_ideas_is_taken(value, saved):
-    assert read_corpus(saved(json.dumps(value), "a.json")).texts.to_list() == IDEAS
+    assert read_dataset(saved(json.dumps(value), "a.json")).texts.to_list() == IDEAS
 
 
 def test_two_json_lists_of_text_get_a_question(saved):
     path = saved(json.dumps({"toiveet": RECORDS, "jäsenet": USERS}), "a.json")
     assert values(question(path)) == ["toiveet", "jäsenet"]
-    corpus = read_corpus(path, sheet="toiveet")
+    corpus = read_dataset(path, sheet="toiveet")
     assert corpus.texts.to_list() == IDEAS
     assert not any("no effect" in note for note in corpus.notes)
     assert values(question(path, sheet="ideas")) == ["toiveet", "jäsenet"]
@@ -215,7 +216,7 @@ def test_answers_in_nested_lists_get_a_question(wrap, saved):
     path = saved(json.dumps(value), "a.json")
     asked = question(path)
     assert (asked.option, values(asked)) == ("sheet", ["top level", "answers"])
-    corpus = read_corpus(path, sheet="answers")
+    corpus = read_dataset(path, sheet="answers")
     assert corpus.texts.to_list() == IDEAS
     assert corpus.columns["parent/area"].to_list() == [areas[0]] * 3 + [areas[2]]
 
@@ -230,7 +231,7 @@ def test_answers_in_nested_lists_get_a_question(wrap, saved):
 )
 def test_surveymonkeys_second_header_is_no_idea(header, second, saved):
     rows = [f"1{n},9,2024-01-31,2024-01-31,Yes,{idea}" for n, idea in enumerate(IDEAS)]
-    assert read_corpus(saved("\n".join([header, second, *rows]))).texts.to_list() == IDEAS
+    assert read_dataset(saved("\n".join([header, second, *rows]))).texts.to_list() == IDEAS
 
 
 def test_the_box_for_other_is_no_rival(saved):
@@ -239,7 +240,7 @@ def test_the_box_for_other_is_no_rival(saved):
         ",Bus,Other (please specify),Open-Ended Response\n"
         "1,Bus,,Plant more oaks\n2,,On my old horse,Fix the roads\n"
     )
-    assert read_corpus(saved(content)).text_columns == ("What would you change?",)
+    assert read_dataset(saved(content)).text_columns == ("What would you change?",)
 
 
 @pytest.mark.parametrize(
@@ -254,13 +255,13 @@ def test_the_box_for_other_is_no_rival(saved):
 def test_two_columns_without_a_header_keep_the_first_idea(first, others, saved):
     ideas = [first, *IDEAS[1:]]
     lines = "".join(f"{other},{idea}\n" for other, idea in zip(others, ideas, strict=True))
-    assert read_corpus(saved(lines)).texts.to_list() == ideas
+    assert read_dataset(saved(lines)).texts.to_list() == ideas
 
 
 @pytest.mark.parametrize("header", ["Ort,Anliegen", "Area,Describe one change for the town"])
 def test_an_unknown_header_is_no_idea(header, saved):
     lines = "".join(f"North,{idea}\n" for idea in IDEAS)
-    assert read_corpus(saved(f"{header}\n{lines}")).texts.to_list() == IDEAS
+    assert read_dataset(saved(f"{header}\n{lines}")).texts.to_list() == IDEAS
 
 
 def test_qualtrics_times_are_in_the_zone_of_the_export(saved):
@@ -270,7 +271,7 @@ def test_qualtrics_times_are_in_the_zone_of_the_export(saved):
         '"{""ImportId"":""_recordId""}","{""ImportId"":""QID1_TEXT""}"\n'
         "2024-01-31 20:00:00,R_1,Plant more oaks\n2024-07-01 10:00:00,R_2,Fix the roads\n"
     )
-    moments = as_dates(read_corpus(saved(content)).columns["StartDate"])
+    moments = as_dates(read_dataset(saved(content)).columns["StartDate"])
     assert moments.to_list() == [dt.datetime(2024, 2, 1, 3), dt.datetime(2024, 7, 1, 16)]
 
 
@@ -282,23 +283,23 @@ def test_qualtrics_times_are_in_the_zone_of_the_export(saved):
 def test_qualtrics_previews_tests_and_spam_are_set_aside(statuses):
     table = {"StartDate": ["2024-01-31"] * 4, "Status": statuses, "Q1": IDEAS}
     table["ResponseId"] = ["R_1", "R_2", "R_3", "R_4"]
-    assert read_corpus(table).set_aside.to_list() == [None, *["test or spam"] * 3]
-    assert read_corpus(table, where="Status!=Imported").set_aside.count() == 0
+    assert read_dataset(table).set_aside.to_list() == [None, *["test or spam"] * 3]
+    assert read_dataset(table, where="Status!=Imported").set_aside.count() == 0
 
 
 def test_a_retired_proposal_is_set_aside_and_another_status_is_not():
     table = {"title": IDEAS, "retired_at": ["", "31/01/2024", None, ""], "status": [0, 1, 2, 8]}
-    assert read_corpus(table).set_aside.to_list() == [None, "retired by author", None, None]
+    assert read_dataset(table).set_aside.to_list() == [None, "retired by author", None, None]
 
 
 def test_the_text_columns_of_platforms():
     decidim = {"title/fi": ["Puut", None], "body/fi": ["Lisää", None]}
     decidim |= {"title/fi-plain": [None, "Bussit"], "body/fi-plain": [None, "Yöllä"]}
-    assert read_corpus(decidim).texts.to_list() == ["Puut\nLisää", "Bussit\nYöllä"]
-    consul = read_corpus({"node/id": [7], "node/title": ["Trees"], "node/description": ["Oaks"]})
+    assert read_dataset(decidim).texts.to_list() == ["Puut\nLisää", "Bussit\nYöllä"]
+    consul = read_dataset({"node/id": [7], "node/title": ["Trees"], "node/description": ["Oaks"]})
     assert (consul.ids[0], consul.texts[0]) == ("7", "Trees\nOaks")
     solution = "Describe your solution to the problem"
-    ideascale = read_corpus({"Title": IDEAS, "Details": PROSE, solution: PROSE[::-1]})
+    ideascale = read_dataset({"Title": IDEAS, "Details": PROSE, solution: PROSE[::-1]})
     assert ideascale.text_columns == ("Title", "Details")
     assert any(solution in note and "not used" in note for note in ideascale.notes)
 
@@ -309,7 +310,7 @@ def test_an_html_column_becomes_paragraphs():
         '<p>Type &lt;b&gt; <a href="https://example.org">here</a><br>x < y</p>',
         "One\nTwo",
     ]
-    assert read_corpus({"title": ["A", "B", "C"], "body": bodies}).texts.to_list() == [
+    assert read_dataset({"title": ["A", "B", "C"], "body": bodies}).texts.to_list() == [
         "A\nPlant oaks\xa0now\nCafés",
         "B\nType <b> here\nx < y",
         "C\nOne\nTwo",
@@ -318,4 +319,4 @@ def test_an_html_column_becomes_paragraphs():
 
 def test_a_tag_typed_in_a_plain_column_stays():
     texts = [*IDEAS, "<p>Use <b> &amp; less</p>"]
-    assert read_corpus(texts).texts.to_list() == texts
+    assert read_dataset(texts).texts.to_list() == texts

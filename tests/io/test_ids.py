@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import lla
 from lla.errors import LlaError
-from lla.io import read_corpus
+from lla.io.dataset import read_dataset
 
 GAPPED = "id,text\n3,Trees\n1,Secret\n2,Buses\n,Paper form\n"
 TEXTS = ["Plant oaks", "Later buses", "Fix the bridge"]
@@ -52,7 +52,7 @@ def test_no_messy_id_sends_an_exclusion_or_a_join_to_another_row(cells, stranger
         right = reached(cells, named.partition(",")[0])
     for option in ({"exclude_ids": [named]}, {"join": {"id": [named], "mark": ["x"]}}):
         try:
-            corpus = read_corpus(as_file(*rows), **option)
+            corpus = read_dataset(as_file(*rows), **option)
         except LlaError:
             assert not plain
             continue
@@ -64,7 +64,7 @@ def test_no_messy_id_sends_an_exclusion_or_a_join_to_another_row(cells, stranger
 
 def test_one_blank_id_changes_no_other(saved):
     marks = saved("id,mark\n1,a\n2,b\n3,c\n", "marks.csv")
-    corpus = read_corpus(saved(GAPPED), exclude_ids="1", join=marks)
+    corpus = read_dataset(saved(GAPPED), exclude_ids="1", join=marks)
     assert excluded(corpus) == ["Secret"]
     assert corpus.columns["mark"].to_list() == ["c", "a", "b", None]
 
@@ -72,45 +72,45 @@ def test_one_blank_id_changes_no_other(saved):
 def test_new_ids_do_not_depend_on_the_order_of_rows():
     table = {"id": ["7", "7", None, "1"], "text": [*TEXTS, "Lanes"]}
     backwards = {name: cells[::-1] for name, cells in table.items()}
-    ids = read_corpus(table).ids.to_list()
-    assert read_corpus(backwards).ids.to_list() == ids[::-1]
-    assert excluded(read_corpus(backwards, exclude_ids=ids[1])) == ["Later buses"]
+    ids = read_dataset(table).ids.to_list()
+    assert read_dataset(backwards).ids.to_list() == ids[::-1]
+    assert excluded(read_dataset(backwards, exclude_ids=ids[1])) == ["Later buses"]
     with pytest.raises(LlaError, match=ids[0]):
-        read_corpus(table, exclude_ids="7")
+        read_dataset(table, exclude_ids="7")
 
 
 @pytest.mark.parametrize("named", ["2 3", "2;3", "7", "2,77", 77])
 def test_an_id_that_matches_nothing_stops_the_run(named):
     with pytest.raises(LlaError, match="no idea"):
-        read_corpus({"id": ["0007", "2", "3"], "text": TEXTS}, exclude_ids=named)
+        read_dataset({"id": ["0007", "2", "3"], "text": TEXTS}, exclude_ids=named)
 
 
 @pytest.mark.parametrize("name", ["out.txt", "out.csv"])
 @pytest.mark.parametrize("content", ["3,asked to withdraw,2", "3,2\n1,2\n", "R77\n3\n", "77\n3"])
 def test_a_doubtful_file_of_ids_stops_the_run(content, name, saved):
     with pytest.raises(LlaError, match=r"no idea|No column"):
-        read_corpus(saved(GAPPED), exclude_ids=saved(content, name))
+        read_dataset(saved(GAPPED), exclude_ids=saved(content, name))
 
 
 @pytest.mark.parametrize("content", ["withdrawn\n1\n", "id,why,count\n1,asked,2\n"])
 def test_a_file_of_ids_gives_only_its_ids(content, saved):
     listed = saved(content, "out.csv")
-    assert excluded(read_corpus(saved(GAPPED), exclude_ids=listed)) == ["Secret"]
-    both = read_corpus(saved(GAPPED), exclude_ids=[str(listed), "2"])
+    assert excluded(read_dataset(saved(GAPPED), exclude_ids=listed)) == ["Secret"]
+    both = read_dataset(saved(GAPPED), exclude_ids=[str(listed), "2"])
     assert excluded(both) == ["Secret", "Buses"]
 
 
 def test_a_join_stops_at_ids_that_lost_their_zeros():
     ideas = {"id": ["007", "120", "121"], "text": TEXTS}
     with pytest.raises(LlaError, match=r"'7'.*'007'"):
-        read_corpus(ideas, join={"id": [7, 120], "mark": [1, 2]})
+        read_dataset(ideas, join={"id": [7, 120], "mark": [1, 2]})
 
 
 def test_a_join_by_row_number_stops_if_the_rows_have_moved():
     marks = {"id": [1, 2, 3], "text": TEXTS, "mark": [5, 6, 7]}
-    assert read_corpus(TEXTS, join=marks).columns["mark"].to_list() == [5, 6, 7]
+    assert read_dataset(TEXTS, join=marks).columns["mark"].to_list() == [5, 6, 7]
     with pytest.raises(LlaError, match="another idea's"):
-        read_corpus(TEXTS[::-1], join=marks)
+        read_dataset(TEXTS[::-1], join=marks)
 
 
 @pytest.mark.parametrize(
@@ -127,14 +127,14 @@ def test_a_join_by_row_number_stops_if_the_rows_have_moved():
 )
 def test_a_persons_number_is_no_id(name):
     table = {name: ["E3", "E1", "E2"], "Comment": TEXTS}
-    corpus = read_corpus(table)
+    corpus = read_dataset(table)
     assert (corpus.ids.to_list(), corpus.id_column) == (["1", "2", "3"], None)
-    assert read_corpus(table, id=name).ids.to_list() == ["E3", "E1", "E2"]
+    assert read_dataset(table, id=name).ids.to_list() == ["E3", "E1", "E2"]
 
 
 @pytest.mark.parametrize("form", ["p{}@example.org", "+44 7700 90012{}"])
 def test_contact_details_are_no_ids(form):
-    assert read_corpus({"id": [*map(form.format, "123")], "text": TEXTS}).id_column is None
+    assert read_dataset({"id": [*map(form.format, "123")], "text": TEXTS}).id_column is None
 
 
 @pytest.mark.parametrize("name", ["Employee ID", "Respondent ID"])
@@ -145,7 +145,7 @@ def test_the_author_is_never_the_id(name):
 
 @pytest.mark.parametrize("name", ["Nr.", "Ref", "番号", "Ticket ID", "ID de la propuesta"])
 def test_ids_are_known_by_other_names(name):
-    assert excluded(read_corpus({name: [3, 1, 2], "text": TEXTS}, exclude_ids=1)) == [TEXTS[1]]
+    assert excluded(read_dataset({name: [3, 1, 2], "text": TEXTS}, exclude_ids=1)) == [TEXTS[1]]
 
 
 @pytest.mark.parametrize("name", ["Pitch ID", "Sorszám"])
@@ -153,18 +153,18 @@ def test_ids_are_known_by_other_names(name):
 def test_a_number_that_could_name_two_rows_is_a_question(name, option):
     table = {name: [3, 1, 2], "text": TEXTS}
     with pytest.raises(lla.Question) as asked:
-        read_corpus(table, **option)
+        read_dataset(table, **option)
     assert (asked.value.option, [c.value for c in asked.value.choices]) == ("id", [name, "row"])
-    assert excluded(read_corpus(table, id="row", exclude_ids=1)) == [TEXTS[0]]
+    assert excluded(read_dataset(table, id="row", exclude_ids=1)) == [TEXTS[0]]
 
 
 def test_two_id_columns_are_a_question_unless_one_repeats():
     table = {"Idea ID": [1, 2, 3], "Comment ID": [3, 1, 2], "text": TEXTS}
     with pytest.raises(lla.Question, match="Comment ID"):
-        read_corpus(table)
-    assert read_corpus(table | {"Idea ID": [1, 1, 1]}).id_column == "Comment ID"
+        read_dataset(table)
+    assert read_dataset(table | {"Idea ID": [1, 1, 1]}).id_column == "Comment ID"
 
 
 def test_a_dirty_cell_is_named_as_no_number():
     with pytest.raises(LlaError, match=r"'lots'.*number"):
-        read_corpus({"score": ["5", "1500", "lots"], "text": TEXTS}, where="score>1000")
+        read_dataset({"score": ["5", "1500", "lots"], "text": TEXTS}, where="score>1000")

@@ -2,14 +2,14 @@ import polars as pl
 import pytest
 
 from lla.errors import LlaError
-from lla.io import read_corpus
+from lla.io.dataset import read_dataset
 
 IDEAS = {"id": [3, 1, 2], "text": ["Oaks", "Elms", "Buses"], "author": ["a", "b", "a"]}
 
 
 def test_a_join_by_id_keeps_the_rows_and_reports_both_sides(saved):
     plans = saved("Idea ID;plan;author\n1;Dig holes;x\n3;Buy seeds;y\n9;Wait;z\n", "plans.csv")
-    corpus = read_corpus(IDEAS, join=[plans])
+    corpus = read_dataset(IDEAS, join=[plans])
     assert corpus.columns.to_dict(as_series=False) == {
         "author": ["a", "b", "a"],
         "plan": ["Buy seeds", "Dig holes", None],
@@ -22,13 +22,13 @@ def test_a_join_by_id_keeps_the_rows_and_reports_both_sides(saved):
 
 def test_joined_columns_serve_other_options():
     people = pl.DataFrame({"Author": ["a", "b"], "age": [30, 70], "bio": ["Baker", "Driver"]})
-    corpus = read_corpus(IDEAS, join=people, on="author", where="age<65", text=["text", "bio"])
+    corpus = read_dataset(IDEAS, join=people, on="author", where="age<65", text=["text", "bio"])
     assert corpus.set_aside.to_list() == [None, "filtered out", None]
     assert corpus.texts[1] == "Elms\nDriver"
 
 
 def test_a_key_that_only_the_other_table_has_meets_the_ids():
-    corpus = read_corpus(IDEAS, join={"ref": [1.0, 2.0], "cost": [5, 6]}, on="ref")
+    corpus = read_dataset(IDEAS, join={"ref": [1.0, 2.0], "cost": [5, 6]}, on="ref")
     assert corpus.columns["cost"].to_list() == [None, 5, 6]
 
 
@@ -44,4 +44,4 @@ def test_a_key_that_only_the_other_table_has_meets_the_ids():
 )
 def test_a_bad_join_names_its_cause(other, on, cause):
     with pytest.raises(LlaError, match=cause):
-        read_corpus(IDEAS, join=other, on=on)
+        read_dataset(IDEAS, join=other, on=on)

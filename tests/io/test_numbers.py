@@ -2,8 +2,7 @@ import polars as pl
 import pytest
 
 from lla.errors import LlaError
-from lla.io import as_numbers
-from lla.io.numbers import settle_decimals
+from lla.io.values import as_numbers, settle_decimals
 
 
 @pytest.mark.parametrize(

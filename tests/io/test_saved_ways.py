@@ -13,7 +13,8 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from lla.io import read_corpus, write_csv
+from lla.io.dataset import read_dataset
+from lla.io.write import write_csv
 
 
 def delimited(rows, **dialect):
@@ -119,7 +120,7 @@ def assert_is_example(corpus, rows):
 @pytest.mark.parametrize("name", WAYS)
 def test_a_file_saved_another_way(name, example_rows, saved):
     path = saved(WAYS[name](example_rows), name)
-    corpus = read_corpus(path, encoding="cp1252" if name == "cp1252.csv" else None)
+    corpus = read_dataset(path, encoding="cp1252" if name == "cp1252.csv" else None)
     assert_is_example(corpus, example_rows)
     assert corpus.paths == (path,)
 
@@ -136,19 +137,19 @@ def test_a_file_saved_another_way(name, example_rows, saved):
     ],
 )
 def test_a_table_in_memory(build, example_rows):
-    assert_is_example(read_corpus(build(records(example_rows))), example_rows)
+    assert_is_example(read_dataset(build(records(example_rows))), example_rows)
 
 
 def test_standard_input(example_rows, monkeypatch):
     piped = io.BytesIO(delimited(example_rows).encode("utf-16"))
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(piped))
-    assert_is_example(read_corpus("-"), example_rows)
+    assert_is_example(read_dataset("-"), example_rows)
 
 
 def test_our_own_csv(example_rows, tmp_path):
     rows = [[*example_rows[0], "rank"], *([*row, "1"] for row in example_rows[1:])]
     write_csv(pl.DataFrame(records(rows)), tmp_path / "ideas.csv")
-    assert_is_example(read_corpus(tmp_path / "ideas.csv"), rows)
+    assert_is_example(read_dataset(tmp_path / "ideas.csv"), rows)
 
 
 @pytest.mark.parametrize("name", ["lines.txt", "lines.csv", "quoted.csv"])
@@ -157,4 +158,4 @@ def test_only_the_texts(name, header, example_rows, saved):
     texts = [" ".join(row[1].split()) for row in example_rows[1:] if row[1].strip()]
     lines = header + texts
     content = delimited([line] for line in lines) if name == "quoted.csv" else "\n".join(lines)
-    assert read_corpus(saved(content, name)).texts.to_list() == texts
+    assert read_dataset(saved(content, name)).texts.to_list() == texts

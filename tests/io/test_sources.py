@@ -14,7 +14,9 @@ import pytest
 import xlsxwriter
 
 from lla.errors import LlaError
-from lla.io import limits, read_corpus, read_table
+from lla.io import files
+from lla.io.dataset import read_dataset
+from lla.io.read import read_table
 
 PDF = b"""%PDF-1.4
 1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj
@@ -32,13 +34,13 @@ trailer<</Root 1 0 R>>"""
     [list, tuple, iter, pl.Series, pd.Series, np.array, lambda texts: pd.array(texts, "string")],
 )
 def test_a_column_of_texts(build):
-    corpus = read_corpus(build(["Oaks\r\nElms", None, "text"]))
+    corpus = read_dataset(build(["Oaks\r\nElms", None, "text"]))
     assert corpus.texts.to_list() == ["Oaks\nElms", "", "text"]
     assert corpus.ids.to_list() == ["1", "2", "3"]
 
 
 def test_odd_values_among_texts():
-    assert read_corpus(["a\ud83d", float("nan"), 42]).texts.to_list() == ["a?", "", "42"]
+    assert read_dataset(["a\ud83d", float("nan"), 42]).texts.to_list() == ["a?", "", "42"]
 
 
 def test_a_pandas_frame_keeps_its_types():
@@ -54,7 +56,7 @@ def test_a_pandas_frame_keeps_its_types():
         }
     )
     noon = dt.datetime(2024, 1, 1, 11, tzinfo=dt.UTC)
-    assert read_corpus(frame).columns.rows() == [
+    assert read_dataset(frame).columns.rows() == [
         (2**62 + 1, 0.5, noon, "1", ["a"], True),
         (None, None, None, "a", [], False),
     ]
@@ -72,7 +74,7 @@ def test_a_pandas_frame_keeps_its_types():
     ],
 )
 def test_shapes_of_json(value, saved):
-    assert read_corpus(saved(json.dumps(value), "ideas.json")).texts.to_list() == ["Oaks", "Elms"]
+    assert read_dataset(saved(json.dumps(value), "ideas.json")).texts.to_list() == ["Oaks", "Elms"]
 
 
 def test_sheets(tmp_path):
@@ -83,14 +85,14 @@ def test_sheets(tmp_path):
         sheet = book.add_worksheet("New")
         sheet.write_column(0, 0, ["id", *range(1, 1500), "007"])
         sheet.write_column(0, 1, ["text", *["Oaks"] * 1499, "NA"])
-    corpus = read_corpus(path)
+    corpus = read_dataset(path)
     assert (corpus.ids[0], corpus.ids[-1], corpus.texts[-1]) == ("1", "007", "NA")
     assert "'New'" in corpus.notes[0] and "'Old'" in corpus.notes[0]
     assert read_table(path, sheet="old").rows() == read_table(path, sheet=2).rows() == [("Elms",)]
     with pytest.raises(LlaError, match="'Empty', 'Old', 'New'"):
-        read_corpus(path, sheet="Ideas")
+        read_dataset(path, sheet="Ideas")
     with pytest.raises(LlaError, match="'Empty' is empty"):
-        read_corpus(path, sheet=1)
+        read_dataset(path, sheet=1)
 
 
 def test_a_folder_of_documents(saved, tmp_path):
@@ -104,7 +106,7 @@ def test_a_folder_of_documents(saved, tmp_path):
     word.save(tmp_path / "d.docx")
     for other in ("photo.png", ".hidden.txt", "~$d.docx", "out/report.html", "out/analysis.lla"):
         saved("x", other)
-    corpus = read_corpus(tmp_path)
+    corpus = read_dataset(tmp_path)
     assert dict(zip(corpus.ids, corpus.texts, strict=True)) == {
         "a.txt": "Oaks\nElms",
         "c.HTML": "Cafés",
@@ -119,7 +121,7 @@ def test_a_folder_of_documents(saved, tmp_path):
 def test_a_missing_reader_gives_the_install_command(saved, monkeypatch):
     monkeypatch.setitem(sys.modules, "pypdfium2", None)
     with pytest.raises(LlaError, match=r"pip install.*documents"):
-        read_corpus(saved(PDF, "a.pdf"))
+        read_dataset(saved(PDF, "a.pdf"))
 
 
 def test_several_files_keep_their_ids_in_any_order(saved):
@@ -129,7 +131,7 @@ def test_several_files_keep_their_ids_in_any_order(saved):
         saved("Buses\n", "late.txt"),
     ]
     for named in (paths, paths[::-1], [str(path) for path in paths], [*paths, paths[0]]):
-        corpus = read_corpus(named)
+        corpus = read_dataset(named)
         rows = zip(corpus.ids, corpus.texts, corpus.columns["Votes"], strict=True)
         assert set(rows) == {
             ("north/ideas.csv:1", "Oaks", "3"),
@@ -143,14 +145,14 @@ def test_several_files_keep_their_ids_in_any_order(saved):
 
 def test_ids_that_do_not_collide_stay_as_they_are(saved):
     paths = [saved("id,text\n1,Oaks\n", "a.csv"), saved("id,text\n2,Elms\n", "b.csv")]
-    corpus = read_corpus([*paths, saved("id,text\n", "none.csv")])
+    corpus = read_dataset([*paths, saved("id,text\n", "none.csv")])
     assert (corpus.ids.to_list(), corpus.id_column) == (["1", "2"], "id")
 
 
 def test_a_name_is_never_a_pattern(saved, tmp_path):
-    assert read_corpus(str(saved("text\nOaks\n", "ideas [1].csv"))).texts.to_list() == ["Oaks"]
+    assert read_dataset(str(saved("text\nOaks\n", "ideas [1].csv"))).texts.to_list() == ["Oaks"]
     with pytest.raises(LlaError, match="no such file"):
-        read_corpus(str(tmp_path / "*.csv"))
+        read_dataset(str(tmp_path / "*.csv"))
 
 
 @pytest.mark.parametrize(
@@ -178,7 +180,7 @@ def test_a_name_is_never_a_pattern(saved, tmp_path):
 )
 def test_a_bad_file_gets_one_line(name, content, cause, saved):
     with pytest.raises(LlaError, match=cause) as caught:
-        read_corpus(saved(content, name))
+        read_dataset(saved(content, name))
     assert "\n" not in str(caught.value)
 
 
@@ -200,12 +202,12 @@ def test_a_bad_file_gets_one_line(name, content, cause, saved):
 )
 def test_a_bad_source_names_its_cause(source, cause):
     with pytest.raises(LlaError, match=cause):
-        read_corpus(source)
+        read_dataset(source)
 
 
 def test_limits(saved, monkeypatch):
-    monkeypatch.setattr(limits, "FILE_BYTES", 1000)
-    monkeypatch.setattr(limits, "CELL_BYTES", 100)
+    monkeypatch.setattr(files, "FILE_BYTES", 1000)
+    monkeypatch.setattr(files, "CELL_BYTES", 100)
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as packed:
         packed.writestr("a.csv", "Oaks\n" * 300)
@@ -216,9 +218,9 @@ def test_limits(saved, monkeypatch):
         ("text\nOaks\n" + "a" * 101, "Row 2 of column 'text'"),
     ):
         with pytest.raises(LlaError, match=cause):
-            read_corpus(saved(content))
+            read_dataset(saved(content))
 
 
 def test_a_column_of_python_objects_becomes_text():
     frame = pl.DataFrame({"text": ["Trees"], "size": pl.Series([1j], dtype=pl.Object)})
-    assert read_corpus(frame).columns.rows() == [("1j",)]
+    assert read_dataset(frame).columns.rows() == [("1j",)]

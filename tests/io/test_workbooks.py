@@ -11,7 +11,9 @@ import xlsxwriter
 import xlwt
 
 from lla.errors import LlaError
-from lla.io import limits, read_corpus, read_table
+from lla.io import files
+from lla.io.dataset import read_dataset
+from lla.io.read import read_table
 
 IDEAS = [["ward", "text"], ["North", "Oaks"], [None, "Elms"], [None, "Limes"], [None, "Buses"]]
 MERGED = [("North", "Oaks"), ("North", "Elms"), ("North", "Limes"), (None, "Buses")]
@@ -158,7 +160,7 @@ def test_a_numeric_cell_stays_a_number_and_text_stays_text():
 def test_a_sheet_as_other_programs_write_it(edit, monkeypatch):
     book = xlsx([["id", "text"], [1, "Oaks"], [2, "Elms"]], edit=edit)
     assert read(book).rows() == [("1", "Oaks"), ("2", "Elms")]
-    monkeypatch.setattr(limits, "SLOT_BYTES", limits.FREE_BYTES)
+    monkeypatch.setattr(files, "SLOT_BYTES", files.FREE_BYTES)
     with pytest.raises(LlaError, match="3 rows and 2 columns"):
         read(book)
 
@@ -171,7 +173,7 @@ def test_far_cells_that_are_only_formatted_or_on_another_sheet_do_no_harm():
         other.write("XFD1048576", "x")
         other.hide()
 
-    assert read_corpus(io.BytesIO(xlsx(IDEAS[:2], more))).texts.to_list() == ["Oaks"]
+    assert read_dataset(io.BytesIO(xlsx(IDEAS[:2], more))).texts.to_list() == ["Oaks"]
 
 
 LONG = "plant more trees " * 1800

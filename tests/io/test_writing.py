@@ -6,7 +6,8 @@ import polars as pl
 import pytest
 
 from lla.errors import LlaError
-from lla.io import read_corpus, write_csv
+from lla.io.dataset import read_dataset
+from lla.io.write import write_csv
 
 
 def written(frame, folder):
@@ -53,7 +54,7 @@ def test_our_ideas_file_is_read_back_as_it_was(tmp_path):
     titles, bodies = zip(*(text.split("\n") for text in texts), strict=True)
     frame = pl.DataFrame({"id": ids, "text": texts, "rank": 1, "title": titles, "body": bodies})
     write_csv(frame, tmp_path / "ideas.csv")
-    corpus = read_corpus(tmp_path / "ideas.csv")
+    corpus = read_dataset(tmp_path / "ideas.csv")
     assert (corpus.ids.to_list(), corpus.texts.to_list()) == (ids, texts)
 
 

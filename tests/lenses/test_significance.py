@@ -4,11 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
-from lla.analysis.uncertainty import fisher_p, holm
-from lla.lenses.feeling.means import welch
-from lla.lenses.significance import poisson_interval
-from lla.lenses.timing.bursts import came_late, find_bursts
-from lla.lenses.timing.growth import logistic_trend
+from lla.lenses.groups import welch
+from lla.lenses.trends import came_late, find_bursts, logistic_trend
+from lla.stats import fisher_p, holm, poisson_interval
 
 
 @settings(max_examples=60)

@@ -6,7 +6,7 @@ import pytest
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 import lla
-from lla.lenses.feeling.leads import forecast_table, lag_table
+from lla.lenses.tone import forecast_table, lag_table
 
 GERMAN = ["Der Park ist sehr schön", "Die Straße ist nicht schön", "Wir haben Angst vor den Autos"]
 

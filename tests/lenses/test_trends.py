@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 import lla
-from lla.lenses.timing.bass import adopted, fit_bass
-from lla.lenses.timing.periods import choose_unit
+from lla.lenses.diffusion import adopted, fit_bass
+from lla.lenses.periods import choose_unit
 
 MONTHS = np.arange(12)
 

@@ -51,7 +51,7 @@ def test_the_verdict_names_the_winner(town, source, verdict):
 
 @pytest.mark.parametrize("outcome", ["rare", "count"])
 def test_shuffled_outcomes_find_no_more_than_the_level(town, outcome, monkeypatch):
-    monkeypatch.setattr("lla.ranking.concordance._DRAWS", 100)
+    monkeypatch.setattr("lla.ranking.evaluate._DRAWS", 100)
     random, size = np.random.default_rng(0), len(town.ideas)
     values = np.arange(size) < 15 if outcome == "rare" else random.geometric(0.2, size)
     runs = [lla.evaluate(town, random.permutation(values)) for _ in range(80)]

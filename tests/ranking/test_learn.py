@@ -7,7 +7,7 @@ from polars.testing import assert_frame_equal
 from scipy.stats import spearmanr
 
 import lla
-from lla.ranking.teaching import in_jury_order
+from lla.ranking.learn import in_jury_order
 
 
 def first(values, count):
@@ -118,7 +118,7 @@ def test_suggestions_are_unjudged_contenders(taught):
 
 
 def test_more_judgements_than_a_fit_reads(pile, made_up, monkeypatch):
-    monkeypatch.setattr("lla.ranking.training._MOST_IDEAS", 150)
+    monkeypatch.setattr("lla.ranking.learn._MOST_IDEAS", 150)
     learned = lla.learn(pile, "mark")
     assert spearmanr(learned.ideas["rank"], made_up["mark"])[0] == pytest.approx(-1)
     assert learned.learning.correlation > 0.5

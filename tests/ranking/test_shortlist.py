@@ -4,7 +4,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import lla
-from lla.ranking.reading_list import share_out
+from lla.ranking.shortlist import share_out
 
 
 def test_every_theme_comes_before_any_repeats(town):
@@ -32,7 +32,7 @@ def test_a_longer_list_begins_with_the_shorter(name, request):
 
 @pytest.mark.parametrize("pool", [40, 4000])
 def test_the_longest_list_holds_each_different_idea_once(town, pool, monkeypatch):
-    monkeypatch.setattr("lla.ranking.reading_list._POOL", pool)
+    monkeypatch.setattr("lla.ranking.shortlist._POOL", pool)
     entries = lla.shortlist(town, 10_000)
     originals = town.ideas.filter(pl.col("set_aside").is_null(), pl.col("duplicate_of").is_null())
     assert sorted(entries["id"]) == sorted(originals["id"])

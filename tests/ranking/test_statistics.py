@@ -7,12 +7,17 @@ from scipy.sparse import csr_array
 from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 
-from lla.ranking.concordance import Bootstrap, auc, rank_p_value, spearman
-from lla.ranking.gains import SHARES_READ, gains_curve
-from lla.ranking.places import places_of
-from lla.ranking.ridge import PENALTY, Design, fit_ridge
-from lla.ranking.sample import Sample
-from lla.ranking.welch import compare_means
+from lla.ranking.evaluate import (
+    SHARES_READ,
+    Bootstrap,
+    auc,
+    compare_means,
+    gains_curve,
+    rank_p_value,
+    spearman,
+)
+from lla.ranking.outcomes import Sample, places_of
+from lla.stats import PENALTY, Design, fit_ridge
 
 tied_pairs = st.lists(st.tuples(st.integers(0, 6), st.integers(0, 3)), min_size=8, max_size=30)
 

@@ -4,8 +4,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from lla.analysis.learned.terms import fit_wording
-from lla.text import tokenize
+from lla.analysis.features import fit_wording
+from lla.text.tokens import tokenize
 
 
 def plain_cosines(documents):

@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 
 import lla
-from lla.reporting import check_folder, output
+from lla.reporting import report
+from lla.reporting.folder import check_folder
 
 ALWAYS = {"report.html", "ideas.csv", "themes.csv", "pairs.csv", "analysis.lla"}
 
@@ -107,7 +108,7 @@ def test_a_failed_run_leaves_the_earlier_output(small, other, tmp_path, monkeypa
     def full_disk(page, path):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(output, "write_page", full_disk)
+    monkeypatch.setattr(report, "write_page", full_disk)
     for out in (tmp_path, tmp_path / "new" / "deep"):
         with pytest.raises(lla.LlaError, match="No space left"):
             lla.report(other, out)

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 import lla
-from lla.reporting import holding, page
+from lla.reporting import page, page_data
 
 TINY = {
     "one": ["Plant trees"],
@@ -27,9 +27,9 @@ def test_a_tiny_page_works(visit, tmp_path):
 
 
 def test_too_many_ideas_leave_the_best_of_every_theme(town, tmp_path, monkeypatch, data_of):
-    monkeypatch.setattr(holding, "MOST_IDEAS", 150)
-    monkeypatch.setattr(holding, "_BEST_BY_SCORE", 3)
-    monkeypatch.setattr(holding, "_BEST_BY_PHRASE", 0)
+    monkeypatch.setattr(page_data, "MOST_IDEAS", 150)
+    monkeypatch.setattr(page_data, "_BEST_BY_SCORE", 3)
+    monkeypatch.setattr(page_data, "_BEST_BY_PHRASE", 0)
     active = town.ideas.filter(pl.col("set_aside").is_null()).sort("rank")
     named = pl.DataFrame({"id": active["id"][-1:], "reason": ["The last"]})
     held = data_of(lla.report(town, tmp_path, named))["columns"]
@@ -41,15 +41,15 @@ def test_too_many_ideas_leave_the_best_of_every_theme(town, tmp_path, monkeypatc
 
 
 def test_a_phrase_in_the_page_keeps_its_best_ideas(town, monkeypatch):
-    monkeypatch.setattr(holding, "MOST_IDEAS", 3)
-    monkeypatch.setattr(holding, "_BEST_BY_SCORE", 0)
-    held = town.ideas[holding.held_rows(town, [], pl.Series(["solar panels"]))]
+    monkeypatch.setattr(page_data, "MOST_IDEAS", 3)
+    monkeypatch.setattr(page_data, "_BEST_BY_SCORE", 0)
+    held = town.ideas[page_data.held_rows(town, [], pl.Series(["solar panels"]))]
     holders = town.ideas.filter(pl.col("text").str.contains("(?i)solar panel"))
     assert held["rank"].to_list() == sorted(holders["rank"])[:3]
 
 
 def test_a_packed_and_partial_page_says_what_it_holds(town, visit, tmp_path, monkeypatch, data_of):
-    monkeypatch.setattr(holding, "MOST_TEXT_BYTES", 20_000)
+    monkeypatch.setattr(page_data, "MOST_TEXT_BYTES", 20_000)
     monkeypatch.setattr(page, "PLAIN_BYTES", 0)
     texts = data_of(lla.report(town, tmp_path))["columns"]["text"]
     assert 19_000 < len("".join(texts).encode()) <= 20_000
@@ -60,7 +60,7 @@ def test_a_packed_and_partial_page_says_what_it_holds(town, visit, tmp_path, mon
 
 
 def test_a_long_text_is_cut_after_it_is_masked(tmp_path, data_of):
-    text = "Plant trees. " * (holding.MOST_CHARACTERS // 13) + "someone.private@example.org " * 9
+    text = "Plant trees. " * (page_data.MOST_CHARACTERS // 13) + "someone.private@example.org " * 9
     held = data_of(lla.report(lla.analyze([text, "More bike lanes"]), tmp_path))["columns"]["text"]
     longest = max(held, key=len)
     assert longest.endswith("[…]")

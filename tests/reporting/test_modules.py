@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import pytest
 
 import lla
-from lla.reporting import plot
+from lla.reporting.page import plot
 
 SOURCES = {
     f"lla/{path.name}": path.read_text("utf-8")

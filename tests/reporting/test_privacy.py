@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import lla
-from lla.analysis import Result
+from lla.analysis.result import Result
 from lla.reporting.masking import masked, masked_texts, regions_of
 
 PRIVATE = [

@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 import lla
-from lla.analysis import roll_up
-from lla.reporting import plot
+from lla.analysis.documents import roll_up
+from lla.reporting.page import plot
 
 
 def section(page, name):

@@ -3,7 +3,8 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from lla.text import Reading, tokenize
+from lla.text.tokens import tokenize
+from lla.text.vocabulary import Reading
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,8 @@
 
 import pytest
 
-from lla.text import extract_pairs, find_clauses, tokenize
+from lla.text.pairs import extract_pairs, find_clauses
+from lla.text.tokens import tokenize
 
 ENGLISH = {"languages": ("english",)}
 

@@ -5,8 +5,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from lla.text import parse, tokenize
 from lla.text.copies import are_near
+from lla.text.corpus import parse
+from lla.text.tokens import tokenize
 
 PATH = "Build a safe cycle path along the river between the railway station and the primary school"
 # Made-up words that no stemmer shortens and no two of which look like a typing error.

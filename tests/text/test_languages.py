@@ -7,10 +7,11 @@ import Stemmer
 
 import lla
 from lla.errors import LlaError
-from lla.text import LANGUAGES, Reading, find_clauses, rank_pairs, tokenize
 from lla.text.languages import check_languages
-from lla.text.lexicon import lexicon_of
-from lla.text.vocabulary import NEGATION
+from lla.text.lexicon import LANGUAGES, lexicon_of
+from lla.text.pairs import find_clauses, rank_pairs
+from lla.text.tokens import tokenize
+from lla.text.vocabulary import NEGATION, Reading
 
 LINES = Path(__file__).with_name("sentences.tsv").read_text("utf-8").splitlines()[1:]
 SENTENCES = {language: texts for language, *texts in (line.split("\t") for line in LINES)}

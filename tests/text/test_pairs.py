@@ -11,8 +11,10 @@ from nltk.probability import FreqDist
 from Stemmer import Stemmer
 
 from lla.errors import LlaError
-from lla.text import MEASURES, Reading, extract_pairs, rank_pairs, tokenize
 from lla.text.lexicon import lexicon_of
+from lla.text.pairs import MEASURES, extract_pairs, rank_pairs
+from lla.text.tokens import tokenize
+from lla.text.vocabulary import Reading
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import lla
-from lla.text import tokenize
+from lla.text.tokens import tokenize
 
 FOOTER = "Submitted through the Northfield Borough consultation portal, reference LP/2024/117."
 LETTER = (

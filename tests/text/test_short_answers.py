@@ -3,7 +3,8 @@
 import pytest
 
 import lla
-from lla.text import Reading, tokenize
+from lla.text.tokens import tokenize
+from lla.text.vocabulary import Reading
 
 PLACEHOLDERS = {
     "english": [

@@ -8,8 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lla.text import LANGUAGES, Reading, extract_pairs, tokenize
-from lla.text.chunks import encode
+from lla.text.forms import encode
+from lla.text.lexicon import LANGUAGES
+from lla.text.pairs import extract_pairs
+from lla.text.tokens import tokenize
+from lla.text.vocabulary import Reading
 
 PIECES = [
     *" .,-/'<>&;[]()@:\n\0",
@@ -60,7 +63,7 @@ def test_any_texts_give_the_same_words_in_any_order(texts, languages):
 def test_neither_blocks_nor_row_order_change_anything(example_texts, monkeypatch):
     texts = [*example_texts, "Keep the libary open in the evening"]
     whole = tokenize(texts)
-    monkeypatch.setattr("lla.text.chunks._BLOCK_BYTES", 3000)
+    monkeypatch.setattr("lla.text.forms._BLOCK_BYTES", 3000)
     monkeypatch.setattr("lla.text.forms._SHARE_BYTES", 3000)
     order = np.random.default_rng(0).permutation(len(texts))
     cut = tokenize([texts[row] for row in order])

@@ -5,8 +5,9 @@ from nltk.stem import LancasterStemmer
 from nltk.tokenize import RegexpTokenizer, TreebankWordTokenizer, TweetTokenizer, WordPunctTokenizer
 
 from lla.errors import LlaError
-from lla.text import Reading, extract_pairs, find_clauses, tokenize
-from lla.text.reading import check_callable, check_stop_words, check_synonyms
+from lla.text.pairs import extract_pairs, find_clauses
+from lla.text.tokens import tokenize
+from lla.text.vocabulary import Reading, check_callable, check_stop_words, check_synonyms
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,217 @@
+"""The `Analysis`: the tables that users read, over the model that made them."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from lla.analysis.explain import Explanation, explain_idea, similar_ideas
+from lla.analysis.log import Log
+from lla.analysis.model import Crowd, Model, Placement
+from lla.analysis.options import Options
+from lla.analysis.quality import Quality, measure_quality, tally_rows, write_notes
+from lla.analysis.result import Learning, html_table, text_table
+from lla.analysis.tables import (
+    as_igraph,
+    as_networkx,
+    membership_table,
+    network_tables,
+    pair_table,
+    rounds_of,
+    subtheme_table,
+)
+from lla.arrays import Floats, Ints
+from lla.errors import LlaError
+from lla.io.ids import match_ids, unknown_ids
+from lla.io.table import find_column, match_column, text_series
+from lla.io.values import as_dates
+from lla.messages import counted
+
+if TYPE_CHECKING:
+    import igraph
+    import networkx
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis:
+    """The ideas, themes and pairs of one corpus. docs/columns.md describes the tables.
+
+    ``merit`` is the number that each row is ranked by, ``remarks`` say what the fit guessed, and
+    ``changes`` compares the themes with those of a previous analysis. If ``ideas`` is a sample of
+    what a cluster analysed, ``population`` is the ``tally`` of all its rows.
+    """
+
+    ideas: pl.DataFrame
+    themes: pl.DataFrame
+    options: Options
+    model: Model
+    crowd: Crowd
+    placement: Placement
+    merit: Floats
+    remarks: tuple[str, ...]
+    changes: pl.DataFrame | None = None
+    population: pl.DataFrame | None = None
+    learning: Learning | None = None
+    log: Log = field(default_factory=Log)
+
+    @property
+    def edits(self) -> pl.DataFrame:
+        """Every edit and withdrawal, oldest first, with those of the previous analyses."""
+        return self.log.table()
+
+    @property
+    def marks(self) -> pl.DataFrame:
+        """Each ``mark`` that a ``judge`` gave an ``id``, and whether it is ``usable`` here."""
+        here = self.ideas["id"].filter(self.ideas["set_aside"].is_null())
+        absent = pl.col("trace").is_not_null()
+        usable = pl.col("current") & ~absent & pl.col("id").is_in(here.implode())
+        return self.log.marks.select("id", "judge", "mark", absent=absent, usable=usable)
+
+    @cached_property
+    def pairs(self) -> pl.DataFrame:
+        """The word pairs, heaviest first."""
+        return pair_table(self.model, self.crowd.parsed, self.theme_index)
+
+    @cached_property
+    def subthemes(self) -> pl.DataFrame:
+        """The parts of each theme, with the ``ids`` of their ideas."""
+        ids = self.ideas["id"]
+        shown = self.ideas["duplicate_of"].fill_null(ids)
+        return subtheme_table(self.crowd, self.placement, ids, shown, self.options.seed)
+
+    @cached_property
+    def memberships(self) -> pl.DataFrame:
+        """Each idea's ``share`` in each of its themes, the main theme first."""
+        return membership_table(self.model, self.crowd, self.placement, self.ideas["id"])
+
+    @cached_property
+    def quality(self) -> Quality:
+        """Modularity, coherence, and how closely the order follows length."""
+        return measure_quality(self)
+
+    @cached_property
+    def tally(self) -> pl.DataFrame:
+        """The ``rows`` by ``theme``, ``set_aside``, ``copy``, ``weakly_placed`` and ``flags``."""
+        return tally_rows(self.ideas) if self.population is None else self.population
+
+    @property
+    def idea_count(self) -> int:
+        """The number of rows that were not set aside."""
+        return int(self.tally.filter(pl.col("set_aside").is_null())["rows"].sum())
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What was guessed or set aside."""
+        return write_notes(self)
+
+    def explain(self, id: object) -> Explanation:
+        """Return the pairs, words and neighbours behind one idea's scores."""
+        return explain_idea(self, self.row_of(id))
+
+    def similar(self, text: str, size: int = 10) -> pl.DataFrame:
+        """Return the ideas most like a text, with their ``similarity``; one of each copy group."""
+        return similar_ideas(self, text, size)
+
+    def to_networkx(self) -> "networkx.Graph":
+        """Return the network of ``pairs``, with words as nodes."""
+        return as_networkx(*network_tables(self.model, self.crowd.parsed, self.pairs))
+
+    def to_igraph(self) -> "igraph.Graph":
+        """Return the network of ``pairs``, with words as vertices."""
+        return as_igraph(*network_tables(self.model, self.crowd.parsed, self.pairs))
+
+    def row_of(self, id: object) -> int:
+        """Return the position of an id in ``ideas``."""
+        ids = self.ideas["id"]
+        named = match_ids(text_series("id", [str(id)]), ids).fill_null("")
+        row = ids.index_of(named[0])
+        if row is None:
+            raise LlaError(unknown_ids(named, ids))
+        return row
+
+    def column(self, name: str) -> pl.Series:
+        """Return the column that a user means: the input's, or else one of ours."""
+        carried = self.options.columns
+        found = match_column(list(carried), name)
+        if found is not None:
+            return self.ideas[carried[found]].alias(found)
+        return self.ideas[find_column(self.ideas.columns, name)]
+
+    @cached_property
+    def dates(self) -> pl.Series | None:
+        """The moments in the ``date`` column, or None if none was named."""
+        date, order = self.options.date, self.options.date_order
+        return None if date is None else as_dates(self.column(date), date_order=order)
+
+    @cached_property
+    def rounds(self) -> Ints | None:
+        """Each row's round, numbered from 0, or None without ``within``."""
+        return rounds_of(self.ideas, self.options)
+
+    @property
+    def theme_index(self) -> Ints:
+        """Each row's theme as an index into the model's catalog, or -1."""
+        return self.crowd.parsed.by_row(self.placement.theme, -1)
+
+    def __repr__(self) -> str:
+        return f"{self._headline()}\n{text_table(self._overview())}"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{self._headline()}</p>{html_table(self._overview())}"
+
+    def _headline(self) -> str:
+        rows, themes = (
+            counted(int(self.tally["rows"].sum()), "row"),
+            counted(len(self.themes), "theme"),
+        )
+        return f"Analysis of {rows} in {themes}"
+
+    def _overview(self) -> pl.DataFrame:
+        return self.themes.select("theme", "label", "theme_class", "ideas")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SpreadAnalysis:
+    """An analysis whose ``ideas`` stay on a cluster, as a Dask frame with every row.
+
+    ``sample`` is an `Analysis` with the same model and themes, the top ideas and a random sample.
+    """
+
+    ideas: Any
+    sample: Analysis
+
+    @property
+    def themes(self) -> pl.DataFrame:
+        """The themes, with sizes that count every row."""
+        return self.sample.themes
+
+    @property
+    def notes(self) -> list[str]:
+        """What was guessed or set aside."""
+        return self.sample.notes
+
+    def __repr__(self) -> str:
+        return repr(self.sample)
+
+
+def is_dask_frame(source: object) -> bool:
+    """Say whether a source is a Dask frame, without importing Dask."""
+    return hasattr(source, "__dask_graph__") and hasattr(source, "columns")
+
+
+def in_memory(given: object) -> Analysis:
+    """Return an `Analysis`, or the sample that stands for a `SpreadAnalysis`."""
+    return check_analysis(given.sample if isinstance(given, SpreadAnalysis) else given)
+
+
+def check_analysis(given: object) -> Analysis:
+    """Return the argument if it is an `Analysis`."""
+    if isinstance(given, SpreadAnalysis):
+        raise LlaError("This needs the ideas on one machine. Pass analysis.sample instead.")
+    if not isinstance(given, Analysis):
+        raise LlaError(
+            f"Expected an Analysis, and got a {type(given).__name__}. "
+            "Make one with lla.analyze or lla.load."
+        )
+    return given

@@ -1,0 +1,186 @@
+"""Why an idea stands where it does.
+
+The ideas nearest to one idea or text, found on demand in one pass over the corpus.
+"""
+
+from dataclasses import dataclass
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from lla.analysis.model import CLASSES, own_pair_themes, themes_at
+from lla.analysis.options import check_count
+from lla.analysis.tables import pair_phrases
+from lla.errors import LlaError
+from lla.messages import counted, printable, quoted
+from lla.text.tokens import tokenize
+from lla.vectors.tfidf import word_vectors
+
+if TYPE_CHECKING:
+    from lla.analysis.analysis import Analysis
+
+
+def similar_ideas(analysis: "Analysis", text: str, size: int) -> pl.DataFrame:
+    """Return the ideas most like a new text."""
+    if not isinstance(text, str):
+        raise LlaError("similar() takes one text. For many, use lla.score.")
+    counts = tokenize([text], analysis.model.reading).words.counts
+    return nearest_ideas(analysis, counts, check_count(size, "size"))
+
+
+def nearest_ideas(
+    analysis: "Analysis", counts: csr_array, size: int, outside: int = -1
+) -> pl.DataFrame:
+    """Return the ideas nearest to one row of word counts, but none that ``outside`` leads."""
+    crowd = analysis.crowd
+    known = len(crowd.idf)
+    # A word that the corpus lacks weighs as much as its rarest, and matches nothing.
+    idf = np.pad(crowd.idf, (0, max(counts.shape[1] - known, 0)), "maximum")
+    query = np.zeros(len(idf))
+    query[counts.indices] = word_vectors(counts, idf).data
+    cosine = (crowd.vectors @ query[:known]).round(9)
+    leader = crowd.leader[crowd.voters]
+    found = np.flatnonzero((cosine > 0) & (leader == crowd.voters) & (leader != outside))
+    best = found[np.argsort(-cosine[found], kind="stable")[:size]]
+    ideas = analysis.ideas
+    leaders = ideas.select(pl.coalesce("duplicate_of", "id").gather(crowd.voters[best]).alias("id"))
+    shown = ideas.select("id", "text", "rank", "theme", "theme_label", "copies")
+    return leaders.with_columns(similarity=cosine[best]).join(shown, "id", maintain_order="left")
+
+
+_NEIGHBOURS = 5
+_NAMED = 6
+_SHOWN_TEXT = 600
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation:
+    """One idea's row of ``ideas``, and the evidence for it. It prints in plain words.
+
+    ``pairs`` has each pair's theme and class. ``words`` has the authority and the expertise that
+    each word earns. ``percentiles`` says what share of the ideas lies below each reward.
+    """
+
+    idea: dict[str, Any]
+    pairs: pl.DataFrame
+    words: pl.DataFrame
+    neighbours: pl.DataFrame
+    percentiles: dict[str, float]
+    standing: str
+
+    def __repr__(self) -> str:
+        return "\n".join(map(printable, self._lines()))
+
+    def _repr_html_(self) -> str:
+        return f"<pre style='white-space: pre-wrap'>{escape(repr(self))}</pre>"
+
+    def _lines(self) -> list[str]:
+        idea = self.idea
+        text = idea["text"][:_SHOWN_TEXT] + "…" * (len(idea["text"]) > _SHOWN_TEXT)
+        lines = [f"Idea {idea['id']}: {text}", "", self.standing]
+        if idea["set_aside"]:
+            return lines
+        lines.append(_theme_sentence(idea))
+        if idea["copies"] > 1:
+            first = idea["duplicate_of"] or idea["id"]
+            lines.append(f"It is one of {idea['copies']:,} copies of idea {first}.")
+        if idea["flags"]:
+            lines.append(f"It is flagged: {idea['flags'].replace('|', '; ')}.")
+        lines += ["", self._reward("authority", "saying what others say too")]
+        lines += [self._reward("expertise", "adding specific content"), ""]
+        for name in CLASSES:
+            if phrases := self.pairs.filter(theme_class=name)["phrase"].to_list():
+                more = ", …" * (len(phrases) > 2 * _NAMED)
+                shown = ", ".join(phrases[: 2 * _NAMED]) + more
+                lines.append(f"{counted(len(phrases), 'pair')} in {name} themes: {shown}")
+        lines += ["", "Nearest ideas:" if len(self.neighbours) else "No other idea shares a word."]
+        near = self.neighbours.select("id", "similarity", "text").rows()
+        return lines + [f"  {id} ({cosine:.0%} alike): {quoted(text)}" for id, cosine, text in near]
+
+    def _reward(self, name: str, meaning: str) -> str:
+        sentence = (
+            f"{name.title()}, for {meaning}: above {self.percentiles[name]:.0%} of the ideas."
+        )
+        earning = self.words.filter(pl.col(name) > 0).sort(-pl.col(name), "word").head(_NAMED)
+        total = self.words[name].sum()
+        parts = [f"{word} ({part / total:.0%})" for word, part in earning["word", name].rows()]
+        return f"{sentence} It comes from {', '.join(parts)}." if parts else sentence
+
+
+def explain_idea(analysis: "Analysis", row: int) -> Explanation:
+    """Gather the evidence for one row."""
+    crowd, ideas, model = analysis.crowd, analysis.ideas, analysis.model
+    parsed, idea = crowd.parsed, ideas.row(row, named=True)
+    chosen = np.array([row] if parsed.active[row] else [], int)
+    counts = parsed.words.counts[chosen]
+    authority, expertise = model.game.by_word(parsed, crowd.votes, chosen)
+    words = {
+        "word": parsed.tokens.spellings.gather(authority.indices),
+        "ideas": parsed.word_ideas[authority.indices],
+        "authority": authority.data,
+        "expertise": expertise.data,
+    }
+    active = ideas.filter(pl.col("set_aside").is_null())
+    rewards = ("mixed_value", "authority", "expertise", "novelty")
+    neighbours = nearest_ideas(analysis, counts, _NEIGHBOURS, outside=crowd.leader[row])
+    if crowd.features is not None:
+        idea["text"] = _text_or_values(analysis, idea["id"])
+        texts = [_text_or_values(analysis, id) for id in neighbours["id"]]
+        neighbours = neighbours.with_columns(text=pl.Series(texts, dtype=pl.String))
+    return Explanation(
+        idea,
+        _pairs(analysis, row),
+        pl.DataFrame(words).sort(-pl.col("authority") - pl.col("expertise"), "word"),
+        neighbours,
+        {name: (active[name] < idea[name]).sum() / len(active) for name in rewards},
+        _standing(analysis, row, idea),
+    )
+
+
+def _text_or_values(analysis: "Analysis", id: str) -> str:
+    """Return a row's text, or its attribute values if it has none."""
+    row, features = analysis.row_of(id), analysis.crowd.features
+    text: str = analysis.ideas["text"][row]
+    return text if text.strip() or features is None else ", ".join(features[row])
+
+
+def _pairs(analysis: "Analysis", row: int) -> pl.DataFrame:
+    parsed = analysis.crowd.parsed
+    at = np.arange(*parsed.words.offsets[row : row + 2])
+    at = at[(parsed.pairs.starting[at] >= 0) & parsed.active[row]]
+    pair = np.sort(parsed.pairs.held[[row] if parsed.active[row] else []].indices)
+    own = own_pair_themes(analysis.model, parsed.pairs)[pair]
+    table = {
+        "phrase": pair_phrases(parsed, pair, at),
+        "ideas": np.maximum(parsed.pair_ideas[pair], 1),
+        **themes_at(analysis.model, np.where(own >= 0, own, analysis.theme_index[row])).to_dict(),
+    }
+    return pl.DataFrame(table).sort(-pl.col("ideas"), "phrase")
+
+
+def _standing(analysis: "Analysis", row: int, idea: dict[str, Any]) -> str:
+    if idea["set_aside"]:
+        return f"It was set aside ({idea['set_aside']}), so it has no theme and ranks last."
+    rivals, where = analysis.idea_count, ""
+    if analysis.rounds is not None:
+        in_round = analysis.rounds == analysis.rounds[row]
+        rivals, where = int((analysis.crowd.leader[in_round] >= 0).sum()), " in its round"
+    if analysis.learning is not None:
+        basis = analysis.learning.standing(row)
+    elif analysis.options.paper:
+        basis = f"its value, which counts its {counted(idea['value'], 'pair')}"
+    else:
+        basis = "its mixed value, which is high only when authority and expertise both are"
+    return f"It ranks {idea['rank']:,} of {rivals:,}{where}, by {basis}."
+
+
+def _theme_sentence(idea: dict[str, Any]) -> str:
+    if idea["theme"] is None:
+        return "It fits no theme."
+    theme = f"{idea['theme_class']} theme {idea['theme']}, “{idea['theme_label']}”"
+    if idea["weakly_placed"]:
+        return f"It fits no theme well. The nearest is the {theme}."
+    return f"It belongs to the {theme}."

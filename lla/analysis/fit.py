@@ -1,0 +1,186 @@
+"""The fit: words → themes and the game → `Analysis`.
+
+From themes and the game to an `Analysis`. A fit and an edit both end here.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lla.analysis.analysis import Analysis
+from lla.analysis.discovery import discover, read_codebook
+from lla.analysis.features import Weights
+from lla.analysis.log import Log
+from lla.analysis.model import Crowd, Model, Placement, class_counts, score_rows
+from lla.analysis.options import Options, admitted_texts, read_rows, set_aside_counts
+from lla.analysis.previous import continue_themes, inherit
+from lla.analysis.quality import dominant_answer, reading_remarks
+from lla.analysis.tables import (
+    copy_groups,
+    idea_table,
+    ranks,
+    rounds_of,
+    shared_pair_themes,
+    theme_table,
+)
+from lla.arrays import Floats, Ints
+from lla.errors import LlaError
+from lla.game.model import GameModel, Rewards, fit_game
+from lla.graph.mixture import ThemeModel
+from lla.graph.network import Network
+from lla.io.dataset import Dataset
+from lla.parallel import run_pair
+from lla.text.attributes import describe_attributes, feature_lists
+from lla.text.corpus import Corpus, with_cached
+from lla.text.vocabulary import Reading
+
+
+@dataclass(frozen=True, eq=False)
+class Themed:
+    """All that follows from the themes alone: their ``table`` by index, and the pairs' themes."""
+
+    model: ThemeModel
+    placement: Placement
+    table: pl.DataFrame
+    pair_themes: tuple[Ints, Ints]
+    copies: dict[str, pl.Series]
+
+
+def describe_themes(
+    rows: pl.DataFrame, parsed: Corpus, model: ThemeModel, placement: Placement, options: Options
+) -> Themed:
+    """Class and name the themes."""
+    copies = copy_groups(rows["id"], parsed.leader, rounds_of(rows, options))
+    authors = None if options.author is None else rows[options.columns[options.author]]
+    # A round's own first copy would depend on which row leads the group, and so on row order.
+    whole = copies if options.within is None else copy_groups(rows["id"], parsed.leader)
+    shown_ids = whole["duplicate_of"].fill_null(rows["id"])
+    table = theme_table(parsed, placement, shown_ids, authors, paper=options.paper)
+    pair_themes = shared_pair_themes(parsed, placement.theme, model)
+    return Themed(model, placement, table, pair_themes, copies)
+
+
+def assemble(
+    rows: pl.DataFrame,
+    crowd: Crowd,
+    themed: Themed,
+    game: GameModel,
+    rewards: Rewards,
+    options: Options,
+    remarks: tuple[str, ...],
+) -> Analysis:
+    """Score and rank every row."""
+    placement, table = themed.placement, themed.table
+    catalog = table.select("theme", theme_label="label", theme_class="theme_class")
+    model = Model(crowd.reading, themed.model, catalog, *themed.pair_themes, game)
+    if options.paper:
+        model = _with_total_expertise(model, crowd, placement)
+    scores = score_rows(model, crowd.parsed, placement.theme, placement.weak, rewards)
+    merit = scores["merit"].to_numpy()
+    ideas = idea_table(rows, scores, **themed.copies, **ranks(merit, rounds_of(rows, options)))
+    return Analysis(ideas, table.sort("theme"), options, model, crowd, placement, merit, remarks)
+
+
+def with_learned_order(analysis: Analysis, weights: Weights, merit: Floats) -> Analysis:
+    """Rank the fitted rows by ``merit``, and any new row by ``weights``."""
+    ideas = analysis.ideas.with_columns(**ranks(merit, analysis.rounds))
+    model = replace(analysis.model, weights=weights)
+    return replace(analysis, ideas=ideas, model=model, merit=merit)
+
+
+def _with_total_expertise(model: Model, crowd: Crowd, placement: Placement) -> Model:
+    """Scale the paper's expertise, the pairs in emerging and anomalous themes, to sum to 1."""
+    theme = crowd.parsed.by_row(placement.theme, -1)
+    _, emerging, anomalous = class_counts(model, crowd.parsed.pairs, theme)
+    total = float((emerging + anomalous)[crowd.voters].sum()) or 1.0
+    return replace(model, game=replace(model.game, total_expertise=total))
+
+
+Progress = Callable[[str, float], None]
+
+
+def fit_dataset(
+    corpus: Dataset,
+    reading: Reading,
+    options: Options,
+    codebook: Mapping[Any, Any],
+    previous: Analysis | None,
+    report: Progress,
+    weight: Floats | None = None,
+    senders: Ints | None = None,
+    log: Log | None = None,
+) -> Analysis:
+    """Fit the themes and the game on rows that are in memory, and score those rows.
+
+    If they are a sample, ``weight`` says how many people each stands for, and ``senders`` how many
+    sent it. ``log`` is the one that was carried on from ``previous``.
+    """
+    report("Splitting words", 0.1)
+    features = feature_lists(options.attributes, corpus, options.date_order)
+    rows, parsed = read_rows(corpus, reading, features, copies_vote=options.paper)
+    if len(parsed.voters) == 0:
+        counts = set_aside_counts(rows.select("set_aside", rows=1))
+        raise LlaError(
+            f"There is no text to analyse, as every row is set aside: {counts}. "
+            "Check the text column (--text / text=) and any filter."
+        )
+    if options.author is not None:
+        parsed = replace(parsed, authors=_author_numbers(rows[options.columns[options.author]]))
+    if weight is not None:
+        with_cached(parsed, weight=weight)
+    if senders is not None:
+        with_cached(parsed, senders=np.bincount(parsed.speaker + 1, senders)[1:].astype(np.int64))
+    # A cluster's sample comes with the reading of all rows.
+    frozen = parsed.tokens.frozen_reading() if reading.known is None else reading
+    seeds = read_codebook(codebook, parsed, frozen)
+    log = log or Log()
+    heritage = inherit(previous, corpus, parsed, log) if previous else None
+
+    def find_themes() -> tuple[Themed, Network]:
+        def progress(done: float) -> None:
+            report("Finding themes", 0.5 + 0.2 * done)
+
+        if heritage:
+            grouping, placement = continue_themes(heritage, parsed, options, seeds, progress)
+        else:
+            grouping, placement = discover(parsed, options, seeds, None, progress)
+        return describe_themes(rows, parsed, grouping.model, placement, options), grouping.network
+
+    def play() -> tuple[GameModel, Floats, Rewards]:
+        game, votes = fit_game(parsed, options.paper)
+        rewards = game.reward(parsed, votes)
+        parsed.pair_ideas  # noqa: B018 - the themes need them next, and this thread has time left.
+        return game, votes, rewards
+
+    (themed, network), (game, votes, rewards) = run_pair(find_themes, play, len(parsed.words.ids))
+    report("Ranking", 0.9)
+    texts = admitted_texts(corpus.texts, corpus.set_aside)
+    crowd = Crowd(
+        texts,
+        frozen,
+        parsed.leader,
+        parsed.voters,
+        parsed.alike,
+        votes,
+        network,
+        features,
+        parsed.authors,
+    )
+    guessed = reading_remarks(reading, frozen) if corpus.text_columns else []
+    guessed += dominant_answer(texts, parsed)
+    guessed += describe_attributes(options.attributes, corpus)
+    remarks = (*corpus.notes, *guessed, *seeds.remarks)
+    fitted = assemble(
+        rows, with_cached(crowd, parsed=parsed), themed, game, rewards, options, remarks
+    )
+    return replace(fitted, log=log)
+
+
+def _author_numbers(authors: pl.Series) -> Ints:
+    """Number the authors. A blank gives -1, and so does the "anonymous" that forms fill in."""
+    names = authors.cast(pl.String).str.strip_chars().str.to_lowercase().fill_null("")
+    names = names.set(names.str.contains(r"^(?:an[oóò]n(?:[iy]\p{L}*)?)?$"), None)
+    return names.rank("dense").cast(pl.Int32).fill_null(0).to_numpy() - 1

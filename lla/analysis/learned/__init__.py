@@ -1,1 +1,0 @@
-"""What `learn` leaves in an analysis: the weights that rank any row, and their evidence."""

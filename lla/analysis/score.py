@@ -1,0 +1,134 @@
+"""Place and rank new rows against a fitted analysis, on its scale."""
+
+import numpy as np
+import polars as pl
+
+from lla.analysis.analysis import Analysis
+from lla.analysis.documents import split_dataset
+from lla.analysis.model import score_rows, voter_pairs
+from lla.analysis.options import carried_names, read_rows
+from lla.analysis.tables import copy_groups, idea_table, round_numbers
+from lla.analysis.withdrawals import withdraw_again, withdrawals
+from lla.arrays import Floats, Ints
+from lla.game.model import Rewards
+from lla.io.dataset import Dataset
+from lla.io.table import match_column
+from lla.text.attributes import feature_lists
+from lla.text.copies import MANY, count_wordings, stances
+from lla.text.corpus import Corpus
+
+
+def score_table(analysis: Analysis, corpus: Dataset) -> pl.DataFrame:
+    """Return the ``ideas`` table of new rows that have been read."""
+    corpus, _ = withdraw_again(corpus, analysis, withdrawals(analysis), ask=False)
+    if analysis.options.passages:
+        corpus = split_dataset(corpus, analysis.model.reading)
+    rows, parsed, scores, original = score_dataset(analysis, corpus)
+    copies, fitted = np.flatnonzero(original >= 0), analysis.ideas[original[original >= 0]]
+    groups = copy_groups(rows["id"], parsed.leader)
+    groups["duplicate_of"].scatter(copies, fitted["duplicate_of"].fill_null(fitted["id"]))
+    groups["copies"].scatter(copies, fitted["copies"])
+    return idea_table(rows, scores, **groups, **_ranks(analysis, corpus, rows, scores))
+
+
+def score_dataset(
+    analysis: Analysis, corpus: Dataset
+) -> tuple[pl.DataFrame, Corpus, pl.DataFrame, Ints]:
+    """Return the rows, their words, their scores, and the fitted row that each copies, or -1."""
+    model, options = analysis.model, analysis.options
+    features = feature_lists(options.attributes, corpus, options.date_order)
+    # Every row speaks for itself, so that no new row changes the result of another.
+    rows, parsed = read_rows(corpus, model.reading, features, copies_vote=True)
+    theme, weak = model.themes.place(parsed.voter_words, voter_pairs(parsed))
+    original = _originals(analysis, corpus.texts, parsed)
+    scores = score_rows(model, parsed, theme, weak, _rewards(analysis, parsed, original))
+    original = _own_rows(analysis, corpus, original)
+    copied = original[original >= 0]
+    if len(copied):
+        fitted = analysis.ideas[copied].with_columns(merit=analysis.merit[copied])
+        order = np.arange(len(scores))
+        order[original >= 0] = len(scores) + np.arange(len(copied))
+        scores = pl.concat([scores, fitted.select(scores.columns)])[order]
+    return rows, parsed, scores, original
+
+
+def _own_rows(analysis: Analysis, corpus: Dataset, original: Ints) -> Ints:
+    """Prefer a row's own fitted self to an equal text, which a jury may have marked otherwise."""
+    rows = np.flatnonzero(original >= 0)
+    if analysis.learning is None or len(rows) == 0:
+        return original
+    fitted = analysis.ideas.with_row_index("row").filter(pl.col("set_aside").is_null())
+    asked = pl.DataFrame({"id": corpus.ids, "text": corpus.texts})
+    found = asked.join(fitted["id", "text", "row"], ["id", "text"], "left", maintain_order="left")
+    own = found["row"].cast(pl.Int64).fill_null(-1).to_numpy()
+    return np.where((original >= 0) & (own >= 0), own, original)
+
+
+def _originals(analysis: Analysis, texts: pl.Series, parsed: Corpus) -> Ints:
+    """Find each row's fitted copy: the same text, or else one that says the same."""
+    crowd = analysis.crowd
+    old, new = crowd.index.whole, crowd.index.originals(parsed.signatures)
+    rows = np.flatnonzero(np.isin(old, new[parsed.active]) & (crowd.leader >= 0))
+    original = np.full(len(new), -1)
+    if len(rows):
+        fitted = pl.DataFrame(
+            {"row": rows, "signature": old[rows], "text": crowd.texts.gather(rows)}
+        ).sort("text", analysis.ideas["id"].gather(rows))
+        asked = pl.DataFrame({"signature": new, "text": texts})
+        for key in (["signature"], ["signature", "text"]):
+            first = fitted.unique(key, keep="first")
+            found = asked.join(first, key, "left", maintain_order="left")["row"].fill_null(-1)
+            original = np.where(parsed.active & (found.to_numpy() >= 0), found.to_numpy(), original)
+    return original
+
+
+def _rewards(analysis: Analysis, parsed: Corpus, original: Ints) -> Rewards:
+    """Score each row as one more wording of the fitted idea that it is much like, if any."""
+    crowd, game = analysis.crowd, analysis.model.game
+    # Records that share most of their attributes are not the same text.
+    if analysis.options.attributes or game.paper:
+        return game.reward(parsed, None)
+    stance = stances(parsed.tokens, parsed.clauses)
+    asked = np.flatnonzero(parsed.active & (original < 0))
+    near = crowd.index.nearest(parsed.words.counts, stance, asked)
+    rows = np.flatnonzero(near >= 0)
+    votes, leading = np.zeros(len(parsed)), np.full(len(parsed), np.nan)
+    if len(rows):
+        cast = np.zeros(len(crowd.leader))
+        cast[crowd.voters] = crowd.votes
+        leader = crowd.alike[near[rows]]
+        votes[rows] = cast[leader]
+        many = count_wordings(crowd.leader, crowd.alike)[leader] + 1 >= MANY
+        leading[rows[many]] = analysis.ideas["mixed_value"].gather(leader[many]).to_numpy()
+    return game.limit(game.reward_rows(parsed, votes), leading)
+
+
+def _ranks(
+    analysis: Analysis, corpus: Dataset, rows: pl.DataFrame, scores: pl.DataFrame
+) -> dict[str, pl.Series]:
+    """Rank each row in its round, if the analysis has that round, and else among all ideas."""
+    merit, within = scores["merit"].to_numpy(), analysis.options.within
+    last = analysis.idea_count + 1
+    overall = _places(
+        analysis.merit, analysis.ideas["overall_rank" if within else "rank"], last, merit
+    )
+    if within is None or analysis.rounds is None:
+        return {"rank": pl.Series(overall)}
+    inside = overall.copy()
+    if name := match_column(corpus.columns.columns, within):
+        both = [analysis.column(within), rows[carried_names(corpus.columns.columns)[name]]]
+        fitted, new = np.split(
+            round_numbers(pl.concat([each.cast(pl.String) for each in both])), [len(analysis.merit)]
+        )
+        for number in np.intersect1d(fitted, new):
+            at = (new == number) & np.isfinite(merit)
+            rivals = (fitted == number) & np.isfinite(analysis.merit)
+            ranks = analysis.ideas["rank"].filter(rivals)
+            inside[at] = _places(analysis.merit[rivals], ranks, len(ranks) + 1, merit[at])
+    return {"rank": pl.Series(inside), "overall_rank": pl.Series(overall)}
+
+
+def _places(fitted: Floats, ranks: pl.Series, last: int, merit: Floats) -> Ints:
+    """Return the rank of the best fitted idea that is no better. A sample of them serves too."""
+    order = np.append(np.sort(ranks.to_numpy()), last)
+    return order[len(fitted) - np.searchsorted(np.sort(fitted), merit, "right")]

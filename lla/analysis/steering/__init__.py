@@ -1,1 +1,0 @@
-"""An analyst's say in the themes: seeds, edits, earlier runs, and checking the counts."""

@@ -1,0 +1,542 @@
+"""`save` and `load`: an analysis as one zip file. docs/saving.md gives the format.
+
+Members are Parquet tables, npy arrays and JSON. Nothing is pickled.
+
+An `Analysis` ↔ the plain data of format 2, which docs/saving.md describes.
+
+The plain data maps each member's name to a table, an array or a JSON value. Every member and key is
+spelt out here, so no class or field name decides what a file holds. Each part has its writer beside
+its reader. An optional member takes a line in each: None is not written, and ``get`` reads it back.
+"""
+
+import io
+import json
+import os
+import warnings
+import zlib
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile, ZipInfo
+
+import numpy as np
+import polars as pl
+
+from lla import __version__
+from lla.analysis.analysis import Analysis, SpreadAnalysis, in_memory
+from lla.analysis.features import Features, Subjects, Terms, Weights, Wording
+from lla.analysis.log import Edit, Log
+from lla.analysis.migration import from_format_1
+from lla.analysis.model import Crowd, Model, Placement
+from lla.analysis.options import Options
+from lla.analysis.quality import Quality
+from lla.analysis.result import Learning
+from lla.errors import LlaError
+from lla.game.model import GameModel
+from lla.graph.mixture import ThemeModel
+from lla.graph.network import Network
+from lla.io.write import whole_file
+from lla.messages import about, reason
+from lla.text.attributes import Attribute
+from lla.text.corpus import with_cached
+from lla.text.vocabulary import Reading, check_callable, version_warning
+
+Members = dict[str, Any]
+# Given "tokenizer" or "stemmer", returns the user's function that the fit had.
+PlugIn = Callable[[str], Any]
+
+
+def to_members(analysis: Analysis) -> Members:
+    """Return the plain data of an analysis. It does not depend on which tables have been used."""
+    # These two are made again from the model, unless a file brought an earlier method's.
+    inherited = vars(analysis).get("inherited_tables", {})
+    members = {
+        "tables/ideas.parquet": analysis.ideas,
+        "tables/themes.parquet": analysis.themes,
+        "tables/pairs.parquet": analysis.pairs,
+        "tables/changes.parquet": analysis.changes,
+        "tables/population.parquet": analysis.population,
+        "tables/subthemes.parquet": inherited.get("subthemes"),
+        "tables/memberships.parquet": inherited.get("memberships"),
+        "rows/merit.npy": analysis.merit,
+        "notes.json": {"fit": analysis.remarks, "all": analysis.notes},
+        "quality.json": {
+            "modularity": analysis.quality.modularity,
+            "coherence": analysis.quality.coherence,
+            "length_correlation": analysis.quality.length_correlation,
+        },
+        **_write_options(analysis.options),
+        **_write_log(analysis.log),
+        **_write_vocabulary(analysis.model.reading),
+        **_write_rows(analysis.crowd),
+        **_write_assignment(analysis.placement),
+        **_write_themes(analysis.model),
+        **_write_game(analysis.model.game),
+        **(_write_ranker(analysis.model.weights) if analysis.model.weights else {}),
+        **(_write_learning(analysis.learning) if analysis.learning else {}),
+    }
+    return {name: value for name, value in members.items() if value is not None}
+
+
+def from_members(saved: Mapping[str, Any], plug_in: PlugIn) -> Analysis:
+    """Return the analysis that `to_members` described."""
+    reading, quality = _read_vocabulary(saved, plug_in), saved["quality.json"]
+    analysis = Analysis(
+        ideas=saved["tables/ideas.parquet"],
+        themes=saved["tables/themes.parquet"],
+        options=_read_options(saved),
+        model=Model(
+            reading=reading,
+            themes=_read_themes(saved),
+            catalog=saved["themes/catalog.parquet"],
+            pair_keys=saved["themes/pair_keys.npy"],
+            pair_theme=saved["themes/pair_theme.npy"],
+            game=_read_game(saved),
+            weights=_read_ranker(saved) if "ranker.json" in saved else None,
+        ),
+        crowd=_read_rows(saved, reading),
+        placement=_read_assignment(saved),
+        merit=saved["rows/merit.npy"],
+        remarks=tuple(saved["notes.json"]["fit"]),
+        changes=saved.get("tables/changes.parquet"),
+        population=saved.get("tables/population.parquet"),
+        learning=_read_learning(saved) if "learning.json" in saved else None,
+        log=_read_log(saved),
+    )
+    inherited = {
+        name: saved[f"tables/{name}.parquet"]
+        for name in ("subthemes", "memberships")
+        if f"tables/{name}.parquet" in saved
+    }
+    return with_cached(
+        analysis,
+        pairs=saved["tables/pairs.parquet"],
+        notes=saved["notes.json"]["all"],
+        quality=Quality(
+            modularity=quality["modularity"],
+            coherence=quality["coherence"],
+            length_correlation=quality["length_correlation"],
+        ),
+        inherited_tables=inherited,
+        **inherited,
+    )
+
+
+def _write_options(options: Options) -> Members:
+    return {
+        "options.json": {
+            "method": options.method,
+            "themes": options.themes,
+            "seed": options.seed,
+            "text": options.text,
+            "id": options.id,
+            "date": options.date,
+            "date_order": options.date_order,
+            "author": options.author,
+            "within": options.within,
+            "attributes": [
+                {"column": each.column, "cuts": each.cuts, "period": each.period}
+                for each in options.attributes
+            ],
+            "passages": options.passages,
+            "codebook": options.codebook,
+            "columns": options.columns,
+            "sources": options.paths,
+            "language_detected": options.language_guessed,
+        },
+    }
+
+
+def _read_options(saved: Mapping[str, Any]) -> Options:
+    options = saved["options.json"]
+    return Options(
+        method=options["method"],
+        themes=options["themes"],
+        seed=options["seed"],
+        text=tuple(options["text"]),
+        id=options["id"],
+        date=options["date"],
+        date_order=options["date_order"],
+        author=options["author"],
+        within=options["within"],
+        attributes=tuple(
+            Attribute(column=each["column"], cuts=tuple(each["cuts"]), period=each["period"])
+            for each in options["attributes"]
+        ),
+        passages=options["passages"],
+        codebook=options["codebook"],
+        columns=options["columns"],
+        paths=tuple(options["sources"]),
+        language_guessed=options["language_detected"],
+    )
+
+
+def _write_log(log: Log) -> Members:
+    return {
+        "edits.json": [
+            {
+                "kind": each.kind,
+                "themes": each.themes,
+                "label": each.label,
+                "id": each.id,
+                "steering_step": each.step,
+                "trace": each.trace,
+            }
+            for each in log.edits
+        ],
+        "marks.parquet": log.marks["id", "judge", "mark", "current", "trace"],
+    }
+
+
+def _read_log(saved: Mapping[str, Any]) -> Log:
+    edits = tuple(
+        Edit(
+            kind=each["kind"],
+            themes=each["themes"],
+            label=each["label"],
+            id=each["id"],
+            step=each["steering_step"],
+            trace=each["trace"],
+        )
+        for each in saved["edits.json"]
+    )
+    return Log(edits=edits, marks=saved["marks.parquet"])
+
+
+def _write_vocabulary(reading: Reading) -> Members:
+    return {
+        "vocabulary.json": {
+            "languages": reading.languages,
+            "detected_languages": reading.language_names,
+            "stop_words": reading.stop_words,
+            "synonyms": dict(reading.synonyms),
+            "acronyms": reading.acronyms,
+            "stance_words": reading.stances,
+            "boilerplate": reading.shared,
+            "custom_tokenizer": reading.tokenizer is not None,
+            "custom_stemmer": reading.stemmer is not None,
+            "library_versions": dict(reading.versions),
+        },
+        "vocabulary/stems.parquet": reading.stems.to_frame("stem"),
+        "vocabulary/spellings.parquet": reading.known,
+    }
+
+
+def _read_vocabulary(saved: Mapping[str, Any], plug_in: PlugIn) -> Reading:
+    vocabulary = saved["vocabulary.json"]
+    return Reading(
+        languages=tuple(vocabulary["languages"]),
+        language_names=tuple(vocabulary["detected_languages"]),
+        stop_words=tuple(vocabulary["stop_words"]),
+        synonyms=vocabulary["synonyms"],
+        acronyms=tuple(vocabulary["acronyms"]),
+        stances=tuple(vocabulary["stance_words"]),
+        shared=tuple(map(tuple, vocabulary["boilerplate"])),
+        tokenizer=plug_in("tokenizer") if vocabulary["custom_tokenizer"] else None,
+        stemmer=plug_in("stemmer") if vocabulary["custom_stemmer"] else None,
+        versions=tuple(vocabulary["library_versions"].items()),
+        stems=saved["vocabulary/stems.parquet"]["stem"],
+        known=saved["vocabulary/spellings.parquet"],
+    )
+
+
+def _write_rows(crowd: Crowd) -> Members:
+    features = crowd.features
+    return {
+        "rows/blank.npy": (crowd.texts == "").to_numpy(),
+        "rows/copy_group.npy": crowd.leader,
+        "rows/campaign.npy": crowd.alike,
+        "rows/author.npy": crowd.authors,
+        "rows/attributes.parquet": None if features is None else features.to_frame("values"),
+        "distinct/row.npy": crowd.voters,
+        "distinct/sample_weight.npy": crowd.votes,
+        "network.json": {"words": crowd.network.size},
+        "network/source.npy": crowd.network.first,
+        "network/target.npy": crowd.network.second,
+        "network/count.npy": crowd.network.ideas,
+        "network/weight.npy": crowd.network.weight,
+    }
+
+
+def _read_rows(saved: Mapping[str, Any], reading: Reading) -> Crowd:
+    attributes = saved.get("rows/attributes.parquet")
+    return Crowd(
+        texts=saved["tables/ideas.parquet"]["text"].set(pl.Series(saved["rows/blank.npy"]), ""),
+        reading=reading,
+        leader=saved["rows/copy_group.npy"],
+        alike=saved["rows/campaign.npy"],
+        authors=saved.get("rows/author.npy"),
+        features=None if attributes is None else attributes["values"],
+        voters=saved["distinct/row.npy"],
+        votes=saved["distinct/sample_weight.npy"],
+        network=Network(
+            size=saved["network.json"]["words"],
+            first=saved["network/source.npy"],
+            second=saved["network/target.npy"],
+            ideas=saved["network/count.npy"],
+            weight=saved["network/weight.npy"],
+        ),
+    )
+
+
+def _write_assignment(placement: Placement) -> Members:
+    return {
+        "distinct/theme.npy": placement.theme,
+        "distinct/weakly_placed.npy": placement.weak,
+        "distinct/moved.npy": placement.moved,
+        "themes/number.npy": placement.numbers,
+        "theme_names.json": {"labels": placement.names, "next_number": placement.next_number},
+    }
+
+
+def _read_assignment(saved: Mapping[str, Any]) -> Placement:
+    return Placement(
+        theme=saved["distinct/theme.npy"],
+        weak=saved["distinct/weakly_placed.npy"],
+        moved=saved["distinct/moved.npy"],
+        numbers=saved["themes/number.npy"],
+        names=tuple(saved["theme_names.json"]["labels"]),
+        next_number=saved["theme_names.json"]["next_number"],
+    )
+
+
+def _write_themes(model: Model) -> Members:
+    themes = model.themes
+    return {
+        "themes.json": {"assign_by_pairs": themes.by_pairs, "assign_unmarked": themes.guesses},
+        "themes/word_term.npy": themes.column,
+        "themes/term_weight.npy": themes.focus,
+        "themes/log_likelihood.npy": themes.weights,
+        "themes/log_prior.npy": themes.bias,
+        "themes/markers.npy": themes.marks,
+        "themes/eligible.npy": themes.ties,
+        "themes/word_theme.npy": themes.word_theme,
+        "themes/catalog.parquet": model.catalog,
+        "themes/pair_keys.npy": model.pair_keys,
+        "themes/pair_theme.npy": model.pair_theme,
+    }
+
+
+def _read_themes(saved: Mapping[str, Any]) -> ThemeModel:
+    return ThemeModel(
+        by_pairs=saved["themes.json"]["assign_by_pairs"],
+        guesses=saved["themes.json"]["assign_unmarked"],
+        column=saved["themes/word_term.npy"],
+        focus=saved["themes/term_weight.npy"],
+        weights=saved["themes/log_likelihood.npy"],
+        bias=saved["themes/log_prior.npy"],
+        marks=saved["themes/markers.npy"],
+        ties=saved.get("themes/eligible.npy"),
+        word_theme=saved["themes/word_theme.npy"],
+    )
+
+
+def _write_game(game: GameModel) -> Members:
+    return {
+        "game.json": {
+            "paper": game.paper,
+            "mean_square_weight": game.mean_square,
+            "median_distinct_words": game.usual_size,
+            "unshared_word_share": game.usual_unshared,
+            "total_expertise": game.total_expertise,
+        },
+        "game/document_frequency.npy": game.word_ideas,
+        "game/word_weight.npy": game.word_weight,
+        "game/word_support.npy": game.word_support,
+        "game/word_frequent.npy": game.word_frequent,
+        "game/word_authority.npy": game.word_authority,
+        "game/word_expertise.npy": game.word_expertise,
+        "game/keyword_list_limits.npy": game.list_limits,
+        "game/novelty_histograms.npy": game.novelty_histograms,
+    }
+
+
+def _read_game(saved: Mapping[str, Any]) -> GameModel:
+    game = saved["game.json"]
+    return GameModel(
+        paper=game["paper"],
+        mean_square=game["mean_square_weight"],
+        usual_size=game["median_distinct_words"],
+        usual_unshared=game["unshared_word_share"],
+        total_expertise=game["total_expertise"],
+        word_ideas=saved["game/document_frequency.npy"],
+        word_weight=saved["game/word_weight.npy"],
+        word_support=saved["game/word_support.npy"],
+        word_frequent=saved["game/word_frequent.npy"],
+        word_authority=saved["game/word_authority.npy"],
+        word_expertise=saved["game/word_expertise.npy"],
+        list_limits=saved["game/keyword_list_limits.npy"],
+        novelty_histograms=saved["game/novelty_histograms.npy"],
+    )
+
+
+def _write_ranker(weights: Weights) -> Members:
+    wording, subjects = weights.features.wording, weights.features.subjects
+    return {
+        "ranker.json": {
+            "offset": weights.offset,
+            "quantile_maps": [scale.tolist() for scale in weights.features.scales],
+        },
+        "ranker/sparse_coefficients.npy": weights.sparse,
+        "ranker/dense_coefficients.npy": weights.dense,
+        "ranker/word_ngram_hashes.npy": wording.phrases.keys,
+        "ranker/word_ngram_idf.npy": wording.phrases.idf,
+        "ranker/character_ngram_hashes.npy": wording.runs.keys,
+        "ranker/character_ngram_idf.npy": wording.runs.idf,
+        "ranker/latent_words.npy": subjects.words,
+        "ranker/latent_idf.npy": subjects.idf,
+        "ranker/latent_vectors.npy": subjects.vectors,
+        "ranker/latent_mean.npy": subjects.centre,
+        "ranker/landmarks.npy": subjects.landmarks,
+    }
+
+
+def _read_ranker(saved: Mapping[str, Any]) -> Weights:
+    wording = Wording(
+        phrases=Terms(
+            keys=saved["ranker/word_ngram_hashes.npy"], idf=saved["ranker/word_ngram_idf.npy"]
+        ),
+        runs=Terms(
+            keys=saved["ranker/character_ngram_hashes.npy"],
+            idf=saved["ranker/character_ngram_idf.npy"],
+        ),
+    )
+    subjects = Subjects(
+        words=saved["ranker/latent_words.npy"],
+        idf=saved["ranker/latent_idf.npy"],
+        vectors=saved["ranker/latent_vectors.npy"],
+        centre=saved["ranker/latent_mean.npy"],
+        landmarks=saved["ranker/landmarks.npy"],
+    )
+    scales = tuple(map(np.array, saved["ranker.json"]["quantile_maps"]))
+    return Weights(
+        features=Features(wording=wording, subjects=subjects, scales=scales),
+        sparse=saved["ranker/sparse_coefficients.npy"],
+        dense=saved["ranker/dense_coefficients.npy"],
+        offset=saved["ranker.json"]["offset"],
+    )
+
+
+def _write_learning(learning: Learning) -> Members:
+    return {
+        "learning.json": {"trust": learning.trust, "notes": learning.remarks},
+        "learning/validation.parquet": learning.validation,
+        "learning/words.parquet": learning.words,
+        "learning/judges.parquet": learning.judges,
+        "learning/disagreements.parquet": learning.disagreements,
+        "learning/suggestions.parquet": learning.suggestions,
+        "learning/judgement.npy": learning.judgement,
+        "learning/out_of_fold.npy": learning.blind_merit,
+    }
+
+
+def _read_learning(saved: Mapping[str, Any]) -> Learning:
+    return Learning(
+        trust=saved["learning.json"]["trust"],
+        remarks=tuple(saved["learning.json"]["notes"]),
+        validation=saved["learning/validation.parquet"],
+        words=saved["learning/words.parquet"],
+        judges=saved["learning/judges.parquet"],
+        disagreements=saved["learning/disagreements.parquet"],
+        suggestions=saved["learning/suggestions.parquet"],
+        judgement=saved["learning/judgement.npy"],
+        blind_merit=saved["learning/out_of_fold.npy"],
+    )
+
+
+FILE_NAME = "analysis.lla"
+FORMAT = 2
+_MANIFEST = "lla.json"
+_PLUG_IN_METHODS = {"tokenizer": "tokenize", "stemmer": "stem"}
+_DAMAGE = (BadZipFile, EOFError, zlib.error, pl.exceptions.PolarsError, NotImplementedError)
+_NONSENSE = (AttributeError, LookupError, RuntimeError, TypeError, ValueError)
+
+
+def save(analysis: Analysis | SpreadAnalysis, path: str | os.PathLike[str]) -> None:
+    """Write an analysis to a file, whole or not at all. It holds every input column."""
+    members = dict(sorted(to_members(in_memory(analysis)).items()))
+    manifest = {"format": FORMAT, "version": __version__, "members": list(members)}
+    with whole_file(_file(path)) as file, ZipFile(file, "w") as archive:
+        for name, value in {_MANIFEST: manifest, **members}.items():
+            _write_member(archive, name, value)
+
+
+def load(path: str | os.PathLike[str], *, tokenizer: Any = None, stemmer: Any = None) -> Analysis:
+    """Read a saved analysis, or the one in an output folder.
+
+    Code is never saved. The tables open without the fit's own ``tokenizer`` or ``stemmer``, but
+    whatever reads text again needs them.
+    """
+    file, given = _file(path), {"tokenizer": tokenizer, "stemmer": stemmer}
+
+    def plug_in(name: str) -> Any:
+        return check_callable(given[name], _PLUG_IN_METHODS[name], name) or _Missing(name)
+
+    with about(str(file)):
+        try:
+            with ZipFile(file) as archive:
+                analysis = from_members(_read_members(archive), plug_in)
+        except FileNotFoundError:
+            raise LlaError("There is no such file. Make one with lla analyze --out.") from None
+        except (OSError, *_DAMAGE, *_NONSENSE) as error:
+            raise LlaError(
+                f"This is not a saved analysis, or it is damaged ({reason(error)}). "
+                "Restore it, or run lla analyze again."
+            ) from error
+    if warning := version_warning(analysis.model.reading):
+        warnings.warn(warning, stacklevel=2)
+    return analysis
+
+
+def _file(path: Any) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise LlaError(f"Expected the path of a saved analysis, and got a {type(path).__name__}.")
+    return Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
+
+
+def _write_member(archive: ZipFile, name: str, value: Any) -> None:
+    # No time and no trace of a table's chunks is written, so equal analyses give equal files.
+    with archive.open(ZipInfo(name), "w", force_zip64=True) as member:
+        if name.endswith(".parquet"):
+            value.rechunk().write_parquet(member, compression="lz4", statistics=False)
+        elif name.endswith(".npy"):
+            np.save(member, value, allow_pickle=False)
+        else:
+            member.write(json.dumps(value, default=np.generic.item).encode())
+
+
+def _read_member(archive: ZipFile, name: str) -> Any:
+    data = archive.read(name)
+    if name.endswith(".parquet"):
+        return pl.read_parquet(data)
+    if name.endswith(".npy"):
+        return np.load(io.BytesIO(data), allow_pickle=False)
+    return json.loads(data)
+
+
+def _read_members(archive: ZipFile) -> Members:
+    """Return a file's plain data in the present format."""
+    read = partial(_read_member, archive)
+    manifest = read(_MANIFEST)
+    if manifest["format"] > FORMAT:
+        raise LlaError(
+            f"A newer lla ({manifest['version']}) saved this in format {manifest['format']}, and "
+            f"this one reads up to format {FORMAT}. Upgrade lla."
+        )
+    if manifest["format"] == 1:
+        return from_format_1(manifest, read)
+    return {name: read(name) for name in manifest["members"]}
+
+
+class _Missing:
+    """Stands in for a user's function, and asks for it when it is needed."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __call__(self, text: str) -> Any:
+        raise LlaError(
+            f"This analysis was made with your own {self.name}. "
+            f"Pass it again, as in lla.load(path, {self.name}=...)."
+        )

@@ -1,0 +1,408 @@
+"""Below the main theme: sub-themes, and an idea's shares in several themes.
+
+The ``ideas`` table: scores, ranks and copy groups beside the input.
+
+The ``pairs`` table, and the network that it describes.
+
+The ``themes`` table: each theme's size, class, label and evidence.
+"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from lla.analysis.model import (
+    CLASSES,
+    Crowd,
+    Model,
+    Placement,
+    own_pair_themes,
+    pair_keys,
+    themes_at,
+    voter_pairs,
+)
+from lla.analysis.options import IDEA_COLUMNS, Options
+from lla.arrays import (
+    Floats,
+    Ints,
+    distinct,
+    group_count,
+    group_sizes,
+    group_sums,
+    heaviest,
+    indicator,
+    ranks_within,
+    rows_of,
+    tally,
+    with_values,
+)
+from lla.graph.classes import Classes, classify_themes, size_classes
+from lla.graph.labels import EXAMPLES, coherence, name_themes, typical_ideas
+from lla.graph.mixture import MODEL_SAMPLE, ThemeModel
+from lla.graph.themes import find_subthemes
+from lla.graph.weighting import fit_sample, resample
+from lla.parallel import run_pair
+from lla.text.attributes import BETWEEN
+from lla.text.corpus import Corpus
+from lla.text.pairs import commonest_phrases, is_negated
+from lla.vectors.tfidf import inverse_frequency, word_vectors
+
+if TYPE_CHECKING:
+    import igraph
+    import networkx
+
+
+def round_numbers(rounds: pl.Series) -> Ints:
+    """Number the rounds from 0. Spaces around a name do not count, and blanks form one round.
+
+    >>> round_numbers(pl.Series(["b", None, "b ", "a", ""])).tolist()
+    [2, 0, 2, 1, 0]
+    """
+    names = rounds.cast(pl.String).str.strip_chars().fill_null("")
+    return names.rank("dense").cast(pl.Int32).to_numpy() - 1
+
+
+def ranks(merit: Floats, rounds: Ints | None = None) -> dict[str, pl.Series]:
+    """Return ``rank``, from 1 and shared by equals, and with rounds also ``overall_rank``.
+
+    >>> ranks(np.array([0.5, -np.inf, 0.7, 0.5]))["rank"].to_list()
+    [2, 4, 1, 2]
+    """
+    place = pl.col("merit").rank("min", descending=True).cast(pl.Int64)
+    if rounds is None:
+        return pl.DataFrame({"merit": merit}).select(rank=place).to_dict()
+    # A row that is set aside stays behind the last idea of every round.
+    inside = pl.when(pl.col("merit").is_finite()).then(place.over("round")).otherwise(place)
+    table = pl.DataFrame({"merit": merit, "round": rounds})
+    return table.select(rank=inside, overall_rank=place).to_dict()
+
+
+def copy_groups(ids: pl.Series, leader: Ints, rounds: Ints | None = None) -> dict[str, pl.Series]:
+    """Return ``duplicate_of`` and ``copies``. A group's first member is the one with the lowest id.
+
+    >>> groups = copy_groups(pl.Series(["10", "9", "3"]), np.array([0, 0, 2]))
+    >>> groups["duplicate_of"].to_list(), groups["copies"].to_list()
+    (['9', None, None], [2, 2, 1])
+    """
+    group = np.where(leader >= 0, leader, np.arange(len(leader)))
+    if rounds is not None:
+        group = distinct(rounds.astype(np.int64) * len(leader) + group)[1]
+    copies = np.bincount(group)[group]
+    rows, id = np.flatnonzero(copies > 1), pl.col("id")
+    first = pl.repeat(None, len(ids), dtype=pl.String, eager=True)
+    if len(rows) == 0:
+        return {"duplicate_of": first, "copies": pl.Series(copies)}
+    members = (
+        pl.DataFrame({"row": rows, "id": ids.gather(rows), "group": group[rows]})
+        .sort(id.str.replace_all(r"\d+", ""), id.str.len_bytes(), id)
+        .with_columns(first=id.first().over("group"))
+        .filter(id != pl.col("first"))
+        .sort("row")
+    )
+    return {
+        "duplicate_of": first.scatter(members["row"], members["first"]),
+        "copies": pl.Series(copies),
+    }
+
+
+def rounds_of(rows: pl.DataFrame, options: Options) -> Ints | None:
+    """Return each row's round, if rounds are judged apart."""
+    return None if options.within is None else round_numbers(rows[options.columns[options.within]])
+
+
+def idea_table(rows: pl.DataFrame, scores: pl.DataFrame, **columns: pl.Series) -> pl.DataFrame:
+    """Put our columns in their order, and the input's after them."""
+    table = rows.with_columns(**scores.drop("merit").to_dict() | columns)
+    ours = [name for name in IDEA_COLUMNS if name in table.columns]
+    return table[ours + [name for name in table.columns if name not in ours]]
+
+
+# Above this many ideas, the pairs that only one idea uses are millions of rows of chance.
+ALL_PAIRS_UP_TO = 20_000
+# Pairs are worded so many at a time, which bounds the memory.
+_BLOCK_PAIRS = 1 << 15
+
+
+def shared_pair_themes(parsed: Corpus, theme: Ints, themes: ThemeModel) -> tuple[Ints, Ints]:
+    """Return the keys of the pairs that have a theme of their own, and those themes.
+
+    A pair that several voters hold belongs to the theme with most of them. In the paper's method a
+    pair inside a community belongs to that.
+    """
+    pairs = parsed.pairs
+    own = np.full(len(pairs), -1, np.int32)
+    shared = np.flatnonzero(parsed.pair_ideas > 1)
+    holders = group_sums(parsed.voter_pairs[:, shared], theme, themes.count)
+    own[shared] = heaviest(holders.T.tocsr())
+    if themes.by_pairs:
+        first, second = themes.word_theme[pairs.first], themes.word_theme[pairs.second]
+        own = np.where((first == second) & (first >= 0), first, own)
+    return pair_keys(pairs)[own >= 0], own[own >= 0]
+
+
+def pair_phrases(parsed: Corpus, chosen: Ints, at: Ints) -> pl.Series:
+    """Word the chosen pairs, in rising order, as they are commonly written at the places ``at``.
+
+    The pairs of an attribute stand nowhere in the text.
+    """
+    pairs, spellings = parsed.pairs, parsed.tokens.spellings
+    number = np.zeros(len(pairs), np.int32)
+    number[chosen] = np.arange(len(chosen))
+    place = number[pairs.starting[at]]
+
+    def word(start: int) -> pl.Series:
+        own = np.flatnonzero((place >= start) & (place < start + _BLOCK_PAIRS))
+        return commonest_phrases(
+            parsed.tokens, parsed.clauses, at[own], at[own] + 1, place[own] - start
+        )
+
+    written = pl.concat(map(word, range(0, max(len(chosen), 1), _BLOCK_PAIRS)))
+    if len(written) == len(chosen):
+        return written
+    first, second = (spellings.gather(words[chosen]) for words in (pairs.first, pairs.second))
+    return (first + f" {BETWEEN} " + second).scatter(np.unique(place), written)
+
+
+def pair_table(model: Model, parsed: Corpus, row_theme: Ints) -> pl.DataFrame:
+    """Return the pairs, heaviest first. ``ideas`` counts a copy group once, unless copies vote.
+
+    A text's many wordings then count once too.
+    With c that count, and s₁ and s₂ the sums of c over the pairs with the same first and the same
+    second word, the weight is c·ln(1 + c·Σc / (s₁s₂)). In the paper's method it is c.
+    """
+    pairs, tokens = parsed.pairs, parsed.tokens
+    speaker = parsed.speaker
+    if not model.game.paper:
+        speaker = np.where(parsed.follows, speaker[parsed.alike], speaker)
+    ideas = tally(group_sums(pairs.held, speaker, len(parsed.voters)).indices, len(pairs))
+    kept = ideas >= (1 if len(parsed.voters) <= ALL_PAIRS_UP_TO else 2)
+    starts, ends = (np.bincount(word, ideas)[word[kept]] for word in (pairs.first, pairs.second))
+    lift = ideas[kept] * ideas.sum() / (starts * ends)
+
+    at = np.flatnonzero(np.append(kept, False)[pairs.starting])
+    row = rows_of(parsed.words.offsets)[at]
+    at, row = at[parsed.active[row]], row[parsed.active[row]]
+    pair = pairs.starting[at]
+    theme = np.full(len(pairs), -1, np.int32)
+    np.maximum.at(theme, pairs.held.indices, row_theme.astype(np.int32)[rows_of(pairs.held.indptr)])
+    own = own_pair_themes(model, pairs)
+    negated = is_negated(parsed.clauses, at, at + 1)
+    refusers = np.unique(speaker[row[negated]].astype(np.int64) << 32 | pair[negated])
+    table = {
+        "first": tokens.spellings.gather(pairs.first[kept]),
+        "second": tokens.spellings.gather(pairs.second[kept]),
+        "phrase": pair_phrases(parsed, np.flatnonzero(kept), at),
+        "ideas": ideas[kept],
+        "weight": ideas[kept] * (1.0 if model.game.paper else np.log1p(lift)),
+        **themes_at(model, np.where(own >= 0, own, theme)[kept]).drop("theme_label").to_dict(),
+        "negated": np.bincount(refusers & 0xFFFFFFFF, minlength=len(pairs))[kept],
+    }
+    return pl.DataFrame(table).sort("weight", descending=True, maintain_order=True)
+
+
+def network_tables(
+    model: Model, parsed: Corpus, pairs: pl.DataFrame
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return the words and their undirected links: "bike lane" and "lane bike" are one link."""
+    ends = pl.col("first", "second")
+    links = (
+        pairs.group_by(
+            low=pl.min_horizontal(ends), high=pl.max_horizontal(ends), maintain_order=True
+        )
+        .agg(pl.col("phrase").first(), pl.col("ideas", "weight").sum(), pl.col("theme").first())
+        .with_columns(pl.col("theme").fill_null(-1))
+    )
+    theme = np.full(parsed.words.size, -1)
+    theme[: len(model.themes.word_theme)] = model.themes.word_theme
+    words = (
+        themes_at(model, theme)
+        .with_columns(name=parsed.tokens.spellings, ideas=parsed.word_ideas)
+        .filter(pl.col("name").is_in(pl.concat([links["low"], links["high"]]).implode()))
+        .unique("name", keep="first", maintain_order=True)
+        # GraphML and GEXF have no null.
+        .with_columns(pl.col("theme").fill_null(-1), pl.col(pl.String).fill_null(""))
+    )
+    return words, links
+
+
+def as_networkx(words: pl.DataFrame, links: pl.DataFrame) -> "networkx.Graph":
+    """Return the tables of `network_tables` as a networkx graph."""
+    import networkx
+
+    graph = networkx.Graph()
+    graph.add_nodes_from((row.pop("name"), row) for row in words.to_dicts())
+    graph.add_edges_from((row.pop("low"), row.pop("high"), row) for row in links.to_dicts())
+    return graph
+
+
+def as_igraph(words: pl.DataFrame, links: pl.DataFrame) -> "igraph.Graph":
+    """Return the tables of `network_tables` as an igraph graph."""
+    import igraph
+
+    ends = links.select(pl.col("low", "high").cast(pl.Enum(words["name"])).to_physical())
+    return igraph.Graph(
+        len(words),
+        ends.rows(),
+        vertex_attrs=words.to_dict(as_series=False),
+        edge_attrs=links.drop("low", "high").to_dict(as_series=False),
+    )
+
+
+# A theme's first voters are a random sample of it. More change neither its label nor its examples.
+_DESCRIBED = 600
+_TEXTS = pl.List(pl.String)
+
+
+def firm_people(parsed: Corpus, theme: Ints, weak: np.ndarray) -> Ints:
+    """Return the voters that speak for their groups, as often as `resample` lists them.
+
+    Weakly placed ideas would blur a group, so they only speak for one with too few others.
+    """
+    people = resample(parsed, parsed.voters, theme)
+    group, blurs = theme[people], weak[people]
+    firm = np.append(group_sizes(group[~blurs], group_count(theme)) >= EXAMPLES, False)
+    return people[(group >= 0) & ~(blurs & firm[group])]
+
+
+def describe(
+    parsed: Corpus, theme: Ints, weak: np.ndarray, placed: Ints, shown_ids: pl.Series
+) -> pl.DataFrame:
+    """Return each group's label, key terms and examples. ``theme`` and ``weak`` are by voter.
+
+    ``placed`` are the `firm_people`, and ``shown_ids`` has, for each row, the id of the first
+    member of its copy group.
+    """
+    sample = placed[ranks_within(theme[placed], np.zeros(len(placed))) < _DESCRIBED]
+    names = name_themes(parsed, parsed.voters[sample], theme[sample])
+    sample = np.unique(sample)
+    rows = parsed.voters[sample]
+    vectors = word_vectors(
+        parsed.words.counts[rows], inverse_frequency(parsed.word_ideas, len(parsed.voters))
+    )
+    typical = typical_ideas(vectors, theme[sample], weak[sample])
+    examples = [shown_ids.gather(rows[each]).unique(maintain_order=True) for each in typical]
+    return pl.DataFrame(
+        {
+            "label": pl.Series(names.label, dtype=pl.String),
+            "top_pairs": pl.Series(names.top_pairs, dtype=_TEXTS),
+            "top_words": pl.Series(names.top_words, dtype=_TEXTS),
+            "examples": pl.Series([each.to_list() for each in examples], dtype=_TEXTS),
+            "central_word": pl.Series(names.central_word, dtype=pl.String),
+        }
+    )
+
+
+def theme_table(
+    parsed: Corpus,
+    placement: Placement,
+    shown_ids: pl.Series,
+    authors: pl.Series | None,
+    *,
+    paper: bool,
+) -> pl.DataFrame:
+    """Return a row for each theme, in the order of the model's indexes."""
+    count = len(placement.numbers)
+    theme = parsed.by_row(placement.theme, -1)
+    weak = parsed.by_row(placement.weak, False)
+    ideas = group_sizes(theme, count)
+    people = firm_people(parsed, placement.theme, placement.weak)
+
+    def measure() -> tuple[Classes, Floats]:
+        words, group = parsed.voter_words, placement.theme
+        sample = None if paper else np.flatnonzero(np.bincount(people))[: MODEL_SAMPLE[0]]
+        classes = classify_themes(
+            parsed.voter_pairs, group, words, ideas, sample=sample, paper=paper
+        )
+        return classes, coherence(words, group, count)
+
+    described, measured = run_pair(
+        lambda: describe(parsed, placement.theme, placement.weak, people, shown_ids),
+        measure,
+        len(parsed.words.ids),
+    )
+    classes, coherent = measured
+    # A codebook's last themes may have no ideas.
+    described = pl.concat([described, described.clear(count - len(described))]).with_columns(
+        pl.col(pl.String).fill_null(""), pl.col(_TEXTS).fill_null([])
+    )
+    table = pl.DataFrame(
+        {
+            "theme": placement.numbers.astype(np.int64),
+            "label": pl.Series(placement.names, dtype=pl.String).fill_null(described["label"]),
+            "theme_class": pl.Series(CLASSES).gather(classes.theme_class),
+            "ideas": ideas,
+            "share": ideas / parsed.active.sum(),
+            "inner_links": classes.inner_links.astype(np.int64),
+            "outer_links": classes.outer_links.astype(np.int64),
+            **described.drop("label").to_dict(),
+            "distinct_ideas": group_sizes(theme[parsed.leader == np.arange(len(theme))], count),
+            "weakly_placed": group_sizes(theme[weak], count),
+            "connection": classes.score.astype(float),
+            "coherence": coherent.astype(float),
+        }
+    )
+    return table if authors is None else table.with_columns(authors=_people(theme, authors, count))
+
+
+def with_size_classes(themes: pl.DataFrame) -> pl.DataFrame:
+    """Class the themes again, once ``ideas`` counts more rows than they were fitted to."""
+    classes = size_classes(themes["ideas"].to_numpy(), themes["connection"].to_numpy())
+    return themes.with_columns(theme_class=pl.Series(CLASSES).gather(classes))
+
+
+def _people(theme: Ints, authors: pl.Series, count: int) -> Ints:
+    """Count the different named authors of each theme."""
+    names = authors.cast(pl.String).str.strip_chars().str.to_lowercase()
+    people = pl.DataFrame({"theme": theme, "name": names}).filter(pl.col("name") != "").unique()
+    return group_sizes(people["theme"].to_numpy(), count)
+
+
+def subtheme_table(
+    crowd: Crowd, placement: Placement, ids: pl.Series, shown_ids: pl.Series, seed: int
+) -> pl.DataFrame:
+    """Return each theme's parts, numbered from 0 by falling size, with their ``ids``."""
+    parsed, theme = crowd.parsed, placement.theme
+    sample = fit_sample(parsed, parsed.voters, theme)
+    part = find_subthemes(parsed.voter_words, theme, sample, seed=seed)
+    placed = np.flatnonzero(part >= 0)
+    keys, index = distinct(theme[placed].astype(np.int64) << 32 | part[placed])
+    group = np.full(len(theme) + 1, -1)
+    group[placed] = index
+    owner, row_group = keys >> 32, group[parsed.speaker]
+    ideas = group_sizes(row_group, len(keys))
+    members = pl.DataFrame({"group": row_group, "ids": ids}).filter(pl.col("group") >= 0)
+    people = firm_people(parsed, group[:-1], placement.weak)
+    described = describe(parsed, group[:-1], placement.weak, people, shown_ids)
+    table = {
+        "theme": placement.numbers[owner].astype(np.int64),
+        "subtheme": ranks_within(owner, ideas),
+        "label": described["label"],
+        "ideas": ideas,
+        "share": ideas / np.bincount(owner, ideas)[owner],
+        **described.drop("label").to_dict(),
+        "ids": members.group_by("group").agg("ids").sort("group")["ids"],
+    }
+    return pl.DataFrame(table).sort("theme", "subtheme")
+
+
+def membership_table(
+    model: Model, crowd: Crowd, placement: Placement, ids: pl.Series
+) -> pl.DataFrame:
+    """Return each idea's themes, the main one first. An idea's shares sum to 1."""
+    parsed, theme = crowd.parsed, placement.theme
+    shares = model.themes.shares(parsed.voter_words, voter_pairs(parsed)).astype(float)
+    # An edit overrules the model, and leaves the idea wholly in the theme that it was given.
+    kept = (heaviest(shares) == theme) & ~placement.moved
+    shares = with_values(shares, shares.data * np.repeat(kept, np.diff(shares.indptr)))
+    shares = shares + indicator(np.where(kept, -1, theme), model.themes.count)
+    rows = np.flatnonzero(parsed.active)
+    cells = shares[parsed.speaker[rows]].tocoo()
+    order = np.lexsort((cells.col, -cells.data, cells.row))
+    row = cells.row[order]
+    table = {
+        "id": ids.gather(rows[row]),
+        "theme": placement.numbers[cells.col[order]].astype(np.int64),
+        "share": cells.data[order] / np.bincount(cells.row, cells.data)[row],
+    }
+    return pl.DataFrame(table)

@@ -1,1 +1,0 @@
-"""The tables of an `Analysis`, each built once."""

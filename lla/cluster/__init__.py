@@ -1,0 +1,27 @@
+"""The analysis on Dask, for more ideas than one machine holds. See docs/cluster.md.
+
+Workers run the local path's functions on their parts. The client adds up what they count.
+"""
+
+from lla.errors import LlaError
+
+try:
+    import dask.dataframe  # noqa: F401
+    import distributed  # noqa: F401
+except ImportError as error:
+    raise LlaError(
+        "Running on a cluster needs Dask. In the lla checkout, run: pip install '.[dask]'"
+    ) from error
+
+from lla.cluster.fit import analyze_spread, refuse_options, score_spread
+from lla.cluster.partitions import connect, find_files, read_parts, write_parts
+
+__all__ = [
+    "analyze_spread",
+    "connect",
+    "find_files",
+    "read_parts",
+    "refuse_options",
+    "score_spread",
+    "write_parts",
+]

@@ -1,0 +1,177 @@
+"""Regroup the rows so that copies meet, whatever partitions they came in.
+
+A Dask frame as one `Dataset` a partition, all read the same way.
+
+One vocabulary for all parts, the same as if they had been read together.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import dask
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import polars as pl
+from dask.delayed import Delayed
+
+from lla.analysis.options import admitted_texts, read_rows
+from lla.arrays import Hashes, Ints, offsets_of, row_sums
+from lla.cluster.partitions import combine, each, fetch, regroup
+from lla.errors import LlaError
+from lla.hashing import mix
+from lla.io.dataset import Dataset, read_dataset
+from lla.io.ids import repeated
+from lla.messages import listed, quoted
+from lla.text.corpus import Corpus
+from lla.text.tokens import (
+    Tokens,
+    count_spellings,
+    holding,
+    sample_texts,
+    settle_reading,
+    settling_texts,
+    tokenize,
+)
+from lla.text.vocabulary import Reading, doubtful_spellings, read_spellings
+
+# The client guesses the text and the id column from this many rows.
+_GUESSED_FROM = 5000
+_ROW = "lla row number"
+
+
+@dataclass(frozen=True)
+class Datasets:
+    """The ``parts``, each one's first row number, and the ``head`` that they are read like."""
+
+    parts: list[Delayed]
+    starts: Ints
+    head: Dataset
+
+
+def read_datasets(frame: dd.DataFrame, **asked: Any) -> Datasets:
+    """Read the partitions that have rows. ``asked`` are options of `read_dataset`."""
+    partitions = (frame.reset_index() if frame.index.name else frame).to_delayed()
+    sizes = np.array(dask.compute(*each(len, partitions)))
+    partitions = [part for part, size in zip(partitions, sizes, strict=True) if size]
+    if not partitions:
+        raise LlaError("There are no rows to read. Give at least one idea.")
+    starts = offsets_of(sizes[sizes > 0])
+    leading = partitions[: np.searchsorted(starts, _GUESSED_FROM)]
+    heads = dask.compute(*each(lambda part: part.head(_GUESSED_FROM), leading))
+    unfiltered = {name: value for name, value in asked.items() if name != "where"}
+    head = read_dataset(pd.concat(heads, ignore_index=True), **unfiltered)
+    settled = asked | {
+        "text": head.text_columns,
+        "id": head.id_column or _ROW,
+        "text_optional": True,
+    }
+    parts = each(partial(_read, options=settled), partitions, starts[:-1].tolist())
+    if head.id_column is not None:
+        _check_ids(parts, head.id_column)
+    return Datasets(parts, starts, head)
+
+
+def _read(partition: pd.DataFrame, start: int, options: dict[str, Any]) -> Dataset:
+    partition = partition.reset_index(drop=True)
+    if options["id"] == _ROW:
+        partition = partition.assign(**{_ROW: np.arange(len(partition)) + start + 1})
+    corpus = read_dataset(partition, **options)
+    return replace(corpus, set_aside=corpus.set_aside.cast(pl.String))
+
+
+def _check_ids(parts: list[Delayed], name: str) -> None:
+    """Bring equal ids together, as each partition can only check its own."""
+    count = len(parts)
+
+    def scatter(corpus: Dataset) -> pl.DataFrame:
+        return pl.DataFrame({"row": corpus.ids, "to": corpus.ids.hash() % count})
+
+    def repeats(ids: pl.DataFrame | None) -> pl.DataFrame:
+        return pl.DataFrame({"id": [] if ids is None else repeated(ids["row"])[:5]}, {"id": str})
+
+    if found := sorted(fetch(each(repeats, regroup(each(scatter, parts), count)))["id"]):
+        raise LlaError(
+            f"Column {quoted(name)} repeats ids such as {listed(found[:3])}. Give each row an id "
+            "of its own, or rename the column to use the row numbers."
+        )
+
+
+def shared_vocabulary(texts: list[Delayed], reading: Reading) -> Tokens:
+    """Return the tokens of a few texts, with the entries and the stems of them all.
+
+    Those few are the sample that tells the frequent words, and the texts that
+    hold a spelling which may be a slip.
+    """
+    reading, _ = settle_reading(_sample(texts, partial(settling_texts, reading=reading)), reading)
+    sample = _sample(texts, partial(sample_texts, reading=reading))
+    counts = combine(each(partial(count_spellings, reading=reading), texts), _add_counts)
+    sampled = count_spellings(sample, reading)["spelling"]
+    doubtful = doubtful_spellings(read_spellings(counts, reading), sampled)
+    found = each(lambda part: holding(part, doubtful, reading).to_frame("text"), texts)
+    return tokenize(pl.concat([sample, fetch(found)["text"]]).unique(), reading, counted=counts)
+
+
+def _sample(texts: list[Delayed], draw: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    return combine(each(draw, texts), lambda one, other: draw(pl.concat([one, other])))
+
+
+def _add_counts(one: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
+    keys = ("spelling", "language")
+    return pl.concat([one, other]).group_by(keys).agg(pl.col("uses").sum()).sort(keys)
+
+
+# A bucket holds about this many words, which a worker handles in some 500 MB.
+BUCKET_WORDS = 2_500_000
+# A word can choose its ideas' bucket unless they would fill more than this share of it.
+_MOST_SHARE = 0.1
+_NO_KEY = np.iinfo(np.uint64).max
+
+
+def fill_buckets(corpora: Datasets, vocabulary: Tokens) -> list[Delayed]:
+    """Return frames of ``row``, ``id``, ``text`` and ``set_aside``.
+
+    An idea goes where its word with the least hash sends it. So exact copies always meet, and near
+    copies about as often as their Jaccard similarity says.
+    """
+    word, uses = vocabulary.entries["word"].to_numpy(), vocabulary.entries["uses"].to_numpy()
+    count = max(1, math.ceil(uses.sum() / BUCKET_WORDS))
+    word_uses = np.bincount(word[word >= 0], uses[word >= 0], len(vocabulary.stems))
+    chooses = (word_uses > 1) & (word_uses <= _MOST_SHARE * corpora.starts[-1] / count)
+    address = partial(
+        _address,
+        reading=vocabulary.frozen_reading(),
+        keys=np.where(chooses, vocabulary.hashes, _NO_KEY),
+        count=count,
+    )
+    return regroup(each(address, corpora.parts, corpora.starts[:-1].tolist()), count)
+
+
+def read_bucket(bucket: pl.DataFrame | None, reading: Reading) -> tuple[pl.DataFrame, Corpus]:
+    """Return a bucket's rows, with their ``row`` numbers, and their words and copy groups."""
+    if bucket is None:
+        bucket = pl.DataFrame(schema={"row": int, "id": str, "text": str, "set_aside": str})
+    return read_rows(as_dataset(bucket), reading, None, copies_vote=False)
+
+
+def as_dataset(rows: pl.DataFrame) -> Dataset:
+    """Return rows of a bucket as a corpus whose only further column is ``row``."""
+    return Dataset(rows["id"], rows["text"], rows[["row"]], rows["set_aside"], (), None, (), ())
+
+
+def _address(
+    corpus: Dataset, start: int, reading: Reading, keys: Hashes, count: int
+) -> pl.DataFrame:
+    row: Ints = np.arange(len(corpus.ids)) + start
+    key = row.astype(np.uint64)
+    if count > 1:
+        counts = tokenize(admitted_texts(corpus.texts, corpus.set_aside), reading).words.counts
+        worded = np.flatnonzero(np.diff(counts.indptr))
+        least = np.minimum.reduceat(keys[counts.indices], counts.indptr[worded])
+        whole = row_sums(mix(counts.indices.astype(np.uint64)), counts.indptr)[worded]
+        key[worded] = np.where(least == _NO_KEY, whole, least)
+    columns = {"row": row, "id": corpus.ids, "text": corpus.texts, "set_aside": corpus.set_aside}
+    return pl.DataFrame({**columns, "to": mix(key) % np.uint64(count)})

@@ -1,0 +1,542 @@
+"""Turn a grouping of ideas into the model that places ideas as it does.
+
+Each theme's words as a probability distribution, and how well an idea fits it.
+
+Let every idea choose among the groups again, as if it had had no part in them.
+
+An idea's shares in several themes.
+
+The paper's way to place an idea: by the theme that holds most of its pairs.
+
+The fitted themes, as word weights that place any idea.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from lla.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    distinct,
+    gather,
+    group_count,
+    group_sizes,
+    group_sums,
+    heaviest,
+    indicator,
+    ranks_within,
+    row_sums,
+    row_totals,
+    rows_of,
+    scale_columns,
+    scale_rows,
+    with_values,
+)
+from lla.graph.constraints import Scale, Steering
+from lla.graph.network import Network
+from lla.graph.weighting import Usage, has_known_word, uses_of, word_usage
+from lla.text.pairs import Pairs
+from lla.text.vocabulary import Words, first_rows
+
+# Every theme is taken to have used the mean word this often, and a word of t uses ∝ t^⅓ as often.
+SMOOTHING, SMOOTHING_POWER = 0.25, 1 / 3
+# A word's spread over the themes starts from this many uses spread evenly, as a few prove little.
+FOCUS_DOUBT = 4
+# The words of one idea are not independent witnesses: m of them weigh as much as 3.5·m^⅓.
+WITNESSES, WITNESS_POWER = 3.5, 1 / 3
+# Size stops attracting ideas at this share, or the largest theme would feed on its own size.
+FULL_SIZE = 0.1
+_TINY = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Profiles:
+    """The themes (columns) as the ideas' shares in them make them.
+
+    ``uses`` is F weighted by ``focus``. ``sums`` is N(w, k) + a(w), where a is the ``prior``.
+    ``totals`` is N(k) + Σa for each language, ``weights`` is ln P(w | k), and ``bias`` is ln P(k).
+    """
+
+    focus: Floats
+    uses: csr_array
+    prior: Floats
+    sums: Floats
+    totals: Floats
+    weights: Floats
+    bias: Floats
+
+
+def fit_profiles(
+    usage: Usage, shares: Floats | csr_array, pins: Ints | None = None, *, focused: bool = True
+) -> Profiles:
+    """Estimate P(w | k) = (N(w, k) + a(w)) / (N(k) + Σa), where N sums F over the theme's ideas.
+
+    ``pins`` holds, for each column, the theme that gets all its uses, or -1.
+
+    Each language's N(k) is scaled up to the whole corpus and divides that language's words. A
+    theme then gains nothing from being written in one language.
+    """
+    totals = _dense(scale_rows(indicator(usage.language), usage.mass).T @ shares) + _TINY
+    totals *= totals.sum() / totals.sum(axis=1, keepdims=True)
+    exposure = _mix_languages(usage, totals)
+    focus = usage.worth.copy()
+    if focused:
+        focus *= _focus(_sums(usage.matrix, shares, pins), exposure, usage.by_language.sum(axis=1))
+    if pins is not None:
+        focus[pins >= 0] = focus.max()
+    uses = scale_columns(usage.matrix, focus)
+    uses = scale_rows(uses, usage.mass / np.maximum(row_totals(uses), _TINY))
+    prior = (uses.sum(axis=0) + _TINY) ** SMOOTHING_POWER
+    prior *= SMOOTHING / prior.mean()
+    sums = _sums(uses, shares, pins)
+    sums += prior[:, None]
+    weights = sums / (exposure + prior.sum())
+    np.log(weights, out=weights)
+    bias = np.log(np.minimum(shares.sum(axis=0) / len(usage), FULL_SIZE) + _TINY)
+    return Profiles(focus, uses, prior, sums, totals + prior.sum(), weights, bias)
+
+
+def tempering_factors(mass: Floats) -> Floats:
+    """Return how many independent words an idea with this sum of F is worth."""
+    return WITNESSES * mass**WITNESS_POWER
+
+
+def softmax(scores: Floats) -> Floats:
+    """Turn each row of log odds into shares that sum to 1, in place.
+
+    >>> softmax(np.log([[1.0, 3.0]]))
+    array([[0.25, 0.75]])
+    """
+    scores -= scores.max(axis=1, keepdims=True)
+    # Shares below e⁻³⁰ would be denormal numbers in later products, which are very slow.
+    np.exp(np.maximum(scores, -30, out=scores), out=scores)
+    scores /= scores.sum(axis=1, keepdims=True)
+    return scores
+
+
+def _focus(sums: Floats, exposure: Floats, uses: Floats) -> Floats:
+    """Return how much each word tells about the theme: √Σ q·ln(q / p), with q = P(k | w)."""
+    even = exposure / exposure.sum(axis=1, keepdims=True)
+    placed = sums.sum(axis=1)
+    # Uses in ideas without a theme count as spread evenly too.
+    doubt = FOCUS_DOUBT + np.maximum(uses - placed, 0)
+    sums += doubt[:, None] * even
+    sums /= (placed + doubt)[:, None]
+    ratio = sums / even
+    divergence = np.einsum("wk,wk->w", sums, np.log(ratio, out=ratio))
+    return np.sqrt(np.maximum(divergence, 0) + 1e-4)
+
+
+def _mix_languages(usage: Usage, totals: Floats) -> Floats:
+    """Return each word's N(k): the mean over the languages that use it. One row if there is one."""
+    if len(totals) == 1:
+        return totals
+    mix = usage.by_language + _TINY
+    return np.einsum("wl,lk->wk", mix / mix.sum(axis=1, keepdims=True), totals)
+
+
+def _sums(uses: csr_array, shares: Floats | csr_array, pins: Ints | None) -> Floats:
+    sums = _dense(uses.T @ shares)
+    if pins is not None:
+        pinned = np.flatnonzero(pins >= 0)
+        whole = sums[pinned].sum(axis=1) + 1
+        sums[pinned] = 0
+        sums[pinned, pins[pinned]] = whole
+    return sums
+
+
+def _dense(matrix: Floats | csr_array) -> Floats:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray(order="C")
+
+
+# A smaller share than this hardly flatters its own idea, so it is not taken out of the group.
+_OWN_SHARE = 0.03
+# The odds, before reading it, that an idea belongs to no group. Such ideas then blur none.
+NO_GROUP = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """For each idea (row) and group (column): its share, and its mean ln P(word | group)."""
+
+    shares: Floats
+    fit: Floats
+    bias: Floats
+
+
+def refine(usage: Usage, shares: Floats, steering: Steering, *, focused: bool = True) -> Round:
+    """Return the shares ∝ P(k)·exp(witnesses · mean ln P(w | k)), all ideas moving at once.
+
+    Each idea's own words are first taken out of the groups, so a group lives only while its ideas
+    predict each other. An undecided idea stays shared, which keeps it from tipping a group.
+    """
+    profiles = fit_profiles(usage, shares, steering.pins, focused=focused)
+    fit = profiles.uses @ profiles.weights
+    cells = np.flatnonzero(shares > _OWN_SHARE)
+    rows, groups = np.divmod(cells, shares.shape[1])
+    fit[rows, groups] += _without_own(usage, profiles, rows, groups, shares[rows, groups])
+    fit /= np.maximum(usage.mass, 1e-6)[:, None]
+    scores = fit * tempering_factors(usage.mass)[:, None]
+    scores += profiles.bias
+    best = scores.max(axis=1)
+    shares = softmax(scores)
+    # The best group's odds against no group, over its share, are those of all groups together.
+    against = np.exp(np.minimum(_no_group(usage, profiles) - best, 30)) * shares.max(axis=1)
+    shares *= (usage.placeable / (1 + against)).astype(np.float32)[:, None]
+    return Round(steering.hold(shares), fit, profiles.bias)
+
+
+def _no_group(usage: Usage, profiles: Profiles) -> Floats:
+    """Return each idea's score under the words of all the other ideas together."""
+    uses, prior, mass = profiles.uses, profiles.prior, usage.mass
+    others = np.maximum(uses.sum(axis=0)[uses.indices] - uses.data, 0) + prior[uses.indices]
+    fit = row_totals(with_values(uses, uses.data * np.log(others))) / np.maximum(mass, 1e-6)
+    fit -= np.log(np.maximum(mass.sum() - mass, 0) + prior.sum())
+    return fit * tempering_factors(mass) + np.log(NO_GROUP)
+
+
+def _without_own(
+    usage: Usage, profiles: Profiles, rows: Ints, groups: Ints, share: Floats
+) -> Floats:
+    """Return the change in Σ F·ln P(w | k) when each row's share leaves its group."""
+    at, offsets = gather(profiles.uses.indptr, rows)
+    cell, word, use = rows_of(offsets), profiles.uses.indices[at], profiles.uses.data[at]
+    before = profiles.sums.ravel()[word * np.int64(profiles.sums.shape[1]) + groups[cell]]
+    after = np.maximum(before - use * share[cell], profiles.prior[word])
+    mass, total = usage.mass[rows], profiles.totals[usage.language[rows], groups]
+    rest = np.maximum(total - mass * share, profiles.prior.sum())
+    return np.bincount(cell, use * np.log(after / before), len(rows)) - mass * np.log(rest / total)
+
+
+# A lesser membership than this is a word in passing.
+LEAST_SHARE = 0.15
+# The main theme leads by this much weight, so that no tie or rounding can hide it.
+_LEAD = 1e-3
+
+
+def marked_weights(uses: csr_array, theme: Ints, marks: Flags, weights: Floats) -> csr_array:
+    """Sum each idea's word weights by the theme that they mark. Its own ``theme`` leads.
+
+    A word that marks other themes only counts for the one in which it is likeliest.
+    """
+    likeliest = np.where(marks, weights, -np.inf).argmax(axis=1)
+    row, word = rows_of(uses.indptr), uses.indices
+    owner = np.where(marks[word, theme[row]], theme[row], likeliest[word])
+    kept = marks[word, owner] & (theme[row] >= 0)
+    main = indicator(theme, marks.shape[1])
+    sums = csr_array((uses.data[kept].astype(float), (row[kept], owner[kept])), shape=main.shape)
+    return sums.maximum(scale_rows(main, _row_maxima(sums) + _LEAD))
+
+
+def as_shares(weights: csr_array) -> csr_array:
+    """Drop each row's slight weights, but never its largest, and scale the rest to sum to 1.
+
+    >>> as_shares(csr_array([[6.0, 1.0, 2.0], [0, 0, 0]])).toarray().tolist()
+    [[0.75, 0.0, 0.25], [0.0, 0.0, 0.0]]
+    """
+    least = np.minimum(LEAST_SHARE * row_totals(weights), _row_maxima(weights))
+    kept = with_values(weights, weights.data * (weights.data >= least[rows_of(weights.indptr)]))
+    shares = scale_rows(kept, 1 / np.maximum(row_totals(kept), 1e-9)).copy()
+    shares.eliminate_zeros()
+    return shares
+
+
+def _row_maxima(matrix: csr_array) -> Floats:
+    maxima = np.zeros(matrix.shape[0])
+    np.maximum.at(maxima, rows_of(matrix.indptr), matrix.data)
+    return maxima
+
+
+# A pair inside a community outvotes any number of single words.
+_PAIR_VOTE = 4096.0
+
+
+def pair_votes(pairs: Pairs, word_theme: Ints) -> csr_array:
+    """Count each idea's pairs inside each theme. Their single words only break ties."""
+    known = np.concatenate([word_theme, [-1]])
+    first, second = (known.take(ids, mode="clip") for ids in (pairs.first, pairs.second))
+    count = group_count(word_theme)
+    votes = indicator(np.where(first == second, first, -1), count) * _PAIR_VOTE
+    return pairs.held.astype(np.float32) @ (
+        votes + indicator(first, count) + indicator(second, count)
+    )
+
+
+def weak_votes(votes: csr_array) -> Flags:
+    """Say which ideas have no pair inside any theme."""
+    return row_totals(votes) < _PAIR_VOTE
+
+
+# Scores are made in blocks of this many cells, which stay in the processor's cache.
+_BLOCK_CELLS = 1 << 19
+# An idea is weakly placed when words that mark its theme carry less than this share of its weight.
+FIRM_SHARE = 0.2
+
+
+class Block(NamedTuple):
+    """Some ideas: their words' weights, which sum to 1, and their scores in each theme."""
+
+    rows: slice
+    uses: csr_array
+    scores: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class ThemeModel:
+    """Word weights that place ideas in themes.
+
+    ``column`` gives each word's row in ``focus``, in ``weights``, which is ln P(word | theme), and
+    in ``marks``, which says whether the word marks the theme. ``bias`` is ln P(theme), and
+    ``word_theme`` is each word's own theme, or -1. With ``by_pairs``, the paper's method, the word
+    pairs place an idea and only ``word_theme`` matters. Without ``guesses``, an idea that holds no
+    mark of its best theme gets none. ``ties`` says which words can bring an idea into each theme;
+    with None, any known word can.
+    """
+
+    column: Ints
+    focus: Floats
+    weights: Floats
+    marks: Flags
+    bias: Floats
+    word_theme: Ints
+    by_pairs: bool = False
+    guesses: bool = True
+    ties: Flags | None = None
+
+    @property
+    def count(self) -> int:
+        """The number of themes."""
+        return len(self.bias)
+
+    def place(self, words: Words, pairs: Pairs | None = None) -> tuple[Ints, Flags]:
+        """Return each idea's theme, and whether it is weakly placed.
+
+        The theme has the highest ln P(k) + witnesses · mean ln P(w | k), among those that a word
+        of the idea ties it to. With no such word it is -1, and the idea is weakly placed.
+        """
+        if self.by_pairs:
+            votes = self._votes(pairs)
+            return heaviest(votes), weak_votes(votes)
+        theme, weak = np.full(len(words), -1, np.int32), np.ones(len(words), bool)
+        for block in self.blocks(words):
+            theme[block.rows], weak[block.rows] = self._choose(block)
+        return theme, weak
+
+    def shares(self, words: Words, pairs: Pairs | None = None) -> csr_array:
+        """Return each idea's shares in the themes. They sum to 1, unless it has no theme.
+
+        A share is the weight of the idea's words that mark the theme. A word that marks the main
+        theme counts for it alone, and the main theme always has the largest share.
+        """
+        if self.by_pairs:
+            return as_shares(self._votes(pairs).astype(float))
+        parts = [
+            marked_weights(block.uses, self._choose(block)[0], self.marks, self.weights)
+            for block in self.blocks(words)
+        ]
+        return as_shares(
+            vstack(parts, format="csr") if parts else csr_array((len(words), self.count))
+        )
+
+    def blocks(self, words: Words) -> Iterator[Block]:
+        """Score the ideas, a block at a time."""
+        step = max(_BLOCK_CELLS // max(self.count, 1), 1)
+        for start in range(0, len(words) if self.count else 0, step):
+            rows = slice(start, start + step)
+            uses = uses_of(words.counts[rows], self.column, len(self.focus))
+            worth = tempering_factors(row_totals(uses))
+            uses = scale_columns(uses, self.focus)
+            uses = scale_rows(uses, 1 / np.maximum(row_totals(uses), 1e-12))
+            scores = scale_rows(uses, worth) @ self.weights
+            scores += self.bias
+            yield Block(rows, uses, scores)
+
+    def _choose(self, block: Block) -> tuple[Ints, Flags]:
+        uses, best = block.uses, block.scores.argmax(axis=1)
+        tied = has_known_word(uses)
+        if self.ties is not None:
+            holds = self.ties[uses.indices, best[rows_of(uses.indptr)]]
+            loose = np.flatnonzero(row_totals(with_values(uses, uses.data * holds)) == 0)
+            allowed = uses[loose] @ self.ties > 0
+            best[loose] = np.where(allowed, block.scores[loose], -np.inf).argmax(axis=1)
+            tied[loose] = allowed.any(axis=1)
+        marking = self.marks[uses.indices, best[rows_of(uses.indptr)]]
+        marked = row_totals(with_values(uses, uses.data * marking))
+        placed = tied if self.guesses else marked > 0
+        return np.where(placed, best, -1), marked < FIRM_SHARE
+
+    def _votes(self, pairs: Pairs | None) -> csr_array:
+        if pairs is None:
+            raise TypeError("The paper's themes place ideas by their pairs.")
+        return pair_votes(pairs, self.word_theme)
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """Fitted themes: the model, each idea's theme, the weakly placed ideas, and the network."""
+
+    model: ThemeModel
+    theme: Ints
+    weak: Flags
+    network: Network
+
+
+# The weights are estimated from at most this many ideas and word uses. More hardly change them.
+MODEL_SAMPLE = (50_000, 600_000)
+# A word marks a theme when this many of its ideas use it, as two can be chance, ...
+_MARK_IDEAS = 3
+# ... and the log-likelihood ratio against an even spread is this high (about p = 0.01).
+_MARK_EVIDENCE = 3.0
+# Less will do while chance members still swell the theme (about p = 0.05).
+_SUPPORT_EVIDENCE = 2.0
+# A word ties an idea to a theme on slighter evidence. Any less would be chance.
+_TIE_IDEAS, _TIE_EVIDENCE = 2, 1.0
+# For a codebook's theme, these shares of the word's ideas hold a seed and lie in the theme. So
+# "meal" ties an idea to Food, and "nice" does not.
+_BESIDE_SEED, _INSIDE_SEEDED = 0.2, 0.5
+# One word among three or fewer is what the idea is about.
+_SOLID_SHARE = 1 / 3
+
+
+def theme_model(words: Words, theme: Ints) -> ThemeModel:
+    """Return the model that places ideas as the given grouping does, such as an edited one.
+
+    >>> words = Words(np.array([0, 0, 1, 1]), np.arange(5), 2, np.zeros(4, int))
+    >>> theme_model(words, np.array([1, 1, 0, 0])).place(words)[0].tolist()
+    [1, 1, 0, 0]
+    """
+    usage = word_usage(first_rows(words, *MODEL_SAMPLE))
+    return fit_model(usage, theme[: len(usage)], group_count(theme))
+
+
+def fit_model(usage: Usage, theme: Ints, count: int, pins: Ints | None = None) -> ThemeModel:
+    """Return the model of ``count`` themes. A word belongs to the theme that uses it most."""
+    word_theme = np.full(usage.matrix.shape[1] + 1, -1, np.int32)
+    if count == 0:
+        return word_model(word_theme[usage.column], by_pairs=False)
+    profiles = fit_profiles(usage, indicator(theme, count), pins)
+    ideas, marks = _marks(usage, theme, count, _MARK_EVIDENCE)
+    word_theme[:-2] = np.where(ideas.any(axis=1), ideas.argmax(axis=1), -1)[:-1]
+    if pins is not None:
+        pinned = np.flatnonzero(pins >= 0)
+        word_theme[pinned], marks[pinned, pins[pinned]] = pins[pinned], True
+    return ThemeModel(
+        usage.column,
+        profiles.focus,
+        profiles.weights,
+        marks,
+        profiles.bias,
+        word_theme[usage.column],
+        ties=_ties(usage, theme, count, pins),
+    )
+
+
+def supported(usage: Usage, theme: Ints) -> Flags:
+    """Say which ideas hold a word that marks their theme. The others joined it by chance.
+
+    Any word that three ideas use could be a theme. So none counts unless three of its ideas hold
+    two of its marks, or say little besides one.
+    """
+    _, marks = _marks(usage, theme, max(group_count(theme), 1), _SUPPORT_EVIDENCE)
+    uses = usage.matrix
+    marking = marks[uses.indices, theme[rows_of(uses.indptr)]]
+    held = row_sums(marking, uses.indptr) * (theme >= 0)
+    solid = (held >= 2) | (held >= _SOLID_SHARE * usage.mass)
+    real = group_sizes(theme[solid], marks.shape[1]) >= _MARK_IDEAS
+    return (held > 0) & real[theme]
+
+
+def connected_parts(usage: Usage, theme: Ints, steering: Steering, scale: Scale) -> Ints:
+    """Divide each theme into the connected components of its ideas and their words.
+
+    Smoothing lets a small theme gather answers with which it has no word in common. The largest
+    component keeps the theme, or in a codebook's theme those with its words, and an earlier theme
+    stays whole. Any other that is large enough becomes a theme, as do ideas without a theme that
+    all hold one word.
+    """
+    uses, count = usage.matrix[:, :-1], max(group_count(theme), steering.fixed)
+    rows = rows_of(uses.indptr)
+    _, node = distinct((theme[rows] + np.int64(1)) * uses.shape[1] + uses.indices)
+    part = _components(rows, node, len(usage))
+    sizes, owner = np.bincount(part), np.full(group_count(part), -1)
+    owner[part] = theme
+    stays = (owner >= 0) & ((ranks_within(owner, sizes) == 0) | (owner < steering.fixed))
+    if steering.pins is not None:
+        seeded = np.bincount(part, _holds_seed(usage, theme, steering.pins)) > 0
+        stays &= seeded | (owner >= group_count(steering.pins))
+    one_word = np.bincount(part[rows], np.bincount(node)[node] == sizes[part[rows]], len(sizes)) > 0
+    new = ~stays & (sizes >= scale.smallest) & ((owner >= 0) | one_word)
+    new &= ranks_within(new, sizes) < scale.most
+    return np.select([stays, new], [owner, count + np.cumsum(new) - 1], -1)[part]
+
+
+def _components(rows: Ints, node: Ints, size: int) -> Ints:
+    """Number the components of a bipartite graph's ``size`` rows, by minimum-label propagation.
+
+    Importing scipy's csgraph would take longer than most fits.
+    """
+    label = np.arange(size)
+    while True:
+        least, before = np.full(group_count(node), size), label.copy()
+        np.minimum.at(least, node, before[rows])
+        np.minimum.at(label, before[rows], least[node])
+        while not np.array_equal(label, label[label]):
+            label = label[label]
+        if np.array_equal(label, before):
+            return distinct(label)[1]
+
+
+def word_model(word_theme: Ints, *, by_pairs: bool) -> ThemeModel:
+    """Return a model without weights, which only knows each word's theme."""
+    table = np.zeros((1, group_count(word_theme)), np.float32)
+    column, focus = np.zeros_like(word_theme), np.ones(1, np.float32)
+    return ThemeModel(column, focus, table, table > 0, table[0], word_theme, by_pairs)
+
+
+def _ties(usage: Usage, theme: Ints, count: int, pins: Ints | None) -> Flags:
+    """Say which words can bring an idea into each theme.
+
+    A codebook's theme is about its seeds, so a word must also go with them, and be the theme's own.
+    """
+    ideas, ties = _marks(usage, theme, count, _TIE_EVIDENCE, _TIE_IDEAS)
+    if pins is not None:
+        core = np.where(_holds_seed(usage, theme, pins), theme, -1)
+        beside, tied = _marks(usage, core, count, _TIE_EVIDENCE, _TIE_IDEAS)
+        users = usage.ideas[:, None]
+        tied &= (beside >= _BESIDE_SEED * users) & (ideas >= _INSIDE_SEEDED * users)
+        ties[:, : group_count(pins)] = tied[:, : group_count(pins)]
+        ties[pins >= 0, pins[pins >= 0]] = True
+    # A theme whose ideas share no word, which only a user makes, has no better evidence to give.
+    bare = ~ties.any(axis=0)
+    ties[:-1, bare] = ideas[:-1, bare] > 0
+    return ties
+
+
+def _holds_seed(usage: Usage, theme: Ints, pins: Ints) -> Flags:
+    """Say which ideas hold a codebook's word for their own theme."""
+    uses = usage.matrix
+    own = pins[uses.indices] == theme[rows_of(uses.indptr)]
+    return (row_sums(own, uses.indptr) > 0) & (theme >= 0)
+
+
+def _marks(
+    usage: Usage, theme: Ints, count: int, least: float, fewest: int = _MARK_IDEAS
+) -> tuple[np.ndarray, Flags]:
+    """Return c, the ideas of each theme that use each word, and whether the word marks the theme.
+
+    With e the number that chance would give, the evidence is c·ln(c/e) − c + e.
+    A word that most of a theme's ideas use marks it too: a corpus on one subject has no contrast.
+    """
+    ideas = group_sums(usage.matrix.sign(), theme, count).T.toarray(order="C")
+    word, owner = np.divmod(np.flatnonzero(ideas[:-1] >= fewest), count)
+    size = group_sizes(theme, count)[owner]
+    found, expected = ideas[word, owner], usage.ideas[word] * size / len(usage)
+    evidence = found * np.log(found / expected) - found + expected
+    marks = np.zeros(ideas.shape, bool)
+    marks[word, owner] = (found >= expected) & ((evidence >= least) | (2 * found > size))
+    return ideas, marks

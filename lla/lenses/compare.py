@@ -1,0 +1,292 @@
+"""`compare`: who says it?
+
+What groups share and what they keep to themselves, in pairs and words.
+
+What is missing: themes that a group lacks, and large themes that few ideas connect.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from lla.analysis.analysis import Analysis
+from lla.analysis.model import own_pair_themes
+from lla.analysis.result import Result
+from lla.arrays import Flags, Floats, group_sizes, indicator, ranks_within
+from lla.lenses.groups import (
+    Groups,
+    Terms,
+    contrasts,
+    count_authors,
+    pairs_of,
+    read_groups,
+    voices_of,
+    words_of,
+)
+from lla.messages import NAMED, counted, joined, percent, quoted
+from lla.stats import LEVEL, fisher_p, ratio
+
+# A term that fewer ideas hold is not tested, and so adds nothing to the correction.
+_LEAST_TESTED = 4
+# In a large corpus, a slight leaning is significant without being anyone's own. The bar is on
+# the odds, as a word that half of the others use could never be used twice as often.
+_LEAST_ODDS = 2
+# No one reads further down a group's list.
+_LISTED = 50
+
+
+class Usage:
+    """How many ideas and voices of each group hold each term."""
+
+    def __init__(self, groups: Groups, terms: Terms) -> None:
+        self.groups, self.terms = groups, terms
+        self.used, voices = groups.voices.count(groups.index, len(groups), terms.held)
+        self.used.sort_indices()
+        voices.sort_indices()
+        self.group, self.term = self.used.tocoo().coords
+        self.ideas, self.hits = self.used.data, voices.data
+        self.alone = np.bincount(self.term)[self.term] == 1
+
+    def distinctive(self) -> pl.DataFrame:
+        """Return the terms that a group surely uses more than the others, at twice the odds.
+
+        The p-value is Fisher's, one-sided, times the number of groups and of terms tested.
+        """
+        groups, total = self.groups, self.groups.sizes.sum()
+        holders = np.bincount(self.term, self.hits).round(6)
+        tests = np.count_nonzero(holders >= _LEAST_TESTED) * len(groups)
+        size, holders = groups.sizes[self.group], holders[self.term]
+        rest = holders - self.hits
+        leaning = self.hits * (total - size - rest) >= _LEAST_ODDS * rest * (size - self.hits)
+        at = leaning & (holders >= _LEAST_TESTED) & (self.hits > 1)
+        p_values = np.ones(len(at))
+        p_values[at] = tests * fisher_p(self.hits[at], size[at], holders[at], total)
+        rows = groups.ideas[self.group]
+        elsewhere = np.bincount(self.term, self.ideas)[self.term] - self.ideas
+        others = elsewhere / (groups.ideas.sum() - rows)
+        return self._listed(
+            # A campaign in another group can turn the plain count round.
+            (p_values < LEVEL) & (self.ideas / rows > others),
+            -p_values,
+            share=self.ideas / rows,
+            others_share=others,
+            p_value=p_values,
+        )
+
+    def unique(self) -> pl.DataFrame:
+        """Return the terms that several different ideas of one group hold, and no other group."""
+        return self._listed(self.alone & (self.hits >= 2), self.hits)
+
+    def matches(self) -> pl.DataFrame:
+        """Return the match matrix: how many distinct terms each two groups both use."""
+        used = self.used.sign()
+        shared = (used @ used.T).toarray()
+        own, names = shared.diagonal(), self.groups.names
+        return (
+            names.to_frame()
+            .join(names.to_frame("other"), how="cross", maintain_order="left_right")
+            .with_columns(
+                shared=shared.ravel(),
+                share=ratio(shared, own[:, None]).ravel(),
+                jaccard=ratio(shared, own[:, None] + own - shared).ravel(),
+            )
+            .fill_nan(None)
+        )
+
+    def sizes(self) -> pl.DataFrame:
+        """Return each group's ideas, its distinct pairs, and those that no other group uses."""
+        groups = self.groups
+        return groups.names.to_frame().with_columns(
+            ideas=groups.ideas,
+            distinct_ideas=groups.sizes,
+            pairs=np.bincount(self.group, minlength=len(groups)),
+            unique_pairs=np.bincount(self.group[self.alone], minlength=len(groups)),
+        )
+
+    def _listed(self, kept: Flags, merit: Floats, **columns: Floats) -> pl.DataFrame:
+        at = np.flatnonzero(kept)
+        at = at[np.lexsort((-merit[at], self.group[at]))]
+        at = at[ranks_within(self.group[at], merit[at]) < _LISTED]
+        table = {
+            "group": self.groups.names.gather(self.group[at]),
+            "phrase": self.terms.phrases(self.term[at], self.group[at], self.groups.index),
+            "ideas": self.ideas[at],
+        }
+        return pl.DataFrame(table | {name: cells[at] for name, cells in columns.items()})
+
+
+# Stray ideas land in every theme, so lacking one means raising it this much less, not never.
+_LACKING = 0.2
+# The largest themes give 66 pairs, about as many as a reader can weigh.
+_LARGE_THEMES = 12
+# Two themes are apart when at most this part of the expected ideas connect them,
+_APART = 0.5
+# and enough are expected for their absence to be noticed.
+_LEAST_EXPECTED = 3
+
+
+def gap_table(themes: pl.DataFrame) -> pl.DataFrame:
+    """Return the themes that a ``group`` lacks, with the group that raises each most surely."""
+    leaders = (
+        themes.sort(-pl.col("low").round(9), "group")
+        .unique("theme", keep="first")
+        .select("theme", raised_by="group", raised_ideas="ideas", raised_share="share")
+    )
+    return (
+        themes.filter(pl.col("finding") == "under", pl.col("lift") <= _LACKING)
+        .select("theme", "label", "group", "ideas", "share", "p_value")
+        .join(leaders, "theme")
+        .sort("p_value", "theme", "group")
+    )
+
+
+def unconnected_table(pairs: Terms) -> pl.DataFrame:
+    """Return the pairs of large themes that few ideas connect.
+
+    An idea of theme A reaches theme B if it holds one of B's word pairs. If A's ideas reached
+    out at random, out(A) · in(B) / (all − in(A)) of them would reach B. Both directions add up.
+    """
+    voices = pairs.voices
+    analysis, count = voices.analysis, len(voices.themes)
+    numbers = analysis.model.catalog["theme"].to_numpy()
+    position = np.append(np.searchsorted(voices.themes["theme"].to_numpy(), numbers), -1)
+    owner = position[own_pair_themes(analysis.model, analysis.crowd.parsed.pairs)]
+    reached = (pairs.held @ indicator(owner, count)).sign()
+    links = voices.count(voices.theme + 1, count + 1, reached)[1][1:].toarray()
+    np.fill_diagonal(links, 0)
+    incoming = links.sum(axis=0)
+    expected = np.outer(np.nan_to_num(ratio(links.sum(axis=1), links.sum() - incoming)), incoming)
+    large = np.sort(np.argsort(-group_sizes(voices.theme, count), kind="stable")[:_LARGE_THEMES])
+    first, second = (large[side] for side in np.triu_indices(len(large), 1))
+    seen, due = ((both + both.T)[first, second] for both in (links, expected))
+    other = voices.themes[second].select(other="theme", other_label="label")
+    return (
+        voices.themes[first]
+        .hstack(other)
+        .with_columns(ideas=seen, expected=due, lift=ratio(seen, due))
+        .filter(pl.col("expected") >= _LEAST_EXPECTED, pl.col("lift") <= _APART)
+        .sort(((pl.col("ideas") + 1) / pl.col("expected")).round(9), "theme", "other")
+    )
+
+
+# The summary has a sentence for each of this many groups, the largest first.
+_TOLD_GROUPS = 12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Result):
+    """How the groups in the column ``by`` differ. docs/groups.md describes the tables."""
+
+    title: ClassVar[str] = "Groups"
+
+    by: str
+    themes: pl.DataFrame
+    groups: pl.DataFrame
+    distinctive: pl.DataFrame
+    words: pl.DataFrame
+    matches: pl.DataFrame
+    unique: pl.DataFrame
+    gaps: pl.DataFrame
+    unconnected: pl.DataFrame
+    notes: tuple[str, ...]
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return {
+            "group_themes": self.themes,
+            "group_sizes": self.groups,
+            "group_distinctive": self.distinctive,
+            "group_words": self.words,
+            "group_matches": self.matches,
+            "group_unique": self.unique,
+            "group_gaps": self.gaps,
+            "group_unconnected": self.unconnected,
+        }
+
+    def summary(self) -> list[str]:
+        largest = self.groups.sort(-pl.col("ideas"), "group")["group"]
+        told = [line for group in largest if (line := self._about(group))]
+        ideas = counted(int(self.groups["ideas"].sum()), "idea")
+        opening = f"Column {quoted(self.by)} puts {ideas} into {len(largest)} groups. "
+        if told:
+            opening += (
+                "Only differences too large for chance are named. Each sets the share of a "
+                "group's ideas against that of all the other groups' ideas."
+            )
+        else:
+            opening += (
+                "They differ in themes and words by no more than chance could explain. "
+                "That does not show that they are alike."
+            )
+        if len(told) > _TOLD_GROUPS:
+            told[_TOLD_GROUPS:] = [f"Further groups that differ: {len(told) - _TOLD_GROUPS}."]
+        return [opening, *told, *self._missing(), *self.notes]
+
+    def _about(self, group: str) -> str:
+        own, parts = pl.col("group") == group, []
+        for finding, how in (("over", "more"), ("under", "less")):
+            found = self.themes.filter(own, pl.col("finding") == finding).sort("p_value", "theme")
+            named = [_against_others(row) for row in found.head(2).iter_rows(named=True)]
+            # With two groups, one's less is the other's more.
+            if named and (finding == "over" or len(self.groups) > 2):
+                parts.append(f"raises {joined(named)} {how} than the others")
+        phrases = self.distinctive.filter(own)["phrase"].head(NAMED).to_list()
+        words = self.words.filter(own)["phrase"].head(2 * NAMED)
+        phrases += [word for word in words if word not in " ".join(phrases)][:2]
+        if phrases:
+            parts.append(
+                f"writes {joined(map(quoted, phrases), len(phrases))} more than the others"
+            )
+        return f"{quoted(group)} {'; it '.join(parts)}." if parts else ""
+
+    def _missing(self) -> Iterator[str]:
+        sizes = dict(self.groups["group", "ideas"].rows())
+        if gaps := [
+            f"{quoted(gap['label'])} has {gap['ideas']:,} of {sizes[gap['group']]:,} "
+            f"ideas from {quoted(gap['group'])}, and {gap['raised_ideas']:,} of "
+            f"{sizes[gap['raised_by']]:,} from {quoted(gap['raised_by'])}"
+            for gap in self.gaps.head(NAMED).iter_rows(named=True)
+        ]:
+            more = len(self.gaps) - len(gaps)
+            rest = f" The tables have {counted(more, 'more such gap')}." * (more > 0)
+            yield f"Themes that a group seldom or never raises: {'; '.join(gaps)}.{rest}"
+
+
+def _against_others(row: dict) -> str:
+    shares = f"{percent(row['share'])} against {percent(row['others_share'])}"
+    alone = ", all by one author" if row["finding"] == "over" and row.get("authors") == 1 else ""
+    return f"{quoted(row['label'])} ({shares}{alone})"
+
+
+def compare(analysis: Analysis, by: str) -> Comparison:
+    """Return the themes, pairs and words that set the groups of a column apart.
+
+    Each group is set against all the others, by Fisher's exact test, corrected for the number of
+    tests. Several input files make a column ``source``.
+
+    >>> import lla
+    >>> texts = ["More bike lanes", "Paint the bike lanes", "Cut bus fares"]
+    >>> analysis = lla.analyze({"text": texts, "side": ["needs", "plans", "needs"]})
+    >>> compare(analysis, "side").matches.select("group", "other", "shared").row(1)
+    ('needs', 'plans', 1)
+    """
+    groups = read_groups(voices_of(analysis), by)
+    voices = groups.voices
+    themes = contrasts(groups, voices.themes, voices.in_theme)
+    if analysis.options.author is not None:
+        themes = themes.with_columns(authors=count_authors(groups, analysis.options.author))
+    pairs = Usage(groups, pairs_of(voices).without(groups.column))
+    return Comparison(
+        by=groups.column,
+        themes=themes,
+        groups=pairs.sizes(),
+        distinctive=pairs.distinctive(),
+        words=Usage(groups, words_of(voices).without(groups.column)).distinctive(),
+        matches=pairs.matches(),
+        unique=pairs.unique(),
+        gaps=gap_table(themes),
+        unconnected=unconnected_table(pairs.terms),
+        notes=(*groups.notes, *voices.notes(groups.column)),
+    )

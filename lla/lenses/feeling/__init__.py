@@ -1,1 +1,0 @@
-"""`tone`: how do people feel?"""

@@ -1,1 +1,0 @@
-"""`compare`: who says it?"""

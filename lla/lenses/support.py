@@ -1,0 +1,510 @@
+"""`support`: do people agree?
+
+Which ideas are agreed, divisive or opposed, and which were overlooked.
+
+From votes to support: of an idea and of a theme, with votes against or without.
+
+The findings of `support`, in sentences.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from lla.analysis.analysis import Analysis
+from lla.analysis.result import Result
+from lla.arrays import Floats, Ints, ranks_within
+from lla.errors import LlaError
+from lla.io.table import as_text
+from lla.io.values import as_numbers
+from lla.lenses.groups import Voices, settled, voices_of, welch
+from lla.messages import NAMED, counted, joined, left_out, percent, quoted
+from lla.stats import (
+    LEVEL,
+    fisher_test,
+    holm,
+    poisson_interval,
+    ratio,
+    student_reach,
+    wilson_interval,
+)
+
+STANCES = ("agreed", "divisive", "opposed")
+# With votes in favour only, nothing shows opposition. An idea can only stand out.
+BACKED = "backed"
+
+# Two to one is the usual bar for more than a bare majority.
+_CLEAR = 2 / 3
+# An idea divides people when each side surely has this share.
+_SIDE = 0.25
+# An overlooked idea is in this top part of the order, and this bottom part by votes cast.
+_HIGH, _UNSEEN = 0.25, 0.25
+_HIGHLIGHTS = 3
+
+_support, _low, _high = pl.col("support"), pl.col("low"), pl.col("high")
+
+
+def stance(two_sided: bool) -> pl.Expr:
+    """Name each idea's stance from ``support``, ``low`` and ``high``; "unclear" with few votes.
+
+    >>> ideas = pl.DataFrame({"support": [0.9, 0.5, 0.5], "low": [0.8, 0.4, 0.1]})
+    >>> ideas.with_columns(high=pl.Series([0.95, 0.6, 0.9])).select(stance(True))[:, 0].to_list()
+    ['agreed', 'divisive', 'unclear']
+    """
+    if two_sided:
+        named = (
+            pl.when(_support >= _CLEAR, _low > 0.5)
+            .then(pl.lit("agreed"))
+            .when(1 - _support >= _CLEAR, _high < 0.5)
+            .then(pl.lit("opposed"))
+            .when(_low > _SIDE, _high < 1 - _SIDE, _support.is_between(1 - _CLEAR, _CLEAR))
+            .then(pl.lit("divisive"))
+        )
+        return named.when(_low.is_not_null()).then(pl.lit("unclear")).alias("stance")
+    backed = pl.when(_low > 1).then(pl.lit(BACKED))
+    return backed.when(_low.is_not_null()).then(pl.lit("unclear")).alias("stance")
+
+
+def clearest(ideas: pl.DataFrame) -> pl.DataFrame:
+    """Return the ideas with a stance, the surest first, and one of each copy group.
+
+    Backed ideas come by their votes, which is how a reader compares them.
+    """
+    sureness = (
+        pl.when(pl.col("stance") == "opposed")
+        .then(1 - _high)
+        .when(pl.col("stance") == "divisive")
+        .then(pl.min_horizontal(_low, 1 - _high))
+        .when(pl.col("stance") == BACKED)
+        .then(pl.col("votes"))
+        .otherwise(_low)
+    )
+    return (
+        ideas.filter(pl.col("stance") != "unclear")
+        .sort(-sureness.round(9), "text", "id")
+        .unique(["copy_group", "stance"], keep="first", maintain_order=True)
+    )
+
+
+def highlights(clear: pl.DataFrame) -> pl.DataFrame:
+    """Return the first few ideas of each stance in each theme."""
+    place = pl.int_range(pl.len()).over("theme", "stance")
+    chosen = clear.filter(place < _HIGHLIGHTS, pl.col("theme").is_not_null())
+    return chosen.sort("theme", "stance", maintain_order=True)
+
+
+def overlooked(ideas: pl.DataFrame) -> pl.DataFrame:
+    """Return the ideas high in the order on which few votes were cast, copies included."""
+    seen, rank = pl.col("seen"), pl.col("rank")
+    return (
+        ideas.filter(pl.col("cast").is_not_null())
+        .with_columns(seen=pl.col("cast").sum().over("copy_group", "round"))
+        .sort("rank", "text", "id")
+        .unique(["copy_group", "round"], keep="first", maintain_order=True)
+        .filter(
+            (rank.rank("min") <= _HIGH * pl.len()).over("round"),
+            ((seen <= seen.quantile(_UNSEEN)) & (seen < seen.mean())).over("round"),
+            pl.col("stance") != "opposed",
+        )
+        .drop("seen")
+    )
+
+
+Estimate = tuple[Floats, Floats, Floats]
+
+# Fewer ideas than this say more about their own merit than about their date.
+_LEAST_PEERS = 10
+# One runaway idea must not raise the bar for all that were posted in its week.
+_CAPPED_AT = 0.95
+# A run's mean is the median of those this far to each side, which ignores a wave of spam.
+_NEARBY_RUNS = 2
+# A theme's lead must outlast the loss of this many ideas, those with the most votes.
+_RUNAWAYS = 2
+
+
+def usual_votes(votes: Floats, moments: Floats, weight: Floats) -> Floats:
+    """Return the mean votes of the ideas posted at about the same time as each.
+
+    The ideas are cut into about √n runs of equal ``weight`` in date order, and the running medians
+    of the runs' capped means are joined by straight lines. The result sums to the votes. An idea
+    with no date (NaN) gets the plain mean.
+
+    >>> votes, moments = np.repeat([30.0, 10.0], 10), np.repeat([0.0, 1.0], 10)
+    >>> usual_votes(votes, moments, np.ones(20))[[0, -1]].tolist()
+    [30.0, 10.0]
+    """
+    usual, dated = np.full(len(votes), votes.mean()), ~np.isnan(moments)
+    known = votes[dated]
+    if not known.any():
+        return usual
+    weight, moment = weight[dated], np.unique(moments[dated], return_inverse=True)[1]
+    ties = settled(np.bincount(moment, weight))
+    total = round(ties.sum(), 5)
+    place = ((np.cumsum(ties) - ties / 2)[moment] / total).round(9)
+    run = (place * max(1, min(int(total**0.5), total // _LEAST_PEERS))).astype(int)
+    centres, means = [], []
+    for number in np.unique(run):
+        at = run == number
+        capped = np.minimum(known[at], max(np.quantile(known[at], _CAPPED_AT), 1))
+        centres.append(np.average(place[at], weights=weight[at]))
+        # Half a vote keeps a run without votes from promising none at all.
+        means.append(max(capped @ weight[at], 0.5) / weight[at].sum())
+    reaches = (min(_NEARBY_RUNS, at, len(means) - 1 - at) for at in range(len(means)))
+    medians = [np.median(means[at - reach : at + reach + 1]) for at, reach in enumerate(reaches)]
+    curve = np.interp(place, centres, medians)
+    usual[dated] = curve * known.sum() / curve.sum()
+    return usual
+
+
+def idea_shares(ayes: Floats, cast: Floats) -> Estimate:
+    """Return the share of the votes that are in favour, with Wilson's interval."""
+    return ratio(ayes, cast), *wilson_interval(ayes, cast)
+
+
+def idea_rates(votes: Floats, usual: Floats) -> Estimate:
+    """Return the votes as a multiple of the usual number, with a Poisson interval."""
+    low, high = poisson_interval(votes)
+    return ratio(votes, usual), ratio(low, usual), ratio(high, usual)
+
+
+def theme_shares(voices: Voices, ayes: Floats, cast: Floats) -> Estimate:
+    """Return Σ votes in favour / Σ votes for each theme, with a beta-binomial interval.
+
+    The votes on one text agree with each other, by a correlation ρ. So its n votes have
+    1 + (n − 1)ρ times the variance of independent ones, and a theme that rests on one much-seen
+    idea gets a wide interval.
+    """
+    share = np.nan_to_num(ratio(ayes, cast))
+    rho = _correlation(voices.theme + 1, share, cast, voices.weight * (cast > 0))
+    on_text = np.bincount(voices.copy_group, cast)[voices.copy_group]
+    spread = cast * (1 + np.maximum(on_text - 1, 0) * rho)
+    got, total, variance = (voices.in_theme.T @ each for each in (ayes, cast, spread))
+    worth = np.nan_to_num(ratio(total, variance))
+    return ratio(got, total), *wilson_interval(got * worth, total * worth)
+
+
+def theme_rates(voices: Voices, votes: Floats, usual: Floats) -> Estimate:
+    """Return Σ votes / Σ usual for each theme, with an interval from the spread of its ideas."""
+    got, due, ideas = (voices.in_theme.T @ each for each in (votes, usual, voices.weight))
+    rate, low, high = idea_rates(got, due)
+    # The n rows of a campaign err together, so each counts n times in the variance.
+    misses = (votes - np.append(rate, 0.0)[voices.theme] * usual) ** 2 / voices.weight
+    freedom = np.round(ideas - 1, 6)
+    error = np.sqrt(ratio(voices.in_theme.T @ misses * ideas, freedom))
+    # One idea has no spread, and a low bound of 0 says so better than none.
+    reach = np.exp(np.minimum(student_reach(np.floor(freedom)) * ratio(error, got), 50))
+    return rate, np.nan_to_num(np.minimum(low, rate / reach)), np.fmax(high, rate * reach)
+
+
+def theme_findings(voices: Voices, votes: Floats, base: Floats) -> pl.Series:
+    """Say which themes' Σ votes / Σ base lies "above" or "below" that of all ideas, surely.
+
+    Votes are too skewed for a test of means. So the ideas' own ratios must rank higher than the
+    rest, by Welch's test on ranks with Holm's correction. The theme's ratio must agree, with its
+    most voted ideas and without them.
+    """
+    size, cell = len(voices.themes) + 1, voices.theme + 1
+    own = pl.Series(ratio(votes, base).round(9)).fill_nan(None)
+    weight, place = voices.weight * (base > 0), own.rank().fill_null(0).to_numpy() / len(own)
+    sums = (settled(np.bincount(cell, weight * place**power, size)) for power in range(3))
+    _, _, t, p_values = (part[1:] for part in welch(*sums))
+    side = np.sign(t) * (holm(p_values) < LEVEL)
+    order = np.lexsort((base, votes))
+    lesser = np.empty(len(votes), bool)
+    lesser[order] = ranks_within(cell[order], np.arange(len(votes))) >= _RUNAWAYS
+    for kept in (True, lesser):
+        got, due = (voices.in_theme.T @ (each * kept) for each in (votes, base))
+        side *= np.sign((ratio(got, due) - votes.sum() / base.sum()).round(9)) == side
+    return pl.Series(np.nan_to_num(side)).replace_strict(
+        {1: "above", -1: "below"}, default=None, return_dtype=pl.String
+    )
+
+
+def _correlation(theme: Ints, share: Floats, cast: Floats, weight: Floats) -> float:
+    """Estimate ρ by moments: Var(share) = p(1 − p)(ρ + (1 − ρ) / n) inside a theme."""
+    ideas = np.bincount(theme, weight)
+    mean = np.nan_to_num(ratio(np.bincount(theme, weight * share), ideas))[theme]
+    room = weight * mean * (1 - mean) * (1 - 1 / np.maximum(ideas[theme], 1))
+    chance = room @ (1 / np.maximum(cast, 1))
+    if room.sum() - chance < 1e-9:
+        return 1.0
+    return float(np.clip((weight @ (share - mean) ** 2 - chance) / (room.sum() - chance), 0, 1))
+
+
+# A briefing quotes the whole statement, and most fit in this many characters.
+_QUOTED = 160
+# In a smaller theme, one idea moves a share by over ten points.
+_ENOUGH_IDEAS = 10
+_CLEAREST = {"agreed": "agreement", "divisive": "division", "opposed": "opposition"}
+
+
+def tell_turnout(voices: Voices, cast: Floats) -> str:
+    """Say how many votes there are."""
+    if not voices.analysis.options.passages:
+        return f"People cast {_votes(cast)} on {counted(len(voices), 'idea')}."
+    firsts = voices.ideas("document")["document"].is_first_distinct().to_numpy()
+    return (
+        f"People cast {_votes(cast[firsts])} on {counted(int(firsts.sum()), 'document')}. "
+        "Each passage carries the votes of its document."
+    )
+
+
+def tell_shares(ideas: pl.DataFrame, clear: pl.DataFrame) -> Iterator[str]:
+    """Say how the ideas fared in votes for and against."""
+    count = {name: int((ideas["stance"] == name).sum()) for name in (*STANCES, "unclear")}
+    yield (
+        f"Clearly agreed, by two votes in three or more: {counted(count['agreed'], 'idea')}. "
+        f"As clearly opposed: {count['opposed']:,}. Divisive, with many votes on each side: "
+        f"{count['divisive']:,}. Too few votes to tell: {count['unclear']:,}."
+    )
+    for name in STANCES:
+        for idea in clear.filter(pl.col("stance") == name).head(1).iter_rows(named=True):
+            votes = f"{idea['votes']:,.0f} for and {idea['against']:,.0f} against"
+            yield f"The clearest {_CLEAREST[name]}, with {votes}: {_statement(idea)}"
+
+
+def tell_rates(voices: Voices, ideas: pl.DataFrame) -> Iterator[str]:
+    """Say how the ideas fared in votes in favour."""
+    best = ideas.filter(pl.col("votes") == pl.col("votes").max()).sort("text", "id")
+    votes = counted(int(best["votes"][0]), "vote")
+    if len(best) == 1:
+        yield f"Most backed, with {votes}: {_statement(best.row(0, named=True))}"
+    else:
+        yield f"No one idea is the most backed: {len(best):,} have {votes} each."
+    dates = voices.analysis.dates
+    peers = "an average idea" if dates is None else "ideas posted at about the same time"
+    peers += " in the same round" * (voices.analysis.options.within is not None)
+    yield (
+        f"The usual votes are those of {peers}. With no votes against, an idea with few votes "
+        "may be unwanted or only unseen."
+    )
+    if dates is None:
+        yield "Ideas that were posted early have had longer to gather votes."
+    elif undated := dates.gather(voices.rows).null_count():
+        yield f"With no date, and so set against the average idea: {counted(undated, 'idea')}."
+
+
+def tell_themes(themes: pl.DataFrame, overall: float | None) -> Iterator[str]:
+    """Name the themes that are surely above or below the rest. ``overall`` is a share in favour."""
+    peers = "usual" if overall is None else f"all ideas together ({percent(overall)} in favour)"
+    for finding, how, sign in (("above", "more", -1), ("below", "less", 1)):
+        found = themes.filter(finding=finding).sort(sign * pl.col("support").round(9), "theme")
+        named = [
+            f"{quoted(label)} ({value:.1f} times the usual votes)"
+            if overall is None
+            else f"{quoted(label)} ({percent(value)} of its votes in favour)"
+            for label, value in found["label", "support"].rows()
+        ]
+        if named:
+            yield f"Themes with clearly {how} support than {peers}: {joined(named)}."
+    if themes["support"].count() > 1 and not themes["finding"].count():
+        yield "No theme has clearly more or less support than the others."
+
+
+def tell_divisive(themes: pl.DataFrame, ideas: pl.DataFrame) -> Iterator[str]:
+    """Name the themes in which a surely larger share of the ideas is divisive, by Fisher's test."""
+    stances = ideas["stance"].drop_nulls()
+    divisive, themes = int((stances == "divisive").sum()), themes.filter(pl.col("ideas") > 0)
+    if not divisive or len(themes) < 2:
+        return
+    p_values = holm(fisher_test(themes["divisive"], themes["ideas"], divisive, len(stances)))
+    share, overall = pl.col("divisive") / pl.col("ideas"), divisive / len(stances)
+    above = themes.with_columns(sure=p_values < LEVEL).filter(share > overall).sort(-share, "theme")
+    sure = above.filter("sure")
+    shown = sure if len(sure) else above.filter(pl.col("ideas") >= _ENOUGH_IDEAS)
+    named = [
+        f"{quoted(label)} ({some:,} of {of:,}, {percent(some / of)})"
+        for label, some, of in shown["label", "divisive", "ideas"].rows()
+    ]
+    usual = f"than all ideas together ({percent(overall)})"
+    if len(sure):
+        yield f"Themes with a clearly larger share of divisive ideas {usual}: {joined(named)}."
+        return
+    largest = (
+        f" Among themes of {_ENOUGH_IDEAS} ideas or more, it is largest in "
+        f"{joined(named[:NAMED])}, which may be chance."
+    )
+    yield f"No theme has a clearly larger share of divisive ideas {usual}.{largest * bool(named)}"
+
+
+def tell_overlooked(overlooked: pl.DataFrame) -> Iterator[str]:
+    """Say how many high-ranking ideas few people voted on."""
+    if len(overlooked):
+        yield (
+            f"High in the reading order, but seldom voted on: {counted(len(overlooked), 'idea')}, "
+            f"led by {_statement(overlooked.row(0, named=True))}"
+        )
+
+
+def _votes(cast: Floats) -> str:
+    return counted(round(cast.sum()), "vote")
+
+
+def _statement(idea: dict) -> str:
+    text = " ".join(idea["text"].split())
+    if not text:
+        return f"row {idea['id']}."
+    return f"“{text[:_QUOTED]}{'…' * (len(text) > _QUOTED)}” (idea {idea['id']})."
+
+
+_ESTIMATE = ("support", "low", "high")
+_WORKING = ("copy_group", "round", "cast")
+# Percentages can be whole numbers, and then only their sign or their heading gives them away.
+_PERCENT = "[%％]|percent|pct"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Support(Result):
+    """The support of ideas and themes. docs/support.md describes the tables.
+
+    If ``two_sided``, support is the share of votes in favour. Otherwise it is a multiple of the
+    usual number of votes.
+    """
+
+    title: ClassVar[str] = "Support"
+
+    ideas: pl.DataFrame
+    themes: pl.DataFrame
+    highlights: pl.DataFrame
+    overlooked: pl.DataFrame
+    two_sided: bool
+    findings: tuple[str, ...]
+    hints: tuple[str, ...] = ()
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        names = ("themes", "ideas", "highlights", "overlooked")
+        return {f"support_{name}": getattr(self, name) for name in names}
+
+    def summary(self) -> list[str]:
+        return list(self.findings)
+
+    def advice(self) -> list[str]:
+        return list(self.hints)
+
+
+def support(analysis: Analysis, votes: str, against: str | None = None) -> Support:
+    """Return each idea's and theme's support, with a 95% interval.
+
+    With ``against``, support = for / (for + against). Without it, support = votes / usual votes,
+    where the usual votes are those of ideas posted at about the same time, if there are dates.
+
+    >>> import lla
+    >>> table = {"text": ["Plant trees", "Close the pool"], "yes": [45, 5], "no": [5, 35]}
+    >>> support(lla.analyze(table), "yes", "no").ideas.select("support", "stance").rows()
+    [(0.9, 'agreed'), (0.125, 'opposed')]
+    """
+    everyone, two_sided = voices_of(analysis), against is not None
+    columns = [_read_votes(everyone, votes, "--votes / votes=")]
+    if against is not None:
+        columns.append(_read_votes(everyone, against, "--votes / against="))
+    names = [column.name for column in columns]
+    cast = np.sum([column.to_numpy() for column in columns], axis=0)
+    _check_votes(names, cast)
+    known = ~np.isnan(cast)
+    voices, ayes = everyone.where(known), columns[0].to_numpy()[known]
+    rounds = np.zeros(len(analysis.ideas), int) if analysis.rounds is None else analysis.rounds
+
+    counts = dict(zip(("votes", "against"), map(_whole, columns), strict=False))
+    if two_sided:
+        base = cast[known]
+        own, shared = idea_shares(ayes, base), theme_shares(voices, ayes, base)
+    else:
+        base = _usual(voices, ayes, rounds[voices.rows])
+        own, shared = idea_rates(ayes, base), theme_rates(voices, ayes, base)
+        counts["usual_votes"] = _spread(base, known)
+    ideas = (
+        everyone.ideas("id", "text", "rank", "theme", "theme_label")
+        .with_columns(**counts)
+        .with_columns(**{n: _spread(part, known) for n, part in zip(_ESTIMATE, own, strict=True)})
+        .with_columns(stance(two_sided), copy_group=everyone.copy_group)
+        .with_columns(round=rounds[everyone.rows], cast=pl.Series(cast).fill_nan(None))
+    )
+    clear, unseen = clearest(ideas), overlooked(ideas)
+    themes = _theme_table(voices, ideas.filter(known), shared, two_sided)
+    themes = themes.with_columns(finding=theme_findings(voices, ayes, base))
+    findings = [
+        tell_turnout(voices, cast[known]),
+        *(tell_shares(ideas, clear) if two_sided else tell_rates(voices, ideas)),
+        *tell_themes(themes, ayes.sum() / base.sum() if two_sided else None),
+        *(tell_divisive(themes, ideas) if two_sided else ()),
+        *tell_overlooked(unseen),
+        *left_out(len(everyone) - len(voices), *names),
+        *voices.notes(),
+    ]
+    ideas, best, unseen = (table.drop(_WORKING) for table in (ideas, highlights(clear), unseen))
+    undated = not two_sided and analysis.dates is None
+    hints = ("Votes mostly reward early posting. Give --date / date= to allow for that.",) * undated
+    return Support(ideas, themes, best, unseen, two_sided, tuple(findings), hints)
+
+
+def _read_votes(voices: Voices, name: str, option: str) -> pl.Series:
+    cells = voices.column(name, option)
+    votes = as_numbers(cells)
+    if len(negative := votes.filter(votes < 0)):
+        raise LlaError(
+            f"Column {quoted(votes.name)} holds negative votes, such as {negative[0]:g}. "
+            "Give the votes for and the votes against as two columns of counts."
+        )
+    shares = (votes - votes.round()).abs() > 1e-6
+    if cells.dtype == pl.String:
+        shares |= cells.str.contains(_PERCENT)
+    if shares.any() or re.search(_PERCENT, cells.name.lower()):
+        example = as_text(cells.filter(shares) if shares.any() else cells).drop_nulls().min()
+        raise LlaError(
+            f"Column {quoted(votes.name)} holds shares or scores, such as {quoted(example)}, and "
+            "not counts of votes. Name the columns that count the votes for and against."
+        )
+    return votes.round()
+
+
+def _check_votes(names: list[str], cast: Floats) -> None:
+    if len(set(names)) < len(names):
+        raise LlaError(
+            f"Column {quoted(names[0])} is given both for and against. Name two columns, or one."
+        )
+    if not (cast > 0).any():
+        raise LlaError(
+            f"No idea has a vote in {' and '.join(map(quoted, names))}. "
+            "Name columns of vote counts, with 0 and not an empty cell for no votes."
+        )
+
+
+def _whole(votes: pl.Series) -> pl.Series:
+    whole = votes.cast(pl.Int64, strict=False)
+    return whole if whole.eq_missing(votes).all() else votes
+
+
+def _spread(values: Floats, known: np.ndarray) -> pl.Series:
+    spread = np.full(len(known), np.nan)
+    spread[known] = values
+    return pl.Series(spread).fill_nan(None)
+
+
+def _usual(voices: Voices, votes: Floats, rounds: np.ndarray) -> Floats:
+    """Return the usual votes of each idea, among those of its own round."""
+    dates, moments = voices.analysis.dates, np.full(len(voices), np.nan)
+    if dates is not None:
+        moments = dates.gather(voices.rows).dt.epoch("ms").cast(pl.Float64).to_numpy()
+    usual = np.empty(len(voices))
+    order = np.argsort(rounds, kind="stable")
+    for own in np.split(order, np.flatnonzero(np.diff(rounds[order])) + 1):
+        usual[own] = usual_votes(votes[own], moments[own], voices.weight[own])
+    return usual
+
+
+def _theme_table(
+    voices: Voices, ideas: pl.DataFrame, estimate: tuple[Floats, ...], two_sided: bool
+) -> pl.DataFrame:
+    stances = STANCES if two_sided else (BACKED,)
+    counts = ideas.group_by("theme").agg(
+        pl.len().cast(pl.Int64).alias("ideas"),
+        pl.col(["votes", "against"] if two_sided else "votes").sum(),
+        *((pl.col("stance") == name).sum().cast(pl.Int64).alias(name) for name in stances),
+    )
+    themes = voices.themes.with_columns(**dict(zip(_ESTIMATE, estimate, strict=True)))
+    themes = themes.join(counts, "theme", "left", maintain_order="left")
+    return themes.with_columns(pl.col(counts.columns[1:]).fill_null(0)).fill_nan(None)

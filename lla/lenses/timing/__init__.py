@@ -1,1 +1,0 @@
-"""`trends`: is it growing?"""

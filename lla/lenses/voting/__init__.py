@@ -1,1 +1,0 @@
-"""`support`: do people agree?"""

@@ -1,0 +1,74 @@
+"""Blocks of rows. A fit only ever maps over them and adds up the results.
+
+Share work between the cores. Polars, NumPy and SciPy let go of Python's lock as they compute.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+import polars as pl
+
+from lla.arrays import Ints
+
+Block = TypeVar("Block")
+Result = TypeVar("Result")
+Other = TypeVar("Other")
+
+# On fewer words than this, threads spend their time passing the lock back and forth.
+_WORTH_THREADS = 200_000
+
+
+def parallel_map(
+    work: Callable[[Block], Result], blocks: Sequence[Block], words: int = _WORTH_THREADS
+) -> list[Result]:
+    """Work on each block, with as many threads as polars may use. ``words`` is the total size."""
+    if len(blocks) < 2 or words < _WORTH_THREADS:
+        return list(map(work, blocks))
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        return list(pool.map(work, blocks))
+
+
+def run_pair(
+    first: Callable[[], Result], second: Callable[[], Other], words: int
+) -> tuple[Result, Other]:
+    """Run two functions at once, the first in this thread.
+
+    >>> run_pair(lambda: "themes", lambda: "game", words=10**6)
+    ('themes', 'game')
+    """
+    if words < _WORTH_THREADS or pl.thread_pool_size() < 2:
+        return first(), second()
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(second)
+        return first(), other.result()
+
+
+# Bounds the working memory. It is fixed, so that sums are always taken in the same order.
+BLOCK_ROWS = 1 << 16
+
+
+class Blocks(Generic[Block]):
+    """Blocks held in this process. Override both methods to keep them on other machines.
+
+    >>> Blocks([[1, 2], [3]]).map(len).sum(lambda size: 10 * size)
+    30
+    """
+
+    def __init__(self, blocks: Iterable[Block]) -> None:
+        self.blocks = list(blocks)
+
+    def map(self, function: Callable[[Block], Other]) -> "Blocks[Other]":
+        """Return the function's result for each block, kept where the block is."""
+        return Blocks(map(function, self.blocks))
+
+    def sum(self, function: Callable[[Block], Any]) -> Any:
+        """Return the sum of the function's results, which are numbers or arrays."""
+        return reduce(lambda total, part: total + part, map(function, self.blocks))
+
+
+def in_blocks(rows: Ints) -> list[Ints]:
+    """Cut rows into blocks. With no row there is one empty block."""
+    return np.split(rows, range(BLOCK_ROWS, len(rows), BLOCK_ROWS))

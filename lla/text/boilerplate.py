@@ -1,0 +1,260 @@
+"""Shared text: a footer, a reference line or a form letter that many different ideas carry.
+
+It is found in a sample by shingles, which are grown into the longest run of words that their
+holders agree on and then cut back to whole sentences. Case, punctuation and the values of numbers
+play no part in a match.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from lla.arrays import Flags, Hashes, Ints, gather, look_up, offsets_of, row_sums, rows_of, spans
+from lla.hashing import hash_strings, mix
+from lla.text.forms import BREAK, JOINERS, Forms, form_hashes
+from lla.text.lexicon import entries_of
+
+# Each passage is its words with spaces between them, and the way somebody wrote it.
+Shared = tuple[tuple[str, str], ...]
+
+SAMPLE = 20_000
+# So many different ideas, and this share of the sample, do not write one sentence by chance.
+_LEAST_IDEAS, _LEAST_SHARE = 10, 0.001
+_SHINGLE = 3
+# A shorter sentence, such as "I oppose the bypass", is what its writers have to say.
+_LEAST_WORDS = 8
+# A run of this many words is a letter, even if it ends at a comma.
+_LETTER_WORDS = 25
+# A run grows while this share of its holders agree. One that this share of all ideas hold tells
+# none from another, however short it is.
+_NEARLY_ALL = 0.9
+# A short line with a label or a long number is a reference when this share of the ideas hold it.
+_REFERENCE_SHARE = 0.05
+# One word of their own is how the copies of a campaign differ.
+_LEAST_OWN_WORDS = 2
+# These bound the search, and the pattern that finds a run as it was written.
+_MOST_TRIES, _QUOTED_WORDS = 100, 12
+_NUMBER, _COMMAS = "0", ",，、"
+
+
+@dataclass(frozen=True, eq=False)
+class _Sample:
+    """The sampled texts without punctuation. ``ends`` marks each word that closes a clause."""
+
+    ids: Ints
+    offsets: Ints
+    rows: Ints
+    ends: Flags
+    spellings: pl.Series
+    texts: pl.Series
+
+
+def find_shared(forms: Forms, texts: pl.Series, languages: tuple[str, ...]) -> Shared:
+    """Return the passages that many texts hold beside something of their own, the longest first.
+
+    A letter that people only sign, number or edit is no such passage: it is their idea.
+    """
+    rows = forms.sample(SAMPLE)
+    least = max(_LEAST_IDEAS, _LEAST_SHARE * len(rows))
+    if len(rows) < least:
+        return ()
+    sample = _without_punctuation(forms, rows, texts)
+    found = [cut for run in _runs(sample, least) if (cut := _whole_sentences(sample, *run))]
+    if not found:
+        return ()
+    listed = entries_of(languages, "function") + entries_of(languages, "negations")
+    content = sample.spellings.str.contains(r"\p{L}") & ~sample.spellings.is_in(listed)
+    own = content.to_numpy()[sample.ids]
+    for starts, length, _ in found:
+        own[spans(starts, np.full(len(starts), length))[0]] = False
+    passages = {
+        " ".join(sample.spellings.gather(sample.ids[starts[0] : starts[0] + length])): quote
+        for starts, length, quote in found
+        if _have_own_ideas(sample, np.unique(sample.rows[starts]), own, least)
+    }
+    return tuple(sorted(passages.items(), key=lambda passage: (-len(passage[0]), passage)))
+
+
+def without_shared(forms: Forms, shared: Shared, languages: tuple[str, ...], idle: Hashes) -> Forms:
+    """Take the passages out of each text, unless that leaves it with nothing to say.
+
+    ``idle`` holds the sorted keys of non-answers, which stay non-answers above a footer.
+
+    >>> from lla.text.forms import split_forms
+    >>> forms = split_forms(pl.Series(["Trees. Our ref 12", "Our ref 13"]))
+    >>> cut = without_shared(forms, (("our ref 0", ""),), ("english",), np.zeros(0, np.uint64))
+    >>> cut.spellings.gather(cut.ids).to_list()
+    ['trees', '.', 'our', 'ref', '13']
+    """
+    spellings = _any_number(forms.spellings)
+    is_word = ~spellings.is_in([BREAK, *JOINERS]).to_numpy()
+    places = np.flatnonzero(is_word[forms.ids])
+    words, bounds = forms.ids[places], np.searchsorted(places, forms.offsets)
+    hashes = hash_strings(spellings)
+    kept, omitted = np.ones(len(forms.ids), bool), np.zeros(len(forms), np.uint64)
+    for passage, _ in shared:
+        wanted = hash_strings(pl.Series(passage.split(" ")))
+        at = np.flatnonzero((hashes == wanted[0])[words])
+        row = np.searchsorted(bounds, at, "right") - 1
+        fits = at + len(wanted) <= bounds[row + 1]
+        at, row = at[fits], row[fits]
+        for step, word in enumerate(wanted[1:], 1):
+            same = hashes[words[at + step]] == word
+            at, row = at[same], row[same]
+        omitted[row] += hash_strings(pl.Series([passage]))
+        # The punctuation after a passage goes with it.
+        after = at + len(wanted)
+        inside = after < bounds[row + 1]
+        end = np.where(inside, places.take(after, mode="clip"), forms.offsets[row + 1])
+        kept[spans(places[at], end - places[at])[0]] = False
+    if kept.all():
+        return forms
+    listed = entries_of(languages, "function") + entries_of(languages, "negations")
+    content = (spellings.str.contains(r"\p{L}") & ~spellings.is_in(listed)).to_numpy()
+    rest = _keeping(forms, kept)
+    silent = row_sums(content[rest.ids], rest.offsets) == 0
+    silent &= (rest.keys == 0) | (look_up(idle, rest.keys) < 0)
+    if silent.any():
+        rest = _keeping(forms, kept | np.repeat(silent, np.diff(forms.offsets)))
+    # A single passage is a footer, and a text says the same with and without it.
+    return replace(rest, omitted=omitted * ~silent if len(shared) > 1 else None)
+
+
+def _keeping(forms: Forms, kept: Flags) -> Forms:
+    ids, offsets = forms.ids[kept], offsets_of(row_sums(kept, forms.offsets))
+    hashes = form_hashes(forms.spellings)
+    return Forms(ids, offsets, forms.spellings, row_sums(hashes.take(ids), offsets))
+
+
+def _any_number(spellings: pl.Series) -> pl.Series:
+    return spellings.set(spellings.str.contains("[0-9]"), _NUMBER)
+
+
+def _without_punctuation(forms: Forms, rows: Ints, texts: pl.Series) -> _Sample:
+    positions, offsets = gather(forms.offsets, rows)
+    ids = forms.ids[positions]
+    used = np.flatnonzero(np.bincount(ids))
+    spellings = _any_number(forms.spellings.gather(used))
+    number = np.zeros(len(forms.spellings), np.int32)
+    number[used] = np.arange(len(used))
+    numbers = used[(spellings == _NUMBER).to_numpy()]
+    number[numbers] = number[numbers[:1]]
+    ids = number[ids]
+    ends = np.roll((spellings == BREAK).to_numpy()[ids], -1)
+    places = np.flatnonzero(~spellings.is_in([BREAK, *JOINERS]).to_numpy()[ids])
+    ends, offsets = ends[places], np.searchsorted(places, offsets)
+    ends[offsets[1:] - 1] = True
+    return _Sample(ids[places], offsets, rows_of(offsets), ends, spellings, texts.gather(rows))
+
+
+def _runs(sample: _Sample, least: float) -> Iterator[tuple[Ints, int]]:
+    """Yield where each shared run of words starts in its holders, and its length."""
+    last = np.flatnonzero(sample.ends)
+    first = last - (_SHINGLE - 1)
+    first = first[first >= sample.offsets[sample.rows[last]]]
+    hashes, keys = hash_strings(sample.spellings), np.zeros(len(first), np.uint64)
+    for step in range(_SHINGLE):
+        keys = mix(keys + hashes[sample.ids[first + step]])
+    order = np.argsort(keys, kind="stable")
+    _, begins, counts = np.unique(keys[order], return_index=True, return_counts=True)
+    frequent = np.flatnonzero(counts >= least)
+    covered, tries = np.zeros(len(sample.ids), bool), 0
+    for shingle in frequent[np.argsort(-counts[frequent], kind="stable")]:
+        starts = first[order[begins[shingle] : begins[shingle] + counts[shingle]]]
+        starts = starts[~covered[starts]]
+        # The last use in each text, as a footer's words may also stand in the idea above it.
+        starts = starts[np.diff(sample.rows[starts], append=-1) != 0]
+        if len(starts) < least:
+            continue
+        starts, length = _grown(sample, starts, least)
+        # A common ending, such as "in the town", must not hide a letter that also ends so.
+        if length >= _LEAST_WORDS:
+            covered[spans(starts, np.full(len(starts), length))[0]] = True
+        yield starts, length
+        if (tries := tries + 1) == _MOST_TRIES:
+            return
+
+
+def _grown(sample: _Sample, starts: Ints, least: float) -> tuple[Ints, int]:
+    """Extend a shingle both ways, a word at a time."""
+    length, quorum = _SHINGLE, max(least, len(starts) / 2)
+    for backwards in (True, False):
+        while True:
+            at, row = starts - 1 if backwards else starts + length, sample.rows[starts]
+            inside = (at >= sample.offsets[row]) & (at < sample.offsets[row + 1])
+            beside = np.where(inside, sample.ids.take(at, mode="clip"), -1)
+            # A word that most of them have is their median.
+            usual = np.partition(beside, len(beside) // 2)[len(beside) // 2]
+            agree = beside == usual
+            if usual < 0 or agree.sum() < max(quorum, _NEARLY_ALL * len(starts)):
+                break
+            starts, length = starts[agree] - backwards, length + 1
+    return starts, length
+
+
+def _whole_sentences(sample: _Sample, starts: Ints, length: int) -> tuple[Ints, int, str] | None:
+    """Cut a run back to whole sentences, and quote it. Part of a sentence is part of an idea."""
+    words = sample.spellings.gather(sample.ids[starts[0] : starts[0] + length]).to_list()
+    row, share = int(sample.rows[starts[0]]), len(starts) / len(sample.texts)
+    text = sample.texts[row]
+    closes = sample.ends[starts[:_LEAST_IDEAS, None] + np.arange(length)].mean(axis=0) > 0.5
+    clauses = (np.flatnonzero(closes) + 1).tolist()
+    while (
+        clauses
+        and clauses[-1] < _LETTER_WORDS
+        and _written(words[: clauses[-1]][-_SHINGLE:], text, f" ?[{_COMMAS}]")
+    ):
+        clauses.pop()
+    length = max(clauses, default=0)
+    ends_text = starts[0] + length == sample.offsets[row + 1]
+    for skipped in [0, *clauses]:
+        run, at = words[skipped:length], starts + skipped
+        if len(run) < _SHINGLE:
+            break
+        match = _written(run[:_QUOTED_WORDS], text)
+        before = text[: match.start()].rstrip(" ") if match else ""
+        quote = " ".join(match[0].split() if match else run[:_QUOTED_WORDS])
+        opens = (at == sample.offsets[sample.rows[at]]) | sample.ends[at - 1]
+        # Where no mark stands before a footer, its capital shows that it starts a sentence.
+        is_sentence = (quote[0].isupper() and not text.isupper() and run[0] != "i") or (
+            opens.mean() > 0.5 and not before.endswith(tuple(_COMMAS))
+        )
+        is_reference = share >= _REFERENCE_SHARE and (
+            re.match(r"\w+ ?[:：]", quote) or (ends_text and re.search(r"\d{4}", quote))
+        )
+        is_footer = ends_text and before.endswith("\n")
+        if share >= _NEARLY_ALL or (
+            is_sentence and (len(run) >= _LEAST_WORDS or is_reference or is_footer)
+        ):
+            return at, len(run), quote + "…" * (len(run) > _QUOTED_WORDS)
+    return None
+
+
+def _written(words: list[str], text: str, following: str = "") -> re.Match[str] | None:
+    """Find a run of words in a text as it was written."""
+    number = r"(?<!\w)[^\W\d]*+(?:-[^\W\d]++)?-?\d\w*+(?:[.,:]\d+)*+(?:-\d++)?"
+    parts = (number if word == _NUMBER else re.escape(word) for word in words)
+    pattern = r"(?:<[^<>]{1,200}>|&#?\w+;|\W){0,20}".join(parts).replace("'", "['’]")
+    return re.search(pattern + following, text, re.IGNORECASE)
+
+
+def _have_own_ideas(sample: _Sample, holders: Ints, outside: Flags, least: float) -> bool:
+    """Say whether most holders write more words of their own than words that most of them have."""
+    positions, offsets = gather(sample.offsets, holders)
+    ids, size = sample.ids[positions], len(sample.spellings)
+    held = np.unique(rows_of(offsets).astype(np.int64) * size + ids) % size
+    usual = (np.bincount(held, minlength=size) > len(holders) / 2)[ids]
+    own = outside[positions] & ~usual
+    counts = row_sums(own, offsets)
+    differs = (counts >= _LEAST_OWN_WORDS) & (
+        counts > row_sums(outside[positions] & usual, offsets)
+    )
+    # A name and an address have no word that is written in lower case.
+    texts = sample.texts.gather(holders[rows_of(offsets)[own]]).to_frame("text")
+    word = pl.lit(sample.spellings.gather(ids[own]))
+    lower = texts.select(pl.col("text").str.contains(word, literal=True)).to_series().to_numpy()
+    differs &= row_sums(lower, offsets_of(counts)) > 0
+    return bool(differs.sum() >= max(least, len(holders) / 2))

@@ -1,0 +1,1 @@
+"""Ideas as vectors of unit length, and their nearest neighbours."""
