@@ -65,8 +65,8 @@ def analyze(
     report: Progress = progress or (lambda stage, share: None)
     options = check_options(method, themes, seed, passages, date_order)
     steered = read_steering(steering)
-    reading = check_reading(language, stop_words, synonyms, tokenizer, stemmer, steered)
-    options = replace(options, language_guessed=not reading.languages)
+    preprocessor = check_reading(language, stop_words, synonyms, tokenizer, stemmer, steered)
+    options = replace(options, language_guessed=not preprocessor.languages)
     codebook = {**_codebook(steered.get("codebook")), **_codebook(codebook)}
     options = replace(options, codebook={str(k).strip(): _listed(v) for k, v in codebook.items()})
     if previous is not None and not isinstance(previous, Analysis):
@@ -90,28 +90,28 @@ def analyze(
         )
         steer = partial(apply_steering, steering=steered)
         options = replace(options, date=date)
-        return cluster.analyze_spread(source, asked, reading, options, codebook, steer, report)
+        return cluster.analyze_spread(source, asked, preprocessor, options, codebook, steer, report)
 
     asked |= {"exclude_ids": exclude_ids, "join": join, "on": on}
     asked |= {"sheet": sheet, "encoding": encoding, "text_optional": bool(attributes)}
     earlier = earlier_analyses(source, previous)
     stored = [withdrawals(each) for each in earlier]
     asked |= {"restore_ids": restore_ids, "withdrawn": [w.id for each in stored for w in each]}
-    corpus = read_dataset(source, author=author, **asked)
+    dataset = read_dataset(source, author=author, **asked)
     entries = []
     for each, own in zip(earlier, stored, strict=True):
-        corpus, again = withdraw_again(corpus, each, own)
+        dataset, again = withdraw_again(dataset, each, own)
         entries.append(again)
-    whole = corpus
-    if id is None and corpus.id_column is None:
+    whole = dataset
+    if id is None and dataset.id_column is None:
         moved = as_mapping(steered.get("move"), "move", "a table")
-        check_row_numbers(corpus.columns, corpus.ids, text_series("id", list(moved)))
+        check_row_numbers(dataset.columns, dataset.ids, text_series("id", list(moved)))
     if passages:
-        corpus = split_dataset(corpus, reading)
-    options = with_columns(options, corpus, attributes, date=date, author=author, within=within)
-    log = carry_log(previous, corpus, entries[0], options) if previous else Log()
+        dataset = split_dataset(dataset, preprocessor)
+    options = with_columns(options, dataset, attributes, date=date, author=author, within=within)
+    log = carry_log(previous, dataset, entries[0], options) if previous else Log()
     log = with_withdrawals(log, whole, [now for again in entries for _, now in again])
-    analysis = fit_dataset(corpus, reading, options, codebook, previous, report, log=log)
+    analysis = fit_dataset(dataset, preprocessor, options, codebook, previous, report, log=log)
     analysis = apply_steering(analysis, steered)
     report("Done", 1.0)
     return with_changes(analysis, previous) if previous else analysis
@@ -155,7 +155,7 @@ def score(
 
         return cluster.score_spread(fitted, source, text=text, id=id)
     optional = bool(fitted.options.attributes)
-    corpus = read_dataset(
+    dataset = read_dataset(
         source, text=text, id=id, sheet=sheet, encoding=encoding, text_optional=optional
     )
-    return score_table(fitted, corpus)
+    return score_table(fitted, dataset)

@@ -18,7 +18,7 @@ from lla.graph.weighting import fit_sample
 from lla.messages import listed, quoted
 from lla.text.corpus import Corpus
 from lla.text.tokens import tokenize
-from lla.text.vocabulary import Reading
+from lla.text.vocabulary import Preprocessor
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Seeds:
     remarks: tuple[str, ...]
 
 
-def read_codebook(codebook: Mapping[Any, Any], parsed: Corpus, reading: Reading) -> Seeds:
+def read_codebook(codebook: Mapping[Any, Any], parsed: Corpus, preprocessor: Preprocessor) -> Seeds:
     """Look up each theme's words. A word that several themes list tells none of them apart."""
     found, missing = {}, []
     for name, given in codebook.items():
@@ -37,7 +37,7 @@ def read_codebook(codebook: Mapping[Any, Any], parsed: Corpus, reading: Reading)
         terms = list(terms) if isinstance(terms, Iterable) else [terms]
         if not str(name).strip() or not all(isinstance(term, str) for term in terms):
             raise LlaError('A codebook maps names to words, such as {"Cycling": ["bike", "lane"]}.')
-        words = tokenize(terms or [""], reading).words
+        words = tokenize(terms or [""], preprocessor).words
         known = np.isin(words.ids, np.flatnonzero(parsed.word_ideas))
         missing += [term for row, term in enumerate(terms) if row not in words.rows[known]]
         found[str(name).strip()] = np.unique(words.ids[known])

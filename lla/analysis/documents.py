@@ -11,7 +11,7 @@ from lla.analysis.result import Result
 from lla.errors import LlaError
 from lla.io.dataset import Dataset
 from lla.messages import counted
-from lla.text.vocabulary import Reading
+from lla.text.vocabulary import Preprocessor
 
 if TYPE_CHECKING:
     from lla.analysis.analysis import Analysis
@@ -52,23 +52,23 @@ class Documents(Result):
         return lines
 
 
-def split_dataset(corpus: Dataset, reading: Reading) -> Dataset:
+def split_dataset(dataset: Dataset, preprocessor: Preprocessor) -> Dataset:
     """Return the passages as rows, with their ``document``, ``key_pairs`` and its other columns."""
     from lla.text.pairs import key_pairs
     from lla.text.passages import split_passages
 
-    passages, owner = split_passages(admitted_texts(corpus.texts, corpus.set_aside), reading)
-    set_aside, document = corpus.set_aside.gather(owner), corpus.ids.gather(owner)
+    passages, owner = split_passages(admitted_texts(dataset.texts, dataset.set_aside), preprocessor)
+    set_aside, document = dataset.set_aside.gather(owner), dataset.ids.gather(owner)
     number = pl.Series(np.arange(len(owner)) - np.searchsorted(owner, owner) + 1)
     # Each passage would otherwise carry its whole document with it.
-    columns = corpus.columns.drop(corpus.text_columns, strict=False)
-    ours = {"document": document, "key_pairs": key_pairs(passages, reading)}
+    columns = dataset.columns.drop(dataset.text_columns, strict=False)
+    ours = {"document": document, "key_pairs": key_pairs(passages, preprocessor)}
     columns = columns.rename(carried_names(columns.columns, tuple(ours)))
     carried = [column.gather(owner) for column in columns]
     return replace(
-        corpus,
+        dataset,
         ids=document + "#" + number.cast(pl.String),
-        texts=passages.zip_with(set_aside.is_null(), corpus.texts.gather(owner)),
+        texts=passages.zip_with(set_aside.is_null(), dataset.texts.gather(owner)),
         columns=pl.DataFrame(ours).hstack(carried),
         set_aside=set_aside,
     )

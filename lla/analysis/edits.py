@@ -57,7 +57,7 @@ def plain_label(label: str) -> str:
 def _theme_of_words(analysis: Analysis, text: str) -> int | None:
     """Return the theme with over half of the ideas that use all the words."""
     words, parsed = (
-        np.unique(tokenize([text], analysis.model.reading).words.ids),
+        np.unique(tokenize([text], analysis.model.preprocessor).words.ids),
         analysis.crowd.parsed,
     )
     if len(words) == 0 or words.max() >= parsed.words.size:

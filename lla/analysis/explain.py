@@ -27,7 +27,7 @@ def similar_ideas(analysis: "Analysis", text: str, size: int) -> pl.DataFrame:
     """Return the ideas most like a new text."""
     if not isinstance(text, str):
         raise LlaError("similar() takes one text. For many, use lla.score.")
-    counts = tokenize([text], analysis.model.reading).words.counts
+    counts = tokenize([text], analysis.model.preprocessor).words.counts
     return nearest_ideas(analysis, counts, check_count(size, "size"))
 
 

@@ -35,7 +35,7 @@ from lla.io.dataset import Dataset
 from lla.parallel import run_pair
 from lla.text.attributes import describe_attributes, feature_lists
 from lla.text.corpus import Corpus, with_cached
-from lla.text.vocabulary import Reading
+from lla.text.vocabulary import Preprocessor
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ def assemble(
     """Score and rank every row."""
     placement, table = themed.placement, themed.table
     catalog = table.select("theme", theme_label="label", theme_class="theme_class")
-    model = Model(crowd.reading, themed.model, catalog, *themed.pair_themes, game)
+    model = Model(crowd.preprocessor, themed.model, catalog, *themed.pair_themes, game)
     if options.paper:
         model = _with_total_expertise(model, crowd, placement)
     scores = score_rows(model, crowd.parsed, placement.theme, placement.weak, rewards)
@@ -103,8 +103,8 @@ Progress = Callable[[str, float], None]
 
 
 def fit_dataset(
-    corpus: Dataset,
-    reading: Reading,
+    dataset: Dataset,
+    preprocessor: Preprocessor,
     options: Options,
     codebook: Mapping[Any, Any],
     previous: Analysis | None,
@@ -119,8 +119,8 @@ def fit_dataset(
     sent it. ``log`` is the one that was carried on from ``previous``.
     """
     report("Splitting words", 0.1)
-    features = feature_lists(options.attributes, corpus, options.date_order)
-    rows, parsed = read_rows(corpus, reading, features, copies_vote=options.paper)
+    features = feature_lists(options.attributes, dataset, options.date_order)
+    rows, parsed = read_rows(dataset, preprocessor, features, copies_vote=options.paper)
     if len(parsed.voters) == 0:
         counts = set_aside_counts(rows.select("set_aside", rows=1))
         raise LlaError(
@@ -134,10 +134,10 @@ def fit_dataset(
     if senders is not None:
         with_cached(parsed, senders=np.bincount(parsed.speaker + 1, senders)[1:].astype(np.int64))
     # A cluster's sample comes with the reading of all rows.
-    frozen = parsed.tokens.frozen_reading() if reading.known is None else reading
+    frozen = parsed.tokens.frozen_preprocessor() if preprocessor.known is None else preprocessor
     seeds = read_codebook(codebook, parsed, frozen)
     log = log or Log()
-    heritage = inherit(previous, corpus, parsed, log) if previous else None
+    heritage = inherit(previous, dataset, parsed, log) if previous else None
 
     def find_themes() -> tuple[Themed, Network]:
         def progress(done: float) -> None:
@@ -157,7 +157,7 @@ def fit_dataset(
 
     (themed, network), (game, votes, rewards) = run_pair(find_themes, play, len(parsed.words.ids))
     report("Ranking", 0.9)
-    texts = admitted_texts(corpus.texts, corpus.set_aside)
+    texts = admitted_texts(dataset.texts, dataset.set_aside)
     crowd = Crowd(
         texts,
         frozen,
@@ -169,10 +169,10 @@ def fit_dataset(
         features,
         parsed.authors,
     )
-    guessed = reading_remarks(reading, frozen) if corpus.text_columns else []
+    guessed = reading_remarks(preprocessor, frozen) if dataset.text_columns else []
     guessed += dominant_answer(texts, parsed)
-    guessed += describe_attributes(options.attributes, corpus)
-    remarks = (*corpus.notes, *guessed, *seeds.remarks)
+    guessed += describe_attributes(options.attributes, dataset)
+    remarks = (*dataset.notes, *guessed, *seeds.remarks)
     fitted = assemble(
         rows, with_cached(crowd, parsed=parsed), themed, game, rewards, options, remarks
     )

@@ -21,7 +21,7 @@ from lla.text.copies import CopyIndex, index_copies
 from lla.text.corpus import Corpus
 from lla.text.pairs import Pairs, find_clauses
 from lla.text.tokens import tokenize
-from lla.text.vocabulary import Reading
+from lla.text.vocabulary import Preprocessor
 from lla.vectors.tfidf import inverse_frequency, word_vectors
 
 CLASSES = ("popular", "emerging", "anomalous")
@@ -37,7 +37,7 @@ class Model:
     ``weights`` are those that `learn` fitted, which then give the rank.
     """
 
-    reading: Reading
+    preprocessor: Preprocessor
     themes: ThemeModel
     catalog: pl.DataFrame
     pair_keys: Ints
@@ -72,7 +72,7 @@ class Crowd:
     """
 
     texts: pl.Series
-    reading: Reading
+    preprocessor: Preprocessor
     leader: Ints
     voters: Ints
     alike: Ints
@@ -84,7 +84,7 @@ class Crowd:
     @cached_property
     def parsed(self) -> Corpus:
         """The words, pairs and copy groups of every row."""
-        tokens = tokenize(self.texts, self.reading)
+        tokens = tokenize(self.texts, self.preprocessor)
         groups = self.leader, self.voters, self.alike
         text = Corpus(tokens, find_clauses(tokens), *groups, texts=self.texts, authors=self.authors)
         return text if self.features is None else with_features(text, self.features)

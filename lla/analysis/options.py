@@ -21,7 +21,7 @@ from lla.text.attributes import Attribute, fit_attributes, parse_records
 from lla.text.corpus import Corpus, parse
 from lla.text.languages import check_languages
 from lla.text.tokens import tokenize
-from lla.text.vocabulary import Reading, check_callable, check_stop_words, check_synonyms
+from lla.text.vocabulary import Preprocessor, check_callable, check_stop_words, check_synonyms
 
 METHODS = ("refined", "paper")
 
@@ -90,10 +90,10 @@ def check_options(
 
 def check_reading(
     language: Any, stop_words: Any, synonyms: Any, tokenizer: Any, stemmer: Any, steered: dict
-) -> Reading:
+) -> Preprocessor:
     """Return the rules for reading. The user's words add to those of the steering file."""
     stopped = {*check_stop_words(stop_words), *check_stop_words(steered.get("stop_words"))}
-    return Reading(
+    return Preprocessor(
         languages=check_languages(language),
         stop_words=tuple(sorted(stopped)),
         synonyms=check_synonyms(check_synonyms(steered.get("synonyms")) | check_synonyms(synonyms)),
@@ -103,22 +103,22 @@ def check_reading(
 
 
 def with_columns(
-    options: Options, corpus: Dataset, attributes: str | Sequence[str], **roles: str | None
+    options: Options, dataset: Dataset, attributes: str | Sequence[str], **roles: str | None
 ) -> Options:
     """Resolve the columns that options name, and refuse unreadable dates before the work starts."""
-    names = corpus.columns.columns
+    names = dataset.columns.columns
     found: dict[str, Any] = {
         role: find_column(names, name) for role, name in roles.items() if name is not None
     }
     if "date" in found:
-        as_dates(corpus.columns[found["date"]], date_order=options.date_order)
+        as_dates(dataset.columns[found["date"]], date_order=options.date_order)
     return replace(
         options,
-        text=corpus.text_columns,
-        id=corpus.id_column,
-        attributes=fit_attributes(corpus, attributes, found.get("date"), options.date_order),
+        text=dataset.text_columns,
+        id=dataset.id_column,
+        attributes=fit_attributes(dataset, attributes, found.get("date"), options.date_order),
         columns=carried_names(names),
-        paths=tuple(str(path.resolve()) for path in corpus.paths),
+        paths=tuple(str(path.resolve()) for path in dataset.paths),
         **found,
     )
 
@@ -149,20 +149,20 @@ def admitted_texts(texts: pl.Series, set_aside: pl.Series) -> pl.Series:
 
 
 def read_rows(
-    corpus: Dataset, reading: Reading, features: pl.Series | None, copies_vote: bool
+    dataset: Dataset, preprocessor: Preprocessor, features: pl.Series | None, copies_vote: bool
 ) -> tuple[pl.DataFrame, Corpus]:
     """Return ``id``, ``text``, ``set_aside`` and the carried columns, and the parsed rows."""
-    texts = admitted_texts(corpus.texts, corpus.set_aside)
-    tokens = tokenize(texts, reading)
+    texts = admitted_texts(dataset.texts, dataset.set_aside)
+    tokens = tokenize(texts, preprocessor)
     parsed = parse(tokens, texts, copies_vote=copies_vote)
     if features is not None:
-        parsed = parse_records(parsed, features, hash_strings(corpus.ids), copies_vote)
-    idle = np.flatnonzero(~parsed.active & corpus.set_aside.is_null().to_numpy())
-    blank = ~corpus.texts.gather(idle).str.contains(r"\S").to_numpy()
+        parsed = parse_records(parsed, features, hash_strings(dataset.ids), copies_vote)
+    idle = np.flatnonzero(~parsed.active & dataset.set_aside.is_null().to_numpy())
+    blank = ~dataset.texts.gather(idle).str.contains(r"\S").to_numpy()
     reasons = np.select([blank, ~tokens.answers[idle]], ["blank", "non-answer"], "no content word")
-    set_aside = corpus.set_aside.cast(pl.String).scatter(idle, pl.Series(reasons, dtype=pl.String))
-    rows = pl.DataFrame({"id": corpus.ids, "text": corpus.texts, "set_aside": set_aside})
-    carried = corpus.columns.rename(carried_names(corpus.columns.columns))
+    set_aside = dataset.set_aside.cast(pl.String).scatter(idle, pl.Series(reasons, dtype=pl.String))
+    rows = pl.DataFrame({"id": dataset.ids, "text": dataset.texts, "set_aside": set_aside})
+    carried = dataset.columns.rename(carried_names(dataset.columns.columns))
     return rows.hstack(carried.get_columns()), parsed
 
 

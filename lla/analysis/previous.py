@@ -45,7 +45,7 @@ class Heritage:
 
 
 def carry_log(
-    previous: Analysis, corpus: Dataset, withdrawn: list[tuple[Edit, Edit]], options: Options
+    previous: Analysis, dataset: Dataset, withdrawn: list[tuple[Edit, Edit]], options: Options
 ) -> Log:
     """Return the previous log with each row named as ``corpus`` names it, or traced if absent.
 
@@ -55,11 +55,11 @@ def carry_log(
     standing = {place: log.edits[place] for place in log.standing()}
     held = {place: again[each.row] for place, each in standing.items() if each.row in again}
     log = log.plus(
-        replace(each, kind="restore") for each in standing.values() if each.id in corpus.restored
+        replace(each, kind="restore") for each in standing.values() if each.id in dataset.restored
     )
     named = [each.row for at, each in enumerate(log.edits) if each.id and at not in held]
     asked = pl.DataFrame(named, {"id": pl.String, "trace": pl.String}, orient="row")
-    found = find_rows(previous, corpus, pl.concat([asked, log.marks["id", "trace"]]), options)
+    found = find_rows(previous, dataset, pl.concat([asked, log.marks["id", "trace"]]), options)
     now = {
         (id, trace): {"id": new_id, "trace": new_trace and json.loads(new_trace)}
         for id, trace, new_id, new_trace in found.join(
@@ -72,16 +72,16 @@ def carry_log(
     return Log(tuple(edits), marks.sort(pl.all()))
 
 
-def with_withdrawals(log: Log, corpus: Dataset, held: list[Edit]) -> Log:
+def with_withdrawals(log: Log, dataset: Dataset, held: list[Edit]) -> Log:
     """Log the withdrawals of this run, and those ``held`` that the log lacks."""
-    excluded = corpus.ids.filter(corpus.set_aside.cast(pl.String).eq_missing(EXCLUDED))
+    excluded = dataset.ids.filter(dataset.set_aside.cast(pl.String).eq_missing(EXCLUDED))
     entries = [*held, *(Edit("withdraw", id=id) for id in excluded.sort())]
     logged = {log.edits[place].row for place in log.standing()}
     return log.plus({each.row: each for each in entries if each.row not in logged}.values())
 
 
 def find_rows(
-    previous: Analysis, corpus: Dataset, asked: pl.DataFrame, options: Options
+    previous: Analysis, dataset: Dataset, asked: pl.DataFrame, options: Options
 ) -> pl.DataFrame:
     """Give each ``id`` and ``trace`` of the previous log its ``new_id`` and ``new_trace``.
 
@@ -92,7 +92,7 @@ def find_rows(
         return asked.with_columns(new_id="id", new_trace="trace")
     asked, before = asked.unique(maintain_order=True), previous.options
     old = _rows(previous.ideas["id"], previous.ideas["text"], input_columns(previous))
-    new = _rows(corpus.ids, as_before(corpus, before.text), corpus.columns)
+    new = _rows(dataset.ids, as_before(dataset, before.text), dataset.columns)
     # A passage's id holds its place in the document, which is a row number of a kind.
     had_ids, has_ids = (each.id is not None and not each.passages for each in (before, options))
     agree = (
@@ -169,10 +169,10 @@ def _pair_rows(old: pl.DataFrame, new: pl.DataFrame, ids_agree: bool) -> pl.Data
     return pl.concat(pairs)
 
 
-def inherit(previous: Analysis, corpus: Dataset, parsed: Corpus, log: Log) -> Heritage:
+def inherit(previous: Analysis, dataset: Dataset, parsed: Corpus, log: Log) -> Heritage:
     """Recognise the earlier ideas by their text, so that ids and row order may change."""
     with about("Reading the rows as the previous analysis did"):
-        _, _, scores, original = score_dataset(previous, corpus)
+        _, _, scores, original = score_dataset(previous, dataset)
     catalog = previous.model.catalog
     index = scores["theme"].replace_strict(catalog["theme"], range(len(catalog)), default=-1)
     known = original >= 0
@@ -187,21 +187,21 @@ def inherit(previous: Analysis, corpus: Dataset, parsed: Corpus, log: Log) -> He
     # A moved idea's copies went with it, and stay there when it is absent itself.
     moved = previous.crowd.parsed.by_row(previous.placement.moved, False)
     pinned[parsed.speaker[(original >= 0) & moved[original] & parsed.active]] = True
-    for row, target in _moves(previous, corpus, log, moved):
+    for row, target in _moves(previous, dataset, log, moved):
         if parsed.active[row]:
             theme[parsed.speaker[row]], pinned[parsed.speaker[row]] = target, True
     weak = scores["weakly_placed"].to_numpy()[parsed.voters] & ~pinned
     return Heritage(previous, theme, weak, pinned, complete)
 
 
-def _moves(previous: Analysis, corpus: Dataset, log: Log, moved: Flags) -> list[tuple[int, int]]:
+def _moves(previous: Analysis, dataset: Dataset, log: Log, moved: Flags) -> list[tuple[int, int]]:
     """Return each moved row and the index of its previous theme, the latest move last."""
     moves = [(at, each) for at, each in enumerate(log.edits) if each.kind == "move" and each.id]
     if not moves:
         return []
     index = {number: at for at, number in enumerate(previous.placement.numbers.tolist())}
     earlier = previous.log.edits
-    rows = _positions(corpus.ids, [each.id for _, each in moves])
+    rows = _positions(dataset.ids, [each.id for _, each in moves])
     was = _positions(previous.ideas["id"], [earlier[at].id for at, _ in moves])
     themes = previous.theme_index
     found = []

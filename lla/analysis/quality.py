@@ -15,7 +15,7 @@ from lla.messages import counted
 from lla.text.corpus import Corpus
 from lla.text.languages import UNKNOWN
 from lla.text.lexicon import LANGUAGES
-from lla.text.vocabulary import Reading
+from lla.text.vocabulary import Preprocessor
 
 if TYPE_CHECKING:
     from lla.analysis.analysis import Analysis
@@ -106,7 +106,7 @@ _SHORT, _DOMINANT_SHARE, _DOMINANT_ROWS = 4, 0.3, 10
 _MOST_QUOTES = 3
 
 
-def reading_remarks(asked: Reading, found: Reading) -> list[str]:
+def reading_remarks(asked: Preprocessor, found: Preprocessor) -> list[str]:
     """Name the languages, if they were guessed, and the text that many rows share."""
     remarks = [] if asked.languages else [_language(found)]
     if found.shared:
@@ -117,7 +117,7 @@ def reading_remarks(asked: Reading, found: Reading) -> list[str]:
     return remarks
 
 
-def _language(reading: Reading) -> str:
+def _language(reading: Preprocessor) -> str:
     names = [name.title() for name in reading.language_names if name != UNKNOWN]
     if not names:
         return f"The language is not known. Words are read as {reading.languages[0].title()}."

@@ -18,31 +18,31 @@ from lla.text.copies import MANY, count_wordings, stances
 from lla.text.corpus import Corpus
 
 
-def score_table(analysis: Analysis, corpus: Dataset) -> pl.DataFrame:
+def score_table(analysis: Analysis, dataset: Dataset) -> pl.DataFrame:
     """Return the ``ideas`` table of new rows that have been read."""
-    corpus, _ = withdraw_again(corpus, analysis, withdrawals(analysis), ask=False)
+    dataset, _ = withdraw_again(dataset, analysis, withdrawals(analysis), ask=False)
     if analysis.options.passages:
-        corpus = split_dataset(corpus, analysis.model.reading)
-    rows, parsed, scores, original = score_dataset(analysis, corpus)
+        dataset = split_dataset(dataset, analysis.model.preprocessor)
+    rows, parsed, scores, original = score_dataset(analysis, dataset)
     copies, fitted = np.flatnonzero(original >= 0), analysis.ideas[original[original >= 0]]
     groups = copy_groups(rows["id"], parsed.leader)
     groups["duplicate_of"].scatter(copies, fitted["duplicate_of"].fill_null(fitted["id"]))
     groups["copies"].scatter(copies, fitted["copies"])
-    return idea_table(rows, scores, **groups, **_ranks(analysis, corpus, rows, scores))
+    return idea_table(rows, scores, **groups, **_ranks(analysis, dataset, rows, scores))
 
 
 def score_dataset(
-    analysis: Analysis, corpus: Dataset
+    analysis: Analysis, dataset: Dataset
 ) -> tuple[pl.DataFrame, Corpus, pl.DataFrame, Ints]:
     """Return the rows, their words, their scores, and the fitted row that each copies, or -1."""
     model, options = analysis.model, analysis.options
-    features = feature_lists(options.attributes, corpus, options.date_order)
+    features = feature_lists(options.attributes, dataset, options.date_order)
     # Every row speaks for itself, so that no new row changes the result of another.
-    rows, parsed = read_rows(corpus, model.reading, features, copies_vote=True)
+    rows, parsed = read_rows(dataset, model.preprocessor, features, copies_vote=True)
     theme, weak = model.themes.place(parsed.voter_words, voter_pairs(parsed))
-    original = _originals(analysis, corpus.texts, parsed)
+    original = _originals(analysis, dataset.texts, parsed)
     scores = score_rows(model, parsed, theme, weak, _rewards(analysis, parsed, original))
-    original = _own_rows(analysis, corpus, original)
+    original = _own_rows(analysis, dataset, original)
     copied = original[original >= 0]
     if len(copied):
         fitted = analysis.ideas[copied].with_columns(merit=analysis.merit[copied])
@@ -52,13 +52,13 @@ def score_dataset(
     return rows, parsed, scores, original
 
 
-def _own_rows(analysis: Analysis, corpus: Dataset, original: Ints) -> Ints:
+def _own_rows(analysis: Analysis, dataset: Dataset, original: Ints) -> Ints:
     """Prefer a row's own fitted self to an equal text, which a jury may have marked otherwise."""
     rows = np.flatnonzero(original >= 0)
     if analysis.learning is None or len(rows) == 0:
         return original
     fitted = analysis.ideas.with_row_index("row").filter(pl.col("set_aside").is_null())
-    asked = pl.DataFrame({"id": corpus.ids, "text": corpus.texts})
+    asked = pl.DataFrame({"id": dataset.ids, "text": dataset.texts})
     found = asked.join(fitted["id", "text", "row"], ["id", "text"], "left", maintain_order="left")
     own = found["row"].cast(pl.Int64).fill_null(-1).to_numpy()
     return np.where((original >= 0) & (own >= 0), own, original)
@@ -104,7 +104,7 @@ def _rewards(analysis: Analysis, parsed: Corpus, original: Ints) -> Rewards:
 
 
 def _ranks(
-    analysis: Analysis, corpus: Dataset, rows: pl.DataFrame, scores: pl.DataFrame
+    analysis: Analysis, dataset: Dataset, rows: pl.DataFrame, scores: pl.DataFrame
 ) -> dict[str, pl.Series]:
     """Rank each row in its round, if the analysis has that round, and else among all ideas."""
     merit, within = scores["merit"].to_numpy(), analysis.options.within
@@ -115,8 +115,8 @@ def _ranks(
     if within is None or analysis.rounds is None:
         return {"rank": pl.Series(overall)}
     inside = overall.copy()
-    if name := match_column(corpus.columns.columns, within):
-        both = [analysis.column(within), rows[carried_names(corpus.columns.columns)[name]]]
+    if name := match_column(dataset.columns.columns, within):
+        both = [analysis.column(within), rows[carried_names(dataset.columns.columns)[name]]]
         fitted, new = np.split(
             round_numbers(pl.concat([each.cast(pl.String) for each in both])), [len(analysis.merit)]
         )

@@ -40,7 +40,7 @@ from lla.io.write import whole_file
 from lla.messages import about, reason
 from lla.text.attributes import Attribute
 from lla.text.corpus import with_cached
-from lla.text.vocabulary import Reading, check_callable, version_warning
+from lla.text.vocabulary import Preprocessor, check_callable, version_warning
 
 Members = dict[str, Any]
 # Given "tokenizer" or "stemmer", returns the user's function that the fit had.
@@ -68,7 +68,7 @@ def to_members(analysis: Analysis) -> Members:
         },
         **_write_options(analysis.options),
         **_write_log(analysis.log),
-        **_write_vocabulary(analysis.model.reading),
+        **_write_vocabulary(analysis.model.preprocessor),
         **_write_rows(analysis.crowd),
         **_write_assignment(analysis.placement),
         **_write_themes(analysis.model),
@@ -81,13 +81,13 @@ def to_members(analysis: Analysis) -> Members:
 
 def from_members(saved: Mapping[str, Any], plug_in: PlugIn) -> Analysis:
     """Return the analysis that `to_members` described."""
-    reading, quality = _read_vocabulary(saved, plug_in), saved["quality.json"]
+    preprocessor, quality = _read_vocabulary(saved, plug_in), saved["quality.json"]
     analysis = Analysis(
         ideas=saved["tables/ideas.parquet"],
         themes=saved["tables/themes.parquet"],
         options=_read_options(saved),
         model=Model(
-            reading=reading,
+            preprocessor=preprocessor,
             themes=_read_themes(saved),
             catalog=saved["themes/catalog.parquet"],
             pair_keys=saved["themes/pair_keys.npy"],
@@ -95,7 +95,7 @@ def from_members(saved: Mapping[str, Any], plug_in: PlugIn) -> Analysis:
             game=_read_game(saved),
             weights=_read_ranker(saved) if "ranker.json" in saved else None,
         ),
-        crowd=_read_rows(saved, reading),
+        crowd=_read_rows(saved, preprocessor),
         placement=_read_assignment(saved),
         merit=saved["rows/merit.npy"],
         remarks=tuple(saved["notes.json"]["fit"]),
@@ -204,28 +204,28 @@ def _read_log(saved: Mapping[str, Any]) -> Log:
     return Log(edits=edits, marks=saved["marks.parquet"])
 
 
-def _write_vocabulary(reading: Reading) -> Members:
+def _write_vocabulary(preprocessor: Preprocessor) -> Members:
     return {
         "vocabulary.json": {
-            "languages": reading.languages,
-            "detected_languages": reading.language_names,
-            "stop_words": reading.stop_words,
-            "synonyms": dict(reading.synonyms),
-            "acronyms": reading.acronyms,
-            "stance_words": reading.stances,
-            "boilerplate": reading.shared,
-            "custom_tokenizer": reading.tokenizer is not None,
-            "custom_stemmer": reading.stemmer is not None,
-            "library_versions": dict(reading.versions),
+            "languages": preprocessor.languages,
+            "detected_languages": preprocessor.language_names,
+            "stop_words": preprocessor.stop_words,
+            "synonyms": dict(preprocessor.synonyms),
+            "acronyms": preprocessor.acronyms,
+            "stance_words": preprocessor.stances,
+            "boilerplate": preprocessor.shared,
+            "custom_tokenizer": preprocessor.tokenizer is not None,
+            "custom_stemmer": preprocessor.stemmer is not None,
+            "library_versions": dict(preprocessor.versions),
         },
-        "vocabulary/stems.parquet": reading.stems.to_frame("stem"),
-        "vocabulary/spellings.parquet": reading.known,
+        "vocabulary/stems.parquet": preprocessor.stems.to_frame("stem"),
+        "vocabulary/spellings.parquet": preprocessor.known,
     }
 
 
-def _read_vocabulary(saved: Mapping[str, Any], plug_in: PlugIn) -> Reading:
+def _read_vocabulary(saved: Mapping[str, Any], plug_in: PlugIn) -> Preprocessor:
     vocabulary = saved["vocabulary.json"]
-    return Reading(
+    return Preprocessor(
         languages=tuple(vocabulary["languages"]),
         language_names=tuple(vocabulary["detected_languages"]),
         stop_words=tuple(vocabulary["stop_words"]),
@@ -259,11 +259,11 @@ def _write_rows(crowd: Crowd) -> Members:
     }
 
 
-def _read_rows(saved: Mapping[str, Any], reading: Reading) -> Crowd:
+def _read_rows(saved: Mapping[str, Any], preprocessor: Preprocessor) -> Crowd:
     attributes = saved.get("rows/attributes.parquet")
     return Crowd(
         texts=saved["tables/ideas.parquet"]["text"].set(pl.Series(saved["rows/blank.npy"]), ""),
-        reading=reading,
+        preprocessor=preprocessor,
         leader=saved["rows/copy_group.npy"],
         alike=saved["rows/campaign.npy"],
         authors=saved.get("rows/author.npy"),
@@ -484,7 +484,7 @@ def load(path: str | os.PathLike[str], *, tokenizer: Any = None, stemmer: Any = 
                 f"This is not a saved analysis, or it is damaged ({reason(error)}). "
                 "Restore it, or run lla analyze again."
             ) from error
-    if warning := version_warning(analysis.model.reading):
+    if warning := version_warning(analysis.model.preprocessor):
         warnings.warn(warning, stacklevel=2)
     return analysis
 

@@ -106,19 +106,19 @@ def _absent(analysis: Analysis) -> list[Withdrawal]:
 
 
 def withdraw_again(
-    corpus: Dataset, earlier: Analysis, stored: Sequence[Withdrawal], *, ask: bool = True
+    dataset: Dataset, earlier: Analysis, stored: Sequence[Withdrawal], *, ask: bool = True
 ) -> tuple[Dataset, list[tuple[Edit, Edit]]]:
     """Set the withdrawn rows aside, and return each one's log entry as it was and as it is now.
 
     Without ``ask``, every row that has a withdrawn text and cannot be told apart is set aside.
     """
     if not stored:
-        return corpus, []
-    search = _Search(corpus, earlier, stored)
+        return dataset, []
+    search = _Search(dataset, earlier, stored)
     rows: list[int] = []
     absent, entries = [], []
     for withdrawal in stored:
-        if withdrawal.id in corpus.restored:
+        if withdrawal.id in dataset.restored:
             continue
         found, sure = search.find(withdrawal)
         if ask:
@@ -128,7 +128,7 @@ def withdraw_again(
         rows += found
         search.taken.update(found)
         if found:
-            now = Edit("withdraw", id=corpus.ids[found[0]])
+            now = Edit("withdraw", id=dataset.ids[found[0]])
         else:
             id = absent_id(withdrawal.id, withdrawal.keyed, withdrawal.text)
             now = replace(withdrawal, id=id, absent=True).entry()
@@ -136,12 +136,12 @@ def withdraw_again(
         entries.append((withdrawal.entry(), now))
     notes = []
     if rows:
-        notes.append(f"Still withdrawn: {listed(corpus.ids.gather(rows).to_list())}.")
+        notes.append(f"Still withdrawn: {listed(dataset.ids.gather(rows).to_list())}.")
     if absent:
         notes.append(f"Still withdrawn, though not in this input: {listed(absent)}.")
-    reasons = corpus.set_aside.cast(pl.String).clone()
+    reasons = dataset.set_aside.cast(pl.String).clone()
     reasons = reasons.scatter(sorted(set(rows)), EXCLUDED) if rows else reasons
-    held = replace(corpus, set_aside=reasons, notes=(*corpus.notes, *notes))
+    held = replace(dataset, set_aside=reasons, notes=(*dataset.notes, *notes))
     return held, entries
 
 
@@ -153,15 +153,15 @@ def absent_id(id: str, keyed: bool, text: str) -> str:
 class _Search:
     """The rows of a later table, indexed by what a withdrawal remembers."""
 
-    def __init__(self, corpus: Dataset, earlier: Analysis, stored: Sequence[Withdrawal]) -> None:
-        self.corpus, self.texts = corpus, plain_texts(as_before(corpus, earlier.options.text))
+    def __init__(self, dataset: Dataset, earlier: Analysis, stored: Sequence[Withdrawal]) -> None:
+        self.corpus, self.texts = dataset, plain_texts(as_before(dataset, earlier.options.text))
         self.before = pl.DataFrame(
             {"id": _ids(earlier), "before": plain_texts(earlier.ideas["text"])}
         )
-        self.named = set(corpus.set_aside.cast(pl.String).eq_missing(EXCLUDED).arg_true())
+        self.named = set(dataset.set_aside.cast(pl.String).eq_missing(EXCLUDED).arg_true())
         self.taken: set[int] = set()
         ids = pl.Series([each.id for each in stored])
-        self.by_id = {corpus.ids[row]: row for row in among(corpus.ids, ids).arg_true()}
+        self.by_id = {dataset.ids[row]: row for row in among(dataset.ids, ids).arg_true()}
         old = self.before.filter(among(self.before["id"], ids))
         self.old_texts = dict(old.rows())
         # A text that the earlier analysis had and kept needs no digest.
@@ -174,10 +174,10 @@ class _Search:
         for row, text in zip(maybe.arg_true(), self.texts.filter(maybe), strict=True):
             if (key := digest(text)) in wanted:
                 self.by_text.setdefault(key, []).append(row)
-        now = pl.DataFrame({"id": corpus.ids, "now": self.texts}).filter(~among(corpus.ids, ids))
-        self.same_ids = same_ids(now, self.before) if corpus.id_column else False
-        self.new_ids = ~among(corpus.ids, self.before["id"])
-        bones = skeletons(corpus.ids).zip_with(self.new_ids, pl.Series([None], dtype=pl.String))
+        now = pl.DataFrame({"id": dataset.ids, "now": self.texts}).filter(~among(dataset.ids, ids))
+        self.same_ids = same_ids(now, self.before) if dataset.id_column else False
+        self.new_ids = ~among(dataset.ids, self.before["id"])
+        bones = skeletons(dataset.ids).zip_with(self.new_ids, pl.Series([None], dtype=pl.String))
         self.by_skeleton: dict[str, list[int]] = {}
         for row in among(bones, skeletons(ids)).arg_true():
             self.by_skeleton.setdefault(bones[row], []).append(row)
@@ -272,11 +272,11 @@ def same_ids(now: pl.DataFrame, before: pl.DataFrame) -> bool | None:
     return bool(agree > 0.5)
 
 
-def as_before(corpus: Dataset, names: tuple[str, ...]) -> pl.Series:
+def as_before(dataset: Dataset, names: tuple[str, ...]) -> pl.Series:
     """Return the texts in the columns that the earlier analysis read, if they are here."""
-    if names in ((), corpus.text_columns) or not set(names) <= set(corpus.columns.columns):
-        return corpus.texts
-    return join_text(corpus.columns, [[name] for name in names])
+    if names in ((), dataset.text_columns) or not set(names) <= set(dataset.columns.columns):
+        return dataset.texts
+    return join_text(dataset.columns, [[name] for name in names])
 
 
 def _ids(analysis: Analysis) -> pl.Series:

@@ -336,7 +336,7 @@ def word_events(analysis: Analysis, events: Events) -> Wording:
     """
     crowd, count = analysis.crowd, len(events)
     texts = [name.replace("_", " ") for name in events.names] + events.descriptions
-    counts = tokenize(texts, analysis.model.reading).words.counts
+    counts = tokenize(texts, analysis.model.preprocessor).words.counts
     written = _marks(counts[:count] + counts[count:]).sum(axis=1)
     # Words that only set-aside rows or other copies use must match nothing.
     idf = crowd.idf * (crowd.parsed.word_ideas > 0)

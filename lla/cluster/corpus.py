@@ -30,13 +30,13 @@ from lla.text.corpus import Corpus
 from lla.text.tokens import (
     Tokens,
     count_spellings,
+    fit_preprocessor,
+    fitting_sample,
     holding,
     sample_texts,
-    settle_reading,
-    settling_texts,
     tokenize,
 )
-from lla.text.vocabulary import Reading, doubtful_spellings, read_spellings
+from lla.text.vocabulary import Preprocessor, annotate_spellings, suspect_spellings
 
 # The client guesses the text and the id column from this many rows.
 _GUESSED_FROM = 5000
@@ -79,16 +79,16 @@ def _read(partition: pd.DataFrame, start: int, options: dict[str, Any]) -> Datas
     partition = partition.reset_index(drop=True)
     if options["id"] == _ROW:
         partition = partition.assign(**{_ROW: np.arange(len(partition)) + start + 1})
-    corpus = read_dataset(partition, **options)
-    return replace(corpus, set_aside=corpus.set_aside.cast(pl.String))
+    dataset = read_dataset(partition, **options)
+    return replace(dataset, set_aside=dataset.set_aside.cast(pl.String))
 
 
 def _check_ids(parts: list[Delayed], name: str) -> None:
     """Bring equal ids together, as each partition can only check its own."""
     count = len(parts)
 
-    def scatter(corpus: Dataset) -> pl.DataFrame:
-        return pl.DataFrame({"row": corpus.ids, "to": corpus.ids.hash() % count})
+    def scatter(dataset: Dataset) -> pl.DataFrame:
+        return pl.DataFrame({"row": dataset.ids, "to": dataset.ids.hash() % count})
 
     def repeats(ids: pl.DataFrame | None) -> pl.DataFrame:
         return pl.DataFrame({"id": [] if ids is None else repeated(ids["row"])[:5]}, {"id": str})
@@ -100,19 +100,23 @@ def _check_ids(parts: list[Delayed], name: str) -> None:
         )
 
 
-def shared_vocabulary(texts: list[Delayed], reading: Reading) -> Tokens:
+def shared_vocabulary(texts: list[Delayed], preprocessor: Preprocessor) -> Tokens:
     """Return the tokens of a few texts, with the entries and the stems of them all.
 
     Those few are the sample that tells the frequent words, and the texts that
     hold a spelling which may be a slip.
     """
-    reading, _ = settle_reading(_sample(texts, partial(settling_texts, reading=reading)), reading)
-    sample = _sample(texts, partial(sample_texts, reading=reading))
-    counts = combine(each(partial(count_spellings, reading=reading), texts), _add_counts)
-    sampled = count_spellings(sample, reading)["spelling"]
-    doubtful = doubtful_spellings(read_spellings(counts, reading), sampled)
-    found = each(lambda part: holding(part, doubtful, reading).to_frame("text"), texts)
-    return tokenize(pl.concat([sample, fetch(found)["text"]]).unique(), reading, counted=counts)
+    preprocessor, _ = fit_preprocessor(
+        _sample(texts, partial(fitting_sample, preprocessor=preprocessor)), preprocessor
+    )
+    sample = _sample(texts, partial(sample_texts, preprocessor=preprocessor))
+    counts = combine(each(partial(count_spellings, preprocessor=preprocessor), texts), _add_counts)
+    sampled = count_spellings(sample, preprocessor)["spelling"]
+    doubtful = suspect_spellings(annotate_spellings(counts, preprocessor), sampled)
+    found = each(lambda part: holding(part, doubtful, preprocessor).to_frame("text"), texts)
+    return tokenize(
+        pl.concat([sample, fetch(found)["text"]]).unique(), preprocessor, counted=counts
+    )
 
 
 def _sample(texts: list[Delayed], draw: Callable[[pl.Series], pl.Series]) -> pl.Series:
@@ -143,18 +147,20 @@ def fill_buckets(corpora: Datasets, vocabulary: Tokens) -> list[Delayed]:
     chooses = (word_uses > 1) & (word_uses <= _MOST_SHARE * corpora.starts[-1] / count)
     address = partial(
         _address,
-        reading=vocabulary.frozen_reading(),
+        preprocessor=vocabulary.frozen_preprocessor(),
         keys=np.where(chooses, vocabulary.hashes, _NO_KEY),
         count=count,
     )
     return regroup(each(address, corpora.parts, corpora.starts[:-1].tolist()), count)
 
 
-def read_bucket(bucket: pl.DataFrame | None, reading: Reading) -> tuple[pl.DataFrame, Corpus]:
+def read_bucket(
+    bucket: pl.DataFrame | None, preprocessor: Preprocessor
+) -> tuple[pl.DataFrame, Corpus]:
     """Return a bucket's rows, with their ``row`` numbers, and their words and copy groups."""
     if bucket is None:
         bucket = pl.DataFrame(schema={"row": int, "id": str, "text": str, "set_aside": str})
-    return read_rows(as_dataset(bucket), reading, None, copies_vote=False)
+    return read_rows(as_dataset(bucket), preprocessor, None, copies_vote=False)
 
 
 def as_dataset(rows: pl.DataFrame) -> Dataset:
@@ -163,15 +169,17 @@ def as_dataset(rows: pl.DataFrame) -> Dataset:
 
 
 def _address(
-    corpus: Dataset, start: int, reading: Reading, keys: Hashes, count: int
+    dataset: Dataset, start: int, preprocessor: Preprocessor, keys: Hashes, count: int
 ) -> pl.DataFrame:
-    row: Ints = np.arange(len(corpus.ids)) + start
+    row: Ints = np.arange(len(dataset.ids)) + start
     key = row.astype(np.uint64)
     if count > 1:
-        counts = tokenize(admitted_texts(corpus.texts, corpus.set_aside), reading).words.counts
+        counts = tokenize(
+            admitted_texts(dataset.texts, dataset.set_aside), preprocessor
+        ).words.counts
         worded = np.flatnonzero(np.diff(counts.indptr))
         least = np.minimum.reduceat(keys[counts.indices], counts.indptr[worded])
         whole = row_sums(mix(counts.indices.astype(np.uint64)), counts.indptr)[worded]
         key[worded] = np.where(least == _NO_KEY, whole, least)
-    columns = {"row": row, "id": corpus.ids, "text": corpus.texts, "set_aside": corpus.set_aside}
+    columns = {"row": row, "id": dataset.ids, "text": dataset.texts, "set_aside": dataset.set_aside}
     return pl.DataFrame({**columns, "to": mix(key) % np.uint64(count)})

@@ -44,7 +44,7 @@ from lla.io.dataset import Dataset
 from lla.messages import listed
 from lla.parallel import Blocks
 from lla.text.corpus import with_cached
-from lla.text.vocabulary import Reading
+from lla.text.vocabulary import Preprocessor
 
 # Merits drawn from each bucket, to cut all merits into ranges of about equal size.
 _DRAWN = 50
@@ -66,10 +66,10 @@ def rank_rows(scored: list[Delayed], corpora: Datasets) -> list[Delayed]:
     return regroup(ranked, len(corpora.parts))
 
 
-def finish_rows(ranked: pl.DataFrame, corpus: Dataset) -> pl.DataFrame:
+def finish_rows(ranked: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
     """Return a partition's ``ideas`` table, with ``merit``, ``vote`` and ``alike`` left out."""
-    carried = corpus.columns.rename(carried_names(corpus.columns.columns))
-    rows = pl.DataFrame({"id": corpus.ids, "text": corpus.texts}).hstack(carried.get_columns())
+    carried = dataset.columns.rename(carried_names(dataset.columns.columns))
+    rows = pl.DataFrame({"id": dataset.ids, "text": dataset.texts}).hstack(carried.get_columns())
     return idea_table(rows, ranked.drop("row", "vote", "alike"))
 
 
@@ -182,7 +182,7 @@ SAMPLE_IDEAS, SAMPLE_WORDS = 100_000, 10_000_000
 def analyze_spread(
     frame: dd.DataFrame,
     asked: dict[str, Any],
-    reading: Reading,
+    preprocessor: Preprocessor,
     options: Options,
     codebook: Mapping[Any, Any],
     steer: Callable[[Analysis], Analysis],
@@ -193,8 +193,8 @@ def analyze_spread(
     options = with_columns(options, corpora.head, (), date=options.date)
     report("Counting words", 0.1)
     texts = each(lambda corpus: admitted_texts(corpus.texts, corpus.set_aside), corpora.parts)
-    vocabulary = shared_vocabulary(keep(texts), reading)
-    frozen = vocabulary.frozen_reading()
+    vocabulary = shared_vocabulary(keep(texts), preprocessor)
+    frozen = vocabulary.frozen_preprocessor()
 
     report("Finding copies", 0.3)
     buckets = fill_buckets(corpora, vocabulary)
@@ -237,7 +237,7 @@ def analyze_spread(
         fitted,
         model=replace(fitted.model, game=game),
         options=options,
-        remarks=(*corpora.head.notes, *reading_remarks(reading, frozen), *fitted.remarks),
+        remarks=(*corpora.head.notes, *reading_remarks(preprocessor, frozen), *fitted.remarks),
     )
     shown = shown_sample(fitted, tables, ranked, size)
     return SpreadAnalysis(as_dask_frame(tables, shown.ideas), shown)
@@ -252,15 +252,19 @@ def score_spread(analysis: Analysis, frame: dd.DataFrame, **asked: Any) -> dd.Da
 
 
 def _voters_and_sample(
-    buckets: list[Delayed], reading: Reading, size: int
+    buckets: list[Delayed], preprocessor: Preprocessor, size: int
 ) -> tuple[SpreadBlocks, pl.DataFrame]:
-    both = keep(each(partial(_voters, reading=reading, wanted=size / len(buckets)), buckets))
+    both = keep(
+        each(partial(_voters, preprocessor=preprocessor, wanted=size / len(buckets)), buckets)
+    )
     return SpreadBlocks(each(itemgetter(0), both)), fetch(each(itemgetter(1), both))
 
 
-def _voters(bucket: pl.DataFrame, reading: Reading, wanted: float) -> tuple[Blocks, pl.DataFrame]:
+def _voters(
+    bucket: pl.DataFrame, preprocessor: Preprocessor, wanted: float
+) -> tuple[Blocks, pl.DataFrame]:
     """Return a bucket's voters as players, and its first ideas with ``weight`` and ``senders``."""
-    rows, parsed = read_bucket(bucket, reading)
+    rows, parsed = read_bucket(bucket, preprocessor)
     drawn = parsed.voters[: math.ceil(wanted)]
     # With nothing to analyse, the rows that were set aside say why.
     first = rows.head(100).with_columns(weight=0.0, senders=pl.lit(0, pl.Int64))
@@ -276,7 +280,7 @@ def _votes(ballots: Blocks) -> np.ndarray:
 
 
 def _score(bucket: pl.DataFrame, own: np.ndarray, model: Model) -> pl.DataFrame:
-    rows, parsed = read_bucket(bucket, model.reading)
+    rows, parsed = read_bucket(bucket, model.preprocessor)
     votes = shared_votes(parsed, own)
     theme, weak = model.themes.place(parsed.voter_words, voter_pairs(parsed))
     return score_rows(model, parsed, theme, weak, model.game.reward(parsed, votes)).with_columns(

@@ -154,7 +154,9 @@ def fit_game(parsed: Corpus, paper: bool) -> tuple[GameModel, Floats]:
     """
     tokens = parsed.tokens
     voters = Blocks(players_of(tokens, parsed.voters if paper else leading_voters(parsed)))
-    model, ballots = fit_blocks(voters, word_letters(tokens), len(tokens.reading.languages), paper)
+    model, ballots = fit_blocks(
+        voters, word_letters(tokens), len(tokens.preprocessor.languages), paper
+    )
     votes = np.concatenate([block.votes for block in ballots.blocks])
     return model, votes if paper else shared_votes(parsed, votes)
 

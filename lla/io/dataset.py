@@ -62,8 +62,8 @@ def read_dataset(
     `withdrawn` are the ids that an earlier analysis withdrew, and `author` is never the id column.
 
     >>> table = {"Idea ID": [7, 8], "Title": ["Trees", "Buses"], "Votes": [12, 3]}
-    >>> corpus = read_dataset(table, where="votes>=10")
-    >>> corpus.ids.to_list(), corpus.texts.to_list(), corpus.set_aside.to_list()
+    >>> dataset = read_dataset(table, where="votes>=10")
+    >>> dataset.ids.to_list(), dataset.texts.to_list(), dataset.set_aside.to_list()
     (['7', '8'], ['Trees', 'Buses'], [None, 'filtered out'])
     """
     wanted = [] if text is None else [text] if isinstance(text, str | int) else list(text)

@@ -155,7 +155,9 @@ def find_entries(tokens: Tokens, texts: pl.Series, lexicon: pl.DataFrame) -> pl.
     """
     is_symbol = _word.str.contains(_SYMBOL)
     written = lexicon.remove(is_symbol)
-    forms = split_forms(written["word"], tokens.reading.languages, tokens.reading.tokenizer)
+    forms = split_forms(
+        written["word"], tokens.preprocessor.languages, tokens.preprocessor.tokenizer
+    )
     parts = pl.DataFrame({"entry": rows_of(forms.offsets), "part": forms.spellings[forms.ids]})
     written = written.with_row_index("entry").join(
         parts.filter(pl.col("part") != BREAK).group_by("entry").agg(parts="part"), "entry"
@@ -175,7 +177,7 @@ def find_entries(tokens: Tokens, texts: pl.Series, lexicon: pl.DataFrame) -> pl.
 
 def _words(tokens: Tokens, lexicon: pl.DataFrame) -> pl.DataFrame:
     """Match each spelling as it stands, or else, where the entry inflects, by its stem."""
-    entries, reading = tokens.entries.with_row_index("form"), tokens.reading
+    entries, preprocessor = tokens.entries.with_row_index("form"), tokens.preprocessor
     values = ["category", "weight"]
     matches = [
         entries.join(lexicon, left_on=side, right_on="word").select("form", *values)
@@ -183,8 +185,8 @@ def _words(tokens: Tokens, lexicon: pl.DataFrame) -> pl.DataFrame:
     ]
     inflecting, content = lexicon.filter("inflects"), entries.filter(_word >= 0)
     content = content.with_columns(stem=tokens.stems.gather(content["word"]))
-    for language in reading.languages:
-        stems = inflecting.with_columns(stem=stem_words(inflecting["word"], language, reading))
+    for language in preprocessor.languages:
+        stems = inflecting.with_columns(stem=stem_words(inflecting["word"], language, preprocessor))
         stems = stems.group_by("stem", "category").agg(pl.col("weight").sort().mean())
         matches.append(content.join(stems, "stem").select("form", *values))
     matched = pl.concat(matches).unique(["form", "category"], keep="first", maintain_order=True)
@@ -290,7 +292,9 @@ def _negated(tokens: Tokens, at: Ints, last: Ints) -> Flags:
     positions = np.flatnonzero(counted).astype(np.int32)
     words = replace(tokens.words, offsets=np.searchsorted(positions, tokens.offsets))
     wider = replace(tokens, positions=positions, words=words)
-    english = tokens.entries["language"] == (*tokens.reading.languages, "english").index("english")
+    english = tokens.entries["language"] == (*tokens.preprocessor.languages, "english").index(
+        "english"
+    )
     joins = (english & tokens.entries["spelling"].is_in(_CONJUNCTIONS)).to_numpy()[tokens.forms]
     roles = np.where(covered & (tokens.roles == NEGATION), CONTENT, tokens.roles)
     clauses = find_clauses(with_cached(wider, roles=np.where(joins, CLAUSE_END, roles)))
@@ -424,9 +428,9 @@ def score_tones(voices: Voices, source: Any) -> tuple[Voices, pl.DataFrame, list
 
 def _check_english(analysis: Analysis, lexicon: pl.DataFrame) -> None:
     tokens = analysis.crowd.parsed.tokens
-    language = tokens.reading.languages[0]
+    language = tokens.preprocessor.languages[0]
     if language not in ("english", NO_LANGUAGE):
-        name = (*tokens.reading.language_names, language)[0].title()
+        name = (*tokens.preprocessor.language_names, language)[0].title()
         raise LlaError(f"The ideas are in {name}, which has no tone lexicon. {_REMEDY}")
     spelling, uses = pl.col("bare"), pl.col("uses")
     known = [*lexicon_of("english").function, *lexicon_of("english").negations, *lexicon["word"]]

@@ -92,7 +92,7 @@ def _total(analysis: Analysis, at_hand: int) -> int:
 
 
 def _options(analysis: Analysis, privacy: Privacy) -> list[tuple[str, str]]:
-    options, reading, quality = analysis.options, analysis.model.reading, analysis.quality
+    options, reading, quality = analysis.options, analysis.model.preprocessor, analysis.quality
     attributes = [each.column for each in options.attributes if not privacy.is_author(each.column)]
     # A folder's file names are the ids of its rows, and some of those may be set aside.
     files = [Path(path).name for path in options.paths]

@@ -232,7 +232,7 @@ class Privacy:
 
     @cached_property
     def _regions(self) -> Regions:
-        return regions_of(self.analysis.model.reading.languages)
+        return regions_of(self.analysis.model.preprocessor.languages)
 
     @cached_property
     def _ids_are_phones(self) -> bool:

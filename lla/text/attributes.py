@@ -56,30 +56,30 @@ class Attribute:
 
 
 def fit_attributes(
-    corpus: Dataset, wanted: str | Sequence[str], date: str | None, date_order: str | None
+    dataset: Dataset, wanted: str | Sequence[str], date: str | None, date_order: str | None
 ) -> tuple[Attribute, ...]:
     """Decide how to read each wanted column, from the rows that take part."""
     wanted = [wanted] if isinstance(wanted, str) else wanted or ()
-    names = sorted({find_column(corpus.columns.columns, name) for name in wanted})
-    return tuple(_fit(_admitted(corpus, name), name == date, date_order) for name in names)
+    names = sorted({find_column(dataset.columns.columns, name) for name in wanted})
+    return tuple(_fit(_admitted(dataset, name), name == date, date_order) for name in names)
 
 
 def feature_lists(
-    attributes: Sequence[Attribute], corpus: Dataset, date_order: str | None
+    attributes: Sequence[Attribute], dataset: Dataset, date_order: str | None
 ) -> pl.Series | None:
     """Return each row's features, if there are attributes. `|` parts a cell's several values.
 
     >>> from lla.io.dataset import read_dataset
-    >>> corpus = read_dataset({"text": ["Trees", "Buses"], "tag": ["b | a", None]})
-    >>> feature_lists([Attribute("tag")], corpus, None).to_list()
+    >>> dataset = read_dataset({"text": ["Trees", "Buses"], "tag": ["b | a", None]})
+    >>> feature_lists([Attribute("tag")], dataset, None).to_list()
     [['tag=a', 'tag=b'], []]
     """
     if not attributes:
         return None
     lists, value = [], pl.element().str.strip_chars()
-    left_out = corpus.set_aside.is_not_null().arg_true()
+    left_out = dataset.set_aside.is_not_null().arg_true()
     for attribute in attributes:
-        cells = corpus.columns[find_column(corpus.columns.columns, attribute.column)]
+        cells = dataset.columns[find_column(dataset.columns.columns, attribute.column)]
         values = attribute.values(cells.clone().scatter(left_out, None), date_order)
         parts = values.fill_null("").str.split("|")
         lists.append(
@@ -94,7 +94,7 @@ def feature_lists(
     return features
 
 
-def describe_attributes(attributes: Sequence[Attribute], corpus: Dataset) -> list[str]:
+def describe_attributes(attributes: Sequence[Attribute], dataset: Dataset) -> list[str]:
     """Say where numbers were cut, and how many cells are empty."""
     remarks = []
     for attribute in attributes:
@@ -102,13 +102,13 @@ def describe_attributes(attributes: Sequence[Attribute], corpus: Dataset) -> lis
         if attribute.cuts:
             low, high = attribute.cuts
             remarks.append(f"Attribute {name} is low under {low:,.6g} and high over {high:,.6g}.")
-        if empty := _categories(_admitted(corpus, attribute.column)).null_count():
+        if empty := _categories(_admitted(dataset, attribute.column)).null_count():
             remarks.append(f"Attribute {name} is empty in {counted(empty, 'row')}.")
     return remarks
 
 
-def _admitted(corpus: Dataset, name: str) -> pl.Series:
-    return corpus.columns[name].filter(corpus.set_aside.is_null())
+def _admitted(dataset: Dataset, name: str) -> pl.Series:
+    return dataset.columns[name].filter(dataset.set_aside.is_null())
 
 
 def _categories(cells: pl.Series) -> pl.Series:

@@ -113,7 +113,7 @@ def sign(tokens: Tokens, texts: pl.Series | None = None) -> Signatures:
     extra, is_item = np.zeros(len(tokens), np.uint64), np.zeros(len(numbers), bool)
     if texts is not None:
         extra, is_item = _symbols(texts), numbers == offsets[row]
-        ends = r"\)" if _ORDINAL_DOT & set(tokens.reading.languages) else "[.)]"
+        ends = r"\)" if _ORDINAL_DOT & set(tokens.preprocessor.languages) else "[.)]"
         is_item[is_item] = texts.gather(row[is_item]).str.contains(rf"^\s*\d+{ends}\s").to_numpy()
     if tokens.omitted is not None:
         # The same words under opposite form letters say different things.
@@ -155,7 +155,7 @@ def _without_slips(tokens: Tokens) -> pl.Series:
     from a spelling that recurs. It must be long, or be read as that word anyway.
     """
     entries = tokens.entries
-    known = entries if tokens.reading.known is None else tokens.reading.known
+    known = entries if tokens.preprocessor.known is None else tokens.preprocessor.known
     spelling = pl.col("spelling")
     wordlike = spelling.str.contains(r"^\p{Ll}{5,}$")
     edges = spelling.str.head(1) + spelling.str.tail(1)

@@ -22,7 +22,7 @@ from lla.hashing import hash_sequences, mix
 from lla.text.forms import UNSPACED
 from lla.text.lexicon import entries_of
 from lla.text.tokens import Tokens, tokenize
-from lla.text.vocabulary import CLAUSE_END, NEGATION, Reading
+from lla.text.vocabulary import CLAUSE_END, NEGATION, Preprocessor
 from lla.vectors.tfidf import inverse_frequency
 
 # "Do not build a new stadium": a negation reaches this many content words and this many forms.
@@ -78,13 +78,13 @@ def find_clauses(tokens: Tokens) -> Clauses:
 
 
 def _is_limiter(tokens: Tokens, at: Ints) -> Flags:
-    limiters = entries_of(tokens.reading.languages, "limiters")
+    limiters = entries_of(tokens.preprocessor.languages, "limiters")
     listed = tokens.entries["spelling"].is_in(limiters).to_numpy()
     return listed[tokens.forms.take(at, mode="clip")]
 
 
 def _trails(tokens: Tokens, at: Ints) -> Flags:
-    languages = tokens.reading.languages
+    languages = tokens.preprocessor.languages
     endings = entries_of(languages, "negative_endings")
     if not (trailing := entries_of(languages, "trailing")):
         return np.zeros(len(at), bool)
@@ -202,7 +202,7 @@ def written(tokens: Tokens, start: Ints, length: Ints, bracketed: Ints | None = 
         .list.join(" ")
         .str.replace_many([" - ", " / "], ["-", "/"])
     )
-    if {"chinese", "japanese"} & set(tokens.reading.languages):
+    if {"chinese", "japanese"} & set(tokens.preprocessor.languages):
         phrases = phrases.str.replace_all(f"({UNSPACED}) ", "$1").str.replace_all(
             f" ({UNSPACED})", "$1"
         )
@@ -264,7 +264,7 @@ def rank_pairs(
 _LISTED = 3
 
 
-def key_pairs(texts: pl.Series, reading: Reading | None = None) -> pl.Series:
+def key_pairs(texts: pl.Series, preprocessor: Preprocessor | None = None) -> pl.Series:
     """Return up to three phrases for each text, with no word in two of them.
 
     A pair scores its uses in the text, times the geometric mean of its words' tf·idf there, times
@@ -273,7 +273,7 @@ def key_pairs(texts: pl.Series, reading: Reading | None = None) -> pl.Series:
     >>> key_pairs(pl.Series(["Solar panels pay. Buy solar panels.", "Hm"])).to_list()
     [['solar panels'], []]
     """
-    tokens = tokenize(texts, reading)
+    tokens = tokenize(texts, preprocessor)
     clauses, words = find_clauses(tokens), tokens.words
     pairs = extract_pairs(tokens, clauses)
     idf = inverse_frequency(np.bincount(words.counts.indices, minlength=words.size), len(words))

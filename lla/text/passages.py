@@ -9,7 +9,7 @@ import polars as pl
 
 from lla.arrays import Flags, Floats, Ints, distinct, offsets_of, rows_of
 from lla.text.tokens import tokenize
-from lla.text.vocabulary import Reading, Words
+from lla.text.vocabulary import Preprocessor, Words
 
 LONGEST = 60
 # Further uses of a word in one passage say little more about it.
@@ -47,14 +47,16 @@ def split_sentences(texts: pl.Series) -> tuple[pl.Series, Ints]:
     return parts["part"], offsets_of(np.bincount(parts["index"], minlength=len(texts)))
 
 
-def split_passages(texts: pl.Series, reading: Reading | None = None) -> tuple[pl.Series, Ints]:
+def split_passages(
+    texts: pl.Series, preprocessor: Preprocessor | None = None
+) -> tuple[pl.Series, Ints]:
     """Return the passages, and the text that each comes from. No word is lost.
 
     A text's passages depend on that text alone, and hold at most 60 sentences.
     """
     sentences, offsets = split_sentences(texts)
     paragraph = np.append(False, sentences.str.contains(r"\n\s*$").to_numpy()[:-1])
-    words = tokenize(sentences, reading).words
+    words = tokenize(sentences, preprocessor).words
     starts = passage_starts(words, offsets, paragraph)
     table = pl.DataFrame({"sentence": sentences, "passage": np.cumsum(starts)})
     joined = table.group_by("passage", maintain_order=True).agg(pl.col("sentence").str.join(""))

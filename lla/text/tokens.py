@@ -27,11 +27,11 @@ from lla.text.lexicon import entries_of
 from lla.text.vocabulary import (
     CONTENT,
     STANCE,
-    Reading,
+    Preprocessor,
     Words,
+    annotate_spellings,
     correct_words,
     number_words,
-    read_spellings,
     word_versions,
 )
 
@@ -61,7 +61,7 @@ class Tokens:
     words: Words
     positions: Ints
     answers: Flags
-    reading: Reading
+    preprocessor: Preprocessor
     omitted: Hashes | None = None
 
     def __len__(self) -> int:
@@ -75,14 +75,14 @@ class Tokens:
     @cached_property
     def hashes(self) -> Hashes:
         """A fixed hash of each word."""
-        known = self.reading.stem_hashes
+        known = self.preprocessor.stem_hashes
         return np.append(known, hash_strings(self.stems[len(known) :]))
 
     @cached_property
     def spellings(self) -> pl.Series:
         """The most frequent spelling of each word."""
         content = self.entries.filter(pl.col("word") >= 0)
-        standard = content["bare"].is_in(list(self.reading.synonyms.values())).to_numpy()
+        standard = content["bare"].is_in(list(self.preprocessor.synonyms.values())).to_numpy()
         merit = content["uses"].to_numpy() + standard * len(self.forms)
         best = content[best_in_group(content["word"].to_numpy(), merit)]
         return self.stems.clone().scatter(best["word"], best["bare"])
@@ -93,15 +93,15 @@ class Tokens:
         is_word = ~self.entries["spelling"].is_in([BREAK, *JOINERS]).to_numpy()
         return row_sums(is_word[self.forms], self.offsets)
 
-    def frozen_reading(self) -> Reading:
+    def frozen_preprocessor(self) -> Preprocessor:
         """Return the reading that gives new texts the same words as this corpus has."""
         known = self.entries.select("spelling", "language", "word", "uses")
-        return replace(self.reading, known=known, stems=self.stems)
+        return replace(self.preprocessor, known=known, stems=self.stems)
 
 
 def tokenize(
     texts: pl.Series | Sequence[str],
-    reading: Reading | None = None,
+    preprocessor: Preprocessor | None = None,
     *,
     counted: pl.DataFrame | None = None,
 ) -> Tokens:
@@ -111,120 +111,126 @@ def tokenize(
     have that corpus's entries and stems.
 
     >>> tokens = tokenize(["The libraries are closed.", "Open the library at 9"])
-    >>> tokens.stems.to_list(), tokens.words.ids.tolist(), tokens.reading.languages
+    >>> tokens.stems.to_list(), tokens.words.ids.tolist(), tokens.preprocessor.languages
     (['close', 'librari', 'open'], [1, 0, 2, 1], ('english',))
     """
-    reading = reading or Reading()
+    preprocessor = preprocessor or Preprocessor()
     texts = pl.Series(texts, dtype=pl.String).fill_null("")
-    if reading.known is None and counted is None:
-        reading, forms = settle_reading(texts, reading)
+    if preprocessor.known is None and counted is None:
+        preprocessor, forms = fit_preprocessor(texts, preprocessor)
     else:
-        forms = _forms(texts, reading)
-    languages = row_languages(forms, reading.languages)
-    ids, entries = _entries(forms, languages, len(reading.languages))
+        forms = _forms(texts, preprocessor)
+    languages = row_languages(forms, preprocessor.languages)
+    ids, entries = _entries(forms, languages, len(preprocessor.languages))
     if counted is not None:
         numbered = counted.with_row_index().drop("uses")
         own = entries.join(numbered, ["spelling", "language"], maintain_order="left")["index"]
         ids, entries = own.to_numpy().astype(np.int32)[ids], counted
-    entries = read_spellings(entries, reading)
-    word, stems = number_words(entries, reading)
+    entries = annotate_spellings(entries, preprocessor)
+    word, stems = number_words(entries, preprocessor)
     positions = np.flatnonzero((word >= 0)[ids]).astype(np.int32)
     offsets = np.searchsorted(positions, forms.offsets.astype(np.int32))
     words = Words(word[ids[positions]], offsets, len(stems), languages)
-    if reading.known is None:
+    if preprocessor.known is None:
         content = entries.select("bare", "stem", "uses", word=word).filter(pl.col("word") >= 0)
         kept, renumbered = distinct(correct_words(words, content, forms.sample(_SAMPLE)))
         word[word >= 0] = renumbered[word[word >= 0]]
         words, stems = Words(renumbered[words.ids], offsets, len(kept), languages), stems[kept]
     entries = entries.select("spelling", "language", "bare", "uses", word=word)
-    answers = _answers(forms, reading)
+    answers = _answers(forms, preprocessor)
     return Tokens(
-        ids, forms.offsets, entries, stems, words, positions, answers, reading, forms.omitted
+        ids, forms.offsets, entries, stems, words, positions, answers, preprocessor, forms.omitted
     )
 
 
-def settle_reading(texts: pl.Series, reading: Reading) -> tuple[Reading, Forms]:
+def fit_preprocessor(texts: pl.Series, preprocessor: Preprocessor) -> tuple[Preprocessor, Forms]:
     """Fill in all that a reading takes from its corpus but the words, and split the texts by it."""
-    guessed = not reading.languages
-    reading = _in_languages(reading, reading.languages)
-    forms = _split(texts, reading)
+    guessed = not preprocessor.languages
+    preprocessor = _in_languages(preprocessor, preprocessor.languages)
+    forms = _split(texts, preprocessor)
 
-    def in_languages(languages: tuple[str, ...]) -> tuple[Reading, Forms]:
-        new = _in_languages(reading, languages)
-        changed = set(new.acronyms) ^ set(reading.acronyms)
-        again = _SPLIT_DIFFERENTLY & (set(languages) ^ set(reading.languages)) or (
+    def in_languages(languages: tuple[str, ...]) -> tuple[Preprocessor, Forms]:
+        new = _in_languages(preprocessor, languages)
+        changed = set(new.acronyms) ^ set(preprocessor.acronyms)
+        again = _SPLIT_DIFFERENTLY & (set(languages) ^ set(preprocessor.languages)) or (
             changed and texts.str.contains_any(list(changed)).any()
         )
         return new, _split(texts, new) if again else forms
 
     if guessed:
-        reading, forms = in_languages(detect_languages(forms, forms.sample(_SAMPLE)))
-    reading = replace(reading, shared=find_shared(forms, texts, reading.languages))
-    own = _own_forms(forms, reading)
+        preprocessor, forms = in_languages(detect_languages(forms, forms.sample(_SAMPLE)))
+    preprocessor = replace(preprocessor, shared=find_shared(forms, texts, preprocessor.languages))
+    own = _own_forms(forms, preprocessor)
     if guessed:
         # A footer may be in another language than the ideas.
         sample = own.sample(_SAMPLE)
-        found = detect_languages(own, sample) if reading.shared else reading.languages
+        found = detect_languages(own, sample) if preprocessor.shared else preprocessor.languages
         languages, names = name_languages(own, sample, found)
-        if languages != reading.languages:
-            reading, forms = in_languages(languages)
-            own = _own_forms(forms, reading)
-        reading = replace(reading, language_names=names)
-    return replace(reading, versions=word_versions(reading)), own
+        if languages != preprocessor.languages:
+            preprocessor, forms = in_languages(languages)
+            own = _own_forms(forms, preprocessor)
+        preprocessor = replace(preprocessor, language_names=names)
+    return replace(preprocessor, versions=word_versions(preprocessor)), own
 
 
-def count_spellings(texts: pl.Series, reading: Reading) -> pl.DataFrame:
+def count_spellings(texts: pl.Series, preprocessor: Preprocessor) -> pl.DataFrame:
     """Return the ``uses`` of each ``spelling`` in each ``language``. They add up across corpora."""
-    forms = _forms(texts, reading)
-    return _entries(forms, row_languages(forms, reading.languages), len(reading.languages))[1]
+    forms = _forms(texts, preprocessor)
+    return _entries(
+        forms, row_languages(forms, preprocessor.languages), len(preprocessor.languages)
+    )[1]
 
 
-def sample_texts(texts: pl.Series, reading: Reading) -> pl.Series:
+def sample_texts(texts: pl.Series, preprocessor: Preprocessor) -> pl.Series:
     """Return the texts that tell the frequent words.
 
     The sample of several corpora's samples is the sample of them all.
     """
-    return texts.gather(_forms(texts, reading).sample(_SAMPLE))
+    return texts.gather(_forms(texts, preprocessor).sample(_SAMPLE))
 
 
-def settling_texts(texts: pl.Series, reading: Reading) -> pl.Series:
-    """Return the texts that `settle_reading` looks at. They combine as `sample_texts` do."""
-    return texts.gather(_split(texts, _in_languages(reading, reading.languages)).sample(SAMPLE))
+def fitting_sample(texts: pl.Series, preprocessor: Preprocessor) -> pl.Series:
+    """Return the texts that `fit_preprocessor` looks at. They combine as `sample_texts` do."""
+    return texts.gather(
+        _split(texts, _in_languages(preprocessor, preprocessor.languages)).sample(SAMPLE)
+    )
 
 
-def holding(texts: pl.Series, spellings: pl.Series, reading: Reading) -> pl.Series:
+def holding(texts: pl.Series, spellings: pl.Series, preprocessor: Preprocessor) -> pl.Series:
     """Return the texts that hold one of the spellings."""
-    forms = _forms(texts, reading)
+    forms = _forms(texts, preprocessor)
     wanted = forms.spellings.is_in(spellings.implode()).to_numpy()
     return texts.filter(row_sums(wanted[forms.ids], forms.offsets) > 0)
 
 
-def _forms(texts: pl.Series, reading: Reading) -> Forms:
-    return _own_forms(_split(texts, reading), reading)
+def _forms(texts: pl.Series, preprocessor: Preprocessor) -> Forms:
+    return _own_forms(_split(texts, preprocessor), preprocessor)
 
 
-def _split(texts: pl.Series, reading: Reading) -> Forms:
-    texts = reading.replace_phrases(texts)
-    return split_forms(texts, reading.languages, reading.tokenizer, reading.acronyms)
+def _split(texts: pl.Series, preprocessor: Preprocessor) -> Forms:
+    texts = preprocessor.replace_phrases(texts)
+    return split_forms(texts, preprocessor.languages, preprocessor.tokenizer, preprocessor.acronyms)
 
 
-def _in_languages(reading: Reading, languages: tuple[str, ...]) -> Reading:
+def _in_languages(preprocessor: Preprocessor, languages: tuple[str, ...]) -> Preprocessor:
     # English acronyms turn up in every language.
     acronyms = tuple(sorted(set(entries_of((*languages, "english"), "acronyms"))))
     stances = tuple(entries_of(languages, "stances"))
-    return replace(reading, languages=languages, acronyms=acronyms, stances=stances)
+    return replace(preprocessor, languages=languages, acronyms=acronyms, stances=stances)
 
 
-def _own_forms(forms: Forms, reading: Reading) -> Forms:
-    if reading.shared:
-        forms = without_shared(forms, reading.shared, reading.languages, _non_answers(reading))
-    return _with_stances(forms, reading) if reading.stances else forms
+def _own_forms(forms: Forms, preprocessor: Preprocessor) -> Forms:
+    if preprocessor.shared:
+        forms = without_shared(
+            forms, preprocessor.shared, preprocessor.languages, _non_answers(preprocessor)
+        )
+    return _with_stances(forms, preprocessor) if preprocessor.stances else forms
 
 
-def _with_stances(forms: Forms, reading: Reading) -> Forms:
+def _with_stances(forms: Forms, preprocessor: Preprocessor) -> Forms:
     """Respell "against" where it is the whole answer, so that it counts as "in favour" does."""
-    is_stance = forms.spellings.is_in(reading.stances).to_numpy()
-    fillers = [BREAK, *entries_of(reading.languages, "stance_fillers")]
+    is_stance = forms.spellings.is_in(preprocessor.stances).to_numpy()
+    fillers = [BREAK, *entries_of(preprocessor.languages, "stance_fillers")]
     is_other = ~is_stance & ~forms.spellings.is_in(fillers).to_numpy()
     at, offsets = gather(forms.offsets, np.flatnonzero(np.diff(forms.offsets) <= _SHORT_FORMS))
     said = is_stance[forms.ids[at]]
@@ -257,9 +263,9 @@ def _entries(forms: Forms, languages: Ints, count: int) -> tuple[Ints, pl.DataFr
     return ids, entries
 
 
-def _answers(forms: Forms, reading: Reading) -> Flags:
+def _answers(forms: Forms, preprocessor: Preprocessor) -> Flags:
     """Mark the texts that are neither a non-answer nor several, as "Don't know. No comment" is."""
-    idle = _non_answers(reading)
+    idle = _non_answers(preprocessor)
     answers = look_up(idle, forms.keys) < 0
     rows = np.flatnonzero(answers & (np.diff(forms.offsets) <= _SHORT_FORMS))
     at, offsets = gather(forms.offsets, rows)
@@ -272,11 +278,11 @@ def _answers(forms: Forms, reading: Reading) -> Flags:
     return answers
 
 
-def _non_answers(reading: Reading) -> Hashes:
+def _non_answers(preprocessor: Preprocessor) -> Hashes:
     """Return the sorted keys of whole answers that say nothing."""
-    if reading.tokenizer is None:
-        return _usual_non_answers(reading.languages)
-    return _non_answer_keys(reading.languages, reading.tokenizer)
+    if preprocessor.tokenizer is None:
+        return _usual_non_answers(preprocessor.languages)
+    return _non_answer_keys(preprocessor.languages, preprocessor.tokenizer)
 
 
 def _non_answer_keys(languages: tuple[str, ...], tokenizer: Tokenizer | None = None) -> Hashes:

@@ -89,7 +89,7 @@ Synonyms = Mapping[str, str | Iterable[str]]
 
 
 @dataclass(frozen=True)
-class Reading:
+class Preprocessor:
     """How texts are read. With no ``languages``, they are detected.
 
     ``synonyms`` maps a word or phrase to the one that stands for it. ``known`` holds the
@@ -212,14 +212,16 @@ _AFTER = {
 }
 
 
-def stem_words(words: pl.Series, language: str, reading: Reading) -> pl.Series:
+def stem_words(words: pl.Series, language: str, preprocessor: Preprocessor) -> pl.Series:
     """Stem words by the user's stemmer, or else by the rules of a language.
 
-    >>> stem_words(pl.Series(["libraries", "e-bikes", "buses"]), "english", Reading()).to_list()
-    ['librari', 'ebik', 'bus']
+    >>> stem_words(pl.Series(["cities", "e-bikes", "buses"]), "english", Preprocessor()).to_list()
+    ['citi', 'ebik', 'bus']
     """
-    if reading.stemmer is not None:
-        return pl.Series([str(reading.stemmer(word) or word) for word in words], dtype=pl.String)
+    if preprocessor.stemmer is not None:
+        return pl.Series(
+            [str(preprocessor.stemmer(word) or word) for word in words], dtype=pl.String
+        )
     lexicon = lexicon_of(language)
     stems = plain = words.str.replace_all("[-.·]", "")
     if irregular := dict(entry.split("=") for entry in lexicon.irregular):
@@ -237,24 +239,26 @@ def stem_words(words: pl.Series, language: str, reading: Reading) -> pl.Series:
     return _replaced(stems, _AFTER.get(language, []))
 
 
-def word_versions(reading: Reading) -> tuple[tuple[str, str], ...]:
+def word_versions(preprocessor: Preprocessor) -> tuple[tuple[str, str], ...]:
     """Return the installed version of each library that cuts or stems a reading's words."""
     needed = {
-        "PyStemmer": reading.stemmer is None,
-        "rjieba": reading.tokenizer is None and "chinese" in reading.languages,
-        "janome": reading.tokenizer is None and "japanese" in reading.languages,
+        "PyStemmer": preprocessor.stemmer is None,
+        "rjieba": preprocessor.tokenizer is None and "chinese" in preprocessor.languages,
+        "janome": preprocessor.tokenizer is None and "japanese" in preprocessor.languages,
     }
     return tuple((name, _installed(name)) for name, used in needed.items() if used)
 
 
-def version_warning(reading: Reading) -> str | None:
+def version_warning(preprocessor: Preprocessor) -> str | None:
     """Say so if the installed libraries may not read new texts as a saved reading's did."""
     made = [
-        f"{name}=={version}" for name, version in reading.versions if version != _installed(name)
+        f"{name}=={version}"
+        for name, version in preprocessor.versions
+        if version != _installed(name)
     ]
     if made:
         cause = f"This analysis was made with {' and '.join(made)}, which is not what is installed"
-    elif not reading.versions and _stems_differ(reading):
+    elif not preprocessor.versions and _stems_differ(preprocessor):
         cause = "This analysis was made with a version of PyStemmer that stems differently"
     else:
         return None
@@ -268,20 +272,20 @@ def _installed(name: str) -> str:
     return version(name)
 
 
-def _stems_differ(reading: Reading) -> bool:
+def _stems_differ(preprocessor: Preprocessor) -> bool:
     """Judge a reading with no versions: is there a stem that none of its spellings gives?"""
-    if reading.known is None or reading.stemmer or "korean" in reading.languages:
+    if preprocessor.known is None or preprocessor.stemmer or "korean" in preprocessor.languages:
         return False
     word = pl.col("word")
-    plain = reading.known.filter(word >= 0).filter(
+    plain = preprocessor.known.filter(word >= 0).filter(
         ((pl.col("language") >= 0) & pl.col("spelling").str.contains(r"^\w+$")).all().over(word)
     )
-    stems = reading.stems.gather(plain["word"])
-    standard = pl.Series(list(reading.synonyms.values()), dtype=pl.String)
+    stems = preprocessor.stems.gather(plain["word"])
+    standard = pl.Series(list(preprocessor.synonyms.values()), dtype=pl.String)
     same = pl.repeat(False, len(plain), eager=True)
-    for language in reading.languages:
-        same |= stem_words(plain["spelling"], language, reading) == stems
-        same |= stems.is_in(stem_words(standard, language, reading).implode())
+    for language in preprocessor.languages:
+        same |= stem_words(plain["spelling"], language, preprocessor) == stems
+        same |= stems.is_in(stem_words(standard, language, preprocessor).implode())
     return plain["word"].filter(same).n_unique() < plain["word"].n_unique()
 
 
@@ -346,7 +350,7 @@ def correct_words(words: Words, spellings: pl.DataFrame, sample: Ints) -> Ints:
     return meant
 
 
-def doubtful_spellings(entries: pl.DataFrame, sampled: pl.Series) -> pl.Series:
+def suspect_spellings(entries: pl.DataFrame, sampled: pl.Series) -> pl.Series:
     """Return the spellings of every word that `correct_words` may need to see in context.
 
     ``entries`` has each ``spelling`` with its ``bare`` form, ``stem`` and ``uses``, and ``sampled``
@@ -433,31 +437,31 @@ _QUOTED = 3
 _LONGEST_WORD = 48
 
 
-def read_spellings(entries: pl.DataFrame, reading: Reading) -> pl.DataFrame:
+def annotate_spellings(entries: pl.DataFrame, preprocessor: Preprocessor) -> pl.DataFrame:
     """Add ``bare``, ``role`` and ``stem`` to a table of ``spelling``, ``language`` and ``uses``.
 
     ``bare`` is the spelling without its clitics: "escola" for "l'escola".
     """
-    entries = entries.with_columns(bare=_bare(entries["spelling"], reading))
-    if len(reading.languages) > 1:
+    entries = entries.with_columns(bare=_bare(entries["spelling"], preprocessor))
+    if len(preprocessor.languages) > 1:
         entries = entries.with_columns(rate=pl.col("uses") / pl.col("uses").sum().over("language"))
-    entries = entries.with_columns(role=_role(reading).cast(pl.Int8))
+    entries = entries.with_columns(role=_role(preprocessor).cast(pl.Int8))
     languages = entries["language"]
-    if len(reading.languages) > 1 and reading.known is None:
+    if len(preprocessor.languages) > 1 and preprocessor.known is None:
         # One stemmer for a spelling, so that a word that two languages share stays one word.
         commonest = pl.col("language").sort_by(-pl.col("uses"), "language").first().over("bare")
         languages = entries.select(commonest).to_series()
     stems = entries["bare"].clear(len(entries)).alias("stem")
     lower = entries["bare"].str.to_lowercase()
-    for index, language in enumerate(reading.languages):
+    for index, language in enumerate(preprocessor.languages):
         rows = ((languages == index) & (entries["role"] == CONTENT)).arg_true()
-        stems.scatter(rows, stem_words(lower.gather(rows), language, reading))
-    return _apply_user_words(entries.with_columns(stems), reading)
+        stems.scatter(rows, stem_words(lower.gather(rows), language, preprocessor))
+    return _apply_user_words(entries.with_columns(stems), preprocessor)
 
 
-def _bare(spellings: pl.Series, reading: Reading) -> pl.Series:
-    languages = reading.languages
-    edges = [f"{STANCE}$"] if reading.stances else []
+def _bare(spellings: pl.Series, preprocessor: Preprocessor) -> pl.Series:
+    languages = preprocessor.languages
+    edges = [f"{STANCE}$"] if preprocessor.stances else []
     if elisions := "|".join(entries_of(languages, "elisions")):
         edges.append(f"^(?:(?:{elisions})')+")
     if clitics := ".+" if "turkish" in languages else "|".join(entries_of(languages, "clitics")):
@@ -472,15 +476,17 @@ def _bare(spellings: pl.Series, reading: Reading) -> pl.Series:
     bare = spellings.str.replace(f"^(?:(.{{2,}}?)(?:{long}|{short})|(.)(?:{long}|[을를]))$", "$1$2")
     # 어린이 only looks as if it ended in a particle, which shows when a real one follows it.
     nouns = (
-        bare.filter(spellings.str.contains("[가를]$")) if reading.known is None else reading.stems
+        bare.filter(spellings.str.contains("[가를]$"))
+        if preprocessor.known is None
+        else preprocessor.stems
     )
     return spellings.zip_with(spellings.is_in(nouns.implode()), bare)
 
 
-def _role(reading: Reading) -> pl.Expr:
+def _role(preprocessor: Preprocessor) -> pl.Expr:
     spelling, bare = pl.col("spelling"), pl.col("bare").str.replace_all(".", "", literal=True)
     function, negation = pl.lit(False), pl.lit(False)
-    for index, language in enumerate(reading.languages):
+    for index, language in enumerate(preprocessor.languages):
         lexicon, own = lexicon_of(language), pl.col("language") == index
         listed = [
             spelling.is_in(words) | bare.is_in(words) if words else pl.lit(False)
@@ -490,10 +496,10 @@ def _role(reading: Reading) -> pl.Expr:
         negation |= listed[1] & own
         if endings := "|".join(lexicon.negative_endings):
             negation |= spelling.str.contains(f"..(?:{endings})$") & own
-        if len(reading.languages) > 1 and reading.known is not None:
+        if len(preprocessor.languages) > 1 and preprocessor.known is not None:
             # The other new texts must not change how one is read, so their counts play no part.
             function |= listed[0] | listed[1]
-        elif len(reading.languages) > 1:
+        elif len(preprocessor.languages) > 1:
             rate = pl.col("rate")
             function |= (listed[0] | listed[1]) & (
                 (rate * own).max().over("spelling") > _QUOTED * rate
@@ -506,7 +512,7 @@ def _role(reading: Reading) -> pl.Expr:
     return (
         pl.when(spelling == BREAK)
         .then(CLAUSE_END)
-        .when(spelling.is_in([word + STANCE for word in reading.stances] or [BREAK]))
+        .when(spelling.is_in([word + STANCE for word in preprocessor.stances] or [BREAK]))
         .then(CONTENT)
         .when(negation)
         .then(NEGATION)
@@ -516,20 +522,22 @@ def _role(reading: Reading) -> pl.Expr:
     )
 
 
-def _apply_user_words(entries: pl.DataFrame, reading: Reading) -> pl.DataFrame:
+def _apply_user_words(entries: pl.DataFrame, preprocessor: Preprocessor) -> pl.DataFrame:
     """Drop the user's stop words and join their synonyms, in every inflection."""
-    swaps = {old: new for old, new in reading.synonyms.items() if " " not in old + new}
-    if not swaps and not reading.stop_words:
+    swaps = {old: new for old, new in preprocessor.synonyms.items() if " " not in old + new}
+    if not swaps and not preprocessor.stop_words:
         return entries
-    words = [*reading.stop_words, *swaps, *swaps.values()]
-    typed = _bare(normalize(pl.Series(words, dtype=pl.String)), reading)
+    words = [*preprocessor.stop_words, *swaps, *swaps.values()]
+    typed = _bare(normalize(pl.Series(words, dtype=pl.String)), preprocessor)
     # A word's language is not given, so it stands for its stem in each. The main one is first.
-    by_language = [stem_words(typed, language, reading) for language in reading.languages]
+    by_language = [stem_words(typed, language, preprocessor) for language in preprocessor.languages]
     stems = dict(zip(words, zip(*by_language, strict=True), strict=True))
     standard = {
         stem: stems[new][0] for old, new in swaps.items() for stem in (*stems[new], *stems[old])
     }
-    unwanted = [standard.get(stem, stem) for word in reading.stop_words for stem in stems[word]]
+    unwanted = [
+        standard.get(stem, stem) for word in preprocessor.stop_words for stem in stems[word]
+    ]
     joined = pl.col("stem").replace(standard)
     dropped = joined.is_in(unwanted).fill_null(False) if unwanted else pl.lit(False)
     return entries.with_columns(
@@ -538,23 +546,23 @@ def _apply_user_words(entries: pl.DataFrame, reading: Reading) -> pl.DataFrame:
     )
 
 
-def number_words(entries: pl.DataFrame, reading: Reading) -> tuple[Ints, pl.Series]:
+def number_words(entries: pl.DataFrame, preprocessor: Preprocessor) -> tuple[Ints, pl.Series]:
     """Return each entry's word or role, and the stems. Known words keep their ids."""
-    if reading.known is None:
+    if preprocessor.known is None:
         word, stems = encode(entries["stem"])
         return np.where(word >= 0, word, entries["role"].to_numpy()), stems
-    old = _known_words(entries, reading.known)
+    old = _known_words(entries, preprocessor.known)
     if not old.has_nulls():
-        return old.to_numpy(writable=True), reading.stems
-    rows = reading.stems.is_in(entries["stem"].implode()).arg_true()
+        return old.to_numpy(writable=True), preprocessor.stems
+    rows = preprocessor.stems.is_in(entries["stem"].implode()).arg_true()
     by_stem = entries["stem"].replace_strict(
-        reading.stems.gather(rows), rows, default=None, return_dtype=pl.Int32
+        preprocessor.stems.gather(rows), rows, default=None, return_dtype=pl.Int32
     )
     old = old.fill_null(by_stem)
     new, stems = encode(entries["stem"].set(old.is_not_null(), None))
-    fresh = np.where(new >= 0, new + len(reading.stems), entries["role"].to_numpy())
+    fresh = np.where(new >= 0, new + len(preprocessor.stems), entries["role"].to_numpy())
     word = old.fill_null(pl.Series(fresh, dtype=pl.Int32)).to_numpy(writable=True)
-    return word, pl.concat([reading.stems, stems])
+    return word, pl.concat([preprocessor.stems, stems])
 
 
 def _known_words(entries: pl.DataFrame, known: pl.DataFrame) -> pl.Series:

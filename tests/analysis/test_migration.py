@@ -65,4 +65,4 @@ def test_edits_and_withdrawals_go_on_into_the_next_run():
     later = lla.analyze(earlier.ideas["id", "text"], previous=earlier)
     assert later.ideas.filter(set_aside="excluded")["id"].to_list() == ["3", "7"]
     assert later.ideas.filter(id="5")["theme_label"].item() == "Mine"
-    assert earlier.model.reading.synonyms == {"bicycle": "bike"}
+    assert earlier.model.preprocessor.synonyms == {"bicycle": "bike"}

@@ -10,19 +10,19 @@ import lla
 
 
 def _saved(analysis, folder, **changes):
-    reading = replace(analysis.model.reading, **changes)
-    lla.save(replace(analysis, model=replace(analysis.model, reading=reading)), folder)
+    preprocessor = replace(analysis.model.preprocessor, **changes)
+    lla.save(replace(analysis, model=replace(analysis.model, preprocessor=preprocessor)), folder)
     return folder
 
 
 def test_another_version_of_the_stemmer_is_named(town, tmp_path):
-    assert town.model.reading.versions == (("PyStemmer", version("PyStemmer")),)
+    assert town.model.preprocessor.versions == (("PyStemmer", version("PyStemmer")),)
     with pytest.warns(UserWarning, match="PyStemmer==2.2.0.*score differently"):
         lla.load(_saved(town, tmp_path, versions=(("PyStemmer", "2.2.0"),)))
 
 
 def test_a_file_without_versions_is_judged_by_its_stems(town, tmp_path):
-    stems = town.model.reading.stems.replace("bench", "benc")
+    stems = town.model.preprocessor.stems.replace("bench", "benc")
     with pytest.warns(UserWarning, match="stems differently"):
         lla.load(_saved(town, tmp_path, versions=(), stems=stems))
 

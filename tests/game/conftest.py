@@ -27,7 +27,7 @@ class Played:
         return np.array([rewards.authority, rewards.expertise, rewards.novelty])
 
     def score(self, texts):
-        parsed = parse(tokenize(texts, self.parsed.tokens.frozen_reading()))
+        parsed = parse(tokenize(texts, self.parsed.tokens.frozen_preprocessor()))
         return self.model.reward(parsed, None)
 
 

@@ -78,10 +78,10 @@ EXPORTS = {
 @pytest.mark.parametrize("name", EXPORTS)
 def test_an_export_needs_no_options(name, saved):
     content, text_columns, id_column = EXPORTS[name]
-    corpus = read_dataset(saved(content))
-    assert (corpus.text_columns, corpus.id_column) == (text_columns, id_column)
-    assert corpus.set_aside.count() == 0
-    assert any(text_columns[0] in note for note in corpus.notes)
+    dataset = read_dataset(saved(content))
+    assert (dataset.text_columns, dataset.id_column) == (text_columns, id_column)
+    assert dataset.set_aside.count() == 0
+    assert any(text_columns[0] in note for note in dataset.notes)
 
 
 def test_each_row_takes_the_language_that_it_has(saved):
@@ -143,11 +143,11 @@ def test_faulty_ids_are_refused_if_named_and_reported_if_guessed(ids, fault):
     table = {"id": ids, "text": ["Oaks"] * 3}
     with pytest.raises(LlaError, match=fault):
         read_dataset(table, id="id")
-    corpus = read_dataset(table)
-    assert corpus.ids.n_unique() == 3
-    assert corpus.ids[ids.index("b")] == "b"
-    assert corpus.columns["id"].to_list() == ids
-    assert any(fault in note for note in corpus.notes)
+    dataset = read_dataset(table)
+    assert dataset.ids.n_unique() == 3
+    assert dataset.ids[ids.index("b")] == "b"
+    assert dataset.columns["id"].to_list() == ids
+    assert any(fault in note for note in dataset.notes)
 
 
 def test_find_column_prefers_the_exact_name_and_never_picks_between_two():

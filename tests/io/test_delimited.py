@@ -193,9 +193,9 @@ def test_short_rows_are_filled_and_reported(saved):
 
 def test_an_odd_row_far_below_the_top_is_read_too(saved):
     content = "id,text\n" + "".join(f"{i},Plant more trees\n" for i in range(9000))
-    corpus = read_dataset(saved(content + 'a,A 5" pipe, or wider\nb,Buses\n'))
-    assert corpus.texts[-2:].to_list() == ['A 5" pipe, or wider', "Buses"]
-    assert len(corpus.ids) == 9002
+    dataset = read_dataset(saved(content + 'a,A 5" pipe, or wider\nb,Buses\n'))
+    assert dataset.texts[-2:].to_list() == ['A 5" pipe, or wider', "Buses"]
+    assert len(dataset.ids) == 9002
 
 
 def test_repeated_and_odd_names_stay_apart(saved):
@@ -256,8 +256,8 @@ def test_the_encoding_can_be_named(saved):
 
 def test_a_first_cell_of_many_lines_stays_one_cell(saved):
     cell = "Bäume, Busse\n" * 600
-    corpus = read_dataset(saved(f'Nr;Anliegen\n1;"{cell}"\n2;Mehr Radwege\n'))
-    assert corpus.texts.to_list() == [cell, "Mehr Radwege"]
+    dataset = read_dataset(saved(f'Nr;Anliegen\n1;"{cell}"\n2;Mehr Radwege\n'))
+    assert dataset.texts.to_list() == [cell, "Mehr Radwege"]
 
 
 def test_the_only_accent_may_come_late(saved):

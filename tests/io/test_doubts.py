@@ -31,8 +31,8 @@ def test_a_list_of_other_numbers_withdraws_nothing(saved, heading):
 
 @pytest.mark.parametrize("content", ["To withdraw\n1\n", "Idea ID\n1\n", "id,withdraw\n1,yes\n"])
 def test_a_plain_list_is_still_taken(saved, content):
-    corpus = read_dataset(IDEAS, exclude_ids=saved(content))
-    assert corpus.set_aside.to_list() == [None, "excluded", None]
+    dataset = read_dataset(IDEAS, exclude_ids=saved(content))
+    assert dataset.set_aside.to_list() == [None, "excluded", None]
 
 
 @pytest.mark.parametrize(
@@ -76,8 +76,8 @@ def test_people_are_not_the_text_for_want_of_another(cells):
 
 @pytest.mark.parametrize("name", ["Über mich", "Sobre mí", "Officer notes", "Council response"])
 def test_biographies_and_replies_give_way_to_short_answers(name):
-    corpus = read_dataset({name: TEXTS, "Priority": ["Trees", "Buses", "Bins"]})
-    assert corpus.text_columns == ("Priority",)
+    dataset = read_dataset({name: TEXTS, "Priority": ["Trees", "Buses", "Bins"]})
+    assert dataset.text_columns == ("Priority",)
 
 
 def test_answers_that_look_like_names_do_not_yield_to_a_place():

@@ -19,8 +19,8 @@ def path(saved):
     )
 
 
-def kept(corpus):
-    return "".join(corpus.ids.filter(corpus.set_aside.is_null()))
+def kept(dataset):
+    return "".join(dataset.ids.filter(dataset.set_aside.is_null()))
 
 
 @pytest.mark.parametrize(
@@ -80,8 +80,13 @@ def test_a_bad_condition_names_its_cause(where, cause, path):
 
 
 def test_rows_keep_their_place_and_get_a_reason(path):
-    corpus = read_dataset(path, where="votes>9", exclude_ids=[2])
-    assert corpus.set_aside.to_list() == ["filtered out", "excluded", None, "rejected by moderator"]
+    dataset = read_dataset(path, where="votes>9", exclude_ids=[2])
+    assert dataset.set_aside.to_list() == [
+        "filtered out",
+        "excluded",
+        None,
+        "rejected by moderator",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -90,9 +95,9 @@ def test_rows_keep_their_place_and_get_a_reason(path):
 @pytest.mark.parametrize("name", ["out.txt", "out.csv"])
 def test_ids_to_exclude_come_from_a_file(content, name, path, saved):
     listed = saved(content, name)
-    corpus = read_dataset(path, exclude_ids=listed)
-    assert kept(corpus) == "2"
-    assert listed in corpus.paths
+    dataset = read_dataset(path, exclude_ids=listed)
+    assert kept(dataset) == "2"
+    assert listed in dataset.paths
 
 
 def test_a_missing_file_of_ids_is_refused(path):
@@ -108,8 +113,8 @@ def test_an_empty_list_excludes_nothing(path, saved):
 
 @pytest.mark.parametrize("given", ["1,3", "1, 3", ["1,3"], ["1", 3]])
 def test_ids_to_exclude_may_have_commas_between_them(given):
-    corpus = read_dataset(["Trees", "Buses", "Parks"], exclude_ids=given)
-    assert corpus.set_aside.to_list() == ["excluded", None, "excluded"]
+    dataset = read_dataset(["Trees", "Buses", "Parks"], exclude_ids=given)
+    assert dataset.set_aside.to_list() == ["excluded", None, "excluded"]
 
 
 def test_an_id_with_a_comma_stays_whole():

@@ -202,9 +202,9 @@ def test_the_only_json_list_of_ideas_is_taken(value, saved):
 def test_two_json_lists_of_text_get_a_question(saved):
     path = saved(json.dumps({"toiveet": RECORDS, "jäsenet": USERS}), "a.json")
     assert values(question(path)) == ["toiveet", "jäsenet"]
-    corpus = read_dataset(path, sheet="toiveet")
-    assert corpus.texts.to_list() == IDEAS
-    assert not any("no effect" in note for note in corpus.notes)
+    dataset = read_dataset(path, sheet="toiveet")
+    assert dataset.texts.to_list() == IDEAS
+    assert not any("no effect" in note for note in dataset.notes)
     assert values(question(path, sheet="ideas")) == ["toiveet", "jäsenet"]
 
 
@@ -216,9 +216,9 @@ def test_answers_in_nested_lists_get_a_question(wrap, saved):
     path = saved(json.dumps(value), "a.json")
     asked = question(path)
     assert (asked.option, values(asked)) == ("sheet", ["top level", "answers"])
-    corpus = read_dataset(path, sheet="answers")
-    assert corpus.texts.to_list() == IDEAS
-    assert corpus.columns["parent/area"].to_list() == [areas[0]] * 3 + [areas[2]]
+    dataset = read_dataset(path, sheet="answers")
+    assert dataset.texts.to_list() == IDEAS
+    assert dataset.columns["parent/area"].to_list() == [areas[0]] * 3 + [areas[2]]
 
 
 @pytest.mark.parametrize(

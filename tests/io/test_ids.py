@@ -13,8 +13,8 @@ GAPPED = "id,text\n3,Trees\n1,Secret\n2,Buses\n,Paper form\n"
 TEXTS = ["Plant oaks", "Later buses", "Fix the bridge"]
 
 
-def excluded(corpus):
-    return corpus.texts.filter(corpus.set_aside == "excluded").to_list()
+def excluded(dataset):
+    return dataset.texts.filter(dataset.set_aside == "excluded").to_list()
 
 
 def as_file(*rows):
@@ -52,21 +52,21 @@ def test_no_messy_id_sends_an_exclusion_or_a_join_to_another_row(cells, stranger
         right = reached(cells, named.partition(",")[0])
     for option in ({"exclude_ids": [named]}, {"join": {"id": [named], "mark": ["x"]}}):
         try:
-            corpus = read_dataset(as_file(*rows), **option)
+            dataset = read_dataset(as_file(*rows), **option)
         except LlaError:
             assert not plain
             continue
-        hit = corpus.columns["mark"] if "join" in option else corpus.set_aside
+        hit = dataset.columns["mark"] if "join" in option else dataset.set_aside
         assert hit.is_not_null().arg_true().to_list() == right
         assert len(right) == 1
-        assert corpus.ids.n_unique() == len(cells)
+        assert dataset.ids.n_unique() == len(cells)
 
 
 def test_one_blank_id_changes_no_other(saved):
     marks = saved("id,mark\n1,a\n2,b\n3,c\n", "marks.csv")
-    corpus = read_dataset(saved(GAPPED), exclude_ids="1", join=marks)
-    assert excluded(corpus) == ["Secret"]
-    assert corpus.columns["mark"].to_list() == ["c", "a", "b", None]
+    dataset = read_dataset(saved(GAPPED), exclude_ids="1", join=marks)
+    assert excluded(dataset) == ["Secret"]
+    assert dataset.columns["mark"].to_list() == ["c", "a", "b", None]
 
 
 def test_new_ids_do_not_depend_on_the_order_of_rows():
@@ -127,8 +127,8 @@ def test_a_join_by_row_number_stops_if_the_rows_have_moved():
 )
 def test_a_persons_number_is_no_id(name):
     table = {name: ["E3", "E1", "E2"], "Comment": TEXTS}
-    corpus = read_dataset(table)
-    assert (corpus.ids.to_list(), corpus.id_column) == (["1", "2", "3"], None)
+    dataset = read_dataset(table)
+    assert (dataset.ids.to_list(), dataset.id_column) == (["1", "2", "3"], None)
     assert read_dataset(table, id=name).ids.to_list() == ["E3", "E1", "E2"]
 
 

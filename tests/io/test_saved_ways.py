@@ -108,21 +108,21 @@ WAYS = {
 }
 
 
-def assert_is_example(corpus, rows):
+def assert_is_example(dataset, rows):
     expected = pl.DataFrame(records(rows))
-    assert corpus.ids.to_list() == expected["id"].to_list()
-    assert corpus.texts.to_list() == expected["text"].to_list()
-    others = corpus.columns.select(pl.all().cast(pl.String).fill_null(""))
+    assert dataset.ids.to_list() == expected["id"].to_list()
+    assert dataset.texts.to_list() == expected["text"].to_list()
+    others = dataset.columns.select(pl.all().cast(pl.String).fill_null(""))
     assert others.equals(expected.drop("id", "text"))
-    assert corpus.set_aside.count() == 0
+    assert dataset.set_aside.count() == 0
 
 
 @pytest.mark.parametrize("name", WAYS)
 def test_a_file_saved_another_way(name, example_rows, saved):
     path = saved(WAYS[name](example_rows), name)
-    corpus = read_dataset(path, encoding="cp1252" if name == "cp1252.csv" else None)
-    assert_is_example(corpus, example_rows)
-    assert corpus.paths == (path,)
+    dataset = read_dataset(path, encoding="cp1252" if name == "cp1252.csv" else None)
+    assert_is_example(dataset, example_rows)
+    assert dataset.paths == (path,)
 
 
 @pytest.mark.parametrize(

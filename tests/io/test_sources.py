@@ -34,9 +34,9 @@ trailer<</Root 1 0 R>>"""
     [list, tuple, iter, pl.Series, pd.Series, np.array, lambda texts: pd.array(texts, "string")],
 )
 def test_a_column_of_texts(build):
-    corpus = read_dataset(build(["Oaks\r\nElms", None, "text"]))
-    assert corpus.texts.to_list() == ["Oaks\nElms", "", "text"]
-    assert corpus.ids.to_list() == ["1", "2", "3"]
+    dataset = read_dataset(build(["Oaks\r\nElms", None, "text"]))
+    assert dataset.texts.to_list() == ["Oaks\nElms", "", "text"]
+    assert dataset.ids.to_list() == ["1", "2", "3"]
 
 
 def test_odd_values_among_texts():
@@ -85,9 +85,9 @@ def test_sheets(tmp_path):
         sheet = book.add_worksheet("New")
         sheet.write_column(0, 0, ["id", *range(1, 1500), "007"])
         sheet.write_column(0, 1, ["text", *["Oaks"] * 1499, "NA"])
-    corpus = read_dataset(path)
-    assert (corpus.ids[0], corpus.ids[-1], corpus.texts[-1]) == ("1", "007", "NA")
-    assert "'New'" in corpus.notes[0] and "'Old'" in corpus.notes[0]
+    dataset = read_dataset(path)
+    assert (dataset.ids[0], dataset.ids[-1], dataset.texts[-1]) == ("1", "007", "NA")
+    assert "'New'" in dataset.notes[0] and "'Old'" in dataset.notes[0]
     assert read_table(path, sheet="old").rows() == read_table(path, sheet=2).rows() == [("Elms",)]
     with pytest.raises(LlaError, match="'Empty', 'Old', 'New'"):
         read_dataset(path, sheet="Ideas")
@@ -106,16 +106,16 @@ def test_a_folder_of_documents(saved, tmp_path):
     word.save(tmp_path / "d.docx")
     for other in ("photo.png", ".hidden.txt", "~$d.docx", "out/report.html", "out/analysis.lla"):
         saved("x", other)
-    corpus = read_dataset(tmp_path)
-    assert dict(zip(corpus.ids, corpus.texts, strict=True)) == {
+    dataset = read_dataset(tmp_path)
+    assert dict(zip(dataset.ids, dataset.texts, strict=True)) == {
         "a.txt": "Oaks\nElms",
         "c.HTML": "Cafés",
         "d.docx": "Trams\nin a table",
         "e.pdf": "Quiet parks",
         "more/b.md": "# Buses",
     }
-    assert len(corpus.paths) == 5
-    assert any("'photo.png'" in note for note in corpus.notes)
+    assert len(dataset.paths) == 5
+    assert any("'photo.png'" in note for note in dataset.notes)
 
 
 def test_a_missing_reader_gives_the_install_command(saved, monkeypatch):
@@ -131,22 +131,22 @@ def test_several_files_keep_their_ids_in_any_order(saved):
         saved("Buses\n", "late.txt"),
     ]
     for named in (paths, paths[::-1], [str(path) for path in paths], [*paths, paths[0]]):
-        corpus = read_dataset(named)
-        rows = zip(corpus.ids, corpus.texts, corpus.columns["Votes"], strict=True)
+        dataset = read_dataset(named)
+        rows = zip(dataset.ids, dataset.texts, dataset.columns["Votes"], strict=True)
         assert set(rows) == {
             ("north/ideas.csv:1", "Oaks", "3"),
             ("south/ideas.csv:1", "Elms", "4"),
             ("late.txt:1", "Buses", None),
         }
-        assert len(corpus.ids) == 3
-    assert corpus.columns["source"][2] == "late.txt"
-    assert corpus.columns["input_source"][0] == "web"
+        assert len(dataset.ids) == 3
+    assert dataset.columns["source"][2] == "late.txt"
+    assert dataset.columns["input_source"][0] == "web"
 
 
 def test_ids_that_do_not_collide_stay_as_they_are(saved):
     paths = [saved("id,text\n1,Oaks\n", "a.csv"), saved("id,text\n2,Elms\n", "b.csv")]
-    corpus = read_dataset([*paths, saved("id,text\n", "none.csv")])
-    assert (corpus.ids.to_list(), corpus.id_column) == (["1", "2"], "id")
+    dataset = read_dataset([*paths, saved("id,text\n", "none.csv")])
+    assert (dataset.ids.to_list(), dataset.id_column) == (["1", "2"], "id")
 
 
 def test_a_name_is_never_a_pattern(saved, tmp_path):

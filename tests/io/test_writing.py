@@ -54,8 +54,8 @@ def test_our_ideas_file_is_read_back_as_it_was(tmp_path):
     titles, bodies = zip(*(text.split("\n") for text in texts), strict=True)
     frame = pl.DataFrame({"id": ids, "text": texts, "rank": 1, "title": titles, "body": bodies})
     write_csv(frame, tmp_path / "ideas.csv")
-    corpus = read_dataset(tmp_path / "ideas.csv")
-    assert (corpus.ids.to_list(), corpus.texts.to_list()) == (ids, texts)
+    dataset = read_dataset(tmp_path / "ideas.csv")
+    assert (dataset.ids.to_list(), dataset.texts.to_list()) == (ids, texts)
 
 
 def test_a_failed_write_leaves_the_earlier_file_whole(tmp_path, monkeypatch):

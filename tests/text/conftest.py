@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from lla.text.tokens import tokenize
-from lla.text.vocabulary import Reading
+from lla.text.vocabulary import Preprocessor
 
 
 @pytest.fixture(scope="session")
@@ -17,8 +17,8 @@ def example_texts():
 def shown():
     """Give each text's content words, in the spelling that a label would use."""
 
-    def words_of(texts, reading=None, **options):
-        tokens = tokenize(texts, reading or Reading(**options))
+    def words_of(texts, preprocessor=None, **options):
+        tokens = tokenize(texts, preprocessor or Preprocessor(**options))
         words = tokens.spellings.gather(tokens.words.ids).to_list()
         offsets = tokens.words.offsets
         return [words[offsets[row] : offsets[row + 1]] for row in range(len(texts))]

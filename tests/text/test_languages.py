@@ -11,7 +11,7 @@ from lla.text.languages import check_languages
 from lla.text.lexicon import LANGUAGES, lexicon_of
 from lla.text.pairs import find_clauses, rank_pairs
 from lla.text.tokens import tokenize
-from lla.text.vocabulary import NEGATION, Reading
+from lla.text.vocabulary import NEGATION, Preprocessor
 
 LINES = Path(__file__).with_name("sentences.tsv").read_text("utf-8").splitlines()[1:]
 SENTENCES = {language: texts for language, *texts in (line.split("\t") for line in LINES)}
@@ -23,7 +23,7 @@ def test_every_snowball_language_has_a_lexicon():
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_language_is_detected(language):
-    assert tokenize(SENTENCES[language]).reading.languages == (language,)
+    assert tokenize(SENTENCES[language]).preprocessor.languages == (language,)
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
@@ -31,7 +31,7 @@ def test_each_entry_of_a_lexicon_survives_splitting(language):
     lexicon = lexicon_of(language)
     # Alone, some would be an answer.
     entries = [f"{entry} 1" for entry in (*lexicon.negations, *lexicon.function)]
-    tokens = tokenize(entries, Reading((language,)))
+    tokens = tokenize(entries, Preprocessor((language,)))
     assert tokens.stems.to_list() == []
     for row, negation in enumerate(lexicon.negations):
         assert NEGATION in tokens.roles[tokens.offsets[row] : tokens.offsets[row + 1]], negation
@@ -75,7 +75,7 @@ def test_inflected_texts_share_one_pair(texts, phrase):
     ],
 )
 def test_a_negation_reaches_the_way_its_language_does(language, text, negated):
-    tokens = tokenize([text], Reading((language,)))
+    tokens = tokenize([text], Preprocessor((language,)))
     denied = tokens.words.ids[find_clauses(tokens).negation != 0]
     assert tokens.spellings.gather(denied).to_list() == negated
 
@@ -84,13 +84,13 @@ def test_a_negation_reaches_the_way_its_language_does(language, text, negated):
     "forms", ["arbre arbres", "plaça places", "gos gossos", "autobús autobusos", "botiga botigues"]
 )
 def test_a_catalan_plural_meets_its_singular(forms):
-    assert len(tokenize([forms], Reading(("catalan",))).stems) == 1
+    assert len(tokenize([forms], Preprocessor(("catalan",))).stems) == 1
 
 
 def test_a_mixed_corpus_loses_the_function_words_of_each_language():
     tokens = tokenize([*SENTENCES["catalan"], *SENTENCES["spanish"], *SENTENCES["german"]])
-    assert set(tokens.reading.languages) == {"catalan", "spanish", "german"}
-    listed = {word for name in tokens.reading.languages for word in lexicon_of(name).function}
+    assert set(tokens.preprocessor.languages) == {"catalan", "spanish", "german"}
+    listed = {word for name in tokens.preprocessor.languages for word in lexicon_of(name).function}
     assert listed.isdisjoint(tokens.spellings)
 
 
@@ -101,9 +101,9 @@ def test_a_function_word_of_one_language_may_be_a_noun_of_another(shown):
 
 def test_japanese_headings_are_not_chinese():
     headings = ["駐車場増設", "図書館開館時間延長", "公園整備"]
-    assert tokenize(SENTENCES["japanese"] + headings).reading.languages == ("japanese",)
+    assert tokenize(SENTENCES["japanese"] + headings).preprocessor.languages == ("japanese",)
     both = tokenize(SENTENCES["japanese"] + SENTENCES["chinese"])
-    assert set(both.reading.languages) == {"chinese", "japanese"}
+    assert set(both.preprocessor.languages) == {"chinese", "japanese"}
 
 
 def test_a_stray_chinese_text_keeps_a_word(example_texts, shown):
@@ -111,13 +111,13 @@ def test_a_stray_chinese_text_keeps_a_word(example_texts, shown):
 
 
 def test_keywords_are_read_by_their_alphabet():
-    assert tokenize(["parks", "bike lanes"]).reading.languages == ("english",)
-    assert tokenize(["парки", "автобусы"]).reading.languages == ("russian",)
+    assert tokenize(["parks", "bike lanes"]).preprocessor.languages == ("english",)
+    assert tokenize(["парки", "автобусы"]).preprocessor.languages == ("russian",)
 
 
 def test_languages_can_be_named():
     assert check_languages("Catalan, spanish") == ("catalan", "spanish")
-    assert tokenize(["the parks"], Reading(("none",))).stems.to_list() == ["parks", "the"]
+    assert tokenize(["the parks"], Preprocessor(("none",))).stems.to_list() == ["parks", "the"]
     with pytest.raises(LlaError, match="english"):
         check_languages("en")
 
@@ -151,10 +151,13 @@ def test_a_language_without_lists_gets_its_own_name(language):
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_listed_language_gets_its_name_or_none(language):
-    assert tokenize(SENTENCES[language]).reading.language_names in [(language,), ("not known",)]
+    assert tokenize(SENTENCES[language]).preprocessor.language_names in [
+        (language,),
+        ("not known",),
+    ]
 
 
 def test_english_and_plain_keywords_load_no_identifier(example_texts, monkeypatch):
     monkeypatch.delattr("lla.text.languages._identifier")
-    assert tokenize(example_texts).reading.language_names == ("english",)
-    assert tokenize(["maji safi", "barabara"]).reading.language_names == ("not known",)
+    assert tokenize(example_texts).preprocessor.language_names == ("english",)
+    assert tokenize(["maji safi", "barabara"]).preprocessor.language_names == ("not known",)

@@ -14,7 +14,7 @@ from lla.errors import LlaError
 from lla.text.lexicon import lexicon_of
 from lla.text.pairs import MEASURES, extract_pairs, rank_pairs
 from lla.text.tokens import tokenize
-from lla.text.vocabulary import Reading
+from lla.text.vocabulary import Preprocessor
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +51,7 @@ def test_a_measure_is_that_of_nltk(measure):
     walk = ["bus", "stop", "bus", "lane", "bike", "lane", "bus", "stop", "sign", "bike", "bus"]
     finder = BigramCollocationFinder(FreqDist(walk[1:]), FreqDist(bigrams(walk)))
     expected = dict(finder.score_ngrams(getattr(BigramAssocMeasures, measure)))
-    ranked = rank_pairs(tokenize([" ".join(walk)], Reading(("english",))), measure, least=1)
+    ranked = rank_pairs(tokenize([" ".join(walk)], Preprocessor(("english",))), measure, least=1)
     scores = {(first, second): score for first, second, *_, score in ranked.rows()}
     assert scores == pytest.approx(expected)
     assert ranked["score"].is_sorted(descending=True)

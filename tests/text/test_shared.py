@@ -50,7 +50,7 @@ def test_a_footer_needs_no_mark_before_it_and_no_row_order(ideas, shown):
     bare = [text.rstrip(".!?") for text in ideas]
     texts = [f"{text} {FOOTER}" for text in bare]
     assert shown(texts) == shown(bare)
-    assert tokenize(texts[::-1]).reading.shared == tokenize(texts).reading.shared
+    assert tokenize(texts[::-1]).preprocessor.shared == tokenize(texts).preprocessor.shared
 
 
 def test_a_saved_analysis_leaves_it_out_of_new_rows(ideas, tmp_path):
@@ -83,11 +83,11 @@ def test_a_signed_letter_a_short_sentence_and_half_a_sentence_are_the_idea(patte
         pattern.format(name=name, row=row, text=ideas[row], lower=ideas[row].lower())
         for row, name in enumerate(NAMES)
     ]
-    assert tokenize(texts + ideas[len(texts) :]).reading.shared == ()
+    assert tokenize(texts + ideas[len(texts) :]).preprocessor.shared == ()
 
 
 def test_an_english_footer_does_not_hide_the_language():
     things = ["Bäume", "Bänke", "Radwege", "Busse", "Laternen", "Brunnen"]
     texts = [f"Mehr {x} für {y} bauen. {LETTER}" for x in things for y in ("Kinder", "Gäste")]
     texts = [text.replace("bauen", verb, 1) for text in texts for verb in ("bauen", "planen")]
-    assert tokenize(texts).reading.languages == ("german",)
+    assert tokenize(texts).preprocessor.languages == ("german",)

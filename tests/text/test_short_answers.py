@@ -4,7 +4,7 @@ import pytest
 
 import lla
 from lla.text.tokens import tokenize
-from lla.text.vocabulary import Reading
+from lla.text.vocabulary import Preprocessor
 
 PLACEHOLDERS = {
     "english": [
@@ -22,7 +22,7 @@ PLACEHOLDERS = {
 
 @pytest.mark.parametrize("language", PLACEHOLDERS)
 def test_a_placeholder_is_no_answer(language):
-    assert not tokenize(PLACEHOLDERS[language], Reading((language,))).answers.any()
+    assert not tokenize(PLACEHOLDERS[language], Preprocessor((language,))).answers.any()
 
 
 def test_a_short_answer_is_one():

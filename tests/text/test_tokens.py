@@ -12,7 +12,7 @@ from lla.text.forms import encode
 from lla.text.lexicon import LANGUAGES
 from lla.text.pairs import extract_pairs
 from lla.text.tokens import tokenize
-from lla.text.vocabulary import Reading
+from lla.text.vocabulary import Preprocessor
 
 PIECES = [
     *" .,-/'<>&;[]()@:\n\0",
@@ -54,7 +54,7 @@ def test_strings_are_numbered_as_a_dictionary_would(strings):
 @settings(derandomize=True, max_examples=25, deadline=None)
 @given(TEXTS, st.sampled_from([(), ("none",), ("turkish", "english"), ("korean",)]))
 def test_any_texts_give_the_same_words_in_any_order(texts, languages):
-    forward, backward = (tokenize(rows, Reading(languages)) for rows in (texts, texts[::-1]))
+    forward, backward = (tokenize(rows, Preprocessor(languages)) for rows in (texts, texts[::-1]))
     assert len(forward) == len(texts) == extract_pairs(forward).held.shape[0]
     assert stems_of(forward) == stems_of(backward)[::-1]
     assert forward.entries.equals(backward.entries)
@@ -74,30 +74,30 @@ def test_neither_blocks_nor_row_order_change_anything(example_texts, monkeypatch
 @pytest.mark.parametrize("texts", [[], [""], [None, " "], ["the"], ["7", "..."]])
 @pytest.mark.parametrize("frozen", [False, True])
 def test_texts_without_a_word(texts, frozen):
-    tokens = tokenize(texts, tokenize(texts).frozen_reading() if frozen else None)
+    tokens = tokenize(texts, tokenize(texts).frozen_preprocessor() if frozen else None)
     assert (len(tokens), len(tokens.stems), len(extract_pairs(tokens))) == (len(texts), 0, 0)
-    assert tokens.reading.languages[0] in LANGUAGES
+    assert tokens.preprocessor.languages[0] in LANGUAGES
 
 
 def test_a_frozen_reading_gives_a_corpus_its_own_words_again(example_texts):
     texts = [*example_texts, "Keep the libary open in the evening"]
-    fitted = tokenize(texts, Reading(stop_words=("town",), synonyms={"bicycle": "bike"}))
+    fitted = tokenize(texts, Preprocessor(stop_words=("town",), synonyms={"bicycle": "bike"}))
     rows = np.array([3, 40, len(texts) - 1])
-    again = tokenize([texts[row] for row in rows], fitted.frozen_reading())
+    again = tokenize([texts[row] for row in rows], fitted.frozen_preprocessor())
     assert np.array_equal(again.words.ids, fitted.words.take(rows).ids)
     assert again.stems.equals(fitted.stems)
 
 
 def test_new_words_come_after_the_known_ones():
-    reading = Reading(stop_words=("town",), synonyms={"bicycle": "bike"})
-    fitted = tokenize(["Bike lanes", "Trees"], reading)
-    new = tokenize(["Towns need a lane for bicycles and aardvarks"], fitted.frozen_reading())
+    preprocessor = Preprocessor(stop_words=("town",), synonyms={"bicycle": "bike"})
+    fitted = tokenize(["Bike lanes", "Trees"], preprocessor)
+    new = tokenize(["Towns need a lane for bicycles and aardvarks"], fitted.frozen_preprocessor())
     assert new.stems.to_list() == ["bike", "lane", "tree", "aardvark"]
     assert new.words.ids.tolist() == [1, 0, 3]
 
 
 def test_a_new_text_is_read_alike_whatever_comes_with_it():
-    frozen = tokenize(MIXED).frozen_reading()
+    frozen = tokenize(MIXED).frozen_preprocessor()
     assert frozen.languages == ("catalan", "spanish")
     new = [
         "Hay que abrir las bibliotecas y los parcs amb todos",

@@ -7,7 +7,7 @@ from nltk.tokenize import RegexpTokenizer, TreebankWordTokenizer, TweetTokenizer
 from lla.errors import LlaError
 from lla.text.pairs import extract_pairs, find_clauses
 from lla.text.tokens import tokenize
-from lla.text.vocabulary import Reading, check_callable, check_stop_words, check_synonyms
+from lla.text.vocabulary import Preprocessor, check_callable, check_stop_words, check_synonyms
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ def test_stop_words_go_in_every_inflection(stop_words, text, words, shown):
 
 
 def test_a_stop_word_never_hides_a_negation():
-    tokens = tokenize(["Do not build"], Reading(stop_words=("not",)))
+    tokens = tokenize(["Do not build"], Preprocessor(stop_words=("not",)))
     assert find_clauses(tokens).negation.tolist() == [-1]
 
 
@@ -54,8 +54,12 @@ def test_user_words_hold_in_each_language_of_a_corpus(shown):
         (check_synonyms, ["bike"], "must be a dict"),
         (check_synonyms, {"a": "b", "b": "a"}, "circle"),
         (lambda given: check_callable(given, "stem", "stemmer"), "porter", "must be a function"),
-        (lambda given: tokenize(["Trees"], Reading(tokenizer=given)), str.lower, "list of strings"),
-        (lambda given: tokenize(["Trees"], Reading(tokenizer=given)), len, "list of strings"),
+        (
+            lambda given: tokenize(["Trees"], Preprocessor(tokenizer=given)),
+            str.lower,
+            "list of strings",
+        ),
+        (lambda given: tokenize(["Trees"], Preprocessor(tokenizer=given)), len, "list of strings"),
     ],
 )
 def test_a_wrong_option_is_named(check, given, cause):
@@ -65,7 +69,9 @@ def test_a_wrong_option_is_named(check, given, cause):
 
 def test_an_nltk_stemmer_gives_the_stems():
     stemmer = LancasterStemmer()
-    tokens = tokenize(["Maximum provision"], Reading(stemmer=check_callable(stemmer, "stem", "")))
+    tokens = tokenize(
+        ["Maximum provision"], Preprocessor(stemmer=check_callable(stemmer, "stem", ""))
+    )
     assert tokens.stems.to_list() == ["maxim", "provid"]
 
 
@@ -74,8 +80,10 @@ def test_an_nltk_stemmer_gives_the_stems():
     [TreebankWordTokenizer(), TweetTokenizer(), WordPunctTokenizer(), RegexpTokenizer(r"\w+")],
 )
 def test_an_nltk_tokenizer_keeps_negations_sentences_and_non_answers(tokenizer):
-    reading = Reading(tokenizer=check_callable(tokenizer, "tokenize", ""))
-    tokens = tokenize(["We won't pay <b>fares</b>. It's bike lanes!", "No comment", ""], reading)
+    preprocessor = Preprocessor(tokenizer=check_callable(tokenizer, "tokenize", ""))
+    tokens = tokenize(
+        ["We won't pay <b>fares</b>. It's bike lanes!", "No comment", ""], preprocessor
+    )
     assert tokens.spellings.gather(tokens.words.ids)[:4].to_list() == [
         "pay",
         "fares",
