@@ -35,7 +35,8 @@ from lla.parallel import parallel_map
 from lla.text.corpus import Corpus
 from lla.text.forms import BREAK
 from lla.text.tokens import Tokens
-from lla.vectors.lsa import fit_latent, unit_length
+from lla.vectors.lsa import fit_latent
+from lla.vectors.neighbours import unit_rows
 from lla.vectors.tfidf import inverse_frequency, word_vectors
 
 # Half or twice as many patterns predicted real juries a little worse.
@@ -57,10 +58,10 @@ class Subjects:
     def nearness(self, counts: csr_array) -> Floats:
         """Return unit rows of max(cosine, 0)³ to the landmarks. The cube keeps the near ones."""
         places = word_vectors(counts[:, self.words], self.idf) @ self.vectors
-        cosines = unit_length(places - self.centre) @ self.landmarks.T
+        cosines = unit_rows(places - self.centre) @ self.landmarks.T
         np.maximum(cosines, 0, out=cosines)
         cosines *= cosines * cosines
-        return unit_length(cosines)
+        return unit_rows(cosines)
 
 
 def fit_subjects(counts: csr_array, corpus_size: int = 1) -> Subjects:
@@ -78,11 +79,11 @@ def fit_subjects(counts: csr_array, corpus_size: int = 1) -> Subjects:
     idf = inverse_frequency(ideas[words], counts.shape[0])
     rows = word_vectors(counts[:, words], idf)
     latent = fit_latent(with_values(rows, rows.data / rows.sum(0)[rows.indices] ** 0.25), _PATTERNS)
-    vectors = unit_length(latent.patterns * latent.strengths)
+    vectors = unit_rows(latent.patterns * latent.strengths)
     places = rows @ vectors
     centre = places.mean(axis=0)
     landmarks = np.clip(_COMPARISONS // corpus_size, _FEWEST_LANDMARKS, _MOST_LANDMARKS)
-    return Subjects(words, idf, vectors, centre, unit_length(places[:landmarks] - centre))
+    return Subjects(words, idf, vectors, centre, unit_rows(places[:landmarks] - centre))
 
 
 # Four letters join the forms of a word, its compounds and its misspellings.

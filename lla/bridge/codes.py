@@ -16,7 +16,8 @@ from lla.arrays import Flags, Floats, Ints
 from lla.bridge.counts import Guesses
 from lla.bridge.events import Labels, Wording
 from lla.bridge.paper import CENTROID_CUT, LOAD_CUT, centroids, validate_rank
-from lla.vectors.lsa import SAMPLE, unit_length
+from lla.vectors.lsa import SAMPLE
+from lla.vectors.neighbours import unit_rows
 
 # Shared words count half as much as shared patterns, and threefold with the event's whole name.
 _LITERAL, _NAME_BONUS = 0.5, 2.0
@@ -64,14 +65,14 @@ def match_events(wording: Wording) -> Match:
     An event's seeds are the ideas that its description fits best, and fits well.
     """
     loads = wording.loads
-    points = unit_length(loads - loads.mean(axis=0))
+    points = unit_rows(loads - loads.mean(axis=0))
     words = wording.cosines * (1 + _NAME_BONUS * wording.named)
     literal = standardised(words)
-    described = unit_length(loads[:SAMPLE]) @ unit_length(wording.latent.project(wording.events)).T
+    described = unit_rows(loads[:SAMPLE]) @ unit_rows(wording.latent.project(wording.events)).T
     first = standardised(standardised(described) + _LITERAL * literal[:SAMPLE]).round(9)
     seeds = (first == first.max(axis=1, keepdims=True)) & (first > 0)
     seeds &= first >= np.minimum(first.max(axis=0), 1)
-    centroids = unit_length(seeds.T @ points[:SAMPLE])
+    centroids = unit_rows(seeds.T @ points[:SAMPLE])
     score = standardised(standardised(points @ centroids.T) + _LITERAL * literal).round(9)
     shares = np.minimum(
         _EVENTS_PER_IDEA * _shares_by_rivalry(described, points[:SAMPLE], ~wording.unwritten),
@@ -87,7 +88,7 @@ def _shares_by_rivalry(described: Floats, points: Floats, worded: Flags) -> Floa
     prior = np.log(worded + _TINY)
     shares = softmax(_SHARPNESS * anchor + prior, axis=1)
     for _ in range(_ROUNDS):
-        near = points @ unit_length(shares.T @ points).T
+        near = points @ unit_rows(shares.T @ points).T
         fit = near / max(near.std(), _TINY) + _ANCHOR * anchor
         shares = softmax(_SHARPNESS * fit + prior + np.log(shares.mean(axis=0) + _TINY), axis=1)
     return shares.mean(axis=0)

@@ -28,7 +28,8 @@ from lla.io.values import as_numbers
 from lla.messages import about, counted, listed, quoted
 from lla.text.tokens import tokenize
 from lla.vectors.lsa import Latent, fit_latent
-from lla.vectors.tfidf import unit_rows, word_vectors
+from lla.vectors.neighbours import unit_rows
+from lla.vectors.tfidf import word_vectors
 
 _NAME = ("event", "events", "name", "event name", "title", "topic", "label")
 _DESCRIPTION = ("description", "descriptions", "definition", "text", "keywords", "words")

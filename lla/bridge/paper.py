@@ -8,8 +8,7 @@ from scipy.sparse import csr_array
 
 from lla.arrays import Flags, Floats, Ints, with_values
 from lla.bridge.events import Wording
-from lla.vectors.lsa import unit_length
-from lla.vectors.tfidf import unit_rows
+from lla.vectors.neighbours import unit_rows
 
 # A pattern describes an event from this cosine up, unless either has a far better partner.
 _MATCH, _RIVAL = 0.05, 0.75
@@ -62,7 +61,7 @@ def validate_rank(wording: Wording, events: csr_array) -> tuple[Floats, pl.DataF
     curve = pl.DataFrame(
         {"k": ranks, "matches": np.array(found, int), "chosen": ranks == len(chosen)}
     )
-    return unit_length(wording.loads[:, : len(chosen)]) @ chosen, curve
+    return unit_rows(wording.loads[:, : len(chosen)]) @ chosen, curve
 
 
 def rotations(patterns: Floats) -> Iterator[Floats]:

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from lla.arrays import Flags, Floats, with_values
 from lla.game.players import idea_totals
 from lla.parallel import Blocks
-from lla.vectors.tfidf import unit_rows
+from lla.vectors.neighbours import unit_rows
 
 # The share of a vote that follows authority. The rest follows expertise, as in the paper's
 # recursion, so that a tight clique cannot draw all authority to itself.

@@ -46,7 +46,8 @@ from lla.graph.mixture import (
 from lla.graph.network import Network, word_network
 from lla.graph.weighting import MOST_WORDS, Usage, word_usage
 from lla.text.vocabulary import Words, first_rows
-from lla.vectors.tfidf import inverse_frequency, unit_rows
+from lla.vectors.neighbours import unit_rows
+from lla.vectors.tfidf import inverse_frequency
 
 # Key words are chosen among this many times as many of the heaviest words.
 _CANDIDATES = 5

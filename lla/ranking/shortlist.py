@@ -18,7 +18,8 @@ from lla.arrays import Flags, Floats, Ints, best_in_group, distinct, ranks_withi
 from lla.messages import counted, quoted
 from lla.ranking.outcomes import places_of, row_rounds
 from lla.text.copies import MANY, are_near
-from lla.vectors.tfidf import unit_rows, word_vectors
+from lla.vectors.neighbours import unit_rows
+from lla.vectors.tfidf import word_vectors
 
 
 @dataclass(frozen=True, eq=False)

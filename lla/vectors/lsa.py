@@ -59,16 +59,6 @@ def fit_latent(vectors: csr_array, rank: int, seed: int = 0) -> Latent:
     return Latent(words, patterns, strengths[:rank])
 
 
-def unit_length(rows: Floats) -> Floats:
-    """Scale each dense row to length 1. A row of zeros stays as it is.
-
-    >>> unit_length(np.array([[3.0, 4.0], [0.0, 0.0]])).tolist()
-    [[0.6, 0.8], [0.0, 0.0]]
-    """
-    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-    return rows / np.where(lengths > _NOISE, lengths, 1)[:, None]
-
-
 def _principal_axes(tall: Floats) -> tuple[Floats, Floats]:
     """Return the singular values of a tall matrix, largest first, and its right vectors."""
     energy, axes = np.linalg.eigh(tall.T @ tall)

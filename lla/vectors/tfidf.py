@@ -4,18 +4,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from lla.arrays import Floats, Ints, with_values
+from lla.vectors.neighbours import unit_rows
 
 
 def inverse_frequency(word_ideas: Ints, ideas: int) -> Floats:
     """Return idf = ln((ideas + 1) / df). A word that no idea uses counts as used once."""
     return np.log((ideas + 1) / np.maximum(word_ideas, 1))
-
-
-def unit_rows(matrix: csr_array) -> csr_array:
-    """Scale each row to length 1. An empty row stays empty."""
-    norms = np.sqrt(with_values(matrix, matrix.data**2) @ np.ones(matrix.shape[1], matrix.dtype))
-    norms[norms == 0] = 1
-    return with_values(matrix, matrix.data / np.repeat(norms, np.diff(matrix.indptr)))
 
 
 def word_vectors(counts: csr_array, weights: Floats) -> csr_array:
