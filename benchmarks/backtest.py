@@ -31,10 +31,10 @@ def follow(titles: pl.DataFrame, cut: int, method: str) -> pl.DataFrame:
     analysis = lla.analyze(titles.filter(year.is_between(cut - YEARS + 1, cut)), method=method)
     later = titles.filter(year.is_between(cut + 1, cut + YEARS))
     placed = lla.score(analysis, later.select("id", "text"))["theme"].fill_null(-1).to_numpy()
-    parsed, count = parse(tokenize(later["text"])), len(analysis.themes)
-    ideas, theme = np.bincount(placed[placed >= 0], minlength=count), placed[parsed.voters]
+    corpus, count = parse(tokenize(later["text"])), len(analysis.themes)
+    ideas, theme = np.bincount(placed[placed >= 0], minlength=count), placed[corpus.distinct_rows]
     again = classify_themes(
-        parsed.voter_pairs, theme, parsed.voter_words, ideas, paper=method == "paper"
+        corpus.distinct_pairs, theme, corpus.distinct_words, ideas, paper=method == "paper"
     )
     classes = [CLASSES[number] for number in again.theme_class]
     before = analysis.themes["ideas"].to_numpy()

@@ -29,8 +29,8 @@ class Cheat:
 
     def __init__(self, texts: list[str], seed: int = 0) -> None:
         self.texts, self.random = texts, random.Random(seed)
-        parsed = parse(tokenize(texts))
-        spellings, ideas = parsed.tokens.spellings.to_numpy(), parsed.word_ideas
+        corpus = parse(tokenize(texts))
+        spellings, ideas = corpus.tokens.spellings.to_numpy(), corpus.word_ideas
         self.frequent = spellings[np.argsort(-ideas, kind="stable")].tolist()
         self.rare = spellings[(ideas >= 1) & (ideas <= 3)].tolist()
 
@@ -96,10 +96,10 @@ class Cheat:
 
 def play(texts: list[str]) -> tuple[np.ndarray, Rewards]:
     """Return the share of the ideas with a vote that each row beats, and the rewards."""
-    parsed = parse(tokenize(texts))
-    model, votes = fit_game(parsed, paper=False)
-    rewards = model.reward(parsed, votes)
-    field = np.sort(rewards.mixed_value[leading_voters(parsed)])
+    corpus = parse(tokenize(texts))
+    model, votes = fit_game(corpus, paper=False)
+    rewards = model.reward(corpus, votes)
+    field = np.sort(rewards.mixed_value[leading_voters(corpus)])
     return np.searchsorted(field, rewards.mixed_value) / len(field), rewards
 
 

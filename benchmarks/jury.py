@@ -48,7 +48,7 @@ def held_out(label: str, analysis: lla.Analysis, truth: np.ndarray) -> Figures:
     for unseen in np.array_split(known, REPEATS):
         seen = random.permutation(np.setdiff1d(known, unseen))
         orders = {
-            "word count": pl.Series(analysis.crowd.parsed.tokens.lengths),
+            "word count": pl.Series(analysis.corpus.tokens.lengths),
             "default": -analysis.ideas["rank"],
         }
         for title, rows in (("200 judged", seen[:FEW]), ("80% judged", seen)):
@@ -73,7 +73,7 @@ def coverage(folder: Path) -> Figures:
             ideas, chosen = analysis.ideas, lla.shortlist(analysis, count)
             lists = {
                 "random": ideas.sample(count, seed=seed),
-                "longest": ideas.top_k(count, by=pl.Series(analysis.crowd.parsed.tokens.lengths)),
+                "longest": ideas.top_k(count, by=pl.Series(analysis.corpus.tokens.lengths)),
                 "top ranks": ideas.bottom_k(count, by="rank"),
                 "shortlist": ideas.join(chosen, "id", "semi"),
             }

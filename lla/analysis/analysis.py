@@ -8,7 +8,7 @@ import polars as pl
 
 from lla.analysis.explain import Explanation, explain_idea, similar_ideas
 from lla.analysis.log import Log
-from lla.analysis.model import Crowd, Model, Placement
+from lla.analysis.model import Crowd, Model, ThemeAssignment
 from lla.analysis.options import Options
 from lla.analysis.quality import Quality, measure_quality, tally_rows, write_notes
 from lla.analysis.result import Learning, html_table, text_table
@@ -27,6 +27,7 @@ from lla.io.ids import match_ids, unknown_ids
 from lla.io.table import find_column, match_column, text_series
 from lla.io.values import as_dates
 from lla.messages import counted
+from lla.text.corpus import Corpus
 
 if TYPE_CHECKING:
     import igraph
@@ -47,13 +48,23 @@ class Analysis:
     options: Options
     model: Model
     crowd: Crowd
-    placement: Placement
+    assignment: ThemeAssignment
     merit: Floats
     remarks: tuple[str, ...]
     changes: pl.DataFrame | None = None
     population: pl.DataFrame | None = None
     learning: Learning | None = None
     log: Log = field(default_factory=Log)
+
+    @property
+    def corpus(self) -> Corpus:
+        """The words, pairs and copy groups of every row."""
+        return self.crowd.corpus
+
+    @property
+    def votes(self) -> Floats:
+        """The vote that each distinct idea casts or shares in the game."""
+        return self.crowd.votes
 
     @property
     def edits(self) -> pl.DataFrame:
@@ -71,19 +82,19 @@ class Analysis:
     @cached_property
     def pairs(self) -> pl.DataFrame:
         """The word pairs, heaviest first."""
-        return pair_table(self.model, self.crowd.parsed, self.theme_index)
+        return pair_table(self.model, self.corpus, self.theme_index)
 
     @cached_property
     def subthemes(self) -> pl.DataFrame:
         """The parts of each theme, with the ``ids`` of their ideas."""
         ids = self.ideas["id"]
         shown = self.ideas["duplicate_of"].fill_null(ids)
-        return subtheme_table(self.crowd, self.placement, ids, shown, self.options.seed)
+        return subtheme_table(self.crowd, self.assignment, ids, shown, self.options.seed)
 
     @cached_property
     def memberships(self) -> pl.DataFrame:
         """Each idea's ``share`` in each of its themes, the main theme first."""
-        return membership_table(self.model, self.crowd, self.placement, self.ideas["id"])
+        return membership_table(self.model, self.crowd, self.assignment, self.ideas["id"])
 
     @cached_property
     def quality(self) -> Quality:
@@ -115,11 +126,11 @@ class Analysis:
 
     def to_networkx(self) -> "networkx.Graph":
         """Return the network of ``pairs``, with words as nodes."""
-        return as_networkx(*network_tables(self.model, self.crowd.parsed, self.pairs))
+        return as_networkx(*network_tables(self.model, self.corpus, self.pairs))
 
     def to_igraph(self) -> "igraph.Graph":
         """Return the network of ``pairs``, with words as vertices."""
-        return as_igraph(*network_tables(self.model, self.crowd.parsed, self.pairs))
+        return as_igraph(*network_tables(self.model, self.corpus, self.pairs))
 
     def row_of(self, id: object) -> int:
         """Return the position of an id in ``ideas``."""
@@ -152,7 +163,7 @@ class Analysis:
     @property
     def theme_index(self) -> Ints:
         """Each row's theme as an index into the model's catalog, or -1."""
-        return self.crowd.parsed.by_row(self.placement.theme, -1)
+        return self.corpus.by_row(self.assignment.theme, -1)
 
     def __repr__(self) -> str:
         return f"{self._headline()}\n{text_table(self._overview())}"

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lla.analysis.model import Placement, voter_pairs
+from lla.analysis.model import ThemeAssignment, distinct_pairs
 from lla.analysis.options import Options
 from lla.arrays import Ints, group_sizes
 from lla.errors import LlaError
@@ -29,7 +29,7 @@ class Seeds:
     remarks: tuple[str, ...]
 
 
-def read_codebook(codebook: Mapping[Any, Any], parsed: Corpus, preprocessor: Preprocessor) -> Seeds:
+def read_codebook(codebook: Mapping[Any, Any], corpus: Corpus, preprocessor: Preprocessor) -> Seeds:
     """Look up each theme's words. A word that several themes list tells none of them apart."""
     found, missing = {}, []
     for name, given in codebook.items():
@@ -38,7 +38,7 @@ def read_codebook(codebook: Mapping[Any, Any], parsed: Corpus, preprocessor: Pre
         if not str(name).strip() or not all(isinstance(term, str) for term in terms):
             raise LlaError('A codebook maps names to words, such as {"Cycling": ["bike", "lane"]}.')
         words = tokenize(terms or [""], preprocessor).words
-        known = np.isin(words.ids, np.flatnonzero(parsed.word_ideas))
+        known = np.isin(words.ids, np.flatnonzero(corpus.word_ideas))
         missing += [term for row, term in enumerate(terms) if row not in words.rows[known]]
         found[str(name).strip()] = np.unique(words.ids[known])
     themes = np.bincount(np.concatenate([np.zeros(0, int), *found.values()]))
@@ -55,35 +55,35 @@ def read_codebook(codebook: Mapping[Any, Any], parsed: Corpus, preprocessor: Pre
 
 
 def discover(
-    parsed: Corpus,
+    corpus: Corpus,
     options: Options,
     seeds: Seeds,
     start: Ints | None,
     progress: Callable[[float], None],
-) -> tuple[Grouping, Placement]:
+) -> tuple[Grouping, ThemeAssignment]:
     """Find the themes, and number them by falling size."""
     if options.themes is not None and options.themes < len(seeds.words):
         raise LlaError(f"The codebook has {len(seeds.words)} themes. Ask for at least as many.")
     if not options.paper:
-        sample = parsed.sample[fit_sample(parsed, parsed.sample)]
+        sample = corpus.sample[fit_sample(corpus, corpus.sample)]
         grouping = fit_themes(
-            parsed.words.take(sample),
+            corpus.words.take(sample),
             count=options.themes,
             seeds=list(seeds.words.values()),
-            start=None if start is None else start[parsed.speaker[sample]],
+            start=None if start is None else start[corpus.distinct_index[sample]],
             seed=options.seed,
             progress=progress,
         )
-        if not np.array_equal(sample, parsed.voters):
-            theme, weak = grouping.model.place(parsed.voter_words)
+        if not np.array_equal(sample, corpus.distinct_rows):
+            theme, weak = grouping.model.place(corpus.distinct_words)
             grouping = replace(grouping, theme=theme, weak=weak)
     elif seeds.words:
         raise LlaError("The paper's method takes no codebook. Use the default method.")
     else:
-        grouping = paper_themes(voter_pairs(parsed), parsed.words.size, count=options.themes)
+        grouping = paper_themes(distinct_pairs(corpus), corpus.words.size, count=options.themes)
     count = grouping.model.count
-    sizes = group_sizes(parsed.by_row(grouping.theme, -1), count)
+    sizes = group_sizes(corpus.by_row(grouping.theme, -1), count)
     numbers = np.argsort(np.argsort(-sizes, kind="stable"))
     names = (*seeds.words, *[None] * (count - len(seeds.words)))
     moved = np.zeros(len(grouping.theme), bool)
-    return grouping, Placement(grouping.theme, grouping.weak, moved, numbers, names, count)
+    return grouping, ThemeAssignment(grouping.theme, grouping.weak, moved, numbers, names, count)

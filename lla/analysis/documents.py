@@ -84,7 +84,7 @@ def roll_up(analysis: "Analysis", events: Any = None) -> Documents:
     words, rank = pl.col("words"), "overall_rank" if analysis.options.within else "rank"
     passages = (
         analysis.ideas.select("id", "document", rank, "theme", "theme_label", *_REWARDS, *_COUNTS)
-        .with_columns(words=analysis.crowd.parsed.tokens.lengths.astype(np.int64))
+        .with_columns(words=analysis.corpus.tokens.lengths.astype(np.int64))
         .filter(analysis.ideas["set_aside"].is_null())
         .with_columns(share=words / words.sum().over("document"))
     )

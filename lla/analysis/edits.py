@@ -20,7 +20,7 @@ import numpy as np
 from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.fit import assemble, describe_themes, with_learned_order
 from lla.analysis.log import Edit
-from lla.analysis.model import Placement
+from lla.analysis.model import ThemeAssignment
 from lla.analysis.options import check_count
 from lla.arrays import Flags, Ints, group_sizes, renumber
 from lla.errors import LlaError
@@ -56,14 +56,14 @@ def plain_label(label: str) -> str:
 
 def _theme_of_words(analysis: Analysis, text: str) -> int | None:
     """Return the theme with over half of the ideas that use all the words."""
-    words, parsed = (
+    words, corpus = (
         np.unique(tokenize([text], analysis.model.preprocessor).words.ids),
-        analysis.crowd.parsed,
+        analysis.corpus,
     )
-    if len(words) == 0 or words.max() >= parsed.words.size:
+    if len(words) == 0 or words.max() >= corpus.words.size:
         return None
-    holders = np.diff(parsed.voter_words.counts[:, words].indptr) == len(words)
-    theme = analysis.placement.theme[holders]
+    holders = np.diff(corpus.distinct_words.counts[:, words].indptr) == len(words)
+    theme = analysis.assignment.theme[holders]
     sizes = np.bincount(theme[theme >= 0])
     if len(sizes) == 0:
         return None
@@ -104,7 +104,7 @@ def edit(
     label. ``move`` maps an idea's id to a theme, and its copies go with it. They apply
     in that order.
     """
-    old = check_analysis(analysis).placement
+    old = check_analysis(analysis).assignment
     draft = _Draft(
         old.theme.copy(),
         old.weak.copy(),
@@ -166,7 +166,7 @@ def _is_list(given: Any) -> bool:
     return isinstance(given, Iterable) and not isinstance(given, str | Mapping)
 
 
-def _numbers(draft: _Draft, old: Placement) -> Ints:
+def _numbers(draft: _Draft, old: ThemeAssignment) -> Ints:
     return np.append(old.numbers, old.next_number + np.arange(len(draft.names) - len(old.names)))
 
 
@@ -178,48 +178,50 @@ def _merge(draft: _Draft, merged: Ints) -> None:
 
 def _split(draft: _Draft, analysis: Analysis, theme: int, parts: int) -> None:
     """Leave the largest part its number and name, and make new themes of the others."""
-    voters = np.flatnonzero(draft.theme == theme)
-    parsed = analysis.crowd.parsed
-    sample = fit_sample(parsed, parsed.voters[voters])
-    part = split_theme(parsed.voter_words.take(voters), parts, sample, seed=analysis.options.seed)
+    distinct_rows = np.flatnonzero(draft.theme == theme)
+    corpus = analysis.corpus
+    sample = fit_sample(corpus, corpus.distinct_rows[distinct_rows])
+    part = split_theme(
+        corpus.distinct_words.take(distinct_rows), parts, sample, seed=analysis.options.seed
+    )
     for number in np.argsort(-group_sizes(part), kind="stable")[1:]:
-        draft.theme[voters[part == number]] = len(draft.names)
+        draft.theme[distinct_rows[part == number]] = len(draft.names)
         draft.names.append(None)
 
 
 def _move(draft: _Draft, analysis: Analysis, id: object, reference: object) -> int:
     crowd, row = analysis.crowd, analysis.row_of(id)
-    if crowd.leader[row] < 0:
+    if crowd.representative[row] < 0:
         raise LlaError(f"Idea {quoted(id)} was set aside, so it can have no theme.")
     labels = [name and plain_label(name) for name in draft.names]
     if isinstance(reference, str) and plain_label(reference) in labels:
         theme = labels.index(plain_label(reference))
     else:
         theme = find_theme(analysis, reference)
-    voters = crowd.leader[crowd.voters] == crowd.leader[row]
-    draft.theme[voters] = theme = draft.into[theme] if theme < len(draft.into) else theme
-    draft.weak[voters], draft.moved[voters] = False, True
+    distinct_rows = crowd.representative[crowd.distinct_rows] == crowd.representative[row]
+    draft.theme[distinct_rows] = theme = draft.into[theme] if theme < len(draft.into) else theme
+    draft.weak[distinct_rows], draft.moved[distinct_rows] = False, True
     return theme
 
 
 def _apply(draft: _Draft, analysis: Analysis) -> Analysis:
-    old, crowd, options = analysis.placement, analysis.crowd, analysis.options
+    old, crowd, options = analysis.assignment, analysis.crowd, analysis.options
     added = len(draft.names) - len(old.names)
     numbers = _numbers(draft, old)
     kept = group_sizes(draft.theme, len(numbers)) > 0
     names = tuple(draft.names[index] for index in np.flatnonzero(kept))
     theme = renumber(draft.theme, kept)
-    placement = Placement(
+    assignment = ThemeAssignment(
         theme, draft.weak, draft.moved, numbers[kept], names, old.next_number + added
     )
     themes = analysis.model.themes
     if not np.array_equal(theme, old.theme):
-        sample = fit_sample(crowd.parsed, crowd.voters, theme)
-        themes = theme_model(crowd.parsed.voter_words.take(sample), theme[sample])
+        sample = fit_sample(crowd.corpus, crowd.distinct_rows, theme)
+        themes = theme_model(crowd.corpus.distinct_words.take(sample), theme[sample])
     rows = analysis.ideas[["id", "text", "set_aside", *options.columns.values()]]
-    themed = describe_themes(rows, crowd.parsed, themes, placement, options)
+    themed = describe_themes(rows, crowd.corpus, themes, assignment, options)
     game = analysis.model.game
-    rewards = game.reward(crowd.parsed, crowd.votes)
+    rewards = game.reward(crowd.corpus, crowd.votes)
     edited = assemble(rows, crowd, themed, game, rewards, options, analysis.remarks)
     labels = [plain_label(label) for label in edited.themes["label"]]
     for name in filter(None, names):

@@ -42,11 +42,15 @@ def nearest_ideas(
     query = np.zeros(len(idf))
     query[counts.indices] = word_vectors(counts, idf).data
     cosine = (crowd.vectors @ query[:known]).round(9)
-    leader = crowd.leader[crowd.voters]
-    found = np.flatnonzero((cosine > 0) & (leader == crowd.voters) & (leader != outside))
+    representative = crowd.representative[crowd.distinct_rows]
+    found = np.flatnonzero(
+        (cosine > 0) & (representative == crowd.distinct_rows) & (representative != outside)
+    )
     best = found[np.argsort(-cosine[found], kind="stable")[:size]]
     ideas = analysis.ideas
-    leaders = ideas.select(pl.coalesce("duplicate_of", "id").gather(crowd.voters[best]).alias("id"))
+    leaders = ideas.select(
+        pl.coalesce("duplicate_of", "id").gather(crowd.distinct_rows[best]).alias("id")
+    )
     shown = ideas.select("id", "text", "rank", "theme", "theme_label", "copies")
     return leaders.with_columns(similarity=cosine[best]).join(shown, "id", maintain_order="left")
 
@@ -113,19 +117,19 @@ class Explanation:
 def explain_idea(analysis: "Analysis", row: int) -> Explanation:
     """Gather the evidence for one row."""
     crowd, ideas, model = analysis.crowd, analysis.ideas, analysis.model
-    parsed, idea = crowd.parsed, ideas.row(row, named=True)
-    chosen = np.array([row] if parsed.active[row] else [], int)
-    counts = parsed.words.counts[chosen]
-    authority, expertise = model.game.by_word(parsed, crowd.votes, chosen)
+    corpus, idea = crowd.corpus, ideas.row(row, named=True)
+    chosen = np.array([row] if corpus.active[row] else [], int)
+    counts = corpus.words.counts[chosen]
+    authority, expertise = model.game.by_word(corpus, crowd.votes, chosen)
     words = {
-        "word": parsed.tokens.spellings.gather(authority.indices),
-        "ideas": parsed.word_ideas[authority.indices],
+        "word": corpus.tokens.spellings.gather(authority.indices),
+        "ideas": corpus.word_ideas[authority.indices],
         "authority": authority.data,
         "expertise": expertise.data,
     }
     active = ideas.filter(pl.col("set_aside").is_null())
     rewards = ("mixed_value", "authority", "expertise", "novelty")
-    neighbours = nearest_ideas(analysis, counts, _NEIGHBOURS, outside=crowd.leader[row])
+    neighbours = nearest_ideas(analysis, counts, _NEIGHBOURS, outside=crowd.representative[row])
     if crowd.features is not None:
         idea["text"] = _text_or_values(analysis, idea["id"])
         texts = [_text_or_values(analysis, id) for id in neighbours["id"]]
@@ -148,14 +152,14 @@ def _text_or_values(analysis: "Analysis", id: str) -> str:
 
 
 def _pairs(analysis: "Analysis", row: int) -> pl.DataFrame:
-    parsed = analysis.crowd.parsed
-    at = np.arange(*parsed.words.offsets[row : row + 2])
-    at = at[(parsed.pairs.starting[at] >= 0) & parsed.active[row]]
-    pair = np.sort(parsed.pairs.held[[row] if parsed.active[row] else []].indices)
-    own = own_pair_themes(analysis.model, parsed.pairs)[pair]
+    corpus = analysis.corpus
+    at = np.arange(*corpus.words.offsets[row : row + 2])
+    at = at[(corpus.pairs.starting[at] >= 0) & corpus.active[row]]
+    pair = np.sort(corpus.pairs.held[[row] if corpus.active[row] else []].indices)
+    own = own_pair_themes(analysis.model, corpus.pairs)[pair]
     table = {
-        "phrase": pair_phrases(parsed, pair, at),
-        "ideas": np.maximum(parsed.pair_ideas[pair], 1),
+        "phrase": pair_phrases(corpus, pair, at),
+        "ideas": np.maximum(corpus.pair_ideas[pair], 1),
         **themes_at(analysis.model, np.where(own >= 0, own, analysis.theme_index[row])).to_dict(),
     }
     return pl.DataFrame(table).sort(-pl.col("ideas"), "phrase")
@@ -167,7 +171,7 @@ def _standing(analysis: "Analysis", row: int, idea: dict[str, Any]) -> str:
     rivals, where = analysis.idea_count, ""
     if analysis.rounds is not None:
         in_round = analysis.rounds == analysis.rounds[row]
-        rivals, where = int((analysis.crowd.leader[in_round] >= 0).sum()), " in its round"
+        rivals, where = int((analysis.crowd.representative[in_round] >= 0).sum()), " in its round"
     if analysis.learning is not None:
         basis = analysis.learning.standing(row)
     elif analysis.options.paper:

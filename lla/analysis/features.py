@@ -229,16 +229,16 @@ class Features:
 class FeatureReader:
     """The features of one corpus, made for a few rows at a time."""
 
-    def __init__(self, features: Features, parsed: Corpus, traits: Floats) -> None:
+    def __init__(self, features: Features, corpus: Corpus, traits: Floats) -> None:
         scaled = zip(traits.T, features.scales, strict=True)
         self.standard = np.column_stack([np.interp(trait, *scale) for trait, scale in scaled])
         self.prior = PRIOR * self.standard[:, 0]
-        self.parsed, self.subjects = parsed, features.subjects
-        self.wording = features.wording.reader(parsed.tokens)
+        self.corpus, self.subjects = corpus, features.subjects
+        self.wording = features.wording.reader(corpus.tokens)
 
     def read(self, rows: Ints) -> tuple[csr_array, Floats]:
         """Return the rows' sparse and dense features."""
-        near = self.subjects.nearness(self.parsed.words.counts[rows])
+        near = self.subjects.nearness(self.corpus.words.counts[rows])
         near *= _SUBJECT_SCALE
         return self.wording(rows), np.hstack([near, _TRAIT_SCALE * self.standard[rows]])
 
@@ -252,10 +252,10 @@ class Weights:
     dense: Floats
     offset: float
 
-    def merit(self, parsed: Corpus, scores: pl.DataFrame, default: Floats) -> Floats:
+    def merit(self, corpus: Corpus, scores: pl.DataFrame, default: Floats) -> Floats:
         """Return each row's learned merit, or −∞ for one that is set aside."""
-        traits = read_traits(parsed, scores, default)
-        return self.weigh(FeatureReader(self.features, parsed, traits))
+        traits = read_traits(corpus, scores, default)
+        return self.weigh(FeatureReader(self.features, corpus, traits))
 
     def weigh(self, reader: FeatureReader) -> Floats:
         """Return the merit of a corpus whose reader is at hand."""
@@ -264,43 +264,43 @@ class Weights:
             sparse, dense = reader.read(block)
             return sparse @ self.sparse + np.einsum("ij,j->i", dense, self.dense) - self.offset
 
-        rows = np.flatnonzero(reader.parsed.active)
-        ends = np.diff(reader.parsed.tokens.offsets)[rows].cumsum() // _BLOCK_FORMS
+        rows = np.flatnonzero(reader.corpus.active)
+        ends = np.diff(reader.corpus.tokens.offsets)[rows].cumsum() // _BLOCK_FORMS
         parts = parallel_map(learned, np.split(rows, np.flatnonzero(np.diff(ends)) + 1))
-        merit = np.full(len(reader.parsed), -np.inf)
+        merit = np.full(len(reader.corpus), -np.inf)
         merit[rows] = reader.prior[rows] + np.concatenate(parts).round(_DECIMALS)
         return merit
 
 
-def fit_features(parsed: Corpus, traits: Floats, rows: Ints) -> Features:
+def fit_features(corpus: Corpus, traits: Floats, rows: Ints) -> Features:
     """Fit the features to some rows, in hash order. No judgement takes part."""
     # Copies count once, but a scale must reach the extremes of them all.
-    active = traits[parsed.active]
-    counted = np.vstack([traits[parsed.voters], active.min(axis=0), active.max(axis=0)])
+    active = traits[corpus.active]
+    counted = np.vstack([traits[corpus.distinct_rows], active.min(axis=0), active.max(axis=0)])
     scales = tuple(map(_scale, counted.T))
-    subjects = fit_subjects(parsed.words.counts[rows], len(parsed.voters))
-    return Features(fit_wording(parsed.tokens, rows), subjects, scales)
+    subjects = fit_subjects(corpus.words.counts[rows], len(corpus.distinct_rows))
+    return Features(fit_wording(corpus.tokens, rows), subjects, scales)
 
 
-def read_traits(parsed: Corpus, scores: pl.DataFrame, default: Floats) -> Floats:
+def read_traits(corpus: Corpus, scores: pl.DataFrame, default: Floats) -> Floats:
     """Return columns for the default merit, the rewards and the style.
 
     The style is the word count, the mean word length, the share of content words, their variety,
     the mean clause length, the share of numbers, and the characters before the first punctuation.
     """
-    tokens, spelling = parsed.tokens, parsed.tokens.entries["spelling"]
+    tokens, spelling = corpus.tokens, corpus.tokens.entries["spelling"]
 
     characters = spelling.str.len_chars().to_numpy()
     breaks = np.flatnonzero((spelling == BREAK).to_numpy()[tokens.forms])
     starts, ends = tokens.offsets[:-1], tokens.offsets[1:]
     first_break = np.append(breaks, len(tokens.forms))[np.searchsorted(breaks, starts)]
     written = offsets_of(characters[tokens.forms] + 1)
-    length, content = np.maximum(tokens.lengths, 1), np.diff(parsed.words.offsets)
+    length, content = np.maximum(tokens.lengths, 1), np.diff(corpus.words.offsets)
     style = [
         length,
         (written[ends] - written[starts]) / length,
         content / length,
-        np.diff(parsed.words.counts.indptr) / np.maximum(content, 1),
+        np.diff(corpus.words.counts.indptr) / np.maximum(content, 1),
         length / (1 + np.diff(tokens.offsets) - tokens.lengths),
         row_sums(spelling.str.contains(r"\d").to_numpy()[tokens.forms], tokens.offsets) / length,
         written[np.minimum(first_break, ends)] - written[starts],

@@ -14,7 +14,7 @@ from lla.analysis.analysis import Analysis
 from lla.analysis.discovery import discover, read_codebook
 from lla.analysis.features import Weights
 from lla.analysis.log import Log
-from lla.analysis.model import Crowd, Model, Placement, class_counts, score_rows
+from lla.analysis.model import Crowd, Model, ThemeAssignment, class_counts, score_rows
 from lla.analysis.options import Options, admitted_texts, read_rows, set_aside_counts
 from lla.analysis.previous import continue_themes, inherit
 from lla.analysis.quality import dominant_answer, reading_remarks
@@ -43,24 +43,28 @@ class Themed:
     """All that follows from the themes alone: their ``table`` by index, and the pairs' themes."""
 
     model: ThemeModel
-    placement: Placement
+    assignment: ThemeAssignment
     table: pl.DataFrame
     pair_themes: tuple[Ints, Ints]
     copies: dict[str, pl.Series]
 
 
 def describe_themes(
-    rows: pl.DataFrame, parsed: Corpus, model: ThemeModel, placement: Placement, options: Options
+    rows: pl.DataFrame,
+    corpus: Corpus,
+    model: ThemeModel,
+    assignment: ThemeAssignment,
+    options: Options,
 ) -> Themed:
     """Class and name the themes."""
-    copies = copy_groups(rows["id"], parsed.leader, rounds_of(rows, options))
+    copies = copy_groups(rows["id"], corpus.representative, rounds_of(rows, options))
     authors = None if options.author is None else rows[options.columns[options.author]]
     # A round's own first copy would depend on which row leads the group, and so on row order.
-    whole = copies if options.within is None else copy_groups(rows["id"], parsed.leader)
+    whole = copies if options.within is None else copy_groups(rows["id"], corpus.representative)
     shown_ids = whole["duplicate_of"].fill_null(rows["id"])
-    table = theme_table(parsed, placement, shown_ids, authors, paper=options.paper)
-    pair_themes = shared_pair_themes(parsed, placement.theme, model)
-    return Themed(model, placement, table, pair_themes, copies)
+    table = theme_table(corpus, assignment, shown_ids, authors, paper=options.paper)
+    pair_themes = shared_pair_themes(corpus, assignment.theme, model)
+    return Themed(model, assignment, table, pair_themes, copies)
 
 
 def assemble(
@@ -73,15 +77,15 @@ def assemble(
     remarks: tuple[str, ...],
 ) -> Analysis:
     """Score and rank every row."""
-    placement, table = themed.placement, themed.table
+    assignment, table = themed.assignment, themed.table
     catalog = table.select("theme", theme_label="label", theme_class="theme_class")
     model = Model(crowd.preprocessor, themed.model, catalog, *themed.pair_themes, game)
     if options.paper:
-        model = _with_total_expertise(model, crowd, placement)
-    scores = score_rows(model, crowd.parsed, placement.theme, placement.weak, rewards)
+        model = _with_total_expertise(model, crowd, assignment)
+    scores = score_rows(model, crowd.corpus, assignment.theme, assignment.weak, rewards)
     merit = scores["merit"].to_numpy()
     ideas = idea_table(rows, scores, **themed.copies, **ranks(merit, rounds_of(rows, options)))
-    return Analysis(ideas, table.sort("theme"), options, model, crowd, placement, merit, remarks)
+    return Analysis(ideas, table.sort("theme"), options, model, crowd, assignment, merit, remarks)
 
 
 def with_learned_order(analysis: Analysis, weights: Weights, merit: Floats) -> Analysis:
@@ -91,11 +95,11 @@ def with_learned_order(analysis: Analysis, weights: Weights, merit: Floats) -> A
     return replace(analysis, ideas=ideas, model=model, merit=merit)
 
 
-def _with_total_expertise(model: Model, crowd: Crowd, placement: Placement) -> Model:
+def _with_total_expertise(model: Model, crowd: Crowd, assignment: ThemeAssignment) -> Model:
     """Scale the paper's expertise, the pairs in emerging and anomalous themes, to sum to 1."""
-    theme = crowd.parsed.by_row(placement.theme, -1)
-    _, emerging, anomalous = class_counts(model, crowd.parsed.pairs, theme)
-    total = float((emerging + anomalous)[crowd.voters].sum()) or 1.0
+    theme = crowd.corpus.by_row(assignment.theme, -1)
+    _, emerging, anomalous = class_counts(model, crowd.corpus.pairs, theme)
+    total = float((emerging + anomalous)[crowd.distinct_rows].sum()) or 1.0
     return replace(model, game=replace(model.game, total_expertise=total))
 
 
@@ -120,61 +124,63 @@ def fit_dataset(
     """
     report("Splitting words", 0.1)
     features = feature_lists(options.attributes, dataset, options.date_order)
-    rows, parsed = read_rows(dataset, preprocessor, features, copies_vote=options.paper)
-    if len(parsed.voters) == 0:
+    rows, corpus = read_rows(dataset, preprocessor, features, copies_vote=options.paper)
+    if len(corpus.distinct_rows) == 0:
         counts = set_aside_counts(rows.select("set_aside", rows=1))
         raise LlaError(
             f"There is no text to analyse, as every row is set aside: {counts}. "
             "Check the text column (--text / text=) and any filter."
         )
     if options.author is not None:
-        parsed = replace(parsed, authors=_author_numbers(rows[options.columns[options.author]]))
+        corpus = replace(corpus, authors=_author_numbers(rows[options.columns[options.author]]))
     if weight is not None:
-        with_cached(parsed, weight=weight)
+        with_cached(corpus, weight=weight)
     if senders is not None:
-        with_cached(parsed, senders=np.bincount(parsed.speaker + 1, senders)[1:].astype(np.int64))
+        with_cached(
+            corpus, senders=np.bincount(corpus.distinct_index + 1, senders)[1:].astype(np.int64)
+        )
     # A cluster's sample comes with the reading of all rows.
-    frozen = parsed.tokens.frozen_preprocessor() if preprocessor.known is None else preprocessor
-    seeds = read_codebook(codebook, parsed, frozen)
+    frozen = corpus.tokens.frozen_preprocessor() if preprocessor.known is None else preprocessor
+    seeds = read_codebook(codebook, corpus, frozen)
     log = log or Log()
-    heritage = inherit(previous, dataset, parsed, log) if previous else None
+    heritage = inherit(previous, dataset, corpus, log) if previous else None
 
     def find_themes() -> tuple[Themed, Network]:
         def progress(done: float) -> None:
             report("Finding themes", 0.5 + 0.2 * done)
 
         if heritage:
-            grouping, placement = continue_themes(heritage, parsed, options, seeds, progress)
+            grouping, assignment = continue_themes(heritage, corpus, options, seeds, progress)
         else:
-            grouping, placement = discover(parsed, options, seeds, None, progress)
-        return describe_themes(rows, parsed, grouping.model, placement, options), grouping.network
+            grouping, assignment = discover(corpus, options, seeds, None, progress)
+        return describe_themes(rows, corpus, grouping.model, assignment, options), grouping.network
 
     def play() -> tuple[GameModel, Floats, Rewards]:
-        game, votes = fit_game(parsed, options.paper)
-        rewards = game.reward(parsed, votes)
-        parsed.pair_ideas  # noqa: B018 - the themes need them next, and this thread has time left.
+        game, votes = fit_game(corpus, options.paper)
+        rewards = game.reward(corpus, votes)
+        corpus.pair_ideas  # noqa: B018 - the themes need them next, and this thread has time left.
         return game, votes, rewards
 
-    (themed, network), (game, votes, rewards) = run_pair(find_themes, play, len(parsed.words.ids))
+    (themed, network), (game, votes, rewards) = run_pair(find_themes, play, len(corpus.words.ids))
     report("Ranking", 0.9)
     texts = admitted_texts(dataset.texts, dataset.set_aside)
     crowd = Crowd(
         texts,
         frozen,
-        parsed.leader,
-        parsed.voters,
-        parsed.alike,
+        corpus.representative,
+        corpus.distinct_rows,
+        corpus.near_representative,
         votes,
         network,
         features,
-        parsed.authors,
+        corpus.authors,
     )
     guessed = reading_remarks(preprocessor, frozen) if dataset.text_columns else []
-    guessed += dominant_answer(texts, parsed)
+    guessed += dominant_answer(texts, corpus)
     guessed += describe_attributes(options.attributes, dataset)
     remarks = (*dataset.notes, *guessed, *seeds.remarks)
     fitted = assemble(
-        rows, with_cached(crowd, parsed=parsed), themed, game, rewards, options, remarks
+        rows, with_cached(crowd, corpus=corpus), themed, game, rewards, options, remarks
     )
     return replace(fitted, log=log)
 

@@ -47,7 +47,7 @@ class Model:
 
 
 @dataclass(frozen=True, eq=False)
-class Placement:
+class ThemeAssignment:
     """The theme index of each voter (-1 for none), and the numbers and names that users know.
 
     ``names`` holds a user's own label for each theme, or None. ``moved`` marks the voters that a
@@ -73,39 +73,39 @@ class Crowd:
 
     texts: pl.Series
     preprocessor: Preprocessor
-    leader: Ints
-    voters: Ints
-    alike: Ints
+    representative: Ints
+    distinct_rows: Ints
+    near_representative: Ints
     votes: Floats
     network: Network
     features: pl.Series | None
     authors: Ints | None
 
     @cached_property
-    def parsed(self) -> Corpus:
+    def corpus(self) -> Corpus:
         """The words, pairs and copy groups of every row."""
         tokens = tokenize(self.texts, self.preprocessor)
-        groups = self.leader, self.voters, self.alike
+        groups = self.representative, self.distinct_rows, self.near_representative
         text = Corpus(tokens, find_clauses(tokens), *groups, texts=self.texts, authors=self.authors)
         return text if self.features is None else with_features(text, self.features)
 
     @cached_property
     def index(self) -> CopyIndex:
         """What new rows are compared with, to find the ideas that they copy or resemble."""
-        parsed = self.parsed
+        corpus = self.corpus
         return index_copies(
-            parsed.tokens, parsed.clauses, parsed.signatures, parsed.active, self.voters
+            corpus.tokens, corpus.clauses, corpus.signatures, corpus.active, self.distinct_rows
         )
 
     @cached_property
     def idf(self) -> Floats:
         """The inverse document frequency of each word among the voters."""
-        return inverse_frequency(self.parsed.word_ideas, len(self.voters))
+        return inverse_frequency(self.corpus.word_ideas, len(self.distinct_rows))
 
     @cached_property
     def vectors(self) -> csr_array:
         """The voters as unit rows of (1 + ln count) · idf, whose products are cosines."""
-        return word_vectors(self.parsed.voter_words.counts, self.idf)
+        return word_vectors(self.corpus.distinct_words.counts, self.idf)
 
 
 def pair_keys(pairs: Pairs) -> Ints:
@@ -113,9 +113,9 @@ def pair_keys(pairs: Pairs) -> Ints:
     return pairs.first.astype(np.int64) << 32 | pairs.second
 
 
-def voter_pairs(parsed: Corpus) -> Pairs:
+def distinct_pairs(corpus: Corpus) -> Pairs:
     """Return the pairs with a row for each voter."""
-    return replace(parsed.pairs, held=parsed.voter_pairs)
+    return replace(corpus.pairs, held=corpus.distinct_pairs)
 
 
 def own_pair_themes(model: Model, pairs: Pairs) -> Ints:
@@ -133,15 +133,15 @@ def class_counts(model: Model, pairs: Pairs, theme: Ints) -> list[Ints]:
 
 
 def score_rows(
-    model: Model, parsed: Corpus, theme: Ints, weak: Flags, rewards: Rewards
+    model: Model, corpus: Corpus, theme: Ints, weak: Flags, rewards: Rewards
 ) -> pl.DataFrame:
     """Return each row's theme, scores, flags and ``merit``, the number that it is ranked by.
 
     ``theme`` and ``weak`` are by voter: copies share their leader's. ``rewards`` are the game's.
     """
-    active = parsed.active
-    theme, weak = parsed.by_row(theme, -1), parsed.by_row(weak, False)
-    popular, emerging, anomalous = (n * active for n in class_counts(model, parsed.pairs, theme))
+    active = corpus.active
+    theme, weak = corpus.by_row(theme, -1), corpus.by_row(weak, False)
+    popular, emerging, anomalous = (n * active for n in class_counts(model, corpus.pairs, theme))
     value = total_value(popular, emerging, anomalous)
     rewards = model.game.with_pairs(rewards, emerging + anomalous)
     scores = {
@@ -159,7 +159,7 @@ def score_rows(
     table = themes_at(model, theme).hstack(pl.DataFrame(scores))
     merit = default_merit(table, active, model.game.paper)
     if model.weights is not None:
-        merit = model.weights.merit(parsed, table, merit)
+        merit = model.weights.merit(corpus, table, merit)
     return table.with_columns(merit=merit)
 
 

@@ -154,16 +154,16 @@ def read_rows(
     """Return ``id``, ``text``, ``set_aside`` and the carried columns, and the parsed rows."""
     texts = admitted_texts(dataset.texts, dataset.set_aside)
     tokens = tokenize(texts, preprocessor)
-    parsed = parse(tokens, texts, copies_vote=copies_vote)
+    corpus = parse(tokens, texts, copies_vote=copies_vote)
     if features is not None:
-        parsed = parse_records(parsed, features, hash_strings(dataset.ids), copies_vote)
-    idle = np.flatnonzero(~parsed.active & dataset.set_aside.is_null().to_numpy())
+        corpus = parse_records(corpus, features, hash_strings(dataset.ids), copies_vote)
+    idle = np.flatnonzero(~corpus.active & dataset.set_aside.is_null().to_numpy())
     blank = ~dataset.texts.gather(idle).str.contains(r"\S").to_numpy()
     reasons = np.select([blank, ~tokens.answers[idle]], ["blank", "non-answer"], "no content word")
     set_aside = dataset.set_aside.cast(pl.String).scatter(idle, pl.Series(reasons, dtype=pl.String))
     rows = pl.DataFrame({"id": dataset.ids, "text": dataset.texts, "set_aside": set_aside})
     carried = dataset.columns.rename(carried_names(dataset.columns.columns))
-    return rows.hstack(carried.get_columns()), parsed
+    return rows.hstack(carried.get_columns()), corpus
 
 
 def set_aside_counts(tally: pl.DataFrame) -> str:

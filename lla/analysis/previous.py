@@ -11,7 +11,7 @@ import polars as pl
 from lla.analysis.analysis import Analysis
 from lla.analysis.discovery import Seeds, discover
 from lla.analysis.log import Edit, Log
-from lla.analysis.model import Placement
+from lla.analysis.model import ThemeAssignment
 from lla.analysis.options import Options
 from lla.analysis.score import score_dataset
 from lla.analysis.withdrawals import absent_id, as_before, input_columns, joined_cells, same_ids
@@ -169,28 +169,31 @@ def _pair_rows(old: pl.DataFrame, new: pl.DataFrame, ids_agree: bool) -> pl.Data
     return pl.concat(pairs)
 
 
-def inherit(previous: Analysis, dataset: Dataset, parsed: Corpus, log: Log) -> Heritage:
+def inherit(previous: Analysis, dataset: Dataset, corpus: Corpus, log: Log) -> Heritage:
     """Recognise the earlier ideas by their text, so that ids and row order may change."""
     with about("Reading the rows as the previous analysis did"):
         _, _, scores, original = score_dataset(previous, dataset)
     catalog = previous.model.catalog
     index = scores["theme"].replace_strict(catalog["theme"], range(len(catalog)), default=-1)
     known = original >= 0
-    complete = bool(known[parsed.active].all())
+    complete = bool(known[corpus.active].all())
     # When few of the old ideas are here, the new ones that fit an old theme well must stand in.
-    if 2 * known[parsed.voters].sum() < len(previous.crowd.voters):
+    if 2 * known[corpus.distinct_rows].sum() < len(previous.crowd.distinct_rows):
         known |= ~scores["weakly_placed"].to_numpy()
     # A group's old member counts, whichever member now speaks for it.
-    theme, pinned = np.full(len(parsed.voters), -1), np.zeros(len(parsed.voters), bool)
-    rows = np.flatnonzero(known & parsed.active)
-    np.maximum.at(theme, parsed.speaker[rows], index.to_numpy()[rows])
+    theme, pinned = (
+        np.full(len(corpus.distinct_rows), -1),
+        np.zeros(len(corpus.distinct_rows), bool),
+    )
+    rows = np.flatnonzero(known & corpus.active)
+    np.maximum.at(theme, corpus.distinct_index[rows], index.to_numpy()[rows])
     # A moved idea's copies went with it, and stay there when it is absent itself.
-    moved = previous.crowd.parsed.by_row(previous.placement.moved, False)
-    pinned[parsed.speaker[(original >= 0) & moved[original] & parsed.active]] = True
+    moved = previous.corpus.by_row(previous.assignment.moved, False)
+    pinned[corpus.distinct_index[(original >= 0) & moved[original] & corpus.active]] = True
     for row, target in _moves(previous, dataset, log, moved):
-        if parsed.active[row]:
-            theme[parsed.speaker[row]], pinned[parsed.speaker[row]] = target, True
-    weak = scores["weakly_placed"].to_numpy()[parsed.voters] & ~pinned
+        if corpus.active[row]:
+            theme[corpus.distinct_index[row]], pinned[corpus.distinct_index[row]] = target, True
+    weak = scores["weakly_placed"].to_numpy()[corpus.distinct_rows] & ~pinned
     return Heritage(previous, theme, weak, pinned, complete)
 
 
@@ -199,7 +202,7 @@ def _moves(previous: Analysis, dataset: Dataset, log: Log, moved: Flags) -> list
     moves = [(at, each) for at, each in enumerate(log.edits) if each.kind == "move" and each.id]
     if not moves:
         return []
-    index = {number: at for at, number in enumerate(previous.placement.numbers.tolist())}
+    index = {number: at for at, number in enumerate(previous.assignment.numbers.tolist())}
     earlier = previous.log.edits
     rows = _positions(dataset.ids, [each.id for _, each in moves])
     was = _positions(previous.ideas["id"], [earlier[at].id for at, _ in moves])
@@ -224,11 +227,11 @@ def _positions(ids: pl.Series, wanted: list[str | None]) -> dict[str | None, int
 
 def continue_themes(
     heritage: Heritage,
-    parsed: Corpus,
+    corpus: Corpus,
     options: Options,
     seeds: Seeds,
     progress: Callable[[float], None],
-) -> tuple[Grouping, Placement]:
+) -> tuple[Grouping, ThemeAssignment]:
     """Find the themes from the earlier ones. With nothing new to place, no idea moves."""
     before, start = heritage.previous, heritage.theme
     new = [
@@ -237,21 +240,21 @@ def continue_themes(
         if options.codebook.get(name) != before.options.codebook.get(name)
     ]
     if new and not options.paper:
-        start = _with_seeds(start, discover(parsed, options, seeds, None, progress)[1].theme, new)
-    grouping, placement = discover(parsed, options, seeds, start, progress)
-    old = before.placement
+        start = _with_seeds(start, discover(corpus, options, seeds, None, progress)[1].theme, new)
+    grouping, assignment = discover(corpus, options, seeds, start, progress)
+    old = before.assignment
     kept = group_sizes(heritage.theme, len(old.numbers)) > 0
     same_count = options.themes in (None, before.options.themes, kept.sum())
     same_method = not options.paper and not before.options.paper
     if not (heritage.complete and same_count and same_method and kept.any()) or new:
-        return grouping, continue_numbers(heritage, placement, new)
+        return grouping, continue_numbers(heritage, assignment, new)
     theme, names = renumber(heritage.theme, kept), tuple(compress(old.names, kept))
-    placement = Placement(
+    assignment = ThemeAssignment(
         theme, heritage.weak, heritage.moved, old.numbers[kept], names, old.next_number
     )
-    sample = fit_sample(parsed, parsed.voters, theme)
-    model = theme_model(parsed.voter_words.take(sample), theme[sample])
-    return replace(grouping, model=model), placement
+    sample = fit_sample(corpus, corpus.distinct_rows, theme)
+    model = theme_model(corpus.distinct_words.take(sample), theme[sample])
+    return replace(grouping, model=model), assignment
 
 
 def _with_seeds(start: Ints, fresh: Ints, seeds: list[int]) -> Ints:
@@ -266,37 +269,41 @@ def _with_seeds(start: Ints, fresh: Ints, seeds: list[int]) -> Ints:
     return np.where(taken, count + fresh, rest)
 
 
-def continue_numbers(heritage: Heritage, placement: Placement, seeds: list[int]) -> Placement:
+def continue_numbers(
+    heritage: Heritage, assignment: ThemeAssignment, seeds: list[int]
+) -> ThemeAssignment:
     """Give each theme the number and the user's label of the old theme that it continues.
 
     The new ``seeds`` continue only an old theme that no other theme does.
     """
-    before, count = heritage.previous.placement, len(placement.numbers)
+    before, count = heritage.previous.assignment, len(assignment.numbers)
     old_count = len(before.numbers)
-    shared = (indicator(heritage.theme, old_count).T @ indicator(placement.theme, count)).tocoo()
+    shared = (indicator(heritage.theme, old_count).T @ indicator(assignment.theme, count)).tocoo()
     old_sizes = group_sizes(heritage.theme, old_count)
-    new_sizes = group_sizes(placement.theme[heritage.theme >= 0], count)
+    new_sizes = group_sizes(assignment.theme[heritage.theme >= 0], count)
     heirs: dict[int, int] = {}
     for at in np.lexsort((shared.col, shared.row, -shared.data, np.isin(shared.col, seeds))):
         old, new = int(shared.row[at]), int(shared.col[at])
         persists = shared.data[at] > _PERSISTS * min(old_sizes[old], new_sizes[new])
         if persists and old not in heirs and new not in heirs.values():
             heirs[old] = new
-    numbers, names = np.full(count, -1), list(placement.names)
+    numbers, names = np.full(count, -1), list(assignment.names)
     for old, new in heirs.items():
         numbers[new] = before.numbers[old]
-        if before.names[old] not in placement.names:
+        if before.names[old] not in assignment.names:
             names[new] = before.names[old] or names[new]
-    fresh = [new for new in np.argsort(placement.numbers) if numbers[new] < 0]
+    fresh = [new for new in np.argsort(assignment.numbers) if numbers[new] < 0]
     numbers[fresh] = before.next_number + np.arange(len(fresh))
 
     heir = np.array([heirs.get(old, -1) for old in range(old_count)] + [-1])[heritage.theme]
     moved = heritage.moved & (heir >= 0)
     # A move may not empty a theme that the model knows.
-    moved &= np.isin(placement.theme, [-1, *np.unique(placement.theme[~moved])])
-    theme = np.where(moved, heir, placement.theme)
+    moved &= np.isin(assignment.theme, [-1, *np.unique(assignment.theme[~moved])])
+    theme = np.where(moved, heir, assignment.theme)
     next_number = before.next_number + len(fresh)
-    return Placement(theme, placement.weak & ~moved, moved, numbers, tuple(names), next_number)
+    return ThemeAssignment(
+        theme, assignment.weak & ~moved, moved, numbers, tuple(names), next_number
+    )
 
 
 def with_changes(analysis: Analysis, previous: Analysis) -> Analysis:
@@ -326,7 +333,7 @@ def with_changes(analysis: Analysis, previous: Analysis) -> Analysis:
     if absent := sum(trace is not None for _, trace in moves):
         remarks.append(f"Kept for ideas that are not in this input: {counted(absent, 'move')}.")
     rows = _positions(analysis.ideas["id"], [id for id, trace in moves if not trace])
-    holds = analysis.crowd.parsed.by_row(analysis.placement.moved, True)
+    holds = analysis.corpus.by_row(analysis.assignment.moved, True)
     if lapsed := sorted(str(id) for id, row in rows.items() if not holds[row]):
         remarks.append(f"Moves that do not hold, as the themes have changed: {listed(lapsed)}.")
     return replace(analysis, changes=changes, remarks=(*analysis.remarks, *remarks))

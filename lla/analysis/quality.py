@@ -42,8 +42,8 @@ class Quality:
 def measure_quality(analysis: "Analysis") -> Quality:
     """Measure an analysis."""
     crowd, themes = analysis.crowd, analysis.themes
-    rows = crowd.voters[:_SAMPLE]
-    sample = pl.DataFrame({"a": analysis.merit[rows], "b": crowd.parsed.tokens.lengths[rows]})
+    rows = crowd.distinct_rows[:_SAMPLE]
+    sample = pl.DataFrame({"a": analysis.merit[rows], "b": crowd.corpus.tokens.lengths[rows]})
     rho = sample.select(pl.corr("a", "b", method="spearman").fill_nan(None)).item()
     coherence = np.average(themes["coherence"], weights=themes["ideas"]) if len(themes) else None
     figures = (coherence, rho)
@@ -133,14 +133,14 @@ def _language(reading: Preprocessor) -> str:
     return remark
 
 
-def dominant_answer(texts: pl.Series, parsed: Corpus) -> list[str]:
+def dominant_answer(texts: pl.Series, corpus: Corpus) -> list[str]:
     """Point out a short answer that fills much of the data. No list holds every placeholder."""
-    ideas = int(parsed.active.sum())
+    ideas = int(corpus.active.sum())
     least = max(_DOMINANT_ROWS, _DOMINANT_SHARE * ideas)
-    offsets = parsed.words.offsets
+    offsets = corpus.words.offsets
     sizes = np.diff(offsets)
-    rows = np.flatnonzero(parsed.active & (sizes > 0) & (sizes <= _SHORT))
-    first = parsed.words.ids[offsets[rows]]
+    rows = np.flatnonzero(corpus.active & (sizes > 0) & (sizes <= _SHORT))
+    first = corpus.words.ids[offsets[rows]]
     rows = rows[np.bincount(first)[first] >= least]
     if len(rows) == 0:
         return []

@@ -5,7 +5,7 @@ import polars as pl
 
 from lla.analysis.analysis import Analysis
 from lla.analysis.documents import split_dataset
-from lla.analysis.model import score_rows, voter_pairs
+from lla.analysis.model import distinct_pairs, score_rows
 from lla.analysis.options import carried_names, read_rows
 from lla.analysis.tables import copy_groups, idea_table, round_numbers
 from lla.analysis.withdrawals import withdraw_again, withdrawals
@@ -23,9 +23,9 @@ def score_table(analysis: Analysis, dataset: Dataset) -> pl.DataFrame:
     dataset, _ = withdraw_again(dataset, analysis, withdrawals(analysis), ask=False)
     if analysis.options.passages:
         dataset = split_dataset(dataset, analysis.model.preprocessor)
-    rows, parsed, scores, original = score_dataset(analysis, dataset)
+    rows, corpus, scores, original = score_dataset(analysis, dataset)
     copies, fitted = np.flatnonzero(original >= 0), analysis.ideas[original[original >= 0]]
-    groups = copy_groups(rows["id"], parsed.leader)
+    groups = copy_groups(rows["id"], corpus.representative)
     groups["duplicate_of"].scatter(copies, fitted["duplicate_of"].fill_null(fitted["id"]))
     groups["copies"].scatter(copies, fitted["copies"])
     return idea_table(rows, scores, **groups, **_ranks(analysis, dataset, rows, scores))
@@ -38,10 +38,10 @@ def score_dataset(
     model, options = analysis.model, analysis.options
     features = feature_lists(options.attributes, dataset, options.date_order)
     # Every row speaks for itself, so that no new row changes the result of another.
-    rows, parsed = read_rows(dataset, model.preprocessor, features, copies_vote=True)
-    theme, weak = model.themes.place(parsed.voter_words, voter_pairs(parsed))
-    original = _originals(analysis, dataset.texts, parsed)
-    scores = score_rows(model, parsed, theme, weak, _rewards(analysis, parsed, original))
+    rows, corpus = read_rows(dataset, model.preprocessor, features, copies_vote=True)
+    theme, weak = model.themes.place(corpus.distinct_words, distinct_pairs(corpus))
+    original = _originals(analysis, dataset.texts, corpus)
+    scores = score_rows(model, corpus, theme, weak, _rewards(analysis, corpus, original))
     original = _own_rows(analysis, dataset, original)
     copied = original[original >= 0]
     if len(copied):
@@ -49,7 +49,7 @@ def score_dataset(
         order = np.arange(len(scores))
         order[original >= 0] = len(scores) + np.arange(len(copied))
         scores = pl.concat([scores, fitted.select(scores.columns)])[order]
-    return rows, parsed, scores, original
+    return rows, corpus, scores, original
 
 
 def _own_rows(analysis: Analysis, dataset: Dataset, original: Ints) -> Ints:
@@ -64,11 +64,11 @@ def _own_rows(analysis: Analysis, dataset: Dataset, original: Ints) -> Ints:
     return np.where((original >= 0) & (own >= 0), own, original)
 
 
-def _originals(analysis: Analysis, texts: pl.Series, parsed: Corpus) -> Ints:
+def _originals(analysis: Analysis, texts: pl.Series, corpus: Corpus) -> Ints:
     """Find each row's fitted copy: the same text, or else one that says the same."""
     crowd = analysis.crowd
-    old, new = crowd.index.whole, crowd.index.originals(parsed.signatures)
-    rows = np.flatnonzero(np.isin(old, new[parsed.active]) & (crowd.leader >= 0))
+    old, new = crowd.index.whole, crowd.index.originals(corpus.signatures)
+    rows = np.flatnonzero(np.isin(old, new[corpus.active]) & (crowd.representative >= 0))
     original = np.full(len(new), -1)
     if len(rows):
         fitted = pl.DataFrame(
@@ -78,29 +78,32 @@ def _originals(analysis: Analysis, texts: pl.Series, parsed: Corpus) -> Ints:
         for key in (["signature"], ["signature", "text"]):
             first = fitted.unique(key, keep="first")
             found = asked.join(first, key, "left", maintain_order="left")["row"].fill_null(-1)
-            original = np.where(parsed.active & (found.to_numpy() >= 0), found.to_numpy(), original)
+            original = np.where(corpus.active & (found.to_numpy() >= 0), found.to_numpy(), original)
     return original
 
 
-def _rewards(analysis: Analysis, parsed: Corpus, original: Ints) -> Rewards:
+def _rewards(analysis: Analysis, corpus: Corpus, original: Ints) -> Rewards:
     """Score each row as one more wording of the fitted idea that it is much like, if any."""
     crowd, game = analysis.crowd, analysis.model.game
     # Records that share most of their attributes are not the same text.
     if analysis.options.attributes or game.paper:
-        return game.reward(parsed, None)
-    stance = stances(parsed.tokens, parsed.clauses)
-    asked = np.flatnonzero(parsed.active & (original < 0))
-    near = crowd.index.nearest(parsed.words.counts, stance, asked)
+        return game.reward(corpus, None)
+    stance = stances(corpus.tokens, corpus.clauses)
+    asked = np.flatnonzero(corpus.active & (original < 0))
+    near = crowd.index.nearest(corpus.words.counts, stance, asked)
     rows = np.flatnonzero(near >= 0)
-    votes, leading = np.zeros(len(parsed)), np.full(len(parsed), np.nan)
+    votes, leading = np.zeros(len(corpus)), np.full(len(corpus), np.nan)
     if len(rows):
-        cast = np.zeros(len(crowd.leader))
-        cast[crowd.voters] = crowd.votes
-        leader = crowd.alike[near[rows]]
-        votes[rows] = cast[leader]
-        many = count_wordings(crowd.leader, crowd.alike)[leader] + 1 >= MANY
-        leading[rows[many]] = analysis.ideas["mixed_value"].gather(leader[many]).to_numpy()
-    return game.limit(game.reward_rows(parsed, votes), leading)
+        cast = np.zeros(len(crowd.representative))
+        cast[crowd.distinct_rows] = crowd.votes
+        representative = crowd.near_representative[near[rows]]
+        votes[rows] = cast[representative]
+        many = (
+            count_wordings(crowd.representative, crowd.near_representative)[representative] + 1
+            >= MANY
+        )
+        leading[rows[many]] = analysis.ideas["mixed_value"].gather(representative[many]).to_numpy()
+    return game.limit(game.reward_rows(corpus, votes), leading)
 
 
 def _ranks(

@@ -28,7 +28,7 @@ from lla.analysis.analysis import Analysis, SpreadAnalysis, in_memory
 from lla.analysis.features import Features, Subjects, Terms, Weights, Wording
 from lla.analysis.log import Edit, Log
 from lla.analysis.migration import from_format_1
-from lla.analysis.model import Crowd, Model, Placement
+from lla.analysis.model import Crowd, Model, ThemeAssignment
 from lla.analysis.options import Options
 from lla.analysis.quality import Quality
 from lla.analysis.result import Learning
@@ -70,7 +70,7 @@ def to_members(analysis: Analysis) -> Members:
         **_write_log(analysis.log),
         **_write_vocabulary(analysis.model.preprocessor),
         **_write_rows(analysis.crowd),
-        **_write_assignment(analysis.placement),
+        **_write_assignment(analysis.assignment),
         **_write_themes(analysis.model),
         **_write_game(analysis.model.game),
         **(_write_ranker(analysis.model.weights) if analysis.model.weights else {}),
@@ -96,7 +96,7 @@ def from_members(saved: Mapping[str, Any], plug_in: PlugIn) -> Analysis:
             weights=_read_ranker(saved) if "ranker.json" in saved else None,
         ),
         crowd=_read_rows(saved, preprocessor),
-        placement=_read_assignment(saved),
+        assignment=_read_assignment(saved),
         merit=saved["rows/merit.npy"],
         remarks=tuple(saved["notes.json"]["fit"]),
         changes=saved.get("tables/changes.parquet"),
@@ -245,11 +245,11 @@ def _write_rows(crowd: Crowd) -> Members:
     features = crowd.features
     return {
         "rows/blank.npy": (crowd.texts == "").to_numpy(),
-        "rows/copy_group.npy": crowd.leader,
-        "rows/campaign.npy": crowd.alike,
+        "rows/copy_group.npy": crowd.representative,
+        "rows/campaign.npy": crowd.near_representative,
         "rows/author.npy": crowd.authors,
         "rows/attributes.parquet": None if features is None else features.to_frame("values"),
-        "distinct/row.npy": crowd.voters,
+        "distinct/row.npy": crowd.distinct_rows,
         "distinct/sample_weight.npy": crowd.votes,
         "network.json": {"words": crowd.network.size},
         "network/source.npy": crowd.network.first,
@@ -264,11 +264,11 @@ def _read_rows(saved: Mapping[str, Any], preprocessor: Preprocessor) -> Crowd:
     return Crowd(
         texts=saved["tables/ideas.parquet"]["text"].set(pl.Series(saved["rows/blank.npy"]), ""),
         preprocessor=preprocessor,
-        leader=saved["rows/copy_group.npy"],
-        alike=saved["rows/campaign.npy"],
+        representative=saved["rows/copy_group.npy"],
+        near_representative=saved["rows/campaign.npy"],
         authors=saved.get("rows/author.npy"),
         features=None if attributes is None else attributes["values"],
-        voters=saved["distinct/row.npy"],
+        distinct_rows=saved["distinct/row.npy"],
         votes=saved["distinct/sample_weight.npy"],
         network=Network(
             size=saved["network.json"]["words"],
@@ -280,18 +280,18 @@ def _read_rows(saved: Mapping[str, Any], preprocessor: Preprocessor) -> Crowd:
     )
 
 
-def _write_assignment(placement: Placement) -> Members:
+def _write_assignment(assignment: ThemeAssignment) -> Members:
     return {
-        "distinct/theme.npy": placement.theme,
-        "distinct/weakly_placed.npy": placement.weak,
-        "distinct/moved.npy": placement.moved,
-        "themes/number.npy": placement.numbers,
-        "theme_names.json": {"labels": placement.names, "next_number": placement.next_number},
+        "distinct/theme.npy": assignment.theme,
+        "distinct/weakly_placed.npy": assignment.weak,
+        "distinct/moved.npy": assignment.moved,
+        "themes/number.npy": assignment.numbers,
+        "theme_names.json": {"labels": assignment.names, "next_number": assignment.next_number},
     }
 
 
-def _read_assignment(saved: Mapping[str, Any]) -> Placement:
-    return Placement(
+def _read_assignment(saved: Mapping[str, Any]) -> ThemeAssignment:
+    return ThemeAssignment(
         theme=saved["distinct/theme.npy"],
         weak=saved["distinct/weakly_placed.npy"],
         moved=saved["distinct/moved.npy"],

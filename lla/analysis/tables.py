@@ -16,11 +16,11 @@ from lla.analysis.model import (
     CLASSES,
     Crowd,
     Model,
-    Placement,
+    ThemeAssignment,
+    distinct_pairs,
     own_pair_themes,
     pair_keys,
     themes_at,
-    voter_pairs,
 )
 from lla.analysis.options import IDEA_COLUMNS, Options
 from lla.arrays import (
@@ -78,16 +78,18 @@ def ranks(merit: Floats, rounds: Ints | None = None) -> dict[str, pl.Series]:
     return table.select(rank=inside, overall_rank=place).to_dict()
 
 
-def copy_groups(ids: pl.Series, leader: Ints, rounds: Ints | None = None) -> dict[str, pl.Series]:
+def copy_groups(
+    ids: pl.Series, representative: Ints, rounds: Ints | None = None
+) -> dict[str, pl.Series]:
     """Return ``duplicate_of`` and ``copies``. A group's first member is the one with the lowest id.
 
     >>> groups = copy_groups(pl.Series(["10", "9", "3"]), np.array([0, 0, 2]))
     >>> groups["duplicate_of"].to_list(), groups["copies"].to_list()
     (['9', None, None], [2, 2, 1])
     """
-    group = np.where(leader >= 0, leader, np.arange(len(leader)))
+    group = np.where(representative >= 0, representative, np.arange(len(representative)))
     if rounds is not None:
-        group = distinct(rounds.astype(np.int64) * len(leader) + group)[1]
+        group = distinct(rounds.astype(np.int64) * len(representative) + group)[1]
     copies = np.bincount(group)[group]
     rows, id = np.flatnonzero(copies > 1), pl.col("id")
     first = pl.repeat(None, len(ids), dtype=pl.String, eager=True)
@@ -124,16 +126,16 @@ ALL_PAIRS_UP_TO = 20_000
 _BLOCK_PAIRS = 1 << 15
 
 
-def shared_pair_themes(parsed: Corpus, theme: Ints, themes: ThemeModel) -> tuple[Ints, Ints]:
+def shared_pair_themes(corpus: Corpus, theme: Ints, themes: ThemeModel) -> tuple[Ints, Ints]:
     """Return the keys of the pairs that have a theme of their own, and those themes.
 
     A pair that several voters hold belongs to the theme with most of them. In the paper's method a
     pair inside a community belongs to that.
     """
-    pairs = parsed.pairs
+    pairs = corpus.pairs
     own = np.full(len(pairs), -1, np.int32)
-    shared = np.flatnonzero(parsed.pair_ideas > 1)
-    holders = group_sums(parsed.voter_pairs[:, shared], theme, themes.count)
+    shared = np.flatnonzero(corpus.pair_ideas > 1)
+    holders = group_sums(corpus.distinct_pairs[:, shared], theme, themes.count)
     own[shared] = heaviest(holders.T.tocsr())
     if themes.by_pairs:
         first, second = themes.word_theme[pairs.first], themes.word_theme[pairs.second]
@@ -141,12 +143,12 @@ def shared_pair_themes(parsed: Corpus, theme: Ints, themes: ThemeModel) -> tuple
     return pair_keys(pairs)[own >= 0], own[own >= 0]
 
 
-def pair_phrases(parsed: Corpus, chosen: Ints, at: Ints) -> pl.Series:
+def pair_phrases(corpus: Corpus, chosen: Ints, at: Ints) -> pl.Series:
     """Word the chosen pairs, in rising order, as they are commonly written at the places ``at``.
 
     The pairs of an attribute stand nowhere in the text.
     """
-    pairs, spellings = parsed.pairs, parsed.tokens.spellings
+    pairs, spellings = corpus.pairs, corpus.tokens.spellings
     number = np.zeros(len(pairs), np.int32)
     number[chosen] = np.arange(len(chosen))
     place = number[pairs.starting[at]]
@@ -154,7 +156,7 @@ def pair_phrases(parsed: Corpus, chosen: Ints, at: Ints) -> pl.Series:
     def word(start: int) -> pl.Series:
         own = np.flatnonzero((place >= start) & (place < start + _BLOCK_PAIRS))
         return commonest_phrases(
-            parsed.tokens, parsed.clauses, at[own], at[own] + 1, place[own] - start
+            corpus.tokens, corpus.clauses, at[own], at[own] + 1, place[own] - start
         )
 
     written = pl.concat(map(word, range(0, max(len(chosen), 1), _BLOCK_PAIRS)))
@@ -164,35 +166,39 @@ def pair_phrases(parsed: Corpus, chosen: Ints, at: Ints) -> pl.Series:
     return (first + f" {BETWEEN} " + second).scatter(np.unique(place), written)
 
 
-def pair_table(model: Model, parsed: Corpus, row_theme: Ints) -> pl.DataFrame:
+def pair_table(model: Model, corpus: Corpus, row_theme: Ints) -> pl.DataFrame:
     """Return the pairs, heaviest first. ``ideas`` counts a copy group once, unless copies vote.
 
     A text's many wordings then count once too.
     With c that count, and s₁ and s₂ the sums of c over the pairs with the same first and the same
     second word, the weight is c·ln(1 + c·Σc / (s₁s₂)). In the paper's method it is c.
     """
-    pairs, tokens = parsed.pairs, parsed.tokens
-    speaker = parsed.speaker
+    pairs, tokens = corpus.pairs, corpus.tokens
+    distinct_index = corpus.distinct_index
     if not model.game.paper:
-        speaker = np.where(parsed.follows, speaker[parsed.alike], speaker)
-    ideas = tally(group_sums(pairs.held, speaker, len(parsed.voters)).indices, len(pairs))
-    kept = ideas >= (1 if len(parsed.voters) <= ALL_PAIRS_UP_TO else 2)
+        distinct_index = np.where(
+            corpus.is_variant, distinct_index[corpus.near_representative], distinct_index
+        )
+    ideas = tally(
+        group_sums(pairs.held, distinct_index, len(corpus.distinct_rows)).indices, len(pairs)
+    )
+    kept = ideas >= (1 if len(corpus.distinct_rows) <= ALL_PAIRS_UP_TO else 2)
     starts, ends = (np.bincount(word, ideas)[word[kept]] for word in (pairs.first, pairs.second))
     lift = ideas[kept] * ideas.sum() / (starts * ends)
 
     at = np.flatnonzero(np.append(kept, False)[pairs.starting])
-    row = rows_of(parsed.words.offsets)[at]
-    at, row = at[parsed.active[row]], row[parsed.active[row]]
+    row = rows_of(corpus.words.offsets)[at]
+    at, row = at[corpus.active[row]], row[corpus.active[row]]
     pair = pairs.starting[at]
     theme = np.full(len(pairs), -1, np.int32)
     np.maximum.at(theme, pairs.held.indices, row_theme.astype(np.int32)[rows_of(pairs.held.indptr)])
     own = own_pair_themes(model, pairs)
-    negated = is_negated(parsed.clauses, at, at + 1)
-    refusers = np.unique(speaker[row[negated]].astype(np.int64) << 32 | pair[negated])
+    negated = is_negated(corpus.clauses, at, at + 1)
+    refusers = np.unique(distinct_index[row[negated]].astype(np.int64) << 32 | pair[negated])
     table = {
         "first": tokens.spellings.gather(pairs.first[kept]),
         "second": tokens.spellings.gather(pairs.second[kept]),
-        "phrase": pair_phrases(parsed, np.flatnonzero(kept), at),
+        "phrase": pair_phrases(corpus, np.flatnonzero(kept), at),
         "ideas": ideas[kept],
         "weight": ideas[kept] * (1.0 if model.game.paper else np.log1p(lift)),
         **themes_at(model, np.where(own >= 0, own, theme)[kept]).drop("theme_label").to_dict(),
@@ -202,7 +208,7 @@ def pair_table(model: Model, parsed: Corpus, row_theme: Ints) -> pl.DataFrame:
 
 
 def network_tables(
-    model: Model, parsed: Corpus, pairs: pl.DataFrame
+    model: Model, corpus: Corpus, pairs: pl.DataFrame
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return the words and their undirected links: "bike lane" and "lane bike" are one link."""
     ends = pl.col("first", "second")
@@ -213,11 +219,11 @@ def network_tables(
         .agg(pl.col("phrase").first(), pl.col("ideas", "weight").sum(), pl.col("theme").first())
         .with_columns(pl.col("theme").fill_null(-1))
     )
-    theme = np.full(parsed.words.size, -1)
+    theme = np.full(corpus.words.size, -1)
     theme[: len(model.themes.word_theme)] = model.themes.word_theme
     words = (
         themes_at(model, theme)
-        .with_columns(name=parsed.tokens.spellings, ideas=parsed.word_ideas)
+        .with_columns(name=corpus.tokens.spellings, ideas=corpus.word_ideas)
         .filter(pl.col("name").is_in(pl.concat([links["low"], links["high"]]).implode()))
         .unique("name", keep="first", maintain_order=True)
         # GraphML and GEXF have no null.
@@ -254,19 +260,19 @@ _DESCRIBED = 600
 _TEXTS = pl.List(pl.String)
 
 
-def firm_people(parsed: Corpus, theme: Ints, weak: np.ndarray) -> Ints:
+def firm_people(corpus: Corpus, theme: Ints, weak: np.ndarray) -> Ints:
     """Return the voters that speak for their groups, as often as `resample` lists them.
 
     Weakly placed ideas would blur a group, so they only speak for one with too few others.
     """
-    people = resample(parsed, parsed.voters, theme)
+    people = resample(corpus, corpus.distinct_rows, theme)
     group, blurs = theme[people], weak[people]
     firm = np.append(group_sizes(group[~blurs], group_count(theme)) >= EXAMPLES, False)
     return people[(group >= 0) & ~(blurs & firm[group])]
 
 
 def describe(
-    parsed: Corpus, theme: Ints, weak: np.ndarray, placed: Ints, shown_ids: pl.Series
+    corpus: Corpus, theme: Ints, weak: np.ndarray, placed: Ints, shown_ids: pl.Series
 ) -> pl.DataFrame:
     """Return each group's label, key terms and examples. ``theme`` and ``weak`` are by voter.
 
@@ -274,11 +280,11 @@ def describe(
     member of its copy group.
     """
     sample = placed[ranks_within(theme[placed], np.zeros(len(placed))) < _DESCRIBED]
-    names = name_themes(parsed, parsed.voters[sample], theme[sample])
+    names = name_themes(corpus, corpus.distinct_rows[sample], theme[sample])
     sample = np.unique(sample)
-    rows = parsed.voters[sample]
+    rows = corpus.distinct_rows[sample]
     vectors = word_vectors(
-        parsed.words.counts[rows], inverse_frequency(parsed.word_ideas, len(parsed.voters))
+        corpus.words.counts[rows], inverse_frequency(corpus.word_ideas, len(corpus.distinct_rows))
     )
     typical = typical_ideas(vectors, theme[sample], weak[sample])
     examples = [shown_ids.gather(rows[each]).unique(maintain_order=True) for each in typical]
@@ -294,32 +300,32 @@ def describe(
 
 
 def theme_table(
-    parsed: Corpus,
-    placement: Placement,
+    corpus: Corpus,
+    assignment: ThemeAssignment,
     shown_ids: pl.Series,
     authors: pl.Series | None,
     *,
     paper: bool,
 ) -> pl.DataFrame:
     """Return a row for each theme, in the order of the model's indexes."""
-    count = len(placement.numbers)
-    theme = parsed.by_row(placement.theme, -1)
-    weak = parsed.by_row(placement.weak, False)
+    count = len(assignment.numbers)
+    theme = corpus.by_row(assignment.theme, -1)
+    weak = corpus.by_row(assignment.weak, False)
     ideas = group_sizes(theme, count)
-    people = firm_people(parsed, placement.theme, placement.weak)
+    people = firm_people(corpus, assignment.theme, assignment.weak)
 
     def measure() -> tuple[Classes, Floats]:
-        words, group = parsed.voter_words, placement.theme
+        words, group = corpus.distinct_words, assignment.theme
         sample = None if paper else np.flatnonzero(np.bincount(people))[: MODEL_SAMPLE[0]]
         classes = classify_themes(
-            parsed.voter_pairs, group, words, ideas, sample=sample, paper=paper
+            corpus.distinct_pairs, group, words, ideas, sample=sample, paper=paper
         )
         return classes, coherence(words, group, count)
 
     described, measured = run_pair(
-        lambda: describe(parsed, placement.theme, placement.weak, people, shown_ids),
+        lambda: describe(corpus, assignment.theme, assignment.weak, people, shown_ids),
         measure,
-        len(parsed.words.ids),
+        len(corpus.words.ids),
     )
     classes, coherent = measured
     # A codebook's last themes may have no ideas.
@@ -328,15 +334,17 @@ def theme_table(
     )
     table = pl.DataFrame(
         {
-            "theme": placement.numbers.astype(np.int64),
-            "label": pl.Series(placement.names, dtype=pl.String).fill_null(described["label"]),
+            "theme": assignment.numbers.astype(np.int64),
+            "label": pl.Series(assignment.names, dtype=pl.String).fill_null(described["label"]),
             "theme_class": pl.Series(CLASSES).gather(classes.theme_class),
             "ideas": ideas,
-            "share": ideas / parsed.active.sum(),
+            "share": ideas / corpus.active.sum(),
             "inner_links": classes.inner_links.astype(np.int64),
             "outer_links": classes.outer_links.astype(np.int64),
             **described.drop("label").to_dict(),
-            "distinct_ideas": group_sizes(theme[parsed.leader == np.arange(len(theme))], count),
+            "distinct_ideas": group_sizes(
+                theme[corpus.representative == np.arange(len(theme))], count
+            ),
             "weakly_placed": group_sizes(theme[weak], count),
             "connection": classes.score.astype(float),
             "coherence": coherent.astype(float),
@@ -359,23 +367,23 @@ def _people(theme: Ints, authors: pl.Series, count: int) -> Ints:
 
 
 def subtheme_table(
-    crowd: Crowd, placement: Placement, ids: pl.Series, shown_ids: pl.Series, seed: int
+    crowd: Crowd, assignment: ThemeAssignment, ids: pl.Series, shown_ids: pl.Series, seed: int
 ) -> pl.DataFrame:
     """Return each theme's parts, numbered from 0 by falling size, with their ``ids``."""
-    parsed, theme = crowd.parsed, placement.theme
-    sample = fit_sample(parsed, parsed.voters, theme)
-    part = find_subthemes(parsed.voter_words, theme, sample, seed=seed)
+    corpus, theme = crowd.corpus, assignment.theme
+    sample = fit_sample(corpus, corpus.distinct_rows, theme)
+    part = find_subthemes(corpus.distinct_words, theme, sample, seed=seed)
     placed = np.flatnonzero(part >= 0)
     keys, index = distinct(theme[placed].astype(np.int64) << 32 | part[placed])
     group = np.full(len(theme) + 1, -1)
     group[placed] = index
-    owner, row_group = keys >> 32, group[parsed.speaker]
+    owner, row_group = keys >> 32, group[corpus.distinct_index]
     ideas = group_sizes(row_group, len(keys))
     members = pl.DataFrame({"group": row_group, "ids": ids}).filter(pl.col("group") >= 0)
-    people = firm_people(parsed, group[:-1], placement.weak)
-    described = describe(parsed, group[:-1], placement.weak, people, shown_ids)
+    people = firm_people(corpus, group[:-1], assignment.weak)
+    described = describe(corpus, group[:-1], assignment.weak, people, shown_ids)
     table = {
-        "theme": placement.numbers[owner].astype(np.int64),
+        "theme": assignment.numbers[owner].astype(np.int64),
         "subtheme": ranks_within(owner, ideas),
         "label": described["label"],
         "ideas": ideas,
@@ -387,22 +395,22 @@ def subtheme_table(
 
 
 def membership_table(
-    model: Model, crowd: Crowd, placement: Placement, ids: pl.Series
+    model: Model, crowd: Crowd, assignment: ThemeAssignment, ids: pl.Series
 ) -> pl.DataFrame:
     """Return each idea's themes, the main one first. An idea's shares sum to 1."""
-    parsed, theme = crowd.parsed, placement.theme
-    shares = model.themes.shares(parsed.voter_words, voter_pairs(parsed)).astype(float)
+    corpus, theme = crowd.corpus, assignment.theme
+    shares = model.themes.shares(corpus.distinct_words, distinct_pairs(corpus)).astype(float)
     # An edit overrules the model, and leaves the idea wholly in the theme that it was given.
-    kept = (heaviest(shares) == theme) & ~placement.moved
+    kept = (heaviest(shares) == theme) & ~assignment.moved
     shares = with_values(shares, shares.data * np.repeat(kept, np.diff(shares.indptr)))
     shares = shares + indicator(np.where(kept, -1, theme), model.themes.count)
-    rows = np.flatnonzero(parsed.active)
-    cells = shares[parsed.speaker[rows]].tocoo()
+    rows = np.flatnonzero(corpus.active)
+    cells = shares[corpus.distinct_index[rows]].tocoo()
     order = np.lexsort((cells.col, -cells.data, cells.row))
     row = cells.row[order]
     table = {
         "id": ids.gather(rows[row]),
-        "theme": placement.numbers[cells.col[order]].astype(np.int64),
+        "theme": assignment.numbers[cells.col[order]].astype(np.int64),
         "share": cells.data[order] / np.bincount(cells.row, cells.data)[row],
     }
     return pl.DataFrame(table)

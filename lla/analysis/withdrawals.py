@@ -154,7 +154,7 @@ class _Search:
     """The rows of a later table, indexed by what a withdrawal remembers."""
 
     def __init__(self, dataset: Dataset, earlier: Analysis, stored: Sequence[Withdrawal]) -> None:
-        self.corpus, self.texts = dataset, plain_texts(as_before(dataset, earlier.options.text))
+        self.dataset, self.texts = dataset, plain_texts(as_before(dataset, earlier.options.text))
         self.before = pl.DataFrame(
             {"id": _ids(earlier), "before": plain_texts(earlier.ideas["text"])}
         )
@@ -184,9 +184,9 @@ class _Search:
 
     def find(self, withdrawal: Withdrawal) -> tuple[list[int], bool]:
         """Return the rows that may be the withdrawn idea, and whether that is sure."""
-        corpus, own = self.corpus, self.by_id.get(withdrawal.id)
+        dataset, own = self.dataset, self.by_id.get(withdrawal.id)
         rows = [row for row in self.by_text.get(withdrawal.text, ()) if row not in self.taken]
-        keyed = withdrawal.keyed and corpus.id_column is not None
+        keyed = withdrawal.keyed and dataset.id_column is not None
         if keyed and own is not None and own not in rows:
             # Ids that only count the rows shift when one is added or deleted. Old texts show that.
             keyed = self.fresh[own] and all(self.new_ids[row] for row in rows)
@@ -196,7 +196,7 @@ class _Search:
             # The same words under another id are another person's, unless the id was respelt.
             others = self.by_skeleton.get(skeletons(pl.Series([withdrawal.id]))[0], [])
             same = [row for row in others if row in rows]
-            blank = [r for r in rows if corpus.ids[r].startswith(NO_ID + MARK) and self.new_ids[r]]
+            blank = [r for r in rows if dataset.ids[r].startswith(NO_ID + MARK) and self.new_ids[r]]
             if blank and not others:
                 return self._among_twins(withdrawal, blank, own)
             if len(same) == 1 < len(others):  # A repeated id may be that of a revised version.
@@ -211,7 +211,7 @@ class _Search:
         id, own = quoted(withdrawal.id), self.by_id.get(withdrawal.id)
         rows = rows if rows or sure else self._alike(withdrawal)
         renumbered = not withdrawal.keyed and own not in rows and own in self.named
-        if renumbered and self.corpus.id_column is None and self.named.isdisjoint(rows):
+        if renumbered and self.dataset.id_column is None and self.named.isdisjoint(rows):
             raise LlaError(
                 f"Row {id} is not the idea that was withdrawn under that number, as the rows have "
                 "moved. That idea stays withdrawn, so leave its number out of --exclude-ids. "
@@ -223,7 +223,7 @@ class _Search:
             return named[:1]
         raise LlaError(
             f"The withdrawn idea {id} may be among {counted(len(rows), 'row')} here: "
-            f"{listed(self.corpus.ids.gather(rows).to_list())}. Name it with --exclude-ids / "
+            f"{listed(self.dataset.ids.gather(rows).to_list())}. Name it with --exclude-ids / "
             f"exclude_ids=, or if it is not, end the withdrawal with --restore-ids {id}."
         )
 
@@ -232,7 +232,7 @@ class _Search:
     ) -> tuple[list[int], bool]:
         """Tell a withdrawn row from other people's rows with the same text, by its other cells."""
         rows = sorted(rows, key=lambda row: (row == own, row in self.named))
-        cells = {row: _cells(self.corpus.columns, row) for row in rows}
+        cells = {row: _cells(self.dataset.columns, row) for row in rows}
         twins, left = list(withdrawal.twins), []
         for row in rows:
             if cells[row] in twins:

@@ -142,13 +142,13 @@ _DESCRIPTION_LABELS = 20
 _NEWTON_STEPS, _SETTLED = 40, 1e-6
 
 
-def learn_events(wording: Wording, match: Match, voters: Ints, labels: Floats) -> Floats:
+def learn_events(wording: Wording, match: Match, distinct_rows: Ints, labels: Floats) -> Floats:
     """Return P(event | idea) for every voter, from the labels of some.
 
     A labelled voter is predicted without its own label, so its errors are like those of the rest.
     """
     ridge = kernel_ridge(
-        wording.ideas, match.points, voters[:_KERNEL_IDEAS], labels[:_KERNEL_IDEAS]
+        wording.ideas, match.points, distinct_rows[:_KERNEL_IDEAS], labels[:_KERNEL_IDEAS]
     )
     described, examples = np.clip(match.odds, -_SUREST, _SUREST), labels.sum(axis=0)
     # Each opinion, with the weight that it has before any label is seen.
@@ -163,10 +163,10 @@ def learn_events(wording: Wording, match: Match, voters: Ints, labels: Floats) -
         (standardised(ridge.max(axis=1, keepdims=True)), 0.0),
         (np.log((examples + 2) / (examples.mean() + 2)), 0.0),
     ]
-    fitted = voters[:_MODEL_IDEAS]
+    fitted = distinct_rows[:_MODEL_IDEAS]
     features = np.stack([np.broadcast_to(each, ridge.shape)[fitted].T for each, _ in opinions], 2)
     weights = pooled_logistic(features, labels[:_MODEL_IDEAS].T, np.array([w for _, w in opinions]))
-    trust = len(voters) / (len(voters) + _DESCRIPTION_LABELS)
+    trust = len(distinct_rows) / (len(distinct_rows) + _DESCRIPTION_LABELS)
     odds = (1 - trust) * described
     for (opinion, _), weight in zip(opinions, weights.T, strict=True):
         odds += opinion * (trust * weight)
@@ -251,41 +251,45 @@ class Assignment:
 
 
 def assign(
-    wording: Wording, labels: Labels, speaker: Ints, shares: Floats, method: str
+    wording: Wording, labels: Labels, distinct_index: Ints, shares: Floats, method: str
 ) -> Assignment:
     """Give the unlabelled rows the events of the voters that speak for them."""
-    unlabelled = (speaker >= 0) & ~labels.given
+    unlabelled = (distinct_index >= 0) & ~labels.given
     if not unlabelled.any() and method != "paper":
         return Assignment(labels.held)
-    voters, taught = _voter_labels(labels, speaker)
-    rows = np.bincount(speaker[speaker >= 0], minlength=wording.ideas.shape[0])
+    distinct_rows, taught = _voter_labels(labels, distinct_index)
+    rows = np.bincount(distinct_index[distinct_index >= 0], minlength=wording.ideas.shape[0])
     guesses, curve = None, None
     if method != "refined":
-        scores, chosen, curve = _by_paper(wording, voters, taught, shares, rows, method)
-    elif len(voters):
-        predicted = learn_events(wording, match_events(wording), voters, taught)
+        scores, chosen, curve = _by_paper(wording, distinct_rows, taught, shares, rows, method)
+    elif len(distinct_rows):
+        predicted = learn_events(wording, match_events(wording), distinct_rows, taught)
         predicted[:, wording.unwritten & ~taught.any(axis=0)] = 0
         scores = predicted.copy()
         chosen = scores > np.maximum(best_cuts(scores[:SAMPLE]), _LEAST_CHANCE)
-        guesses = Guesses(predicted, scores, speaker)
+        guesses = Guesses(predicted, scores, distinct_index)
     else:
         scores, chosen = _by_descriptions(wording, shares, rows)
-        guesses = Guesses(scores, scores, speaker)
+        guesses = Guesses(scores, scores, distinct_index)
     # A copy of a labelled idea takes its labels.
-    scores[voters], chosen[voters] = taught, taught >= 0.5
+    scores[distinct_rows], chosen[distinct_rows] = taught, taught >= 0.5
     voter, event = np.nonzero(chosen)
     values = np.maximum(scores[voter, event].round(6), 1e-6)
-    by_voter = csr_array((values, (voter, event)), scores.shape)
-    guessed = diags_array(unlabelled.astype(float)) @ by_voter[np.maximum(speaker, 0)]
+    by_distinct = csr_array((values, (voter, event)), scores.shape)
+    guessed = diags_array(unlabelled.astype(float)) @ by_distinct[np.maximum(distinct_index, 0)]
     return Assignment(csr_array(guessed + labels.held), guesses, curve)
 
 
-def _voter_labels(labels: Labels, speaker: Ints) -> tuple[Ints, Floats]:
+def _voter_labels(labels: Labels, distinct_index: Ints) -> tuple[Ints, Floats]:
     """Return the labelled voters in their order, and the mean label of each one's rows."""
     rows = np.flatnonzero(labels.given)
-    voters, place, copies = np.unique(speaker[rows], return_inverse=True, return_counts=True)
-    groups = csr_array((np.ones(len(rows)), (place, rows)), (len(voters), len(speaker)))
-    return voters, (groups @ labels.held).toarray() / copies[:, None]
+    distinct_rows, place, copies = np.unique(
+        distinct_index[rows], return_inverse=True, return_counts=True
+    )
+    groups = csr_array(
+        (np.ones(len(rows)), (place, rows)), (len(distinct_rows), len(distinct_index))
+    )
+    return distinct_rows, (groups @ labels.held).toarray() / copies[:, None]
 
 
 def _by_descriptions(wording: Wording, shares: Floats, rows: Ints) -> tuple[Floats, Flags]:
@@ -305,16 +309,16 @@ def _by_descriptions(wording: Wording, shares: Floats, rows: Ints) -> tuple[Floa
 
 
 def _by_paper(
-    wording: Wording, voters: Ints, taught: Floats, shares: Floats, rows: Ints, method: str
+    wording: Wording, distinct_rows: Ints, taught: Floats, shares: Floats, rows: Ints, method: str
 ) -> tuple[Floats, Flags, pl.DataFrame | None]:
-    events = centroids(wording, voters, taught)
+    events = centroids(wording, distinct_rows, taught)
     if method == "paper":
         (scores, curve), cut = validate_rank(wording, events), LOAD_CUT
     else:
         scores, curve, cut = (wording.ideas @ events.T).toarray(), None, CENTROID_CUT
     examples = taught.sum(axis=0)
     scores = scores.round(9) * (~wording.unwritten | (examples > 0))
-    shares = np.where(examples >= _LABELS_FOR_SHARE, examples / max(len(voters), 1), shares)
+    shares = np.where(examples >= _LABELS_FOR_SHARE, examples / max(len(distinct_rows), 1), shares)
     return scores, _with_shares(scores > cut, scores, shares, rows) & (scores > 0), curve
 
 

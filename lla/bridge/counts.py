@@ -151,7 +151,7 @@ class Guesses:
 
     predicted: Floats
     settled: Floats
-    speaker: Ints
+    distinct_index: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,12 +185,14 @@ def estimate_pairs(guesses: Guesses, labels: Labels, rows: Flags) -> Counts:
     chances, known = guesses.settled, rows & labels.given
     held = labels.held[np.flatnonzero(known)]
     # Labelled copies are one test of the model, not many.
-    voters, place, copies = np.unique(
-        guesses.speaker[known], return_inverse=True, return_counts=True
+    distinct_rows, place, copies = np.unique(
+        guesses.distinct_index[known], return_inverse=True, return_counts=True
     )
     seen = (held.T @ held.multiply(1 / copies[place, None]).tocsr()).toarray()
-    foreseen = _pair_sums(guesses.predicted[voters], np.ones(len(voters)))
-    weights = np.bincount(guesses.speaker[rows & ~known], minlength=len(chances)).astype(float)
+    foreseen = _pair_sums(guesses.predicted[distinct_rows], np.ones(len(distinct_rows)))
+    weights = np.bincount(guesses.distinct_index[rows & ~known], minlength=len(chances)).astype(
+        float
+    )
     expected = _pair_sums(chances, weights)
     together = corrected(expected, weights.sum(), seen, foreseen, _PAIR_PRIOR)
 

@@ -335,12 +335,12 @@ def word_events(analysis: Analysis, events: Events) -> Wording:
     A word that u events share tells less about each: it weighs idf / u in a name, and idf / √u in
     a description.
     """
-    crowd, count = analysis.crowd, len(events)
+    corpus, count = analysis.corpus, len(events)
     texts = [name.replace("_", " ") for name in events.names] + events.descriptions
     counts = tokenize(texts, analysis.model.preprocessor).words.counts
     written = _marks(counts[:count] + counts[count:]).sum(axis=1)
     # Words that only set-aside rows or other copies use must match nothing.
-    idf = crowd.idf * (crowd.parsed.word_ideas > 0)
+    idf = corpus.idf * (corpus.word_ideas > 0)
     counts.resize(2 * count, len(idf))
     counts = with_values(counts, counts.data * (idf[counts.indices] > 0))
     counts.eliminate_zeros()
@@ -349,8 +349,8 @@ def word_events(analysis: Analysis, events: Events) -> Wording:
     names = word_vectors(names, idf / np.maximum(_marks(names).sum(axis=0), 1))
     descriptions = word_vectors(descriptions, idf / np.sqrt(np.maximum(words.sum(axis=0), 1)))
     # A word of one idea links it to no other, and only counts if an event asks for it.
-    telling = (crowd.parsed.word_ideas > 1) | (words.sum(axis=0) > 0)
-    ideas = word_vectors(crowd.parsed.voter_words.counts, idf * telling).copy()
+    telling = (corpus.word_ideas > 1) | (words.sum(axis=0) > 0)
+    ideas = word_vectors(corpus.distinct_words.counts, idf * telling).copy()
     ideas.eliminate_zeros()
     return Wording(
         ideas,

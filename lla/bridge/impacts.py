@@ -305,7 +305,7 @@ def cross_impact(
     >>> result.matrix().rows()
     [('Buses', None, 0.5), ('Cycling', 1.0, None)]
     """
-    active = check_analysis(analysis).crowd.parsed.active
+    active = check_analysis(analysis).corpus.active
     method, threshold = check_choice(method, "method", METHODS), check_threshold(threshold)
     groups = None if by is None else split_groups(_groups(analysis, by), active)
     cells = read_known(analysis, known)
@@ -355,15 +355,15 @@ def _assign(
             f"There are {len(events):,} events, and at most {_MOST_EVENTS} can be assigned. "
             "Merge some, or check the columns of events and labels."
         )
-    parsed, wording = analysis.crowd.parsed, word_events(analysis, events)
+    corpus, wording = analysis.corpus, word_events(analysis, events)
     if not wording.found.any() and not labels.given.any():
         raise LlaError(
             f"No word of event {listed(events.names)} occurs in the ideas. "
             "Describe the events in the words and the language of the ideas, or label some rows."
         )
-    assignment = assign(wording, labels, parsed.speaker, events.shares, method)
-    guessed = (parsed.active & ~labels.given).any()
-    notes = wording_notes(wording, events, parsed.tokens.spellings) if guessed else []
+    assignment = assign(wording, labels, corpus.distinct_index, events.shares, method)
+    guessed = (corpus.active & ~labels.given).any()
+    notes = wording_notes(wording, events, corpus.tokens.spellings) if guessed else []
     if assignment.guesses and labels.given.any() and not np.isnan(events.shares).all():
         notes.append("The labels set the sizes of the events, so the expected shares are not used.")
     if assignment.curve is not None:
@@ -377,12 +377,12 @@ def _assign(
 
 def _to_label(analysis: Analysis, labels: Labels) -> pl.DataFrame:
     """Return unlabelled ideas in the voters' order, which is random, with a column to fill."""
-    parsed = analysis.crowd.parsed
-    waiting = np.ones(len(parsed.voters), bool)
-    waiting[parsed.speaker[labels.given]] = False
+    corpus = analysis.corpus
+    waiting = np.ones(len(corpus.distinct_rows), bool)
+    waiting[corpus.distinct_index[labels.given]] = False
     chosen = np.flatnonzero(waiting)[:ENOUGH_LABELS]
     # Which of several equal texts is the voter depends on row order, so the least id stands in.
-    rows = np.flatnonzero(np.isin(parsed.speaker, chosen))
-    members = analysis.ideas["id", "text"][rows].with_columns(voter=parsed.speaker[rows])
+    rows = np.flatnonzero(np.isin(corpus.distinct_index, chosen))
+    members = analysis.ideas["id", "text"][rows].with_columns(voter=corpus.distinct_index[rows])
     first = members.sort("voter", "id").unique("voter", keep="first", maintain_order=True)
     return first.select("id", "text", events=pl.lit(None, pl.String))

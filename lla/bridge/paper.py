@@ -22,10 +22,10 @@ CENTROID_CUT = 0.075
 _HALF_TRUST = 5
 
 
-def centroids(wording: Wording, voters: Ints, labels: Floats) -> csr_array:
+def centroids(wording: Wording, distinct_rows: Ints, labels: Floats) -> csr_array:
     """Add to each event's words those that its labelled ideas use more than all do (Rocchio)."""
     examples = labels.sum(axis=0)
-    means = csr_array((labels / np.maximum(examples, 1)).T) @ wording.ideas[voters]
+    means = csr_array((labels / np.maximum(examples, 1)).T) @ wording.ideas[distinct_rows]
     excess = np.maximum(means.data - wording.ideas.mean(axis=0)[means.indices], 0)
     trust = examples / (examples + _HALF_TRUST)
     learnt = unit_rows(with_values(means, excess)).multiply(trust[:, None])

@@ -228,10 +228,10 @@ def map_themes(analysis: Analysis, scores: csr_array, names: Sequence[str]) -> p
 
 def _link_words(analysis: Analysis, links: Ints, rows: Ints, count: int) -> list[list[str]]:
     """Rank each link's words by c·ln(share in the link / share overall). Copies count once."""
-    parsed = analysis.crowd.parsed
-    words = parsed.voter_words.counts
+    corpus = analysis.corpus
+    words = corpus.distinct_words.counts
     members = csr_array(
-        (np.ones(len(rows)), (links, parsed.speaker[rows])), (count, words.shape[0])
+        (np.ones(len(rows)), (links, corpus.distinct_index[rows])), (count, words.shape[0])
     )
     members.data[:] = 1
     uses = members @ with_values(words, np.ones(words.nnz))
@@ -240,9 +240,9 @@ def _link_words(analysis: Analysis, links: Ints, rows: Ints, count: int) -> list
     for link, size in enumerate(np.diff(members.indptr)):
         span = slice(*uses.indptr[link : link + 2])
         word, ideas = uses.indices[span], uses.data[span]
-        merit = ideas * np.log(ideas / size * (words.shape[0] + 1) / parsed.word_ideas[word])
+        merit = ideas * np.log(ideas / size * (words.shape[0] + 1) / corpus.word_ideas[word])
         top = word[np.argsort(-merit, kind="stable")[:_LINK_WORDS]]
-        best.append(parsed.tokens.spellings.gather(top).to_list())
+        best.append(corpus.tokens.spellings.gather(top).to_list())
     return best
 
 

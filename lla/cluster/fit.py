@@ -20,7 +20,7 @@ from dask.delayed import Delayed
 
 from lla.analysis.analysis import Analysis, SpreadAnalysis
 from lla.analysis.fit import Progress, fit_dataset
-from lla.analysis.model import Model, score_rows, voter_pairs
+from lla.analysis.model import Model, distinct_pairs, score_rows
 from lla.analysis.options import Options, admitted_texts, carried_names, with_columns
 from lla.analysis.quality import reading_remarks, tally_rows
 from lla.analysis.score import score_table
@@ -83,7 +83,7 @@ TOP_IDEAS = 1000
 
 def number_by_size(fitted: Analysis, scored: list[Delayed]) -> tuple[Analysis, list[Delayed]]:
     """Number the themes of a sample by their falling size among all rows."""
-    by_index = fitted.themes[fitted.placement.numbers]
+    by_index = fitted.themes[fitted.assignment.numbers]
     themes = _counted_themes(by_index, _tally(scored)).sort(-pl.col("ideas"), maintain_order=True)
     theme = pl.col("theme").replace(themes["theme"].to_list(), range(len(themes)))
     catalog = fitted.model.catalog.with_columns(theme)
@@ -91,7 +91,7 @@ def number_by_size(fitted: Analysis, scored: list[Delayed]) -> tuple[Analysis, l
         fitted,
         themes=fitted.themes.with_columns(theme).sort("theme"),
         model=replace(fitted.model, catalog=catalog),
-        placement=replace(fitted.placement, numbers=catalog["theme"].to_numpy()),
+        assignment=replace(fitted.assignment, numbers=catalog["theme"].to_numpy()),
     )
     return numbered, each(lambda rows: rows.with_columns(theme), scored)
 
@@ -119,30 +119,32 @@ def shown_sample(
 
     catalog = fitted.model.catalog
     theme = ideas["theme"].replace_strict(catalog["theme"], range(len(catalog)), default=-1)
-    voters = np.argsort(hash_strings(ideas["text"]), kind="stable")
-    placement = replace(
-        fitted.placement,
-        theme=theme.to_numpy()[voters],
-        weak=ideas["weakly_placed"].to_numpy()[voters],
-        moved=np.zeros(len(voters), bool),
+    distinct_rows = np.argsort(hash_strings(ideas["text"]), kind="stable")
+    assignment = replace(
+        fitted.assignment,
+        theme=theme.to_numpy()[distinct_rows],
+        weak=ideas["weakly_placed"].to_numpy()[distinct_rows],
+        moved=np.zeros(len(distinct_rows), bool),
     )
     # Of the texts that are much alike, the best one in the sample leads.
     group = np.unique(scores["alike"].to_numpy(), return_inverse=True)[1]
-    leaders = voters[best_in_group(group[voters], scores["merit"].to_numpy()[voters])]
+    leaders = distinct_rows[
+        best_in_group(group[distinct_rows], scores["merit"].to_numpy()[distinct_rows])
+    ]
     crowd = replace(
         fitted.crowd,
         texts=ideas["text"],
-        leader=np.arange(len(voters)),
-        voters=voters,
-        alike=leaders[group],
-        votes=scores["vote"].to_numpy()[voters],
+        representative=np.arange(len(distinct_rows)),
+        distinct_rows=distinct_rows,
+        near_representative=leaders[group],
+        votes=scores["vote"].to_numpy()[distinct_rows],
     )
     return replace(
         fitted,
         ideas=ideas,
         themes=_counted_themes(fitted.themes, counts),
         crowd=crowd,
-        placement=placement,
+        assignment=assignment,
         merit=scores["merit"].to_numpy(),
         population=counts.sort(counts.columns),
     )
@@ -192,7 +194,7 @@ def analyze_spread(
     corpora = read_datasets(frame, **asked)
     options = with_columns(options, corpora.head, (), date=options.date)
     report("Counting words", 0.1)
-    texts = each(lambda corpus: admitted_texts(corpus.texts, corpus.set_aside), corpora.parts)
+    texts = each(lambda dataset: admitted_texts(dataset.texts, dataset.set_aside), corpora.parts)
     vocabulary = shared_vocabulary(keep(texts), preprocessor)
     frozen = vocabulary.frozen_preprocessor()
 
@@ -200,7 +202,7 @@ def analyze_spread(
     buckets = fill_buckets(corpora, vocabulary)
     words_each = max(vocabulary.entries["uses"].sum() / corpora.starts[-1], 1)
     size = int(min(SAMPLE_IDEAS, SAMPLE_WORDS / words_each))
-    voters, sample = _voters_and_sample(buckets, frozen, size)
+    distinct_rows, sample = _voters_and_sample(buckets, frozen, size)
 
     report("Finding themes", 0.45)
     plain = replace(options, columns={"row": "row"}, date=None)
@@ -210,9 +212,11 @@ def analyze_spread(
     )
 
     report("Ranking", 0.55)
-    game, ballots = fit_blocks(voters, word_letters(vocabulary), len(frozen.languages), paper=False)
+    game, ballots = fit_blocks(
+        distinct_rows, word_letters(vocabulary), len(frozen.languages), paper=False
+    )
 
-    del voters  # The workers keep whatever the client still names.
+    del distinct_rows  # The workers keep whatever the client still names.
 
     votes = keep(each(_votes, cast(SpreadBlocks, ballots).parts))
     del ballots
@@ -264,15 +268,15 @@ def _voters(
     bucket: pl.DataFrame, preprocessor: Preprocessor, wanted: float
 ) -> tuple[Blocks, pl.DataFrame]:
     """Return a bucket's voters as players, and its first ideas with ``weight`` and ``senders``."""
-    rows, parsed = read_bucket(bucket, preprocessor)
-    drawn = parsed.voters[: math.ceil(wanted)]
+    rows, corpus = read_bucket(bucket, preprocessor)
+    drawn = corpus.distinct_rows[: math.ceil(wanted)]
     # With nothing to analyse, the rows that were set aside say why.
     first = rows.head(100).with_columns(weight=0.0, senders=pl.lit(0, pl.Int64))
     if len(drawn):
         first = rows[drawn].with_columns(
-            weight=parsed.voter_weight[: len(drawn)], senders=parsed.senders[: len(drawn)]
+            weight=corpus.distinct_weight[: len(drawn)], senders=corpus.senders[: len(drawn)]
         )
-    return Blocks(players_of(parsed.tokens, leading_voters(parsed))), first
+    return Blocks(players_of(corpus.tokens, leading_voters(corpus))), first
 
 
 def _votes(ballots: Blocks) -> np.ndarray:
@@ -280,15 +284,15 @@ def _votes(ballots: Blocks) -> np.ndarray:
 
 
 def _score(bucket: pl.DataFrame, own: np.ndarray, model: Model) -> pl.DataFrame:
-    rows, parsed = read_bucket(bucket, model.preprocessor)
-    votes = shared_votes(parsed, own)
-    theme, weak = model.themes.place(parsed.voter_words, voter_pairs(parsed))
-    return score_rows(model, parsed, theme, weak, model.game.reward(parsed, votes)).with_columns(
+    rows, corpus = read_bucket(bucket, model.preprocessor)
+    votes = shared_votes(corpus, own)
+    theme, weak = model.themes.place(corpus.distinct_words, distinct_pairs(corpus))
+    return score_rows(model, corpus, theme, weak, model.game.reward(corpus, votes)).with_columns(
         rows["row"],
         rows["set_aside"],
-        vote=parsed.by_row(votes, 0),
-        alike=rows["row"].to_numpy()[parsed.alike],
-        **copy_groups(rows["id"], parsed.leader),
+        vote=corpus.by_row(votes, 0),
+        alike=rows["row"].to_numpy()[corpus.near_representative],
+        **copy_groups(rows["id"], corpus.representative),
     )
 
 

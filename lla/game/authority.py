@@ -73,16 +73,16 @@ def damped_authority(vectors: csr_array, expertise: Floats) -> Floats:
 
 
 def power_iteration(
-    voters: Blocks[tuple[csr_array, Floats]], paper: bool
+    distinct_rows: Blocks[tuple[csr_array, Floats]], paper: bool
 ) -> tuple[Floats, Blocks[Ballots]]:
     """Return the word sums A and the votes u, given blocks of rows and their expertise.
 
     Both are scaled so that all authority sums to 1, wherever the iteration stops.
     """
-    vectors = voters.map(lambda block: block[0])
+    vectors = distinct_rows.map(lambda block: block[0])
     shared = vectors.sum(lambda X: np.bincount(X.indices, X.data != 0, X.shape[1])) > 1
     everyone = vectors.sum(lambda X: X.T @ np.ones(X.shape[0]))
-    ballots = voters.map(lambda block: _first_ballots(*block, shared, everyone, paper))
+    ballots = distinct_rows.map(lambda block: _first_ballots(*block, shared, everyone, paper))
     damping, tolerance = (1.0, _EIGENVECTOR_TOLERANCE) if paper else (DAMPING, _DAMPED_TOLERANCE)
     # r is symmetric, so the authority that votes u give out is u · degree.
     rest = (1 - damping) / (ballots.sum(lambda b: (b.expertise * b.degree).sum()) or 1)

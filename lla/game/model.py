@@ -43,26 +43,28 @@ class GameModel(Rules):
     total_expertise: float
     novelty_histograms: Ints
 
-    def reward(self, parsed: Corpus, votes: Floats | None) -> Rewards:
+    def reward(self, corpus: Corpus, votes: Floats | None) -> Rewards:
         """Score every row by its own words, and a copy by those of its group's leader.
 
         ``votes`` are the voters' own, which they do not get back, or None for rows that took no
         part in the fit. The paper's expertise follows from the themes, and is 0 until `with_pairs`.
         """
         if votes is None or len(votes) == 0:
-            return self.reward_rows(parsed, np.zeros(len(parsed)))
-        rewards = self.reward_rows(parsed, parsed.by_row(votes, 0))
-        speakers = _speakers(parsed, np.arange(len(parsed)))
+            return self.reward_rows(corpus, np.zeros(len(corpus)))
+        rewards = self.reward_rows(corpus, corpus.by_row(votes, 0))
+        speakers = _speakers(corpus, np.arange(len(corpus)))
         authority, expertise = rewards.authority[speakers], rewards.expertise[speakers]
         mixed = rewards.mixed_value[speakers]
         rewards = replace(rewards, authority=authority, expertise=expertise, mixed_value=mixed)
-        return self.limit(rewards, np.where(parsed.follows, mixed[parsed.alike], np.nan))
+        return self.limit(
+            rewards, np.where(corpus.is_variant, mixed[corpus.near_representative], np.nan)
+        )
 
-    def reward_rows(self, parsed: Corpus, votes: Floats) -> Rewards:
+    def reward_rows(self, corpus: Corpus, votes: Floats) -> Rewards:
         """Score every row by its own words, given the vote that each casts or shares."""
-        rows = np.arange(len(parsed))
+        rows = np.arange(len(corpus))
         scores, flags = [], []
-        for block, players in zip(in_blocks(rows), players_of(parsed.tokens, rows), strict=True):
+        for block, players in zip(in_blocks(rows), players_of(corpus.tokens, rows), strict=True):
             *earned, raised = self._earn(players, votes[block])
             novelty = novelty_scores(players, self.word_ideas, self.novelty_histograms)
             scores.append([*map(idea_totals, earned), novelty])
@@ -98,18 +100,18 @@ class GameModel(Rules):
         return replace(rewards, expertise=expertise, mixed_value=mixed)
 
     def by_word(
-        self, parsed: Corpus, votes: Floats | None, rows: Ints
+        self, corpus: Corpus, votes: Floats | None, rows: Ints
     ) -> tuple[csr_array, csr_array]:
         """Return the authority and the expertise that each word (column) earns the chosen rows.
 
         For a copy these are its leader's words. The paper's expertise comes from pairs, not words.
         """
         if votes is None or len(votes) == 0:
-            return self._by_word(parsed, np.zeros(len(parsed)), rows)
-        votes, rows = parsed.by_row(votes, 0), _speakers(parsed, rows)
-        earned, follows = self._by_word(parsed, votes, rows), parsed.follows[rows]
+            return self._by_word(corpus, np.zeros(len(corpus)), rows)
+        votes, rows = corpus.by_row(votes, 0), _speakers(corpus, rows)
+        earned, follows = self._by_word(corpus, votes, rows), corpus.is_variant[rows]
         leading = np.full(len(rows), np.nan)
-        leaders = self._by_word(parsed, votes, parsed.alike[rows[follows]])
+        leaders = self._by_word(corpus, votes, corpus.near_representative[rows[follows]])
         leading[follows] = mixed_value(*map(idea_totals, leaders))
         kept = self._kept(mixed_value(*map(idea_totals, earned)), leading)
         authority, expertise = (
@@ -117,8 +119,8 @@ class GameModel(Rules):
         )
         return authority, expertise
 
-    def _by_word(self, parsed: Corpus, votes: Floats, rows: Ints) -> tuple[csr_array, csr_array]:
-        blocks = zip(in_blocks(rows), players_of(parsed.tokens, rows), strict=True)
+    def _by_word(self, corpus: Corpus, votes: Floats, rows: Ints) -> tuple[csr_array, csr_array]:
+        blocks = zip(in_blocks(rows), players_of(corpus.tokens, rows), strict=True)
         earned = [self._earn(players, votes[at]) for at, players in blocks]
         authority, expertise, _ = zip(*earned, strict=True)
         return vstack(authority, "csr"), vstack(expertise, "csr")
@@ -134,54 +136,60 @@ class GameModel(Rules):
         return with_values(vectors, vectors.data * others), with_values(shares, expertise), flags
 
 
-def _speakers(parsed: Corpus, rows: Ints) -> Ints:
+def _speakers(corpus: Corpus, rows: Ints) -> Ints:
     """Return the voter that speaks for each row. One that is set aside speaks for itself."""
-    speaker = parsed.speaker[rows]
-    return np.where(speaker >= 0, parsed.voters[speaker], rows)
+    distinct_index = corpus.distinct_index[rows]
+    return np.where(distinct_index >= 0, corpus.distinct_rows[distinct_index], rows)
 
 
-def fit_game(parsed: Corpus, paper: bool) -> tuple[GameModel, Floats]:
+def fit_game(corpus: Corpus, paper: bool) -> tuple[GameModel, Floats]:
     """Return the model, and the vote that each voter casts or shares.
 
     Texts that are much alike share one, except for the paper, whose caller sets total_expertise.
 
     >>> from lla.text.corpus import parse
     >>> from lla.text.tokens import tokenize
-    >>> parsed = parse(tokenize(["Repair the bridge", "A bridge for cyclists", "Cyclists need it"]))
-    >>> model, votes = fit_game(parsed, paper=False)
-    >>> model.reward(parsed, votes).mixed_value.round(2)
+    >>> corpus = parse(tokenize(["Repair the bridge", "A bridge for cyclists", "Cyclists need it"]))
+    >>> model, votes = fit_game(corpus, paper=False)
+    >>> model.reward(corpus, votes).mixed_value.round(2)
     array([0.21, 0.44, 0.33])
     """
-    tokens = parsed.tokens
-    voters = Blocks(players_of(tokens, parsed.voters if paper else leading_voters(parsed)))
+    tokens = corpus.tokens
+    distinct_rows = Blocks(
+        players_of(tokens, corpus.distinct_rows if paper else leading_voters(corpus))
+    )
     model, ballots = fit_blocks(
-        voters, word_letters(tokens), len(tokens.preprocessor.languages), paper
+        distinct_rows, word_letters(tokens), len(tokens.preprocessor.languages), paper
     )
     votes = np.concatenate([block.votes for block in ballots.blocks])
-    return model, votes if paper else shared_votes(parsed, votes)
+    return model, votes if paper else shared_votes(corpus, votes)
 
 
-def leading_voters(parsed: Corpus) -> Ints:
+def leading_voters(corpus: Corpus) -> Ints:
     """Return the voters that cast a vote: one for all the texts that are much alike."""
-    return parsed.voters[parsed.alike[parsed.voters] == parsed.voters]
+    return corpus.distinct_rows[
+        corpus.near_representative[corpus.distinct_rows] == corpus.distinct_rows
+    ]
 
 
-def shared_votes(parsed: Corpus, cast: Floats) -> Floats:
+def shared_votes(corpus: Corpus, cast: Floats) -> Floats:
     """Give each voter the vote that its leading voter cast."""
-    by_row = np.zeros(len(parsed))
-    by_row[leading_voters(parsed)] = cast
-    return by_row[parsed.alike[parsed.voters]]
+    by_row = np.zeros(len(corpus))
+    by_row[leading_voters(corpus)] = cast
+    return by_row[corpus.near_representative[corpus.distinct_rows]]
 
 
 def fit_blocks(
-    voters: Blocks[Players], letters: Ints, languages: int, paper: bool
+    distinct_rows: Blocks[Players], letters: Ints, languages: int, paper: bool
 ) -> tuple[GameModel, Blocks[Ballots]]:
     """Fit on voters that share one vocabulary, wherever they are kept. Their votes stay with them.
 
     ``letters`` is each word's length, and ``languages`` the number of languages in the corpus.
     """
-    ideas = voters.sum(lambda block: len(block.words))
-    word_ideas = voters.sum(lambda b: np.bincount(b.counts.indices, minlength=len(letters) + 1))
+    ideas = distinct_rows.sum(lambda block: len(block.words))
+    word_ideas = distinct_rows.sum(
+        lambda b: np.bincount(b.counts.indices, minlength=len(letters) + 1)
+    )
     uses = max(word_ideas.sum(), 1)
     weight = inverse_frequency(word_ideas, ideas) ** 2
     rules = Rules(
@@ -189,9 +197,9 @@ def fit_blocks(
         word_support=support(word_ideas),
         word_frequent=frequent_words(word_ideas),
         mean_square=float((word_ideas * weight**2).sum() / uses) or 1.0,
-        usual_size=median(voters.sum(lambda block: histogram(block.sizes))),
+        usual_size=median(distinct_rows.sum(lambda block: histogram(block.sizes))),
         usual_unshared=float((word_ideas == 1).sum() / uses),
-        list_limits=list_limits(voters.sum(partial(count_joints, languages=languages))),
+        list_limits=list_limits(distinct_rows.sum(partial(count_joints, languages=languages))),
     )
     terms = term_weights(word_ideas[:-1], ideas, letters) * (not paper)
 
@@ -201,7 +209,7 @@ def fit_blocks(
         vectors, shares, _ = rules.apply(block)
         return vectors, shares @ terms
 
-    weighed = voters.map(weigh)
+    weighed = distinct_rows.map(weigh)
     word_authority, ballots = power_iteration(weighed, paper)
     model = GameModel(
         **vars(rules),
@@ -210,6 +218,6 @@ def fit_blocks(
         word_authority=np.append(word_authority, 0),
         word_expertise=np.append(terms, 0),
         total_expertise=float(weighed.sum(lambda block: block[1].sum())) or 1.0,
-        novelty_histograms=voters.sum(partial(novelty_histograms, word_ideas=word_ideas)),
+        novelty_histograms=distinct_rows.sum(partial(novelty_histograms, word_ideas=word_ideas)),
     )
     return model, ballots

@@ -98,7 +98,7 @@ class Term:
     phrase: str
 
 
-def key_terms(parsed: Corpus, rows: Ints, theme: Ints, *, pairs: bool) -> list[list[Term]]:
+def key_terms(corpus: Corpus, rows: Ints, theme: Ints, *, pairs: bool) -> list[list[Term]]:
     """List each theme's words, or its ``pairs``, by falling `keyness` in a sample of its rows.
 
     A term that most of its uses negate is worded with the negation. If people take both
@@ -106,32 +106,32 @@ def key_terms(parsed: Corpus, rows: Ints, theme: Ints, *, pairs: bool) -> list[l
 
     >>> from lla.text.corpus import parse
     >>> from lla.text.tokens import tokenize
-    >>> parsed = parse(tokenize(["No new stadium", "No stadium here", "Plant trees"]))
-    >>> key_terms(parsed, np.arange(3), np.array([0, 0, 1]), pairs=False)[0][0].phrase
+    >>> corpus = parse(tokenize(["No new stadium", "No stadium here", "Plant trees"]))
+    >>> key_terms(corpus, np.arange(3), np.array([0, 0, 1]), pairs=False)[0][0].phrase
     'no stadium'
     """
-    at, offsets = gather(parsed.words.offsets, rows)
-    row, term, overall = rows_of(offsets), parsed.words.ids[at], parsed.word_ideas
+    at, offsets = gather(corpus.words.offsets, rows)
+    row, term, overall = rows_of(offsets), corpus.words.ids[at], corpus.word_ideas
     if pairs:
-        term, overall = parsed.pairs.starting[at], parsed.pair_ideas
-        positions = parsed.tokens.positions
+        term, overall = corpus.pairs.starting[at], corpus.pair_ideas
+        positions = corpus.tokens.positions
         close = (term >= 0) & (positions.take(at + 1, mode="clip") - positions[at] <= _WIDEST_GAP)
         at, row, term = at[close], row[close], term[close]
-    overall = overall + _further_people(parsed, pairs=pairs)
+    overall = overall + _further_people(corpus, pairs=pairs)
     size = max(len(overall), 1)
     keys, cell = distinct(theme[row].astype(np.int64) * size + term)
     owner, which = np.divmod(keys, size)
     ideas = _ideas_with(cell, row, len(theme), len(keys))
-    people = parsed.voter_weight.sum()
+    people = corpus.distinct_weight.sum()
     lift = ideas / group_sizes(theme)[owner] * people / np.maximum(overall[which], 1)
     best = _best(owner, ideas, keyness(ideas, lift))
 
     chosen = np.sort(best)
     place = look_up(chosen, cell)
     at, place = at[place >= 0], place[place >= 0]
-    phrases = commonest_phrases(parsed.tokens, parsed.clauses, at, at + pairs, place, sides=True)
+    phrases = commonest_phrases(corpus.tokens, corpus.clauses, at, at + pairs, place, sides=True)
     which = which[best]
-    parts = (parsed.pairs.first[which], parsed.pairs.second[which]) if pairs else (which,)
+    parts = (corpus.pairs.first[which], corpus.pairs.second[which]) if pairs else (which,)
     terms: list[list[Term]] = [[] for _ in range(group_count(theme))]
     for number, words, held, phrase in zip(
         owner[best].tolist(),
@@ -144,11 +144,11 @@ def key_terms(parsed: Corpus, rows: Ints, theme: Ints, *, pairs: bool) -> list[l
     return terms
 
 
-def _further_people(parsed: Corpus, *, pairs: bool) -> np.ndarray:
+def _further_people(corpus: Corpus, *, pairs: bool) -> np.ndarray:
     """Return how many more people than voters use each term. A campaign makes it negative."""
-    uneven = np.flatnonzero(parsed.voter_weight != 1)
-    holds = (parsed.voter_pairs if pairs else parsed.voter_words.counts)[uneven] > 0
-    return (parsed.voter_weight[uneven] - 1) @ holds
+    uneven = np.flatnonzero(corpus.distinct_weight != 1)
+    holds = (corpus.distinct_pairs if pairs else corpus.distinct_words.counts)[uneven] > 0
+    return (corpus.distinct_weight[uneven] - 1) @ holds
 
 
 def _ideas_with(cell: Ints, row: Ints, rows: int, cells: int) -> Ints:
@@ -192,7 +192,7 @@ class Names:
     top_words: list[list[str]]
 
 
-def name_themes(parsed: Corpus, rows: Ints, theme: Ints) -> Names:
+def name_themes(corpus: Corpus, rows: Ints, theme: Ints) -> Names:
     """Name the themes, numbered from 0, from a sample of their rows. No two labels are the same.
 
     >>> import numpy as np
@@ -202,7 +202,7 @@ def name_themes(parsed: Corpus, rows: Ints, theme: Ints) -> Names:
     >>> name_themes(parse(tokenize(texts)), np.arange(4), np.array([0, 0, 1, 1])).label
     ['bike lanes', 'no stadium']
     """
-    words, pairs = (key_terms(parsed, rows, theme, pairs=flag) for flag in (False, True))
+    words, pairs = (key_terms(corpus, rows, theme, pairs=flag) for flag in (False, True))
     labels: list[str] = []
     for number, both in enumerate(zip(words, pairs, strict=True)):
         terms = _label_terms(*both) or ["theme"]
@@ -210,7 +210,7 @@ def name_themes(parsed: Corpus, rows: Ints, theme: Ints) -> Names:
         labels.append(next((o for o in options if o not in labels), f"{options[0]} ({number})"))
     return Names(
         labels,
-        [_central(*both, parsed) for both in zip(words, pairs, strict=True)],
+        [_central(*both, corpus) for both in zip(words, pairs, strict=True)],
         [_listed(terms) for terms in pairs],
         [_listed(terms) for terms in words],
     )
@@ -277,14 +277,14 @@ def _listed(terms: list[Term]) -> list[str]:
     return list(dict.fromkeys(term.phrase for term in short or terms))[:LISTED]
 
 
-def _central(words: list[Term], pairs: list[Term], parsed: Corpus) -> str:
+def _central(words: list[Term], pairs: list[Term], corpus: Corpus) -> str:
     """Return the key word that the theme's key pairs meet in most."""
     centre = max(
         words[:LISTED],
         key=lambda word: word.ideas + sum(p.ideas for p in pairs if word.words[0] in p.words),
         default=None,
     )
-    return "" if centre is None else parsed.tokens.spellings[centre.words[0]]
+    return "" if centre is None else corpus.tokens.spellings[centre.words[0]]
 
 
 EXAMPLES = 3

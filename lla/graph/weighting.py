@@ -30,12 +30,12 @@ _FLOOD_SHARE = 0.02
 _OUTSIZED_WORDS, _OUTSIZED_FACTOR = 1000, 100
 
 
-def fit_sample(parsed: Corpus, rows: Ints, theme: Ints | None = None) -> Ints:
+def fit_sample(corpus: Corpus, rows: Ints, theme: Ints | None = None) -> Ints:
     """Return the places of `resample`, with no answer so often that it swamps a fit."""
-    return resample(parsed, rows, theme, max(_MOST_REPEATS, int(_MOST_SHARE * len(rows))))
+    return resample(corpus, rows, theme, max(_MOST_REPEATS, int(_MOST_SHARE * len(rows))))
 
 
-def resample(parsed: Corpus, rows: Ints, theme: Ints | None = None, most: float = np.inf) -> Ints:
+def resample(corpus: Corpus, rows: Ints, theme: Ints | None = None, most: float = np.inf) -> Ints:
     """Return places in ``rows``: a short answer's once for each person who gave it.
 
     Its repeats are spread evenly, so the first places are a fair sample if the first ``rows`` are.
@@ -45,23 +45,23 @@ def resample(parsed: Corpus, rows: Ints, theme: Ints | None = None, most: float 
 
     >>> from lla.text.corpus import parse
     >>> from lla.text.tokens import tokenize
-    >>> parsed = parse(tokenize(["Price"] * 3 + ["Save the old swimming pool from closure"] * 9))
-    >>> parsed.words.take(parsed.voters[resample(parsed, parsed.voters)]).ids.size
+    >>> corpus = parse(tokenize(["Price"] * 3 + ["Save the old swimming pool from closure"] * 9))
+    >>> corpus.words.take(corpus.distinct_rows[resample(corpus, corpus.distinct_rows)]).ids.size
     8
     """
     theme = np.zeros(len(rows), int) if theme is None else theme + 1
-    weight = parsed.voter_weight[parsed.speaker[rows]]
-    short = (np.diff(parsed.words.counts.indptr)[rows] < _SHORT_STEMS) & (weight >= 1)
+    weight = corpus.distinct_weight[corpus.distinct_index[rows]]
+    short = (np.diff(corpus.words.counts.indptr)[rows] < _SHORT_STEMS) & (weight >= 1)
     repeats = np.where(short, np.minimum(np.rint(weight), most), 1).astype(np.int64)
-    alike = parsed.alike[rows]
+    alike = corpus.near_representative[rows]
     shared = np.flatnonzero(~short & (np.bincount(alike)[alike] > 1))
-    groups = theme[shared].astype(np.int64) * len(parsed) + alike[shared]
+    groups = theme[shared].astype(np.int64) * len(corpus) + alike[shared]
     repeats[np.delete(shared, np.unique(groups, return_index=True)[1])] = 0
-    senders = parsed.senders[parsed.speaker[rows]]
-    everyone = parsed.senders[: len(parsed.sample)].sum()
+    senders = corpus.senders[corpus.distinct_index[rows]]
+    everyone = corpus.senders[: len(corpus.sample)].sum()
     floods = ~short & (senders >= max(CAMPAIGN, _FLOOD_SHARE * everyone))
     repeats[floods] = np.minimum(senders[floods], _MOST_REPEATS)
-    lengths = np.diff(parsed.words.offsets)[rows]
+    lengths = np.diff(corpus.words.offsets)[rows]
     if lengths.max(initial=0) > _OUTSIZED_WORDS:
         usual = lengths <= max(_OUTSIZED_FACTOR * np.median(lengths), _OUTSIZED_WORDS)
         repeats *= usual | (np.bincount(theme, repeats * usual) == 0)[theme]

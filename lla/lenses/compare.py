@@ -153,7 +153,7 @@ def unconnected_table(pairs: Terms) -> pl.DataFrame:
     analysis, count = voices.analysis, len(voices.themes)
     numbers = analysis.model.catalog["theme"].to_numpy()
     position = np.append(np.searchsorted(voices.themes["theme"].to_numpy(), numbers), -1)
-    owner = position[own_pair_themes(analysis.model, analysis.crowd.parsed.pairs)]
+    owner = position[own_pair_themes(analysis.model, analysis.corpus.pairs)]
     reached = (pairs.held @ indicator(owner, count)).sign()
     links = voices.count(voices.theme + 1, count + 1, reached)[1][1:].toarray()
     np.fill_diagonal(links, 0)

@@ -45,12 +45,12 @@ class Voices:
     @cached_property
     def copy_group(self) -> Ints:
         """A number that the copies of a row share."""
-        return self.analysis.crowd.leader[self.rows]
+        return self.analysis.corpus.representative[self.rows]
 
     @cached_property
     def weight(self) -> Floats:
         """`Parsed.weight`, with a campaign's one voice spread over these rows alone."""
-        person = self.analysis.crowd.parsed.person[self.rows]
+        person = self.analysis.corpus.person[self.rows]
         return 1 / np.bincount(person)[person]
 
     @cached_property
@@ -154,7 +154,7 @@ class Terms:
         analysis = self.voices.analysis
         if column not in [attribute.column for attribute in analysis.options.attributes]:
             return self
-        own = analysis.crowd.parsed.tokens.stems.str.starts_with(f"{column}=".lower()).to_numpy()
+        own = analysis.corpus.tokens.stems.str.starts_with(f"{column}=".lower()).to_numpy()
         held = self.held.copy()
         held.data[own[np.array(self.parts)].any(axis=0)[held.indices]] = 0
         held.eliminate_zeros()
@@ -166,10 +166,10 @@ class Terms:
         With ``cells``, a number for each row, it is the wording in that term's ``cell``: one group
         may ask for what another refuses.
         """
-        parsed, size = self.voices.analysis.crowd.parsed, self.held.shape[1]
+        corpus, size = self.voices.analysis.corpus, self.held.shape[1]
         wanted = np.zeros(size + 1, bool)
         wanted[term] = True
-        at, offsets = gather(parsed.words.offsets, self.voices.rows)
+        at, offsets = gather(corpus.words.offsets, self.voices.rows)
         kept = np.flatnonzero(wanted[self.starting[at]])
         at, keys, found = at[kept], term.astype(np.int64), self.starting[at[kept]].astype(np.int64)
         if cell is not None and cells is not None:
@@ -179,12 +179,12 @@ class Terms:
         place = np.append(order, -1)[look_up(keys[order], found)]
         at, place = at[place >= 0], place[place >= 0]
         # A pair with an attribute stands nowhere in the text, and keeps this plain form.
-        spelt = (pl.lit(parsed.tokens.spellings.gather(part[term])) for part in self.parts)
+        spelt = (pl.lit(corpus.tokens.spellings.gather(part[term])) for part in self.parts)
         plain = pl.select(phrase=pl.concat_str(spelt, separator=f" {BETWEEN} ")).to_series()
         if len(at) == 0:
             return plain
         last = at + len(self.parts) - 1
-        written = commonest_phrases(parsed.tokens, parsed.clauses, at, last, place)
+        written = commonest_phrases(corpus.tokens, corpus.clauses, at, last, place)
         return plain.scatter(np.unique(place), written)
 
 
@@ -195,13 +195,13 @@ def pairs_of(voices: Voices) -> Terms:
     >>> pairs_of(voices_of(lla.analyze(["The cost of living"]))).phrases(np.array([0])).to_list()
     ['cost of living']
     """
-    pairs = voices.analysis.crowd.parsed.pairs
+    pairs = voices.analysis.corpus.pairs
     return Terms(voices, (pairs.first, pairs.second), pairs.held[voices.rows], pairs.starting)
 
 
 def words_of(voices: Voices) -> Terms:
     """Return the content words of some rows."""
-    words = voices.analysis.crowd.parsed.words
+    words = voices.analysis.corpus.words
     held = words.counts[voices.rows].sign().astype(np.int8)
     return Terms(voices, (np.arange(words.size),), held, words.ids)
 

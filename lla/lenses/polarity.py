@@ -359,7 +359,7 @@ def names_subject(voices: Voices, hits: pl.DataFrame) -> pl.Series:
     A word judges if the lexicon gives it an emotion, or if people use it as an adjective.
     """
     analysis, category = voices.analysis, pl.col("category")
-    tokens = analysis.crowd.parsed.tokens
+    tokens = analysis.corpus.tokens
     tops = analysis.themes["top_words"].explode().drop_nulls()
     top = np.append(tokens.spellings.is_in(tops.implode()).to_numpy(), False)
     at = hits["at"].fill_null(-1).to_numpy()
@@ -392,8 +392,8 @@ _REMEDY = (
 
 def score_tones(voices: Voices, source: Any) -> tuple[Voices, pl.DataFrame, list[str]]:
     """Return the rows that can be scored, their tones, and notes. ``source`` is the lexicon."""
-    crowd, notes = voices.analysis.crowd, []
-    tokens = crowd.parsed.tokens
+    corpus, notes = voices.analysis.corpus, []
+    tokens = corpus.tokens
     # A row may have attributes and no text.
     voices = voices.where(tokens.answers[voices.rows])
     lexicon = english_lexicon() if source is None else read_lexicon(source)
@@ -405,7 +405,7 @@ def score_tones(voices: Voices, source: Any) -> tuple[Voices, pl.DataFrame, list
         if others := int((~english).sum()):
             notes.append(f"Not in English, and so not scored: {counted(others, 'idea')}.")
         voices = voices.where(english)
-    found = find_entries(tokens, crowd.texts, lexicon)
+    found = find_entries(tokens, corpus.texts, lexicon)
     if source is not None and not np.isin(found["row"], voices.rows).any():
         raise LlaError("No word of the tone lexicon is in any idea. Give one in their language.")
     subject = names_subject(voices, found)
@@ -427,7 +427,7 @@ def score_tones(voices: Voices, source: Any) -> tuple[Voices, pl.DataFrame, list
 
 
 def _check_english(analysis: Analysis, lexicon: pl.DataFrame) -> None:
-    tokens = analysis.crowd.parsed.tokens
+    tokens = analysis.corpus.tokens
     language = tokens.preprocessor.languages[0]
     if language not in ("english", NO_LANGUAGE):
         name = (*tokens.preprocessor.language_names, language)[0].title()

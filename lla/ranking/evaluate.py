@@ -387,14 +387,14 @@ def _metrics(analysis: Analysis, columns: Any, truth: Outcome) -> dict[str, tupl
     merit = analysis.merit if analysis.learning is None else analysis.learning.blind_merit
     metrics = {"rank": (ranks(merit, analysis.rounds)["rank"].to_numpy(), -1)}
     metrics |= {name: (analysis.ideas[name].to_numpy(), 1) for name in SCORES}
-    metrics["word_count"] = (analysis.crowd.parsed.tokens.lengths, 1)
+    metrics["word_count"] = (analysis.corpus.tokens.lengths, 1)
     names = [columns] if isinstance(columns, str) else columns or []
     if not isinstance(names, Sequence) or not all(isinstance(name, str) for name in names):
         raise LlaError("columns must be the name of a numeric column, or a list of such names.")
     extra = {}
     if analysis.dates is not None:
         days = analysis.dates.dt.epoch("s").to_numpy() / _SECONDS_A_DAY
-        first = np.fmin.reduce(days[analysis.crowd.leader >= 0])
+        first = np.fmin.reduce(days[analysis.corpus.representative >= 0])
         extra[str(analysis.options.date)] = (days - first, -1)
     for name in names:
         if (found := analysis.column(name).name) not in (*extra, truth.name):

@@ -58,13 +58,13 @@ def train(analysis: Analysis, default: Floats, judged: Sample, judgement: Floats
 
     Copies share one vote and one fold, so that no idea is tested on its own twin.
     """
-    parsed = analysis.crowd.parsed
+    corpus = analysis.corpus
     target = places_of(judgement[judged.rows], judged.rounds).centred
-    kept = np.arange(_affordable(parsed, judged.rows))
+    kept = np.arange(_affordable(corpus, judged.rows))
     sample, target = judged.take(kept), target[kept] / (target.std() or 1)
-    traits = read_traits(parsed, analysis.ideas, default)
-    features = fit_features(parsed, traits, _background(parsed, sample.rows))
-    reader = FeatureReader(features, parsed, traits)
+    traits = read_traits(corpus, analysis.ideas, default)
+    features = fit_features(corpus, traits, _background(corpus, sample.rows))
+    reader = FeatureReader(features, corpus, traits)
     design, prior = Design(*reader.read(sample.rows)), reader.prior[sample.rows]
 
     twins = distinct(sample.rounds.astype(np.int64) * len(sample) + sample.groups)[1]
@@ -103,17 +103,19 @@ def _trust(
     return float(chance[-1]), chance[fold]
 
 
-def _background(parsed: Corpus, judged: Ints) -> Ints:
+def _background(corpus: Corpus, judged: Ints) -> Ints:
     """Return the voters that show how words are used: those of the judged first, in hash order."""
-    is_judged = np.zeros(len(parsed.voters), bool)
-    is_judged[parsed.speaker[judged]] = True
-    voters = np.concatenate([np.flatnonzero(is_judged), np.flatnonzero(~is_judged)])
-    return parsed.voters[np.sort(voters[: _affordable(parsed, parsed.voters[voters])])]
+    is_judged = np.zeros(len(corpus.distinct_rows), bool)
+    is_judged[corpus.distinct_index[judged]] = True
+    distinct_rows = np.concatenate([np.flatnonzero(is_judged), np.flatnonzero(~is_judged)])
+    return corpus.distinct_rows[
+        np.sort(distinct_rows[: _affordable(corpus, corpus.distinct_rows[distinct_rows])])
+    ]
 
 
-def _affordable(parsed: Corpus, rows: Ints) -> int:
+def _affordable(corpus: Corpus, rows: Ints) -> int:
     """Count how many of the first rows a fit may read."""
-    forms = np.diff(parsed.tokens.offsets)[rows[:_MOST_IDEAS]].cumsum()
+    forms = np.diff(corpus.tokens.offsets)[rows[:_MOST_IDEAS]].cumsum()
     return min(len(forms), int(np.searchsorted(forms, _MOST_FORMS)) + 1)
 
 
@@ -130,14 +132,14 @@ def telling_words(analysis: Analysis, training: Training) -> pl.DataFrame:
 
     A word is listed only if the ideas that hold it were also judged that way on average.
     """
-    parsed, sample = analysis.crowd.parsed, training.sample
-    counts = parsed.words.counts[sample.rows]
+    corpus, sample = analysis.corpus, training.sample
+    counts = corpus.words.counts[sample.rows]
     held = with_values(counts, np.ones(counts.nnz)).T
     ideas = held @ np.ones(len(sample))
     table = pl.DataFrame(
         {
-            "word": parsed.tokens.spellings,
-            "weight": (word_vectors(counts, analysis.crowd.idf).T @ training.pull).round(6),
+            "word": corpus.tokens.spellings,
+            "weight": (word_vectors(counts, analysis.corpus.idf).T @ training.pull).round(6),
             "ideas": ideas.astype(np.int64),
             "judgement": (held @ training.target / np.maximum(ideas, 1)).round(6),
         }
@@ -157,12 +159,11 @@ def judge_next(analysis: Analysis, training: Training, judged: Flags) -> pl.Data
 
     Each pick has the highest percentile·(1 − cosine to the nearest judged or picked idea).
     """
-    crowd, all_ideas = analysis.crowd, candidates_of(analysis, without=judged)
+    corpus, all_ideas = analysis.corpus, candidates_of(analysis, without=judged)
     best = np.argsort(-all_ideas.standing, kind="stable")[:_CONTENDERS]
     rows, standing = all_ideas.rows[best], all_ideas.standing[best]
     vectors, seen = (
-        word_vectors(crowd.parsed.words.counts[each], crowd.idf)
-        for each in (rows, training.sample.rows)
+        word_vectors(corpus.words.counts[each], corpus.idf) for each in (rows, training.sample.rows)
     )
     likeness = (vectors @ seen.T).toarray().max(axis=1).round(6)
     nearest = likeness.copy()
@@ -197,8 +198,8 @@ def learn(analysis: Analysis, judged: Any = None) -> Analysis:
     check_analysis(analysis)
     columns = _kept_marks(analysis) if judged is None else read_numbers(analysis, judged, "judged")
     panel = convene(analysis, columns)
-    parsed, judgement = analysis.crowd.parsed, panel.judgement
-    default = default_merit(analysis.ideas, parsed.active, analysis.options.paper)
+    corpus, judgement = analysis.corpus, panel.judgement
+    default = default_merit(analysis.ideas, corpus.active, analysis.options.paper)
     sample = sample_of(analysis, judgement)
     # BLAS rounds a sum by how it is split among threads, and conjugate gradients magnify that.
     with _FITTING, threadpool_limits(1, user_api="blas"):
@@ -222,7 +223,7 @@ def learn(analysis: Analysis, judged: Any = None) -> Analysis:
         remarks.append(f"No two judgements differ{where}, so nothing could be learned from them.")
     if len(training.sample) < len(sample):
         remarks.append(f"It was learned from {counted(len(training.sample), 'idea')} of them.")
-    orders = {"learned": blind, "default": default, "word_count": parsed.tokens.lengths}
+    orders = {"learned": blind, "default": default, "word_count": corpus.tokens.lengths}
     taught = with_learned_order(analysis, training.weights, merit)
     learning = Learning(
         validation=_validate(orders, judgement, sample, analysis.options.seed),

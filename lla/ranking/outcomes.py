@@ -88,10 +88,10 @@ class Sample:
 
 def sample_of(analysis: Analysis, values: Floats) -> Sample:
     """Return the rows whose value is not NaN, and that are not set aside."""
-    parsed = analysis.crowd.parsed
-    rows = np.flatnonzero(parsed.active & ~np.isnan(values))
+    corpus = analysis.corpus
+    rows = np.flatnonzero(corpus.active & ~np.isnan(values))
     keys = {
-        "group": parsed.speaker[parsed.alike[rows]],
+        "group": corpus.distinct_index[corpus.near_representative[rows]],
         "text": analysis.ideas["text"].gather(rows),
         "round": row_rounds(analysis)[rows],
         "value": values[rows],
@@ -172,7 +172,7 @@ def read_outcome(analysis: Analysis, given: Any) -> Outcome:
     if len(columns) > 1:
         raise LlaError(f"outcome names {len(columns)} columns. Evaluate one at a time.")
     ((name, values),) = columns.items()
-    active, remarks = analysis.crowd.leader >= 0, []
+    active, remarks = analysis.corpus.representative >= 0, []
     levels, empty = np.unique(values[~np.isnan(values)]), int(np.isnan(values[active]).sum())
     if levels.tolist() == [1] and empty:
         values, levels = np.nan_to_num(values), np.array([0, 1])

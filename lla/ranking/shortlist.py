@@ -46,22 +46,22 @@ def candidates_of(analysis: Analysis, without: Flags | None = None) -> Candidate
 
     A group with a member in ``without`` gives none.
     """
-    parsed, rounds = analysis.crowd.parsed, row_rounds(analysis)
-    rows = np.flatnonzero(parsed.active)
+    corpus, rounds = analysis.corpus, row_rounds(analysis)
+    rows = np.flatnonzero(corpus.active)
     copy_of = analysis.ideas["duplicate_of"].gather(rows)
     copies = rows[copy_of.is_not_null().to_numpy()]
     by_id = copies[analysis.ideas["id"].gather(copies).arg_sort().to_numpy()]
     rows = np.concatenate([rows[copy_of.is_null().to_numpy()], by_id])
-    speaker = parsed.speaker[parsed.leader[rows]].astype(np.int64)
-    group = distinct(speaker * (int(rounds.max()) + 1) + rounds[rows])[1]
+    distinct_index = corpus.distinct_index[corpus.representative[rows]].astype(np.int64)
+    group = distinct(distinct_index * (int(rounds.max()) + 1) + rounds[rows])[1]
     best = rows[best_in_group(group, analysis.merit[rows])]
     standing = places_of(analysis.merit[best], rounds[best]).centred + 0.5
     if without is not None:
         kept = np.bincount(group, without[rows]) == 0
         best, standing = best[kept], standing[kept]
-    alike = distinct(parsed.alike[best].astype(np.int64) * (int(rounds.max()) + 1) + rounds[best])[
-        1
-    ]
+    alike = distinct(
+        corpus.near_representative[best].astype(np.int64) * (int(rounds.max()) + 1) + rounds[best]
+    )[1]
     follows = np.bincount(alike)[alike] >= MANY
     follows[best_in_group(alike, standing)] = False
     return Candidates(best, rounds[best], analysis.theme_index[best], standing, alike, follows)
@@ -175,11 +175,11 @@ def shortlist(analysis: Analysis, size: int) -> pl.DataFrame:
     ideas = candidates_of(check_analysis(analysis))
     turns = share_out(np.bincount(ideas.rounds), min(check_count(size, "size"), len(ideas)))
     copies = analysis.ideas["copies"].gather(ideas.rows).to_numpy()
-    parsed, count = analysis.crowd.parsed, len(analysis.themes) + 1
+    corpus, count = analysis.corpus, len(analysis.themes) + 1
     sizes = np.bincount(analysis.theme_index + 1, minlength=count)
     least = np.maximum(MANY, _LEADING_SHARE * sizes[ideas.themes + 1])
     leads = (copies >= least) & (ideas.themes >= 0)
-    priority = np.where(sizes >= _LARGE_SHARE * parsed.active.sum(), sizes, 0)[1:]
+    priority = np.where(sizes >= _LARGE_SHARE * corpus.active.sum(), sizes, 0)[1:]
     pool = _pool(ideas, leads)
     blends, density = neighbourhoods(_vectors(analysis, ideas.rows[pool]), ideas.alike[pool])
     listed = np.zeros(count, int)
@@ -196,7 +196,7 @@ def shortlist(analysis: Analysis, size: int) -> pl.DataFrame:
         yield from rest[np.argsort(-ideas.standing[rest], kind="stable")]
 
     orders = {
-        number: _with_rivals(round_order(number), ideas, copies, parsed.words.counts)
+        number: _with_rivals(round_order(number), ideas, copies, corpus.words.counts)
         for number in np.unique(turns)
     }
     picks = []
@@ -286,20 +286,20 @@ def _pool(ideas: Candidates, leads: Flags) -> Ints:
 
 def _vectors(analysis: Analysis, rows: Ints) -> csr_array:
     """Return unit tf-idf rows over shared words, leaning on the words that tell themes apart."""
-    crowd, themes = analysis.crowd, analysis.model.themes
-    shared = np.flatnonzero(crowd.parsed.word_ideas > 1)
+    corpus, themes = analysis.corpus, analysis.model.themes
+    shared = np.flatnonzero(corpus.word_ideas > 1)
     # A word that the themes ignore, such as a form's boilerplate, gets the lowest focus.
     focus = np.append(themes.focus, themes.focus.min())[themes.column.take(shared, mode="clip")]
-    weights = crowd.idf[shared] * np.sqrt(focus)
-    return word_vectors(crowd.parsed.words.counts[rows][:, shared], weights)
+    weights = corpus.idf[shared] * np.sqrt(focus)
+    return word_vectors(corpus.words.counts[rows][:, shared], weights)
 
 
 def _reasons(analysis: Analysis, table: pl.DataFrame, rows: Ints, rounds: Ints) -> list[str]:
     """Say what each entry stands for, and which of its words no earlier one of its theme has."""
-    crowd = analysis.crowd
-    vectors = word_vectors(crowd.parsed.words.counts[rows], crowd.idf)
+    corpus = analysis.corpus
+    vectors = word_vectors(corpus.words.counts[rows], corpus.idf)
     # A word that hardly any other idea uses says little about what an entry stands for.
-    weights = vectors.data * np.minimum(crowd.parsed.word_ideas[vectors.indices], _COMMON)
+    weights = vectors.data * np.minimum(corpus.word_ideas[vectors.indices], _COMMON)
     themes = analysis.themes.rows_by_key("theme", named=True, unique=True)
     said: dict[tuple[int, int | None], set[int]] = {}
     reasons = []
@@ -315,7 +315,7 @@ def _reasons(analysis: Analysis, table: pl.DataFrame, rows: Ints, rounds: Ints) 
             kind, size = (themes[idea["theme"]][name] for name in ("theme_class", "ideas"))
             reason = f"Introduces the {kind} theme {theme} ({counted(size, 'idea')})"
         elif fresh:
-            reason = f"Adds to {theme}: {', '.join(crowd.parsed.tokens.spellings.gather(fresh))}"
+            reason = f"Adds to {theme}: {', '.join(corpus.tokens.spellings.gather(fresh))}"
         else:
             reason = f"Another view on {theme}"
         copies = f", sent {idea['copies']:,} times" if idea["copies"] > 1 else ""

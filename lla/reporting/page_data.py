@@ -62,7 +62,7 @@ def about_analysis(analysis: Analysis, privacy: Privacy) -> dict[str, Any]:
         "rows": len(ideas),
         "ideas": active.sum(),
         "total": _total(analysis, int(active.sum())),
-        "voters": len(analysis.crowd.voters),
+        "voters": len(analysis.corpus.distinct_rows),
         "attributes": bool(options.attributes),
         "paper": options.paper,
         "learned": analysis.learning is not None,
@@ -159,16 +159,16 @@ def page_rows(analysis: Analysis, named: list[str], phrases: pl.Series) -> Ints:
 
 def _first_holders(analysis: Analysis, order: Ints, phrases: pl.Series) -> Ints:
     """Return the places in ``order`` of the first few ideas with each phrase's pair."""
-    parsed = analysis.crowd.parsed
-    words = parsed.tokens.spellings.to_frame("name").with_row_index("word")
+    corpus = analysis.corpus
+    words = corpus.tokens.spellings.to_frame("name").with_row_index("word")
     wanted = (
         analysis.pairs.filter(pl.col("phrase").is_in(phrases.implode()))
         .join(words.select(first="name", a="word"), "first")
         .join(words.select(second="name", b="word"), "second")
     )
     keys = wanted["a"].to_numpy().astype(np.int64) << 32 | wanted["b"].to_numpy()
-    pairs = look_up(pair_keys(parsed.pairs), keys)
-    holders = parsed.pairs.held[:, pairs[pairs >= 0]][order].tocsc()
+    pairs = look_up(pair_keys(corpus.pairs), keys)
+    holders = corpus.pairs.held[:, pairs[pairs >= 0]][order].tocsc()
     turn = np.arange(holders.nnz) - holders.indptr[rows_of(holders.indptr)]
     return holders.indices[turn < _BEST_BY_PHRASE]
 
@@ -226,12 +226,12 @@ def word_columns(
     digit for the pair that it starts: 0 for none, 1 to 3 for its class, 4 for no class, and 5 more
     if it is negated. The commonest words get the shortest numbers.
     """
-    parsed, model = analysis.crowd.parsed, analysis.model
-    at, offsets = gather(parsed.words.offsets, rows)
-    words = parsed.words.ids[at]
-    authority, expertise = map(_earning, model.game.by_word(parsed, analysis.crowd.votes, rows))
+    corpus, model = analysis.corpus, analysis.model
+    at, offsets = gather(corpus.words.offsets, rows)
+    words = corpus.words.ids[at]
+    authority, expertise = map(_earning, model.game.by_word(corpus, analysis.votes, rows))
     uses = np.bincount(
-        np.concatenate([words, mapped, authority[0], expertise[0]]), minlength=parsed.words.size
+        np.concatenate([words, mapped, authority[0], expertise[0]]), minlength=corpus.words.size
     )
     kept = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]
     number = np.full(len(uses), -1, np.int32)
@@ -240,8 +240,8 @@ def word_columns(
     columns = {
         "words": pl.Series(number[words] * 10 + _pair_digits(analysis, at, rows[rows_of(offsets)])),
         "word_counts": pl.Series(np.diff(offsets)),
-        "vocabulary": privacy.texts(parsed.tokens.spellings.gather(kept)),
-        "word_ideas": pl.Series(parsed.word_ideas[kept]),
+        "vocabulary": privacy.texts(corpus.tokens.spellings.gather(kept)),
+        "word_ideas": pl.Series(corpus.word_ideas[kept]),
         **_other_spellings(analysis, number, privacy),
     }
     for name, (word, percent, counts) in {"authority": authority, "expertise": expertise}.items():
@@ -251,14 +251,14 @@ def word_columns(
 
 
 def _pair_digits(analysis: Analysis, at: Ints, row: Ints) -> Ints:
-    parsed, model = analysis.crowd.parsed, analysis.model
-    pair = parsed.pairs.starting[at]
+    corpus, model = analysis.corpus, analysis.model
+    pair = corpus.pairs.starting[at]
     starts = np.flatnonzero(pair >= 0)
-    own = own_pair_themes(model, parsed.pairs)[pair[starts]]
+    own = own_pair_themes(model, corpus.pairs)[pair[starts]]
     theme = np.where(own >= 0, own, analysis.theme_index[row[starts]])
     kind = np.array([*map(CLASSES.index, model.catalog["theme_class"]), len(CLASSES)]) + 1
     digits = np.zeros(len(at), np.int32)
-    digits[starts] = kind[theme] + 5 * is_negated(parsed.clauses, at[starts], at[starts] + 1)
+    digits[starts] = kind[theme] + 5 * is_negated(corpus.clauses, at[starts], at[starts] + 1)
     return digits
 
 
@@ -276,7 +276,7 @@ def _earning(rewards: csr_array) -> tuple[Ints, Ints, Ints]:
 
 def _other_spellings(analysis: Analysis, number: Ints, privacy: Privacy) -> Columns:
     """Return the words' other spellings, by which the page marks them in a text."""
-    tokens = analysis.crowd.parsed.tokens
+    tokens = analysis.corpus.tokens
     entries = tokens.entries.filter(pl.col("word") >= 0)
     word = entries["word"].to_numpy()
     other = (entries["bare"] != tokens.spellings.gather(word)).to_numpy() & (number[word] >= 0)
@@ -302,14 +302,14 @@ def drawn_network(analysis: Analysis) -> tuple[pl.DataFrame, pl.DataFrame]:
 
     Words have their ``word`` id, ``theme`` and ``ideas``. Links name their ends by row.
     """
-    parsed = analysis.crowd.parsed
+    corpus = analysis.corpus
     themes = analysis.themes.sort(-pl.col("ideas"), "theme").head(MOST_THEMES)
-    words, links = network_tables(analysis.model, parsed, analysis.pairs.head(_HEAVIEST_PAIRS))
+    words, links = network_tables(analysis.model, corpus, analysis.pairs.head(_HEAVIEST_PAIRS))
     links = links.drop("theme").with_row_index("link")
     words = (
         _leading_words(words, links, themes)
         .join(
-            parsed.tokens.spellings.to_frame("name").with_row_index("word"),
+            corpus.tokens.spellings.to_frame("name").with_row_index("word"),
             "name",
             maintain_order="left_right",
         )

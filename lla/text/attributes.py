@@ -219,9 +219,9 @@ def with_features(text: Corpus, features: pl.Series) -> RecordCorpus:
     return RecordCorpus(
         tokens,
         find_clauses(tokens),
-        text.leader,
-        text.voters,
-        text.alike,
+        text.representative,
+        text.distinct_rows,
+        text.near_representative,
         counts,
         texts=text.texts,
         authors=text.authors,
@@ -238,12 +238,19 @@ def parse_records(text: Corpus, features: pl.Series, names: Hashes, copies_vote:
     content = hash_sequences(hash_strings(tokens.entries["spelling"])[tokens.forms], tokens.offsets)
     order = np.lexsort((names, content))
     textless = ~text.active & (records.features > 0)
-    leader, alike = np.where(textless, np.arange(len(text)), [text.leader, text.alike])
+    representative, alike = np.where(
+        textless, np.arange(len(text)), [text.representative, text.near_representative]
+    )
     # Copies may differ in their features, and row order must not choose the one that leads.
-    heirs = order[leader[order] >= 0]
-    old, first = np.unique(leader[heirs], return_index=True)
+    heirs = order[representative[order] >= 0]
+    old, first = np.unique(representative[heirs], return_index=True)
     heir = np.full(len(text) + 1, -1, np.int32)
     heir[old] = heirs[first]
-    leader = heir[leader]
-    voting = leader[order] >= 0 if copies_vote else leader[order] == order
-    return replace(records, leader=leader, alike=heir[alike], voters=order[voting])
+    representative = heir[representative]
+    voting = representative[order] >= 0 if copies_vote else representative[order] == order
+    return replace(
+        records,
+        representative=representative,
+        near_representative=heir[alike],
+        distinct_rows=order[voting],
+    )

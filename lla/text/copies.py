@@ -222,51 +222,61 @@ def find_groups(
 
     >>> from lla.text.corpus import parse
     >>> from lla.text.tokens import tokenize
-    >>> parsed = parse(tokenize(["Put the tax up", "put the tax up!", "Put the tax down"]))
-    >>> len(set(parsed.leader)), len(set(parsed.alike))
+    >>> corpus = parse(tokenize(["Put the tax up", "put the tax up!", "Put the tax down"]))
+    >>> len(set(corpus.representative)), len(set(corpus.near_representative))
     (2, 1)
     """
     stance = stances(tokens, clauses)
     stems = _stem_sets(tokens.words.counts, tokens.hashes) + stance
     order = _hash_order(tokens, stems, np.flatnonzero(active))
-    leader, alike = np.full((2, len(tokens)), -1, np.int32)
+    representative, near_representative = np.full((2, len(tokens)), -1, np.int32)
     if len(order) == 0:
-        return leader, alike, order
+        return representative, near_representative, order
     said = _without_serials(signatures)[order]
     group = np.unique(said, return_inverse=True)[1]
     flawed = signatures.slipped[order] | (said != signatures.whole[order])
-    leader[order] = order[best_in_group(group, -flawed.view(np.int8))][group]
+    representative[order] = order[best_in_group(group, -flawed.view(np.int8))][group]
 
-    voters = order[leader[order] == order]
-    starts = run_starts(stems[voters])
+    distinct_rows = order[representative[order] == order]
+    starts = run_starts(stems[distinct_rows])
     stem_set = np.cumsum(starts) - 1
     # Of the wordings with the same stems, the one that most people sent leads.
-    firsts = voters[best_in_group(stem_set, np.bincount(leader[order])[voters])]
+    firsts = distinct_rows[
+        best_in_group(stem_set, np.bincount(representative[order])[distinct_rows])
+    ]
     near = _near_leaders(tokens.words.counts[firsts], tokens.hashes, stance[firsts])
-    alike[voters] = firsts[near[stem_set]]
-    alike[order] = alike[leader[order]]
-    return leader, alike, order
+    near_representative[distinct_rows] = firsts[near[stem_set]]
+    near_representative[order] = near_representative[representative[order]]
+    return representative, near_representative, order
 
 
-def count_wordings(leader: Ints, alike: Ints) -> Ints:
+def count_wordings(representative: Ints, near_representative: Ints) -> Ints:
     """Return, for each row, how many copy groups it leads as texts that are much alike."""
-    return np.bincount(alike[leader == np.arange(len(leader))], minlength=len(leader))
+    return np.bincount(
+        near_representative[representative == np.arange(len(representative))],
+        minlength=len(representative),
+    )
 
 
-def find_people(counts: csr_array, leader: Ints, alike: Ints, authors: Ints | None) -> Ints:
+def find_people(
+    counts: csr_array, representative: Ints, near_representative: Ints, authors: Ints | None
+) -> Ints:
     """Return a number for each row, the same for those that count as one person together.
 
     Those are one author's repeats, and a long text in many copies or in a campaign's wordings.
     """
-    size = len(leader)
-    person, rows = np.arange(size), np.flatnonzero(leader >= 0)
+    size = len(representative)
+    person, rows = np.arange(size), np.flatnonzero(representative >= 0)
     if authors is not None:
         named = rows[authors[rows] >= 0]
-        repeat = distinct(authors[named].astype(np.int64) * size + alike[named])[1]
+        repeat = distinct(authors[named].astype(np.int64) * size + near_representative[named])[1]
         person[named] = named[best_in_group(repeat, np.zeros(len(named)))][repeat]
     long = np.diff(counts.indptr) >= _LONG
-    copied = np.bincount(leader[rows], minlength=size) >= MANY
-    for group, many in ((leader, copied), (alike, count_wordings(leader, alike) >= CAMPAIGN)):
+    copied = np.bincount(representative[rows], minlength=size) >= MANY
+    for group, many in (
+        (representative, copied),
+        (near_representative, count_wordings(representative, near_representative) >= CAMPAIGN),
+    ):
         members = rows[(many & long)[group[rows]]]
         person[members] = size + group[members]
     return person
@@ -325,23 +335,23 @@ def _near_leaders(counts: csr_array, hashes: Hashes, salt: Hashes) -> Ints:
     rank, row, top = _propose(held, np.flatnonzero(sharable >= _LEAST_LOOSE), hashes[common], salt)
     shared = _shared(held, row, held, top)
     loose = _are_loosely_near(shared, sharable[row], sharable[top])
-    leader = _find_campaigns(held, top[loose], rank, salt)
-    near = are_near(shared, sizes[row], sizes[top]) & (leader[row] < 0)
+    representative = _find_campaigns(held, top[loose], rank, salt)
+    near = are_near(shared, sizes[row], sizes[top]) & (representative[row] < 0)
     row, top = row[near], top[near]
     # A row's links come best first.
     row, top = row[run_starts(row)], top[run_starts(row)]
     settled = np.ones(len(sizes), bool)
     settled[row] = False
-    leader = np.where(leader < 0, np.arange(len(sizes)), leader)
+    representative = np.where(representative < 0, np.arange(len(sizes)), representative)
     for _ in range(_ROUNDS):
         ready = settled[top]
-        member, head = row[ready], leader[top[ready]]
+        member, head = row[ready], representative[top[ready]]
         joins = are_near(_shared(held, member, held, head), sizes[member], sizes[head])
-        leader[member[joins]], settled[member] = head[joins], True
+        representative[member[joins]], settled[member] = head[joins], True
         row, top = row[~ready], top[~ready]
         if len(row) == 0:
             break
-    return leader
+    return representative
 
 
 def _find_campaigns(held: csr_array, seen: Ints, rank: Ints, salt: Hashes) -> Ints:
@@ -349,27 +359,27 @@ def _find_campaigns(held: csr_array, seen: Ints, rank: Ints, salt: Hashes) -> In
 
     ``seen`` names a row once for each row that is known to be loosely near it.
     """
-    leader = np.full(held.shape[0], -1)
+    representative = np.full(held.shape[0], -1)
     seeds = np.flatnonzero(np.bincount(seen) >= _LEAST_SEEN)
     if len(seeds) == 0:
-        return leader
+        return representative
     sizes, holders = np.diff(held.indptr), held.tocsc()
     starts, effort = holders.indptr, _EFFORT * held.nnz + _LEAST_EFFORT
     for seed in seeds[np.argsort(rank[seeds])]:
-        if leader[seed] >= 0:
+        if representative[seed] >= 0:
             continue
         words = held.indices[held.indptr[seed] : held.indptr[seed + 1]]
         cells = np.concatenate([holders.indices[starts[w] : starts[w + 1]] for w in words])
         rows, shared = np.unique(cells, return_counts=True)
-        alike = shared >= _FRINGE_JACCARD * (sizes[rows] + len(words) - shared)
-        rows, shared = rows[alike], shared[alike]
-        free = (leader[rows] < 0) & (salt[rows] == salt[seed])
+        near_representative = shared >= _FRINGE_JACCARD * (sizes[rows] + len(words) - shared)
+        rows, shared = rows[near_representative], shared[near_representative]
+        free = (representative[rows] < 0) & (salt[rows] == salt[seed])
         members = rows[free & _are_loosely_near(shared, sizes[rows], sizes[seed])]
         if len(members) >= max(CAMPAIGN, _TIMES_FRINGE * (free.sum() - len(members))):
-            leader[members] = seed
+            representative[members] = seed
         if (effort := effort - len(cells) - _EFFORT_PER_LOOK) < 0:
             break
-    return leader
+    return representative
 
 
 def _held(counts: csr_array) -> csr_array:
@@ -459,7 +469,7 @@ class CopyIndex:
 
     whole: Hashes
     said: Hashes
-    voters: Ints
+    distinct_rows: Ints
     held: csr_array
     stance: Hashes
     hashes: Hashes
@@ -494,7 +504,7 @@ class CopyIndex:
             near = np.flatnonzero(are_near(shared, size, other_size))
             jaccard = (shared / (size + other_size - shared))[near]
             best = near[best_in_group(distinct(row[near])[1], jaccard)]
-            found[row[best]] = self.voters[rival[best]]
+            found[row[best]] = self.distinct_rows[rival[best]]
         return found
 
     def _has_rival(self, words: Ints, size: Ints) -> bool:
@@ -533,9 +543,11 @@ class CopyIndex:
 
 
 def index_copies(
-    tokens: Tokens, clauses: Clauses, signatures: Signatures, active: Flags, voters: Ints
+    tokens: Tokens, clauses: Clauses, signatures: Signatures, active: Flags, distinct_rows: Ints
 ) -> CopyIndex:
     """Return the index of a fitted corpus."""
     whole, said = signatures.whole * active, _without_serials(signatures) * active
-    held = _held(tokens.words.counts[voters])
-    return CopyIndex(whole, said, voters, held, stances(tokens, clauses)[voters], tokens.hashes)
+    held = _held(tokens.words.counts[distinct_rows])
+    return CopyIndex(
+        whole, said, distinct_rows, held, stances(tokens, clauses)[distinct_rows], tokens.hashes
+    )

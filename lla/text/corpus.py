@@ -14,6 +14,7 @@ from lla.text.copies import MANY, Signatures, count_wordings, find_groups, find_
 from lla.text.pairs import Clauses, Pairs, extract_pairs, find_clauses
 from lla.text.tokens import Tokens
 from lla.text.vocabulary import Words
+from lla.vectors.tfidf import inverse_frequency, word_vectors
 
 Owner = TypeVar("Owner")
 
@@ -36,14 +37,14 @@ class Corpus:
 
     tokens: Tokens
     clauses: Clauses
-    leader: Ints
-    voters: Ints
-    alike: Ints
+    representative: Ints
+    distinct_rows: Ints
+    near_representative: Ints
     texts: pl.Series | None = field(default=None, kw_only=True)
     authors: Ints | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
-        return len(self.leader)
+        return len(self.representative)
 
     @property
     def words(self) -> Words:
@@ -53,7 +54,7 @@ class Corpus:
     @property
     def active(self) -> Flags:
         """Whether each row takes part."""
-        return self.leader >= 0
+        return self.representative >= 0
 
     @cached_property
     def pairs(self) -> Pairs:
@@ -66,22 +67,24 @@ class Corpus:
         return sign(self.tokens, self.texts)
 
     @cached_property
-    def speaker(self) -> Ints:
+    def distinct_index(self) -> Ints:
         """The place among the voters of the one that speaks for each row, or -1 with none."""
         place = np.full(len(self) + 1, -1, np.int32)
-        place[self.voters] = np.arange(len(self.voters))
-        return np.where(place[:-1] >= 0, place[:-1], place[self.leader])
+        place[self.distinct_rows] = np.arange(len(self.distinct_rows))
+        return np.where(place[:-1] >= 0, place[:-1], place[self.representative])
 
     @cached_property
-    def follows(self) -> Flags:
+    def is_variant(self) -> Flags:
         """Whether each row is one of many wordings of a text, and not the one that leads them."""
-        many = count_wordings(self.leader, self.alike) >= MANY
-        return many[self.alike] & (self.leader != self.alike)
+        many = count_wordings(self.representative, self.near_representative) >= MANY
+        return many[self.near_representative] & (self.representative != self.near_representative)
 
     @cached_property
     def person(self) -> Ints:
         """A number that the rows of a campaign, or of one author's repeats, share."""
-        return find_people(self.words.counts, self.leader, self.alike, self.authors)
+        return find_people(
+            self.words.counts, self.representative, self.near_representative, self.authors
+        )
 
     @cached_property
     def weight(self) -> Floats:
@@ -95,52 +98,62 @@ class Corpus:
         return self.active / np.bincount(self.person)[self.person]
 
     @cached_property
-    def voter_weight(self) -> Floats:
+    def distinct_weight(self) -> Floats:
         """The summed `weight` of the rows that each voter speaks for."""
-        sums = np.bincount(self.speaker + 1, self.weight, len(self.voters) + 1)[1:]
+        sums = np.bincount(self.distinct_index + 1, self.weight, len(self.distinct_rows) + 1)[1:]
         return sums.astype(float).round(9)  # The last digits depend on the order of the rows.
 
     @cached_property
     def senders(self) -> Ints:
         """How many people sent each voter's text: its rows, less an author's repeats."""
-        sent = self.speaker
+        sent = self.distinct_index
         if self.authors is not None:
             named = (self.authors >= 0) & self.active
             pairs = np.unique(self.authors[named].astype(np.int64) * len(self) + sent[named])
             sent = np.concatenate([sent[~named], pairs % len(self)])
-        return np.bincount(sent + 1, minlength=len(self.voters) + 1)[1:]
+        return np.bincount(sent + 1, minlength=len(self.distinct_rows) + 1)[1:]
 
-    def by_row(self, by_voter: np.ndarray, missing: int) -> np.ndarray:
+    def by_row(self, by_distinct: np.ndarray, missing: int) -> np.ndarray:
         """Give each row the value of the voter that speaks for it, or ``missing`` with none."""
-        return np.append(by_voter, by_voter.dtype.type(missing))[self.speaker]
+        return np.append(by_distinct, by_distinct.dtype.type(missing))[self.distinct_index]
 
     @cached_property
     def sample(self) -> Ints:
         """The rows to find themes in: the voters, or the first of a large corpus's."""
-        first = self.voters[:SAMPLE_IDEAS]
+        first = self.distinct_rows[:SAMPLE_IDEAS]
         lengths = np.minimum(np.diff(self.words.offsets)[first], _LONGEST_SAMPLED)
         first = first[: np.searchsorted(lengths.cumsum(), SAMPLE_WORDS) + 1]
-        return self.voters if len(first) == len(self.voters) else first
+        return self.distinct_rows if len(first) == len(self.distinct_rows) else first
 
     @cached_property
-    def voter_words(self) -> Words:
+    def distinct_words(self) -> Words:
         """The content words of the voters, in their order."""
-        return self.words.take(self.voters)
+        return self.words.take(self.distinct_rows)
 
     @cached_property
-    def voter_pairs(self) -> csr_array:
+    def distinct_pairs(self) -> csr_array:
         """A 1 for each pair (column) that a voter (row) holds."""
-        return self.pairs.held[self.voters]
+        return self.pairs.held[self.distinct_rows]
 
     @cached_property
     def word_ideas(self) -> Ints:
         """How many voters use each word."""
-        return np.bincount(self.voter_words.counts.indices, minlength=self.words.size)
+        return np.bincount(self.distinct_words.counts.indices, minlength=self.words.size)
 
     @cached_property
     def pair_ideas(self) -> Ints:
         """How many voters hold each pair."""
-        return np.bincount(self.voter_pairs.indices, minlength=len(self.pairs))
+        return np.bincount(self.distinct_pairs.indices, minlength=len(self.pairs))
+
+    @cached_property
+    def idf(self) -> Floats:
+        """The inverse document frequency of each word among the voters."""
+        return inverse_frequency(self.word_ideas, len(self.distinct_rows))
+
+    @cached_property
+    def vectors(self) -> csr_array:
+        """The voters as unit rows of (1 + ln count) · idf, whose products are cosines."""
+        return word_vectors(self.distinct_words.counts, self.idf)
 
 
 def with_cached(owner: Owner, **known: object) -> Owner:
@@ -158,8 +171,8 @@ def parse(tokens: Tokens, texts: pl.Series | None = None, *, copies_vote: bool =
     """Group the copies and choose the voters: one a group, or all rows with ``copies_vote``.
 
     >>> from lla.text.tokens import tokenize
-    >>> parsed = parse(tokenize(["Fix the roads", "fix the roads!", "n/a", "Plant trees"]))
-    >>> len(parsed.voters), parsed.active.tolist()
+    >>> corpus = parse(tokenize(["Fix the roads", "fix the roads!", "n/a", "Plant trees"]))
+    >>> len(corpus.distinct_rows), corpus.active.tolist()
     (2, [True, True, False, True])
     """
     size = len(tokens.words.ids)
@@ -167,7 +180,11 @@ def parse(tokens: Tokens, texts: pl.Series | None = None, *, copies_vote: bool =
         lambda: (find_clauses(tokens), tokens.words.counts), lambda: sign(tokens, texts), size
     )
     clauses = first[0]
-    leader, alike, order = find_groups(tokens, clauses, signatures, has_content(tokens))
-    voters = order if copies_vote else order[leader[order] == order]
-    parsed = Corpus(tokens, clauses, leader, voters, alike, texts=texts)
-    return with_cached(parsed, signatures=signatures)
+    representative, near_representative, order = find_groups(
+        tokens, clauses, signatures, has_content(tokens)
+    )
+    distinct_rows = order if copies_vote else order[representative[order] == order]
+    corpus = Corpus(
+        tokens, clauses, representative, distinct_rows, near_representative, texts=texts
+    )
+    return with_cached(corpus, signatures=signatures)

@@ -118,7 +118,7 @@ def test_the_same_remark_under_opposite_form_letters_is_no_copy(texts):
     )
     analysis = lla.analyze([letter + text for letter in letters for text in texts[:40]])
     assert len(analysis.model.preprocessor.shared) == 2
-    assert analysis.crowd.leader[0] != analysis.crowd.leader[40]
+    assert analysis.corpus.representative[0] != analysis.corpus.representative[40]
     new = [letter + texts[0].upper() for letter in letters]
     assert lla.score(analysis, new)["duplicate_of"].to_list() == ["1", "41"]
 

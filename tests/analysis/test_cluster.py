@@ -29,7 +29,8 @@ def gathered(frame):
 def plain(town, town_table):
     """The example without its much-alike texts, but with copies and a misspelling far apart."""
     distinct = town_table.filter(
-        town.ideas["duplicate_of"].is_null() & pl.Series(town.crowd.alike == town.crowd.leader)
+        town.ideas["duplicate_of"].is_null()
+        & pl.Series(town.corpus.near_representative == town.corpus.representative)
     )
     slip = distinct[:1].with_columns(text=pl.lit("Longer libary opening hours and more books"))
     table = pl.concat([distinct, distinct[:3], slip])

@@ -31,7 +31,7 @@ def test_a_move_follows_its_idea_when_row_numbers_change(town_table):
     later = ["A zoo for llamas", *texts[::-1]]
     second = lla.analyze(later, previous=first, steering=steering)
     assert second.ideas.filter(text=idea["text"])["theme"].to_list() == [0]
-    assert second.placement.moved.sum() == 1
+    assert second.assignment.moved.sum() == 1
 
 
 def test_a_label_wins_over_words(town):

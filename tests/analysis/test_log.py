@@ -81,11 +81,11 @@ def test_a_move_does_not_land_on_the_row_that_takes_its_number(table, idea):
     texts = table["text"].to_list()
     first = lla.edit(lla.analyze(texts), move={texts.index(text) + 1: target})
     second = lla.analyze([NEW_WORDS if each == text else each for each in texts], previous=first)
-    assert not second.placement.moved.any()
+    assert not second.assignment.moved.any()
     third = lla.analyze([text, *second.ideas["text"]], previous=second)
     assert theme_of(third, id="1") == target
     assert third.edits["id"].to_list() == ["1"]
-    assert third.placement.moved.sum() == 1
+    assert third.assignment.moved.sum() == 1
 
 
 def test_a_steering_file_is_applied_once_and_its_changes_again(table):
@@ -172,7 +172,7 @@ def test_the_log_of_a_format_1_file_is_derived_and_carried_on():
     here = Path(__file__).parent
     old = lla.load(here / "format_1" / "steered.lla")
     moves = old.edits.filter(kind="move").drop_nulls("id")
-    assert len(moves) == old.placement.moved.sum() > 0
+    assert len(moves) == old.assignment.moved.sum() > 0
     assert all([theme_of(old, id=id)] == to for id, to in moves["id", "themes"].rows())
     withdrawn = old.ideas.filter(set_aside="excluded")["id"].to_list()
     assert old.edits.filter(kind="withdraw")["id"].to_list() == withdrawn

@@ -148,9 +148,9 @@ def test_an_idea_with_no_tie_is_not_counted_under_a_codebook_theme(texts, times)
 
 @pytest.mark.parametrize("empty", [0, -1])
 def test_a_theme_that_no_idea_joins_is_still_listed(town, empty):
-    theme, gone = town.placement.theme, empty % len(town.themes)
-    placement = replace(town.placement, theme=np.where(theme == gone, -1, theme))
-    table = theme_table(town.crowd.parsed, placement, town.ideas["id"], None, paper=False)
+    theme, gone = town.assignment.theme, empty % len(town.themes)
+    assignment = replace(town.assignment, theme=np.where(theme == gone, -1, theme))
+    table = theme_table(town.corpus, assignment, town.ideas["id"], None, paper=False)
     assert table["ideas", "examples"].row(gone) == (0, [])
 
 

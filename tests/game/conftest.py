@@ -10,15 +10,15 @@ class Played:
     """A corpus, parsed, fitted and rewarded."""
 
     def __init__(self, texts, paper=False):
-        self.parsed = parse(tokenize(texts), copies_vote=paper)
-        self.model, self.votes = fit_game(self.parsed, paper)
-        rewards = self.model.reward(self.parsed, self.votes)
+        self.corpus = parse(tokenize(texts), copies_vote=paper)
+        self.model, self.votes = fit_game(self.corpus, paper)
+        rewards = self.model.reward(self.corpus, self.votes)
         self.rewards = self.model.with_pairs(rewards, np.ones(len(texts), int))
 
     @property
     def standing(self):
         """The share of the voters that each row beats."""
-        field = np.sort(self.rewards.mixed_value[self.parsed.voters])
+        field = np.sort(self.rewards.mixed_value[self.corpus.distinct_rows])
         return np.searchsorted(field, self.rewards.mixed_value) / len(field)
 
     @property
@@ -27,8 +27,8 @@ class Played:
         return np.array([rewards.authority, rewards.expertise, rewards.novelty])
 
     def score(self, texts):
-        parsed = parse(tokenize(texts, self.parsed.tokens.frozen_preprocessor()))
-        return self.model.reward(parsed, None)
+        corpus = parse(tokenize(texts, self.corpus.tokens.frozen_preprocessor()))
+        return self.model.reward(corpus, None)
 
 
 @pytest.fixture(scope="session")

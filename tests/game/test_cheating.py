@@ -98,7 +98,7 @@ def test_pasted_ideas_are_flagged_with_few_false_alarms(play, town_texts):
 
 
 def test_in_a_corpus_of_tags_nothing_is_a_list(play, town_game):
-    words = town_game.parsed.tokens.spellings.to_numpy()
+    words = town_game.corpus.tokens.spellings.to_numpy()
     random = np.random.default_rng(0)
     game = play([" ".join(random.choice(words[:300], 15)) for _ in range(100)])
     assert not game.rewards.flags[KEYWORD_LIST].any()
@@ -106,7 +106,7 @@ def test_in_a_corpus_of_tags_nothing_is_a_list(play, town_game):
 
 
 def test_the_features_of_a_record_are_no_list(town_game):
-    text = town_game.parsed
+    text = town_game.corpus
     features = pl.Series([[f"q{q}={row % 3}" for q in range(30)] for row in range(5)])
     features = features.extend_constant([], len(text) - 5)
     records = with_features(text, features)

@@ -23,8 +23,8 @@ def test_rewards_agree_with_plain_loops(play, town_texts):
     long = " ".join(words + words[::-1])
     game = play([long] + [text for text in town_texts[:80] if len(text) < 100 and "," not in text])
     assert not np.any(list(game.rewards.flags.values()))
-    tokens, voters = game.parsed.tokens, game.parsed.voters
-    ideas = [set(tokens.words.take(np.array([row])).ids.tolist()) for row in voters]
+    tokens, distinct_rows = game.corpus.tokens, game.corpus.distinct_rows
+    ideas = [set(tokens.words.take(np.array([row])).ids.tolist()) for row in distinct_rows]
     assert max(map(len, ideas)) > 40
     df = Counter(word for idea in ideas for word in idea)
     idf = {word: log((len(ideas) + 1) / count) for word, count in df.items()}
@@ -41,24 +41,24 @@ def test_rewards_agree_with_plain_loops(play, town_texts):
             term = letters[word] ** 2 * idf[word] * log(df[word]) * support
             expertise[i] += credit * term / (credit * len(idea) + 10)
 
-    assert game.rewards.expertise[voters] == pytest.approx(expertise / expertise.sum())
+    assert game.rewards.expertise[distinct_rows] == pytest.approx(expertise / expertise.sum())
     expected = damped_authority(csr_array(vectors), expertise)
-    assert game.rewards.authority[voters] == pytest.approx(expected)
+    assert game.rewards.authority[distinct_rows] == pytest.approx(expected)
 
 
 def test_novelty_agrees_with_plain_ranks(town_game):
-    parsed = town_game.parsed
-    rows = leading_voters(parsed)
-    held = parsed.words.counts[rows] > 0
+    corpus = town_game.corpus
+    rows = leading_voters(corpus)
+    held = corpus.words.counts[rows] > 0
     rarity = held @ (1 / (held.sum(axis=0) + 3))
-    ranks = 2 * rankdata(rarity) + rankdata(parsed.tokens.lengths[rows])
+    ranks = 2 * rankdata(rarity) + rankdata(corpus.tokens.lengths[rows])
     expected = (ranks / 3 - 0.5) / len(rarity)
     assert town_game.rewards.novelty[rows] == pytest.approx(expected, abs=0.02)
 
 
 def test_the_papers_rewards(play, town_texts):
     game = play([*town_texts[:60], town_texts[0], "Zeppelin moorings"], paper=True)
-    vectors = overlap_vectors(game.parsed.words.counts)
+    vectors = overlap_vectors(game.corpus.words.counts)
     assert game.rewards.authority == pytest.approx(eigenvector_authority(vectors))
     assert game.rewards.authority[-1] == 0
     scaled = replace(game.model, total_expertise=4.0).with_pairs(game.rewards, np.arange(62))
@@ -74,7 +74,7 @@ def test_invariants_of_small_corpora(play, paper, texts):
     assert np.isfinite(game.scores).all() and (game.scores >= 0).all()
     assert np.array_equal(game.scores[:, 0], game.scores[:, -1])
     assert np.array_equal(play(texts[::-1], paper).scores[:, ::-1], game.scores)
-    rows = game.parsed.voters if paper else leading_voters(game.parsed)
+    rows = game.corpus.distinct_rows if paper else leading_voters(game.corpus)
     authority, expertise, _ = game.scores[:, rows].sum(axis=1)
     assert authority == pytest.approx(float((game.model.word_ideas > 1).any()))
     assert paper or expertise == pytest.approx(1)
@@ -95,18 +95,18 @@ def test_a_fit_in_many_blocks_agrees_with_one_in_one(play, town_texts, paper, mo
 
 
 def test_words_add_up_to_the_rewards(town_game):
-    rows = np.arange(len(town_game.parsed))[::-1]
-    parts = town_game.model.by_word(town_game.parsed, town_game.votes, rows)
+    rows = np.arange(len(town_game.corpus))[::-1]
+    parts = town_game.model.by_word(town_game.corpus, town_game.votes, rows)
     for part, total in zip(parts, town_game.scores, strict=False):
         assert part.sum(axis=1) == pytest.approx(total[rows])
-    assert town_game.model.by_word(town_game.parsed, town_game.votes, rows[:0])[0].shape[0] == 0
+    assert town_game.model.by_word(town_game.corpus, town_game.votes, rows[:0])[0].shape[0] == 0
 
 
 def test_new_rows_are_scored_on_their_own(town_game, town_texts):
-    text = town_texts[town_game.parsed.voters[0]]
+    text = town_texts[town_game.corpus.distinct_rows[0]]
     alone, among = town_game.score([text]), town_game.score(["Zeppelin moorings", "", text])
     assert alone.mixed_value[0] == among.mixed_value[2] > 0
-    assert alone.expertise[0] == town_game.rewards.expertise[town_game.parsed.voters[0]]
+    assert alone.expertise[0] == town_game.rewards.expertise[town_game.corpus.distinct_rows[0]]
     assert among.mixed_value[:2].tolist() == [0, 0]
 
 

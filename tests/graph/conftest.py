@@ -48,5 +48,5 @@ def planted():
 def town():
     """The example consultation, parsed, and the topic that each voter was written for."""
     table = pl.read_csv(Path(__file__).parents[2] / "examples" / "ideas.csv")
-    parsed = parse(tokenize(table["text"]))
-    return parsed, table["topic"].fill_null("").to_numpy()[parsed.voters]
+    corpus = parse(tokenize(table["text"]))
+    return corpus, table["topic"].fill_null("").to_numpy()[corpus.distinct_rows]

@@ -23,11 +23,13 @@ def test_links_are_counted_once_a_theme(words_of):
 
 
 def test_the_towns_spam_is_a_theme_of_its_own_and_anomalous(town):
-    parsed, _ = town
-    grouping = fit_themes(parsed.voter_words)
+    corpus, _ = town
+    grouping = fit_themes(corpus.distinct_words)
     firm = np.flatnonzero(~grouping.weak)
-    classes = classify_themes(parsed.voter_pairs, grouping.theme, parsed.voter_words, sample=firm)
-    spam = grouping.model.word_theme[parsed.tokens.spellings.index_of("bitcoin")]
+    classes = classify_themes(
+        corpus.distinct_pairs, grouping.theme, corpus.distinct_words, sample=firm
+    )
+    spam = grouping.model.word_theme[corpus.tokens.spellings.index_of("bitcoin")]
     assert (grouping.theme == spam).sum() < 10
     assert classes.score.argmin() == spam
     assert classes.theme_class[spam] == ANOMALOUS
@@ -35,9 +37,9 @@ def test_the_towns_spam_is_a_theme_of_its_own_and_anomalous(town):
 
 
 def test_the_towns_labels_are_short_and_distinct(town):
-    parsed, _ = town
-    theme = fit_themes(parsed.voter_words).theme
-    labels = name_themes(parsed, parsed.voters[theme >= 0], theme[theme >= 0]).label
+    corpus, _ = town
+    theme = fit_themes(corpus.distinct_words).theme
+    labels = name_themes(corpus, corpus.distinct_rows[theme >= 0], theme[theme >= 0]).label
     assert len(set(labels)) == len(labels)
     assert max(len(label.split()) for label in labels) <= 6
     assert any(label.startswith("bus") for label in labels)

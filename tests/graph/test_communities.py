@@ -37,7 +37,7 @@ def test_link_weights_match_a_plain_count(planted, words_of):
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_modularity_matches_networkx(town, algorithm):
-    network = word_network(town[0].voter_words)
+    network = word_network(town[0].distinct_words)
     community = find_communities(network, algorithm=algorithm)
     parts = [np.flatnonzero(community == n).tolist() for n in range(community.max() + 1)]
     expected = networkx.community.modularity(network.to_networkx(), parts)

@@ -15,7 +15,7 @@ def model(planted, words_of):
 
 
 def test_a_row_is_placed_alone_as_in_the_crowd(town):
-    words = town[0].voter_words
+    words = town[0].distinct_words
     grouping = fit_themes(words)
     for row in range(0, len(words), 9):
         theme, weak = grouping.model.place(words.take(np.array([row])))
@@ -35,7 +35,7 @@ def test_an_idea_on_two_topics_is_shared_between_them(model, words_of):
 
 
 def test_the_main_theme_has_the_largest_share(town):
-    grouping = fit_themes(words := town[0].voter_words)
+    grouping = fit_themes(words := town[0].distinct_words)
     shares, placed = grouping.model.shares(words).toarray(), grouping.theme >= 0
     assert np.allclose(shares.sum(axis=1), placed)
     assert np.array_equal(shares.argmax(axis=1)[placed], grouping.theme[placed])

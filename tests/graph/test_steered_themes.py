@@ -28,7 +28,7 @@ def test_a_seed_that_one_idea_uses_still_has_it(planted, words_of):
 
 
 def test_earlier_ideas_stay_together(town):
-    words = town[0].voter_words
+    words = town[0].distinct_words
     old = np.flatnonzero(np.arange(len(words)) % 11 > 0)
     start = np.full(len(words), -1)
     start[old] = fit_themes(words.take(old)).theme

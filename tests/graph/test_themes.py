@@ -22,8 +22,8 @@ def test_planted_topics_are_found_without_their_number(planted, words_of, sizes)
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_every_algorithm_finds_the_towns_topics(town, algorithm):
-    parsed, topic = town
-    theme = fit_themes(parsed.voter_words, algorithm=algorithm).theme
+    corpus, topic = town
+    theme = fit_themes(corpus.distinct_words, algorithm=algorithm).theme
     sizes = np.bincount(theme[theme >= 0])
     assert agreement(topic, theme) > 0.5
     assert len(sizes) >= 8
@@ -42,7 +42,7 @@ def test_a_corpus_beyond_the_samples_is_placed_by_the_same_model(planted, words_
 
 @pytest.mark.parametrize("count", [1, 2, 7, 30, 120])
 def test_a_count_gives_exactly_that_many_themes(town, count):
-    grouping = fit_themes(town[0].voter_words, count=count)
+    grouping = fit_themes(town[0].distinct_words, count=count)
     assert grouping.model.count == count
     assert set(grouping.theme.tolist()) - {-1} == set(range(count))
 

@@ -14,16 +14,16 @@ PATH = "Build a safe cycle path along the river between the railway station and 
 WORDS = [f"{a}{a}o{b}{b}u{c}{c}k" for a, b, c in product("bdfgmnprtvz", repeat=3)]
 
 
-def parsed(texts):
+def corpus(texts):
     return parse(tokenize(texts), pl.Series(texts))
 
 
 def copies(texts):
-    return parsed(texts).leader
+    return corpus(texts).representative
 
 
 def leaders(texts):
-    return parsed(texts).alike
+    return corpus(texts).near_representative
 
 
 @pytest.mark.parametrize(
@@ -141,9 +141,9 @@ def test_only_a_run_of_different_numbers_is_serial(pattern, numbers, groups):
 
 def test_short_answers_are_people_and_a_campaign_is_one():
     texts = ["I oppose the bypass"] * 70 + ["Save the old swimming pool from closure"] * 10
-    found = parsed([*texts, *edited(PATH, 40), "n/a"])
+    found = corpus([*texts, *edited(PATH, 40), "n/a"])
     assert found.weight.tolist() == [1] * 70 + [0.1] * 10 + [0.025] * 40 + [0]
-    assert found.voter_weight[found.speaker[[0, 70]]].tolist() == [70, 1]
+    assert found.distinct_weight[found.distinct_index[[0, 70]]].tolist() == [70, 1]
 
 
 def test_a_popular_topic_is_no_campaign():
@@ -173,9 +173,9 @@ def test_row_order_changes_neither_the_leaders_nor_the_order_of_the_voters():
     texts = [*edited(PATH, 8), *edited("Free evening buses for students", 40), "Trees", "trees!"]
     outcomes = []
     for ordered in (texts, texts[::-1], random.Random(0).sample(texts, len(texts))):
-        found, named = parsed(ordered), np.array(ordered)
-        groups = dict(zip(ordered, named[found.alike], strict=True))
-        outcomes.append((groups, named[found.voters].tolist()))
+        found, named = corpus(ordered), np.array(ordered)
+        groups = dict(zip(ordered, named[found.near_representative], strict=True))
+        outcomes.append((groups, named[found.distinct_rows].tolist()))
     assert outcomes[0] == outcomes[1] == outcomes[2]
 
 
