@@ -7,7 +7,7 @@ an idea about "cycle paths". It does not depend on the themes, which a user may 
 
 What `learn` reads of a text's surface: its forms, their bigrams, and runs of four letters.
 
-Function words and punctuation stay in, as a jury also responds to how an idea is put. Terms go by
+Function words and punctuation stay in, as a jury also responds to how an idea is put. HashedTerms go by
 fixed hashes, so they mean the same in any corpus.
 """
 
@@ -40,13 +40,13 @@ from lla.vectors.neighbours import unit_rows
 from lla.vectors.tfidf import inverse_frequency, word_vectors
 
 # Half or twice as many patterns predicted real juries a little worse.
-_PATTERNS = 48
+_DIMENSIONS = 48
 # Every idea is compared with every landmark, so a large corpus gets fewer landmarks.
 _FEWEST_LANDMARKS, _MOST_LANDMARKS, _COMPARISONS = 200, 800, 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Subjects:
+class LandmarkKernel:
     """The ``idf`` and a unit vector for each of ``words``, and the ideas' mean and landmarks."""
 
     words: Ints
@@ -55,7 +55,7 @@ class Subjects:
     centre: Floats
     landmarks: Floats
 
-    def nearness(self, counts: csr_array) -> Floats:
+    def transform(self, counts: csr_array) -> Floats:
         """Return unit rows of max(cosine, 0)³ to the landmarks. The cube keeps the near ones."""
         places = word_vectors(counts[:, self.words], self.idf) @ self.vectors
         cosines = unit_rows(places - self.centre) @ self.landmarks.T
@@ -64,34 +64,36 @@ class Subjects:
         return unit_rows(cosines)
 
 
-def fit_subjects(counts: csr_array, corpus_size: int = 1) -> Subjects:
+def fit_kernel(counts: csr_array, corpus_size: int = 1) -> LandmarkKernel:
     """Place the words by a truncated SVD of ideas in hash order. The first are the landmarks.
 
     Each word's column is divided by the fourth root of its sum, so that the commonest words do
     not take all the patterns.
 
     >>> counts = csr_array([[1.0, 1, 0], [1, 1, 0], [0, 0, 1], [0, 0, 1]])
-    >>> fit_subjects(counts).nearness(csr_array([[1.0, 0, 0]])).round(1).tolist()
+    >>> fit_kernel(counts).transform(csr_array([[1.0, 0, 0]])).round(1).tolist()
     [[0.7, 0.7, 0.0, 0.0]]
     """
     ideas = np.bincount(counts.indices, minlength=counts.shape[1])
     words = np.flatnonzero(ideas > 1)
     idf = inverse_frequency(ideas[words], counts.shape[0])
     rows = word_vectors(counts[:, words], idf)
-    latent = fit_latent(with_values(rows, rows.data / rows.sum(0)[rows.indices] ** 0.25), _PATTERNS)
+    latent = fit_latent(
+        with_values(rows, rows.data / rows.sum(0)[rows.indices] ** 0.25), _DIMENSIONS
+    )
     vectors = unit_rows(latent.patterns * latent.strengths)
     places = rows @ vectors
     centre = places.mean(axis=0)
     landmarks = np.clip(_COMPARISONS // corpus_size, _FEWEST_LANDMARKS, _MOST_LANDMARKS)
-    return Subjects(words, idf, vectors, centre, unit_rows(places[:landmarks] - centre))
+    return LandmarkKernel(words, idf, vectors, centre, unit_rows(places[:landmarks] - centre))
 
 
 # Four letters join the forms of a word, its compounds and its misspellings.
-_RUN = 4
+_CHARACTERS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Terms:
+class HashedTerms:
     """The hashes of the terms that two ideas share, in rising order, and their idf."""
 
     keys: Hashes
@@ -103,7 +105,7 @@ class Terms:
         Hashes are spread evenly, so their top bits lead to within a step or two of their place.
         That is several times as fast as a binary search.
 
-        >>> terms = Terms(np.array([3, 9], np.uint64), np.ones(2))
+        >>> terms = HashedTerms(np.array([3, 9], np.uint64), np.ones(2))
         >>> terms.count(np.array([9, 4, 9], np.uint64), np.array([0, 3])).toarray().tolist()
         [[0.0, 2.0]]
         """
@@ -114,7 +116,7 @@ class Terms:
             column[early] += 1
             early = early[known[column[early]] < keys[early]]
         kept = np.flatnonzero((known[column] == keys) & (column < len(self.keys)))
-        return _tallied(column[kept], np.searchsorted(kept, offsets), len(self.keys))
+        return _count_matrix(column[kept], np.searchsorted(kept, offsets), len(self.keys))
 
     @cached_property
     def _index(self) -> tuple[np.uint64, Ints, Hashes]:
@@ -126,59 +128,59 @@ class Terms:
 
 
 @dataclass(frozen=True, eq=False)
-class Wording:
+class Ngrams:
     """The known ``phrases`` (forms and bigrams) and ``runs`` of letters."""
 
-    phrases: Terms
-    runs: Terms
+    words: HashedTerms
+    characters: HashedTerms
 
     def reader(self, tokens: Tokens) -> Callable[[Ints], csr_array]:
         """Return a function from rows of a corpus to two unit tf-idf vectors, side by side."""
         hashes = hash_strings(tokens.entries["spelling"])
-        runs_of_entries = self.runs.count(*letter_runs(tokens.entries["spelling"]))
+        runs_of_entries = self.characters.count(*_character_ngrams(tokens.entries["spelling"]))
 
         def read(rows: Ints) -> csr_array:
-            phrases = self.phrases.count(*_phrases(tokens, hashes, rows))
+            phrases = self.words.count(*_word_ngrams(tokens, hashes, rows))
             runs = _entry_counts(tokens, rows) @ runs_of_entries
-            parts = word_vectors(phrases, self.phrases.idf), word_vectors(runs, self.runs.idf)
+            parts = word_vectors(phrases, self.words.idf), word_vectors(runs, self.characters.idf)
             return hstack(parts, format="csr")
 
         return read
 
 
-def fit_wording(tokens: Tokens, rows: Ints) -> Wording:
+def fit_ngrams(tokens: Tokens, rows: Ints) -> Ngrams:
     """Collect the terms that two of the rows share.
 
     >>> from lla.text.tokens import tokenize
-    >>> wording = fit_wording(tokenize(["more trees", "more streets"]), np.arange(2))
-    >>> len(wording.phrases.keys), len(wording.runs.keys)  # more; " mor", more, "ore ", tree
+    >>> ngrams = fit_ngrams(tokenize(["more trees", "more streets"]), np.arange(2))
+    >>> len(ngrams.words.keys), len(ngrams.characters.keys)  # more; " mor", more, "ore ", tree
     (1, 4)
     """
-    phrases, offsets = _phrases(tokens, hash_strings(tokens.entries["spelling"]), rows)
+    phrases, offsets = _word_ngrams(tokens, hash_strings(tokens.entries["spelling"]), rows)
     phrase_keys, column = np.unique(phrases, return_inverse=True)
-    held = _tallied(column, offsets, len(phrase_keys))
+    held = _count_matrix(column, offsets, len(phrase_keys))
     entries = _entry_counts(tokens, rows)
     used = np.unique(entries.indices)
-    runs, offsets = letter_runs(tokens.entries["spelling"].gather(used))
+    runs, offsets = _character_ngrams(tokens.entries["spelling"].gather(used))
     run_keys, column = np.unique(runs, return_inverse=True)
-    held_runs = entries[:, used] @ _tallied(column, offsets, len(run_keys))
-    return Wording(_shared(phrase_keys, held), _shared(run_keys, held_runs))
+    held_runs = entries[:, used] @ _count_matrix(column, offsets, len(run_keys))
+    return Ngrams(_shared(phrase_keys, held), _shared(run_keys, held_runs))
 
 
-def letter_runs(spellings: pl.Series) -> tuple[Hashes, Ints]:
+def _character_ngrams(spellings: pl.Series) -> tuple[Hashes, Ints]:
     """Hash each spelling's runs of four characters, with a space at both of its ends.
 
-    >>> letter_runs(pl.Series(["a", "tree"]))[1].tolist()
+    >>> _character_ngrams(pl.Series(["a", "tree"]))[1].tolist()
     [0, 1, 4]
     """
     padded = " " + spellings + " "
-    sizes = np.maximum(padded.str.len_chars().to_numpy().astype(np.int64) - _RUN + 1, 1)
+    sizes = np.maximum(padded.str.len_chars().to_numpy().astype(np.int64) - _CHARACTERS + 1, 1)
     starts, offsets = spans(np.zeros_like(sizes), sizes)
-    runs = padded.gather(rows_of(offsets)).str.slice(pl.Series(starts), _RUN)
+    runs = padded.gather(rows_of(offsets)).str.slice(pl.Series(starts), _CHARACTERS)
     return hash_strings(runs), offsets
 
 
-def _phrases(tokens: Tokens, hashes: Hashes, rows: Ints) -> tuple[Hashes, Ints]:
+def _word_ngrams(tokens: Tokens, hashes: Hashes, rows: Ints) -> tuple[Hashes, Ints]:
     """Hash each form, and each form with the next one or with the end of its text."""
     positions, offsets = gather(tokens.offsets, rows)
     forms = hashes[tokens.forms[positions]]
@@ -189,27 +191,27 @@ def _phrases(tokens: Tokens, hashes: Hashes, rows: Ints) -> tuple[Hashes, Ints]:
 
 def _entry_counts(tokens: Tokens, rows: Ints) -> csr_array:
     positions, offsets = gather(tokens.offsets, rows)
-    return _tallied(tokens.forms[positions], offsets, len(tokens.entries))
+    return _count_matrix(tokens.forms[positions], offsets, len(tokens.entries))
 
 
-def _tallied(column: Ints, offsets: Ints, width: int) -> csr_array:
+def _count_matrix(column: Ints, offsets: Ints, width: int) -> csr_array:
     cells = np.ones(len(column)), column.astype(np.int32), offsets.astype(np.int32)
     counts = csr_array(cells, shape=(len(offsets) - 1, width))
     counts.sum_duplicates()
     return counts
 
 
-def _shared(keys: Hashes, counts: csr_array) -> Terms:
+def _shared(keys: Hashes, counts: csr_array) -> HashedTerms:
     ideas = np.bincount(counts.indices, minlength=len(keys))
     # The 1 keeps some weight for the function words that nearly every idea has.
-    return Terms(keys[ideas > 1], 1 + inverse_frequency(ideas[ideas > 1], counts.shape[0]))
+    return HashedTerms(keys[ideas > 1], 1 + inverse_frequency(ideas[ideas > 1], counts.shape[0]))
 
 
 _REWARDS = ("authority", "expertise", "novelty", "value")
 # Before any judgement, the default order is expected to correlate about this well with a jury.
 PRIOR = 0.15
 # The length of each kind of feature, beside 1 for phrases and 1 for runs of letters.
-_SUBJECT_SCALE, _TRAIT_SCALE = 0.8, 0.11
+_KERNEL_SCALE, _TRAIT_SCALE = 0.8, 0.11
 _QUANTILES = 201
 # Rows are scored in blocks of about this many forms, which bounds the memory.
 _BLOCK_FORMS = 1 << 16
@@ -221,8 +223,8 @@ _DECIMALS = 9
 class Features:
     """How a text becomes numbers. ``scales`` maps each trait's values to standardised ranks."""
 
-    wording: Wording
-    subjects: Subjects
+    ngrams: Ngrams
+    kernel: LandmarkKernel
     scales: tuple[Floats, ...]
 
 
@@ -233,18 +235,18 @@ class FeatureReader:
         scaled = zip(traits.T, features.scales, strict=True)
         self.standard = np.column_stack([np.interp(trait, *scale) for trait, scale in scaled])
         self.prior = PRIOR * self.standard[:, 0]
-        self.corpus, self.subjects = corpus, features.subjects
-        self.wording = features.wording.reader(corpus.tokens)
+        self.corpus, self.kernel = corpus, features.kernel
+        self.ngrams = features.ngrams.reader(corpus.tokens)
 
     def read(self, rows: Ints) -> tuple[csr_array, Floats]:
         """Return the rows' sparse and dense features."""
-        near = self.subjects.nearness(self.corpus.words.counts[rows])
-        near *= _SUBJECT_SCALE
-        return self.wording(rows), np.hstack([near, _TRAIT_SCALE * self.standard[rows]])
+        near = self.kernel.transform(self.corpus.words.counts[rows])
+        near *= _KERNEL_SCALE
+        return self.ngrams(rows), np.hstack([near, _TRAIT_SCALE * self.standard[rows]])
 
 
 @dataclass(frozen=True, eq=False)
-class Weights:
+class Ranker:
     """A linear model of a jury: merit = 0.15·z(default order) + features · weights − offset."""
 
     features: Features
@@ -255,9 +257,9 @@ class Weights:
     def merit(self, corpus: Corpus, scores: pl.DataFrame, default: Floats) -> Floats:
         """Return each row's learned merit, or −∞ for one that is set aside."""
         traits = read_traits(corpus, scores, default)
-        return self.weigh(FeatureReader(self.features, corpus, traits))
+        return self.predict(FeatureReader(self.features, corpus, traits))
 
-    def weigh(self, reader: FeatureReader) -> Floats:
+    def predict(self, reader: FeatureReader) -> Floats:
         """Return the merit of a corpus whose reader is at hand."""
 
         def learned(block: Ints) -> Floats:
@@ -278,8 +280,8 @@ def fit_features(corpus: Corpus, traits: Floats, rows: Ints) -> Features:
     active = traits[corpus.active]
     counted = np.vstack([traits[corpus.distinct_rows], active.min(axis=0), active.max(axis=0)])
     scales = tuple(map(_scale, counted.T))
-    subjects = fit_subjects(corpus.words.counts[rows], len(corpus.distinct_rows))
-    return Features(fit_wording(corpus.tokens, rows), subjects, scales)
+    kernel = fit_kernel(corpus.words.counts[rows], len(corpus.distinct_rows))
+    return Features(fit_ngrams(corpus.tokens, rows), kernel, scales)
 
 
 def read_traits(corpus: Corpus, scores: pl.DataFrame, default: Floats) -> Floats:

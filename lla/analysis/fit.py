@@ -12,7 +12,7 @@ import polars as pl
 
 from lla.analysis.analysis import Analysis
 from lla.analysis.discovery import discover, read_codebook
-from lla.analysis.features import Weights
+from lla.analysis.features import Ranker
 from lla.analysis.log import Log
 from lla.analysis.model import Crowd, Model, ThemeAssignment, class_counts, score_rows
 from lla.analysis.options import Options, admitted_texts, read_rows, set_aside_counts
@@ -88,7 +88,7 @@ def assemble(
     return Analysis(ideas, table.sort("theme"), options, model, crowd, assignment, merit, remarks)
 
 
-def with_learned_order(analysis: Analysis, weights: Weights, merit: Floats) -> Analysis:
+def with_learned_order(analysis: Analysis, weights: Ranker, merit: Floats) -> Analysis:
     """Rank the fitted rows by ``merit``, and any new row by ``weights``."""
     ideas = analysis.ideas.with_columns(**ranks(merit, analysis.rounds))
     model = replace(analysis.model, weights=weights)

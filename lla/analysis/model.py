@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from lla.analysis.features import Weights
+from lla.analysis.features import Ranker
 from lla.arrays import Flags, Floats, Ints, look_up, row_sums
 from lla.game.model import GameModel, Rewards
 from lla.game.strategy import total_value
@@ -43,7 +43,7 @@ class Model:
     pair_keys: Ints
     pair_theme: Ints
     game: GameModel
-    weights: Weights | None = None
+    weights: Ranker | None = None
 
 
 @dataclass(frozen=True, eq=False)

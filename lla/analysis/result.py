@@ -82,7 +82,7 @@ class Learning(Result):
     """The evidence behind a learned rank. docs/ranking.md describes the tables.
 
     ``trust``, from 0 to 1, is how far the order follows the fitted weights. ``judgement`` is each
-    row's evened-out judgement, or NaN. ``blind_merit`` is each row's merit as predicted without
+    row's evened-out judgement, or NaN. ``out_of_fold`` is each row's merit as predicted without
     its own judgement.
     """
 
@@ -94,7 +94,7 @@ class Learning(Result):
     suggestions: pl.DataFrame
     trust: float
     judgement: Floats
-    blind_merit: Floats
+    out_of_fold: Floats
     remarks: tuple[str, ...]
 
     @property

@@ -25,7 +25,7 @@ import polars as pl
 
 from lla import __version__
 from lla.analysis.analysis import Analysis, SpreadAnalysis, in_memory
-from lla.analysis.features import Features, Subjects, Terms, Weights, Wording
+from lla.analysis.features import Features, HashedTerms, LandmarkKernel, Ngrams, Ranker
 from lla.analysis.log import Edit, Log
 from lla.analysis.migration import from_format_1
 from lla.analysis.model import Crowd, Model, ThemeAssignment
@@ -371,8 +371,8 @@ def _read_game(saved: Mapping[str, Any]) -> GameModel:
     )
 
 
-def _write_ranker(weights: Weights) -> Members:
-    wording, subjects = weights.features.wording, weights.features.subjects
+def _write_ranker(weights: Ranker) -> Members:
+    ngrams, kernel = weights.features.ngrams, weights.features.kernel
     return {
         "ranker.json": {
             "offset": weights.offset,
@@ -380,29 +380,29 @@ def _write_ranker(weights: Weights) -> Members:
         },
         "ranker/sparse_coefficients.npy": weights.sparse,
         "ranker/dense_coefficients.npy": weights.dense,
-        "ranker/word_ngram_hashes.npy": wording.phrases.keys,
-        "ranker/word_ngram_idf.npy": wording.phrases.idf,
-        "ranker/character_ngram_hashes.npy": wording.runs.keys,
-        "ranker/character_ngram_idf.npy": wording.runs.idf,
-        "ranker/latent_words.npy": subjects.words,
-        "ranker/latent_idf.npy": subjects.idf,
-        "ranker/latent_vectors.npy": subjects.vectors,
-        "ranker/latent_mean.npy": subjects.centre,
-        "ranker/landmarks.npy": subjects.landmarks,
+        "ranker/word_ngram_hashes.npy": ngrams.words.keys,
+        "ranker/word_ngram_idf.npy": ngrams.words.idf,
+        "ranker/character_ngram_hashes.npy": ngrams.characters.keys,
+        "ranker/character_ngram_idf.npy": ngrams.characters.idf,
+        "ranker/latent_words.npy": kernel.words,
+        "ranker/latent_idf.npy": kernel.idf,
+        "ranker/latent_vectors.npy": kernel.vectors,
+        "ranker/latent_mean.npy": kernel.centre,
+        "ranker/landmarks.npy": kernel.landmarks,
     }
 
 
-def _read_ranker(saved: Mapping[str, Any]) -> Weights:
-    wording = Wording(
-        phrases=Terms(
+def _read_ranker(saved: Mapping[str, Any]) -> Ranker:
+    ngrams = Ngrams(
+        words=HashedTerms(
             keys=saved["ranker/word_ngram_hashes.npy"], idf=saved["ranker/word_ngram_idf.npy"]
         ),
-        runs=Terms(
+        characters=HashedTerms(
             keys=saved["ranker/character_ngram_hashes.npy"],
             idf=saved["ranker/character_ngram_idf.npy"],
         ),
     )
-    subjects = Subjects(
+    kernel = LandmarkKernel(
         words=saved["ranker/latent_words.npy"],
         idf=saved["ranker/latent_idf.npy"],
         vectors=saved["ranker/latent_vectors.npy"],
@@ -410,8 +410,8 @@ def _read_ranker(saved: Mapping[str, Any]) -> Weights:
         landmarks=saved["ranker/landmarks.npy"],
     )
     scales = tuple(map(np.array, saved["ranker.json"]["quantile_maps"]))
-    return Weights(
-        features=Features(wording=wording, subjects=subjects, scales=scales),
+    return Ranker(
+        features=Features(ngrams=ngrams, kernel=kernel, scales=scales),
         sparse=saved["ranker/sparse_coefficients.npy"],
         dense=saved["ranker/dense_coefficients.npy"],
         offset=saved["ranker.json"]["offset"],
@@ -427,7 +427,7 @@ def _write_learning(learning: Learning) -> Members:
         "learning/disagreements.parquet": learning.disagreements,
         "learning/suggestions.parquet": learning.suggestions,
         "learning/judgement.npy": learning.judgement,
-        "learning/out_of_fold.npy": learning.blind_merit,
+        "learning/out_of_fold.npy": learning.out_of_fold,
     }
 
 
@@ -441,7 +441,7 @@ def _read_learning(saved: Mapping[str, Any]) -> Learning:
         disagreements=saved["learning/disagreements.parquet"],
         suggestions=saved["learning/suggestions.parquet"],
         judgement=saved["learning/judgement.npy"],
-        blind_merit=saved["learning/out_of_fold.npy"],
+        out_of_fold=saved["learning/out_of_fold.npy"],
     )
 
 

@@ -24,7 +24,14 @@ from lla.analysis.tables import ranks
 from lla.arrays import Flags, Floats, Ints
 from lla.errors import LlaError
 from lla.messages import counted, quoted
-from lla.ranking.outcomes import Outcome, Places, Sample, places_of, read_numbers, read_outcome
+from lla.ranking.outcomes import (
+    Outcome,
+    RoundRanks,
+    Sample,
+    rank_in_rounds,
+    read_numbers,
+    read_outcome,
+)
 from lla.stats import LEVEL, holm
 
 _DRAWS = 2000
@@ -68,16 +75,18 @@ class Bootstrap:
         return np.einsum("tl,dl->td", by_lot, self.times)
 
 
-def auc(score: Floats, places: Places, yes: np.ndarray, rounds: Ints, boot: Bootstrap) -> Estimate:
+def auc(
+    score: Floats, ranked: RoundRanks, yes: np.ndarray, rounds: Ints, boot: Bootstrap
+) -> Estimate:
     """Return the chance that a yes outscores a no of its round, with ties as half.
 
     A round with n₁ yes and n₀ no weighs n₁n₀ / (n₁ + n₀). Each idea's placement is the share of
     the other class that it is in the right order with, and the draws resample those placements.
     """
-    own = places_of(score, 2 * rounds + yes)
-    others = places.size - own.size
-    beaten = (places.beaten - own.beaten) / np.maximum(others, 1)
-    weight = others / places.size
+    own = rank_in_rounds(score, 2 * rounds + yes)
+    others = ranked.size - own.size
+    beaten = (ranked.midrank - own.midrank) / np.maximum(others, 1)
+    weight = others / ranked.size
     right = weight * np.where(yes, beaten, 1 - beaten)
     sums = boot.sums(right * yes, weight * yes, right * ~yes, weight * ~yes)
     with np.errstate(invalid="ignore"):
@@ -85,7 +94,7 @@ def auc(score: Floats, places: Places, yes: np.ndarray, rounds: Ints, boot: Boot
     return Estimate(float(of_yes[0]), (of_yes + of_no - of_yes[0])[1:])
 
 
-def spearman(first: Places, second: Places, boot: Bootstrap) -> Estimate:
+def spearman(first: RoundRanks, second: RoundRanks, boot: Bootstrap) -> Estimate:
     """Return the correlation of the percentiles inside rounds. The draws resample their pairs."""
     u, v = first.centred, second.centred
     n, su, sv, uu, vv, uv = boot.sums(np.ones(len(u)), u, v, u * u, v * v, u * v)
@@ -96,7 +105,7 @@ def spearman(first: Places, second: Places, boot: Bootstrap) -> Estimate:
     return Estimate(float(rho[0].clip(-1, 1)), rho[0] + widening * (rho[1:] - rho[0]))
 
 
-def rank_p_value(score: Places, outcome: Places, rounds: Ints) -> float:
+def rank_p_value(score: RoundRanks, outcome: RoundRanks, rounds: Ints) -> float:
     """Test whether the ranks agree more, or less, than outcomes shuffled inside rounds would.
 
     With u and v the centred percentiles, Σuv has the variance Σ(Σu²·Σv² / (n − 1)) over rounds.
@@ -104,7 +113,7 @@ def rank_p_value(score: Places, outcome: Places, rounds: Ints) -> float:
     arrangement of the outcomes, which matters with a handful of ideas.
 
     >>> rounds = np.zeros(5, int)
-    >>> x, y = places_of(np.arange(5), rounds), places_of(np.array([5, 6, 7, 8, 7]), rounds)
+    >>> x, y = rank_in_rounds(np.arange(5), rounds), rank_in_rounds(np.array([5, 6, 7, 8, 7]), rounds)
     >>> round(rank_p_value(x, y, rounds), 4)
     0.0886
     """
@@ -125,14 +134,14 @@ STEPS = 100
 SHARES_READ = np.arange(STEPS + 1) / STEPS
 
 
-def gains_curve(score: Places, outcome: Floats) -> Floats:
+def gains_curve(score: RoundRanks, outcome: Floats) -> Floats:
     """Return the share of the outcome found at each of `SHARES_READ`, from the highest score down.
 
     Every round is read to the same share. Equal scores are read side by side, which is the mean
     over their orders. An outcome with negative values counts from its lowest.
 
-    >>> from lla.ranking.outcomes import places_of
-    >>> score = places_of(np.array([9, 5, 5, 1]), np.zeros(4, int))
+    >>> from lla.ranking.outcomes import rank_in_rounds
+    >>> score = rank_in_rounds(np.array([9, 5, 5, 1]), np.zeros(4, int))
     >>> gains_curve(score, np.array([1, 1, 0, 0]))[::25].tolist()
     [0.0, 0.5, 0.75, 1.0, 1.0]
     """
@@ -384,7 +393,7 @@ def evaluate(analysis: Analysis, outcome: Any, *, columns: str | Sequence[str] =
 
 def _metrics(analysis: Analysis, columns: Any, truth: Outcome) -> dict[str, tuple[Floats, int]]:
     """Return each metric's values, and 1 if its highest are read first or else −1."""
-    merit = analysis.merit if analysis.learning is None else analysis.learning.blind_merit
+    merit = analysis.merit if analysis.learning is None else analysis.learning.out_of_fold
     metrics = {"rank": (ranks(merit, analysis.rounds)["rank"].to_numpy(), -1)}
     metrics |= {name: (analysis.ideas[name].to_numpy(), 1) for name in SCORES}
     metrics["word_count"] = (analysis.corpus.tokens.lengths, 1)
@@ -418,29 +427,29 @@ def _comparable(values: Floats, truth: Outcome) -> Sample:
     if (known := ~np.isnan(values[sample.rows])).all():
         return sample
     sample = sample.take(known)
-    return sample.take(places_of(truth.values[sample.rows], sample.rounds).varied)
+    return sample.take(rank_in_rounds(truth.values[sample.rows], sample.rounds).varied)
 
 
 def _measure(
     values: Floats, sign: int, truth: Outcome, boot: Bootstrap
 ) -> tuple[dict[str, Any], Estimate, Floats]:
     """Return one metric's figures, its AUC or ρ, and its gains curve."""
-    sample, outcome_places = _comparable(values, truth), truth.places
+    sample, outcome_ranks = _comparable(values, truth), truth.ranks
     score, outcome = sign * values[sample.rows].astype(float), truth.values[sample.rows]
     if sample is not truth.sample:
-        boot, outcome_places = Bootstrap(sample, 0), places_of(outcome, sample.rounds)
-    places = places_of(score, sample.rounds)
+        boot, outcome_ranks = Bootstrap(sample, 0), rank_in_rounds(outcome, sample.rounds)
+    ranked = rank_in_rounds(score, sample.rounds)
     curve, p_value = (
-        gains_curve(places, outcome),
-        rank_p_value(places, outcome_places, sample.rounds),
+        gains_curve(ranked, outcome),
+        rank_p_value(ranked, outcome_ranks, sample.rounds),
     )
     figures: dict[str, Any]
     if truth.chosen is None:
-        estimate = spearman(places, outcome_places, boot)
+        estimate = spearman(ranked, outcome_ranks, boot)
         low, high = estimate.interval()
         figures = {"correlation": estimate.value, "low": low, "high": high, "p_value": p_value}
     else:
-        estimate = auc(score, places, outcome > 0, sample.rounds, boot)
+        estimate = auc(score, ranked, outcome > 0, sample.rounds, boot)
         low, high = estimate.interval(lowest=0)
         means = compare_means(score, outcome > 0, sample.rounds)
         means |= {name: sign * means[name] for name in ("mean_yes", "mean_no")}

@@ -9,7 +9,7 @@ from lla.analysis.analysis import Analysis
 from lla.arrays import Floats, Ints
 from lla.errors import LlaError
 from lla.messages import listed
-from lla.ranking.outcomes import Sample, places_of, sample_of
+from lla.ranking.outcomes import Sample, rank_in_rounds, sample_of
 
 # An offset shrinks as if one more shared idea had shown none, so a single one cannot decide it.
 _PRIOR_IDEAS = 0.5
@@ -100,7 +100,7 @@ def _agreement(evened: Floats, judge: int, rounds: Ints) -> float:
     if shared.sum() < _FEWEST_SHARED:
         return np.nan
     sides = own[shared], np.nanmean(others[shared], axis=1)
-    u, v = (places_of(side, rounds[shared]).centred for side in sides)
+    u, v = (rank_in_rounds(side, rounds[shared]).centred for side in sides)
     return float(u @ v / np.sqrt((u @ u) * (v @ v))) if u.any() and v.any() else np.nan
 
 

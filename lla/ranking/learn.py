@@ -14,7 +14,7 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from lla.analysis.analysis import Analysis, check_analysis
-from lla.analysis.features import FeatureReader, Weights, fit_features, read_traits
+from lla.analysis.features import FeatureReader, Ranker, fit_features, read_traits
 from lla.analysis.fit import with_learned_order
 from lla.analysis.model import default_merit
 from lla.analysis.result import Learning
@@ -23,7 +23,7 @@ from lla.errors import LlaError
 from lla.messages import counted
 from lla.ranking.evaluate import Bootstrap, spearman
 from lla.ranking.judges import convene
-from lla.ranking.outcomes import Sample, places_of, read_numbers, round_means, sample_of
+from lla.ranking.outcomes import Sample, rank_in_rounds, read_numbers, round_means, sample_of
 from lla.ranking.shortlist import candidates_of, describe
 from lla.stats import Design, fit_ridge
 from lla.text.corpus import Corpus
@@ -40,17 +40,17 @@ _OVERCOUNT = 3
 class Training:
     """The fitted ``weights``, already scaled by ``trust``, and the ``merit`` they give every row.
 
-    Each row of the ``sample`` has its standardised ``target``, its ``pull`` on the weights, and the
-    ``blind_merit`` from the folds that did not hold it.
+    Each row of the ``sample`` has its standardised ``target``, its ``dual_coefficients``, and the
+    ``out_of_fold`` from the folds that did not hold it.
     """
 
-    weights: Weights
+    weights: Ranker
     trust: float
     merit: Floats
     sample: Sample
     target: Floats
-    pull: Floats
-    blind_merit: Floats
+    dual_coefficients: Floats
+    out_of_fold: Floats
 
 
 def train(analysis: Analysis, default: Floats, judged: Sample, judgement: Floats) -> Training:
@@ -59,7 +59,7 @@ def train(analysis: Analysis, default: Floats, judged: Sample, judgement: Floats
     Copies share one vote and one fold, so that no idea is tested on its own twin.
     """
     corpus = analysis.corpus
-    target = places_of(judgement[judged.rows], judged.rounds).centred
+    target = rank_in_rounds(judgement[judged.rows], judged.rounds).centred
     kept = np.arange(_affordable(corpus, judged.rows))
     sample, target = judged.take(kept), target[kept] / (target.std() or 1)
     traits = read_traits(corpus, analysis.ideas, default)
@@ -67,26 +67,28 @@ def train(analysis: Analysis, default: Floats, judged: Sample, judgement: Floats
     reader = FeatureReader(features, corpus, traits)
     design, prior = Design(*reader.read(sample.rows)), reader.prior[sample.rows]
 
-    twins = distinct(sample.rounds.astype(np.int64) * len(sample) + sample.groups)[1]
+    groups = distinct(sample.rounds.astype(np.int64) * len(sample) + sample.groups)[1]
     # A round whose marks are all equal says nothing, not that the default order is wrong.
-    vote = places_of(target, sample.rounds).varied / np.bincount(twins)[twins]
+    sample_weights = rank_in_rounds(target, sample.rounds).varied / np.bincount(groups)[groups]
     fold = sample.groups % FOLDS
-    shares = vote[:, None] * (fold[:, None] != np.arange(FOLDS + 1))
-    pulls = fit_ridge(design, target - prior, sample.rounds, shares)
-    fitted = design.predict(pulls)
+    shares = sample_weights[:, None] * (fold[:, None] != np.arange(FOLDS + 1))
+    dual = fit_ridge(design, target - prior, sample.rounds, shares)
+    fitted = design.predict(dual)
     offsets = fitted.mean(axis=0)
-    blind = (fitted - offsets)[np.arange(len(sample)), fold]
+    held_out = (fitted - offsets)[np.arange(len(sample)), fold]
 
-    trust, fold_trust = _trust(target, [prior + blind, prior], sample.rounds, vote, fold)
-    weights = Weights(features, *design.weights(trust * pulls[:, -1]), trust * float(offsets[-1]))
-    blind_merit = prior + fold_trust * blind
+    trust, fold_trust = _trust(
+        target, [prior + held_out, prior], sample.rounds, sample_weights, fold
+    )
+    weights = Ranker(features, *design.weights(trust * dual[:, -1]), trust * float(offsets[-1]))
+    out_of_fold = prior + fold_trust * held_out
     return Training(
-        weights, trust, weights.weigh(reader), sample, target, pulls[:, -1], blind_merit
+        weights, trust, weights.predict(reader), sample, target, dual[:, -1], out_of_fold
     )
 
 
 def _trust(
-    target: Floats, guesses: list[Floats], rounds: Ints, vote: Floats, fold: Ints
+    target: Floats, guesses: list[Floats], rounds: Ints, sample_weights: Floats, fold: Ints
 ) -> tuple[float, Floats]:
     """Return the chance that the learned guess is the best, overall and for each row's fold.
 
@@ -94,12 +96,14 @@ def _trust(
     learned one must beat the default order's guess and 0 too: noise teaches it to cancel the first.
     """
     centred = [guess - round_means(guess, rounds) for guess in guesses]
-    earned = np.array([np.bincount(fold, vote * g * (target - g / 2), FOLDS) for g in centred])
+    earned = np.array(
+        [np.bincount(fold, sample_weights * g * (target - g / 2), FOLDS) for g in centred]
+    )
     whole = earned.sum(axis=1, keepdims=True)
     # A fold's own judgements must not set the trust that it is tested with.
     learned, default = np.hstack([(whole - earned) * FOLDS / (FOLDS - 1), whole])
     log_odds = (learned - np.maximum(default, 0)) / _OVERCOUNT
-    chance = vote.any() * (1 + np.tanh(log_odds / 2)) / 2
+    chance = sample_weights.any() * (1 + np.tanh(log_odds / 2)) / 2
     return float(chance[-1]), chance[fold]
 
 
@@ -128,7 +132,7 @@ _CONTENDERS = 200
 
 
 def telling_words(analysis: Analysis, training: Training) -> pl.DataFrame:
-    """Return the words with the most weight each way: Σ pull·tf-idf over the judged ideas.
+    """Return the words with the most weight each way: Σ α·tf-idf over the judged ideas.
 
     A word is listed only if the ideas that hold it were also judged that way on average.
     """
@@ -139,7 +143,9 @@ def telling_words(analysis: Analysis, training: Training) -> pl.DataFrame:
     table = pl.DataFrame(
         {
             "word": corpus.tokens.spellings,
-            "weight": (word_vectors(counts, analysis.corpus.idf).T @ training.pull).round(6),
+            "weight": (
+                word_vectors(counts, analysis.corpus.idf).T @ training.dual_coefficients
+            ).round(6),
             "ideas": ideas.astype(np.int64),
             "judgement": (held @ training.target / np.maximum(ideas, 1)).round(6),
         }
@@ -204,8 +210,8 @@ def learn(analysis: Analysis, judged: Any = None) -> Analysis:
     # BLAS rounds a sum by how it is split among threads, and conjugate gradients magnify that.
     with _FITTING, threadpool_limits(1, user_api="blas"):
         training = train(analysis, default, sample, judgement)
-    merit, blind = training.merit.copy(), training.merit.copy()
-    blind[training.sample.rows] = training.blind_merit.round(9)
+    merit, held_out = training.merit.copy(), training.merit.copy()
+    held_out[training.sample.rows] = training.out_of_fold.round(9)
     merit[sample.rows] = in_jury_order(merit[sample.rows], judgement[sample.rows], sample.rounds)
 
     remarks, log = list(panel.remarks), analysis.log
@@ -223,7 +229,7 @@ def learn(analysis: Analysis, judged: Any = None) -> Analysis:
         remarks.append(f"No two judgements differ{where}, so nothing could be learned from them.")
     if len(training.sample) < len(sample):
         remarks.append(f"It was learned from {counted(len(training.sample), 'idea')} of them.")
-    orders = {"learned": blind, "default": default, "word_count": corpus.tokens.lengths}
+    orders = {"learned": held_out, "default": default, "word_count": corpus.tokens.lengths}
     taught = with_learned_order(analysis, training.weights, merit)
     learning = Learning(
         validation=_validate(orders, judgement, sample, analysis.options.seed),
@@ -233,7 +239,7 @@ def learn(analysis: Analysis, judged: Any = None) -> Analysis:
         suggestions=judge_next(taught, training, ~np.isnan(judgement)),
         trust=training.trust,
         judgement=judgement,
-        blind_merit=blind,
+        out_of_fold=held_out,
         remarks=tuple(remarks),
     )
     return replace(taught, learning=learning, log=log)
@@ -272,12 +278,12 @@ def in_jury_order(merit: Floats, judgement: Floats, rounds: Ints) -> Floats:
 
 def _validate(orders: dict[str, Any], judgement: Floats, sample: Sample, seed: int) -> pl.DataFrame:
     """Correlate each order with the judgements, if every fold has two ideas to compare."""
-    sample = sample.take(places_of(judgement[sample.rows], sample.rounds).varied)
+    sample = sample.take(rank_in_rounds(judgement[sample.rows], sample.rounds).varied)
     figures = np.full((len(orders), 3), np.nan)
     if sample.groups.max(initial=0) + 1 >= 2 * FOLDS:
-        boot, jury = Bootstrap(sample, seed), places_of(judgement[sample.rows], sample.rounds)
+        boot, jury = Bootstrap(sample, seed), rank_in_rounds(judgement[sample.rows], sample.rounds)
         for row, order in zip(figures, orders.values(), strict=True):
-            estimate = spearman(places_of(order[sample.rows], sample.rounds), jury, boot)
+            estimate = spearman(rank_in_rounds(order[sample.rows], sample.rounds), jury, boot)
             row[:] = estimate.value, *estimate.interval()
     table = pl.DataFrame(figures, ["correlation", "low", "high"], orient="row").fill_nan(None)
     return table.insert_column(0, pl.Series("order", list(orders)))

@@ -21,7 +21,7 @@ from lla.messages import counted, quoted
 
 
 @dataclass(frozen=True, eq=False)
-class Places:
+class RoundRanks:
     """For each value, how many in its round are ``below`` it, ``equal`` to it, and there at all."""
 
     below: Ints
@@ -29,14 +29,14 @@ class Places:
     size: Ints
 
     @property
-    def beaten(self) -> Floats:
+    def midrank(self) -> Floats:
         """How many values lie below, with the equal ones, itself included, as half."""
         return self.below + self.equal / 2
 
     @property
     def centred(self) -> Floats:
         """The percentile less ½, which sums to 0 in each round."""
-        return self.beaten / self.size - 0.5
+        return self.midrank / self.size - 0.5
 
     @property
     def varied(self) -> Flags:
@@ -44,16 +44,16 @@ class Places:
         return self.equal < self.size
 
 
-def places_of(values: np.ndarray, rounds: Ints) -> Places:
+def rank_in_rounds(values: np.ndarray, rounds: Ints) -> RoundRanks:
     """Rank values inside their rounds.
 
-    >>> places_of(np.array([5, 9, 1, 1]), np.array([0, 0, 1, 1])).centred.tolist()
+    >>> rank_in_rounds(np.array([5, 9, 1, 1]), np.array([0, 0, 1, 1])).centred.tolist()
     [-0.25, 0.25, 0.0, 0.0]
     """
     level = pl.Series(values).rank("dense").to_numpy()
     cell = distinct(rounds.astype(np.int64) * (len(values) + 1) + level)[1]
     equal, size = np.bincount(cell), np.bincount(rounds)
-    return Places(offsets_of(equal)[cell] - offsets_of(size)[rounds], equal[cell], size[rounds])
+    return RoundRanks(offsets_of(equal)[cell] - offsets_of(size)[rounds], equal[cell], size[rounds])
 
 
 def round_means(values: Floats, rounds: Ints) -> Floats:
@@ -153,7 +153,7 @@ def _columns(analysis: Analysis, given: Any, option: str) -> list[pl.Series]:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """Each row's outcome, and the ``sample`` that it compares, with its ``places`` there.
+    """Each row's outcome, and the ``sample`` that it compares, with its ``ranks`` there.
 
     A yes/no outcome has the values 1 and 0, and ``chosen`` counts the sample's 1s.
     """
@@ -161,7 +161,7 @@ class Outcome:
     name: str
     values: Floats
     sample: Sample
-    places: Places
+    ranks: RoundRanks
     chosen: int | None
     remarks: tuple[str, ...]
 
@@ -190,7 +190,7 @@ def read_outcome(analysis: Analysis, given: Any) -> Outcome:
     if len(levels) > 2 and levels[0] < 0:
         remarks.append(f"In the total, each outcome counts from the lowest, {levels[0]:g}.")
     known = sample_of(analysis, values)
-    sample = known.take(places_of(values[known.rows], known.rounds).varied)
+    sample = known.take(rank_in_rounds(values[known.rows], known.rounds).varied)
     remarks += _round_remarks(analysis, name, known, sample)
     if analysis.learning is not None:
         remarks.append(
@@ -198,8 +198,8 @@ def read_outcome(analysis: Analysis, given: Any) -> Outcome:
             "judgement, and so not quite as in the list of ideas."
         )
     chosen = int(values[sample.rows].sum()) if len(levels) == 2 else None
-    places = places_of(values[sample.rows], sample.rounds)
-    return Outcome(name, values, sample, places, chosen, tuple(remarks))
+    ranked = rank_in_rounds(values[sample.rows], sample.rounds)
+    return Outcome(name, values, sample, ranked, chosen, tuple(remarks))
 
 
 def _round_remarks(analysis: Analysis, name: str, known: Sample, sample: Sample) -> list[str]:

@@ -16,7 +16,7 @@ from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.options import check_count
 from lla.arrays import Flags, Floats, Ints, best_in_group, distinct, ranks_within
 from lla.messages import counted, quoted
-from lla.ranking.outcomes import places_of, row_rounds
+from lla.ranking.outcomes import rank_in_rounds, row_rounds
 from lla.text.copies import MANY, are_near
 from lla.vectors.neighbours import unit_rows
 from lla.vectors.tfidf import word_vectors
@@ -55,7 +55,7 @@ def candidates_of(analysis: Analysis, without: Flags | None = None) -> Candidate
     distinct_index = corpus.distinct_index[corpus.representative[rows]].astype(np.int64)
     group = distinct(distinct_index * (int(rounds.max()) + 1) + rounds[rows])[1]
     best = rows[best_in_group(group, analysis.merit[rows])]
-    standing = places_of(analysis.merit[best], rounds[best]).centred + 0.5
+    standing = rank_in_rounds(analysis.merit[best], rounds[best]).centred + 0.5
     if without is not None:
         kept = np.bincount(group, without[rows]) == 0
         best, standing = best[kept], standing[kept]

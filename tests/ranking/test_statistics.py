@@ -16,7 +16,7 @@ from lla.ranking.evaluate import (
     rank_p_value,
     spearman,
 )
-from lla.ranking.outcomes import Sample, places_of
+from lla.ranking.outcomes import Sample, rank_in_rounds
 from lla.stats import PENALTY, Design, fit_ridge
 
 tied_pairs = st.lists(st.tuples(st.integers(0, 6), st.integers(0, 3)), min_size=8, max_size=30)
@@ -35,9 +35,9 @@ def test_figures_agree_with_scipy_and_scikit_learn(pairs):
     yes = outcome > 1
     assume(min(yes.sum(), (~yes).sum()) > 1 and score[yes].var() + score[~yes].var() > 0)
     rounds, boot = one_round(len(score))
-    places = places_of(score, rounds)
+    places = rank_in_rounds(score, rounds)
     assert auc(score, places, yes, rounds, boot).value == pytest.approx(roc_auc_score(yes, score))
-    rho = spearman(places, places_of(outcome, rounds), boot).value
+    rho = spearman(places, rank_in_rounds(outcome, rounds), boot).value
     assert rho == pytest.approx(stats.spearmanr(score, outcome)[0])
     means, welch = compare_means(score, yes, rounds), stats.ttest_ind
     assert [means["t"], means["p_value"]] == pytest.approx(
@@ -49,7 +49,7 @@ def test_figures_agree_with_scipy_and_scikit_learn(pairs):
 
 def test_three_ideas_in_the_right_order_prove_nothing():
     rounds = np.zeros(3, int)
-    places = places_of(np.arange(3), rounds)
+    places = rank_in_rounds(np.arange(3), rounds)
     assert rank_p_value(places, places, rounds) == pytest.approx(1 / 6)
 
 
@@ -60,7 +60,7 @@ def test_rounds_weigh_by_their_comparable_pairs():
     parts = [rounds == number for number in (0, 1)]
     weights = [yes[part].var() * part.sum() for part in parts]
     expected = np.average([roc_auc_score(yes[p], score[p]) for p in parts], weights=weights)
-    found = auc(score, places_of(score, rounds), yes, rounds, one_round(80)[1])
+    found = auc(score, rank_in_rounds(score, rounds), yes, rounds, one_round(80)[1])
     assert found.value == pytest.approx(expected)
     fixed_effects = np.linalg.lstsq(np.column_stack([yes, *parts]).astype(float), score)[0]
     means = compare_means(score, yes, rounds)
@@ -77,10 +77,10 @@ def test_intervals_match_a_plain_bootstrap(size):
     u, v = (stats.rankdata(each[draws], axis=1) for each in (score, outcome))
     chosen = yes[draws].sum(axis=1)
     areas = ((u * yes[draws]).sum(axis=1) / chosen - (chosen + 1) / 2) / (size - chosen)
-    places = places_of(score, rounds)
+    places = rank_in_rounds(score, rounds)
     for estimate, plain in [
         (auc(score, places, yes, rounds, boot), areas),
-        (spearman(places, places_of(outcome, rounds), boot), stats.pearsonr(u, v, axis=1)[0]),
+        (spearman(places, rank_in_rounds(outcome, rounds), boot), stats.pearsonr(u, v, axis=1)[0]),
     ]:
         expected = np.quantile(plain, [0.025, 0.975])
         assert estimate.interval() == pytest.approx(expected, abs=0.12 * np.ptp(expected))
@@ -94,7 +94,7 @@ def test_gains_follow_a_plain_reading(pairs):
     cuts = sorted(set(score), reverse=True)
     read = [0, *((score >= cut).mean() for cut in cuts)]
     found = [0, *(outcome[score >= cut].sum() / outcome.sum() for cut in cuts)]
-    curve = gains_curve(places_of(score, np.zeros(len(score), int)), outcome)
+    curve = gains_curve(rank_in_rounds(score, np.zeros(len(score), int)), outcome)
     assert curve == pytest.approx(np.interp(SHARES_READ, read, found), abs=1e-8)
 
 
@@ -113,8 +113,8 @@ def test_intervals_hold_their_level_in_rounds_of_any_size(round_size):
     random, rounds, boot = np.random.default_rng(4), np.arange(120) // round_size, one_round(120)[1]
     yes, misses = np.arange(120) % 2 == 0, np.zeros(2)
     for score, outcome in random.random((150, 2, 120)):
-        places = places_of(score, rounds)
-        rho = spearman(places, places_of(outcome, rounds), boot).interval()
+        places = rank_in_rounds(score, rounds)
+        rho = spearman(places, rank_in_rounds(outcome, rounds), boot).interval()
         area = auc(score, places, yes, rounds, boot).interval()
         misses += [not rho[0] <= 0 <= rho[1], not area[0] <= 0.5 <= area[1]]
     assert misses.max() <= stats.binom.ppf(0.99, 150, 0.05)

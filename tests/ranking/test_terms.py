@@ -4,7 +4,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from lla.analysis.features import fit_wording
+from lla.analysis.features import fit_ngrams
 from lla.text.tokens import tokenize
 
 
@@ -27,6 +27,6 @@ def test_wording_agrees_with_a_plain_loop(town_table):
         [f" {form} "[at : at + 4] for form in text for at in range(max(len(form) - 1, 1))]
         for text in texts
     ]
-    vectors = fit_wording(tokens, rows).reader(tokens)(rows)
+    vectors = fit_ngrams(tokens, rows).reader(tokens)(rows)
     expected = plain_cosines(phrases) + plain_cosines(runs)
     assert (vectors @ vectors.T).toarray() == pytest.approx(expected)
