@@ -1,14 +1,14 @@
-"""The weights that `learn` fits, and the merit that they give any row.
+"""The linear ranker that `learn` fits, and the features that it reads of any text.
 
-What `learn` reads of a text's subject: how near it lies to each of some landmark ideas.
+    score = 0.15·z(default order) + X·w − offset
 
-Words that keep the same company get similar vectors, so a judgement of "bike lanes" also reaches
-an idea about "cycle paths". It does not depend on the themes, which a user may edit.
+X has three blocks:
 
-What `learn` reads of a text's surface: its forms, their bigrams, and runs of four letters.
-
-Function words and punctuation stay in, as a jury also responds to how an idea is put. HashedTerms go by
-fixed hashes, so they mean the same in any corpus.
+- tf-idf of word 1- and 2-grams, and of character 4-grams. Function words and punctuation stay in,
+  as a jury also responds to how an idea is put. Terms are hashed, so they mean the same anywhere.
+- An empirical kernel map: the cosines to some landmark ideas in LSA space, so that a mark for
+  "bike lanes" also reaches "cycle paths". It does not depend on the themes, which a user may edit.
+- Quantile-normalised traits: the game's scores, and seven measures of style.
 """
 
 from collections.abc import Callable
@@ -39,57 +39,22 @@ from lla.vectors.lsa import fit_latent
 from lla.vectors.neighbours import unit_rows
 from lla.vectors.tfidf import inverse_frequency, word_vectors
 
-# Half or twice as many patterns predicted real juries a little worse.
+# Half or twice as many LSA dimensions predicted real juries a little worse.
 _DIMENSIONS = 48
 # Every idea is compared with every landmark, so a large corpus gets fewer landmarks.
 _FEWEST_LANDMARKS, _MOST_LANDMARKS, _COMPARISONS = 200, 800, 20_000_000
-
-
-@dataclass(frozen=True, eq=False)
-class LandmarkKernel:
-    """The ``idf`` and a unit vector for each of ``words``, and the ideas' mean and landmarks."""
-
-    words: Ints
-    idf: Floats
-    vectors: Floats
-    centre: Floats
-    landmarks: Floats
-
-    def transform(self, counts: csr_array) -> Floats:
-        """Return unit rows of max(cosine, 0)³ to the landmarks. The cube keeps the near ones."""
-        places = word_vectors(counts[:, self.words], self.idf) @ self.vectors
-        cosines = unit_rows(places - self.centre) @ self.landmarks.T
-        np.maximum(cosines, 0, out=cosines)
-        cosines *= cosines * cosines
-        return unit_rows(cosines)
-
-
-def fit_kernel(counts: csr_array, corpus_size: int = 1) -> LandmarkKernel:
-    """Place the words by a truncated SVD of ideas in hash order. The first are the landmarks.
-
-    Each word's column is divided by the fourth root of its sum, so that the commonest words do
-    not take all the patterns.
-
-    >>> counts = csr_array([[1.0, 1, 0], [1, 1, 0], [0, 0, 1], [0, 0, 1]])
-    >>> fit_kernel(counts).transform(csr_array([[1.0, 0, 0]])).round(1).tolist()
-    [[0.7, 0.7, 0.0, 0.0]]
-    """
-    ideas = np.bincount(counts.indices, minlength=counts.shape[1])
-    words = np.flatnonzero(ideas > 1)
-    idf = inverse_frequency(ideas[words], counts.shape[0])
-    rows = word_vectors(counts[:, words], idf)
-    latent = fit_latent(
-        with_values(rows, rows.data / rows.sum(0)[rows.indices] ** 0.25), _DIMENSIONS
-    )
-    vectors = unit_rows(latent.patterns * latent.strengths)
-    places = rows @ vectors
-    centre = places.mean(axis=0)
-    landmarks = np.clip(_COMPARISONS // corpus_size, _FEWEST_LANDMARKS, _MOST_LANDMARKS)
-    return LandmarkKernel(words, idf, vectors, centre, unit_rows(places[:landmarks] - centre))
-
-
 # Four letters join the forms of a word, its compounds and its misspellings.
 _CHARACTERS = 4
+_REWARDS = ("authority", "expertise", "novelty", "value")
+# Before any judgement, the default order is expected to correlate about this well with a jury.
+PRIOR = 0.15
+# The norm of each block of features, beside 1 for each kind of n-gram.
+_KERNEL_SCALE, _TRAIT_SCALE = 0.8, 0.11
+_QUANTILES = 201
+# Rows are scored in blocks of about this many forms, which bounds the memory.
+_BLOCK_FORMS = 1 << 16
+# Sums agree to this many decimals in any order, so equal texts get equal merit.
+_DECIMALS = 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +94,7 @@ class HashedTerms:
 
 @dataclass(frozen=True, eq=False)
 class Ngrams:
-    """The known ``phrases`` (forms and bigrams) and ``runs`` of letters."""
+    """The known n-grams of ``words`` and of ``characters``."""
 
     words: HashedTerms
     characters: HashedTerms
@@ -167,8 +132,17 @@ def fit_ngrams(tokens: Tokens, rows: Ints) -> Ngrams:
     return Ngrams(_shared(phrase_keys, held), _shared(run_keys, held_runs))
 
 
+def _word_ngrams(tokens: Tokens, hashes: Hashes, rows: Ints) -> tuple[Hashes, Ints]:
+    """Hash each form, and each form with the next one or with the end of its text."""
+    positions, offsets = gather(tokens.offsets, rows)
+    forms = hashes[tokens.forms[positions]]
+    following = np.roll(forms, -1)
+    following[offsets[1:][np.diff(offsets) > 0] - 1] = 0
+    return np.column_stack([forms, mix(forms) + following]).ravel(), 2 * offsets
+
+
 def _character_ngrams(spellings: pl.Series) -> tuple[Hashes, Ints]:
-    """Hash each spelling's runs of four characters, with a space at both of its ends.
+    """Hash each spelling's character 4-grams, with a space at both of its ends.
 
     >>> _character_ngrams(pl.Series(["a", "tree"]))[1].tolist()
     [0, 1, 4]
@@ -178,15 +152,6 @@ def _character_ngrams(spellings: pl.Series) -> tuple[Hashes, Ints]:
     starts, offsets = spans(np.zeros_like(sizes), sizes)
     runs = padded.gather(rows_of(offsets)).str.slice(pl.Series(starts), _CHARACTERS)
     return hash_strings(runs), offsets
-
-
-def _word_ngrams(tokens: Tokens, hashes: Hashes, rows: Ints) -> tuple[Hashes, Ints]:
-    """Hash each form, and each form with the next one or with the end of its text."""
-    positions, offsets = gather(tokens.offsets, rows)
-    forms = hashes[tokens.forms[positions]]
-    following = np.roll(forms, -1)
-    following[offsets[1:][np.diff(offsets) > 0] - 1] = 0
-    return np.column_stack([forms, mix(forms) + following]).ravel(), 2 * offsets
 
 
 def _entry_counts(tokens: Tokens, rows: Ints) -> csr_array:
@@ -207,16 +172,81 @@ def _shared(keys: Hashes, counts: csr_array) -> HashedTerms:
     return HashedTerms(keys[ideas > 1], 1 + inverse_frequency(ideas[ideas > 1], counts.shape[0]))
 
 
-_REWARDS = ("authority", "expertise", "novelty", "value")
-# Before any judgement, the default order is expected to correlate about this well with a jury.
-PRIOR = 0.15
-# The length of each kind of feature, beside 1 for phrases and 1 for runs of letters.
-_KERNEL_SCALE, _TRAIT_SCALE = 0.8, 0.11
-_QUANTILES = 201
-# Rows are scored in blocks of about this many forms, which bounds the memory.
-_BLOCK_FORMS = 1 << 16
-# Sums agree to this many decimals in any order, so equal texts get equal merit.
-_DECIMALS = 9
+@dataclass(frozen=True, eq=False)
+class LandmarkKernel:
+    """The ``idf`` and a unit vector for each of ``words``, and the ideas' mean and landmarks."""
+
+    words: Ints
+    idf: Floats
+    vectors: Floats
+    centre: Floats
+    landmarks: Floats
+
+    def transform(self, counts: csr_array) -> Floats:
+        """Return unit rows of max(cosine, 0)³ to the landmarks. The cube keeps the near ones."""
+        places = word_vectors(counts[:, self.words], self.idf) @ self.vectors
+        cosines = unit_rows(places - self.centre) @ self.landmarks.T
+        np.maximum(cosines, 0, out=cosines)
+        cosines *= cosines * cosines
+        return unit_rows(cosines)
+
+
+def fit_kernel(counts: csr_array, corpus_size: int = 1) -> LandmarkKernel:
+    """Place the words by a truncated SVD of ideas in hash order. The first are the landmarks.
+
+    Each word's column is divided by the fourth root of its sum, so that the commonest words do
+    not take all the dimensions.
+
+    >>> counts = csr_array([[1.0, 1, 0], [1, 1, 0], [0, 0, 1], [0, 0, 1]])
+    >>> fit_kernel(counts).transform(csr_array([[1.0, 0, 0]])).round(1).tolist()
+    [[0.7, 0.7, 0.0, 0.0]]
+    """
+    ideas = np.bincount(counts.indices, minlength=counts.shape[1])
+    words = np.flatnonzero(ideas > 1)
+    idf = inverse_frequency(ideas[words], counts.shape[0])
+    rows = word_vectors(counts[:, words], idf)
+    latent = fit_latent(
+        with_values(rows, rows.data / rows.sum(0)[rows.indices] ** 0.25), _DIMENSIONS
+    )
+    vectors = unit_rows(latent.patterns * latent.strengths)
+    places = rows @ vectors
+    centre = places.mean(axis=0)
+    landmarks = np.clip(_COMPARISONS // corpus_size, _FEWEST_LANDMARKS, _MOST_LANDMARKS)
+    return LandmarkKernel(words, idf, vectors, centre, unit_rows(places[:landmarks] - centre))
+
+
+def read_traits(corpus: Corpus, scores: pl.DataFrame, default: Floats) -> Floats:
+    """Return columns for the default merit, the rewards and the style.
+
+    The style is the word count, the mean word length, the share of content words, their variety,
+    the mean clause length, the share of numbers, and the characters before the first punctuation.
+    """
+    tokens, spelling = corpus.tokens, corpus.tokens.entries["spelling"]
+
+    characters = spelling.str.len_chars().to_numpy()
+    breaks = np.flatnonzero((spelling == BREAK).to_numpy()[tokens.forms])
+    starts, ends = tokens.offsets[:-1], tokens.offsets[1:]
+    first_break = np.append(breaks, len(tokens.forms))[np.searchsorted(breaks, starts)]
+    written = offsets_of(characters[tokens.forms] + 1)
+    length, content = np.maximum(tokens.lengths, 1), np.diff(corpus.words.offsets)
+    style = [
+        length,
+        (written[ends] - written[starts]) / length,
+        content / length,
+        np.diff(corpus.words.counts.indptr) / np.maximum(content, 1),
+        length / (1 + np.diff(tokens.offsets) - tokens.lengths),
+        row_sums(spelling.str.contains(r"\d").to_numpy()[tokens.forms], tokens.offsets) / length,
+        written[np.minimum(first_break, ends)] - written[starts],
+    ]
+    return np.column_stack([default, scores.select(_REWARDS).to_numpy(), *style])
+
+
+def _scale(values: Floats) -> Floats:
+    """Return rising values from the lowest to the highest, above their standardised ranks."""
+    ordered = np.sort(values)
+    knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, _QUANTILES).round().astype(int)])
+    middle = np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, "right")
+    return np.array([knots, (middle / (2 * len(ordered)) - 0.5) * np.sqrt(12)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -226,6 +256,16 @@ class Features:
     ngrams: Ngrams
     kernel: LandmarkKernel
     scales: tuple[Floats, ...]
+
+
+def fit_features(corpus: Corpus, traits: Floats, rows: Ints) -> Features:
+    """Fit the features to some rows, in hash order. No judgement takes part."""
+    # Copies count once, but a scale must reach the extremes of them all.
+    active = traits[corpus.active]
+    counted = np.vstack([traits[corpus.distinct_rows], active.min(axis=0), active.max(axis=0)])
+    scales = tuple(map(_scale, counted.T))
+    kernel = fit_kernel(corpus.words.counts[rows], len(corpus.distinct_rows))
+    return Features(fit_ngrams(corpus.tokens, rows), kernel, scales)
 
 
 class FeatureReader:
@@ -272,47 +312,3 @@ class Ranker:
         merit = np.full(len(reader.corpus), -np.inf)
         merit[rows] = reader.prior[rows] + np.concatenate(parts).round(_DECIMALS)
         return merit
-
-
-def fit_features(corpus: Corpus, traits: Floats, rows: Ints) -> Features:
-    """Fit the features to some rows, in hash order. No judgement takes part."""
-    # Copies count once, but a scale must reach the extremes of them all.
-    active = traits[corpus.active]
-    counted = np.vstack([traits[corpus.distinct_rows], active.min(axis=0), active.max(axis=0)])
-    scales = tuple(map(_scale, counted.T))
-    kernel = fit_kernel(corpus.words.counts[rows], len(corpus.distinct_rows))
-    return Features(fit_ngrams(corpus.tokens, rows), kernel, scales)
-
-
-def read_traits(corpus: Corpus, scores: pl.DataFrame, default: Floats) -> Floats:
-    """Return columns for the default merit, the rewards and the style.
-
-    The style is the word count, the mean word length, the share of content words, their variety,
-    the mean clause length, the share of numbers, and the characters before the first punctuation.
-    """
-    tokens, spelling = corpus.tokens, corpus.tokens.entries["spelling"]
-
-    characters = spelling.str.len_chars().to_numpy()
-    breaks = np.flatnonzero((spelling == BREAK).to_numpy()[tokens.forms])
-    starts, ends = tokens.offsets[:-1], tokens.offsets[1:]
-    first_break = np.append(breaks, len(tokens.forms))[np.searchsorted(breaks, starts)]
-    written = offsets_of(characters[tokens.forms] + 1)
-    length, content = np.maximum(tokens.lengths, 1), np.diff(corpus.words.offsets)
-    style = [
-        length,
-        (written[ends] - written[starts]) / length,
-        content / length,
-        np.diff(corpus.words.counts.indptr) / np.maximum(content, 1),
-        length / (1 + np.diff(tokens.offsets) - tokens.lengths),
-        row_sums(spelling.str.contains(r"\d").to_numpy()[tokens.forms], tokens.offsets) / length,
-        written[np.minimum(first_break, ends)] - written[starts],
-    ]
-    return np.column_stack([default, scores.select(_REWARDS).to_numpy(), *style])
-
-
-def _scale(values: Floats) -> Floats:
-    """Return rising values from the lowest to the highest, above their standardised ranks."""
-    ordered = np.sort(values)
-    knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, _QUANTILES).round().astype(int)])
-    middle = np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, "right")
-    return np.array([knots, (middle / (2 * len(ordered)) - 0.5) * np.sqrt(12)])

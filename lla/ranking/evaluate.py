@@ -1,14 +1,9 @@
 """`evaluate`: test every score against what really happened to the ideas.
 
-How well an order agrees with an outcome: the AUC or Spearman's ρ, its test and its bootstrap.
-
-Ideas are compared only inside a round. With one round, each figure is the textbook one.
-
-The gains curve: how much of the outcome a reader has found after each share of the ideas.
-
-The paper's test: the mean score of the chosen ideas against that of the others.
-
-The `Evaluation`: how well each score foretold an outcome, in figures and in words.
+A yes-or-no outcome gets the AUC, and the Welch's t-test of Zhao, Zhou and Bellonio (2018, Table 3).
+Any other gets Spearman's ρ. Both get a cumulative gains curve, a cluster bootstrap over groups of
+much-alike texts, and Holm's correction. Every statistic is stratified by round, and with one round
+it is the textbook one.
 """
 
 from collections.abc import Sequence
@@ -37,166 +32,8 @@ from lla.stats import LEVEL, holm
 _DRAWS = 2000
 # Beyond this many copy groups, they are drawn in random lots. A sum varies just as much that way.
 _LOTS = 1000
-
-
-@dataclass(frozen=True, eq=False)
-class Estimate:
-    """A figure, NaN if it is undefined, and its value in each bootstrap draw."""
-
-    value: float
-    draws: Floats
-
-    def __sub__(self, other: "Estimate") -> "Estimate":
-        return Estimate(self.value - other.value, self.draws - other.draws)
-
-    def interval(self, lowest: float = -1) -> tuple[float, float]:
-        """Return the middle 95% of the draws."""
-        draws = self.draws[np.isfinite(self.draws)]
-        if len(draws) == 0:
-            return np.nan, np.nan
-        low, high = np.quantile(draws, [LEVEL / 2, 1 - LEVEL / 2]).clip(lowest, 1)
-        return float(low), float(high)
-
-
-class Bootstrap:
-    """Draws of whole copy groups with replacement. All figures share them, so they subtract."""
-
-    def __init__(self, sample: Sample, seed: int) -> None:
-        self.lot = sample.groups % _LOTS
-        lots = int(self.lot.max()) + 1
-        drawn = np.random.default_rng(seed).integers(lots, size=(_DRAWS, lots))
-        drawn += lots * np.arange(_DRAWS)[:, None]
-        times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
-        self.times = np.vstack([np.ones(lots), times])
-
-    def sums(self, *terms: np.ndarray) -> Floats:
-        """Return a row for each term: its sum over the sample itself, and then over each draw."""
-        by_lot = np.array([np.bincount(self.lot, term) for term in terms])
-        return np.einsum("tl,dl->td", by_lot, self.times)
-
-
-def auc(
-    score: Floats, ranked: RoundRanks, yes: np.ndarray, rounds: Ints, boot: Bootstrap
-) -> Estimate:
-    """Return the chance that a yes outscores a no of its round, with ties as half.
-
-    A round with n₁ yes and n₀ no weighs n₁n₀ / (n₁ + n₀). Each idea's placement is the share of
-    the other class that it is in the right order with, and the draws resample those placements.
-    """
-    own = rank_in_rounds(score, 2 * rounds + yes)
-    others = ranked.size - own.size
-    beaten = (ranked.midrank - own.midrank) / np.maximum(others, 1)
-    weight = others / ranked.size
-    right = weight * np.where(yes, beaten, 1 - beaten)
-    sums = boot.sums(right * yes, weight * yes, right * ~yes, weight * ~yes)
-    with np.errstate(invalid="ignore"):
-        of_yes, of_no = sums[0] / sums[1], sums[2] / sums[3]
-    return Estimate(float(of_yes[0]), (of_yes + of_no - of_yes[0])[1:])
-
-
-def spearman(first: RoundRanks, second: RoundRanks, boot: Bootstrap) -> Estimate:
-    """Return the correlation of the percentiles inside rounds. The draws resample their pairs."""
-    u, v = first.centred, second.centred
-    n, su, sv, uu, vv, uv = boot.sums(np.ones(len(u)), u, v, u * u, v * v, u * v)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        rho = (n * uv - su * sv) / np.sqrt((n * uu - su**2) * (n * vv - sv**2))
-        # Ranking takes one degree of freedom from each round, which the draws do not know.
-        widening = np.sqrt(len(u) / (1 - 1 / first.size).sum())
-    return Estimate(float(rho[0].clip(-1, 1)), rho[0] + widening * (rho[1:] - rho[0]))
-
-
-def rank_p_value(score: RoundRanks, outcome: RoundRanks, rounds: Ints) -> float:
-    """Test whether the ranks agree more, or less, than outcomes shuffled inside rounds would.
-
-    With u and v the centred percentiles, Σuv has the variance Σ(Σu²·Σv² / (n − 1)) over rounds.
-    With one round this is the t-test of Spearman's ρ. No p-value is below the chance of one
-    arrangement of the outcomes, which matters with a handful of ideas.
-
-    >>> rounds = np.zeros(5, int)
-    >>> x, y = rank_in_rounds(np.arange(5), rounds), rank_in_rounds(np.array([5, 6, 7, 8, 7]), rounds)
-    >>> round(rank_p_value(x, y, rounds), 4)
-    0.0886
-    """
-    from scipy.special import gammaln, stdtr
-
-    u, v, sizes = score.centred, outcome.centred, np.bincount(rounds)
-    variance = np.bincount(rounds, u * u) * np.bincount(rounds, v * v) / np.maximum(sizes - 1, 1)
-    freedom = int(np.maximum(sizes - 1, 0).sum()) - 1
-    if variance.sum() == 0 or freedom < 1:
-        return np.nan
-    share = min((u * v).sum() ** 2 / variance.sum() / (freedom + 1), 1)
-    t = np.sqrt(freedom * share / (1 - share)) if share < 1 else np.inf
-    arrangements = gammaln(sizes + 1).sum() - (gammaln(outcome.equal + 1) / outcome.equal).sum()
-    return float(max(2 * stdtr(freedom, -t), np.exp(-arrangements)))
-
-
 STEPS = 100
 SHARES_READ = np.arange(STEPS + 1) / STEPS
-
-
-def gains_curve(score: RoundRanks, outcome: Floats) -> Floats:
-    """Return the share of the outcome found at each of `SHARES_READ`, from the highest score down.
-
-    Every round is read to the same share. Equal scores are read side by side, which is the mean
-    over their orders. An outcome with negative values counts from its lowest.
-
-    >>> from lla.ranking.outcomes import rank_in_rounds
-    >>> score = rank_in_rounds(np.array([9, 5, 5, 1]), np.zeros(4, int))
-    >>> gains_curve(score, np.array([1, 1, 0, 0]))[::25].tolist()
-    [0.0, 0.5, 0.75, 1.0, 1.0]
-    """
-    worth = outcome - min(outcome.min(), 0)
-    slope = worth / worth.sum() * score.size / score.equal
-
-    def found_since(start: Floats) -> Floats:
-        step = np.ceil(start * STEPS).astype(int)
-        rate, head_start = (np.bincount(step, w, STEPS + 1) for w in (slope, slope * start))
-        return rate.cumsum() * SHARES_READ - head_start.cumsum()
-
-    end = 1 - score.below / score.size
-    start = 1 - (score.below + score.equal) / score.size
-    return np.maximum.accumulate((found_since(start) - found_since(end)).round(9).clip(0, 1))
-
-
-def compare_means(score: Floats, yes: Flags, rounds: Ints) -> dict[str, float]:
-    """Return both means, Welch's t with its p-value, and Cohen's d. What is undefined is NaN.
-
-    t = (m₁ − m₀) / √(s₁²/n₁ + s₀²/n₀), with Satterthwaite's degrees of freedom, and
-    d = (m₁ − m₀) / s, with s pooled. Every round must hold both classes. Its means weigh
-    n₁n₀ / (n₁ + n₀), and a class of one borrows the variance of its round.
-
-    >>> figures = compare_means(np.array([4, 6, 1, 3]), np.arange(4) < 2, np.zeros(4, int))
-    >>> {name: round(figure, 2) for name, figure in figures.items()}
-    {'mean_yes': 5.0, 'mean_no': 2.0, 't': 2.12, 'p_value': 0.17, 'effect_size': 2.12}
-    """
-    from scipy.special import stdtr
-
-    n, mean, squares = (part.reshape(-1, 2) for part in _moments(score, 2 * rounds + yes))
-    whole, _, whole_squares = (part[:, None] for part in _moments(score, rounds))
-    weight = n.prod(axis=1, keepdims=True) / whole
-    weight /= weight.sum()
-    mean_no, mean_yes = (weight * mean).sum(axis=0)
-    freedom = np.maximum(n - 1, 1)
-    errors = weight**2 * np.where(n > 1, squares / freedom, whole_squares / (whole - 1)) / n
-    t = p_value = effect = np.nan
-    if np.ptp(score) > 0 and errors.sum() > 0:
-        t = (mean_yes - mean_no) / np.sqrt(errors.sum())
-        p_value = 2 * stdtr(errors.sum() ** 2 / (errors**2 / freedom).sum(), -abs(t))
-    elif np.ptp(score) > 0 and mean_yes != mean_no:
-        p_value = 0.0
-    if np.ptp(score) > 0 and squares.sum() > 0:
-        effect = (mean_yes - mean_no) / np.sqrt(squares.sum() / (n - 1).sum())
-    names = ("mean_yes", "mean_no", "t", "p_value", "effect_size")
-    return dict(zip(names, map(float, (mean_yes, mean_no, t, p_value, effect)), strict=True))
-
-
-def _moments(values: Floats, cell: Ints) -> tuple[np.ndarray, ...]:
-    """Return each cell's size, mean, and sum of squares about that mean."""
-    sizes = np.bincount(cell)
-    means = np.bincount(cell, values) / sizes
-    return sizes, means, np.bincount(cell, (values - means[cell]) ** 2)
-
-
 # With fewer ideas on one side than this, a bootstrap interval is too narrow to decide on.
 _ENOUGH = 10
 # On the scale of ρ, and of 2·AUC − 1. Below the first, an order puts at most four pairs in seven
@@ -212,15 +49,11 @@ _NOT_SHOWN = (
     "This tests the default order, from the wording alone. It is not the order shown, which was "
     "learned from the judges' marks."
 )
-
-
-def score_name(metric: str) -> str:
-    """Return what a reader calls a score.
-
-    >>> score_name("popular"), score_name("votes_for")
-    ('popular word pairs', 'votes for')
-    """
-    return _NAMES.get(metric, metric.replace("_", " "))
+SCORES = (
+    *("mixed_value", "authority", "expertise", "novelty"),
+    *("value", "popular", "emerging", "anomalous"),
+)
+_SECONDS_A_DAY = 86_400
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -345,11 +178,49 @@ class Evaluation(Result):
         return self.metrics.row(by_predicate=pl.col("metric") == metric, named=True)
 
 
-SCORES = (
-    *("mixed_value", "authority", "expertise", "novelty"),
-    *("value", "popular", "emerging", "anomalous"),
-)
-_SECONDS_A_DAY = 86_400
+def score_name(metric: str) -> str:
+    """Return what a reader calls a score.
+
+    >>> score_name("popular"), score_name("votes_for")
+    ('popular word pairs', 'votes for')
+    """
+    return _NAMES.get(metric, metric.replace("_", " "))
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """A figure, NaN if it is undefined, and its value in each bootstrap draw."""
+
+    value: float
+    draws: Floats
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value - other.value, self.draws - other.draws)
+
+    def interval(self, lowest: float = -1) -> tuple[float, float]:
+        """Return the middle 95% of the draws."""
+        draws = self.draws[np.isfinite(self.draws)]
+        if len(draws) == 0:
+            return np.nan, np.nan
+        low, high = np.quantile(draws, [LEVEL / 2, 1 - LEVEL / 2]).clip(lowest, 1)
+        return float(low), float(high)
+
+
+class Bootstrap:
+    """Draws of whole copy groups with replacement. All figures share them, so they subtract."""
+
+    def __init__(self, sample: Sample, seed: int) -> None:
+        self.lot = sample.groups % _LOTS
+        lots = int(self.lot.max()) + 1
+        drawn = np.random.default_rng(seed).integers(lots, size=(_DRAWS, lots))
+        drawn += lots * np.arange(_DRAWS)[:, None]
+        times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+        self.times = np.vstack([np.ones(lots), times])
+
+    def sums(self, *terms: np.ndarray) -> Floats:
+        """Return a row for each term: its sum over the sample itself, and then over each draw."""
+        by_lot = np.array([np.bincount(self.lot, term) for term in terms])
+        return np.einsum("tl,dl->td", by_lot, self.times)
 
 
 def evaluate(analysis: Analysis, outcome: Any, *, columns: str | Sequence[str] = ()) -> Evaluation:
@@ -466,3 +337,120 @@ def _measure(
         "read_first": "highest" if sign > 0 else "lowest",
     }
     return figures, estimate, curve
+
+
+def auc(
+    score: Floats, ranked: RoundRanks, yes: np.ndarray, rounds: Ints, boot: Bootstrap
+) -> Estimate:
+    """Return the chance that a yes outscores a no of its round, with ties as half.
+
+    A round with n₁ yes and n₀ no weighs n₁n₀ / (n₁ + n₀). Each idea's placement is the share of
+    the other class that it is in the right order with, and the draws resample those placements.
+    """
+    own = rank_in_rounds(score, 2 * rounds + yes)
+    others = ranked.size - own.size
+    beaten = (ranked.midrank - own.midrank) / np.maximum(others, 1)
+    weight = others / ranked.size
+    right = weight * np.where(yes, beaten, 1 - beaten)
+    sums = boot.sums(right * yes, weight * yes, right * ~yes, weight * ~yes)
+    with np.errstate(invalid="ignore"):
+        of_yes, of_no = sums[0] / sums[1], sums[2] / sums[3]
+    return Estimate(float(of_yes[0]), (of_yes + of_no - of_yes[0])[1:])
+
+
+def spearman(first: RoundRanks, second: RoundRanks, boot: Bootstrap) -> Estimate:
+    """Return the correlation of the percentiles inside rounds. The draws resample their pairs."""
+    u, v = first.centred, second.centred
+    n, su, sv, uu, vv, uv = boot.sums(np.ones(len(u)), u, v, u * u, v * v, u * v)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        rho = (n * uv - su * sv) / np.sqrt((n * uu - su**2) * (n * vv - sv**2))
+        # Ranking takes one degree of freedom from each round, which the draws do not know.
+        widening = np.sqrt(len(u) / (1 - 1 / first.size).sum())
+    return Estimate(float(rho[0].clip(-1, 1)), rho[0] + widening * (rho[1:] - rho[0]))
+
+
+def rank_p_value(score: RoundRanks, outcome: RoundRanks, rounds: Ints) -> float:
+    """Test whether the ranks agree more, or less, than outcomes shuffled inside rounds would.
+
+    With u and v the centred percentiles, Σuv has the variance Σ(Σu²·Σv² / (n − 1)) over rounds.
+    With one round this is the t-test of Spearman's ρ. No p-value is below the chance of one
+    arrangement of the outcomes, which matters with a handful of ideas.
+
+    >>> rounds = np.zeros(5, int)
+    >>> x, y = (rank_in_rounds(np.array(v), rounds) for v in (range(5), [5, 6, 7, 8, 7]))
+    >>> round(rank_p_value(x, y, rounds), 4)
+    0.0886
+    """
+    from scipy.special import gammaln, stdtr
+
+    u, v, sizes = score.centred, outcome.centred, np.bincount(rounds)
+    variance = np.bincount(rounds, u * u) * np.bincount(rounds, v * v) / np.maximum(sizes - 1, 1)
+    freedom = int(np.maximum(sizes - 1, 0).sum()) - 1
+    if variance.sum() == 0 or freedom < 1:
+        return np.nan
+    share = min((u * v).sum() ** 2 / variance.sum() / (freedom + 1), 1)
+    t = np.sqrt(freedom * share / (1 - share)) if share < 1 else np.inf
+    arrangements = gammaln(sizes + 1).sum() - (gammaln(outcome.equal + 1) / outcome.equal).sum()
+    return float(max(2 * stdtr(freedom, -t), np.exp(-arrangements)))
+
+
+def compare_means(score: Floats, yes: Flags, rounds: Ints) -> dict[str, float]:
+    """Return both means, Welch's t with its p-value, and Cohen's d. What is undefined is NaN.
+
+    t = (m₁ − m₀) / √(s₁²/n₁ + s₀²/n₀), with Satterthwaite's degrees of freedom, and
+    d = (m₁ − m₀) / s, with s pooled. Every round must hold both classes. Its means weigh
+    n₁n₀ / (n₁ + n₀), and a class of one borrows the variance of its round.
+
+    >>> figures = compare_means(np.array([4, 6, 1, 3]), np.arange(4) < 2, np.zeros(4, int))
+    >>> {name: round(figure, 2) for name, figure in figures.items()}
+    {'mean_yes': 5.0, 'mean_no': 2.0, 't': 2.12, 'p_value': 0.17, 'effect_size': 2.12}
+    """
+    from scipy.special import stdtr
+
+    n, mean, squares = (part.reshape(-1, 2) for part in _moments(score, 2 * rounds + yes))
+    whole, _, whole_squares = (part[:, None] for part in _moments(score, rounds))
+    weight = n.prod(axis=1, keepdims=True) / whole
+    weight /= weight.sum()
+    mean_no, mean_yes = (weight * mean).sum(axis=0)
+    freedom = np.maximum(n - 1, 1)
+    errors = weight**2 * np.where(n > 1, squares / freedom, whole_squares / (whole - 1)) / n
+    t = p_value = effect = np.nan
+    if np.ptp(score) > 0 and errors.sum() > 0:
+        t = (mean_yes - mean_no) / np.sqrt(errors.sum())
+        p_value = 2 * stdtr(errors.sum() ** 2 / (errors**2 / freedom).sum(), -abs(t))
+    elif np.ptp(score) > 0 and mean_yes != mean_no:
+        p_value = 0.0
+    if np.ptp(score) > 0 and squares.sum() > 0:
+        effect = (mean_yes - mean_no) / np.sqrt(squares.sum() / (n - 1).sum())
+    names = ("mean_yes", "mean_no", "t", "p_value", "effect_size")
+    return dict(zip(names, map(float, (mean_yes, mean_no, t, p_value, effect)), strict=True))
+
+
+def _moments(values: Floats, cell: Ints) -> tuple[np.ndarray, ...]:
+    """Return each cell's size, mean, and sum of squares about that mean."""
+    sizes = np.bincount(cell)
+    means = np.bincount(cell, values) / sizes
+    return sizes, means, np.bincount(cell, (values - means[cell]) ** 2)
+
+
+def gains_curve(score: RoundRanks, outcome: Floats) -> Floats:
+    """Return the share of the outcome found at each of `SHARES_READ`, from the highest score down.
+
+    Every round is read to the same share. Equal scores are read side by side, which is the mean
+    over their orders. An outcome with negative values counts from its lowest.
+
+    >>> score = rank_in_rounds(np.array([9, 5, 5, 1]), np.zeros(4, int))
+    >>> gains_curve(score, np.array([1, 1, 0, 0]))[::25].tolist()
+    [0.0, 0.5, 0.75, 1.0, 1.0]
+    """
+    worth = outcome - min(outcome.min(), 0)
+    slope = worth / worth.sum() * score.size / score.equal
+
+    def found_since(start: Floats) -> Floats:
+        step = np.ceil(start * STEPS).astype(int)
+        rate, head_start = (np.bincount(step, w, STEPS + 1) for w in (slope, slope * start))
+        return rate.cumsum() * SHARES_READ - head_start.cumsum()
+
+    end = 1 - score.below / score.size
+    start = 1 - (score.below + score.equal) / score.size
+    return np.maximum.accumulate((found_since(start) - found_since(end)).round(9).clip(0, 1))

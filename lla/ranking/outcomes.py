@@ -1,8 +1,6 @@
-"""Read an outcome, and find the ideas that it can compare.
+"""A user's numbers about the ideas: reading them, and ranking them inside their rounds.
 
-Where each value stands among those of its own round.
-
-The rows that have a user's numbers, in an order that the input's order cannot change.
+`evaluate` and `learn` both work on a `Sample`, whose order the input's row order cannot change.
 """
 
 from collections.abc import Iterable, Mapping
@@ -18,6 +16,9 @@ from lla.errors import LlaError
 from lla.io.table import match_column
 from lla.io.values import as_numbers
 from lla.messages import counted, quoted
+
+# Squares of larger numbers overflow.
+_LARGEST = 1e100
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +66,9 @@ def round_means(values: Floats, rounds: Ints) -> Floats:
     return np.bincount(rounds, values)[rounds] / np.bincount(rounds)[rounds]
 
 
-# Squares of larger numbers overflow.
-_LARGEST = 1e100
+def row_rounds(analysis: Analysis) -> Ints:
+    """Return each row's round. Without ``within``, all are in round 0."""
+    return np.zeros(len(analysis.ideas), np.int32) if analysis.rounds is None else analysis.rounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,11 +101,6 @@ def sample_of(analysis: Analysis, values: Floats) -> Sample:
     table = pl.DataFrame(keys).with_columns(row=rows).sort(*keys)
     rounds, groups = (distinct(table[name].to_numpy())[1] for name in ("round", "group"))
     return Sample(table["row"].to_numpy(), rounds, groups)
-
-
-def row_rounds(analysis: Analysis) -> Ints:
-    """Return each row's round. Without ``within``, all are in round 0."""
-    return np.zeros(len(analysis.ideas), np.int32) if analysis.rounds is None else analysis.rounds
 
 
 def read_numbers(analysis: Analysis, given: Any, option: str) -> dict[str, Floats]:
