@@ -16,6 +16,7 @@ from lla.arrays import Flags, Floats, Ints
 from lla.bridge.counts import Guesses
 from lla.bridge.events import Labels, Wording
 from lla.bridge.paper import CENTROID_CUT, LOAD_CUT, centroids, validate_rank
+from lla.stats import kernel_ridge, pooled_logistic, standardised
 from lla.vectors.lsa import SAMPLE
 from lla.vectors.neighbours import unit_rows
 
@@ -45,18 +46,6 @@ class Match:
     literal: Floats
     score: Floats
     odds: Floats
-
-
-def standardised(values: Floats) -> Floats:
-    """Return z, with mean 0 and deviation 1 in each column. A constant column becomes 0.
-
-    >>> standardised(np.array([[1.0, 5.0], [3.0, 5.0]])).tolist()
-    [[-1.0, 0.0], [1.0, 0.0]]
-    """
-    centred = values - values.mean(axis=0)
-    spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(values))
-    centred /= np.where(spread > _TINY, spread, np.inf)
-    return centred
 
 
 def match_events(wording: Wording) -> Match:
@@ -139,7 +128,6 @@ _SHARED, _OWN_INTERCEPT, _OWN_SLOPE = 1.0, 1.0, 5.0
 _SUREST = 6.0
 # The descriptions keep the say of this many labels, so that a handful cannot undo them.
 _DESCRIPTION_LABELS = 20
-_NEWTON_STEPS, _SETTLED = 40, 1e-6
 
 
 def learn_events(wording: Wording, match: Match, distinct_rows: Ints, labels: Floats) -> Floats:
@@ -147,7 +135,7 @@ def learn_events(wording: Wording, match: Match, distinct_rows: Ints, labels: Fl
 
     A labelled voter is predicted without its own label, so its errors are like those of the rest.
     """
-    ridge = kernel_ridge(
+    ridge = ridge_scores(
         wording.ideas, match.points, distinct_rows[:_KERNEL_IDEAS], labels[:_KERNEL_IDEAS]
     )
     described, examples = np.clip(match.odds, -_SUREST, _SUREST), labels.sum(axis=0)
@@ -165,7 +153,9 @@ def learn_events(wording: Wording, match: Match, distinct_rows: Ints, labels: Fl
     ]
     fitted = distinct_rows[:_MODEL_IDEAS]
     features = np.stack([np.broadcast_to(each, ridge.shape)[fitted].T for each, _ in opinions], 2)
-    weights = pooled_logistic(features, labels[:_MODEL_IDEAS].T, np.array([w for _, w in opinions]))
+    start = np.array([weight for _, weight in opinions])
+    own = np.array([_OWN_INTERCEPT, *[_OWN_SLOPE] * (len(opinions) - 1)])
+    weights = pooled_logistic(features, labels[:_MODEL_IDEAS].T, start, _SHARED, own)
     trust = len(distinct_rows) / (len(distinct_rows) + _DESCRIPTION_LABELS)
     odds = (1 - trust) * described
     for (opinion, _), weight in zip(opinions, weights.T, strict=True):
@@ -173,48 +163,18 @@ def learn_events(wording: Wording, match: Match, distinct_rows: Ints, labels: Fl
     return expit(odds).round(9)
 
 
-def kernel_ridge(words: csr_array, points: Floats, rows: Ints, labels: Floats) -> Floats:
+def ridge_scores(words: csr_array, points: Floats, rows: Ints, labels: Floats) -> Floats:
     """Regress labels on k(i, j) = pointsᵢ·pointsⱼ + 2·wordsᵢ·wordsⱼ + 1.
 
-    With H = (K + λI)⁻¹ and α = Hy, a labelled row gets its leave-one-out value yᵢ − αᵢ / Hᵢᵢ.
+    A labelled row gets its leave-one-out value.
     """
     own_words, own_points = words[rows], points[rows]
     kernel = own_points @ own_points.T + _WORD_WEIGHT * (own_words @ own_words.T).toarray() + 1
-    inverse = np.linalg.inv(kernel + _RIDGE * np.eye(len(rows)))
-    dual = inverse @ labels
+    dual, left_out = kernel_ridge(kernel, labels, _RIDGE)
     values = points @ (own_points.T @ dual) + words @ (_WORD_WEIGHT * (own_words.T @ dual))
     values += dual.sum(axis=0)
-    values[rows] = labels - dual / inverse.diagonal()[:, None]
+    values[rows] = left_out
     return values
-
-
-def pooled_logistic(features: Floats, labels: Floats, start: Floats) -> Floats:
-    """Fit logit P(event k | i) = features[k, i]·(shared + own[k]), and return shared + own.
-
-    A rare event keeps close to the shared weights, and those keep close to ``start``. Newton's
-    steps solve for the shared weights first, as the events meet only there.
-    """
-    events, _, width = features.shape
-    precision = np.array([_OWN_INTERCEPT, *[_OWN_SLOPE] * (width - 1)])
-    shared, own = start.copy(), np.zeros((events, width))
-    for _ in range(_NEWTON_STEPS):
-        chance = expit(np.einsum("kif,kf->ki", features, shared + own))
-        slope = np.einsum("kif,ki->kf", features, labels - chance)
-        curve = (features * (chance * (1 - chance))[..., None]).transpose(0, 2, 1) @ features
-        inverse = np.linalg.inv(curve + np.diag(precision))
-        own_slope = (slope - precision * own)[..., None]
-        pull = (slope - (curve @ inverse @ own_slope)[..., 0]).sum(axis=0)
-        step = np.linalg.solve(
-            _SHARED * np.eye(width) + (curve - curve @ inverse @ curve).sum(axis=0),
-            pull - _SHARED * (shared - start),
-        )
-        own_step = (inverse @ (own_slope - (curve @ step)[..., None]))[..., 0]
-        # A long step would leap over the optimum, where the curvature differs.
-        length = np.abs(step + own_step).max()
-        shared, own = shared + step / max(length, 1), own + own_step / max(length, 1)
-        if length < _SETTLED:
-            break
-    return shared + own
 
 
 def best_cuts(chances: Floats) -> Floats:

@@ -9,11 +9,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import betaincinv
 
 from lla.arrays import Flags, Floats, Ints, with_values
 from lla.bridge.events import Labels
-from lla.stats import LEVEL, wilson_interval
+from lla.stats import LEVEL, beta_interval, negative_binomial_regression, wilson_interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +70,7 @@ def count_pairs(scores: csr_array, mentions: csr_array | None = None) -> Counts:
 
 
 # Precision of the normal prior on the trend that all pairs share.
-_TREND_PRIOR, _TREND_STEPS = 2.0, 30
+_TREND_PRIOR = 2.0
 # The trend follows ln(lift) over this range. A model's high lifts need no further raising.
 _TREND_RANGE = (-5, 0.5)
 # The prior shape for A without B. The model was fitted to single events, so it is trusted more.
@@ -124,16 +123,10 @@ def joint_count(odds: Floats, singles: Floats, total: float) -> Floats:
 def _trend(seen: Floats, foreseen: Floats, lift: Floats, shape: float) -> Floats:
     """Fit seen ≈ foreseen·exp(β₀ + β₁·ln lift) over all pairs, by negative binomial regression."""
     design = np.stack([np.ones(lift.shape), np.log(lift).clip(*_TREND_RANGE)], axis=2)
-    pairs, weights = np.triu_indices(len(lift), 1), np.zeros(2)
-    terms = design[pairs]
-    for _ in range(_TREND_STEPS):
-        mean = foreseen[pairs] * np.exp(terms @ weights)
-        damping = 1 / (1 + mean / shape)
-        step = np.linalg.solve(
-            (terms.T * mean * damping) @ terms + _TREND_PRIOR * np.eye(2),
-            terms.T @ ((seen[pairs] - mean) * damping) - _TREND_PRIOR * weights,
-        )
-        weights += step / max(np.abs(step).max(), 1)
+    pairs = np.triu_indices(len(lift), 1)
+    weights = negative_binomial_regression(
+        design[pairs], seen[pairs], foreseen[pairs], shape, _TREND_PRIOR
+    )
     return np.exp(design @ weights)
 
 
@@ -142,7 +135,6 @@ def _trend(seen: Floats, foreseen: Floats, lift: Floats, shape: float) -> Floats
 _PAIR_PRIOR = 1.5
 # Added to both shapes of the Beta, so that a count of nothing still leaves room.
 _ROOM = 0.15
-_EPSILON = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,7 +164,7 @@ class _Unseen:
     @property
     def chance_of_none(self) -> Floats:
         shape = self.seen + _PAIR_PRIOR
-        return (shape / (shape + self.mean)) ** (shape / np.maximum(self.doubt, _EPSILON**0.5))
+        return (shape / (shape + self.mean)) ** (shape / np.maximum(self.doubt, _TINY**0.5))
 
 
 def estimate_pairs(guesses: Guesses, labels: Labels, rows: Flags) -> Counts:
@@ -216,14 +208,14 @@ def widened(counts: Counts, estimate: Counts) -> Counts:
 def _counts(total: int, counted: Floats, together: _Unseen, apart: _Unseen) -> Counts:
     """Add the unseen ideas to the counted ones, and carry their variance over to the ratio."""
     mean = counted + together.mean
-    size = np.maximum(mean.diagonal(), _EPSILON)[:, None]
+    size = np.maximum(mean.diagonal(), _TINY)[:, None]
     ratio = np.clip(mean / size, 0, 1)
     by_guessing = ((1 - ratio) ** 2 * together.variance + ratio**2 * apart.variance) / size
     # Never surer than a full count would be.
-    by_sampling = ratio * (1 - ratio) + _EPSILON
+    by_sampling = ratio * (1 - ratio) + _TINY
     worth = by_sampling / np.maximum(by_guessing, by_sampling)
     shapes = ratio * size * worth + _ROOM, (1 - ratio) * size * worth + _ROOM
-    low, high = betaincinv(*shapes, LEVEL / 2), betaincinv(*shapes, 1 - LEVEL / 2)
+    low, high = beta_interval(*shapes)
     low[(counted == 0) & (together.chance_of_none > LEVEL / 2)] = 0
     high[(alone(counted) == 0) & (apart.chance_of_none > LEVEL / 2)] = 1
     both = np.where(together.chance_of_none > 0.5, counted, mean.round()).astype(int)
@@ -239,4 +231,4 @@ def _pair_sums(chances: Floats, weights: Floats) -> Floats:
 
 
 def _doubt(squares: Floats, sums: Floats) -> Floats:
-    return np.clip(1 - (squares + _EPSILON) / (sums + _EPSILON), 0, 1)
+    return np.clip(1 - (squares + _TINY) / (sums + _TINY), 0, 1)

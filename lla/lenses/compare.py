@@ -11,23 +11,24 @@ from typing import ClassVar
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from lla.analysis.analysis import Analysis
 from lla.analysis.model import own_pair_themes
 from lla.analysis.result import Result
-from lla.arrays import Flags, Floats, group_sizes, indicator, ranks_within
-from lla.lenses.groups import (
-    Groups,
-    Terms,
-    contrasts,
-    count_authors,
-    pairs_of,
-    read_groups,
-    voices_of,
-    words_of,
-)
+from lla.arrays import Flags, Floats, Ints, group_sizes, indicator, ranks_within
+from lla.io.table import as_text
+from lla.lenses.rows import Groups, Terms, active_rows, pairs_of, read_groups, words_of
 from lla.messages import NAMED, counted, joined, percent, quoted
-from lla.stats import LEVEL, fisher_p, ratio
+from lla.stats import (
+    LEVEL,
+    fisher_p,
+    fisher_test,
+    holm_by_group,
+    ratio,
+    wilson_interval,
+)
+from lla.text.forms import encode
 
 # A term that fewer ideas hold is not tested, and so adds nothing to the correction.
 _LEAST_TESTED = 4
@@ -39,15 +40,15 @@ _LISTED = 50
 
 
 class Usage:
-    """How many ideas and voices of each group hold each term."""
+    """The number and the weight of each group's ideas that hold each term."""
 
     def __init__(self, groups: Groups, terms: Terms) -> None:
         self.groups, self.terms = groups, terms
-        self.used, voices = groups.voices.count(groups.index, len(groups), terms.held)
+        self.used, weights = groups.rows.count(groups.index, len(groups), terms.held)
         self.used.sort_indices()
-        voices.sort_indices()
+        weights.sort_indices()
         self.group, self.term = self.used.tocoo().coords
-        self.ideas, self.hits = self.used.data, voices.data
+        self.ideas, self.hits = self.used.data, weights.data
         self.alone = np.bincount(self.term)[self.term] == 1
 
     def distinctive(self) -> pl.DataFrame:
@@ -149,22 +150,22 @@ def unconnected_table(pairs: Terms) -> pl.DataFrame:
     An idea of theme A reaches theme B if it holds one of B's word pairs. If A's ideas reached
     out at random, out(A) · in(B) / (all − in(A)) of them would reach B. Both directions add up.
     """
-    voices = pairs.voices
-    analysis, count = voices.analysis, len(voices.themes)
+    rows = pairs.rows
+    analysis, count = rows.analysis, len(rows.themes)
     numbers = analysis.model.catalog["theme"].to_numpy()
-    position = np.append(np.searchsorted(voices.themes["theme"].to_numpy(), numbers), -1)
+    position = np.append(np.searchsorted(rows.themes["theme"].to_numpy(), numbers), -1)
     owner = position[own_pair_themes(analysis.model, analysis.corpus.pairs)]
     reached = (pairs.held @ indicator(owner, count)).sign()
-    links = voices.count(voices.theme + 1, count + 1, reached)[1][1:].toarray()
+    links = rows.count(rows.theme + 1, count + 1, reached)[1][1:].toarray()
     np.fill_diagonal(links, 0)
     incoming = links.sum(axis=0)
     expected = np.outer(np.nan_to_num(ratio(links.sum(axis=1), links.sum() - incoming)), incoming)
-    large = np.sort(np.argsort(-group_sizes(voices.theme, count), kind="stable")[:_LARGE_THEMES])
+    large = np.sort(np.argsort(-group_sizes(rows.theme, count), kind="stable")[:_LARGE_THEMES])
     first, second = (large[side] for side in np.triu_indices(len(large), 1))
     seen, due = ((both + both.T)[first, second] for both in (links, expected))
-    other = voices.themes[second].select(other="theme", other_label="label")
+    other = rows.themes[second].select(other="theme", other_label="label")
     return (
-        voices.themes[first]
+        rows.themes[first]
         .hstack(other)
         .with_columns(ideas=seen, expected=due, lift=ratio(seen, due))
         .filter(pl.col("expected") >= _LEAST_EXPECTED, pl.col("lift") <= _APART)
@@ -272,21 +273,69 @@ def compare(analysis: Analysis, by: str) -> Comparison:
     >>> compare(analysis, "side").matches.select("group", "other", "shared").row(1)
     ('needs', 'plans', 1)
     """
-    groups = read_groups(voices_of(analysis), by)
-    voices = groups.voices
-    themes = contrasts(groups, voices.themes, voices.in_theme)
+    groups = read_groups(active_rows(analysis), by)
+    rows = groups.rows
+    themes = contrasts(groups, rows.themes, rows.in_theme)
     if analysis.options.author is not None:
         themes = themes.with_columns(authors=count_authors(groups, analysis.options.author))
-    pairs = Usage(groups, pairs_of(voices).without(groups.column))
+    pairs = Usage(groups, pairs_of(rows).without(groups.column))
     return Comparison(
         by=groups.column,
         themes=themes,
         groups=pairs.sizes(),
         distinctive=pairs.distinctive(),
-        words=Usage(groups, words_of(voices).without(groups.column)).distinctive(),
+        words=Usage(groups, words_of(rows).without(groups.column)).distinctive(),
         matches=pairs.matches(),
         unique=pairs.unique(),
         gaps=gap_table(themes),
         unconnected=unconnected_table(pairs.terms),
-        notes=(*groups.notes, *voices.notes(groups.column)),
+        notes=(*groups.notes, *rows.notes(groups.column)),
     )
+
+
+def contrasts(groups: Groups, things: pl.DataFrame, held: csr_array) -> pl.DataFrame:
+    """Set each group's share of each thing against the share among all the other groups.
+
+    ``things`` names the columns of ``held``. The p-value is Fisher's, on weights, with Holm's
+    correction for the whole table.
+    """
+    ideas, hits = (part.toarray().T for part in groups.rows.count(groups.index, len(groups), held))
+    holders, total = hits.sum(axis=1, keepdims=True), groups.sizes.sum()
+    share = ideas / groups.ideas
+    others = (ideas.sum(axis=1, keepdims=True) - ideas) / (groups.ideas.sum() - groups.ideas)
+    low, high = wilson_interval(share * groups.sizes, groups.sizes)
+    p_values = holm_by_group(fisher_test(hits, groups.sizes, holders, total))
+    # A campaign can lift a group's rows above the others while its weight stays below them.
+    side = np.sign(share - others) * ((hits * total > holders * groups.sizes) == (share > others))
+    finding = np.select([(p_values < LEVEL) & (side == s) for s in (1, -1)], ["over", "under"], "")
+    columns = {
+        "ideas": ideas,
+        "distinct_ideas": hits,
+        "share": share,
+        "low": low,
+        "high": high,
+        "others_share": others,
+        "lift": ratio(share, others),
+        "p_value": p_values,
+        "finding": finding,
+    }
+    return (
+        things.join(groups.names.to_frame(), how="cross", maintain_order="left_right")
+        .with_columns(**{name: pl.Series(cells.ravel()) for name, cells in columns.items()})
+        .with_columns(pl.col("finding").cast(pl.String).replace("", None))
+        .fill_nan(None)
+    )
+
+
+def count_authors(groups: Groups, column: str) -> Ints:
+    """Count the authors in each theme and group, in the order of `contrasts`.
+
+    An idea with no author counts as a person of its own.
+    """
+    rows = groups.rows
+    names = as_text(rows.analysis.column(column).gather(rows.positions))
+    author, _ = encode(names.str.strip_chars().str.to_lowercase().replace("", None))
+    author = np.where(author >= 0, author, len(rows) + np.arange(len(rows)))
+    cell = (rows.theme * len(groups) + groups.index).astype(np.int64)
+    people = np.unique((cell << 32 | author)[rows.theme >= 0])
+    return np.bincount(people >> 32, minlength=len(rows.themes) * len(groups))

@@ -14,7 +14,10 @@ import polars as pl
 
 from lla.arrays import Floats
 from lla.lenses.periods import Periods
-from lla.stats import deviance, student_reach
+from lla.stats import (
+    poisson_deviance,
+    student_quantile,
+)
 
 # Three parameters need twice as many periods, and enough ideas to trace a curve.
 _LEAST_PERIODS, _LEAST_IDEAS = 6, 30
@@ -68,15 +71,15 @@ def fit_bass(counts: Floats) -> BassFit | str:
         return "one burst"
     logs = _maximise(counts)
     fitted, (p, q, _) = _curve(logs, len(counts)), np.exp(logs)
-    flat = deviance(counts, np.full(len(counts), counts.mean())).sum()
-    left, freedom = deviance(counts, fitted).sum(), len(counts) - 3
+    flat = poisson_deviance(counts, np.full(len(counts), counts.mean())).sum()
+    left, freedom = poisson_deviance(counts, fitted).sum(), len(counts) - 3
     # Chance alone leaves a deviance of about 1 a period, which no curve can remove.
     if flat < 2 * len(counts) or left - freedom > (1 - _LEAST_EXPLAINED) * (flat - freedom):
         return "no rise and fall"
     slopes = _slopes(logs, len(counts))
     information = slopes.T @ (slopes / fitted[:, None])
     covariance = np.linalg.inv(information + 1e-9 * np.eye(3)) * max(1, left / freedom)
-    reach = student_reach(freedom) * np.array([0, -1, 1])
+    reach = student_quantile(freedom) * np.array([0, -1, 1])
     peak = np.log(q / p) / (p + q)
     gradient = np.array([-1 - peak * p, 1 - peak * q, 0]) / (p + q)
     peaks = peak + reach * np.sqrt(abs(gradient @ covariance @ gradient))
@@ -106,7 +109,7 @@ def _best(rates: Floats, counts: Floats) -> tuple[Floats, float]:
     rates = np.clip(rates, *_BOUNDS)
     reached = adopted(np.exp(rates[0]), np.exp(rates[1]), np.array(float(len(counts))))
     logs = np.vstack([rates, np.log(counts.sum() / reached)])
-    misfit = deviance(counts, _curve(logs, len(counts))).sum(axis=1)
+    misfit = poisson_deviance(counts, _curve(logs, len(counts))).sum(axis=1)
     return logs[:, misfit.argmin()], misfit.min()
 
 
@@ -156,7 +159,7 @@ def diffusion_table(periods: Periods, hits: Floats) -> tuple[pl.DataFrame, Float
         peak_period=periods.starts.gather(peaks),
         withheld=pl.Series(reasons, dtype=pl.String),
     )
-    return periods.voices.themes.hstack(table), fitted
+    return periods.rows.themes.hstack(table), fitted
 
 
 def launch(counts: Floats) -> int:

@@ -12,7 +12,7 @@ import polars as pl
 from lla.analysis.options import check_choice
 from lla.arrays import Flags, Floats, Ints
 from lla.errors import LlaError
-from lla.lenses.groups import Voices
+from lla.lenses.rows import Rows
 from lla.messages import left_out, quoted
 
 
@@ -106,7 +106,7 @@ _PARTIAL = 0.2
 class Periods:
     """The dated rows, with each one's period as an ``index`` from the period numbered ``first``."""
 
-    voices: Voices
+    rows: Rows
     moments: np.ndarray
     unit: Unit
     first: int
@@ -128,8 +128,8 @@ class Periods:
 
     @cached_property
     def sizes(self) -> Floats:
-        """The voices in each period."""
-        return self.voices.totals(self.index, len(self))
+        """The weight in each period."""
+        return self.rows.totals(self.index, len(self))
 
     @cached_property
     def clock(self) -> Floats:
@@ -160,12 +160,12 @@ class Periods:
         )
 
 
-def read_periods(voices: Voices, period: str | None, usual: Unit | None = None) -> Periods:
+def read_periods(rows: Rows, period: str | None, usual: Unit | None = None) -> Periods:
     """Place the dated rows in periods. With no ``period``, it is ``usual`` or else is chosen."""
-    analysis = voices.analysis
+    analysis = rows.analysis
     if analysis.dates is None or analysis.options.date is None:
         raise LlaError("The analysis has no dates. Name their column with --date / date=.")
-    dates, name = analysis.dates.gather(voices.rows), quoted(analysis.options.date)
+    dates, name = analysis.dates.gather(rows.positions), quoted(analysis.options.date)
     moments = dates.drop_nulls().to_numpy()
     if len(moments) == 0 or moments.min() == moments.max():
         held = "only one date" if len(moments) else "no readable date"
@@ -188,7 +188,7 @@ def read_periods(voices: Voices, period: str | None, usual: Unit | None = None) 
             "table. Choose a longer --period / period=, or leave stray dates out with --where."
         )
     notes = left_out(dates.null_count(), analysis.options.date)
-    dated, first = voices.where(dates.is_not_null().to_numpy()), int(numbers.min())
+    dated, first = rows.where(dates.is_not_null().to_numpy()), int(numbers.min())
     return Periods(dated, moments, unit, first, numbers - first, notes)
 
 

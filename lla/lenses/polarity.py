@@ -25,7 +25,7 @@ from lla.errors import LlaError
 from lla.io.read import read_table
 from lla.io.table import as_text, match_column, text_series
 from lla.io.values import as_numbers
-from lla.lenses.groups import Voices
+from lla.lenses.rows import Rows
 from lla.messages import about, counted, joined, listed, quoted
 from lla.text.corpus import with_cached
 from lla.text.forms import BREAK, split_forms
@@ -353,12 +353,12 @@ _TOPICAL = (
 )
 
 
-def names_subject(voices: Voices, hits: pl.DataFrame) -> pl.Series:
+def names_subject(rows: Rows, hits: pl.DataFrame) -> pl.Series:
     """Mark the hits of `find_entries` whose word is a top word of a theme, and does not judge.
 
     A word judges if the lexicon gives it an emotion, or if people use it as an adjective.
     """
-    analysis, category = voices.analysis, pl.col("category")
+    analysis, category = rows.analysis, pl.col("category")
     tokens = analysis.corpus.tokens
     tops = analysis.themes["top_words"].explode().drop_nulls()
     top = np.append(tokens.spellings.is_in(tops.implode()).to_numpy(), False)
@@ -390,25 +390,25 @@ _REMEDY = (
 )
 
 
-def score_tones(voices: Voices, source: Any) -> tuple[Voices, pl.DataFrame, list[str]]:
+def score_tones(rows: Rows, source: Any) -> tuple[Rows, pl.DataFrame, list[str]]:
     """Return the rows that can be scored, their tones, and notes. ``source`` is the lexicon."""
-    corpus, notes = voices.analysis.corpus, []
+    corpus, notes = rows.analysis.corpus, []
     tokens = corpus.tokens
     # A row may have attributes and no text.
-    voices = voices.where(tokens.answers[voices.rows])
+    rows = rows.where(tokens.answers[rows.positions])
     lexicon = english_lexicon() if source is None else read_lexicon(source)
-    if len(voices) == 0:
+    if len(rows) == 0:
         raise LlaError("The rows have no text to take a tone from. Name a column with --text.")
     if source is None:
-        _check_english(voices.analysis, lexicon)
-        english = tokens.words.languages[voices.rows] == 0
+        _check_english(rows.analysis, lexicon)
+        english = tokens.words.languages[rows.positions] == 0
         if others := int((~english).sum()):
             notes.append(f"Not in English, and so not scored: {counted(others, 'idea')}.")
-        voices = voices.where(english)
+        rows = rows.where(english)
     found = find_entries(tokens, corpus.texts, lexicon)
-    if source is not None and not np.isin(found["row"], voices.rows).any():
+    if source is not None and not np.isin(found["row"], rows.positions).any():
         raise LlaError("No word of the tone lexicon is in any idea. Give one in their language.")
-    subject = names_subject(voices, found)
+    subject = names_subject(rows, found)
     uses = found.filter(subject).group_by("word").len().sort(-pl.col("len").cast(int), "word")
     if named := joined(map(quoted, uses["word"]), _NAMED_SUBJECTS):
         # A user's own lexicon is their word on what carries tone.
@@ -418,12 +418,12 @@ def score_tones(voices: Voices, source: Any) -> tuple[Voices, pl.DataFrame, list
             else f"These words count as tone, but may only name the subject of a theme: {named}."
         )
     found = found.filter(~subject) if source is None else found
-    tones = idea_tones(in_context(tokens, found), voices.rows)
+    tones = idea_tones(in_context(tokens, found), rows.positions)
     # What a lexicon has no words for is unknown, not neutral.
     categories = set(lexicon["category"])
     unknown = [] if categories & {POLARITY, DENIED} else ["polarity", "tone"]
     unknown += [] if categories - {POLARITY, DENIED, DEGREE, TURN} else ["emotion"]
-    return voices, tones.with_columns(tones[name].clear(len(tones)) for name in unknown), notes
+    return rows, tones.with_columns(tones[name].clear(len(tones)) for name in unknown), notes
 
 
 def _check_english(analysis: Analysis, lexicon: pl.DataFrame) -> None:

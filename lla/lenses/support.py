@@ -17,19 +17,22 @@ import polars as pl
 
 from lla.analysis.analysis import Analysis
 from lla.analysis.result import Result
-from lla.arrays import Floats, Ints, ranks_within
+from lla.arrays import Floats, ranks_within
 from lla.errors import LlaError
 from lla.io.table import as_text
 from lla.io.values import as_numbers
-from lla.lenses.groups import Voices, settled, voices_of, welch
+from lla.lenses.rows import Rows, active_rows
 from lla.messages import NAMED, counted, joined, left_out, percent, quoted
 from lla.stats import (
     LEVEL,
     fisher_test,
     holm,
+    intraclass_correlation,
+    means_against_rest,
     poisson_interval,
     ratio,
-    student_reach,
+    round_sums,
+    student_quantile,
     wilson_interval,
 )
 
@@ -142,7 +145,7 @@ def usual_votes(votes: Floats, moments: Floats, weight: Floats) -> Floats:
     if not known.any():
         return usual
     weight, moment = weight[dated], np.unique(moments[dated], return_inverse=True)[1]
-    ties = settled(np.bincount(moment, weight))
+    ties = round_sums(np.bincount(moment, weight))
     total = round(ties.sum(), 5)
     place = ((np.cumsum(ties) - ties / 2)[moment] / total).round(9)
     run = (place * max(1, min(int(total**0.5), total // _LEAST_PEERS))).astype(int)
@@ -171,7 +174,7 @@ def idea_rates(votes: Floats, usual: Floats) -> Estimate:
     return ratio(votes, usual), ratio(low, usual), ratio(high, usual)
 
 
-def theme_shares(voices: Voices, ayes: Floats, cast: Floats) -> Estimate:
+def theme_shares(rows: Rows, ayes: Floats, cast: Floats) -> Estimate:
     """Return Σ votes in favour / Σ votes for each theme, with a beta-binomial interval.
 
     The votes on one text agree with each other, by a correlation ρ. So its n votes have
@@ -179,60 +182,47 @@ def theme_shares(voices: Voices, ayes: Floats, cast: Floats) -> Estimate:
     idea gets a wide interval.
     """
     share = np.nan_to_num(ratio(ayes, cast))
-    rho = _correlation(voices.theme + 1, share, cast, voices.weight * (cast > 0))
-    on_text = np.bincount(voices.copy_group, cast)[voices.copy_group]
+    rho = intraclass_correlation(rows.theme + 1, share, cast, rows.sample_weights * (cast > 0))
+    on_text = np.bincount(rows.copy_group, cast)[rows.copy_group]
     spread = cast * (1 + np.maximum(on_text - 1, 0) * rho)
-    got, total, variance = (voices.in_theme.T @ each for each in (ayes, cast, spread))
+    got, total, variance = (rows.in_theme.T @ each for each in (ayes, cast, spread))
     worth = np.nan_to_num(ratio(total, variance))
     return ratio(got, total), *wilson_interval(got * worth, total * worth)
 
 
-def theme_rates(voices: Voices, votes: Floats, usual: Floats) -> Estimate:
+def theme_rates(rows: Rows, votes: Floats, usual: Floats) -> Estimate:
     """Return Σ votes / Σ usual for each theme, with an interval from the spread of its ideas."""
-    got, due, ideas = (voices.in_theme.T @ each for each in (votes, usual, voices.weight))
+    got, due, ideas = (rows.in_theme.T @ each for each in (votes, usual, rows.sample_weights))
     rate, low, high = idea_rates(got, due)
     # The n rows of a campaign err together, so each counts n times in the variance.
-    misses = (votes - np.append(rate, 0.0)[voices.theme] * usual) ** 2 / voices.weight
+    misses = (votes - np.append(rate, 0.0)[rows.theme] * usual) ** 2 / rows.sample_weights
     freedom = np.round(ideas - 1, 6)
-    error = np.sqrt(ratio(voices.in_theme.T @ misses * ideas, freedom))
+    error = np.sqrt(ratio(rows.in_theme.T @ misses * ideas, freedom))
     # One idea has no spread, and a low bound of 0 says so better than none.
-    reach = np.exp(np.minimum(student_reach(np.floor(freedom)) * ratio(error, got), 50))
+    reach = np.exp(np.minimum(student_quantile(np.floor(freedom)) * ratio(error, got), 50))
     return rate, np.nan_to_num(np.minimum(low, rate / reach)), np.fmax(high, rate * reach)
 
 
-def theme_findings(voices: Voices, votes: Floats, base: Floats) -> pl.Series:
+def theme_findings(rows: Rows, votes: Floats, base: Floats) -> pl.Series:
     """Say which themes' Σ votes / Σ base lies "above" or "below" that of all ideas, surely.
 
     Votes are too skewed for a test of means. So the ideas' own ratios must rank higher than the
     rest, by Welch's test on ranks with Holm's correction. The theme's ratio must agree, with its
     most voted ideas and without them.
     """
-    size, cell = len(voices.themes) + 1, voices.theme + 1
     own = pl.Series(ratio(votes, base).round(9)).fill_nan(None)
-    weight, place = voices.weight * (base > 0), own.rank().fill_null(0).to_numpy() / len(own)
-    sums = (settled(np.bincount(cell, weight * place**power, size)) for power in range(3))
-    _, _, t, p_values = (part[1:] for part in welch(*sums))
+    weight, place = rows.sample_weights * (base > 0), own.rank().fill_null(0).to_numpy() / len(own)
+    _, _, t, p_values = means_against_rest(place, weight, rows.theme, len(rows.themes))
     side = np.sign(t) * (holm(p_values) < LEVEL)
     order = np.lexsort((base, votes))
     lesser = np.empty(len(votes), bool)
-    lesser[order] = ranks_within(cell[order], np.arange(len(votes))) >= _RUNAWAYS
+    lesser[order] = ranks_within(rows.theme[order] + 1, np.arange(len(votes))) >= _RUNAWAYS
     for kept in (True, lesser):
-        got, due = (voices.in_theme.T @ (each * kept) for each in (votes, base))
+        got, due = (rows.in_theme.T @ (each * kept) for each in (votes, base))
         side *= np.sign((ratio(got, due) - votes.sum() / base.sum()).round(9)) == side
     return pl.Series(np.nan_to_num(side)).replace_strict(
         {1: "above", -1: "below"}, default=None, return_dtype=pl.String
     )
-
-
-def _correlation(theme: Ints, share: Floats, cast: Floats, weight: Floats) -> float:
-    """Estimate ρ by moments: Var(share) = p(1 − p)(ρ + (1 − ρ) / n) inside a theme."""
-    ideas = np.bincount(theme, weight)
-    mean = np.nan_to_num(ratio(np.bincount(theme, weight * share), ideas))[theme]
-    room = weight * mean * (1 - mean) * (1 - 1 / np.maximum(ideas[theme], 1))
-    chance = room @ (1 / np.maximum(cast, 1))
-    if room.sum() - chance < 1e-9:
-        return 1.0
-    return float(np.clip((weight @ (share - mean) ** 2 - chance) / (room.sum() - chance), 0, 1))
 
 
 # A briefing quotes the whole statement, and most fit in this many characters.
@@ -242,11 +232,11 @@ _ENOUGH_IDEAS = 10
 _CLEAREST = {"agreed": "agreement", "divisive": "division", "opposed": "opposition"}
 
 
-def tell_turnout(voices: Voices, cast: Floats) -> str:
+def tell_turnout(rows: Rows, cast: Floats) -> str:
     """Say how many votes there are."""
-    if not voices.analysis.options.passages:
-        return f"People cast {_votes(cast)} on {counted(len(voices), 'idea')}."
-    firsts = voices.ideas("document")["document"].is_first_distinct().to_numpy()
+    if not rows.analysis.options.passages:
+        return f"People cast {_votes(cast)} on {counted(len(rows), 'idea')}."
+    firsts = rows.ideas("document")["document"].is_first_distinct().to_numpy()
     return (
         f"People cast {_votes(cast[firsts])} on {counted(int(firsts.sum()), 'document')}. "
         "Each passage carries the votes of its document."
@@ -267,7 +257,7 @@ def tell_shares(ideas: pl.DataFrame, clear: pl.DataFrame) -> Iterator[str]:
             yield f"The clearest {_CLEAREST[name]}, with {votes}: {_statement(idea)}"
 
 
-def tell_rates(voices: Voices, ideas: pl.DataFrame) -> Iterator[str]:
+def tell_rates(rows: Rows, ideas: pl.DataFrame) -> Iterator[str]:
     """Say how the ideas fared in votes in favour."""
     best = ideas.filter(pl.col("votes") == pl.col("votes").max()).sort("text", "id")
     votes = counted(int(best["votes"][0]), "vote")
@@ -275,16 +265,16 @@ def tell_rates(voices: Voices, ideas: pl.DataFrame) -> Iterator[str]:
         yield f"Most backed, with {votes}: {_statement(best.row(0, named=True))}"
     else:
         yield f"No one idea is the most backed: {len(best):,} have {votes} each."
-    dates = voices.analysis.dates
+    dates = rows.analysis.dates
     peers = "an average idea" if dates is None else "ideas posted at about the same time"
-    peers += " in the same round" * (voices.analysis.options.within is not None)
+    peers += " in the same round" * (rows.analysis.options.within is not None)
     yield (
         f"The usual votes are those of {peers}. With no votes against, an idea with few votes "
         "may be unwanted or only unseen."
     )
     if dates is None:
         yield "Ideas that were posted early have had longer to gather votes."
-    elif undated := dates.gather(voices.rows).null_count():
+    elif undated := dates.gather(rows.positions).null_count():
         yield f"With no date, and so set against the average idea: {counted(undated, 'idea')}."
 
 
@@ -397,7 +387,7 @@ def support(analysis: Analysis, votes: str, against: str | None = None) -> Suppo
     >>> support(lla.analyze(table), "yes", "no").ideas.select("support", "stance").rows()
     [(0.9, 'agreed'), (0.125, 'opposed')]
     """
-    everyone, two_sided = voices_of(analysis), against is not None
+    everyone, two_sided = active_rows(analysis), against is not None
     columns = [_read_votes(everyone, votes, "--votes / votes=")]
     if against is not None:
         columns.append(_read_votes(everyone, against, "--votes / against="))
@@ -405,35 +395,35 @@ def support(analysis: Analysis, votes: str, against: str | None = None) -> Suppo
     cast = np.sum([column.to_numpy() for column in columns], axis=0)
     _check_votes(names, cast)
     known = ~np.isnan(cast)
-    voices, ayes = everyone.where(known), columns[0].to_numpy()[known]
+    rows, ayes = everyone.where(known), columns[0].to_numpy()[known]
     rounds = np.zeros(len(analysis.ideas), int) if analysis.rounds is None else analysis.rounds
 
     counts = dict(zip(("votes", "against"), map(_whole, columns), strict=False))
     if two_sided:
         base = cast[known]
-        own, shared = idea_shares(ayes, base), theme_shares(voices, ayes, base)
+        own, shared = idea_shares(ayes, base), theme_shares(rows, ayes, base)
     else:
-        base = _usual(voices, ayes, rounds[voices.rows])
-        own, shared = idea_rates(ayes, base), theme_rates(voices, ayes, base)
+        base = _usual(rows, ayes, rounds[rows.positions])
+        own, shared = idea_rates(ayes, base), theme_rates(rows, ayes, base)
         counts["usual_votes"] = _spread(base, known)
     ideas = (
         everyone.ideas("id", "text", "rank", "theme", "theme_label")
         .with_columns(**counts)
         .with_columns(**{n: _spread(part, known) for n, part in zip(_ESTIMATE, own, strict=True)})
         .with_columns(stance(two_sided), copy_group=everyone.copy_group)
-        .with_columns(round=rounds[everyone.rows], cast=pl.Series(cast).fill_nan(None))
+        .with_columns(round=rounds[everyone.positions], cast=pl.Series(cast).fill_nan(None))
     )
     clear, unseen = clearest(ideas), overlooked(ideas)
-    themes = _theme_table(voices, ideas.filter(known), shared, two_sided)
-    themes = themes.with_columns(finding=theme_findings(voices, ayes, base))
+    themes = _theme_table(rows, ideas.filter(known), shared, two_sided)
+    themes = themes.with_columns(finding=theme_findings(rows, ayes, base))
     findings = [
-        tell_turnout(voices, cast[known]),
-        *(tell_shares(ideas, clear) if two_sided else tell_rates(voices, ideas)),
+        tell_turnout(rows, cast[known]),
+        *(tell_shares(ideas, clear) if two_sided else tell_rates(rows, ideas)),
         *tell_themes(themes, ayes.sum() / base.sum() if two_sided else None),
         *(tell_divisive(themes, ideas) if two_sided else ()),
         *tell_overlooked(unseen),
-        *left_out(len(everyone) - len(voices), *names),
-        *voices.notes(),
+        *left_out(len(everyone) - len(rows), *names),
+        *rows.notes(),
     ]
     ideas, best, unseen = (table.drop(_WORKING) for table in (ideas, highlights(clear), unseen))
     undated = not two_sided and analysis.dates is None
@@ -441,8 +431,8 @@ def support(analysis: Analysis, votes: str, against: str | None = None) -> Suppo
     return Support(ideas, themes, best, unseen, two_sided, tuple(findings), hints)
 
 
-def _read_votes(voices: Voices, name: str, option: str) -> pl.Series:
-    cells = voices.column(name, option)
+def _read_votes(rows: Rows, name: str, option: str) -> pl.Series:
+    cells = rows.column(name, option)
     votes = as_numbers(cells)
     if len(negative := votes.filter(votes < 0)):
         raise LlaError(
@@ -484,20 +474,20 @@ def _spread(values: Floats, known: np.ndarray) -> pl.Series:
     return pl.Series(spread).fill_nan(None)
 
 
-def _usual(voices: Voices, votes: Floats, rounds: np.ndarray) -> Floats:
+def _usual(rows: Rows, votes: Floats, rounds: np.ndarray) -> Floats:
     """Return the usual votes of each idea, among those of its own round."""
-    dates, moments = voices.analysis.dates, np.full(len(voices), np.nan)
+    dates, moments = rows.analysis.dates, np.full(len(rows), np.nan)
     if dates is not None:
-        moments = dates.gather(voices.rows).dt.epoch("ms").cast(pl.Float64).to_numpy()
-    usual = np.empty(len(voices))
+        moments = dates.gather(rows.positions).dt.epoch("ms").cast(pl.Float64).to_numpy()
+    usual = np.empty(len(rows))
     order = np.argsort(rounds, kind="stable")
     for own in np.split(order, np.flatnonzero(np.diff(rounds[order])) + 1):
-        usual[own] = usual_votes(votes[own], moments[own], voices.weight[own])
+        usual[own] = usual_votes(votes[own], moments[own], rows.sample_weights[own])
     return usual
 
 
 def _theme_table(
-    voices: Voices, ideas: pl.DataFrame, estimate: tuple[Floats, ...], two_sided: bool
+    rows: Rows, ideas: pl.DataFrame, estimate: tuple[Floats, ...], two_sided: bool
 ) -> pl.DataFrame:
     stances = STANCES if two_sided else (BACKED,)
     counts = ideas.group_by("theme").agg(
@@ -505,6 +495,6 @@ def _theme_table(
         pl.col(["votes", "against"] if two_sided else "votes").sum(),
         *((pl.col("stance") == name).sum().cast(pl.Int64).alias(name) for name in stances),
     )
-    themes = voices.themes.with_columns(**dict(zip(_ESTIMATE, estimate, strict=True)))
+    themes = rows.themes.with_columns(**dict(zip(_ESTIMATE, estimate, strict=True)))
     themes = themes.join(counts, "theme", "left", maintain_order="left")
     return themes.with_columns(pl.col(counts.columns[1:]).fill_null(0)).fill_nan(None)

@@ -19,16 +19,25 @@ from scipy.sparse import csr_array
 
 from lla.analysis.analysis import Analysis
 from lla.analysis.result import Result
-from lla.arrays import Floats, Ints, indicator
+from lla.arrays import Floats, Ints, group_sizes, indicator
 from lla.errors import LlaError
 from lla.io.read import read_table
 from lla.io.table import match_column
 from lla.io.values import as_dates, as_numbers
-from lla.lenses.groups import TONES, Voices, contrasts, mean_table, read_groups, voices_of
+from lla.lenses.compare import contrasts
 from lla.lenses.periods import UNITS, Periods, Unit, read_periods
 from lla.lenses.polarity import NEUTRAL, score_tones
+from lla.lenses.rows import Rows, active_rows, read_groups
 from lla.messages import NAMED, about, counted, joined, listed, percent, quoted
-from lla.stats import LEVEL, holm, ratio, student_p
+from lla.stats import (
+    LEVEL,
+    clark_west_p,
+    correlation_p,
+    holm,
+    holm_by_group,
+    means_against_rest,
+    ratio,
+)
 from lla.text.forms import encode
 
 # Stray words give any theme a few emotional ideas. Up to this share, it is still neutral.
@@ -47,16 +56,16 @@ def emotions_held(tones: pl.DataFrame) -> tuple[pl.DataFrame, csr_array]:
 
 
 def describe_cells(
-    voices: Voices, tones: pl.DataFrame, names: pl.DataFrame, cell: Ints
+    rows: Rows, tones: pl.DataFrame, names: pl.DataFrame, cell: Ints
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return each cell's mean tone with its commonest emotion, and its share of every emotion."""
     emotions, held = emotions_held(tones)
     size = len(names) + 1
-    ideas = voices.count(cell + 1, size, held)[0][1:].toarray()
+    ideas = rows.count(cell + 1, size, held)[0][1:].toarray()
     shares = ratio(ideas, np.bincount(cell + 1, minlength=size)[1:, None])
     commonest = np.column_stack([np.full(len(names), _LEAST_SHARE), shares]).argmax(axis=1)
     neutral = pl.Series([None if tones["emotion"].has_nulls() else NEUTRAL], dtype=pl.String)
-    means = names.hstack(mean_table(voices, tones, cell, len(names)))
+    means = names.hstack(mean_table(rows, tones, cell, len(names)))
     table = names.join(emotions, how="cross", maintain_order="left_right")
     return (
         means.with_columns(emotion=pl.concat([neutral, emotions["emotion"]]).gather(commonest)),
@@ -103,8 +112,7 @@ def lag_table(tone: Floats, values: Floats) -> pl.DataFrame:
             correlations[place] = np.corrcoef(both)[0, 1]
     # The correlation takes two degrees of freedom, and the line and the last value one each.
     freedom = np.maximum(sizes - 4, 1)
-    t = correlations * np.sqrt(freedom / np.maximum(1 - correlations**2, 1e-12))
-    p_values = holm(student_p(t, freedom))
+    p_values = holm(correlation_p(correlations, freedom))
     table = {"lag": lags, "periods": sizes, "correlation": correlations, "p_value": p_values}
     return pl.DataFrame(table | {"significant": p_values < LEVEL}).fill_nan(None)
 
@@ -127,14 +135,12 @@ def forecast_table(tone: Floats, values: Floats) -> pl.DataFrame:
         _forecasts(base[: now + 1], lagged[: now + 1], values[:now])
         for now in range(start, len(known))
     ]
-    without, helped = (values[start:] - np.array(forecasts).T) ** 2
-    gain = without - helped + np.diff(forecasts).ravel() ** 2
-    t = gain.mean() / max(gain.std(ddof=1) / np.sqrt(len(gain)), 1e-12 * without.mean(), 1e-300)
-    p_value = float(student_p(t, len(gain) - 1)) / 2
-    p_value = p_value if t > 0 else 1 - p_value
+    predicted = np.array(forecasts).T
+    without, helped = (values[start:] - predicted) ** 2
+    p_value = clark_west_p(values[start:], *predicted)
     errors = float(np.sqrt(without.mean())), float(np.sqrt(helped.mean()))
     improvement = 1 - errors[1] / errors[0] if errors[0] > 1e-9 * values.std() else 0.0
-    row = (len(gain), *errors, improvement, p_value, p_value < LEVEL and improvement > 0)
+    row = (len(forecasts), *errors, improvement, p_value, p_value < LEVEL and improvement > 0)
     return pl.DataFrame([row], _FORECAST, orient="row")
 
 
@@ -214,7 +220,7 @@ def spacing(series: pl.DataFrame) -> Unit:
 
 def index_table(periods: Periods, tones: pl.DataFrame) -> pl.DataFrame:
     """Return each period's mean polarity. ``tones`` has a row for each dated idea."""
-    means = mean_table(periods.voices, tones, periods.index, len(periods))
+    means = mean_table(periods.rows, tones, periods.index, len(periods))
     return periods.table().hstack(means.drop("ideas"))
 
 
@@ -371,41 +377,67 @@ def tone(
     >>> tone(analysis).ideas.select("tone", "emotion").rows()
     [('positive', 'joy'), ('negative', 'neutral'), ('neutral', 'neutral')]
     """
-    everyone = voices_of(analysis)
-    voices, tones, notes = score_tones(everyone, lexicon)
+    everyone = active_rows(analysis)
+    rows, tones, notes = score_tones(everyone, lexicon)
 
-    def of(some: Voices) -> pl.DataFrame:
-        return tones[np.searchsorted(voices.rows, some.rows)]
+    def of(some: Rows) -> pl.DataFrame:
+        return tones[np.searchsorted(rows.positions, some.positions)]
 
-    scored = voices.ideas("id").hstack(tones)
+    scored = rows.ideas("id").hstack(tones)
     ideas = everyone.ideas("id", "text", "theme", "theme_label")
-    themes, emotions = describe_cells(voices, tones, voices.themes, voices.theme)
+    themes, emotions = describe_cells(rows, tones, rows.themes, rows.theme)
     parts: dict[str, Any] = {}
     if by is not None:
-        groups = read_groups(voices, by)
-        own = of(groups.voices)
-        parts["groups"], _ = describe_cells(
-            groups.voices, own, groups.names.to_frame(), groups.index
-        )
+        groups = read_groups(rows, by)
+        own = of(groups.rows)
+        parts["groups"], _ = describe_cells(groups.rows, own, groups.names.to_frame(), groups.index)
         parts["group_emotions"] = contrasts(groups, *emotions_held(own))
         notes += groups.notes
     asked = series is not None or period is not None
     if asked and tones["polarity"].has_nulls():
         raise LlaError("The tone lexicon gives no polarity to follow. Add 'positive' words to it.")
-    if asked or _dates_vary(voices):
+    if asked or _dates_vary(rows):
         given = None if series is None else read_series(series, analysis.options.date_order)
-        periods = read_periods(voices, period, None if given is None else spacing(given))
-        parts |= {"period": periods.unit.word, "index": index_table(periods, of(periods.voices))}
+        periods = read_periods(rows, period, None if given is None else spacing(given))
+        parts |= {"period": periods.unit.word, "index": index_table(periods, of(periods.rows))}
         if given is not None:
             tables = against_series(periods, parts["index"], given)
             parts |= dict(zip(("index", "lags", "forecast"), tables, strict=True))
         notes += periods.notes
-    if (voices.weight < 1).any():
+    if (rows.sample_weights < 1).any():
         notes.append("In an average tone, a campaign counts as one idea.")
     ideas = ideas.join(scored, "id", "left", maintain_order="left")
-    return Tone(ideas, themes, emotions, (*notes, *voices.notes()), **parts)
+    return Tone(ideas, themes, emotions, (*notes, *rows.notes()), **parts)
 
 
-def _dates_vary(voices: Voices) -> bool:
-    dates = voices.analysis.dates
-    return dates is not None and dates.gather(voices.rows).drop_nulls().n_unique() > 1
+def _dates_vary(rows: Rows) -> bool:
+    dates = rows.analysis.dates
+    return dates is not None and dates.gather(rows.positions).drop_nulls().n_unique() > 1
+
+
+TONES = ("positive", "neutral", "negative")
+
+
+def mean_table(rows: Rows, tones: pl.DataFrame, cell: Ints, size: int) -> pl.DataFrame:
+    """Return each cell's mean polarity with its interval, its share of each tone, and its test.
+
+    A row whose ``cell`` is -1 counts only among the others that a cell is set against.
+    """
+
+    def share(held: pl.Series) -> Floats:
+        counts = np.bincount(cell + 1, held.cast(pl.Float64).to_numpy(), size + 1)
+        return ratio(counts[1:], group_sizes(cell, size))
+
+    polarity = tones["polarity"].to_numpy()
+    mean, margin, t, p_values = means_against_rest(polarity, rows.sample_weights, cell, size)
+    table = {
+        "ideas": group_sizes(cell, size),
+        "polarity": mean,
+        "low": np.maximum(mean - margin, -1),
+        "high": np.minimum(mean + margin, 1),
+        **{name: share(tones["tone"] == name) for name in TONES},
+        "p_value": holm_by_group(p_values[None])[0],
+    }
+    side = pl.when(pl.Series(t > 0)).then(pl.lit("warmer")).otherwise(pl.lit("colder"))
+    finding = pl.when(pl.col("p_value") < LEVEL).then(side)
+    return pl.DataFrame(table).fill_nan(None).with_columns(finding=finding)

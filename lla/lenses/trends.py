@@ -23,10 +23,20 @@ from lla.analysis.result import Result
 from lla.arrays import Flags, Floats, Ints
 from lla.errors import LlaError
 from lla.lenses.diffusion import diffusion_table
-from lla.lenses.groups import pairs_of, settled, voices_of
 from lla.lenses.periods import BULK, Periods, read_periods
+from lla.lenses.rows import active_rows, pairs_of
 from lla.messages import counted, joined, percent, quoted
-from lla.stats import LEVEL, deviance, fisher_p, holm, ratio, student_p, student_reach
+from lla.stats import (
+    LEVEL,
+    binomial_deviance,
+    fisher_p,
+    holm,
+    logistic_slopes,
+    ratio,
+    round_sums,
+    student_p,
+    student_quantile,
+)
 from lla.text.forms import encode
 
 # The test cuts time into this many slices of equal volume, whatever period is shown.
@@ -39,7 +49,6 @@ LEAST_IDEAS = 5
 _BORROWED = 10
 # Half an idea, spread over time like all ideas, keeps the slope of a new share finite.
 _PRIOR = 0.5
-_STEPS = 50
 
 
 def growth_table(periods: Periods, held: csr_array) -> pl.DataFrame:
@@ -72,14 +81,14 @@ def _thirds(periods: Periods, held: csr_array) -> tuple[Floats, Floats]:
     _, moment, sizes = np.unique(periods.moments, return_inverse=True, return_counts=True)
     ends, third = np.cumsum(sizes), len(moment) / 3
     early, late = (np.clip(part / sizes, 0, 1) for part in (third - ends + sizes, ends - 2 * third))
-    return settled(held.T @ early[moment]) / third, settled(held.T @ late[moment]) / third
+    return round_sums(held.T @ early[moment]) / third, round_sums(held.T @ late[moment]) / third
 
 
 def _slices(periods: Periods, held: csr_array) -> tuple[Floats, Floats, Floats]:
-    """Return each slice's voices by thing, its voices in all, and its mean time."""
-    voices = periods.voices
+    """Return each slice's weight by thing, its weight in all, and its mean time."""
+    rows = periods.rows
     _, moment = np.unique(periods.moments, return_inverse=True)
-    volume = voices.totals(moment, moment.max() + 1)
+    volume = rows.totals(moment, moment.max() + 1)
     middle = ((np.cumsum(volume) - volume / 2) / volume.sum()).round(9)
     _, slices = np.unique((middle * _SLICES).astype(int), return_inverse=True)
     cell, count = slices[moment], slices.max() + 1
@@ -87,8 +96,8 @@ def _slices(periods: Periods, held: csr_array) -> tuple[Floats, Floats, Floats]:
     early, late = np.quantile(periods.clock, BULK)
     margin = (late - early) / 2 or np.inf
     clock = np.clip(periods.clock, early - margin, late + margin)
-    times = np.bincount(cell, voices.weight * clock) / np.bincount(cell, voices.weight)
-    return voices.count(cell, count, held)[1].toarray(), voices.totals(cell, count), settled(times)
+    times = np.bincount(cell, rows.sample_weights * clock) / np.bincount(cell, rows.sample_weights)
+    return rows.count(cell, count, held)[1].toarray(), rows.totals(cell, count), round_sums(times)
 
 
 def logistic_trend(hits: Floats, sizes: Floats, times: Floats) -> tuple[Floats, Floats, Floats]:
@@ -109,38 +118,17 @@ def logistic_trend(hits: Floats, sizes: Floats, times: Floats) -> tuple[Floats, 
         times = times - sizes @ times / total
         scale = np.sqrt(sizes @ times**2 / total)
         x = times[:, None] / scale
-        slope, share = _fit(hits + _PRIOR * n / total, n + 2 * _PRIOR * n / total, x)
-        fall = (_deviance(hits, n, holders[tested] / total) - _deviance(hits, n, share)).sum(0)
+        slope, share = logistic_slopes(hits + _PRIOR * n / total, n + 2 * _PRIOR * n / total, x)
+        fall = (
+            binomial_deviance(hits, n, holders[tested] / total) - binomial_deviance(hits, n, share)
+        ).sum(0)
         dispersion, freedom = _dispersion(hits, n, share)
         weight = n * share * (1 - share)
         information = (weight * (x - (weight * x).sum(0) / weight.sum(0)) ** 2).sum(0)
-        reach = student_reach(freedom) * np.sqrt(ratio(dispersion, information))
+        reach = student_quantile(freedom) * np.sqrt(ratio(dispersion, information))
         p_values = student_p(np.sqrt(np.maximum(fall, 0) / dispersion), freedom)
         results[:, tested] = slope / scale, reach / scale, p_values
     return results[0], results[1], results[2]
-
-
-def _fit(hits: Floats, n: Floats, x: Floats) -> tuple[Floats, Floats]:
-    """Return the slopes and the fitted shares, by Newton's method on all columns at once."""
-    level = np.log(hits.sum(0) / (n - hits).sum(0))
-    slope = np.zeros(len(level))
-    for _ in range(_STEPS):
-        share = 1 / (1 + np.exp(-np.clip(level + slope * x, -30, 30)))
-        weight, miss = n * share * (1 - share), hits - n * share
-        centre = (weight * x).sum(0) / weight.sum(0)
-        turn = (miss * (x - centre)).sum(0) / (weight * (x - centre) ** 2).sum(0)
-        shift = miss.sum(0) / weight.sum(0) - turn * centre
-        length = np.abs(shift + turn * x).max(0)
-        if length.max() < 1e-9:
-            break
-        # A full step from far away can overshoot, so no logit moves by more than 3.
-        damping = 3 / np.maximum(length, 3)
-        level, slope = level + damping * shift, slope + damping * turn
-    return slope, share
-
-
-def _deviance(hits: Floats, n: Floats, share: Floats) -> Floats:
-    return deviance(hits, n * share) + deviance(n - hits, n * (1 - share))
 
 
 def _dispersion(hits: Floats, n: Floats, share: Floats) -> tuple[Floats, Floats]:
@@ -156,7 +144,7 @@ def _dispersion(hits: Floats, n: Floats, share: Floats) -> tuple[Floats, Floats]
         starts = np.arange(0, len(n), width)
         seen, size, due = (np.add.reduceat(part, starts) for part in (hits, n, n * share))
         # The root of the deviance stays near normal where a slice expects a fraction of an idea.
-        residuals = np.sign(seen - due) * np.sqrt(_deviance(seen, size, due / size))
+        residuals = np.sign(seen - due) * np.sqrt(binomial_deviance(seen, size, due / size))
         own = np.maximum(own, (np.diff(residuals, axis=0) ** 2).mean(axis=0) / 2)
     # Neighbouring steps share a residual, which leaves two thirds of the freedom.
     freedom = 2 / 3 * (len(n) / widest - 2)
@@ -259,12 +247,12 @@ class Tracks:
 
     @cached_property
     def counts(self) -> tuple[csr_array, csr_array]:
-        """The rows and the voices of each period (row) that hold each thing."""
-        return self.periods.voices.count(self.periods.index, len(self.periods), self.held)
+        """The number and the weight of each period's rows that hold each thing."""
+        return self.periods.rows.count(self.periods.index, len(self.periods), self.held)
 
     @cached_property
     def _filled(self) -> tuple[Ints, Floats, Floats]:
-        """The periods with ideas, their voices by thing, and their voices in all."""
+        """The periods with ideas, their weight by thing, and their weight in all."""
         filled = np.flatnonzero(self.periods.ideas)
         return filled, self.counts[1][filled].toarray(), self.periods.sizes[filled]
 
@@ -273,14 +261,14 @@ class Tracks:
         ideas, hits = (part.T.tocsr() for part in self.counts)
         if zeros:
             thing, place = np.divmod(np.arange(ideas.shape[0] * ideas.shape[1]), ideas.shape[1])
-            seen, voices = ideas.toarray().ravel(), hits.toarray().ravel()
+            seen, weights = ideas.toarray().ravel(), hits.toarray().ravel()
         else:
-            (thing, place), seen, voices = ideas.tocoo().coords, ideas.data, hits.data
+            (thing, place), seen, weights = ideas.tocoo().coords, ideas.data, hits.data
         cells = {
             "period": self.periods.starts.gather(place),
             "ideas": seen,
             "share": ratio(seen, self.periods.ideas[place]),
-            "distinct_ideas": voices,
+            "distinct_ideas": weights,
         }
         return self.things[thing].hstack(pl.DataFrame(cells)).fill_nan(None)
 
@@ -319,9 +307,9 @@ class Tracks:
 
 
 def pair_tracks(periods: Periods) -> Tracks:
-    """Follow the pairs that most voices use."""
-    pairs = pairs_of(periods.voices).without(periods.voices.analysis.options.date)
-    holders = (pairs.held.T @ periods.voices.weight).round(6)
+    """Follow the pairs that most people use."""
+    pairs = pairs_of(periods.rows).without(periods.rows.analysis.options.date)
+    holders = (pairs.held.T @ periods.rows.sample_weights).round(6)
     common = np.flatnonzero(holders >= LEAST_IDEAS)
     chosen = common[np.argsort(-holders[common], kind="stable")[:_MOST_PAIRS]]
     return Tracks("pair", periods, pairs.phrases(chosen).to_frame(), pairs.held[:, chosen])
@@ -334,9 +322,9 @@ def event_tracks(periods: Periods, events: Any) -> Tracks:
         raise LlaError(
             f"events= got a {type(events).__name__}. Give it the result of lla.cross_impact."
         )
-    if not assigned["id"].is_in(periods.voices.analysis.ideas["id"].implode()).all():
+    if not assigned["id"].is_in(periods.rows.analysis.ideas["id"].implode()).all():
         raise LlaError("The events are of other ideas. Run lla.cross_impact on this analysis.")
-    rows = periods.voices.ideas("id").with_row_index()
+    rows = periods.rows.ideas("id").with_row_index()
     found = assigned.select("id", "event").drop_nulls().unique().join(rows, "id")
     # An event that no idea was assigned to still gets its rows.
     listed = getattr(events, "events", assigned)["event"]
@@ -457,9 +445,9 @@ def trends(analysis: Analysis, *, period: str | None = None, events: Any = None)
     >>> trends(lla.analyze(table, date="year")).periods.select("name", "ideas").rows()
     [('2021', 1), ('2022', 0), ('2023', 1)]
     """
-    periods = read_periods(voices_of(analysis), period)
-    voices, calendar = periods.voices, periods.table()
-    themes = Tracks("theme", periods, voices.themes, voices.in_theme)
+    periods = read_periods(active_rows(analysis), period)
+    rows, calendar = periods.rows, periods.table()
+    themes = Tracks("theme", periods, rows.themes, rows.in_theme)
     pairs = pair_tracks(periods)
     assigned = None if events is None else event_tracks(periods, events)
     diffusion, fitted = diffusion_table(periods, themes.counts[0].toarray().astype(float))
@@ -482,5 +470,5 @@ def trends(analysis: Analysis, *, period: str | None = None, events: Any = None)
         event_series=marked(assigned.series()) if assigned else None,
         bursts=pl.concat([found.sort("p_value", "period", "name") for found in bursts]),
         diffusion=diffusion,
-        notes=(*periods.notes, *voices.notes(analysis.options.date)),
+        notes=(*periods.notes, *rows.notes(analysis.options.date)),
     )

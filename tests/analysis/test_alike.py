@@ -8,7 +8,7 @@ from polars.testing import assert_frame_equal
 
 import lla
 from lla.cli.summary import top_ideas
-from lla.lenses.groups import voices_of
+from lla.lenses.rows import active_rows
 
 BYPASS = "I {} the new bypass around the town because of the traffic and the pollution near schools"
 
@@ -129,4 +129,4 @@ def test_only_a_named_authors_repeats_weigh_less(tmp_path):
     analysis = lla.analyze(pl.DataFrame({"text": answers, "who": who}), text="text", author="who")
     lla.save(analysis, tmp_path / "a.lla")
     for each in (analysis, lla.load(tmp_path / "a.lla")):
-        assert voices_of(each).weight.tolist() == [0.5, 0.5, 1, 1, 1, 1, 1, 1]
+        assert active_rows(each).sample_weights.tolist() == [0.5, 0.5, 1, 1, 1, 1, 1, 1]

@@ -8,11 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
-from scipy.stats import fisher_exact
 
 from lla import LlaError
 from lla.bridge.impacts import count_impacts
-from lla.stats import fisher_test
 
 
 def ideas(first, second, both, none=0):
@@ -56,21 +54,6 @@ def test_impacts_are_the_plain_ratios(rows):
             assert row["low"] <= row["probability"] <= row["high"]
         else:
             assert {row[name] for name in ("probability", "low", "high", "lift")} == {None}
-
-
-@settings(max_examples=40)
-@given(st.tuples(*[st.integers(0, 8) | st.integers(0, 3000)] * 4))
-def test_fisher_test_matches_scipy(cells):
-    a, b, c, d = cells
-    expected = fisher_exact([[a, b], [c, d]]).pvalue
-    ours = fisher_test(*np.array([[a], [a + b], [a + c], [sum(cells)]], float))
-    assert ours[0] == pytest.approx(expected, rel=1e-6, abs=1e-200)
-
-
-def test_fisher_test_matches_scipy_on_every_small_table():
-    a, b, c, d = np.indices((5, 5, 5, 5)).reshape(4, -1)
-    expected = [fisher_exact(cells.reshape(2, 2)).pvalue for cells in np.array([a, b, c, d]).T]
-    assert fisher_test(a, a + b, a + c, a + b + c + d) == pytest.approx(expected)
 
 
 def test_independent_events_are_not_significant_after_the_correction():

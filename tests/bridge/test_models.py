@@ -2,9 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.optimize import minimize
 from scipy.sparse import csr_array
-from scipy.special import expit
 
 from lla.bridge import codes
 from lla.bridge.counts import Guesses, estimate_pairs, joint_count
@@ -33,27 +31,10 @@ def test_kernel_ridge_leaves_each_labelled_row_out():
     random = np.random.default_rng(0)
     words, points = csr_array(random.random((12, 6))), random.random((12, 3))
     rows, labels = np.arange(8), (random.random((8, 2)) < 0.5).astype(float)
-    values = codes.kernel_ridge(words, points, rows, labels)
+    values = codes.ridge_scores(words, points, rows, labels)
     for row in rows:
-        without = codes.kernel_ridge(words, points, rows[rows != row], labels[rows != row])
+        without = codes.ridge_scores(words, points, rows[rows != row], labels[rows != row])
         assert values[row] == pytest.approx(without[row])
-
-
-def test_pooled_logistic_reaches_the_optimum():
-    random = np.random.default_rng(0)
-    features, start = random.normal(size=(3, 50, 2)), np.array([0.0, 0.5])
-    labels = (random.random((3, 50)) < expit(2 * features[..., 1])).astype(float)
-    precision = [codes._OWN_INTERCEPT, codes._OWN_SLOPE]
-
-    def loss(flat):
-        shared, own = flat[:2], flat[2:].reshape(3, 2)
-        odds = np.einsum("kif,kf->ki", features, shared + own)
-        priors = codes._SHARED * ((shared - start) ** 2).sum() + (precision * own**2).sum()
-        return (np.logaddexp(0, odds) - labels * odds).sum() + priors / 2
-
-    best = minimize(loss, np.zeros(8)).x
-    expected = best[:2] + best[2:].reshape(3, 2)
-    assert codes.pooled_logistic(features, labels, start) == pytest.approx(expected, abs=1e-4)
 
 
 def test_joint_count_recovers_a_table_from_its_odds_ratio():

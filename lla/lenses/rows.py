@@ -1,0 +1,247 @@
+"""The mean polarity of themes, groups and periods, and whether they differ.
+
+The rows that a lens counts, and how much each one weighs in a test.
+
+The pairs and words that some rows hold, and how those rows wrote them.
+
+Groups of ideas, and what each holds more or less often than the others.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from lla.analysis.analysis import Analysis, check_analysis
+from lla.arrays import Flags, Floats, Ints, gather, indicator, look_up, rows_of
+from lla.errors import LlaError
+from lla.io.table import as_text
+from lla.messages import counted, left_out, quoted
+from lla.stats import (
+    round_sums,
+)
+from lla.text.attributes import BETWEEN
+from lla.text.forms import encode
+from lla.text.pairs import commonest_phrases
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Some rows of an analysis, by their ``positions`` in ``ideas``. None is set aside."""
+
+    analysis: Analysis
+    positions: Ints
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @cached_property
+    def copy_group(self) -> Ints:
+        """A number that the copies of a row share."""
+        return self.analysis.corpus.representative[self.positions]
+
+    @cached_property
+    def sample_weights(self) -> Floats:
+        """What each row weighs in a test or an interval. No lens has another source of weights.
+
+        A row is a person, and weighs 1. The n rows of a campaign, or of one author's repeats, weigh
+        1 / n each, so they are no evidence of a difference or a trend. Counting them once in each
+        group would instead favour the small groups.
+        """
+        person = self.analysis.corpus.person[self.positions]
+        return 1 / np.bincount(person)[person]
+
+    @cached_property
+    def themes(self) -> pl.DataFrame:
+        """The ``theme`` and ``label`` of every theme, by rising number."""
+        return self.analysis.themes.select("theme", "label").sort("theme")
+
+    @cached_property
+    def theme(self) -> Ints:
+        """Each row's position in ``themes``, or -1."""
+        numbers = self.analysis.ideas["theme"].gather(self.positions).fill_null(-1).to_numpy()
+        return look_up(self.themes["theme"].to_numpy(), numbers)
+
+    @cached_property
+    def in_theme(self) -> csr_array:
+        """A 1 where a row is in a theme (column)."""
+        return indicator(self.theme, len(self.themes))
+
+    def where(self, kept: Flags) -> "Rows":
+        """Return some of these rows."""
+        return Rows(self.analysis, self.positions[kept])
+
+    def ideas(self, *columns: str) -> pl.DataFrame:
+        """Return these rows of the ``ideas`` table."""
+        return self.analysis.ideas.select(columns)[self.positions]
+
+    def column(self, name: str, option: str) -> pl.Series:
+        """Return these rows of the column that an option names. Authors stay out of results."""
+        if not isinstance(name, str):
+            raise LlaError(f"{option} takes the name of a column, not a {type(name).__name__}.")
+        column = self.analysis.column(name)
+        if column.name == self.analysis.options.author:
+            raise LlaError(
+                f"Column {quoted(column.name)} holds the authors, whom no result shows. "
+                f"Give {option} another column."
+            )
+        return column.gather(self.positions)
+
+    def count(self, cell: Ints, size: int, held: csr_array) -> tuple[csr_array, csr_array]:
+        """Return the number and weight of each cell's rows that hold each column of ``held``."""
+        places, shape = (cell, np.arange(len(self))), (size, len(self))
+        counts = csr_array((np.ones(len(self), np.int64), places), shape) @ held
+        weights = csr_array((self.sample_weights, places), shape) @ held
+        weights.data = round_sums(weights.data)
+        return counts.astype(np.int64), weights
+
+    def totals(self, cell: Ints, size: int) -> Floats:
+        """Return the weight in each cell."""
+        return round_sums(np.bincount(cell, self.sample_weights, size))
+
+    def notes(self, column: str | None = None) -> Iterator[str]:
+        """Say what bears on a test of the themes against a column."""
+        options = self.analysis.options
+        if copies := len(self) - round(self.sample_weights.sum()):
+            repeats = counted(copies, "repeat")
+            yield (
+                "A long text that many sent, or a text that one author repeated, counts once in "
+                f"tests and intervals ({repeats})."
+            )
+        if options.passages:
+            yield "The passages of a document count as separate ideas, which flatters every test."
+        if column in [attribute.column for attribute in options.attributes]:
+            yield f"Attribute {quoted(column)} helped to form the themes, so they follow it."
+
+
+def active_rows(analysis: Analysis) -> Rows:
+    """Return the rows that take part.
+
+    >>> import lla
+    >>> rows = active_rows(lla.analyze(["Fix the roads", "n/a", "fix roads", "Plant trees"]))
+    >>> rows.positions.tolist(), rows.sample_weights.tolist()
+    ([0, 2, 3], [1.0, 1.0, 1.0])
+    """
+    set_aside = check_analysis(analysis).ideas["set_aside"]
+    return Rows(analysis, np.flatnonzero(set_aside.is_null().to_numpy()))
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """Runs of content words: ``parts`` has the word ids at each place in them.
+
+    ``held`` has a 1 for each term (column) of each row. ``starting`` has, for each content word of
+    the corpus, the term that it starts, or -1.
+    """
+
+    rows: Rows
+    parts: tuple[Ints, ...]
+    held: csr_array
+    starting: Ints
+
+    def without(self, column: str | None) -> "Terms":
+        """Drop the terms that hold a value of a column, where that column is an attribute.
+
+        That "district=North" is typical of the North is no finding.
+        """
+        analysis = self.rows.analysis
+        if column not in [attribute.column for attribute in analysis.options.attributes]:
+            return self
+        own = analysis.corpus.tokens.stems.str.starts_with(f"{column}=".lower()).to_numpy()
+        held = self.held.copy()
+        held.data[own[np.array(self.parts)].any(axis=0)[held.indices]] = 0
+        held.eliminate_zeros()
+        return Terms(self.rows, self.parts, held, self.starting)
+
+    def phrases(self, term: Ints, cell: Ints | None = None, cells: Ints | None = None) -> pl.Series:
+        """Return the commonest wording of each term.
+
+        With ``cells``, a number for each row, it is the wording in that term's ``cell``: one group
+        may ask for what another refuses.
+        """
+        corpus, size = self.rows.analysis.corpus, self.held.shape[1]
+        wanted = np.zeros(size + 1, bool)
+        wanted[term] = True
+        at, offsets = gather(corpus.words.offsets, self.rows.positions)
+        kept = np.flatnonzero(wanted[self.starting[at]])
+        at, keys, found = at[kept], term.astype(np.int64), self.starting[at[kept]].astype(np.int64)
+        if cell is not None and cells is not None:
+            keys += cell.astype(np.int64) * size
+            found += cells[rows_of(offsets)[kept]].astype(np.int64) * size
+        order = np.argsort(keys)
+        place = np.append(order, -1)[look_up(keys[order], found)]
+        at, place = at[place >= 0], place[place >= 0]
+        # A pair with an attribute stands nowhere in the text, and keeps this plain form.
+        spelt = (pl.lit(corpus.tokens.spellings.gather(part[term])) for part in self.parts)
+        plain = pl.select(phrase=pl.concat_str(spelt, separator=f" {BETWEEN} ")).to_series()
+        if len(at) == 0:
+            return plain
+        last = at + len(self.parts) - 1
+        written = commonest_phrases(corpus.tokens, corpus.clauses, at, last, place)
+        return plain.scatter(np.unique(place), written)
+
+
+def pairs_of(rows: Rows) -> Terms:
+    """Return the word pairs of some rows.
+
+    >>> import lla
+    >>> pairs_of(active_rows(lla.analyze(["The cost of living"]))).phrases(np.array([0])).to_list()
+    ['cost of living']
+    """
+    pairs = rows.analysis.corpus.pairs
+    return Terms(rows, (pairs.first, pairs.second), pairs.held[rows.positions], pairs.starting)
+
+
+def words_of(rows: Rows) -> Terms:
+    """Return the content words of some rows."""
+    words = rows.analysis.corpus.words
+    held = words.counts[rows.positions].sign().astype(np.int8)
+    return Terms(rows, (np.arange(words.size),), held, words.ids)
+
+
+# Enough for the countries of the world. More values are ids, amounts or free text.
+MOST_GROUPS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """The rows that have a group: ``index`` points into the sorted ``names``."""
+
+    rows: Rows
+    index: Ints
+    names: pl.Series
+    column: str
+    notes: list[str]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def ideas(self) -> Ints:
+        """The rows in each group."""
+        return np.bincount(self.index, minlength=len(self))
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """The weight in each group."""
+        return self.rows.totals(self.index, len(self))
+
+
+def read_groups(rows: Rows, by: str) -> Groups:
+    """Group the rows by a column. Spaces around a name do not count, and a blank is no group."""
+    column = rows.column(by, "--group / by=")
+    index, names = encode(as_text(column).str.strip_chars().replace("", None))
+    known, name = index >= 0, quoted(column.name)
+    if len(names) < 2:
+        held = f"only one group, {quoted(names[0])}" if len(names) else "only empty cells"
+        raise LlaError(f"Column {name} has {held}. Choose a column with two groups or more.")
+    if len(names) > MOST_GROUPS:
+        raise LlaError(
+            f"Column {name} has {len(names):,} different values, too many to compare. "
+            f"Choose a column with at most {MOST_GROUPS} groups, or join values into ranges."
+        )
+    notes = left_out(int((~known).sum()), column.name)
+    return Groups(rows.where(known), index[known], names.alias("group"), column.name, notes)
