@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from lla.ranking.learn import learn
     from lla.ranking.shortlist import shortlist
     from lla.reporting.report import report
+    from lla.study import Study, run_study
 
 __version__ = "0.1.0"
 
@@ -35,6 +36,7 @@ __all__ = [
     "Analysis",
     "LlaError",
     "Question",
+    "Study",
     "agreement",
     "analyze",
     "coding_sample",
@@ -46,6 +48,7 @@ __all__ = [
     "load",
     "report",
     "roll_up",
+    "run_study",
     "save",
     "score",
     "shortlist",
@@ -57,6 +60,7 @@ __all__ = [
 # A name's module is imported on first use, so that `import lla` and `lla --help` are instant.
 _HOMES = {
     "Analysis": "analysis.analysis",
+    "Study": "study",
     "agreement": "analysis.agreement",
     "analyze": "pipeline",
     "coding_sample": "analysis.agreement",
@@ -68,6 +72,7 @@ _HOMES = {
     "load": "analysis.storage",
     "report": "reporting.report",
     "roll_up": "analysis.documents",
+    "run_study": "study",
     "save": "analysis.storage",
     "score": "pipeline",
     "shortlist": "ranking.shortlist",

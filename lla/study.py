@@ -1,106 +1,252 @@
-"""The further questions that the options of `lla analyze` ask of one analysis."""
+"""A study: one analysis, and the questions that are asked of it, in a fixed order.
 
-from argparse import Namespace
+Every front end calls `run_study` and hands the `Study` to `lla.report`, so they give the same
+report. To add a question, give `Questions` a field and `_answer` a branch. The command passes any
+option of that name on. Each branch imports its own stage, so that a plain run loads none.
+"""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
-import lla
-from lla.analysis.analysis import Analysis
+import polars as pl
+
+from lla.analysis.analysis import Analysis, SpreadAnalysis, is_dask_frame
+from lla.analysis.fit import Progress
+from lla.analysis.result import Result
 from lla.errors import LlaError
 from lla.io.table import match_column
+from lla.messages import counted, quoted
+from lla.pipeline import analyze
 
-# An option that only adjusts another.
+# Each of these options only adjusts another.
 _NEEDS = {
     "known": "events",
     "impact_method": "events",
     "metric": "outcome",
     "period": "date",
     "tone_series": "date",
-    **dict.fromkeys(("show", "xlsx", "network", "title"), "out"),
 }
-# These read every idea, which a cluster's client does not hold.
-_LOCAL = (
-    *("outcome", "judged", "shortlist", "events", "votes", "group", "date", "subthemes"),
-    *("tone", "tone_lexicon"),
+# The options that may name a file, which a report must not overwrite.
+_FILE_OPTIONS = (
+    *("join", "exclude_ids", "restore_ids", "steering"),
+    *("events", "known", "tone_lexicon", "tone_series"),
 )
+# The share of the progress bar that the analysis takes.
+_ANALYSIS_SHARE = 0.875
 
 
-def check_questions(options: Namespace) -> None:
-    """Refuse options that would otherwise be ignored, before the work starts."""
+@dataclass(frozen=True, eq=False)
+class Questions:
+    """The keywords that `run_study` takes beside those of `analyze`. See docs/python.md."""
+
+    outcome: Any = None
+    metric: str | Sequence[str] = ()
+    judged: str | Sequence[str] = ()
+    shortlist: int | None = None
+    votes: str | Sequence[str] = ()
+    events: Any = None
+    known: Any = None
+    impact_method: str | None = None
+    group: str | None = None
+    period: str | None = None
+    tone: bool = False
+    tone_lexicon: Any = None
+    tone_series: Any = None
+
+
+_QUESTIONS = tuple(field.name for field in fields(Questions))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """An ``analysis``, its ``results`` in the report's order, and the options' ``inputs``."""
+
+    analysis: Analysis | SpreadAnalysis
+    results: tuple[Result, ...]
+    inputs: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return "\n\n".join(map(repr, (self.analysis, *self.results)))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ReadingList(Result):
+    """The frame that `lla.shortlist` returns, and a sentence on the themes that it covers."""
+
+    title = "Shortlist"
+    entries: pl.DataFrame
+    coverage: str
+
+    @classmethod
+    def of(cls, analysis: Analysis, entries: pl.DataFrame) -> "ReadingList":
+        from lla.ranking.shortlist import coverage
+
+        return cls(entries, coverage(analysis, entries["id"]))
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return {"shortlist": self.entries}
+
+    def summary(self) -> list[str]:
+        return [
+            f"A reading list of {counted(len(self.entries), 'idea')}, chosen to differ from each "
+            "other. It is not a list of winners.",
+            self.coverage,
+        ]
+
+
+def run_study(source: Any, *, progress: Progress | None = None, **options: Any) -> Study:
+    """Analyse a source and answer the questions that the options ask, as `lla analyze` does.
+
+    The options are those of `analyze` and the fields of `Questions`. See docs/python.md.
+
+    >>> table = {"text": ["Plant trees", "Close the pool"], "yes": [45, 5], "no": [5, 35]}
+    >>> study = run_study(table, votes=["yes", "no"], shortlist=1)
+    >>> [result.title for result in study.results]
+    ['Shortlist', 'Support']
+    """
+    report: Progress = progress or (lambda stage, share: None)
+    check_questions(options, on_cluster=is_dask_frame(source))
+    inputs = input_files(options)
+    questions = Questions(**{name: options.pop(name) for name in _QUESTIONS if name in options})
+    analysis = analyze(
+        source, progress=lambda stage, share: report(stage, _ANALYSIS_SHARE * share), **options
+    )
+    results: list[Result] = []
+    if isinstance(analysis, Analysis):
+        report("Answering", _ANALYSIS_SHARE)
+        analysis, results = _answer(analysis, questions, _is_several_files(source, analysis))
+    report("Done", 1.0)
+    return Study(analysis, tuple(results), inputs)
+
+
+def check_questions(options: Mapping[str, Any], *, on_cluster: bool) -> None:
+    """Refuse, before the work starts, an option that would be ignored or cannot be answered."""
+    used = {name for name, value in options.items() if is_set(value)}
     for name, needed in _NEEDS.items():
-        if _given(options, name) and not _given(options, needed):
-            raise LlaError(f"{_flag(name)} has no effect without {_flag(needed)}. Add that.")
-    for name in _LOCAL if options.scheduler else ():
-        if _given(options, name):
+        if name in used and needed not in used:
+            raise LlaError(f"{_spelled(name)} has no effect without {_spelled(needed)}. Add that.")
+    # Every question reads every idea, and a cluster's client has only a sample.
+    for name in (*_QUESTIONS, "date", "subthemes") if on_cluster else ():
+        if name in used:
             raise LlaError(
-                f"{_flag(name)} needs all rows on one machine. Leave it out, or --scheduler."
+                f"{_spelled(name)} needs all rows on one machine. "
+                "Leave it out, or run without a cluster."
             )
 
 
-def answer_questions(analysis: Analysis, options: Namespace) -> tuple[Analysis, list[Any]]:
-    """Return the analysis, taught if there are judgements, and each result that was asked for."""
+def input_files(options: Mapping[str, Any]) -> tuple[str, ...]:
+    """Return the files that the options name. The source's own are in the analysis."""
+    values = (options.get(name) for name in _FILE_OPTIONS)
+    flat = (v for value in values for v in (value if isinstance(value, list | tuple) else [value]))
+    paths = (os.fspath(value) for value in flat if isinstance(value, str | os.PathLike))
+    return tuple(filter(os.path.exists, paths))
+
+
+def is_set(option: object) -> bool:
+    """Say whether an option asks for anything. Zero and a frame do."""
+    if isinstance(option, list | tuple):
+        return bool(option)
+    return option is not None and option is not False
+
+
+def as_list(option: object, name: str, kinds: tuple[type, ...], wanted: str) -> list[Any]:
+    """Return an option that takes one value or several as a list."""
+    if isinstance(option, Iterable) and not isinstance(option, str):
+        values = list(option)
+    else:
+        values = [] if option is None else [option]
+    if not all(isinstance(value, kinds) for value in values):
+        raise LlaError(f"{name} is {quoted(option)}. Give {wanted}, or a list of them.")
+    return values
+
+
+def _answer(
+    analysis: Analysis, asked: Questions, several_files: bool
+) -> tuple[Analysis, list[Result]]:
+    """Return the analysis, ranked by the jury's marks if there are any, and the results."""
     results: list[Any] = []
-    if options.outcome is not None:
+    if asked.outcome is not None:
+        from lla.ranking.evaluate import evaluate
+
         # The text's own order is what is tested. A learned one has its own cross-validation.
-        results.append(lla.evaluate(analysis, options.outcome, columns=options.metric))
-    if options.judged or analysis.marks["usable"].any():
-        judges = [name for given in options.judged for name in _columns(analysis, given)]
-        analysis = lla.learn(analysis, judges[0] if len(judges) == 1 else judges or None)
-        results = [evaluation.beside(analysis) for evaluation in results]
-    if options.shortlist is not None:
-        results.append(lla.shortlist(analysis, options.shortlist))
-    if options.votes is not None:
-        columns = _columns(analysis, options.votes)
-        if len(columns) > 2:
-            raise LlaError("--votes takes one column, or two as FOR,AGAINST.")
-        results.append(lla.support(analysis, *columns))
+        results.append(evaluate(analysis, asked.outcome, columns=asked.metric or ()))
+    if (judges := _columns(analysis, asked.judged, "judged")) or analysis.marks["usable"].any():
+        from lla.ranking.learn import learn
+
+        analysis = learn(analysis, judges[0] if len(judges) == 1 else judges or None)
+        results = [analysis.learning, *(evaluation.beside(analysis) for evaluation in results)]
+    if asked.shortlist is not None:
+        from lla.ranking.shortlist import shortlist
+
+        results.append(ReadingList.of(analysis, shortlist(analysis, asked.shortlist)))
+    if votes := _columns(analysis, asked.votes, "votes"):
+        from lla.lenses.support import support
+
+        if len(votes) > 2:
+            raise LlaError(f"{_spelled('votes')} takes one column, or two as FOR,AGAINST.")
+        results.append(support(analysis, *votes))
     impact = None
-    if options.events is not None:
-        impact = _cross_impact(analysis, options)
-        results.append(impact)
-    if options.group is not None:
-        results.append(lla.compare(analysis, options.group))
-    elif len(options.files) > 1 and not options.scheduler:
-        with suppress(LlaError):  # Nobody asked, so files that cannot be compared are no fault.
-            results.append(lla.compare(analysis, "source"))
-    if options.date is not None:
+    if asked.events is not None:
+        results.append(impact := _cross_impact(analysis, asked))
+    if asked.group is not None or several_files:
+        from lla.lenses.compare import compare
+
+        if asked.group is not None:
+            results.append(compare(analysis, asked.group))
+        else:
+            with suppress(LlaError):  # Nobody asked, so files that cannot be compared are no fault.
+                results.append(compare(analysis, "source"))
+    if analysis.options.date is not None:
+        from lla.lenses.trends import trends
+
         # Events that are the themes would repeat every trend.
         events = impact if impact is not None and impact.mentions is None else None
-        results.append(lla.trends(analysis, period=options.period, events=events))
-    if options.tone or options.tone_lexicon or options.tone_series:
-        asked = {"lexicon": options.tone_lexicon, "series": options.tone_series}
-        results.append(lla.tone(analysis, by=options.group, period=options.period, **asked))
-    if options.passages:
-        results.append(lla.roll_up(analysis, impact))
+        results.append(trends(analysis, period=asked.period, events=events))
+    lexicon, series = asked.tone_lexicon, asked.tone_series
+    if asked.tone or lexicon is not None or series is not None:
+        from lla.lenses.tone import tone
+
+        results.append(
+            tone(analysis, by=asked.group, period=asked.period, lexicon=lexicon, series=series)
+        )
+    if analysis.options.passages:
+        from lla.analysis.documents import roll_up
+
+        results.append(roll_up(analysis, impact))
     return analysis, results
 
 
-def _cross_impact(analysis: Analysis, options: Namespace) -> Any:
-    """Compare the groups' impacts if that can be done: --group has other uses, which still hold."""
-    from lla.bridge.impacts import GroupCountError
+def _cross_impact(analysis: Analysis, asked: Questions) -> Any:
+    """Compare the groups' impacts if that can be done, as ``group`` has other uses too."""
+    from lla.bridge.impacts import GroupCountError, cross_impact
 
-    events = None if options.events == "themes" else options.events
-    asked = {"known": options.known, "method": options.impact_method or "refined"}
+    events = None if isinstance(asked.events, str) and asked.events == "themes" else asked.events
+    method = asked.impact_method or "refined"
     try:
-        return lla.cross_impact(analysis, events, by=options.group, **asked)
+        return cross_impact(analysis, events, known=asked.known, method=method, by=asked.group)
     except GroupCountError as error:
-        impact = lla.cross_impact(analysis, events, **asked)
+        impact = cross_impact(analysis, events, known=asked.known, method=method)
         note = f"The groups' impacts are not compared. {error}"
         return replace(impact, notes=(*impact.notes, note))
 
 
-def _columns(analysis: Analysis, given: str) -> list[str]:
-    """Split names at commas, unless a column is called just that."""
-    if match_column(list(analysis.options.columns), given):
-        return [given]
-    return [name.strip() for name in given.split(",")]
+def _columns(analysis: Analysis, option: str | Sequence[str], name: str) -> list[str]:
+    """Return the columns that an option names. Commas part them, unless a column has that name."""
+    columns, names = list(analysis.options.columns), []
+    for entry in as_list(option, name, (str,), "the name of a column"):
+        names += [entry] if match_column(columns, entry) else map(str.strip, entry.split(","))
+    return names
 
 
-def _given(options: Namespace, name: str) -> bool:
-    value = getattr(options, name)
-    return value is not None and value is not False and value != []
+def _is_several_files(source: Any, analysis: Analysis) -> bool:
+    """Say whether a source lists files. A list of texts leaves no paths in the analysis."""
+    if not isinstance(source, list | tuple) or len(source) < 2:
+        return False
+    return isinstance(source[0], os.PathLike) or len(analysis.options.paths) >= len(source)
 
 
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
+def _spelled(name: str) -> str:
+    return f"--{name.replace('_', '-')} / {name}="

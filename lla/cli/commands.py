@@ -1,7 +1,4 @@
-"""What each command does: call the library, and print or write what it returns.
-
-A progress bar on standard error, for long work on a terminal.
-"""
+"""What each command does: pass its options to the library, and print what comes back."""
 
 import json
 import sys
@@ -11,112 +8,53 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import lla
-from lla.analysis.analysis import Analysis, in_memory
+from lla.analysis.analysis import Analysis
 from lla.analysis.options import check_count
 from lla.cli.summary import idea_lines, result_lines, summary_data, summary_lines
 from lla.errors import LlaError
 from lla.io.write import write_csv
 from lla.messages import counted, printable
-from lla.study import answer_questions, check_questions
+from lla.reporting.folder import PARTS, SAVED, check_folder, check_table, write_folder, write_table
+from lla.study import check_questions, input_files, is_set
 
 # Work that ends sooner needs no bar, and is spared the import of one.
-_PATIENCE_SECONDS = 0.7
+_BAR_DELAY_SECONDS = 0.7
 _REFRESH_SECONDS = 0.1
-
-
-@contextmanager
-def progress_bar() -> Iterator[Callable[[str, float], None]]:
-    """Yield a function that takes the stage and the share that is done."""
-    latest = [("Starting", 0.0)]
-    finished = threading.Event()
-
-    def draw() -> None:
-        if finished.wait(_PATIENCE_SECONDS) or not sys.stderr.isatty():
-            return
-        from rich.console import Console
-        from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
-
-        columns = (SpinnerColumn(), "{task.description:<16}", BarColumn(), TimeElapsedColumn())
-        console = Console(stderr=True)
-        with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-            task = bar.add_task(latest[-1][0], total=1)
-            while not finished.wait(_REFRESH_SECONDS):
-                stage, share = latest[-1]
-                bar.update(task, description=stage, completed=share)
-
-    painter = threading.Thread(target=draw, daemon=True)
-    painter.start()
-    try:
-        yield lambda stage, share: latest.append((stage, share))
-    finally:
-        finished.set()
-        painter.join()
-
-
-# The options that `lla.analyze` takes under the same names.
-_PASSED_ON = (
-    *("text", "id", "sheet", "encoding", "language", "date_order", "author", "date", "where"),
-    *(
-        "exclude_ids",
-        "restore_ids",
-        "join",
-        "on",
-        "themes",
-        "steering",
-        "previous",
-        "method",
-        "seed",
-        "within",
-    ),
-    *("attributes", "passages"),
-)
-_FOR_REPORT = ("title", "show", "xlsx", "network", "subthemes")
-_NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".json", ".html", ".gz", ".lla")
-_FURTHER_INPUTS = ("steering", "events", "known", "tone_lexicon", "tone_series")
+# The options of `lla analyze` that shape the report, and those that stay with the command. Every
+# other one goes to `lla.run_study` under its own name.
+_REPORT_OPTIONS = ("title", "show", "xlsx", "network", "subthemes")
+_OWN_OPTIONS = ("command", "seen", "files", "out", "sort", "top", "json", "scheduler")
+# The share of the progress bar that comes before the report.
+_STUDY_SHARE = 0.8
 
 
 def run_analyze(options: Namespace) -> None:
-    """Analyse the files, answer the further questions, and write the folder."""
+    """Run a study, write its report and print its summary."""
     check_count(options.top, "--top", 0)
-    check_questions(options)
-    inputs = [getattr(options, name) for name in _FURTHER_INPUTS]
-    inputs = [
-        *options.files,
-        *options.join,
-        *options.exclude_ids,
-        *options.restore_ids,
-        *filter(None, inputs),
-    ]
+    keywords = {name: value for name, value in vars(options).items() if name not in _OWN_OPTIONS}
+    keywords["stop_words"] = ",".join(options.stop_words)
+    check_questions(keywords, on_cluster=bool(options.scheduler))
+    layout = {name: keywords.pop(name) for name in _REPORT_OPTIONS}
     if options.out is not None:
-        from lla.reporting.folder import check_folder
-
-        check_folder(options.out, inputs)
-    with progress_bar() as progress, _opened(options) as (source, parts):
-        fitted = lla.analyze(
-            source,
-            stop_words=",".join(options.stop_words),
-            progress=lambda stage, share: progress(stage, 0.7 * share),
-            **{name: getattr(options, name) for name in _PASSED_ON},
-        )
-        progress("Answering", 0.7)
-        analysis, results = answer_questions(in_memory(fitted), options)
-        if options.out is not None:
-            progress("Writing", 0.8)
-            lla.report(
-                fitted if options.scheduler else analysis,
-                options.out,
-                *results,
-                protect=[*inputs, *parts],
-                **{name: getattr(options, name) for name in _FOR_REPORT},
-            )
-    if options.json:
-        print(json.dumps(summary_data(analysis, options, results), indent=2, default=str))
+        check_folder(options.out, [*options.files, *input_files(keywords)])
     else:
-        _show(summary_lines(analysis, options, results))
+        for name in ("show", "xlsx", "network", "title"):
+            if is_set(layout[name]):
+                raise LlaError(f"--{name} has no effect without --out. Add that.")
+    with _progress_bar() as progress, _opened(options) as (source, parts):
+        study = lla.run_study(
+            source, progress=lambda stage, share: progress(stage, _STUDY_SHARE * share), **keywords
+        )
+        if options.out is not None:
+            progress("Writing", _STUDY_SHARE)
+            lla.report(study, options.out, protect=[*options.files, *parts], **layout)
+    if options.json:
+        print(json.dumps(summary_data(study, options), indent=2, default=str))
+    else:
+        _show(summary_lines(study, options))
 
 
 def run_explain(options: Namespace) -> None:
@@ -135,7 +73,7 @@ def run_score(options: Namespace) -> None:
     with _opened(options) as (source, _):
         ideas = lla.score(analysis, source, **reading)
     if options.out is not None:
-        _write_table(ideas, options.out)
+        write_table(ideas, options.out)
     best = ideas.sort("rank", "id").head(10)
     heading = f"The best of {counted(len(ideas), 'new row')}, ranked among the saved ideas"
     _show([heading, *idea_lines(best)])
@@ -164,7 +102,7 @@ def run_check(options: Namespace) -> None:
     _check_target(options.out, analysis, options.saved, options.coded)
     result = lla.agreement(analysis, options.coded)
     if options.out is not None:
-        _write_table(result.themes, options.out)
+        write_table(result.themes, options.out)
     rows = result.themes.filter(result.themes["sampled"] > 0)
     lines = [
         f"  {theme:>4}  {agreed:>4} of {sampled:<4} ({low:>4.0%} to {high:>4.0%})  {label}"
@@ -176,8 +114,7 @@ def run_check(options: Namespace) -> None:
 
 
 def _score_on_cluster(analysis: Analysis, options: Namespace, reading: dict[str, Any]) -> None:
-    from lla.cluster.partitions import write_parts
-    from lla.reporting.folder import PARTS, SAVED, write_folder
+    from lla.cluster import write_parts
 
     if options.out is None or Path(options.out, SAVED).exists():
         raise LlaError("With --scheduler, --out must name a folder that holds no analysis.")
@@ -196,52 +133,44 @@ def _opened(options: Namespace) -> Iterator[tuple[Any, list[Path]]]:
         return
     from lla import cluster
 
-    paths = cluster.find_files(files)
-    # Workers on other machines can see the output folder, but not our temporary one.
-    around = Path(options.out).resolve().parents if options.out else ()
-    shared = next(filter(Path.exists, around), None)
-    with (
-        cluster.connect(options.scheduler),
-        TemporaryDirectory(prefix=".lla-", dir=shared) as staging,
-    ):
-        hints = {"sheet": options.sheet, "encoding": options.encoding}
-        yield cluster.read_parts(paths, Path(staging), **hints), paths
-
-
-def _check_target(out: str | None, analysis: Analysis, saved: str, *inputs: str) -> None:
-    """Refuse a CSV file in place of a user's file or an analysis's own, or under a false name."""
-    from lla.reporting.folder import SAVED, TABLES, is_ours, read_ledger
-
-    if out is None:
-        return
-    target = Path(out)
-    if target.is_dir() or target.suffix.lower() in _NOT_CSV:
-        raise LlaError(f"--out names a CSV file here, which {out} is not. End its name in .csv.")
-    if not target.parent.is_dir():
-        raise LlaError(f"There is no folder {target.parent}. Make it, or choose another --out.")
-    if not target.exists():
-        return
-    read = map(Path, (*inputs, *analysis.options.paths, saved, f"{saved}/{SAVED}"))
-    if any(path.exists() and path.samefile(out) for path in read):
-        raise LlaError(f"{out} is an input. Choose another --out.")
-    if target.name in read_ledger(target.parent):
-        raise LlaError(f"{out} belongs to an analysis's output. Choose another --out.")
-    # A device or an empty file holds nobody's work.
-    if target.is_file() and target.stat().st_size:
-        ledger = read_ledger(target.parent, TABLES)
-        if not is_ours(target, ledger):
-            cause = "has changed since lla wrote it" if target.name in ledger else "is not lla's"
-            raise LlaError(
-                f"{out} {cause}, and would be overwritten. Move it away, or choose another --out."
-            )
-
-
-def _write_table(table: Any, out: str) -> None:
-    from lla.reporting.folder import record_table
-
-    write_csv(table, out)
-    record_table(Path(out))
+    hints = {"sheet": options.sheet, "encoding": options.encoding}
+    with cluster.open_files(files, options.scheduler, options.out, **hints) as opened:
+        yield opened
 
 
 def _show(lines: list[str]) -> None:
     print("\n".join(map(printable, lines)))
+
+
+def _check_target(out: str | None, analysis: Analysis, saved: str, *inputs: str) -> None:
+    if out is not None:
+        check_table(out, [*inputs, *analysis.options.paths, saved, Path(saved, SAVED)])
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """Yield a function that takes the stage and the share that is done."""
+    latest = [("Starting", 0.0)]
+    finished = threading.Event()
+
+    def draw() -> None:
+        if finished.wait(_BAR_DELAY_SECONDS) or not sys.stderr.isatty():
+            return
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
+        columns = (SpinnerColumn(), "{task.description:<16}", BarColumn(), TimeElapsedColumn())
+        console = Console(stderr=True)
+        with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(latest[-1][0], total=1)
+            while not finished.wait(_REFRESH_SECONDS):
+                stage, share = latest[-1]
+                bar.update(task, description=stage, completed=share)
+
+    thread = threading.Thread(target=draw, daemon=True)
+    thread.start()
+    try:
+        yield lambda stage, share: latest.append((stage, share))
+    finally:
+        finished.set()
+        thread.join()

@@ -15,9 +15,9 @@ class _Once(Action):
     def __call__(
         self, parser: ArgumentParser, options: Namespace, value: Any, flag: str | None = None
     ) -> None:
-        given = vars(options).setdefault("given_once", {})
-        if given.setdefault(self.dest, value) != value:
-            parser.error(f"{flag} takes one value, and got '{given[self.dest]}' and '{value}'")
+        seen = vars(options).setdefault("seen", {})
+        if seen.setdefault(self.dest, value) != value:
+            parser.error(f"{flag} takes one value, and got '{seen[self.dest]}' and '{value}'")
         setattr(options, self.dest, value)
 
 

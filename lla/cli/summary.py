@@ -3,15 +3,17 @@
 import shutil
 import textwrap
 from argparse import Namespace
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
 import polars as pl
 
-from lla.analysis.analysis import Analysis
+from lla.analysis.analysis import Analysis, in_memory
 from lla.analysis.result import Result
 from lla.io.table import as_text
 from lla.messages import counted, printable
+from lla.study import ReadingList, Study
 
 _MEANINGS = {
     "popular": "much talked about",
@@ -27,6 +29,51 @@ _PAPER_MEANINGS = {
 # A screen or two. themes.csv and --json have every theme.
 _THEMES_PER_CLASS = 15
 _WIDEST = 110
+
+
+def summary_lines(study: Study, options: Namespace) -> list[str]:
+    """Return the themes by class, the top ideas, the further results and the notes."""
+    analysis, results = in_memory(study.analysis), study.results
+    quality, active = analysis.quality, counted(analysis.idea_count, "idea")
+    figures = f"modularity {quality.modularity:.2f}, coherence {quality.coherence or 0:.2f}"
+    lines = [f"{active} in {counted(len(analysis.themes), 'theme')} ({figures})"]
+    for name, meaning in (_PAPER_MEANINGS if analysis.options.paper else _MEANINGS).items():
+        themes = analysis.themes.filter(theme_class=name).sort(-pl.col("ideas"), "theme")
+        if len(themes):
+            lines += ["", f"{name.title()} themes: {meaning}", " theme   ideas share  label"]
+            lines += _theme_lines(analysis, themes, options.subthemes)
+    if len(top := top_ideas(analysis, options.sort, options.top)):
+        order = "" if options.sort == "rank" else f" by {options.sort}"
+        rounds = f", ranked within {analysis.options.within}" if analysis.options.within else ""
+        lines += ["", f"Top ideas{order}{rounds} (by wording, not support)", *idea_lines(top)]
+    for result in results:
+        if isinstance(result, ReadingList):
+            lines += ["", *_reading_list(analysis, result)]
+        else:
+            lines += ["", *result_lines(result)]
+    notes = _notes(analysis, results)
+    lines += ["", "Notes", *(line for note in notes for line in _wrapped(note))]
+    if options.out is None:
+        return [*lines, "", "Add --out DIR for a report to open in a browser, and every table."]
+    return [*lines, "", f"Wrote the tables and the report. Open {options.out}/report.html."]
+
+
+def summary_data(study: Study, options: Namespace) -> dict[str, Any]:
+    """Return what `summary_lines` shows, with every theme and with whole texts."""
+    analysis, results = in_memory(study.analysis), study.results
+    top = top_ideas(analysis, options.sort, options.top).drop(analysis.options.columns.values())
+    subthemes = analysis.subthemes.drop("ids").to_dicts() if options.subthemes else None
+    coverage = [each.coverage for each in results if isinstance(each, ReadingList)]
+    return {
+        "rows": analysis.tally["rows"].sum(),
+        "ideas": analysis.idea_count,
+        "quality": asdict(analysis.quality),
+        "themes": analysis.themes.to_dicts(),
+        **({} if subthemes is None else {"subthemes": subthemes}),
+        "top_ideas": top.to_dicts(),
+        "results": dict(map(_result_data, results)),
+        "notes": [*_notes(analysis, results), *coverage],
+    }
 
 
 def top_ideas(analysis: Analysis, sort: str, count: int) -> pl.DataFrame:
@@ -48,47 +95,6 @@ def top_ideas(analysis: Analysis, sort: str, count: int) -> pl.DataFrame:
     return top.with_columns(text=pl.concat_str(cells, separator=", ", ignore_nulls=True))
 
 
-def summary_lines(analysis: Analysis, options: Namespace, results: list[Any]) -> list[str]:
-    """Return the themes by class, the top ideas, the further results and the notes."""
-    quality, active = analysis.quality, counted(analysis.idea_count, "idea")
-    figures = f"modularity {quality.modularity:.2f}, coherence {quality.coherence or 0:.2f}"
-    lines = [f"{active} in {counted(len(analysis.themes), 'theme')} ({figures})"]
-    for name, meaning in (_PAPER_MEANINGS if analysis.options.paper else _MEANINGS).items():
-        themes = analysis.themes.filter(theme_class=name).sort(-pl.col("ideas"), "theme")
-        if len(themes):
-            lines += ["", f"{name.title()} themes: {meaning}", " theme   ideas share  label"]
-            lines += _theme_lines(analysis, themes, options.subthemes)
-    if len(top := top_ideas(analysis, options.sort, options.top)):
-        order = "" if options.sort == "rank" else f" by {options.sort}"
-        rounds = f", ranked within {analysis.options.within}" if analysis.options.within else ""
-        lines += ["", f"Top ideas{order}{rounds} (by wording, not support)", *idea_lines(top)]
-    for result in _with_learning(analysis, results):
-        is_list = isinstance(result, pl.DataFrame)
-        lines += ["", *(_reading_list(analysis, result) if is_list else result_lines(result))]
-    notes = _notes(analysis, results)
-    lines += ["", "Notes", *(line for note in notes for line in _wrapped(note))]
-    if options.out is None:
-        return [*lines, "", "Add --out DIR for a report to open in a browser, and every table."]
-    return [*lines, "", f"Wrote the tables and the report. Open {options.out}/report.html."]
-
-
-def summary_data(analysis: Analysis, options: Namespace, results: list[Any]) -> dict[str, Any]:
-    """Return what `summary_lines` shows, with every theme and with whole texts."""
-    top = top_ideas(analysis, options.sort, options.top).drop(analysis.options.columns.values())
-    subthemes = analysis.subthemes.drop("ids").to_dicts() if options.subthemes else None
-    lists = [each for each in results if isinstance(each, pl.DataFrame)]
-    return {
-        "rows": analysis.tally["rows"].sum(),
-        "ideas": analysis.idea_count,
-        "quality": asdict(analysis.quality),
-        "themes": analysis.themes.to_dicts(),
-        **({} if subthemes is None else {"subthemes": subthemes}),
-        "top_ideas": top.to_dicts(),
-        "results": dict(map(_result_data, _with_learning(analysis, results))),
-        "notes": [*_notes(analysis, results), *(_coverage(analysis, each) for each in lists)],
-    }
-
-
 def idea_lines(ideas: pl.DataFrame) -> list[str]:
     """Return a heading and a line for each idea."""
     width = max(2, *ideas["id"].str.len_chars())
@@ -104,49 +110,38 @@ def result_lines(result: Result) -> list[str]:
     return [result.title, *(line for sentence in result.summary() for line in _wrapped(sentence))]
 
 
-def _with_learning(analysis: Analysis, results: list[Any]) -> list[Any]:
-    return results if analysis.learning is None else [analysis.learning, *results]
+def _notes(analysis: Analysis, results: Iterable[Result]) -> list[str]:
+    return [*analysis.notes, *(line for result in results for line in result.advice())]
 
 
-def _notes(analysis: Analysis, results: list[Any]) -> list[str]:
-    further = (each for each in _with_learning(analysis, results) if isinstance(each, Result))
-    return [*analysis.notes, *(line for result in further for line in result.advice())]
-
-
-def _coverage(analysis: Analysis, shortlist: pl.DataFrame) -> str:
-    from lla.ranking.shortlist import coverage
-
-    return coverage(analysis, shortlist["id"])
-
-
-def _result_data(result: Result | pl.DataFrame) -> tuple[str, Any]:
-    if isinstance(result, pl.DataFrame):
-        return "Shortlist", result.to_dicts()
+def _result_data(result: Result) -> tuple[str, Any]:
+    if isinstance(result, ReadingList):
+        return result.title, result.entries.to_dicts()
     return result.title, result.summary()
 
 
-def _reading_list(analysis: Analysis, shortlist: pl.DataFrame) -> list[str]:
+def _reading_list(analysis: Analysis, shortlist: ReadingList) -> list[str]:
     heading, *lines = idea_lines(
-        shortlist[["id"]].join(analysis.ideas, "id", maintain_order="left")
+        shortlist.entries[["id"]].join(analysis.ideas, "id", maintain_order="left")
     )
-    reasons = (_cut(reason, _width() - 10) for reason in shortlist["reason"])
+    reasons = (_cut(reason, _width() - 10) for reason in shortlist.entries["reason"])
     both = (
         each for line, why in zip(lines, reasons, strict=True) for each in (line, " " * 10 + why)
     )
     return [
         "Shortlist: a reading list, not a list of winners",
-        *_wrapped(_coverage(analysis, shortlist)),
+        *_wrapped(shortlist.coverage),
         heading,
         *both,
     ]
 
 
-def _theme_lines(analysis: Analysis, themes: pl.DataFrame, with_parts: bool) -> list[str]:
+def _theme_lines(analysis: Analysis, themes: pl.DataFrame, with_subthemes: bool) -> list[str]:
     lines = []
     shown, rest = themes[:_THEMES_PER_CLASS], themes[_THEMES_PER_CLASS:]
     for theme, ideas, share, label in shown["theme", "ideas", "share", "label"].rows():
         lines.append(f"{theme:>6} {ideas:>7,} {share:>5.0%}  {label}")
-        if with_parts and len(parts := analysis.subthemes.filter(theme=theme)) > 1:
+        if with_subthemes and len(parts := analysis.subthemes.filter(theme=theme)) > 1:
             lines += [f"{n:>14,}          {name}" for n, name in parts["ideas", "label"].rows()]
     if len(rest):
         share = rest["share"].sum()

@@ -14,13 +14,11 @@ except ImportError as error:
     ) from error
 
 from lla.cluster.fit import analyze_spread, refuse_options, score_spread
-from lla.cluster.partitions import connect, find_files, read_parts, write_parts
+from lla.cluster.partitions import open_files, write_parts
 
 __all__ = [
     "analyze_spread",
-    "connect",
-    "find_files",
-    "read_parts",
+    "open_files",
     "refuse_options",
     "score_spread",
     "write_parts",

@@ -1,8 +1,7 @@
-"""Files ↔ Dask frames. The client and every worker must see the files under the same paths.
+"""Dask plumbing: a connection, files as partitions, and map, reduce and shuffle over them.
 
-Reach a Dask scheduler, or start a cluster on this machine.
-
-Values that stay on the workers: map over them, add them up, and move rows between them.
+A part is a `Delayed` value, usually a polars frame, that stays on the workers. The client and
+every worker must see the files under the same paths.
 """
 
 import glob
@@ -16,6 +15,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import is_dataclass
 from functools import partial, reduce
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import dask
@@ -37,6 +37,28 @@ _CONNECT_SECONDS = 2
 _WORKER_SECONDS = 20
 # A worker's tasks hold about half of this at most.
 _WORKER_BYTES = 2e9
+# So many results are combined at once, so that no task ever holds them all.
+_FAN_IN = 6
+_BLOB = pd.ArrowDtype(pyarrow.large_binary())
+# A partition holds this many rows of a Parquet file at most, and about this many bytes.
+PART_ROWS, PART_BYTES = 250_000, 30_000_000
+# Larger text files are streamed, and so must be plain UTF-8.
+WHOLE_FILE_BYTES = 50_000_000
+# What file browsers and other writers leave beside the data.
+_NO_DATA = re.compile(r"(?i)[._]|Thumbs\.db$|desktop\.ini$")
+_SEPARATORS = ",;\t|"
+
+
+@contextmanager
+def open_files(
+    patterns: Sequence[str], scheduler: str, out: str | None, **hints: Any
+) -> Iterator[tuple[dd.DataFrame, list[Path]]]:
+    """Connect to a scheduler, and yield the files as one frame, with their paths."""
+    paths = _find_files(patterns)
+    # Workers on other machines can see the output folder, but not our temporary one.
+    shared = next(filter(Path.exists, Path(out).resolve().parents if out else ()), None)
+    with connect(scheduler), TemporaryDirectory(prefix=".lla-", dir=shared) as staging:
+        yield read_parts(paths, Path(staging), **hints), paths
 
 
 @contextmanager
@@ -69,129 +91,7 @@ def connect(address: str) -> Iterator[Client]:
             ) from error
 
 
-def _local_cluster() -> LocalCluster:
-    from distributed.system import MEMORY_LIMIT
-
-    workers = max(1, min(os.cpu_count() or 1, int(MEMORY_LIMIT // _WORKER_BYTES)))
-    return LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        scheduler_port=0,
-        # Even without a dashboard the scheduler serves HTTP, by default on every interface.
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.CRITICAL,
-        env={"POLARS_MAX_THREADS": "1"},
-    )
-
-
-# So many results are combined at once, so that no task ever holds them all.
-_FAN_IN = 6
-_BLOB = pd.ArrowDtype(pyarrow.large_binary())
-
-
-def each(function: Callable[..., Any], *columns: Sequence[Any]) -> list[Delayed]:
-    """Apply a function to each part. It travels once, however much it carries with it."""
-    # Unlike scattered data, a task can be run again after its worker has died.
-    shipped = dask.delayed(_same)(_Parcel(function))
-    return [dask.delayed(_Parcel.call)(shipped, *parts) for parts in zip(*columns, strict=True)]
-
-
-def keep(parts: Sequence[Delayed]) -> list[Delayed]:
-    """Compute the parts once, and keep them on the workers."""
-    return list(dask.persist(*parts))
-
-
-def combine(parts: Sequence[Delayed], function: Callable[[Any, Any], Any]) -> Any:
-    """Reduce the parts on the workers, always in the same order, and fetch the result."""
-    while len(parts) > 1:
-        groups = [list(parts[at : at + _FAN_IN]) for at in range(0, len(parts), _FAN_IN)]
-        parts = each(partial(reduce, function), groups)
-    return parts[0].compute()
-
-
-def fetch(frames: Sequence[Delayed]) -> pl.DataFrame:
-    """Bring small frames to the client, as one."""
-    return pl.concat(dask.compute(*frames), how="vertical_relaxed")
-
-
-def regroup(frames: Sequence[Delayed], count: int) -> list[Delayed]:
-    """Send each row to the new part, from 0 to ``count`` − 1, that its column ``to`` names."""
-    meta = _blobs(pl.DataFrame({"to": [0]})).iloc[:0]
-    spread = dd.from_delayed(each(_blobs, frames), meta=meta, verify_meta=False)
-    moved = spread.set_index("to", divisions=list(range(count + 1))).persist()
-    return each(_unblob, moved.to_delayed())
-
-
-def as_dask_frame(frames: Sequence[Delayed], like: pl.DataFrame) -> dd.DataFrame:
-    """Return polars frames as the partitions of a Dask frame."""
-    convert = partial(pl.DataFrame.to_pandas, use_pyarrow_extension_array=True)
-    with dask.config.set({"dataframe.convert-string": False}):
-        return dd.from_delayed(each(convert, frames), meta=convert(like.clear()), verify_meta=False)
-
-
-class SpreadBlocks(Blocks[Block]):
-    """The game's blocks on the workers. Each part is a local `Blocks`."""
-
-    def __init__(self, parts: Sequence[Delayed]) -> None:
-        self.parts = keep(parts)
-
-    def map(self, function: Callable[[Block], Other]) -> "SpreadBlocks[Other]":
-        return SpreadBlocks(each(operator.methodcaller("map", function), self.parts))
-
-    def sum(self, function: Callable[[Block], Any]) -> Any:
-        return combine(each(operator.methodcaller("sum", function), self.parts), operator.add)
-
-
-@sizeof.register(Blocks)
-def _bytes_held(value: Any) -> int:
-    """Tell Dask what the blocks weigh, so that it moves them to disk before memory runs out."""
-    if isinstance(value, Blocks) or is_dataclass(value):
-        return _bytes_held(list(vars(value).values()))
-    return sum(map(_bytes_held, value)) if isinstance(value, list | tuple) else sizeof(value)
-
-
-sizeof.register((pl.DataFrame, pl.Series), lambda table: table.estimated_size())
-
-
-class _Parcel:
-    """Hides a function from Dask, which would search all that it carries for further tasks."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
-
-    def call(self, *arguments: Any) -> Any:
-        return self.function(*arguments)
-
-
-def _same(parcel: _Parcel) -> _Parcel:
-    return parcel
-
-
-def _blobs(frame: pl.DataFrame) -> pd.DataFrame:
-    """Pack each new part's rows as one cell, so that their types never pass through pandas."""
-    groups = frame.partition_by("to", as_dict=True, include_key=False)
-    blobs = [rows.write_ipc(None, compression="lz4").getvalue() for rows in groups.values()]
-    targets = pd.Series([to for (to,) in groups], dtype="int64")
-    return pd.DataFrame({"to": targets, "rows": pd.Series(blobs, dtype=_BLOB)})
-
-
-def _unblob(blobs: pd.DataFrame) -> pl.DataFrame | None:
-    frames = [pl.read_ipc(io.BytesIO(blob)) for blob in blobs["rows"]]
-    return pl.concat(frames).sort("row") if frames else None
-
-
-# A partition holds this many rows of a Parquet file at most, and about this many bytes.
-PART_ROWS, PART_BYTES = 250_000, 30_000_000
-# Larger text files are streamed, and so must be plain UTF-8.
-WHOLE_FILE_BYTES = 50_000_000
-# What file browsers and other writers leave beside the data.
-_NO_DATA = re.compile(r"(?i)[._]|Thumbs\.db$|desktop\.ini$")
-_SEPARATORS = ",;\t|"
-
-
-def find_files(patterns: Sequence[str]) -> list[Path]:
+def _find_files(patterns: Sequence[str]) -> list[Path]:
     """Return the files that names, folders or patterns such as `parts/*.parquet` stand for."""
     paths = []
     for pattern in patterns:
@@ -227,6 +127,114 @@ def write_parts(frame: dd.DataFrame, folder: Path) -> None:
     """Have the workers write a Parquet file each, named so that they sort in row order."""
     name = "part-{:06d}.parquet".format
     frame.to_parquet(str(folder.resolve()), write_index=False, name_function=name)
+
+
+def each(function: Callable[..., Any], *columns: Sequence[Any]) -> list[Delayed]:
+    """Apply a function to each part. It travels once, however much it carries with it."""
+    # Unlike scattered data, a task can be run again after its worker has died.
+    shipped = dask.delayed(_identity)(_Opaque(function))
+    return [dask.delayed(_Opaque.call)(shipped, *parts) for parts in zip(*columns, strict=True)]
+
+
+def keep(parts: Sequence[Delayed]) -> list[Delayed]:
+    """Compute the parts once, and keep them on the workers."""
+    return list(dask.persist(*parts))
+
+
+def combine(parts: Sequence[Delayed], function: Callable[[Any, Any], Any]) -> Any:
+    """Reduce the parts on the workers, always in the same order, and fetch the result."""
+    while len(parts) > 1:
+        groups = [list(parts[at : at + _FAN_IN]) for at in range(0, len(parts), _FAN_IN)]
+        parts = each(partial(reduce, function), groups)
+    return parts[0].compute()
+
+
+def fetch(frames: Sequence[Delayed]) -> pl.DataFrame:
+    """Bring small frames to the client, as one."""
+    return pl.concat(dask.compute(*frames), how="vertical_relaxed")
+
+
+def regroup(frames: Sequence[Delayed], count: int) -> list[Delayed]:
+    """Send each row to the new part, from 0 to ``count`` − 1, that its column ``to`` names."""
+    meta = _pack(pl.DataFrame({"to": [0]})).iloc[:0]
+    spread = dd.from_delayed(each(_pack, frames), meta=meta, verify_meta=False)
+    moved = spread.set_index("to", divisions=list(range(count + 1))).persist()
+    return each(_unpack, moved.to_delayed())
+
+
+def as_dask_frame(frames: Sequence[Delayed], like: pl.DataFrame) -> dd.DataFrame:
+    """Return polars frames as the partitions of a Dask frame."""
+    convert = partial(pl.DataFrame.to_pandas, use_pyarrow_extension_array=True)
+    with dask.config.set({"dataframe.convert-string": False}):
+        return dd.from_delayed(each(convert, frames), meta=convert(like.clear()), verify_meta=False)
+
+
+def _local_cluster() -> LocalCluster:
+    from distributed.system import MEMORY_LIMIT
+
+    workers = max(1, min(os.cpu_count() or 1, int(MEMORY_LIMIT // _WORKER_BYTES)))
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        scheduler_port=0,
+        # Even without a dashboard the scheduler serves HTTP, by default on every interface.
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        silence_logs=logging.CRITICAL,
+        env={"POLARS_MAX_THREADS": "1"},
+    )
+
+
+class SpreadBlocks(Blocks[Block]):
+    """The game's blocks on the workers. Each part is a local `Blocks`."""
+
+    def __init__(self, parts: Sequence[Delayed]) -> None:
+        self.parts = keep(parts)
+
+    def map(self, function: Callable[[Block], Other]) -> "SpreadBlocks[Other]":
+        return SpreadBlocks(each(operator.methodcaller("map", function), self.parts))
+
+    def sum(self, function: Callable[[Block], Any]) -> Any:
+        return combine(each(operator.methodcaller("sum", function), self.parts), operator.add)
+
+
+@sizeof.register(Blocks)
+def _size_in_bytes(value: Any) -> int:
+    """Tell Dask what the blocks weigh, so that it moves them to disk before memory runs out."""
+    if isinstance(value, Blocks) or is_dataclass(value):
+        return _size_in_bytes(list(vars(value).values()))
+    return sum(map(_size_in_bytes, value)) if isinstance(value, list | tuple) else sizeof(value)
+
+
+sizeof.register((pl.DataFrame, pl.Series), lambda table: table.estimated_size())
+
+
+class _Opaque:
+    """Hides a function from Dask, which would search all that it carries for further tasks."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+
+    def call(self, *arguments: Any) -> Any:
+        return self.function(*arguments)
+
+
+def _identity(opaque: _Opaque) -> _Opaque:
+    return opaque
+
+
+def _pack(frame: pl.DataFrame) -> pd.DataFrame:
+    """Pack each new part's rows as one cell, so that their types never pass through pandas."""
+    groups = frame.partition_by("to", as_dict=True, include_key=False)
+    blobs = [rows.write_ipc(None, compression="lz4").getvalue() for rows in groups.values()]
+    targets = pd.Series([to for (to,) in groups], dtype="int64")
+    return pd.DataFrame({"to": targets, "rows": pd.Series(blobs, dtype=_BLOB)})
+
+
+def _unpack(blobs: pd.DataFrame) -> pl.DataFrame | None:
+    frames = [pl.read_ipc(io.BytesIO(blob)) for blob in blobs["rows"]]
+    return pl.concat(frames).sort("row") if frames else None
 
 
 def _plan(path: Path, staged: Path, hints: dict) -> tuple[pl.Schema, list[tuple[Path, int, int]]]:

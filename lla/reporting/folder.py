@@ -1,9 +1,8 @@
-"""The output folder: it changes all at once, and only where lla wrote before.
+"""The output folder: it changes atomically, and only where lla wrote before.
 
-Which files of an output folder are lla's.
-
-A hidden ledger holds the size and checksum of each file that lla wrote. Any other file, or one
-that has been edited since, is the user's.
+A hidden manifest lists the size and CRC-32 of each file that lla wrote. Any other file, or one that
+has been edited since, is the user's. New files are drafted aside and then renamed into place under
+a lock, and a failure rolls the folder back.
 """
 
 import json
@@ -17,100 +16,49 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
+import polars as pl
+
 from lla.errors import LlaError
-from lla.io.write import whole_file
+from lla.io.write import whole_file, write_csv
 from lla.messages import reason
 
 PAGE, SAVED = "report.html", "analysis.lla"
 # The folder of Parquet files that takes the place of ideas.csv when a cluster writes the ideas.
 PARTS = "ideas"
-LEDGER = ".lla-files.json"
+_MANIFEST = ".lla-files.json"
 # Lists the single tables that `lla score` and `lla check` wrote, which no analysis may clear away.
-TABLES = ".lla-tables.json"
-DRAFTS = ".lla-drafts"
-_LITTER = re.compile(r"(?i)\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.directory")
-
-
-def read_ledger(folder: Path, ledger: str = LEDGER) -> dict[str, list[str]]:
-    """Return the fingerprints of each file that lla wrote. A damaged ledger claims none."""
-    try:
-        files = json.loads((folder / ledger).read_bytes())["files"]
-        return {name: list(prints) for name, prints in files.items() if Path(name).name == name}
-    except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
-        return {}
-
-
-def write_ledger(folder: Path, files: dict[str, list[str]]) -> None:
-    """Replace the ledger in one step."""
-    draft = folder / DRAFTS / LEDGER
-    draft.write_text(json.dumps({"files": files}, indent=1), "utf-8")
-    draft.replace(folder / LEDGER)
-
-
-def record_table(path: Path) -> None:
-    """Note a single table as lla's, so that the same command may write it again."""
-    if path.is_file() and not path.is_symlink():
-        files = read_ledger(path.parent, TABLES) | {path.name: [fingerprint(path)]}
-        with whole_file(path.with_name(TABLES)) as file:
-            file.write(json.dumps({"files": files}, indent=1).encode())
-
-
-def fingerprint(path: Path) -> str:
-    """Return a file's fingerprint. Unlike its time, this survives a copy of the folder."""
-    if path.is_dir():
-        # File browsers leave such files in any folder that they show.
-        parts = sorted(part for part in path.iterdir() if not _LITTER.fullmatch(part.name))
-        return " ".join(f"{part.name}={fingerprint(part)}" for part in parts)
-    checksum = 0
-    with path.open("rb") as file:
-        while block := file.read(1 << 18):
-            checksum = zlib.crc32(block, checksum)
-        return f"{file.tell()}:{checksum:08x}"
-
-
-def is_ours(path: Path, ledger: dict[str, list[str]]) -> bool:
-    """Say whether a file is as lla wrote it."""
-    if path.is_symlink() or not (path.is_file() or (path.name == PARTS and path.is_dir())):
-        return False
-    if path.name == SAVED:  # `lla.save` writes it too, and keeps no ledger.
-        with suppress(BadZipFile), ZipFile(path) as archive:
-            return "lla.json" in archive.namelist()
-    return path.name in ledger and fingerprint(path) in ledger[path.name]
-
-
-__all__ = ["PAGE", "PARTS", "SAVED", "Place", "Writer", "check_folder", "write_folder"]
-
-_ALWAYS = (PAGE, "ideas.csv", "themes.csv", "pairs.csv", SAVED)
-
+_TABLE_MANIFEST = ".lla-tables.json"
+_DRAFTS = ".lla-drafts"
+_BROWSER_FILES = re.compile(r"(?i)\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.directory")
+_STANDARD_FILES = (PAGE, "ideas.csv", "themes.csv", "pairs.csv", SAVED)
 Place = str | os.PathLike[str]
 Writer = Callable[[Path], object]
+_NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".json", ".html", ".gz", ".lla")
 
 
-def check_folder(out: Place, protect: Iterable[Place] = (), names: Iterable[str] = _ALWAYS) -> Path:
+def check_folder(
+    out: Place, protect: Iterable[Place] = (), names: Iterable[str] = _STANDARD_FILES
+) -> Path:
     """Refuse a folder in which writing ``names`` would fail, or replace a user's file."""
     if not isinstance(out, str | os.PathLike) or not str(out).strip() or "\0" in str(out):
         raise LlaError("The output folder has no usable name. Give a path, such as 'out'.")
     folder, inputs = Path(out), list(protect)
-    with _explained(folder):
+    with _os_errors_explained(folder):
         nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
         if not nearest.is_dir():
-            raise LlaError(f"{_named(nearest)} is not a folder. Choose another --out.")
+            raise LlaError(f"{_one_line(nearest)} is not a folder. Choose another --out.")
         if not os.access(nearest, os.W_OK | os.X_OK):
             raise LlaError(
-                f"There is no right to write in {_named(nearest)}. Choose another --out."
+                f"There is no right to write in {_one_line(nearest)}. Choose another --out."
             )
-        ledger = read_ledger(folder)
+        manifest = _read_manifest(folder)
         for path in filter(os.path.lexists, (folder / name for name in names)):
             if _is_input(path, inputs):
                 raise LlaError(
-                    f"{_named(path)} is an input, and would be overwritten. Choose another --out."
+                    f"{_one_line(path)} is an input, and would be overwritten. "
+                    "Choose another --out."
                 )
-            if not is_ours(path, ledger):
-                cause = "has changed since lla wrote it" if path.name in ledger else "is not lla's"
-                raise LlaError(
-                    f"{_named(path)} {cause}, and would be overwritten. "
-                    "Move it away, or choose another --out."
-                )
+            _check_ours(path, manifest)
     return folder
 
 
@@ -118,9 +66,9 @@ def write_folder(out: Place, writers: Mapping[str, Writer], protect: Iterable[Pl
     """Draft every file, then put them in place and remove what is left of an earlier run."""
     inputs = list(protect)
     folder = check_folder(out, inputs, ())
-    with _explained(folder), _made(folder), _locked(folder):
+    with _os_errors_explained(folder), _created(folder), _locked(folder):
         check_folder(folder, inputs, writers)
-        drafts = folder / DRAFTS
+        drafts = folder / _DRAFTS
         shutil.rmtree(drafts, ignore_errors=True)  # A run that was killed leaves them behind.
         try:
             (drafts / "earlier").mkdir(parents=True)
@@ -132,25 +80,104 @@ def write_folder(out: Place, writers: Mapping[str, Writer], protect: Iterable[Pl
     return folder
 
 
+def check_table(out: str, inputs: Iterable[Place]) -> None:
+    """Refuse a CSV file in place of a user's file or an analysis's own, or under a false name."""
+    target = Path(out)
+    if target.is_dir() or target.suffix.lower() in _NOT_CSV:
+        raise LlaError(f"--out names a CSV file here, which {out} is not. End its name in .csv.")
+    if not target.parent.is_dir():
+        raise LlaError(f"There is no folder {target.parent}. Make it, or choose another --out.")
+    if not target.exists():
+        return
+    if any(path.exists() and path.samefile(out) for path in map(Path, inputs)):
+        raise LlaError(f"{out} is an input. Choose another --out.")
+    if target.name in _read_manifest(target.parent):
+        raise LlaError(f"{out} belongs to an analysis's output. Choose another --out.")
+    # A device or an empty file holds nobody's work.
+    if target.is_file() and target.stat().st_size:
+        _check_ours(target, _read_manifest(target.parent, _TABLE_MANIFEST))
+
+
+def write_table(table: pl.DataFrame, out: str) -> None:
+    """Write a single table and note it as lla's, so that the same command may write it again."""
+    write_csv(table, out)
+    if (path := Path(out)).is_file() and not path.is_symlink():
+        files = _read_manifest(path.parent, _TABLE_MANIFEST) | {path.name: [fingerprint(path)]}
+        with whole_file(path.with_name(_TABLE_MANIFEST)) as file:
+            file.write(json.dumps({"files": files}, indent=1).encode())
+
+
+def fingerprint(path: Path) -> str:
+    """Return a file's fingerprint. Unlike its time, this survives a copy of the folder."""
+    if path.is_dir():
+        # File browsers leave such files in any folder that they show.
+        parts = sorted(part for part in path.iterdir() if not _BROWSER_FILES.fullmatch(part.name))
+        return " ".join(f"{part.name}={fingerprint(part)}" for part in parts)
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 18):
+            checksum = zlib.crc32(block, checksum)
+        return f"{file.tell()}:{checksum:08x}"
+
+
+def _read_manifest(folder: Path, manifest: str = _MANIFEST) -> dict[str, list[str]]:
+    """Return the fingerprints of each file that lla wrote. A damaged manifest claims none."""
+    try:
+        files = json.loads((folder / manifest).read_bytes())["files"]
+        return {
+            name: list(fingerprints)
+            for name, fingerprints in files.items()
+            if Path(name).name == name
+        }
+    except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
+        return {}
+
+
+def _write_manifest(folder: Path, files: dict[str, list[str]]) -> None:
+    """Replace the manifest in one step."""
+    draft = folder / _DRAFTS / _MANIFEST
+    draft.write_text(json.dumps({"files": files}, indent=1), "utf-8")
+    draft.replace(folder / _MANIFEST)
+
+
+def _is_ours(path: Path, manifest: dict[str, list[str]]) -> bool:
+    """Say whether a file is as lla wrote it."""
+    if path.is_symlink() or not (path.is_file() or (path.name == PARTS and path.is_dir())):
+        return False
+    if path.name == SAVED:  # `lla.save` writes it too, and keeps no manifest.
+        with suppress(BadZipFile), ZipFile(path) as archive:
+            return "lla.json" in archive.namelist()
+    return path.name in manifest and fingerprint(path) in manifest[path.name]
+
+
+def _check_ours(path: Path, manifest: dict[str, list[str]]) -> None:
+    if not _is_ours(path, manifest):
+        cause = "has changed since lla wrote it" if path.name in manifest else "is not lla's"
+        raise LlaError(
+            f"{_one_line(path)} {cause}, and would be overwritten. "
+            "Move it away, or choose another --out."
+        )
+
+
 def _swap(folder: Path, drafts: Path, names: list[str], inputs: list[Place]) -> None:
-    before, after = read_ledger(folder), {name: [fingerprint(drafts / name)] for name in names}
+    before, after = _read_manifest(folder), {name: [fingerprint(drafts / name)] for name in names}
     left = (folder / name for name in before if name not in after)
-    stale = [path.name for path in left if is_ours(path, before) and not _is_input(path, inputs)]
-    # Until the end the ledger accepts both versions, so a run that is killed here can be repeated.
+    stale = [path.name for path in left if _is_ours(path, before) and not _is_input(path, inputs)]
+    # Until the end the manifest accepts both versions, so that a killed run can be repeated.
     both = {name: before.get(name, []) + after.get(name, []) for name in before | after}
     touched = []
     try:
-        for name in (LEDGER, *names, *stale):
+        for name in (_MANIFEST, *names, *stale):
             if (folder / name).exists():
-                _keep(folder / name, drafts / "earlier" / name)
+                _back_up(folder / name, drafts / "earlier" / name)
             touched.append(name)
-            if name == LEDGER:
-                write_ledger(folder, both)
+            if name == _MANIFEST:
+                _write_manifest(folder, both)
             elif name in after:
                 (drafts / name).replace(folder / name)
             else:
                 (folder / name).unlink(missing_ok=True)
-        write_ledger(folder, after)
+        _write_manifest(folder, after)
     except BaseException:
         for name in reversed(touched):
             # The file that could not be replaced may refuse this too, and is still the old one.
@@ -164,7 +191,7 @@ def _swap(folder: Path, drafts: Path, names: list[str], inputs: list[Place]) -> 
         raise
 
 
-def _keep(path: Path, copy: Path) -> None:
+def _back_up(path: Path, copy: Path) -> None:
     if path.is_dir():
         path.replace(copy)
         return
@@ -179,23 +206,23 @@ def _is_input(path: Path, inputs: list[Place]) -> bool:
     return path.exists() and any(os.path.exists(each) and path.samefile(each) for each in places)  # noqa: PTH110
 
 
-def _named(path: Path) -> str:
+def _one_line(path: Path) -> str:
     return " ".join(str(path).splitlines())
 
 
 @contextmanager
-def _explained(folder: Path) -> Iterator[None]:
+def _os_errors_explained(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
         raise LlaError(
-            f"Cannot write in {_named(folder)} ({reason(error)}). "
+            f"Cannot write in {_one_line(folder)} ({reason(error)}). "
             "Close its files, or choose another --out."
         ) from error
 
 
 @contextmanager
-def _made(folder: Path) -> Iterator[None]:
+def _created(folder: Path) -> Iterator[None]:
     """Make the folder, and take it away again if nothing comes of it."""
     new = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)

@@ -1,9 +1,8 @@
-"""The page, or one of its plots, in a notebook.
-
-One HTML file that holds its data, its styles and its ES modules.
+"""The report's page: one HTML file that holds its data, its styles and its ES modules.
 
 The modules import each other as ``lla/NAME.js``, and an import map resolves each name to a
 ``data:`` URL. A server can offer the same files by mapping the prefix ``lla/`` to their folder.
+`plot` shows the page, or one part of it, in a notebook.
 """
 
 import base64
@@ -23,8 +22,11 @@ import polars as pl
 from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.options import check_choice, check_count
 from lla.analysis.result import Result
+from lla.errors import LlaError
+from lla.messages import quoted
 from lla.reporting.page_data import as_json, page_data, page_title
-from lla.reporting.privacy import Privacy, gather_results, privacy_for
+from lla.reporting.privacy import Privacy, privacy_for
+from lla.study import ReadingList
 
 _ASSETS = Path(__file__).with_name("assets")
 _STYLES = ("base", "sections", "results", "media")  # in the order of the cascade
@@ -35,66 +37,7 @@ _URL_SAFE = " !$&'()*+,/:;=>?@[]^`{|}"
 # bytes to the text. Then it is deflated.
 PLAIN_BYTES = 2_600_000
 _THEMES_WITHOUT_SCRIPT = 30
-
-
-def render_page(
-    analysis: Analysis,
-    results: list[Result],
-    privacy: Privacy,
-    *,
-    title: str | None = None,
-    subthemes: bool = False,
-    only: str | None = None,
-) -> str:
-    """Return the page, or with ``only`` a page of that one part."""
-    parts, columns = page_data(analysis, results, privacy, subthemes)
-    # Without "<", no text can end the element that holds the data.
-    data = as_json(parts | {"only": only}, columns).replace("<", "\\u003c")
-    encoded = data.encode(errors="replace")
-    packed = len(encoded) > PLAIN_BYTES + int(columns["text"].str.len_bytes().sum())
-    fields = {
-        "title": escape(privacy.text(page_title(analysis, title))),
-        "styles": "".join(_asset(f"{name}.css") for name in _STYLES),
-        "themes": _plain_themes(parts["themes"]),
-        "data_type": "application/octet-stream" if packed else "application/json",
-        "data": base64.b64encode(zlib.compress(encoded, 1)).decode() if packed else data,
-        "import_map": _import_map(),
-    }
-    # Imported modules inherit a nonce, but not a hash, so the policy need not allow all data: URLs.
-    # As a digest of the content it is reproducible, and no text in the page can contain it.
-    nonce = hashlib.sha256("".join(fields.values()).encode(errors="replace")).hexdigest()
-    return Template(_asset("page.html")).substitute(fields, nonce=nonce)
-
-
-def write_page(page: str, path: Path) -> None:
-    """Write a page as UTF-8, with the same line ends on every system."""
-    path.write_bytes(page.encode(errors="replace"))
-
-
-def _asset(name: str) -> str:
-    return (_ASSETS / name).read_text("utf-8")
-
-
-def _import_map() -> str:
-    """Return the import map that embeds every module."""
-    imports = {}
-    for path in sorted(_ASSETS.glob("*.js")):
-        name = f"lla/{path.name}"
-        # sourceURL names the module in stack traces, in place of its whole URL.
-        source = f"{_asset(path.name)}//# sourceURL={name}"
-        imports[name] = f"data:text/javascript;charset=utf-8,{quote(source, _URL_SAFE)}"
-    return json.dumps({"imports": imports}, indent=0)
-
-
-def _plain_themes(themes: list[dict[str, Any]]) -> str:
-    """List the themes for a mail preview, which runs no script."""
-    return "".join(
-        f"<li><bdi>{escape(theme['label'])}</bdi>: {theme['ideas']:,} ({theme['theme_class']})</li>"
-        for theme in themes[:_THEMES_WITHOUT_SCRIPT]
-    )
-
-
-PARTS = ("overview", "network", "ideas", "results", "method")
+_PAGE_PARTS = ("overview", "network", "ideas", "results", "method")
 
 
 @dataclass(frozen=True, repr=False)
@@ -132,7 +75,98 @@ def plot(
     '<iframe'
     """
     check_analysis(analysis)
-    only = None if part is None else check_choice(part, "part", PARTS)
+    only = None if part is None else check_choice(part, "part", _PAGE_PARTS)
     findings = gather_results(analysis, results)
     privacy = privacy_for(analysis, show, findings)
     return Plot(render_page(analysis, findings, privacy, only=only), check_count(height, "height"))
+
+
+def gather_results(analysis: Analysis, passed: Iterable[object]) -> list[Result]:
+    """Check the results, and put what the ranking learnt from a jury before them."""
+    results = [_as_result(analysis, each) for each in passed]
+    learning = analysis.learning
+    return results if learning is None or learning in results else [learning, *results]
+
+
+def render_page(
+    analysis: Analysis,
+    results: list[Result],
+    privacy: Privacy,
+    *,
+    title: str | None = None,
+    subthemes: bool = False,
+    only: str | None = None,
+) -> str:
+    """Return the page, or with ``only`` a page of that one part."""
+    parts, columns = page_data(analysis, results, privacy, subthemes)
+    # Without "<", no text can end the element that holds the data.
+    data = as_json(parts | {"only": only}, columns).replace("<", "\\u003c")
+    encoded = data.encode(errors="replace")
+    packed = len(encoded) > PLAIN_BYTES + int(columns["text"].str.len_bytes().sum())
+    fields = {
+        "title": escape(privacy.text(page_title(analysis, title))),
+        "styles": "".join(_asset(f"{name}.css") for name in _STYLES),
+        "themes": _plain_themes(parts["themes"]),
+        "data_type": "application/octet-stream" if packed else "application/json",
+        "data": base64.b64encode(zlib.compress(encoded, 1)).decode() if packed else data,
+        "import_map": _import_map(),
+    }
+    # Imported modules inherit a nonce, but not a hash, so the policy need not allow all data: URLs.
+    # As a digest of the content it is reproducible, and no text in the page can contain it.
+    nonce = hashlib.sha256("".join(fields.values()).encode(errors="replace")).hexdigest()
+    return Template(_asset("page.html")).substitute(fields, nonce=nonce)
+
+
+def write_page(page: str, path: Path) -> None:
+    """Write a page as UTF-8, with the same line ends on every system."""
+    path.write_bytes(page.encode(errors="replace"))
+
+
+def _as_result(analysis: Analysis, result: object) -> Result:
+    if isinstance(result, ReadingList):
+        result = result.entries
+    if isinstance(result, Result):
+        # Its findings may quote an idea that this analysis has set aside.
+        if isinstance(ideas := getattr(result, "ideas", None), pl.DataFrame) and "id" in ideas:
+            _check_ids(analysis, ideas["id"], result.title)
+        return result
+    if not isinstance(result, pl.DataFrame) or not {"id", "reason"} <= set(result.columns):
+        raise LlaError(
+            f"A report cannot show this {type(result).__name__}. Pass what lla.evaluate, "
+            "shortlist, cross_impact, support, compare, trends or tone returned."
+        )
+    entries = result.with_columns(pl.col("id").cast(pl.String))
+    _check_ids(analysis, entries["id"], ReadingList.title)
+    return ReadingList.of(analysis, entries)
+
+
+def _check_ids(analysis: Analysis, ids: pl.Series, title: str) -> None:
+    known = analysis.ideas["id"].filter(analysis.ideas["set_aside"].is_null())
+    if len(unknown := ids.filter(~ids.cast(pl.String).is_in(known.implode()))):
+        raise LlaError(
+            f"The result {quoted(title)} holds the id {quoted(unknown[0])}, which this analysis "
+            "lacks or has set aside. Make the result from the same analysis."
+        )
+
+
+def _asset(name: str) -> str:
+    return (_ASSETS / name).read_text("utf-8")
+
+
+def _import_map() -> str:
+    """Return the import map that embeds every module."""
+    imports = {}
+    for path in sorted(_ASSETS.glob("*.js")):
+        name = f"lla/{path.name}"
+        # sourceURL names the module in stack traces, in place of its whole URL.
+        source = f"{_asset(path.name)}//# sourceURL={name}"
+        imports[name] = f"data:text/javascript;charset=utf-8,{quote(source, _URL_SAFE)}"
+    return json.dumps({"imports": imports}, indent=0)
+
+
+def _plain_themes(themes: list[dict[str, Any]]) -> str:
+    """List the themes for a mail preview, which runs no script."""
+    return "".join(
+        f"<li><bdi>{escape(theme['label'])}</bdi>: {theme['ideas']:,} ({theme['theme_class']})</li>"
+        for theme in themes[:_THEMES_WITHOUT_SCRIPT]
+    )

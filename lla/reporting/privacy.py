@@ -1,9 +1,7 @@
 """What the page may hold. Everything that goes into it passes through here.
 
 Free text is masked. A key, which is an id or the name of a group, document or event, is never
-altered in part, as the page finds ideas by it: it stays whole, or gets a stand-in of its own.
-
-Check what a report is given: its further results, and its options that take lists.
+altered in part, as the page finds ideas by it: it stays whole, or gets a pseudonym.
 """
 
 import re
@@ -20,7 +18,7 @@ from lla.analysis.result import Result
 from lla.errors import LlaError
 from lla.io.ids import numbers_people
 from lla.io.table import as_text, find_column
-from lla.messages import counted, quoted
+from lla.messages import quoted
 from lla.reporting.masking import (
     EMAIL,
     PHONE,
@@ -33,77 +31,36 @@ from lla.reporting.masking import (
     regions_of,
     without_cut_ends,
 )
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class ReadingList(Result):
-    """The frame that `lla.shortlist` returns, and a sentence on the themes that it covers."""
-
-    title = "Shortlist"
-    entries: pl.DataFrame
-    coverage: str
-
-    def tables(self) -> dict[str, pl.DataFrame]:
-        return {"shortlist": self.entries}
-
-    def summary(self) -> list[str]:
-        return [
-            f"A reading list of {counted(len(self.entries), 'idea')}, chosen to differ from each "
-            "other. It is not a list of winners.",
-            self.coverage,
-        ]
-
-
-def gather_results(analysis: Analysis, given: Iterable[object]) -> list[Result]:
-    """Check the results, and put what the ranking learnt from a jury before them."""
-    results = [_as_result(analysis, each) for each in given]
-    learning = analysis.learning
-    return results if learning is None or learning in results else [learning, *results]
-
-
-def as_list(given: object, name: str, kinds: tuple[type, ...], wanted: str) -> list[Any]:
-    """Return an option that takes one value or several as a list."""
-    if isinstance(given, Iterable) and not isinstance(given, str):
-        values = list(given)
-    else:
-        values = [] if given is None else [given]
-    if not all(isinstance(value, kinds) for value in values):
-        raise LlaError(f"{name} is {quoted(given)}. Give {wanted}, or a list of them.")
-    return values
-
-
-def _as_result(analysis: Analysis, given: object) -> Result:
-    if isinstance(given, Result):
-        # Its findings may quote an idea that this analysis has set aside.
-        if isinstance(ideas := getattr(given, "ideas", None), pl.DataFrame) and "id" in ideas:
-            _check_ids(analysis, ideas["id"], given.title)
-        return given
-    if not isinstance(given, pl.DataFrame) or not {"id", "reason"} <= set(given.columns):
-        raise LlaError(
-            f"A report cannot show this {type(given).__name__}. Pass what lla.evaluate, "
-            "shortlist, cross_impact, support, compare, trends or tone returned."
-        )
-    entries = given.with_columns(pl.col("id").cast(pl.String))
-    _check_ids(analysis, entries["id"], ReadingList.title)
-    from lla.ranking.shortlist import coverage
-
-    return ReadingList(entries, coverage(analysis, entries["id"]))
-
-
-def _check_ids(analysis: Analysis, ids: pl.Series, title: str) -> None:
-    known = analysis.ideas["id"].filter(analysis.ideas["set_aside"].is_null())
-    if len(strangers := ids.filter(~ids.cast(pl.String).is_in(known.implode()))):
-        raise LlaError(
-            f"The result {quoted(title)} holds the id {quoted(strangers[0])}, which this analysis "
-            "lacks or has set aside. Make the result from the same analysis."
-        )
-
+from lla.study import as_list
 
 _QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)""")
 # How a finding names the idea that it quotes.
 _NAMED_IDEA = re.compile(r"\(idea ((?:[^()]|\([^()]*\))+)\)")
 # The columns of a result's tables that hold keys.
 _KEYS = ("group", "document", "event")
+
+
+def privacy_for(analysis: Analysis, show: str | Iterable[str], results: list[Result]) -> "Privacy":
+    """Find the columns to show: those in ``show``, and those that an option named."""
+    options = analysis.options
+    asked = as_list(show, "show", (str,), "the name of a column")
+    always = {*options.text, options.id, "id", "text"}
+    names = [*options.columns, *(name for name in always if name and name not in options.columns)]
+    wanted = [find_column(sorted(names), name) for name in asked]
+    if options.author in wanted:
+        raise LlaError(
+            f"The report never shows the author column, {quoted(options.author)}. "
+            "Leave it out of --show / show=."
+        )
+    grouping = [options.within, "document" if options.passages else None]
+    grouping += [getattr(result, "by", None) for result in results]
+    named = [options.date, *grouping[:2], *wanted, *grouping[2:]]
+    shown = (name for name in named if name in options.columns and name != options.author)
+    keys = [analysis.column(name).alias(name) for name in grouping if name in options.columns]
+    for result in results:
+        for table in result.tables().values():
+            keys += [table[name].unique().alias("") for name in _KEYS if name in table.columns]
+    return Privacy(analysis, tuple(dict.fromkeys(map(str, shown))), tuple(keys))
 
 
 @dataclass(frozen=True, eq=False)
@@ -277,29 +234,6 @@ class Privacy:
         local = (folder for folder in parents if folder.is_absolute() and folder != folder.parent)
         folders = (str(folder / "_")[:-1] for folder in local)
         return sorted(folders, key=lambda folder: (-len(folder), folder))
-
-
-def privacy_for(analysis: Analysis, show: str | Iterable[str], results: list[Result]) -> Privacy:
-    """Find the columns to show: those in ``show``, and those that an option named."""
-    options = analysis.options
-    asked = as_list(show, "show", (str,), "the name of a column")
-    always = {*options.text, options.id, "id", "text"}
-    names = [*options.columns, *(name for name in always if name and name not in options.columns)]
-    wanted = [find_column(sorted(names), name) for name in asked]
-    if options.author in wanted:
-        raise LlaError(
-            f"The report never shows the author column, {quoted(options.author)}. "
-            "Leave it out of --show / show=."
-        )
-    grouping = [options.within, "document" if options.passages else None]
-    grouping += [getattr(result, "by", None) for result in results]
-    named = [options.date, *grouping[:2], *wanted, *grouping[2:]]
-    shown = (name for name in named if name in options.columns and name != options.author)
-    keys = [analysis.column(name).alias(name) for name in grouping if name in options.columns]
-    for result in results:
-        for table in result.tables().values():
-            keys += [table[name].unique().alias("") for name in _KEYS if name in table.columns]
-    return Privacy(analysis, tuple(dict.fromkeys(map(str, shown))), tuple(keys))
 
 
 def _trimmed(column: pl.Series) -> pl.Series:

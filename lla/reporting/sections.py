@@ -31,7 +31,8 @@ from lla.errors import LlaError
 from lla.io.table import as_text, unique_names
 from lla.messages import counted
 from lla.reporting.masking import without_cut_ends
-from lla.reporting.privacy import Privacy, ReadingList
+from lla.reporting.privacy import Privacy
+from lla.study import ReadingList
 
 if TYPE_CHECKING:
     from lla.analysis.result import Learning
