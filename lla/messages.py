@@ -1,19 +1,26 @@
-"""Phrases for the summaries.
-
-Phrases for errors and notes, which must each fit on one line.
-"""
+"""The wording of errors, questions, notes and summaries. Each message fits on one line."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
-from lla.errors import LlaError
+from lla.errors import Choice, LlaError, Question
 
 # Control characters and direction overrides would let a user's text redraw a terminal.
 _UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
 
 # Enough of a survey question or a cell to recognise it.
 SHOWN_CHARACTERS = 80
+
+
+# A sentence that lists more than this is no longer read.
+NAMED = 3
+
+# More samples than this make a line that nobody reads. `Question.choices` holds them all.
+LISTED_CHOICES = 12
+
+T = TypeVar("T")
 
 
 def quoted(value: object) -> str:
@@ -67,10 +74,6 @@ def about(name: str) -> Iterator[None]:
         raise
 
 
-# A sentence that lists more than this is no longer read.
-NAMED = 3
-
-
 def joined(parts: Iterable[str], most: int = NAMED) -> str:
     """Return the first few parts as a list in a sentence, and the number of the rest.
 
@@ -115,3 +118,37 @@ def printable(text: str) -> str:
     'red [31m alert'
     """
     return re.sub(f"{_UNPRINTABLE}+", " ", text)
+
+
+def take_or_ask(fitting: Sequence[T], question: Callable[[], Question]) -> T:
+    """Return the only candidate that fits. With none or several, raise the question.
+
+    >>> take_or_ask(["Ideas"], lambda: ask("Which sheet?", "sheet", []))
+    'Ideas'
+    """
+    if len(fitting) != 1:
+        raise question()
+    return fitting[0]
+
+
+def ask(problem: str, option: str, choices: Iterable[Choice], multiple: bool = False) -> Question:
+    """Return the question that the keyword `option` answers. `problem` is a whole sentence.
+
+    >>> print(ask("Two hold text.", "sheet", [Choice("A", "Trees"), Choice("B", "Buses")]))
+    Two hold text. Choose from 'A' (such as 'Trees'), 'B' (such as 'Buses') with --sheet / sheet=.
+    """
+    choices = tuple(choices)
+    shown = ", ".join(map(_described, choices[:LISTED_CHOICES]))
+    if len(choices) > LISTED_CHOICES:
+        shown += f" and {len(choices) - LISTED_CHOICES:,} more"
+    verb = "Choose one or more of" if multiple else "Choose from"
+    flag = option.replace("_", "-")
+    return Question(
+        f"{problem} {verb} {shown} with --{flag} / {option}=.", option, choices, multiple
+    )
+
+
+def _described(choice: Choice) -> str:
+    details = [quoted(choice.label)] if choice.label else []
+    details += [f"such as {quoted(choice.sample)}"] if choice.sample else []
+    return quoted(choice.value) + (f" ({', '.join(details)})" if details else "")

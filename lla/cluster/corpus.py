@@ -27,6 +27,7 @@ from lla.io.dataset import Dataset, read_dataset
 from lla.io.ids import repeated
 from lla.messages import listed, quoted
 from lla.text.corpus import Corpus
+from lla.text.spelling import suspect_spellings
 from lla.text.tokens import (
     Tokens,
     count_spellings,
@@ -36,7 +37,7 @@ from lla.text.tokens import (
     sample_texts,
     tokenize,
 )
-from lla.text.vocabulary import Preprocessor, annotate_spellings, suspect_spellings
+from lla.text.vocabulary import Preprocessor, annotate_spellings
 
 # The client guesses the text and the id column from this many rows.
 _GUESSED_FROM = 5000

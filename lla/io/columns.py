@@ -1,141 +1,22 @@
-"""Choosing the table and the columns that hold the ideas.
+"""Choose the table and the columns that hold the ideas.
 
-The one rule for guesses: take a candidate only if it alone plainly fits, and otherwise ask.
-
-What a column's name says about its content, in the languages of common platforms.
-
-What a column's cells look like, whatever the order of its rows.
+Two kinds of evidence are weighed. A column's `Role` comes from its name, in the languages of common
+platforms. Its `Profile` comes from a hashed sample of its cells, so row order plays no part.
+A candidate is taken only if it alone plainly fits. Otherwise the user is asked.
 """
 
 import html
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
-from typing import TypeVar
 
 import polars as pl
 
 from lla.errors import Choice, Question
 from lla.io.table import LISTED_COLUMNS, Hints, Table, as_text, is_blank, match_column, name_words
-from lla.messages import listed, quoted, shortened
-
-# More samples than this make a line that nobody reads. `Question.choices` holds them all.
-LISTED_CHOICES = 12
-
-T = TypeVar("T")
-
-
-def take_or_ask(fitting: Sequence[T], question: Callable[[], Question]) -> T:
-    """Return the only candidate that fits. With none or several, raise the question.
-
-    >>> take_or_ask(["Ideas"], lambda: ask("Which sheet?", "sheet", []))
-    'Ideas'
-    """
-    if len(fitting) != 1:
-        raise question()
-    return fitting[0]
-
-
-def ask(problem: str, option: str, choices: Iterable[Choice], multiple: bool = False) -> Question:
-    """Return the question that the keyword `option` answers. `problem` is a whole sentence.
-
-    >>> print(ask("Two hold text.", "sheet", [Choice("A", "Trees"), Choice("B", "Buses")]))
-    Two hold text. Choose from 'A' (such as 'Trees'), 'B' (such as 'Buses') with --sheet / sheet=.
-    """
-    choices = tuple(choices)
-    shown = ", ".join(map(_described, choices[:LISTED_CHOICES]))
-    if len(choices) > LISTED_CHOICES:
-        shown += f" and {len(choices) - LISTED_CHOICES:,} more"
-    verb = "Choose one or more of" if multiple else "Choose from"
-    flag = option.replace("_", "-")
-    return Question(
-        f"{problem} {verb} {shown} with --{flag} / {option}=.", option, choices, multiple
-    )
-
-
-def column_choice(column: pl.Series, label: str = "") -> Choice:
-    """Return a column as a choice. Its sample is the value of median length, in any row order.
-
-    >>> column_choice(pl.Series("Q1", ["No", None, "More trees", "Run the buses at night"]))
-    Choice(value='Q1', sample='More trees', label='')
-    """
-    cell = pl.col("cell")
-    cells = as_text(column).str.strip_chars().unique().to_frame("cell").filter(cell != "")
-    cells = cells.sort(cell.str.len_chars(), cell)
-    sample = cells.item(cells.height // 2, 0) if cells.height else ""
-    return Choice(column.name, shortened(sample), label)
-
-
-def _described(choice: Choice) -> str:
-    details = [quoted(choice.label)] if choice.label else []
-    details += [f"such as {quoted(choice.sample)}"] if choice.sample else []
-    return quoted(choice.value) + (f" ({', '.join(details)})" if details else "")
-
-
-def _words(text: str) -> tuple[str, ...]:
-    return tuple(word for line in text.splitlines() for word in name_words(line))
-
-
-# In order of preference, for a table that has several.
-BODIES = _words("""
-    text texto texte testo tekst teksti metin текст 本文 文本 内容 내용 نص
-    body cuerpo cos corps corpo selftext
-    description describe descripción descripció descrição descrizione beschreibung beschrijving
-    omschrijving beskrivning kuvaus opis açıklama описание 描述 説明 설명 وصف
-    content contenido contingut contenu inhalt details detail abstract
-    summary resumen resum zusammenfassung
-""")
-TITLES = _words("""
-    title subject headline heading título títol titre titolo titel überschrift betreff otsikko
-    tytuł başlık заголовок название タイトル 件名 标题 제목 عنوان
-""")
-IDEAS = _words("""
-    idea ideas idee ideen idées ideia proposal proposals propuesta proposta proposition vorschlag
-    voorstel förslag ehdotus pomysł fikir öneri suggestion suggestions sugerencia statement
-    submission contribution card entry идея предложение アイデア 提案 建议 제안 فكرة
-""")
-REMARKS = _words("""
-    comment comments comentario comentari commentaire commento kommentar response responses answer
-    answers respuesta resposta réponse antwort feedback message opinion review post tweet
-    комментарий ответ コメント 意見 回答 意见 评论 의견 تعليق
-""")
-FILLERS = _words("your the of a please full free open main short long de del la votre tu ihr ihre")
-IDS = _words("id uuid guid identifier identificador identifiant tid")
-NUMBERS = _words("number no nr num numero ref reference key code")
-PEOPLE = _words("""
-    name names firstname lastname surname fullname username nickname nombre nom nome vorname
-    nachname naam achternaam voornaam navn namn nimi imię nazwisko jméno apellido apellidos cognome
-    prénom soyad фамилия фио 이름 성명 お名前 الاسم
-    имя 氏名 名前 姓名 author autor auteur user submitter owner creator by voter session
-    email mail correo courriel phone telephone teléfono address dirección adresse ip
-""")
-PERSONS = _words("""
-    author user submitter voter respondent participant employee staff patient student customer
-    member
-""")
-DETAILS = _words("""
-    date datetime time timestamp at created fecha datum url link website uri slug agent
-    status state category tags district votes event word term code theme
-    organisation organization company affiliation
-""")
-# Words about the writers, and the organisers' own records. They name columns, sheets and lists.
-PROFILES = _words("""
-    bio bios biography biografía biographie biografie profile profiles profil perfil signature
-    occupation profession beruf ocupación profesión beroep 自己紹介 个人简介 자기소개
-    contact contacts contacto contato contatto kontakt kontaktdaten coordonnées yhteystiedot
-    anschrift indirizzo endereço adres osoite контакты адрес 連絡先 住所 联系方式 地址 연락처 주소
-""")
-RECORDS = _words("""
-    log logs changelog audit moderator moderators moderation moderador moderación modérateur admin
-    internal intern interne interno protokoll
-""")
-CROWDS = _words("""
-    users authors members people accounts participants usuarios usuaris utilisateurs utenti nutzer
-    benutzer teilnehmer gebruikers käyttäjät пользователи ユーザー 用户
-""")
-COVERS = _words("readme read me instructions notes about info metadata codebook legend errors")
+from lla.messages import ask, listed, quoted, shortened, take_or_ask
 
 _PRIVATE_PHRASES = re.compile(
     r"\b(contact|personal) (details|data|info)|\b(contact|reach) you\b|\babout (yourself|you$|me$)"
@@ -154,94 +35,6 @@ _OTHER = re.compile(r"\b(other|otros?|autres?|sonstiges)( please specify| text| 
 _WRAPPER = re.compile(r"^(node|attributes|fields|properties|data)[/.]")
 # The start of the name of a field that a nested row has from the record around it.
 INHERITED = "parent/"
-
-
-class Role(Enum):
-    """The part that a column plays."""
-
-    BODY = auto()
-    TITLE = auto()
-    IDEA = auto()
-    REMARK = auto()
-    ID = auto()
-    DETAIL = auto()
-    UNKNOWN = auto()
-
-
-TEXT_ROLES = (Role.BODY, Role.TITLE, Role.IDEA, Role.REMARK)
-_SUBJECTS = {*IDEAS, *REMARKS}
-
-
-def without_language(name: str) -> str:
-    """Return a name without the language that Decidim and others add to it.
-
-    >>> without_language("title/pt-BR"), without_language("body_ca"), without_language("idea_id")
-    ('title', 'body', 'idea_id')
-    """
-    languages = "en|es|ca|eu|gl|fr|de|it|pt|nl|sv|fi|pl|cs|ru|tr|ja|zh|ko|ar"
-    return re.sub(rf"(?i)(/[a-z]{{2,3}}|[._]({languages}))([-_][a-z]{{2}}|-[a-z]+)?$", "", name)
-
-
-@lru_cache(maxsize=4096)  # Every record of a JSON file repeats the same names.
-def role_of(name: str) -> Role:
-    """Return the role that a column's name suggests.
-
-    >>> [role_of(name).name for name in ("comment-body", "Idea ID", "author-id", "Why?")]
-    ['BODY', 'ID', 'DETAIL', 'UNKNOWN']
-    """
-    if is_private(name) or name.startswith(INHERITED) or _OF_THE_WRITER.match(name):
-        return Role.DETAIL
-    bare = without_language(_WRAPPER.sub("", name))
-    words = [word for word in name_words(bare) if word not in FILLERS]
-    named = {word for word in words if not word.isdigit()}
-    rest = named - _SUBJECTS
-    if not named:
-        return Role.ID if name.strip() == "#" else Role.UNKNOWN
-    if not rest:
-        return Role.REMARK if named & set(REMARKS) else Role.IDEA
-    if rest <= set(BODIES):
-        return Role.BODY
-    if rest <= {*TITLES, "text"} or (rest == {"name"} and named & set(IDEAS)):
-        return Role.TITLE
-    if rest <= {*IDS, "respondent", "row", "record"} and rest & set(IDS):
-        return Role.ID
-    if rest <= set(NUMBERS) and words[0] in _SUBJECTS:
-        return Role.ID
-    # "Your e-mail address" ends in such a word, and "Name one thing to change" does not.
-    if words[-1] in {*IDS, *PEOPLE} and len(words) <= 4:
-        return Role.DETAIL
-    return Role.DETAIL if words[-1] in DETAILS and len(words) <= 2 else Role.UNKNOWN
-
-
-def is_private(name: str) -> bool:
-    """Tell whether a name is that of people's details, or of the organisers' records.
-
-    >>> [is_private(name) for name in ("Your details", "user/bio", "Moderator note", "Details")]
-    [True, True, True, False]
-    """
-    words = name_words(name)
-    if _PRIVATE_PHRASES.search(" ".join(words)):
-        return True
-    is_label = 0 < len(words) <= 3 and not name.endswith("?")
-    return is_label and (words[-1] in PROFILES or not set(words).isdisjoint(RECORDS))
-
-
-def is_other_box(name: str) -> bool:
-    """Tell whether a name is that of a closed question's box for an answer not on its list.
-
-    >>> is_other_box("How do you travel? - Other (please specify) - Text"), is_other_box("Why?")
-    (True, False)
-    """
-    return _OTHER.search(" ".join(name_words(name))) is not None
-
-
-def is_question(name: str) -> bool:
-    """Tell whether a name reads as a survey's question, or as the code of one.
-
-    >>> is_question("Why?"), is_question("Q2_1"), is_question("district")
-    (True, True, False)
-    """
-    return bool(re.search(r"[?？؟]|^(?i:q|question\W?)\d", name)) or len(name.split()) >= 4
 
 
 # Enough distinct values to tell prose from codes. They are picked by hash, not by position.
@@ -288,6 +81,127 @@ _PROSE_WORD = r"(^|\s)\p{Ll}[\p{L}\p{M}'’-]*|\p{Hiragana}"
 WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,2}|[\S--[\p{Han}\p{Hiragana}\p{Katakana}]]+"
 
 
+# One part of an idea, such as its title: a column, or its versions in several languages.
+Part = list[str]
+
+# A sheet of up to this many lines, beside one many times as long, is a cover.
+COVER_ROWS = 10
+# Nobody types this many answers as whole HTML paragraphs: an editor wrote them.
+EDITOR_CELLS = 20
+# In fewer rows than this, true titles may share no word with the texts by chance.
+JOB_TITLE_ROWS = 20
+
+_BLOCK = r"(p|div|ul|ol|li|h[1-6]|blockquote|pre|table|tr)"
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(word for line in text.splitlines() for word in name_words(line))
+
+
+# In order of preference, for a table that has several.
+BODIES = _words("""
+    text texto texte testo tekst teksti metin текст 本文 文本 内容 내용 نص
+    body cuerpo cos corps corpo selftext
+    description describe descripción descripció descrição descrizione beschreibung beschrijving
+    omschrijving beskrivning kuvaus opis açıklama описание 描述 説明 설명 وصف
+    content contenido contingut contenu inhalt details detail abstract
+    summary resumen resum zusammenfassung
+""")
+
+
+TITLES = _words("""
+    title subject headline heading título títol titre titolo titel überschrift betreff otsikko
+    tytuł başlık заголовок название タイトル 件名 标题 제목 عنوان
+""")
+
+
+IDEAS = _words("""
+    idea ideas idee ideen idées ideia proposal proposals propuesta proposta proposition vorschlag
+    voorstel förslag ehdotus pomysł fikir öneri suggestion suggestions sugerencia statement
+    submission contribution card entry идея предложение アイデア 提案 建议 제안 فكرة
+""")
+
+
+REMARKS = _words("""
+    comment comments comentario comentari commentaire commento kommentar response responses answer
+    answers respuesta resposta réponse antwort feedback message opinion review post tweet
+    комментарий ответ コメント 意見 回答 意见 评论 의견 تعليق
+""")
+
+
+FILLERS = _words("your the of a please full free open main short long de del la votre tu ihr ihre")
+
+
+IDS = _words("id uuid guid identifier identificador identifiant tid")
+
+
+NUMBERS = _words("number no nr num numero ref reference key code")
+
+
+PEOPLE = _words("""
+    name names firstname lastname surname fullname username nickname nombre nom nome vorname
+    nachname naam achternaam voornaam navn namn nimi imię nazwisko jméno apellido apellidos cognome
+    prénom soyad фамилия фио 이름 성명 お名前 الاسم
+    имя 氏名 名前 姓名 author autor auteur user submitter owner creator by voter session
+    email mail correo courriel phone telephone teléfono address dirección adresse ip
+""")
+
+
+PERSONS = _words("""
+    author user submitter voter respondent participant employee staff patient student customer
+    member
+""")
+
+
+DETAILS = _words("""
+    date datetime time timestamp at created fecha datum url link website uri slug agent
+    status state category tags district votes event word term code theme
+    organisation organization company affiliation
+""")
+
+
+# Words about the writers, and the organisers' own records. They name columns, sheets and lists.
+PROFILES = _words("""
+    bio bios biography biografía biographie biografie profile profiles profil perfil signature
+    occupation profession beruf ocupación profesión beroep 自己紹介 个人简介 자기소개
+    contact contacts contacto contato contatto kontakt kontaktdaten coordonnées yhteystiedot
+    anschrift indirizzo endereço adres osoite контакты адрес 連絡先 住所 联系方式 地址 연락처 주소
+""")
+
+
+RECORDS = _words("""
+    log logs changelog audit moderator moderators moderation moderador moderación modérateur admin
+    internal intern interne interno protokoll
+""")
+
+
+CROWDS = _words("""
+    users authors members people accounts participants usuarios usuaris utilisateurs utenti nutzer
+    benutzer teilnehmer gebruikers käyttäjät пользователи ユーザー 用户
+""")
+
+
+COVERS = _words("readme read me instructions notes about info metadata codebook legend errors")
+
+
+class Role(Enum):
+    """The part that a column plays."""
+
+    BODY = auto()
+    TITLE = auto()
+    IDEA = auto()
+    REMARK = auto()
+    ID = auto()
+    DETAIL = auto()
+    UNKNOWN = auto()
+
+
+TEXT_ROLES = (Role.BODY, Role.TITLE, Role.IDEA, Role.REMARK)
+
+
+_SUBJECTS = {*IDEAS, *REMARKS}
+
+
 @dataclass(frozen=True)
 class Profile:
     """The shape of a column of words.
@@ -319,7 +233,166 @@ class Profile:
         return self.repeats and self.options <= SCALE_STEPS
 
 
-def can_hold_text(series: pl.Series) -> bool:
+def choose_table(tables: Mapping[str, Table], hints: Hints, nested: Collection[str] = ()) -> Table:
+    """Return the sheet or the JSON list that was named, or the only one that holds ideas.
+
+    A list that is `nested` in the records of another is never taken unasked, as it may hold the
+    answers to every question, the writer's name among them.
+    """
+    names = list(tables)
+    if len(names) == 1:
+        return tables[names[0]]
+    if hints.sheet is not None:
+        fitting = [name] if (name := match_column(names, str(hints.sheet))) else []
+        problem = f"The file has no table {quoted(hints.sheet)}."
+    else:
+        fitting = _fitting_tables(tables, hints, nested)
+        problem = "It is not plain which of the file's tables to read."
+        problem += "" if hints.ideas else " Save the right one as a file of its own."
+    choices = (Choice(name, _sample(table)) for name, table in tables.items())
+    chosen = take_or_ask(fitting, lambda: ask(problem, "sheet", choices))
+    others = [name for name in names if name != chosen]
+    tables[chosen].notes.insert(
+        0, f"Read {quoted(chosen)}. Use --sheet / sheet= for {listed(others)}."
+    )
+    return tables[chosen]
+
+
+def choose_text(table: Table, *, optional: bool = False) -> list[Part]:
+    """Return the columns that plainly hold the text, and note them. Otherwise ask.
+
+    Where the text is `optional`, short answers need a telling name, and the list may be empty.
+
+    >>> choose_text(Table(pl.DataFrame({"Body": ["Plant oaks"], "Title": ["Trees"], "By": ["A"]})))
+    [['Title'], ['Body']]
+    """
+    candidates, profiles = _candidates(table, short_answers=not optional)
+    if optional and not candidates:
+        return []
+    if table.header_in_doubt:
+        raise _header_question(table.frame)
+    parts = take_or_ask(candidates, lambda: _text_question(table, candidates))
+    chosen = [name for part in parts for name in part]
+    noun = "column" if len(chosen) == 1 else "columns"
+    table.notes.append(f"The text is in {noun} {listed(chosen, LISTED_COLUMNS)}.")
+    if unused := [
+        name
+        for name, found in profiles.items()
+        if name not in chosen and (found.is_open or role_of(name) is Role.TITLE)
+    ]:
+        table.notes.append(
+            f"The text in {listed(unused, LISTED_COLUMNS)} is not used. "
+            "Repeat --text / text= to name every column that you want."
+        )
+    return parts
+
+
+def join_text(frame: pl.DataFrame, parts: list[Part]) -> pl.Series:
+    r"""Return each row's text, with a line for each part that it has.
+
+    >>> join_text(pl.DataFrame({"a": ["Trees", None], "b": ["Oaks", None]}), [["a"], ["b"]])[0]
+    'Trees\nOaks'
+    """
+    if not parts:
+        return pl.repeat("", frame.height, eager=True).alias("text")
+    cells = pl.DataFrame([_without_html(as_text(frame[name])) for part in parts for name in part])
+    if cells.width == 1:
+        texts = cells.to_series()
+    else:
+        cells = cells.select(pl.when(~is_blank(pl.all())).then(pl.all()))
+        lines = [pl.coalesce(part) for part in parts]
+        texts = cells.select(pl.concat_str(lines, separator="\n", ignore_nulls=True)).to_series()
+    if texts.str.contains("\r", literal=True).any():
+        texts = texts.str.replace_all("\r\n?", "\n")
+    return texts.fill_null("").alias("text")
+
+
+def column_choice(column: pl.Series, label: str = "") -> Choice:
+    """Return a column as a choice. Its sample is the value of median length, in any row order.
+
+    >>> column_choice(pl.Series("Q1", ["No", None, "More trees", "Run the buses at night"]))
+    Choice(value='Q1', sample='More trees', label='')
+    """
+    cell = pl.col("cell")
+    cells = as_text(column).str.strip_chars().unique().to_frame("cell").filter(cell != "")
+    cells = cells.sort(cell.str.len_chars(), cell)
+    sample = cells.item(cells.height // 2, 0) if cells.height else ""
+    return Choice(column.name, shortened(sample), label)
+
+
+def _without_language(name: str) -> str:
+    """Return a name without the language that Decidim and others add to it.
+
+    >>> _without_language("title/pt-BR"), _without_language("body_ca"), _without_language("idea_id")
+    ('title', 'body', 'idea_id')
+    """
+    languages = "en|es|ca|eu|gl|fr|de|it|pt|nl|sv|fi|pl|cs|ru|tr|ja|zh|ko|ar"
+    return re.sub(rf"(?i)(/[a-z]{{2,3}}|[._]({languages}))([-_][a-z]{{2}}|-[a-z]+)?$", "", name)
+
+
+@lru_cache(maxsize=4096)  # Every record of a JSON file repeats the same names.
+def role_of(name: str) -> Role:
+    """Return the role that a column's name suggests.
+
+    >>> [role_of(name).name for name in ("comment-body", "Idea ID", "author-id", "Why?")]
+    ['BODY', 'ID', 'DETAIL', 'UNKNOWN']
+    """
+    if _is_private(name) or name.startswith(INHERITED) or _OF_THE_WRITER.match(name):
+        return Role.DETAIL
+    bare = _without_language(_WRAPPER.sub("", name))
+    words = [word for word in name_words(bare) if word not in FILLERS]
+    named = {word for word in words if not word.isdigit()}
+    rest = named - _SUBJECTS
+    if not named:
+        return Role.ID if name.strip() == "#" else Role.UNKNOWN
+    if not rest:
+        return Role.REMARK if named & set(REMARKS) else Role.IDEA
+    if rest <= set(BODIES):
+        return Role.BODY
+    if rest <= {*TITLES, "text"} or (rest == {"name"} and named & set(IDEAS)):
+        return Role.TITLE
+    if rest <= {*IDS, "respondent", "row", "record"} and rest & set(IDS):
+        return Role.ID
+    if rest <= set(NUMBERS) and words[0] in _SUBJECTS:
+        return Role.ID
+    # "Your e-mail address" ends in such a word, and "Name one thing to change" does not.
+    if words[-1] in {*IDS, *PEOPLE} and len(words) <= 4:
+        return Role.DETAIL
+    return Role.DETAIL if words[-1] in DETAILS and len(words) <= 2 else Role.UNKNOWN
+
+
+def _is_private(name: str) -> bool:
+    """Tell whether a name is that of people's details, or of the organisers' records.
+
+    >>> [_is_private(name) for name in ("Your details", "user/bio", "Moderator note", "Details")]
+    [True, True, True, False]
+    """
+    words = name_words(name)
+    if _PRIVATE_PHRASES.search(" ".join(words)):
+        return True
+    is_label = 0 < len(words) <= 3 and not name.endswith("?")
+    return is_label and (words[-1] in PROFILES or not set(words).isdisjoint(RECORDS))
+
+
+def _is_other_box(name: str) -> bool:
+    """Tell whether a name is that of a closed question's box for an answer not on its list.
+
+    >>> _is_other_box("How do you travel? - Other (please specify) - Text"), _is_other_box("Why?")
+    (True, False)
+    """
+    return _OTHER.search(" ".join(name_words(name))) is not None
+
+
+def _is_question(name: str) -> bool:
+    """Tell whether a name reads as a survey's question, or as the code of one.
+
+    >>> _is_question("Why?"), _is_question("Q2_1"), _is_question("district")
+    (True, True, False)
+    """
+    return bool(re.search(r"[?？؟]|^(?i:q|question\W?)\d", name)) or len(name.split()) >= 4
+
+
+def _can_hold_text(series: pl.Series) -> bool:
     """Tell whether a column is of a type for text, and not wholly blank."""
     is_text = series.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Object, pl.List(pl.String))
     return is_text and bool(as_text(series).str.contains(r"\S").any())
@@ -333,7 +406,7 @@ def profile(series: pl.Series) -> Profile | None:
     >>> profile(pl.Series(["https://example.org/1", "a@example.org", "2024-01-31"])) is None
     True
     """
-    if not can_hold_text(series):
+    if not _can_hold_text(series):
         return None
     cell = pl.col("cell")
     cells = as_text(series).str.strip_chars().to_frame("cell").filter(cell != "")
@@ -364,16 +437,16 @@ def profile(series: pl.Series) -> Profile | None:
     )
 
 
-def describes_writers(cells: pl.Series) -> bool:
+def _describes_writers(cells: pl.Series) -> bool:
     """Tell whether many cells start as a biography does. Some comments do too."""
     marked = as_text(cells).unique().str.contains(_SELF_DESCRIPTION)
     return marked.sum() > TEMPLATE_SHARE * marked.count()
 
 
-def labels_comments(titles: pl.Series) -> bool:
+def _labels_comments(titles: pl.Series) -> bool:
     """Tell whether titles say that a row is a comment, and perhaps whose, and not what it is about.
 
-    >>> [labels_comments(pl.Series([title])) for title in ("Comment from Aa", "Compost bins")]
+    >>> [_labels_comments(pl.Series([title])) for title in ("Comment from Aa", "Compost bins")]
     [True, False]
     """
     words = "|".join(rf"\b{word}\b" if word.isascii() else word for word in REMARKS)
@@ -381,11 +454,11 @@ def labels_comments(titles: pl.Series) -> bool:
     return 2 * marked.sum() > marked.count()
 
 
-def shares_words(titles: pl.Series, bodies: pl.Series) -> bool:
+def _shares_words(titles: pl.Series, bodies: pl.Series) -> bool:
     """Tell capitalised titles from people's names: their words recur in lower case in the bodies.
 
     >>> bodies = pl.Series(["We need safer lanes"])
-    >>> [shares_words(pl.Series([title]), bodies) for title in ("Safer Streets", "Aa Bb")]
+    >>> [_shares_words(pl.Series([title]), bodies) for title in ("Safer Streets", "Aa Bb")]
     [True, False]
     """
     cell = pl.col("cell")
@@ -430,93 +503,6 @@ def _is_template(cells: pl.Series) -> bool:
     return isinstance(commonest, int) and commonest > max(1, TEMPLATE_SHARE * len(cells))
 
 
-# One part of an idea, such as its title: a column, or its versions in several languages.
-Part = list[str]
-
-# A sheet of up to this many lines, beside one many times as long, is a cover.
-COVER_ROWS = 10
-# Nobody types this many answers as whole HTML paragraphs: an editor wrote them.
-EDITOR_CELLS = 20
-# In fewer rows than this, true titles may share no word with the texts by chance.
-JOB_TITLE_ROWS = 20
-
-_BLOCK = r"(p|div|ul|ol|li|h[1-6]|blockquote|pre|table|tr)"
-
-
-def choose_table(tables: Mapping[str, Table], hints: Hints, nested: Collection[str] = ()) -> Table:
-    """Return the sheet or the JSON list that was named, or the only one that holds ideas.
-
-    A list that is `nested` in the records of another is never taken unasked, as it may hold the
-    answers to every question, the writer's name among them.
-    """
-    names = list(tables)
-    if len(names) == 1:
-        return tables[names[0]]
-    if hints.sheet is not None:
-        fitting = [name] if (name := match_column(names, str(hints.sheet))) else []
-        problem = f"The file has no table {quoted(hints.sheet)}."
-    else:
-        fitting = _fitting_tables(tables, hints, nested)
-        problem = "It is not plain which of the file's tables to read."
-        problem += "" if hints.ideas else " Save the right one as a file of its own."
-    choices = (Choice(name, _sample(table)) for name, table in tables.items())
-    chosen = take_or_ask(fitting, lambda: ask(problem, "sheet", choices))
-    others = [name for name in names if name != chosen]
-    tables[chosen].notes.insert(
-        0, f"Read {quoted(chosen)}. Use --sheet / sheet= for {listed(others)}."
-    )
-    return tables[chosen]
-
-
-def choose_text(table: Table, *, optional: bool = False) -> list[Part]:
-    """Return the columns that plainly hold the text, and note them. Otherwise ask.
-
-    Where the text is `optional`, short answers need a telling name, and the list may be empty.
-
-    >>> choose_text(Table(pl.DataFrame({"Body": ["Plant oaks"], "Title": ["Trees"], "By": ["A"]})))
-    [['Title'], ['Body']]
-    """
-    readings, profiles = _readings(table, short_answers=not optional)
-    if optional and not readings:
-        return []
-    if table.header_in_doubt:
-        raise _header_question(table.frame)
-    parts = take_or_ask(readings, lambda: _text_question(table, readings))
-    chosen = [name for part in parts for name in part]
-    noun = "column" if len(chosen) == 1 else "columns"
-    table.notes.append(f"The text is in {noun} {listed(chosen, LISTED_COLUMNS)}.")
-    if unused := [
-        name
-        for name, found in profiles.items()
-        if name not in chosen and (found.is_open or role_of(name) is Role.TITLE)
-    ]:
-        table.notes.append(
-            f"The text in {listed(unused, LISTED_COLUMNS)} is not used. "
-            "Repeat --text / text= to name every column that you want."
-        )
-    return parts
-
-
-def join_text(frame: pl.DataFrame, parts: list[Part]) -> pl.Series:
-    r"""Return each row's text, with a line for each part that it has.
-
-    >>> join_text(pl.DataFrame({"a": ["Trees", None], "b": ["Oaks", None]}), [["a"], ["b"]])[0]
-    'Trees\nOaks'
-    """
-    if not parts:
-        return pl.repeat("", frame.height, eager=True).alias("text")
-    cells = pl.DataFrame([_without_html(as_text(frame[name])) for part in parts for name in part])
-    if cells.width == 1:
-        texts = cells.to_series()
-    else:
-        cells = cells.select(pl.when(~is_blank(pl.all())).then(pl.all()))
-        lines = [pl.coalesce(part) for part in parts]
-        texts = cells.select(pl.concat_str(lines, separator="\n", ignore_nulls=True)).to_series()
-    if texts.str.contains("\r", literal=True).any():
-        texts = texts.str.replace_all("\r\n?", "\n")
-    return texts.fill_null("").alias("text")
-
-
 def _fitting_tables(
     tables: Mapping[str, Table], hints: Hints, nested: Collection[str]
 ) -> list[str]:
@@ -549,18 +535,18 @@ def _is_aside(name: str, frame: pl.DataFrame, longest: int) -> bool:
     if not words.isdisjoint(IDEAS):  # An "Ideas log" may well be the ideas.
         return not frame.height
     is_cover = frame.width == 1 and frame.height <= min(COVER_ROWS, longest / 5)
-    is_named_so = is_private(name) or bool(words and words <= {*CROWDS, *COVERS})
+    is_named_so = _is_private(name) or bool(words and words <= {*CROWDS, *COVERS})
     return not frame.height or is_cover or is_named_so
 
 
 def _holds_ideas(table: Table) -> bool:
     if table.frame.width == 1:  # A bare list is given the name "text", so the name shows nothing.
         return (found := profile(table.frame.to_series())) is not None and found.is_open
-    return bool(_readings(table, short_answers=False)[0])
+    return bool(_candidates(table, short_answers=False)[0])
 
 
 def _holds_biographies(table: Table) -> bool:
-    return any(describes_writers(column) for column in table.frame if can_hold_text(column))
+    return any(_describes_writers(column) for column in table.frame if _can_hold_text(column))
 
 
 def _sample(table: Table) -> str:
@@ -568,10 +554,12 @@ def _sample(table: Table) -> str:
     return max((column_choice(column).sample for column in own), key=len, default="")
 
 
-def _readings(table: Table, *, short_answers: bool) -> tuple[list[list[Part]], dict[str, Profile]]:
+def _candidates(
+    table: Table, *, short_answers: bool
+) -> tuple[list[list[Part]], dict[str, Profile]]:
     """Return each way to read the text that has evidence, and the columns that may be published."""
     frame = table.frame
-    plain = [c.name for c in frame if name_words(c.name) == ["text"] and can_hold_text(c)]
+    plain = [c.name for c in frame if name_words(c.name) == ["text"] and _can_hold_text(c)]
     # A survey's code for a question hides what it asks for.
     labels = {name: table.questions.get(name, name) for name in frame.columns}
     roles = {
@@ -591,7 +579,7 @@ def _readings(table: Table, *, short_answers: bool) -> tuple[list[list[Part]], d
     parts: dict[Role, dict[str, Part]] = {role: {} for role in TEXT_ROLES}
     for name in (*plain, *profiles):
         if (role := role_of(name)) in parts:
-            parts[role].setdefault(without_language(name), []).append(name)
+            parts[role].setdefault(_without_language(name), []).append(name)
     bodies, titles, ideas, remarks = (
         [_fullest_first(frame, part) for part in parts[role].values()] for role in TEXT_ROLES
     )
@@ -611,27 +599,27 @@ def _readings(table: Table, *, short_answers: bool) -> tuple[list[list[Part]], d
             and any("name" in name_words(name) for name in frame.columns)
         )
         is_doubtful = profiles[title.name].holds_names or may_be_job
-        is_personal = is_doubtful and not shares_words(title, body)
-        titles = [] if is_personal or labels_comments(title) else titles
-    readings = [_without_repeats(frame, [*titles[:1], part]) for part in named]
+        is_personal = is_doubtful and not _shares_words(title, body)
+        titles = [] if is_personal or _labels_comments(title) else titles
+    candidates = [_without_repeats(frame, [*titles[:1], part]) for part in named]
     if plain or (titles and bodies):
-        return readings, profiles
+        return candidates, profiles
 
     unnamed = {
         name: found
         for name, found in profiles.items()
-        if roles[name] is Role.UNKNOWN and (frame.width == 1 or not is_other_box(labels[name]))
+        if roles[name] is Role.UNKNOWN and (frame.width == 1 or not _is_other_box(labels[name]))
     }
-    readings = readings or [[title] for title in titles[:1]]
+    candidates = candidates or [[title] for title in titles[:1]]
     # A column named for the ideas gives way only to a question. "Comments" or "Summary" may be
     # anyone's, so any open column is its rival.
     is_firm = bool(ideas) and named is ideas
-    readings += [
+    candidates += [
         [[name]]
         for name, found in unnamed.items()
-        if found.is_open and (not is_firm or is_question(labels[name]))
+        if found.is_open and (not is_firm or _is_question(labels[name]))
     ]
-    asked = [name for name in unnamed if is_question(labels[name])]
+    asked = [name for name in unnamed if _is_question(labels[name])]
     short = [
         name
         for name, found in unnamed.items()
@@ -639,19 +627,19 @@ def _readings(table: Table, *, short_answers: bool) -> tuple[list[list[Part]], d
         # Many capitalised words, under a name that asks nothing, may be first names.
         and (name in asked or not (found.is_capitalised and found.options > SCALE_STEPS))
     ]
-    if not readings and short_answers:
+    if not candidates and short_answers:
         is_only = frame.width == 1 or (len(worded) == 1 and bool(asked))
-        readings = [[[name]] for name in (unnamed if is_only else short)]
+        candidates = [[[name]] for name in (unnamed if is_only else short)]
         # Answers to a question that only look like names leave the other columns in doubt.
         doubted = (name for name in worded if name not in profiles and worded[name].holds_names)
-        if not asked and any(is_question(labels[name]) for name in doubted):
-            readings = []
-    elif len(readings) == 1 and not named and readings[0][0][0] not in asked:
+        if not asked and any(_is_question(labels[name]) for name in doubted):
+            candidates = []
+    elif len(candidates) == 1 and not named and candidates[0][0][0] not in asked:
         # Prose under a name that says nothing is no likelier than short answers to a question.
-        readings += [[[name]] for name in short if name in asked]
-        if len(readings) == 1 < frame.width and describes_writers(frame[readings[0][0][0]]):
-            readings = []
-    return readings, profiles
+        candidates += [[[name]] for name in short if name in asked]
+        if len(candidates) == 1 < frame.width and _describes_writers(frame[candidates[0][0][0]]):
+            candidates = []
+    return candidates, profiles
 
 
 def _is_personal(found: Profile, role: Role, *, is_alone: bool) -> bool:
@@ -663,9 +651,9 @@ def _is_personal(found: Profile, role: Role, *, is_alone: bool) -> bool:
     return found.cites_contacts or (found.holds_names and role is not Role.TITLE)
 
 
-def _text_question(table: Table, readings: Sequence[list[Part]]) -> Question:
+def _text_question(table: Table, candidates: Sequence[list[Part]]) -> Question:
     frame = table.frame
-    names = [name for parts in readings for part in parts for name in part]
+    names = [name for parts in candidates for part in parts for name in part]
     problem = "Several columns could hold the text."
     if not names:
         problem = "Found no text that is plainly the ideas."
@@ -717,7 +705,7 @@ def _without_html(cells: pl.Series) -> pl.Series:
 
 def _preference(body: Part) -> tuple[int, bool]:
     """Prefer "text" to "summary", and the idea's text to that of a reply."""
-    words = name_words(without_language(body[0]))
+    words = name_words(_without_language(body[0]))
     return min(BODIES.index(word) for word in words if word in BODIES), len(words) > 1
 
 

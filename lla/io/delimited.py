@@ -1,8 +1,8 @@
 """CSV and TSV files, and text files with an idea a line.
 
-Splitting delimited text into cells, and finding the separator that does it.
-
-Mending what two common programs do to a delimited file.
+The separator is the one that splits the top rows most evenly. A regular file then goes straight to
+polars. Any other is split into a grid of cells, where rows that are too long or too short and stray
+quotation marks are repaired if only one repair fits, and refused if not.
 """
 
 import re
@@ -36,13 +36,103 @@ SEPARATORS = "\t;,|"
 NO_SEPARATOR = "\0"
 
 
-def split_cells(text: str, separator: str) -> pl.DataFrame:
+_WHOLE_LINE = re.compile(r'(?m)^"[^"\n]*(?:""[^"\n]*)*"$')
+
+
+# Holds the header of a very wide survey, and some rows below it.
+TOP_BYTES = 1 << 17
+# Holds the rows that show a table's shape, even if their cells have line breaks.
+TOP_LINES = 400
+# Excel's own limit. A wider row is a file whose line ends were lost.
+MOST_COLUMNS = 16_384
+# A column in which no cell has more words than this holds names or codes, and not ideas.
+MOST_NAME_WORDS = 4
+
+# A total, a count of rows, a comment or a detail of the export.
+_FOOTER = (
+    r"(?i)^\W*(?:(?:grand )?totals?|sum|exported|generated|source|\d+ (?:rows?|records?))\b|^#"
+)
+# What shows lines to be one text: a paragraph, a lead-in, an item of a list, a sentence going on,
+# or quotation marks that were doubled.
+_ONE_TEXT = r'\n\s*\n|[:,;] *\n|\n\s*(?:[-*•–]|\w{1,2}[.)]\s)|^\p{Lu}.*\n\p{Ll}|"'
+
+
+class _Layout(NamedTuple):
+    """A file's separator, its header's row and width, its first row's line, and its bytes."""
+
+    separator: str
+    start: int
+    width: int
+    first_line: int
+    size: int
+
+
+def read_delimited(data: bytes, expected: Sequence[str] = (), *, prose: bool = False) -> Table:
+    r"""Read UTF-8 text as a table of text cells. `prose` marks a .txt file.
+
+    >>> read_delimited(b"sep=;\nid;text\n007;Trees, please\n").frame.rows()
+    [('007', 'Trees, please')]
+    """
+    lines, whole = data.count(b"\n") + 1, data
+    data = data.lstrip(b"\n")
+    if declared := re.match(rb'(?i)"?sep=([\t -~])"?[,;\t]*\n', data):
+        data = data[declared.end() :]
+    first_line = whole.count(b"\n", 0, len(whole) - len(data)) + 1
+    del whole
+    data = data.removesuffix(b"\x1a")  # The end-of-file mark of Windows' `copy`.
+    top = _top_of(data)
+    if not re.search(r"[^\s,;]", top):
+        raise LlaError(EMPTY)
+    notes: list[str] = []
+    if not prose and _has_wrapped_rows(top):
+        data = unwrapped(data.decode()).encode()
+        top = _top_of(data)
+        notes.append("Rows that stood whole in quotation marks were split into their cells.")
+    separator = declared[1].decode() if declared else _find_separator(top, expected, prose=prose)
+    if separator == NO_SEPARATOR and prose:
+        return _read_lines(data.decode(), expected)
+    if _lacks_first_name(top, separator):
+        data, top = separator.encode() + data, separator + top
+    if re.search(rb'\\"\w', data[:TOP_BYTES]) and b'\\""' not in data:
+        # Databases write a quotation mark inside a cell with a backslash.
+        data = data.replace(b'\\"', b'""')
+    rows = _top_rows(top, separator)
+    if not any(map(filled, rows)):
+        raise LlaError(EMPTY)
+    # Above texts that are cut at many commas, the header must not pass for a narrow title.
+    is_typed = not any(cell and cell.startswith(" ") for cell in next(filter(filled, rows)))
+    uncut = [[cell for cell in row if not (cell or "").startswith(" ")] or row for row in rows]
+    start = find_start(uncut if is_typed and any(map(filled, uncut)) else rows, expected)
+    header = rows[start]
+    layout = _Layout(separator, start, len(header), first_line, len(data))
+    is_plain = start == 0 and len(header) > 1 and not _is_padded(top, separator, header)
+    grid = _read_regular(data, lines, layout) if is_plain else None
+    if grid is None:
+        cells = _split_cells(data.decode(), separator)
+        if _is_padded(top, separator, header):
+            unpadded = pl.col("cell").str.strip_prefix(" ")
+            cells = cells.with_columns(cell=pl.when("quoted").then("cell").otherwise(unpadded))
+        grid = _arrange(cells, layout, notes)
+        if separator == NO_SEPARATOR:
+            _check_lone_quotes(cells, layout, notes)
+    if separator != NO_SEPARATOR and lines - data.endswith(b"\n") > grid.height:
+        _check_quotes(grid, layout)
+    if separator in ",;" and grid.width > 1:
+        _check_run_ons(grid, layout)
+    table = table_from_grid(grid, expected)
+    if separator == ";":
+        table.frame = table.frame.with_columns(settle_decimals(each, ",") for each in table.frame)
+    table.notes += notes
+    return table
+
+
+def _split_cells(text: str, separator: str) -> pl.DataFrame:
     r"""Return each `cell` of a text with its `row`, and whether it was `quoted`.
 
     Quotation marks count only around a whole cell. Any other is part of the text, so one that
     is never closed cannot swallow the rows below it.
 
-    >>> split_cells('1,"a, b"\n2,"open\n', ",").select("row", "cell").rows()
+    >>> _split_cells('1,"a, b"\n2,"open\n', ",").select("row", "cell").rows()
     [(0, '1'), (0, 'a, b'), (1, '2'), (1, '"open')]
     """
     ends = rf"\x{ord(separator):02x}\n"
@@ -68,10 +158,10 @@ def split_cells(text: str, separator: str) -> pl.DataFrame:
     )
 
 
-def is_well_formed(data: bytes, separator: str) -> bool:
+def _is_well_formed(data: bytes, separator: str) -> bool:
     r"""Tell whether quotation marks stand only around whole cells, and are doubled inside them.
 
-    >>> is_well_formed(b'1,"Say ""no"" now"', ","), is_well_formed(b'1,"Say "no" now"', ",")
+    >>> _is_well_formed(b'1,"Say ""no"" now"', ","), _is_well_formed(b'1,"Say "no" now"', ",")
     (True, False)
     """
     if b'"' not in data:
@@ -83,31 +173,31 @@ def is_well_formed(data: bytes, separator: str) -> bool:
     return len(marks) % 2 == 0 and bool(np.isin(outside, list(f'"\n{separator}'.encode())).all())
 
 
-def top_rows(text: str, separator: str) -> list[Row]:
+def _top_rows(text: str, separator: str) -> list[Row]:
     """Return the first rows of a text as lists of cells."""
-    rows = split_cells(text, separator).group_by("row", maintain_order=True).agg("cell")
+    rows = _split_cells(text, separator).group_by("row", maintain_order=True).agg("cell")
     return rows["cell"].head(TOP_ROWS).to_list()
 
 
-def filled_rows(text: str, separator: str) -> list[Row]:
-    """Return those of `top_rows` that hold something."""
-    return [row for row in top_rows(text, separator) if filled(row)]
+def _filled_rows(text: str, separator: str) -> list[Row]:
+    """Return those of `_top_rows` that hold something."""
+    return [row for row in _top_rows(text, separator) if filled(row)]
 
 
-def find_separator(text: str, expected: Sequence[str] = (), *, prose: bool = False) -> str:
+def _find_separator(text: str, expected: Sequence[str] = (), *, prose: bool = False) -> str:
     r"""Return the separator that makes a table of a text's first lines, else `NO_SEPARATOR`.
 
     A text that is likely to be `prose` is a table only if its first line is a header.
 
-    >>> find_separator("id;score\n1;0,5\n2;1,5")
+    >>> _find_separator("id;score\n1;0,5\n2;1,5")
     ';'
-    >>> find_separator("Trees, please\nBuses, trams") == NO_SEPARATOR
+    >>> _find_separator("Trees, please\nBuses, trams") == NO_SEPARATOR
     True
     """
     best, best_fit = NO_SEPARATOR, (False, 0.0, 0)
     for separator in SEPARATORS:
         if separator in text:
-            rows = filled_rows(text, separator)
+            rows = _filled_rows(text, separator)
             fit = _fit(rows, separator, expected, prose)
             if fit is not None and fit > best_fit:
                 best, best_fit = separator, fit
@@ -156,131 +246,41 @@ def _is_header(row: Row, expected: Sequence[str]) -> bool:
     return is_short and known_names(row, expected) >= needed
 
 
-_WHOLE_LINE = re.compile(r'(?m)^"[^"\n]*(?:""[^"\n]*)*"$')
-
-
-def has_wrapped_rows(top: str) -> bool:
+def _has_wrapped_rows(top: str) -> bool:
     r"""Tell whether whole rows stand in quotation marks, below a header of several names.
 
     Excel saves a file so after opening it with another separator, all in one column.
 
-    >>> has_wrapped_rows('id,text\n"1,Buses"\n'), has_wrapped_rows('text\n"Bus,tram"\n')
+    >>> _has_wrapped_rows('id,text\n"1,Buses"\n'), _has_wrapped_rows('text\n"Bus,tram"\n')
     (True, False)
     """
     if not _WHOLE_LINE.search(top):
         return False
     inner = unwrapped(top)
-    if (separator := find_separator(inner)) == NO_SEPARATOR:
+    if (separator := _find_separator(inner)) == NO_SEPARATOR:
         return False
-    header, *rows = filled_rows(inner, separator)
+    header, *rows = _filled_rows(inner, separator)
     is_named = len(header) > 1 and known_names(header) and not (header[1] or "").startswith(" ")
     # The last row may be cut short.
     is_even = all(len(row) == len(header) for row in rows[:-1] or rows)
-    return bool(is_named) and is_even and any(len(row) == 1 for row in filled_rows(top, separator))
+    return bool(is_named) and is_even and any(len(row) == 1 for row in _filled_rows(top, separator))
 
 
 def unwrapped(text: str) -> str:
     """Take the quotation marks off each line that they enclose whole."""
-    return split_cells(text, NO_SEPARATOR)["cell"].fill_null("").str.join("\n").item()
+    return _split_cells(text, NO_SEPARATOR)["cell"].fill_null("").str.join("\n").item()
 
 
-def lacks_first_name(top: str, separator: str) -> bool:
+def _lacks_first_name(top: str, separator: str) -> bool:
     r"""Tell whether the header skips the column of row numbers, as R's `write.table` does.
 
-    >>> lacks_first_name('"text"\t"votes"\n"1"\t"Trees"\t3\n', "\t")
+    >>> _lacks_first_name('"text"\t"votes"\n"1"\t"Trees"\t3\n', "\t")
     True
     """
     if not re.match(rf'".*"\n"\d+"{re.escape(separator)}', top):
         return False
-    header, *rows = filled_rows(top, separator)
+    header, *rows = _filled_rows(top, separator)
     return all(len(row) == len(header) + 1 and row[-1] for row in rows[:-1] or rows)
-
-
-# Holds the header of a very wide survey, and some rows below it.
-TOP_BYTES = 1 << 17
-# Holds the rows that show a table's shape, even if their cells have line breaks.
-TOP_LINES = 400
-# Excel's own limit. A wider row is a file whose line ends were lost.
-MOST_COLUMNS = 16_384
-# A column in which no cell has more words than this holds names or codes, and not ideas.
-MOST_NAME_WORDS = 4
-
-# A total, a count of rows, a comment or a detail of the export.
-_FOOTER = (
-    r"(?i)^\W*(?:(?:grand )?totals?|sum|exported|generated|source|\d+ (?:rows?|records?))\b|^#"
-)
-# What shows lines to be one text: a paragraph, a lead-in, an item of a list, a sentence going on,
-# or quotation marks that were doubled.
-_ONE_TEXT = r'\n\s*\n|[:,;] *\n|\n\s*(?:[-*•–]|\w{1,2}[.)]\s)|^\p{Lu}.*\n\p{Ll}|"'
-
-
-class _Layout(NamedTuple):
-    """A file's separator, its header's row and width, its first row's line, and its bytes."""
-
-    separator: str
-    start: int
-    width: int
-    first_line: int
-    size: int
-
-
-def read_delimited(data: bytes, expected: Sequence[str] = (), *, prose: bool = False) -> Table:
-    r"""Read UTF-8 text as a table of text cells. `prose` marks a .txt file.
-
-    >>> read_delimited(b"sep=;\nid;text\n007;Trees, please\n").frame.rows()
-    [('007', 'Trees, please')]
-    """
-    lines, whole = data.count(b"\n") + 1, data
-    data = data.lstrip(b"\n")
-    if declared := re.match(rb'(?i)"?sep=([\t -~])"?[,;\t]*\n', data):
-        data = data[declared.end() :]
-    first_line = whole.count(b"\n", 0, len(whole) - len(data)) + 1
-    del whole
-    data = data.removesuffix(b"\x1a")  # The end-of-file mark of Windows' `copy`.
-    top = _top_of(data)
-    if not re.search(r"[^\s,;]", top):
-        raise LlaError(EMPTY)
-    notes: list[str] = []
-    if not prose and has_wrapped_rows(top):
-        data = unwrapped(data.decode()).encode()
-        top = _top_of(data)
-        notes.append("Rows that stood whole in quotation marks were split into their cells.")
-    separator = declared[1].decode() if declared else find_separator(top, expected, prose=prose)
-    if separator == NO_SEPARATOR and prose:
-        return _read_lines(data.decode(), expected)
-    if lacks_first_name(top, separator):
-        data, top = separator.encode() + data, separator + top
-    if re.search(rb'\\"\w', data[:TOP_BYTES]) and b'\\""' not in data:
-        # Databases write a quotation mark inside a cell with a backslash.
-        data = data.replace(b'\\"', b'""')
-    rows = top_rows(top, separator)
-    if not any(map(filled, rows)):
-        raise LlaError(EMPTY)
-    # Above texts that are cut at many commas, the header must not pass for a narrow title.
-    is_typed = not any(cell and cell.startswith(" ") for cell in next(filter(filled, rows)))
-    uncut = [[cell for cell in row if not (cell or "").startswith(" ")] or row for row in rows]
-    start = find_start(uncut if is_typed and any(map(filled, uncut)) else rows, expected)
-    header = rows[start]
-    layout = _Layout(separator, start, len(header), first_line, len(data))
-    is_plain = start == 0 and len(header) > 1 and not _is_padded(top, separator, header)
-    grid = _read_regular(data, lines, layout) if is_plain else None
-    if grid is None:
-        cells = split_cells(data.decode(), separator)
-        if _is_padded(top, separator, header):
-            unpadded = pl.col("cell").str.strip_prefix(" ")
-            cells = cells.with_columns(cell=pl.when("quoted").then("cell").otherwise(unpadded))
-        grid = _arrange(cells, layout, notes)
-        if separator == NO_SEPARATOR:
-            _check_lone_quotes(cells, layout, notes)
-    if separator != NO_SEPARATOR and lines - data.endswith(b"\n") > grid.height:
-        _check_quotes(grid, layout)
-    if separator in ",;" and grid.width > 1:
-        _check_run_ons(grid, layout)
-    table = table_from_grid(grid, expected)
-    if separator == ";":
-        table.frame = table.frame.with_columns(settle_decimals(each, ",") for each in table.frame)
-    table.notes += notes
-    return table
 
 
 def _top_of(data: bytes) -> str:
@@ -311,7 +311,7 @@ def _read_regular(data: bytes, lines: int, layout: _Layout) -> pl.DataFrame | No
     # Polars would fill short rows to any size, and drop quotation marks from within a cell.
     if lines * layout.width * SLOT_BYTES > room(layout.size):
         return None
-    if layout.width > MOST_COLUMNS or not is_well_formed(data, separator):
+    if layout.width > MOST_COLUMNS or not _is_well_formed(data, separator):
         return None
     try:
         grid = pl.read_csv(data, has_header=False, separator=separator, infer_schema=False)

@@ -1,11 +1,7 @@
-"""Bytes as UTF-8, decoded strictly.
+"""A file's bytes: read within the size limits, decompressed, and decoded to UTF-8.
 
 Almost any bytes are valid in a code page, so a wrong guess at one would garble text with no error.
 Only Unicode is therefore read unasked.
-
-The largest input that is read.
-
-A file's bytes: read within the limits, and unpacked.
 """
 
 import codecs
@@ -21,8 +17,7 @@ from typing import IO, Any
 import polars as pl
 
 from lla.errors import Choice, LlaError, Question
-from lla.io.columns import ask
-from lla.messages import listed, quoted, reason, shortened
+from lla.messages import ask, listed, quoted, reason, shortened
 
 # About 14 million short ideas. It holds for a file on disk, and again once it is unpacked.
 FILE_BYTES = 1_000_000_000
@@ -34,6 +29,105 @@ MOST_GROWTH = 100
 FREE_BYTES = 100_000_000
 # What a table spends on each cell, even an empty one.
 SLOT_BYTES = 16
+
+
+# A file's first bytes, and the standard module that unpacks it.
+COMPRESSIONS = {rb"\x1f\x8b": "gzip", rb"BZh\d1AY&SY": "bz2", rb"\xfd7zXZ\x00": "lzma"}
+ZIP = b"PK\x03\x04"
+# Read in blocks, so that a limit stops an archive before it fills the memory.
+BLOCK_BYTES = 1 << 24
+
+
+UNICODE = [
+    "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be",
+]  # fmt: skip
+# What Windows and its spreadsheets save. Rarer encodings only draw short files away from these.
+CODE_PAGES = [
+    "cp874", "cp932", "cp949", "gb18030", "big5hkscs", *(f"cp{page}" for page in range(1250, 1259)),
+]  # fmt: skip
+# The right code page is nearly always among the first few that are suggested.
+SUGGESTIONS = 3
+# Enough text to suggest a code page from.
+SAMPLE_BYTES = 100_000
+# Of a long line, a few words on each side of its first letter beyond ASCII are shown.
+LEAD_CHARACTERS = 18
+
+
+def read_file(path: Path) -> bytes:
+    """Return a file's bytes, or say why they cannot be had."""
+    try:
+        check_size(path.stat().st_size)
+        with path.open("rb") as stream:
+            # A pipe has no size to check beforehand.
+            return stream.read() if path.is_file() else read_stream(stream)
+    except FileNotFoundError:
+        raise LlaError("There is no such file or folder. Check the path.") from None
+    except (OSError, ValueError) as error:
+        raise LlaError(
+            f"The file cannot be opened ({reason(error)}). Check the path and its permissions."
+        ) from error
+
+
+def read_stream(stream: IO[Any]) -> bytes:
+    """Return all that is left in an open file."""
+    content = io.BytesIO()
+    while block := stream.read(BLOCK_BYTES):
+        content.write(block.encode(errors="replace") if isinstance(block, str) else block)
+        check_size(content.tell())
+    return content.getvalue()
+
+
+def unpack(data: bytes, name: str) -> tuple[bytes, str]:
+    """Return a file's content without its compression, and the extension of that content.
+
+    >>> import gzip
+    >>> unpack(gzip.compress(b"More trees"), "ideas.TXT.gz")
+    (b'More trees', '.txt')
+    """
+    packed = len(data)
+    try:
+        if data.startswith(ZIP):
+            data, name = _unzip(data, name)
+        for start, module in COMPRESSIONS.items():
+            if re.match(start, data):
+                data = _inflate(import_module(module).open(io.BytesIO(data)), packed)
+    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as e:
+        raise LlaError(
+            f"The file is damaged, cut short or locked ({reason(e)}). Export or download it again."
+        ) from e
+    return data, PurePosixPath(re.sub(r"\.(gz|bz2|xz)$", "", name.lower())).suffix
+
+
+def open_archive(data: bytes) -> zipfile.ZipFile:
+    """Open a zip archive, such as an office document, whose members are within the limits."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    size = sum(member.file_size for member in archive.infolist())
+    check_size(size, unpacked=True)
+    check_growth(size, len(data), "Unpack it, or save it as a plain CSV or text file.")
+    return archive
+
+
+def to_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
+    r"""Return text as UTF-8, with plain line ends and no byte-order mark.
+
+    `encoding` may end in `:replace`, as in PYTHONIOENCODING. UTF-8's mark overrules its name.
+
+    >>> to_utf8("Café\r\n".encode("utf-16"), None, []).decode()
+    'Café\n'
+    >>> to_utf8(b"Caf\xe9", "utf-8:replace", []).decode()
+    'Caf�'
+    """
+    if encoding is None:
+        from chardet import detect
+
+        found = detect(
+            data, include_encodings=UNICODE, no_match_encoding="utf-8", compat_names=False
+        )
+        encoding = found["encoding"] or "utf-8"
+    data = _decoded(data, encoding.removesuffix("-sig"), notes)
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")
 
 
 def check_size(size: int, *, unpacked: bool = False) -> None:
@@ -87,67 +181,6 @@ def check_cells(frame: pl.DataFrame) -> None:
             )
 
 
-# A file's first bytes, and the standard module that unpacks it.
-COMPRESSIONS = {rb"\x1f\x8b": "gzip", rb"BZh\d1AY&SY": "bz2", rb"\xfd7zXZ\x00": "lzma"}
-ZIP = b"PK\x03\x04"
-# Read in blocks, so that a limit stops an archive before it fills the memory.
-BLOCK_BYTES = 1 << 24
-
-
-def read_file(path: Path) -> bytes:
-    """Return a file's bytes, or say why they cannot be had."""
-    try:
-        check_size(path.stat().st_size)
-        with path.open("rb") as stream:
-            # A pipe has no size to check beforehand.
-            return stream.read() if path.is_file() else read_stream(stream)
-    except FileNotFoundError:
-        raise LlaError("There is no such file or folder. Check the path.") from None
-    except (OSError, ValueError) as error:
-        raise LlaError(
-            f"The file cannot be opened ({reason(error)}). Check the path and its permissions."
-        ) from error
-
-
-def read_stream(stream: IO[Any]) -> bytes:
-    """Return all that is left in an open file."""
-    content = io.BytesIO()
-    while block := stream.read(BLOCK_BYTES):
-        content.write(block.encode(errors="replace") if isinstance(block, str) else block)
-        check_size(content.tell())
-    return content.getvalue()
-
-
-def open_archive(data: bytes) -> zipfile.ZipFile:
-    """Open a zip archive, such as an office document, whose members are within the limits."""
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    size = sum(member.file_size for member in archive.infolist())
-    check_size(size, unpacked=True)
-    check_growth(size, len(data), "Unpack it, or save it as a plain CSV or text file.")
-    return archive
-
-
-def unpack(data: bytes, name: str) -> tuple[bytes, str]:
-    """Return a file's content without its compression, and the extension of that content.
-
-    >>> import gzip
-    >>> unpack(gzip.compress(b"More trees"), "ideas.TXT.gz")
-    (b'More trees', '.txt')
-    """
-    packed = len(data)
-    try:
-        if data.startswith(ZIP):
-            data, name = _unzip(data, name)
-        for start, module in COMPRESSIONS.items():
-            if re.match(start, data):
-                data = _inflate(import_module(module).open(io.BytesIO(data)), packed)
-    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as e:
-        raise LlaError(
-            f"The file is damaged, cut short or locked ({reason(e)}). Export or download it again."
-        ) from e
-    return data, PurePosixPath(re.sub(r"\.(gz|bz2|xz)$", "", name.lower())).suffix
-
-
 def _unzip(data: bytes, name: str) -> tuple[bytes, str]:
     """Return an archive's only file. An office document is an archive too, and stays whole."""
     archive = open_archive(data)
@@ -175,44 +208,6 @@ def _inflate(stream: IO[bytes], packed: int) -> bytes:
         size = content.tell() + cells * SLOT_BYTES
         check_growth(size, packed, "Unpack it, and name the file inside.")
     return content.getvalue()
-
-
-UNICODE = [
-    "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be",
-]  # fmt: skip
-# What Windows and its spreadsheets save. Rarer encodings only draw short files away from these.
-CODE_PAGES = [
-    "cp874", "cp932", "cp949", "gb18030", "big5hkscs", *(f"cp{page}" for page in range(1250, 1259)),
-]  # fmt: skip
-# The right code page is nearly always among the first few that are suggested.
-SUGGESTIONS = 3
-# Enough text to suggest a code page from.
-SAMPLE_BYTES = 100_000
-# Of a long line, a few words on each side of its first letter beyond ASCII are shown.
-LEAD_CHARACTERS = 18
-
-
-def to_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
-    r"""Return text as UTF-8, with plain line ends and no byte-order mark.
-
-    `encoding` may end in `:replace`, as in PYTHONIOENCODING. UTF-8's mark overrules its name.
-
-    >>> to_utf8("Café\r\n".encode("utf-16"), None, []).decode()
-    'Café\n'
-    >>> to_utf8(b"Caf\xe9", "utf-8:replace", []).decode()
-    'Caf�'
-    """
-    if encoding is None:
-        from chardet import detect
-
-        found = detect(
-            data, include_encodings=UNICODE, no_match_encoding="utf-8", compat_names=False
-        )
-        encoding = found["encoding"] or "utf-8"
-    data = _decoded(data, encoding.removesuffix("-sig"), notes)
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return data.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")
 
 
 def _decoded(data: bytes, encoding: str, notes: list[str]) -> bytes:

@@ -1,8 +1,7 @@
-"""Adding the columns of other tables to the ideas.
+"""The options that change the table of ideas: `join`, `exclude_ids`, `restore_ids` and `where`.
 
-The conditions of `where`: text such as `votes>=10`, a polars expression, or a mask.
-
-The rows to leave out, each with its reason.
+A join is a left join on a unique key, so it adds columns and never rows. The others drop no row
+either: each gives a row its reason to be set aside, as a platform's moderation column does.
 """
 
 import codecs
@@ -18,7 +17,7 @@ from typing import Any
 import polars as pl
 
 from lla.errors import LlaError
-from lla.io.columns import IDS, PERSONS, Role, ask, column_choice, role_of, take_or_ask
+from lla.io.columns import IDS, PERSONS, Role, column_choice, role_of
 from lla.io.files import read_file
 from lla.io.ids import (
     among,
@@ -47,7 +46,7 @@ from lla.io.table import (
     unique_names,
 )
 from lla.io.values import as_dates, as_numbers
-from lla.messages import about, counted, listed, quoted, reason
+from lla.messages import about, ask, counted, listed, quoted, reason, take_or_ask
 
 _ORDERS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _OPERATOR = re.compile("!=|>=|<=|==?|>|<")
@@ -56,13 +55,157 @@ _NUMBER = r"^\W*\d+([ ,.]\d{3})*([.,]\d+)?\W*$"
 _FURTHER = re.compile(r"(?i)(?: and | or |[&|,;]+)([^!=<>&|,;]+)[!=<>]")
 
 
-def apply_where(
+EXCLUDED = "excluded"
+REJECTED = "rejected by moderator"
+RETIRED = "retired by author"
+TEST = "test or spam"
+FILTERED = "filtered out"
+# What the reader calls the columns of a file that has no header.
+_OUR_NAME = re.compile(r"text|column_\d+")
+# A column that answers, row by row, whether the idea is to go.
+_DECISION = re.compile(r"(?i)withdr|exclu|remov|delet|hide|keep|publish|consent|retir|zurück|lösch")
+_NO = r"(?i)^(no?|false|0|nein|non|nee|nej)$"
+
+# A platform's column, the cells that mark a row as no idea, and the reason. A "status" or "state"
+# of "rejected" is not here: it says that an idea was not adopted, which is an outcome to study.
+MODERATION = {
+    "moderated": (r"^(-1(\.0)?|rejected)$", REJECTED),
+    "moderation": ("^(rejected|spam|hidden)$", REJECTED),
+    "moderation status": ("^(rejected|spam|hidden)$", REJECTED),
+    "hidden at": (r"\d", REJECTED),
+    "retired at": (r"\d", RETIRED),
+    "withdrawn at": (r"\d", RETIRED),
+    "status": (
+        "^(survey (preview|test)|(survey preview |imported )?spam|offline .*preview)$",
+        TEST,
+    ),
+}
+# An export of numeric values gives Qualtrics' status as a sum: 1 preview, 2 test and 8 spam.
+_QUALTRICS_CODES = "|^(1|2|8|9|12|17)$"
+
+
+def set_aside(ideas: Table, excluded: pl.Series, where: Any, date_order: str | None) -> pl.Series:
+    """Return why each row is left out, or null, and add the findings to the table's notes."""
+    kept, named = _apply_where(ideas.frame, () if where is None else where, date_order)
+    causes = [(excluded, EXCLUDED)]
+    is_qualtrics = {"ResponseId", "StartDate"} <= set(ideas.frame.columns)
+    for column in ideas.frame:
+        key = " ".join(name_words(column.name.removeprefix("node/")))
+        if key not in MODERATION or any(name_words(n) == name_words(column.name) for n in named):
+            continue
+        marks, why = MODERATION[key]
+        marks += _QUALTRICS_CODES if is_qualtrics and why == TEST else ""
+        marked = as_text(column).str.strip_chars().str.contains(f"(?i){marks}").fill_null(False)
+        if marked.any():
+            causes.append((marked, why))
+            ideas.notes.append(
+                f"Left out {counted(int(marked.sum()), 'row')} as {why}. "
+                f"A --where / where= on column {quoted(column.name)} replaces this rule."
+            )
+    causes.append((~kept, FILTERED))
+    first = pl.coalesce(pl.when(rows).then(pl.lit(why)) for rows, why in causes)
+    reasons = pl.select(set_aside=first).to_series()
+    if not reasons.has_nulls():
+        raise LlaError(
+            f"Every row is left out ({', '.join(reasons.unique().sort())}). "
+            "Change --where / where= or --exclude-ids / exclude_ids=."
+        )
+    return reasons
+
+
+def withdrawn_rows(
+    ideas: Table,
+    ids: pl.Series,
+    id_column: str | None,
+    exclude_ids: Any,
+    restore_ids: Any,
+    earlier: Sequence[str],
+    *,
+    guessed_numbers: bool,
+) -> tuple[pl.Series, tuple[str, ...]]:
+    """Return which rows are withdrawn, and the ids of the withdrawals that are taken back.
+
+    A row is withdrawn if it is named, or if it is marked so in a table that lla wrote. `earlier`
+    are the ids that a previous analysis withdrew. They may be named though their rows are gone.
+    """
+    marked = pl.repeat(False, len(ids), eager=True)
+    if "set_aside" in ideas.frame.columns:
+        marked = as_typed(ideas.frame["set_aside"]).eq_missing(EXCLUDED)
+    stored = pl.Series(earlier, dtype=pl.String)
+    known = pl.concat([ids, stored.alias(ids.name)])
+    named = _read_ids(exclude_ids, ideas, known, id_column)
+    if guessed_numbers:
+        check_row_numbers(ideas.frame, ids, named)
+    if len(named) and len(unknown := named.filter(~among(named, known))):
+        raise LlaError(
+            f"{unknown_ids(unknown, ids)} Correct --exclude-ids / exclude_ids=, with commas "
+            "between the ids, or name their column with --id / id=."
+        )
+    withdrawn = pl.concat([ids.filter(marked), stored.alias(ids.name)])
+    restored = _read_ids(restore_ids, ideas, withdrawn, id_column)
+    if len(unknown := restored.filter(~among(restored, withdrawn))):
+        raise LlaError(
+            f"No withdrawn idea has the id {listed(unknown.to_list())}. Withdrawn are: "
+            f"{listed(withdrawn.unique(maintain_order=True).to_list(), 20) or 'none'}. "
+            "Correct --restore-ids / restore_ids=, or add --previous / previous=."
+        )
+    if len(both := named.filter(among(named, restored))):
+        raise LlaError(
+            f"Idea {listed(both.to_list())} is both excluded and restored. Name it only once."
+        )
+    if marked.any():
+        marked &= ~among(ids, restored)
+    return (marked | among(ids, named) if len(named) else marked), tuple(restored)
+
+
+def join_tables(
+    ideas: Table,
+    ids: pl.Series,
+    id_column: str | None,
+    sources: Any,
+    on: str | None,
+    *,
+    guessed_numbers: bool,
+) -> None:
+    """Add each source's columns to `ideas`, whose rows and their order stay as they are.
+
+    `on` names the key. Where only one of the two tables has that column, the other uses its ids.
+    """
+    if not isinstance(sources, list | tuple):
+        sources = [] if sources is None else [sources]
+    if on is not None and not sources:
+        raise LlaError("--on / on= names the key of a join. Add the table with --join / join=.")
+    for source in sources:
+        tables = read_tables(source, Hints(columns=(on,) if on else ()))
+        label = Path(source).name if isinstance(source, str | os.PathLike) else "Joined table"
+        with about(label):
+            side = stack(tables)
+            left, right = _keys(ideas.frame.columns, side, id_column, on)
+            if on is None and not left:
+                _check_key(ideas.frame.columns, side, right, ids)
+            keys = as_ids(ideas.frame[left]) if left and left != id_column else ids
+            side = side.with_columns(match_ids(side[right], keys))
+            if guessed_numbers and not left:
+                check_row_numbers(ideas.frame, ids, side[right])
+            if id_column is None and not left:
+                _check_rows(ideas.frame, ids, side, right)
+            added, findings = _look_up(keys, side, right)
+        stem = label.partition(".")[0].replace("Joined table", "joined")
+        names = ideas.frame.columns
+        names += [f"{stem}_{name}" if name in names else name for name in added.columns]
+        added.columns = unique_names(names)[ideas.frame.width :]
+        ideas.frame = ideas.frame.hstack(added)
+        ideas.notes += [f"{label}: {note}" for note in tables[0].notes + findings]
+        ideas.paths += tuple(path for table in tables for path in table.paths)
+
+
+def _apply_where(
     frame: pl.DataFrame, where: Any, date_order: str | None = None
 ) -> tuple[pl.Series, set[str]]:
     """Return which rows meet every condition, and the columns that the conditions name.
 
     >>> frame = pl.DataFrame({"votes": ["9", "1,200", None], "area": ["North", "south", "South"]})
-    >>> apply_where(frame, ["votes>=10", "area=North|South"])[0].to_list()
+    >>> _apply_where(frame, ["votes>=10", "area=North|South"])[0].to_list()
     [False, True, False]
     """
     conditions = [where] if isinstance(where, str | pl.Expr) else to_list(where)
@@ -196,109 +339,6 @@ def _typed(column: pl.Series, date_order: str | None) -> pl.Series:
     return column
 
 
-EXCLUDED = "excluded"
-REJECTED = "rejected by moderator"
-RETIRED = "retired by author"
-TEST = "test or spam"
-FILTERED = "filtered out"
-# What the reader calls the columns of a file that has no header.
-_OUR_NAME = re.compile(r"text|column_\d+")
-# A column that answers, row by row, whether the idea is to go.
-_DECISION = re.compile(r"(?i)withdr|exclu|remov|delet|hide|keep|publish|consent|retir|zurück|lösch")
-_NO = r"(?i)^(no?|false|0|nein|non|nee|nej)$"
-
-# A platform's column, the cells that mark a row as no idea, and the reason. A "status" or "state"
-# of "rejected" is not here: it says that an idea was not adopted, which is an outcome to study.
-MODERATION = {
-    "moderated": (r"^(-1(\.0)?|rejected)$", REJECTED),
-    "moderation": ("^(rejected|spam|hidden)$", REJECTED),
-    "moderation status": ("^(rejected|spam|hidden)$", REJECTED),
-    "hidden at": (r"\d", REJECTED),
-    "retired at": (r"\d", RETIRED),
-    "withdrawn at": (r"\d", RETIRED),
-    "status": (
-        "^(survey (preview|test)|(survey preview |imported )?spam|offline .*preview)$",
-        TEST,
-    ),
-}
-# An export of numeric values gives Qualtrics' status as a sum: 1 preview, 2 test and 8 spam.
-_QUALTRICS_CODES = "|^(1|2|8|9|12|17)$"
-
-
-def set_aside(ideas: Table, excluded: pl.Series, where: Any, date_order: str | None) -> pl.Series:
-    """Return why each row is left out, or null, and add the findings to the table's notes."""
-    kept, named = apply_where(ideas.frame, () if where is None else where, date_order)
-    causes = [(excluded, EXCLUDED)]
-    is_qualtrics = {"ResponseId", "StartDate"} <= set(ideas.frame.columns)
-    for column in ideas.frame:
-        key = " ".join(name_words(column.name.removeprefix("node/")))
-        if key not in MODERATION or any(name_words(n) == name_words(column.name) for n in named):
-            continue
-        marks, why = MODERATION[key]
-        marks += _QUALTRICS_CODES if is_qualtrics and why == TEST else ""
-        marked = as_text(column).str.strip_chars().str.contains(f"(?i){marks}").fill_null(False)
-        if marked.any():
-            causes.append((marked, why))
-            ideas.notes.append(
-                f"Left out {counted(int(marked.sum()), 'row')} as {why}. "
-                f"A --where / where= on column {quoted(column.name)} replaces this rule."
-            )
-    causes.append((~kept, FILTERED))
-    first = pl.coalesce(pl.when(rows).then(pl.lit(why)) for rows, why in causes)
-    reasons = pl.select(set_aside=first).to_series()
-    if not reasons.has_nulls():
-        raise LlaError(
-            f"Every row is left out ({', '.join(reasons.unique().sort())}). "
-            "Change --where / where= or --exclude-ids / exclude_ids=."
-        )
-    return reasons
-
-
-def withdrawn_rows(
-    ideas: Table,
-    ids: pl.Series,
-    id_column: str | None,
-    exclude_ids: Any,
-    restore_ids: Any,
-    earlier: Sequence[str],
-    *,
-    guessed_numbers: bool,
-) -> tuple[pl.Series, tuple[str, ...]]:
-    """Return which rows are withdrawn, and the ids of the withdrawals that are taken back.
-
-    A row is withdrawn if it is named, or if it is marked so in a table that lla wrote. `earlier`
-    are the ids that a previous analysis withdrew. They may be named though their rows are gone.
-    """
-    marked = pl.repeat(False, len(ids), eager=True)
-    if "set_aside" in ideas.frame.columns:
-        marked = as_typed(ideas.frame["set_aside"]).eq_missing(EXCLUDED)
-    stored = pl.Series(earlier, dtype=pl.String)
-    known = pl.concat([ids, stored.alias(ids.name)])
-    named = _read_ids(exclude_ids, ideas, known, id_column)
-    if guessed_numbers:
-        check_row_numbers(ideas.frame, ids, named)
-    if len(named) and len(unknown := named.filter(~among(named, known))):
-        raise LlaError(
-            f"{unknown_ids(unknown, ids)} Correct --exclude-ids / exclude_ids=, with commas "
-            "between the ids, or name their column with --id / id=."
-        )
-    withdrawn = pl.concat([ids.filter(marked), stored.alias(ids.name)])
-    restored = _read_ids(restore_ids, ideas, withdrawn, id_column)
-    if len(unknown := restored.filter(~among(restored, withdrawn))):
-        raise LlaError(
-            f"No withdrawn idea has the id {listed(unknown.to_list())}. Withdrawn are: "
-            f"{listed(withdrawn.unique(maintain_order=True).to_list(), 20) or 'none'}. "
-            "Correct --restore-ids / restore_ids=, or add --previous / previous=."
-        )
-    if len(both := named.filter(among(named, restored))):
-        raise LlaError(
-            f"Idea {listed(both.to_list())} is both excluded and restored. Name it only once."
-        )
-    if marked.any():
-        marked &= ~among(ids, restored)
-    return (marked | among(ids, named) if len(named) else marked), tuple(restored)
-
-
 def _read_ids(given: Any, ideas: Table, known: pl.Series, id_column: str | None) -> pl.Series:
     """Return the ids that were given, and those in any files among them."""
     given = [] if given is None else given
@@ -307,8 +347,8 @@ def _read_ids(given: Any, ideas: Table, known: pl.Series, id_column: str | None)
         return known.clear()
     typed = text_series("id", [item for item in items if not isinstance(item, os.PathLike)])
     entries = match_ids(typed, known).drop_nulls()
-    strangers = entries.filter(~among(entries, known))
-    files = [entry for entry in strangers if _names_a_file(entry, known)]
+    orphans = entries.filter(~among(entries, known))
+    files = [entry for entry in orphans if _names_a_file(entry, known)]
     parts = [_split(entries.filter(~entries.is_in(files)), known)]
     for path in (*(item for item in items if isinstance(item, os.PathLike)), *files):
         parts.append(_ids_in_file(Path(path), ideas.frame, known, id_column).alias("id"))
@@ -396,47 +436,6 @@ def _check_other_columns(
             )
 
 
-def join_tables(
-    ideas: Table,
-    ids: pl.Series,
-    id_column: str | None,
-    sources: Any,
-    on: str | None,
-    *,
-    guessed_numbers: bool,
-) -> None:
-    """Add each source's columns to `ideas`, whose rows and their order stay as they are.
-
-    `on` names the key. Where only one of the two tables has that column, the other uses its ids.
-    """
-    if not isinstance(sources, list | tuple):
-        sources = [] if sources is None else [sources]
-    if on is not None and not sources:
-        raise LlaError("--on / on= names the key of a join. Add the table with --join / join=.")
-    for source in sources:
-        tables = read_tables(source, Hints(columns=(on,) if on else ()))
-        label = Path(source).name if isinstance(source, str | os.PathLike) else "Joined table"
-        with about(label):
-            side = stack(tables)
-            left, right = _keys(ideas.frame.columns, side, id_column, on)
-            if on is None and not left:
-                _check_key(ideas.frame.columns, side, right, ids)
-            keys = as_ids(ideas.frame[left]) if left and left != id_column else ids
-            side = side.with_columns(match_ids(side[right], keys))
-            if guessed_numbers and not left:
-                check_row_numbers(ideas.frame, ids, side[right])
-            if id_column is None and not left:
-                _check_rows(ideas.frame, ids, side, right)
-            added, findings = _look_up(keys, side, right)
-        stem = label.partition(".")[0].replace("Joined table", "joined")
-        names = ideas.frame.columns
-        names += [f"{stem}_{name}" if name in names else name for name in added.columns]
-        added.columns = unique_names(names)[ideas.frame.width :]
-        ideas.frame = ideas.frame.hstack(added)
-        ideas.notes += [f"{label}: {note}" for note in tables[0].notes + findings]
-        ideas.paths += tuple(path for table in tables for path in table.paths)
-
-
 def _keys(
     ours: list[str], side: pl.DataFrame, id_column: str | None, on: str | None
 ) -> tuple[str | None, str]:
@@ -485,8 +484,8 @@ def _look_up(keys: pl.Series, side: pl.DataFrame, key: str) -> tuple[pl.DataFram
             "rows. Keep one row for each, or name another key with --on / on=."
         )
     matched = keys.is_in(side[key].implode()).fill_null(False)
-    strangers, lone = side[key].filter(~among(side[key], keys)), keys.filter(~matched).drop_nulls()
-    if len(near := strangers.filter(among(skeletons(strangers), skeletons(lone)))):
+    orphans, lone = side[key].filter(~among(side[key], keys)), keys.filter(~matched).drop_nulls()
+    if len(near := orphans.filter(among(skeletons(orphans), skeletons(lone)))):
         raise LlaError(f"{unknown_ids(near, lone)} Write column {quoted(key)} as the ideas do.")
     if not matched.any():
         raise LlaError(
@@ -498,7 +497,7 @@ def _look_up(keys: pl.Series, side: pl.DataFrame, key: str) -> tuple[pl.DataFram
         findings.append(f"Not joined, as {quoted(key)} is blank: {counted(blanks, 'row')}.")
     for finding, unmatched in (
         ("No row for", lone.unique(maintain_order=True)),
-        ("No idea for", strangers),
+        ("No idea for", orphans),
     ):
         if len(unmatched):
             findings.append(

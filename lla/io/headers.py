@@ -1,6 +1,6 @@
-"""From a grid of cells, as a file or a sheet holds it, to a table with named columns.
+"""Header detection: from a grid of cells, as a file or a sheet holds it, to named columns.
 
-Finding the row that names a table's columns.
+Titles above the header, a survey's second header row and totals below the data are taken off.
 """
 
 import re
@@ -28,6 +28,51 @@ _PROMPT = re.compile(
     r"(?i)[?？؟:*]$|_|\b(your?|ihre?|votre|vos)\b|^(describe|tell us|what|which|how|why)\b"
 )
 _CODE = re.compile(r"\S+@\S+\.\w+|https?://\S+|[0-9a-f-]{24,}|[A-Za-z]+-\d+")
+
+
+EMPTY = "The file is empty. Export it again, or name another file."
+
+_UNIT = re.compile(r"[-%€$£]|\(\S+\)|\[\S+\]")
+_RULE = re.compile(r":?-{3,}:?")  # Below the header of a Markdown table.
+_TIME_ZONE = re.compile(r"""["']timeZone["']\s*:\s*["']([^"']+)""")
+# SurveyMonkey's labels for a question's only column.
+_ANSWER_LABELS = {"Open-Ended Response", "Response"}
+# In any language, its rows start with the respondent, the collector and two dates.
+_RESPONDENT_CELLS = 4
+_TOTAL = re.compile(r"(?i)((grand )?totals?|totale|sum|summe|gesamt|suma|итого|合計|合计):?")
+
+
+def table_from_grid(grid: pl.DataFrame, expected: Sequence[str] = ()) -> Table:
+    """Name a grid's columns, and leave out the rows that are not data.
+
+    >>> grid = pl.DataFrame([["Survey", "id", None, "1"], [None, "text", None, "Trees"]])
+    >>> table_from_grid(grid).frame.to_dicts()
+    [{'id': '1', 'text': 'Trees'}]
+    """
+    empty = pl.all_horizontal(is_blank(pl.all()))
+    used = grid.select(~empty).to_series() if grid.width else pl.Series([False])
+    if not used.any():
+        raise LlaError(EMPTY)
+    first = used.arg_max() or 0
+    top = grid.slice(first, TOP_ROWS).rows()
+    start = find_start(top, expected)
+    table = Table(grid)
+    if skipped := [row for row in top[:start] if filled(row)]:
+        table.notes.append(
+            f"Skipped {counted(len(skipped), 'row')} above the table, "
+            f"starting with {quoted(filled(skipped[0])[0])}."
+        )
+    if grid.width == 1:
+        # A quoted empty cell is how a table of one column writes a blank answer.
+        used = used | grid.to_series().eq_missing("")
+    grid = grid.slice(first + start).filter(used.slice(first + start))
+    grid = grid.select(pl.when(pl.all() != "").then(pl.all()))
+    table.frame = grid.select(column.name for column in grid if column.count())
+    _take_header(table, expected)
+    if table.frame.width > 1 and table.frame.height:
+        _take_questions(table)
+        _drop_summary_rows(table)
+    return table
 
 
 def filled(row: Row) -> list[str]:
@@ -108,10 +153,10 @@ def is_header(row: Row, below: Sequence[Row], recurs: bool, expected: Sequence[s
     return not any(_is_like(cell, others) for cell, others in columns)
 
 
-def is_like_rows(row: Row, below: Sequence[Row]) -> bool:
+def _is_like_rows(row: Row, below: Sequence[Row]) -> bool:
     """Tell whether nothing sets a first row apart: unknown single words, above more of the kind.
 
-    >>> [is_like_rows(row, [["Buses", "South"]]) for row in (["Trees", "North"], ["Idea", "Ward"])]
+    >>> [_is_like_rows(row, [["Buses", "South"]]) for row in (["Trees", "North"], ["Idea", "Ward"])]
     [True, False]
     """
     if not below or known_names(row):
@@ -166,51 +211,6 @@ def holds_values(row: Row) -> bool:
     return any(_VALUE.fullmatch(cell) for cell in filled(row))
 
 
-EMPTY = "The file is empty. Export it again, or name another file."
-
-_UNIT = re.compile(r"[-%€$£]|\(\S+\)|\[\S+\]")
-_RULE = re.compile(r":?-{3,}:?")  # Below the header of a Markdown table.
-_TIME_ZONE = re.compile(r"""["']timeZone["']\s*:\s*["']([^"']+)""")
-# SurveyMonkey's labels for a question's only column.
-_ANSWER_LABELS = {"Open-Ended Response", "Response"}
-# In any language, its rows start with the respondent, the collector and two dates.
-_RESPONDENT_CELLS = 4
-_TOTAL = re.compile(r"(?i)((grand )?totals?|totale|sum|summe|gesamt|suma|итого|合計|合计):?")
-
-
-def table_from_grid(grid: pl.DataFrame, expected: Sequence[str] = ()) -> Table:
-    """Name a grid's columns, and leave out the rows that are not data.
-
-    >>> grid = pl.DataFrame([["Survey", "id", None, "1"], [None, "text", None, "Trees"]])
-    >>> table_from_grid(grid).frame.to_dicts()
-    [{'id': '1', 'text': 'Trees'}]
-    """
-    empty = pl.all_horizontal(is_blank(pl.all()))
-    used = grid.select(~empty).to_series() if grid.width else pl.Series([False])
-    if not used.any():
-        raise LlaError(EMPTY)
-    first = used.arg_max() or 0
-    top = grid.slice(first, TOP_ROWS).rows()
-    start = find_start(top, expected)
-    table = Table(grid)
-    if skipped := [row for row in top[:start] if filled(row)]:
-        table.notes.append(
-            f"Skipped {counted(len(skipped), 'row')} above the table, "
-            f"starting with {quoted(filled(skipped[0])[0])}."
-        )
-    if grid.width == 1:
-        # A quoted empty cell is how a table of one column writes a blank answer.
-        used = used | grid.to_series().eq_missing("")
-    grid = grid.slice(first + start).filter(used.slice(first + start))
-    grid = grid.select(pl.when(pl.all() != "").then(pl.all()))
-    table.frame = grid.select(column.name for column in grid if column.count())
-    _take_header(table, expected)
-    if table.frame.width > 1 and table.frame.height:
-        _take_questions(table)
-        _drop_summary_rows(table)
-    return table
-
-
 def _take_header(table: Table, expected: Sequence[str]) -> None:
     grid = table.frame
     top = grid.row(0)
@@ -224,7 +224,7 @@ def _take_header(table: Table, expected: Sequence[str]) -> None:
         recurs = any(column.slice(1).eq(column[0]).any() for column in grid if column[0])
         named = is_header(top, grid.slice(1, TOP_ROWS).rows(), recurs, expected)
         fallback = unique_names([None] * grid.width)
-        if named and is_like_rows(top, grid.slice(1, TOP_ROWS).rows()):
+        if named and _is_like_rows(top, grid.slice(1, TOP_ROWS).rows()):
             named = set(fallback).isdisjoint(expected)
             table.header_in_doubt = named
     table.frame = grid.slice(int(named))

@@ -7,19 +7,9 @@ from hashlib import blake2b
 import polars as pl
 
 from lla.errors import Choice, LlaError
-from lla.io.columns import (
-    IDEAS,
-    IDS,
-    NUMBERS,
-    REMARKS,
-    Role,
-    ask,
-    column_choice,
-    role_of,
-    take_or_ask,
-)
+from lla.io.columns import IDEAS, IDS, NUMBERS, REMARKS, Role, column_choice, role_of
 from lla.io.table import as_text, find_column, match_column, name_words
-from lla.messages import counted, listed, quoted
+from lla.messages import ask, counted, listed, quoted, take_or_ask
 
 # The value of `id` that asks for the row numbers.
 ROW_NUMBERS = "row"
@@ -128,10 +118,10 @@ def check_texts(table: pl.DataFrame, named: pl.Series, ids: pl.Series, texts: pl
         )
 
 
-def id_candidates(names: Sequence[str]) -> list[str]:
+def _id_candidates(names: Sequence[str]) -> list[str]:
     """Return the names that plainly are those of an idea's id, the likeliest first.
 
-    >>> id_candidates(["Wikisurvey ID", "Employee ID", "Idea ID", "Idea Text", "uuid"])
+    >>> _id_candidates(["Wikisurvey ID", "Employee ID", "Idea ID", "Idea Text", "uuid"])
     ['Idea ID', 'uuid']
     """
     ranked = [(rank, name) for name in names if (rank := _rank(name)) is not None]
@@ -141,7 +131,7 @@ def id_candidates(names: Sequence[str]) -> list[str]:
 def id_column(frame: pl.DataFrame, author: str | None = None) -> str | None:
     """Return the column that plainly holds the ideas' ids, or None. Ask if several do."""
     people = match_column(frame.columns, author) if author else None
-    names = [*id_candidates(frame.columns), *filter(_is_serial, frame.columns[:1])]
+    names = [*_id_candidates(frame.columns), *filter(_is_serial, frame.columns[:1])]
     columns = {name: as_ids(frame[name]).drop_nulls() for name in names if name != people}
     names = [name for name, ids in columns.items() if not _are_contacts(ids)]
     names = [name for name in names if len(columns[name]) or frame.is_empty()]
@@ -158,7 +148,7 @@ def key_column(frame: pl.DataFrame, ours: str | None) -> str | None:
     """Return the column in which another table names our ideas. `ours` is our own id column."""
     if name := match_column(frame.columns, ours or "id"):
         return name
-    names = id_candidates(frame.columns)
+    names = _id_candidates(frame.columns)
     if len(names) > 1:
         raise LlaError(
             f"The columns {listed(names)} could each hold the ideas' ids. "

@@ -1,6 +1,6 @@
 """From whatever a user passes to tables, one for each file.
 
-Choosing the reader for a file, by its content first and its extension second.
+A file's reader is chosen by its content first and its extension second.
 """
 
 import io
@@ -42,10 +42,82 @@ _BINARY = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|SQLite format|\$FL2|7z\xbc|Rar
 _USE_A_TABLE = "Export the ideas as CSV, xlsx, JSON or Parquet."
 
 
-def read_content(data: bytes, name: str, hints: Hints) -> Table:
+# `Path` turns the two slashes of an address into one, and a drive has a single letter.
+_URL = re.compile(r"(?i)[a-z][a-z0-9+]+:[/\\]")
+TABLE_NAME = re.compile(r"(?i)\S+\.(csv|tsv|txt|xlsx?|jsonl?|parquet|gz|zip)")
+
+
+def read_tables(source: Any, hints: Hints) -> list[Table]:
+    """Read a source. Tables from several files get distinct names and a common spelling of
+    their columns."""
+    if isinstance(source, str | os.PathLike):
+        return [_read_path(source, hints)]
+    if hasattr(source, "read"):
+        name = Path(str(getattr(source, "name", ""))).name
+        return [_checked(_read_content(read_stream(source), name, hints))]
+    if isinstance(source, Iterator):
+        source = list(source)
+    if not isinstance(source, list | tuple | set) or not _are_paths(source):
+        return [_checked(Table(to_frame(source)))]
+    named = sorted(source, key=str) if isinstance(source, set) else source
+    paths = {os.path.realpath(path): path for path in named}
+    tables = [_read_path(path, hints) for path in paths.values()]
+    if len(tables) > 1:
+        _name_apart(tables, [Path(path).absolute() for path in paths.values()])
+        _spell_alike(tables)
+    return tables
+
+
+def read_table(
+    source: Any, *, sheet: str | int | None = None, encoding: str | None = None
+) -> pl.DataFrame:
+    """Read one table from a file or a frame. The cells of a text file or a workbook stay text.
+
+    >>> import io
+    >>> read_table(io.StringIO("event;description\\nFloods;rivers, rain")).rows()
+    [('Floods', 'rivers, rain')]
+    """
+    return stack(read_tables(source, Hints(sheet, encoding, ("event", "word", "term", "code"))))
+
+
+def stack(tables: Sequence[Table]) -> pl.DataFrame:
+    """Put tables below one another. Several gain a `source` column with each one's name."""
+    if len(tables) == 1:
+        return tables[0].frame
+    frames = [table.frame.with_columns(source=pl.lit(table.name)) for table in tables]
+    try:
+        return pl.concat(frames, how="diagonal_relaxed")
+    except pl.exceptions.PolarsError as error:
+        raise LlaError(
+            "A column has types that do not fit together in these files. Save them in one format."
+        ) from error
+
+
+def _read_path(given: str | os.PathLike[str], hints: Hints) -> Table:
+    name = os.fspath(given)
+    if name == "-":
+        with about("Standard input"):
+            if sys.stdin is None or sys.stdin.isatty():
+                raise LlaError("Nothing is piped in. Pipe a file, or name one in place of '-'.")
+            data = read_stream(getattr(sys.stdin, "buffer", sys.stdin))
+            return _checked(_read_content(data, name, hints))
+    if _URL.match(name):
+        raise LlaError(f"{quoted(name)} is an address. Download the file, and give its path.")
+    if not name.strip() or "\n" in name:
+        raise LlaError(f"{quoted(name)} is not a path. Name a file, or pass texts in a list.")
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (leaves an unknown ~name as it is)
+    with about(name):
+        if os.path.isdir(path):  # noqa: PTH112 (false for a name that is too long)
+            return _checked(read_folder(path, hints.encoding))
+        table = _read_content(read_file(path), path.name, hints)
+        table.paths = (path,)
+        return _checked(table)
+
+
+def _read_content(data: bytes, name: str, hints: Hints) -> Table:
     r"""Read the bytes of the file called `name`.
 
-    >>> read_content(b'{"text": "Trees"}\n{"text": "Buses"}', "-", Hints()).frame.rows()
+    >>> _read_content(b'{"text": "Trees"}\n{"text": "Buses"}', "-", Hints()).frame.rows()
     [('Trees',), ('Buses',)]
     """
     data, extension = unpack(data, name)
@@ -140,57 +212,6 @@ def _text_bytes(column: pl.Series) -> int:
     return 0
 
 
-# `Path` turns the two slashes of an address into one, and a drive has a single letter.
-_URL = re.compile(r"(?i)[a-z][a-z0-9+]+:[/\\]")
-TABLE_NAME = re.compile(r"(?i)\S+\.(csv|tsv|txt|xlsx?|jsonl?|parquet|gz|zip)")
-
-
-def read_table(
-    source: Any, *, sheet: str | int | None = None, encoding: str | None = None
-) -> pl.DataFrame:
-    """Read one table from a file or a frame. The cells of a text file or a workbook stay text.
-
-    >>> import io
-    >>> read_table(io.StringIO("event;description\\nFloods;rivers, rain")).rows()
-    [('Floods', 'rivers, rain')]
-    """
-    return stack(read_tables(source, Hints(sheet, encoding, ("event", "word", "term", "code"))))
-
-
-def read_tables(source: Any, hints: Hints) -> list[Table]:
-    """Read a source. Tables from several files get distinct names and a common spelling of
-    their columns."""
-    if isinstance(source, str | os.PathLike):
-        return [_read_path(source, hints)]
-    if hasattr(source, "read"):
-        name = Path(str(getattr(source, "name", ""))).name
-        return [_checked(read_content(read_stream(source), name, hints))]
-    if isinstance(source, Iterator):
-        source = list(source)
-    if not isinstance(source, list | tuple | set) or not _are_paths(source):
-        return [_checked(Table(to_frame(source)))]
-    named = sorted(source, key=str) if isinstance(source, set) else source
-    paths = {os.path.realpath(path): path for path in named}
-    tables = [_read_path(path, hints) for path in paths.values()]
-    if len(tables) > 1:
-        _name_apart(tables, [Path(path).absolute() for path in paths.values()])
-        _spell_alike(tables)
-    return tables
-
-
-def stack(tables: Sequence[Table]) -> pl.DataFrame:
-    """Put tables below one another. Several gain a `source` column with each one's name."""
-    if len(tables) == 1:
-        return tables[0].frame
-    frames = [table.frame.with_columns(source=pl.lit(table.name)) for table in tables]
-    try:
-        return pl.concat(frames, how="diagonal_relaxed")
-    except pl.exceptions.PolarsError as error:
-        raise LlaError(
-            "A column has types that do not fit together in these files. Save them in one format."
-        ) from error
-
-
 def _are_paths(items: Sequence[Any] | set[Any]) -> bool:
     kinds = set(map(type, items))
     if any(issubclass(kind, os.PathLike) for kind in kinds):
@@ -204,27 +225,6 @@ def _are_paths(items: Sequence[Any] | set[Any]) -> bool:
         TABLE_NAME.fullmatch(item) or os.path.isfile(item)  # noqa: PTH113 (any text is safe here)
         for item in items
     )
-
-
-def _read_path(given: str | os.PathLike[str], hints: Hints) -> Table:
-    name = os.fspath(given)
-    if name == "-":
-        with about("Standard input"):
-            if sys.stdin is None or sys.stdin.isatty():
-                raise LlaError("Nothing is piped in. Pipe a file, or name one in place of '-'.")
-            data = read_stream(getattr(sys.stdin, "buffer", sys.stdin))
-            return _checked(read_content(data, name, hints))
-    if _URL.match(name):
-        raise LlaError(f"{quoted(name)} is an address. Download the file, and give its path.")
-    if not name.strip() or "\n" in name:
-        raise LlaError(f"{quoted(name)} is not a path. Name a file, or pass texts in a list.")
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 (leaves an unknown ~name as it is)
-    with about(name):
-        if os.path.isdir(path):  # noqa: PTH112 (false for a name that is too long)
-            return _checked(read_folder(path, hints.encoding))
-        table = read_content(read_file(path), path.name, hints)
-        table.paths = (path,)
-        return _checked(table)
 
 
 def _checked(table: Table) -> Table:

@@ -1,7 +1,4 @@
-"""Tables and texts that are already in memory.
-
-JSON, JSON Lines and lists of dictionaries.
-"""
+"""Tables from records: JSON, JSON Lines, and the frames, dicts and lists that are in memory."""
 
 import json
 import re
@@ -40,7 +37,7 @@ def read_json(text: str, hints: Hints) -> Table:
         tables: dict[str, Table] = {}
         for name, records in lists.items():
             tables |= (
-                _with_nested(name, records) if hints.ideas else {name: table_from_records(records)}
+                _with_nested(name, records) if hints.ideas else {name: _table_from_records(records)}
             )
         return choose_table(tables, hints, nested=tables.keys() - lists.keys())
     except json.JSONDecodeError as error:
@@ -52,7 +49,62 @@ def read_json(text: str, hints: Hints) -> Table:
         raise LlaError("The JSON is nested too deeply. Give a list of records.") from None
 
 
-def table_from_records(records: Sequence[Any]) -> Table:
+def to_frame(source: Any) -> pl.DataFrame:
+    """Return a frame, a column, a dictionary of columns, records or texts as a polars frame.
+
+    >>> to_frame(["More trees", None]).to_dict(as_series=False)
+    {'text': ['More trees', None]}
+    """
+    try:
+        if isinstance(source, pl.LazyFrame):
+            source = source.collect()
+        elif isinstance(source, Mapping):
+            source = _from_mapping(source)
+    except (pl.exceptions.PolarsError, OSError) as error:
+        raise LlaError(
+            f"The table cannot be built ({reason(error)}). Check its columns."
+        ) from error
+    if isinstance(source, pl.Series):
+        source = source.to_frame("text")
+    if isinstance(source, pl.DataFrame):
+        frame = with_usable_names(source)
+        # Python objects cannot be saved.
+        return frame.with_columns(as_text(each) for each in frame if each.dtype == pl.Object)
+    if hasattr(source, "iloc") and hasattr(source, "index"):
+        return _from_pandas(source.to_frame("text") if source.ndim == 1 else source)
+    if hasattr(source, "__arrow_c_stream__") and hasattr(source, "schema"):
+        return with_usable_names(pl.DataFrame(source))
+    values = to_list(source)
+    if any(isinstance(value, Mapping) for value in values[:1]):
+        return _table_from_records(values).frame
+    if any(issubclass(kind, list | tuple | Mapping) for kind in set(map(type, values))):
+        raise LlaError("Each idea must be one string. Join its parts, or pass a frame.")
+    return text_series("text", values).to_frame()
+
+
+def to_list(source: Any) -> list[Any]:
+    """Return the items of an array, a series or any other iterable as Python values."""
+    if not isinstance(source, Iterable) or isinstance(source, bytes | bytearray):
+        raise LlaError(
+            f"Cannot read a value of type {type(source).__name__}. "
+            "Pass a path, a polars or pandas frame, or a list."
+        )
+    if isinstance(source, set | frozenset):
+        return sorted(source, key=str)
+    values = source.tolist() if hasattr(source, "tolist") else list(source)
+    if hasattr(source, "isna"):
+        return [None if gap else value for value, gap in zip(values, source.isna(), strict=True)]
+    return values if isinstance(values, list) else [values]
+
+
+def with_usable_names(frame: pl.DataFrame) -> pl.DataFrame:
+    """Return a frame in which every column can be named in an option."""
+    renamed = frame.clone()
+    renamed.columns = unique_names(frame.columns)
+    return renamed
+
+
+def _table_from_records(records: Sequence[Any]) -> Table:
     """Make a row of each record. A nested field gets a name such as `title/en`."""
     if records and all(isinstance(record, list) for record in records):
         places = range(max(map(len, records)))
@@ -102,10 +154,10 @@ def _with_nested(name: str, records: list[Any], around: Table | None = None) -> 
     `around` has a row for each record, with the fields of the record that it is nested in.
     """
     if around is None:
-        table = table_from_records(records)
+        table = _table_from_records(records)
     else:
         field = name.rpartition("/")[2]
-        table = table_from_records([r if isinstance(r, dict) else {field: r} for r in records])
+        table = _table_from_records([r if isinstance(r, dict) else {field: r} for r in records])
         own = table.frame.columns
         table.frame = around.frame.select(pl.exclude(own)).hstack(table.frame)
     items: dict[str, list[Any]] = {}
@@ -180,61 +232,6 @@ def _is_idea(value: Any) -> bool:
 
 def _keyed(records: dict[str, Any]) -> list[Any]:
     return [{"id": key} | record for key, record in records.items()]
-
-
-def to_frame(source: Any) -> pl.DataFrame:
-    """Return a frame, a column, a dictionary of columns, records or texts as a polars frame.
-
-    >>> to_frame(["More trees", None]).to_dict(as_series=False)
-    {'text': ['More trees', None]}
-    """
-    try:
-        if isinstance(source, pl.LazyFrame):
-            source = source.collect()
-        elif isinstance(source, Mapping):
-            source = _from_mapping(source)
-    except (pl.exceptions.PolarsError, OSError) as error:
-        raise LlaError(
-            f"The table cannot be built ({reason(error)}). Check its columns."
-        ) from error
-    if isinstance(source, pl.Series):
-        source = source.to_frame("text")
-    if isinstance(source, pl.DataFrame):
-        frame = with_usable_names(source)
-        # Python objects cannot be saved.
-        return frame.with_columns(as_text(each) for each in frame if each.dtype == pl.Object)
-    if hasattr(source, "iloc") and hasattr(source, "index"):
-        return _from_pandas(source.to_frame("text") if source.ndim == 1 else source)
-    if hasattr(source, "__arrow_c_stream__") and hasattr(source, "schema"):
-        return with_usable_names(pl.DataFrame(source))
-    values = to_list(source)
-    if any(isinstance(value, Mapping) for value in values[:1]):
-        return table_from_records(values).frame
-    if any(issubclass(kind, list | tuple | Mapping) for kind in set(map(type, values))):
-        raise LlaError("Each idea must be one string. Join its parts, or pass a frame.")
-    return text_series("text", values).to_frame()
-
-
-def to_list(source: Any) -> list[Any]:
-    """Return the items of an array, a series or any other iterable as Python values."""
-    if not isinstance(source, Iterable) or isinstance(source, bytes | bytearray):
-        raise LlaError(
-            f"Cannot read a value of type {type(source).__name__}. "
-            "Pass a path, a polars or pandas frame, or a list."
-        )
-    if isinstance(source, set | frozenset):
-        return sorted(source, key=str)
-    values = source.tolist() if hasattr(source, "tolist") else list(source)
-    if hasattr(source, "isna"):
-        return [None if gap else value for value, gap in zip(values, source.isna(), strict=True)]
-    return values if isinstance(values, list) else [values]
-
-
-def with_usable_names(frame: pl.DataFrame) -> pl.DataFrame:
-    """Return a frame in which every column can be named in an option."""
-    renamed = frame.clone()
-    renamed.columns = unique_names(frame.columns)
-    return renamed
 
 
 def _from_mapping(source: Mapping[Any, Any]) -> pl.DataFrame:

@@ -1,8 +1,6 @@
-"""Column names: finding the one that a user means, and keeping them apart.
+"""The `Table` that every reader returns, with its cells as text and its column names.
 
-What every reader is told, and what it returns.
-
-Cells of any type, as text.
+A name that a user types matches a column exactly, or else without regard to case and punctuation.
 """
 
 import json
@@ -16,6 +14,13 @@ import polars as pl
 
 from lla.errors import LlaError
 from lla.messages import listed, quoted
+
+# What spreadsheets, databases and people put in a column of numbers or dates for "no value".
+_NO_VALUE = r"^(|[-–—.?]+|n/?a|n\.a\.|nan|nat|null|none|<na>|\\n|#[a-z/0]+[!?]?)$"
+
+
+# A wide survey export has hundreds of columns, which no one reads in an error.
+LISTED_COLUMNS = 60
 
 
 @dataclass(frozen=True)
@@ -45,10 +50,6 @@ class Table:
     paths: tuple[Path, ...] = ()
     name: str = ""
     header_in_doubt: bool = False
-
-
-# What spreadsheets, databases and people put in a column of numbers or dates for "no value".
-_NO_VALUE = r"^(|[-–—.?]+|n/?a|n\.a\.|nan|nat|null|none|<na>|\\n|#[a-z/0]+[!?]?)$"
 
 
 def is_blank(cells: pl.Expr) -> pl.Expr:
@@ -123,10 +124,6 @@ def _text(value: object) -> str | None:
             plain = {str(key): item for key, item in value.items()}
             return _text(json.dumps(plain, ensure_ascii=False, default=str))
     return str(value)
-
-
-# A wide survey export has hundreds of columns, which no one reads in an error.
-LISTED_COLUMNS = 60
 
 
 def name_words(name: str) -> list[str]:

@@ -1,11 +1,7 @@
-"""Reading a column as dates, in one way for all of its cells.
+"""Parse a column as numbers or as dates, in one format for all of its cells.
 
-Reading a column as numbers, in one way for all of its cells.
-
-Taking written dates apart: month names, clock times and time zones.
-
-Every word and number of a cell must be accounted for, or the cell has no reading. The words of each
-language come from the Unicode CLDR, through Babel.
+Every word and number of a cell must be accounted for, and a column that fits two formats is
+refused. The month names of each language come from the Unicode CLDR, through Babel.
 """
 
 import re
@@ -33,6 +29,56 @@ _NUMBER = rf"^[-+]?(({_WHOLE}|\d+)({{mark}}\d*)?|{{mark}}\d+)(e[-+]?\d+)?$"
 _WITH_POINT = _NUMBER.format(group=", '’", mark=r"\.")
 _WITH_COMMA = _NUMBER.format(group=". '’", mark=",")
 _MARKS = {".": "point", ",": "comma"}
+
+
+ORDERS = ("dmy", "mdy", "ymd")
+# Hours ahead of UTC. A zone that is not here, such as the ambiguous IST, leaves a cell unread.
+ZONES = {
+    "hst": -10, "akst": -9, "akdt": -8, "pst": -8, "pdt": -7, "mst": -7, "mdt": -6, "cst": -6,
+    "cdt": -5, "est": -5, "edt": -4, "brt": -3, "z": 0, "utc": 0, "gmt": 0, "wet": 0, "bst": 1,
+    "west": 1, "cet": 1, "mez": 1, "wat": 1, "cest": 2, "mesz": 2, "eet": 2, "oez": 2, "sast": 2,
+    "eest": 3, "oesz": 3, "msk": 3, "eat": 3, "pkt": 5, "wib": 7, "ict": 7, "wita": 8, "sgt": 8,
+    "hkt": 8, "awst": 8, "wit": 9, "jst": 9, "kst": 9, "acst": 9.5, "aest": 10, "acdt": 10.5,
+    "aedt": 11, "nzst": 12, "nzdt": 13,
+}  # fmt: skip
+# A year of two digits is one of the hundred from this one on, as in POSIX.
+CENTURY_START = 1969
+# The present in the Persian and Islamic calendars, and in the Buddhist one.
+_OTHER_CALENDARS = (range(1300, 1500), range(2400, 2700))
+_LOCALES = (
+    "ar bg ca cs cy da de de_AT el eo es et eu fa fi fr ga gl he hi hr hu hy id is it ja ko "
+    "lt lv ms nb ne nl pl pt ro ru sk sl sr sr_Latn sv sw ta th tr uk zh zh_Hant"
+)
+_FILLERS = "st nd rd th er of the on tues thur thurs t h at a as alle la las les om um uhr kl klo в"
+# What people and programs write in any language, beside the CLDR's English.
+_COMMON: dict[str, "Meaning"] = {
+    **dict.fromkeys(_FILLERS.split(), None),
+    "mrz": 3,
+    "maerz": 3,
+}
+
+_CLOCK = (
+    r"(?<hour>[0-9]{1,2})(?::|h|[時时시] ?)(?<minute>[0-9]{1,2})"
+    r"(?:(?::|[分분] ?)(?<second>[0-9]{1,2}(?:[.,][0-9]+)?)[秒초]?|[分분])?"
+)
+# Finnish and Danish write 13.05, which is a time only after a whole date.
+_DOTTED_CLOCK = r"^([^:]*\d{4}[^:]* \d\d?)\.(\d\d)(?:\.(\d\d))?((?: [^:]*)?)$"
+_AT_CLOCK = "\x00"
+_OFFSET = re.compile(r"(?:utc|gmt|(?<![a-z]))([-+−])(\d\d?):?(\d\d)?\b(?: [a-z]{3,4}$)?")
+
+# A month's number, "am" or "pm", or None for a word that says nothing, such as a weekday.
+Meaning = int | str | None
+Words = tuple[str, ...]
+
+
+MOMENT = pl.Datetime("us")
+# What programs write. Polars reads these many times faster than they can be taken apart.
+ISO_FORMATS = ["%Y-%m-%d", "%Y-%m-%dT%H:%M:%S%.fZ", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f"]
+# Excel counts days from the end of 1899.
+EXCEL_DAYS_TO_1970 = 25_569
+# 15/01/24 could start with its year. That is ruled out if it spreads the dates this much wider.
+_WIDER = 5
+_NAMES = {"dmy": "day-first", "mdy": "month-first", "ymd": "year-first"}
 
 
 def as_numbers(series: pl.Series) -> pl.Series:
@@ -137,46 +183,6 @@ def _error(name: str, value: object, fault: str, remedy: str) -> LlaError:
     return LlaError(f"In column {quoted(name)}, {quoted(value)} {fault}. {remedy}.")
 
 
-ORDERS = ("dmy", "mdy", "ymd")
-# Hours ahead of UTC. A zone that is not here, such as the ambiguous IST, leaves a cell unread.
-ZONES = {
-    "hst": -10, "akst": -9, "akdt": -8, "pst": -8, "pdt": -7, "mst": -7, "mdt": -6, "cst": -6,
-    "cdt": -5, "est": -5, "edt": -4, "brt": -3, "z": 0, "utc": 0, "gmt": 0, "wet": 0, "bst": 1,
-    "west": 1, "cet": 1, "mez": 1, "wat": 1, "cest": 2, "mesz": 2, "eet": 2, "oez": 2, "sast": 2,
-    "eest": 3, "oesz": 3, "msk": 3, "eat": 3, "pkt": 5, "wib": 7, "ict": 7, "wita": 8, "sgt": 8,
-    "hkt": 8, "awst": 8, "wit": 9, "jst": 9, "kst": 9, "acst": 9.5, "aest": 10, "acdt": 10.5,
-    "aedt": 11, "nzst": 12, "nzdt": 13,
-}  # fmt: skip
-# A year of two digits is one of the hundred from this one on, as in POSIX.
-CENTURY_START = 1969
-# The present in the Persian and Islamic calendars, and in the Buddhist one.
-_OTHER_CALENDARS = (range(1300, 1500), range(2400, 2700))
-_LOCALES = (
-    "ar bg ca cs cy da de de_AT el eo es et eu fa fi fr ga gl he hi hr hu hy id is it ja ko "
-    "lt lv ms nb ne nl pl pt ro ru sk sl sr sr_Latn sv sw ta th tr uk zh zh_Hant"
-)
-_FILLERS = "st nd rd th er of the on tues thur thurs t h at a as alle la las les om um uhr kl klo в"
-# What people and programs write in any language, beside the CLDR's English.
-_COMMON: dict[str, "Meaning"] = {
-    **dict.fromkeys(_FILLERS.split(), None),
-    "mrz": 3,
-    "maerz": 3,
-}
-
-_CLOCK = (
-    r"(?<hour>[0-9]{1,2})(?::|h|[時时시] ?)(?<minute>[0-9]{1,2})"
-    r"(?:(?::|[分분] ?)(?<second>[0-9]{1,2}(?:[.,][0-9]+)?)[秒초]?|[分분])?"
-)
-# Finnish and Danish write 13.05, which is a time only after a whole date.
-_DOTTED_CLOCK = r"^([^:]*\d{4}[^:]* \d\d?)\.(\d\d)(?:\.(\d\d))?((?: [^:]*)?)$"
-_AT_CLOCK = "\x00"
-_OFFSET = re.compile(r"(?:utc|gmt|(?<![a-z]))([-+−])(\d\d?):?(\d\d)?\b(?: [a-z]{3,4}$)?")
-
-# A month's number, "am" or "pm", or None for a word that says nothing, such as a weekday.
-Meaning = int | str | None
-Words = tuple[str, ...]
-
-
 class _Sense(NamedTuple):
     """What the words of a cell say. A month that is `optional` may be a weekday, as "mar" is."""
 
@@ -196,13 +202,13 @@ class _Parts(NamedTuple):
     has_clock: bool
 
 
-def date_parts(cells: pl.DataFrame) -> pl.DataFrame:
+def _date_parts(cells: pl.DataFrame) -> pl.DataFrame:
     """Return the moment in UTC of each `plain` text in each of the `ORDERS`, with null on failure.
 
     They differ only for dates such as 01/02/2024 and 24-01-15.
 
     >>> cells = pl.DataFrame({"cell": [""], "plain": ["15. marraskuuta 2024 klo 13.05"]})
-    >>> date_parts(cells)["dmy"].item()
+    >>> _date_parts(cells)["dmy"].item()
     datetime.datetime(2024, 11, 15, 13, 5)
     """
     plain = pl.col("plain").str.replace(_DOTTED_CLOCK, "$1:$2:$3$4").str.replace(r":( |$)", "$1")
@@ -362,16 +368,6 @@ def _start(numbers: list[str], layout: str, month: int | None, ahead: float) -> 
     return None
 
 
-MOMENT = pl.Datetime("us")
-# What programs write. Polars reads these many times faster than they can be taken apart.
-ISO_FORMATS = ["%Y-%m-%d", "%Y-%m-%dT%H:%M:%S%.fZ", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f"]
-# Excel counts days from the end of 1899.
-EXCEL_DAYS_TO_1970 = 25_569
-# 15/01/24 could start with its year. That is ruled out if it spreads the dates this much wider.
-_WIDER = 5
-_NAMES = {"dmy": "day-first", "mdy": "month-first", "ymd": "year-first"}
-
-
 def as_dates(series: pl.Series, *, date_order: str | None = None) -> pl.Series:
     """Read a column as moments in UTC, without a time zone, and with null for an empty cell.
 
@@ -447,7 +443,7 @@ def _from_numbers(cells: pl.DataFrame) -> pl.DataFrame:
 
 
 def _from_writing(cells: pl.DataFrame, name: str, date_order: str | None) -> pl.DataFrame:
-    parts = date_parts(cells)
+    parts = _date_parts(cells)
     return parts.select("cell", value=date_order or _order_of(parts, name))
 
 

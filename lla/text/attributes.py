@@ -1,8 +1,7 @@
 """Structured data as words: `district=Gràcia` and `amount=high` stand beside a row's text.
 
+Numbers and dates are binned, and each category or bin becomes one term.
 Zhao, Zhou and Bellonio (2018), section 2.1.
-
-Turn the cells of attribute columns into word-like features.
 """
 
 from collections.abc import Sequence
@@ -35,6 +34,9 @@ _RANGES = ("low", "medium", "high")
 _PERIODS = ("%Y-%m-%d", "%Y-%m", "%Y")
 _MOST_PERIODS = 24
 _DATE = r"^\d{4}-\d\d-\d\d|^\d\d?[./-]\d\d?[./-]\d{4}"
+
+
+BETWEEN = "&"
 
 
 @dataclass(frozen=True)
@@ -150,9 +152,6 @@ def _cuts(numbers: Floats) -> tuple[float, float]:
             between.max() if high == most else middle,
         )
     return float(low), float(high)
-
-
-BETWEEN = "&"
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,8 +30,8 @@ from lla.parallel import parallel_map
 from lla.text.clean import strip_markup
 from lla.text.forms import BREAK
 from lla.text.pairs import Clauses
+from lla.text.spelling import slips
 from lla.text.tokens import Tokens
-from lla.text.vocabulary import slips
 
 # So many copies, or so many wordings, of one text are no coincidence.
 MANY = 5

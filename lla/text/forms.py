@@ -1,13 +1,8 @@
-"""Split texts into forms: words as they were spelt, and punctuation.
+"""Split texts into surface forms: words as they were spelt, and punctuation.
 
-Texts are cut at spaces only, and each distinct chunk is cleaned and split once. From there on a
-text is a run of integers.
-
-Number strings, so that later work is done once for each distinct one.
-
-Writing systems that put no space between words: Chinese and Japanese.
-
-Run a user's own tokenizer, such as one of nltk's.
+Texts are cut at spaces and dictionary-encoded, so each distinct chunk is cleaned and split once.
+From there on a text is a run of integers. Chinese is segmented by jieba and Japanese by Janome.
+A user's own tokenizer, such as one of nltk's, takes the place of all this splitting.
 """
 
 import re
@@ -41,146 +36,12 @@ from lla.text.lexicon import entries_of
 _BLOCK_BYTES = 1 << 20
 
 
-@dataclass(frozen=True, eq=False)
-class Chunks:
-    """A block of texts: text i is ``distinct[ids[codes[offsets[i]:offsets[i + 1]]]]``.
-
-    ``distinct`` is the series that all blocks share.
-    """
-
-    codes: Ints
-    offsets: Ints
-    ids: Ints
-
-
-def number_chunks(texts: pl.Series) -> tuple[list[Chunks], pl.Series]:
-    """Cut texts at spaces. Return them in blocks, and the distinct chunks.
-
-    >>> (block,), distinct = number_chunks(pl.Series(["to be", "or not to be"]))
-    >>> len(distinct), distinct.gather(block.ids[block.codes[:2]]).to_list()
-    (4, ['to', 'be'])
-    """
-
-    def cut(block: pl.Series) -> tuple[Ints, Ints, pl.Series]:
-        lists = block.str.split(" ")
-        codes, chunks = number(lists.explode())
-        return codes, offsets_of(lists.list.len().to_numpy()), chunks
-
-    codes, offsets, chunks = zip(*parallel_map(cut, in_blocks(texts, _BLOCK_BYTES)), strict=True)
-    ids, distinct = number(pl.concat(chunks, rechunk=True))
-    own_ids = np.split(ids, np.cumsum([len(own) for own in chunks])[:-1])
-    return list(map(Chunks, codes, offsets, own_ids)), distinct
-
-
-def number(strings: pl.Series) -> tuple[Ints, pl.Series]:
-    """Return each string's index among the distinct ones, and those, in no fixed order."""
-    # Of a million distinct strings, two share a 64-bit hash once in 37 million corpora.
-    twin = _twins(strings.hash().to_numpy())
-    chosen = np.flatnonzero(twin == np.arange(len(twin), dtype=np.int32))
-    index = np.empty(len(twin), np.int32)
-    index[chosen] = np.arange(len(chosen), dtype=np.int32)
-    return index.take(twin), strings.gather(chosen)
-
-
-def encode(strings: pl.Series) -> tuple[Ints, pl.Series]:
-    """Return each string's index among the sorted distinct ones (-1 for null), and those.
-
-    >>> ids, names = encode(pl.Series(["b", None, "a", "b"]))
-    >>> ids.tolist(), names.to_list()
-    ([1, -1, 0, 1], ['a', 'b'])
-    """
-    codes, names = number(strings)
-    order = names.arg_sort(nulls_last=True).to_numpy()[: names.count()]
-    place = np.full(len(names), -1, np.int32)
-    place[order] = np.arange(len(order), dtype=np.int32)
-    return place.take(codes), names.gather(order)
-
-
-def in_blocks(strings: pl.Series, size: int) -> list[pl.Series]:
-    """Cut a series into at least one block, each of about ``size`` bytes."""
-    ends = np.cumsum(strings.str.len_bytes().to_numpy(), dtype=np.int64)
-    cuts = [0, *(np.flatnonzero(np.diff(ends // size)) + 1).tolist(), len(strings)]
-    return [strings[start:end] for start, end in pairwise(cuts)]
-
-
-def _twins(hashes: Hashes) -> Ints:
-    """Return, for each hash, the position of one that stands for all that equal it.
-
-    Each writes its position into a table and reads its slot back. Those that find another hash
-    there, a small share, try again in a new table.
-    """
-    bits = max(len(hashes).bit_length(), 1)
-    slots = (hashes >> np.uint64(64 - bits)).view(np.int64)
-    table = np.empty(1 << bits, np.int32)
-    table[slots] = np.arange(len(hashes), dtype=np.int32)
-    twin = table.take(slots)
-    if len(lost := np.flatnonzero(hashes.take(twin) != hashes)):
-        twin[lost] = lost[_twins(mix(hashes[lost]))]
-    return twin
-
-
 HAN = r"\p{Han}"
 KANA = r"\p{Hiragana}\p{Katakana}"
 UNSPACED = f"[{HAN}{KANA}ー]"
 # Left to `re` to compile on first use, which takes milliseconds.
 _UNSPACED_RUN = r"[\u3005\u3040-\u30ff\u3400-\u9fff]+"
 _KANJI = r"[\u3400-\u9fff]+"
-
-
-def segment(chunks: pl.Series, languages: tuple[str, ...]) -> pl.Series:
-    """Put spaces between the words of Chinese and Japanese, if the corpus has either.
-
-    >>> segment(pl.Series(["延长图书馆开放时间"]), ("chinese",)).item().split()[:2]
-    ['延长', '图书馆']
-    """
-    names = [name for name in _CUTTERS if name in languages]
-    if not names:
-        return chunks
-    wholes = re.compile("|".join(" ?".join(word) for word in entries_of(languages, "wholes")))
-
-    def spaced(chunk: str, has_kana: bool) -> str:
-        cut = _CUTTERS[names[-1] if has_kana else names[0]]()
-        words = re.sub(_UNSPACED_RUN, lambda run: f" {' '.join(cut(run[0]))} ", chunk)
-        return wholes.sub(lambda whole: whole[0].replace(" ", ""), words)
-
-    def all_spaced(found: pl.Series) -> pl.Series:
-        return pl.Series(list(map(spaced, found, found.str.contains(f"[{KANA}]"))))
-
-    return rewrite(chunks, chunks.str.contains(UNSPACED), all_spaced)
-
-
-def _chinese() -> Callable[[str], Iterable[str]]:
-    import rjieba
-
-    return rjieba.cut
-
-
-@cache
-def _japanese() -> Callable[[str], Iterable[str]]:
-    from janome.tokenizer import Tokenizer
-
-    tokenizer: Any = Tokenizer()
-    lock = Lock()
-
-    def cut(run: str) -> list[str]:
-        words: list[str] = []
-        with lock:  # Its cache of matches is shared.
-            for token in tokenizer.tokenize(run):
-                # A noun keeps its suffix: 駐車場 is a car park, and 場 alone is no topic.
-                is_suffix = token.part_of_speech.startswith("名詞,接尾,一般")
-                if words and is_suffix and re.fullmatch(_KANJI, words[-1][-1] + token.surface):
-                    words[-1] += token.surface
-                else:
-                    words.append(token.surface)
-        return words
-
-    return cut
-
-
-_CUTTERS: dict[str, Callable[[], Callable[[str], Iterable[str]]]] = {
-    "chinese": _chinese,
-    "japanese": _japanese,
-}
 
 Tokenizer = Callable[[str], Iterable[str]]
 
@@ -190,27 +51,6 @@ _SENTENCE_END = re.compile(r"[.!?]+(?:\s+|$)|[\n。]")
 _CUT_CONTRACTION = re.compile(
     r"\n(n)'(?=t$)|(?<=n)\n(?=t$)|\n'\n?(?=(?:t|s|re|ve|ll|d|m)$)", re.MULTILINE
 )
-
-
-def number_tokens(texts: pl.Series, tokenizer: Tokenizer) -> tuple[list[Chunks], pl.Series]:
-    """Number the texts' tokens. The tokenizer sees a sentence at a time, so no pair spans two."""
-    rows = [
-        [token for part in _SENTENCE_END.split(text) if part for token in _tokens(part, tokenizer)]
-        for text in texts
-    ]
-    flat = pl.Series([token for row in rows for token in row], dtype=pl.String)
-    codes, chunks = encode(flat.str.strip_chars().str.to_lowercase())
-    offsets = offsets_of(np.array([len(row) for row in rows], np.int64))
-    return [Chunks(codes, offsets, np.arange(len(chunks)))], chunks
-
-
-def _tokens(sentence: str, tokenizer: Tokenizer) -> list[str]:
-    given = tokenizer(sentence)
-    is_list = isinstance(given, Iterable) and not isinstance(given, str)
-    tokens = list(given) if is_list else []
-    if not is_list or not all(isinstance(token, str) for token in tokens):
-        raise LlaError("tokenizer must return a list of strings for each text.")
-    return [*_CUT_CONTRACTION.sub(r"\1'", "\n".join(tokens)).split("\n"), "."]
 
 
 BREAK = "."
@@ -238,6 +78,18 @@ _SHARE_BYTES = 1 << 19
 _SAMPLE_FORMS = 50
 # A very long text counts as one of this length, so that it cannot fill a sample alone.
 _LONG_TEXT = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Chunks:
+    """A block of texts: text i is ``distinct[ids[codes[offsets[i]:offsets[i + 1]]]]``.
+
+    ``distinct`` is the series that all blocks share.
+    """
+
+    codes: Ints
+    offsets: Ints
+    ids: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -300,11 +152,11 @@ def split_forms(
     if "turkish" in languages[:1]:
         texts = texts.str.replace_all(r"I(\P{M}|$)", "ı$1").str.replace_all("ıI", "ıı")
     if tokenizer is None:
-        blocks, chunks = number_chunks(texts)
+        blocks, chunks = _number_chunks(texts)
         shares = in_blocks(chunks, _SHARE_BYTES)
         pieces = pl.concat(parallel_map(lambda share: _pieces(share, languages), shares))
     else:
-        blocks, chunks = number_tokens(normalize(texts), tokenizer)
+        blocks, chunks = _number_tokens(normalize(texts), tokenizer)
         pieces = chunks.str.extract_all(r"(?s).+")
     flat = pieces.explode()
     if undotted := {dotted(acronym): acronym for acronym in acronyms}:
@@ -353,3 +205,146 @@ def _with_one_break(ids: Ints, spellings: pl.Series) -> tuple[Ints, pl.Series]:
     place = np.cumsum(~is_break, dtype=np.int32) - 1
     place = np.where(is_break, np.int32(at), place + (place >= at))
     return place.take(ids), pl.concat([kept[:at], pl.Series([BREAK]), kept[at:]], rechunk=True)
+
+
+def _number_chunks(texts: pl.Series) -> tuple[list[Chunks], pl.Series]:
+    """Cut texts at spaces. Return them in blocks, and the distinct chunks.
+
+    >>> (block,), distinct = _number_chunks(pl.Series(["to be", "or not to be"]))
+    >>> len(distinct), distinct.gather(block.ids[block.codes[:2]]).to_list()
+    (4, ['to', 'be'])
+    """
+
+    def cut(block: pl.Series) -> tuple[Ints, Ints, pl.Series]:
+        lists = block.str.split(" ")
+        codes, chunks = number(lists.explode())
+        return codes, offsets_of(lists.list.len().to_numpy()), chunks
+
+    codes, offsets, chunks = zip(*parallel_map(cut, in_blocks(texts, _BLOCK_BYTES)), strict=True)
+    ids, distinct = number(pl.concat(chunks, rechunk=True))
+    own_ids = np.split(ids, np.cumsum([len(own) for own in chunks])[:-1])
+    return list(map(Chunks, codes, offsets, own_ids)), distinct
+
+
+def number(strings: pl.Series) -> tuple[Ints, pl.Series]:
+    """Return each string's index among the distinct ones, and those, in no fixed order."""
+    # Of a million distinct strings, two share a 64-bit hash once in 37 million corpora.
+    twin = _twins(strings.hash().to_numpy())
+    chosen = np.flatnonzero(twin == np.arange(len(twin), dtype=np.int32))
+    index = np.empty(len(twin), np.int32)
+    index[chosen] = np.arange(len(chosen), dtype=np.int32)
+    return index.take(twin), strings.gather(chosen)
+
+
+def encode(strings: pl.Series) -> tuple[Ints, pl.Series]:
+    """Return each string's index among the sorted distinct ones (-1 for null), and those.
+
+    >>> ids, names = encode(pl.Series(["b", None, "a", "b"]))
+    >>> ids.tolist(), names.to_list()
+    ([1, -1, 0, 1], ['a', 'b'])
+    """
+    codes, names = number(strings)
+    order = names.arg_sort(nulls_last=True).to_numpy()[: names.count()]
+    place = np.full(len(names), -1, np.int32)
+    place[order] = np.arange(len(order), dtype=np.int32)
+    return place.take(codes), names.gather(order)
+
+
+def in_blocks(strings: pl.Series, size: int) -> list[pl.Series]:
+    """Cut a series into at least one block, each of about ``size`` bytes."""
+    ends = np.cumsum(strings.str.len_bytes().to_numpy(), dtype=np.int64)
+    cuts = [0, *(np.flatnonzero(np.diff(ends // size)) + 1).tolist(), len(strings)]
+    return [strings[start:end] for start, end in pairwise(cuts)]
+
+
+def _twins(hashes: Hashes) -> Ints:
+    """Return, for each hash, the position of one that stands for all that equal it.
+
+    Each writes its position into a table and reads its slot back. Those that find another hash
+    there, a small share, try again in a new table.
+    """
+    bits = max(len(hashes).bit_length(), 1)
+    slots = (hashes >> np.uint64(64 - bits)).view(np.int64)
+    table = np.empty(1 << bits, np.int32)
+    table[slots] = np.arange(len(hashes), dtype=np.int32)
+    twin = table.take(slots)
+    if len(lost := np.flatnonzero(hashes.take(twin) != hashes)):
+        twin[lost] = lost[_twins(mix(hashes[lost]))]
+    return twin
+
+
+def segment(chunks: pl.Series, languages: tuple[str, ...]) -> pl.Series:
+    """Put spaces between the words of Chinese and Japanese, if the corpus has either.
+
+    >>> segment(pl.Series(["延长图书馆开放时间"]), ("chinese",)).item().split()[:2]
+    ['延长', '图书馆']
+    """
+    names = [name for name in _CUTTERS if name in languages]
+    if not names:
+        return chunks
+    wholes = re.compile("|".join(" ?".join(word) for word in entries_of(languages, "wholes")))
+
+    def spaced(chunk: str, has_kana: bool) -> str:
+        cut = _CUTTERS[names[-1] if has_kana else names[0]]()
+        words = re.sub(_UNSPACED_RUN, lambda run: f" {' '.join(cut(run[0]))} ", chunk)
+        return wholes.sub(lambda whole: whole[0].replace(" ", ""), words)
+
+    def all_spaced(found: pl.Series) -> pl.Series:
+        return pl.Series(list(map(spaced, found, found.str.contains(f"[{KANA}]"))))
+
+    return rewrite(chunks, chunks.str.contains(UNSPACED), all_spaced)
+
+
+def _chinese() -> Callable[[str], Iterable[str]]:
+    import rjieba
+
+    return rjieba.cut
+
+
+@cache
+def _japanese() -> Callable[[str], Iterable[str]]:
+    from janome.tokenizer import Tokenizer
+
+    tokenizer: Any = Tokenizer()
+    lock = Lock()
+
+    def cut(run: str) -> list[str]:
+        words: list[str] = []
+        with lock:  # Its cache of matches is shared.
+            for token in tokenizer.tokenize(run):
+                # A noun keeps its suffix: 駐車場 is a car park, and 場 alone is no topic.
+                is_suffix = token.part_of_speech.startswith("名詞,接尾,一般")
+                if words and is_suffix and re.fullmatch(_KANJI, words[-1][-1] + token.surface):
+                    words[-1] += token.surface
+                else:
+                    words.append(token.surface)
+        return words
+
+    return cut
+
+
+_CUTTERS: dict[str, Callable[[], Callable[[str], Iterable[str]]]] = {
+    "chinese": _chinese,
+    "japanese": _japanese,
+}
+
+
+def _number_tokens(texts: pl.Series, tokenizer: Tokenizer) -> tuple[list[Chunks], pl.Series]:
+    """Number the texts' tokens. The tokenizer sees a sentence at a time, so no pair spans two."""
+    rows = [
+        [token for part in _SENTENCE_END.split(text) if part for token in _tokens(part, tokenizer)]
+        for text in texts
+    ]
+    flat = pl.Series([token for row in rows for token in row], dtype=pl.String)
+    codes, chunks = encode(flat.str.strip_chars().str.to_lowercase())
+    offsets = offsets_of(np.array([len(row) for row in rows], np.int64))
+    return [Chunks(codes, offsets, np.arange(len(chunks)))], chunks
+
+
+def _tokens(sentence: str, tokenizer: Tokenizer) -> list[str]:
+    given = tokenizer(sentence)
+    is_list = isinstance(given, Iterable) and not isinstance(given, str)
+    tokens = list(given) if is_list else []
+    if not is_list or not all(isinstance(token, str) for token in tokens):
+        raise LlaError("tokenizer must return a list of strings for each text.")
+    return [*_CUT_CONTRACTION.sub(r"\1'", "\n".join(tokens)).split("\n"), "."]

@@ -79,9 +79,9 @@ def detect_languages(forms: Forms, sample: Ints) -> tuple[str, ...]:
         main = _by_alphabet(spellings, uses)
     chosen = [main]
     while True:
-        voices = (hits >= hits[:, chosen].max(axis=1, keepdims=True) + _MARGIN).astype(np.int64)
-        further = int((voices * hits).sum(axis=0).argmax())
-        if voices[:, further].sum() < max(2, _LEAST_IDEAS * len(sample)):
+        outscores = (hits >= hits[:, chosen].max(axis=1, keepdims=True) + _MARGIN).astype(np.int64)
+        further = int((outscores * hits).sum(axis=0).argmax())
+        if outscores[:, further].sum() < max(2, _LEAST_IDEAS * len(sample)):
             break
         chosen.append(further)
     if _JAPANESE in chosen and _CHINESE in chosen:

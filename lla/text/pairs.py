@@ -1,12 +1,7 @@
-"""The pairs that say best what one text is about.
+"""Word pairs (bigrams): two content words that stand next to each other in one clause.
 
-Where clauses end, and which words a negation governs.
-
-Word pairs: two content words that stand next to each other in one clause.
-
-Show words and pairs as people wrote them, with the negation that governs them.
-
-Rank word pairs by nltk's association measures.
+A negation's scope is a window of a few words within its clause. Pairs are shown as people wrote
+them, with the negation that governs them, and are ranked by nltk's association measures.
 """
 
 from collections.abc import Sequence
@@ -30,6 +25,25 @@ _REACH_WORDS = 3
 _REACH_FORMS = 7
 
 
+# A wording is disputed when each side has so many uses, and this share of them.
+_SIDE_USES, _SIDE_SHARE = 5, 0.2
+
+
+MEASURES = (
+    "likelihood_ratio",
+    "pmi",
+    "chi_sq",
+    "student_t",
+    "dice",
+    "jaccard",
+    "poisson_stirling",
+    "raw_freq",
+)
+
+
+_LISTED = 3
+
+
 @dataclass(frozen=True, eq=False)
 class Clauses:
     """For each content word: its ``clause``, and the distance in forms to its negation.
@@ -41,55 +55,6 @@ class Clauses:
     clause: Ints
     negation: Ints
     denied: Ints
-
-
-def find_clauses(tokens: Tokens) -> Clauses:
-    """Cut the texts into clauses, and tie each negation to the words after it.
-
-    With none after it in its clause, it goes with those before: "Parkplätze brauchen wir nicht". So
-    does a negation that follows what it denies, as most do in Turkish and Japanese.
-
-    >>> from lla.text.tokens import tokenize
-    >>> find_clauses(tokenize(["Parks, and no new roads"])).negation.tolist()
-    [0, -1, -2]
-    """
-    starts = tokens.roles == CLAUSE_END
-    starts[tokens.offsets[tokens.offsets < len(starts)]] = True
-    clauses = np.cumsum(starts, dtype=np.int32)
-    positions, clause = tokens.positions, clauses[tokens.positions]
-    negation = np.zeros(len(positions), np.int8)
-    if len(positions) == 0:
-        return Clauses(clause, negation, positions)
-    at = np.flatnonzero(tokens.roles == NEGATION).astype(np.int32)
-    at = at[~(_is_limiter(tokens, at + 1) & (clauses.take(at + 1, mode="clip") == clauses[at]))]
-    after = np.searchsorted(positions, at)
-    forward = (after < len(positions)) & (clause.take(after, mode="clip") == clauses[at])
-    forward &= ~(_trails(tokens, at) & (after > 0) & (clause[after - 1] == clauses[at]))
-    nearest, step = np.where(forward, after, after - 1), np.where(forward, 1, -1)
-    for count in reversed(range(_REACH_WORDS)):
-        word = np.clip(nearest + count * step, 0, len(positions) - 1)
-        distance = at - positions[word]
-        reached = (clause[word] == clauses[at]) & (np.abs(distance) <= _REACH_FORMS)
-        negation[word[reached]] = distance[reached]
-    # A negation alone in its clause ("A stadium? No!") goes with the text's nearest word.
-    row = np.searchsorted(tokens.offsets, at, "right") - 1
-    first, end = tokens.words.offsets[row], tokens.words.offsets[row + 1]
-    return Clauses(clause, negation, np.clip(nearest, first, end - 1)[first < end])
-
-
-def _is_limiter(tokens: Tokens, at: Ints) -> Flags:
-    limiters = entries_of(tokens.preprocessor.languages, "limiters")
-    listed = tokens.entries["spelling"].is_in(limiters).to_numpy()
-    return listed[tokens.forms.take(at, mode="clip")]
-
-
-def _trails(tokens: Tokens, at: Ints) -> Flags:
-    languages = tokens.preprocessor.languages
-    endings = entries_of(languages, "negative_endings")
-    if not (trailing := entries_of(languages, "trailing")):
-        return np.zeros(len(at), bool)
-    pattern = "|".join([f"^{word}$" for word in trailing] + [f"{end}$" for end in endings])
-    return tokens.entries["spelling"].str.contains(pattern).to_numpy()[tokens.forms[at]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,8 +95,38 @@ def extract_pairs(tokens: Tokens, clauses: Clauses | None = None) -> Pairs:
     return Pairs(first.astype(np.int32), second.astype(np.int32), held.astype(np.int8), starting)
 
 
-# A wording is disputed when each side has so many uses, and this share of them.
-_SIDE_USES, _SIDE_SHARE = 5, 0.2
+def find_clauses(tokens: Tokens) -> Clauses:
+    """Cut the texts into clauses, and tie each negation to the words after it.
+
+    With none after it in its clause, it goes with those before: "Parkplätze brauchen wir nicht". So
+    does a negation that follows what it denies, as most do in Turkish and Japanese.
+
+    >>> from lla.text.tokens import tokenize
+    >>> find_clauses(tokenize(["Parks, and no new roads"])).negation.tolist()
+    [0, -1, -2]
+    """
+    starts = tokens.roles == CLAUSE_END
+    starts[tokens.offsets[tokens.offsets < len(starts)]] = True
+    clauses = np.cumsum(starts, dtype=np.int32)
+    positions, clause = tokens.positions, clauses[tokens.positions]
+    negation = np.zeros(len(positions), np.int8)
+    if len(positions) == 0:
+        return Clauses(clause, negation, positions)
+    at = np.flatnonzero(tokens.roles == NEGATION).astype(np.int32)
+    at = at[~(_is_limiter(tokens, at + 1) & (clauses.take(at + 1, mode="clip") == clauses[at]))]
+    after = np.searchsorted(positions, at)
+    forward = (after < len(positions)) & (clause.take(after, mode="clip") == clauses[at])
+    forward &= ~(_trails(tokens, at) & (after > 0) & (clause[after - 1] == clauses[at]))
+    nearest, step = np.where(forward, after, after - 1), np.where(forward, 1, -1)
+    for count in reversed(range(_REACH_WORDS)):
+        word = np.clip(nearest + count * step, 0, len(positions) - 1)
+        distance = at - positions[word]
+        reached = (clause[word] == clauses[at]) & (np.abs(distance) <= _REACH_FORMS)
+        negation[word[reached]] = distance[reached]
+    # A negation alone in its clause ("A stadium? No!") goes with the text's nearest word.
+    row = np.searchsorted(tokens.offsets, at, "right") - 1
+    first, end = tokens.words.offsets[row], tokens.words.offsets[row + 1]
+    return Clauses(clause, negation, np.clip(nearest, first, end - 1)[first < end])
 
 
 def is_negated(clauses: Clauses, first: Ints, last: Ints) -> Flags:
@@ -209,18 +204,6 @@ def written(tokens: Tokens, start: Ints, length: Ints, bracketed: Ints | None = 
     return phrases
 
 
-MEASURES = (
-    "likelihood_ratio",
-    "pmi",
-    "chi_sq",
-    "student_t",
-    "dice",
-    "jaccard",
-    "poisson_stirling",
-    "raw_freq",
-)
-
-
 def rank_pairs(
     texts: Tokens | pl.Series | Sequence[str], measure: str = "likelihood_ratio", *, least: int = 2
 ) -> pl.DataFrame:
@@ -259,9 +242,6 @@ def rank_pairs(
         "score": np.array(scores, float)[which],
     }
     return pl.DataFrame(table).sort(-pl.col("score"), "first", "second")
-
-
-_LISTED = 3
 
 
 def key_pairs(texts: pl.Series, preprocessor: Preprocessor | None = None) -> pl.Series:
@@ -311,3 +291,18 @@ def key_pairs(texts: pl.Series, preprocessor: Preprocessor | None = None) -> pl.
     lists = chosen.group_by("row").agg("phrase")
     every = pl.DataFrame({"row": np.arange(len(texts))})
     return every.join(lists, "row", "left", maintain_order="left")["phrase"].fill_null([])
+
+
+def _is_limiter(tokens: Tokens, at: Ints) -> Flags:
+    limiters = entries_of(tokens.preprocessor.languages, "limiters")
+    listed = tokens.entries["spelling"].is_in(limiters).to_numpy()
+    return listed[tokens.forms.take(at, mode="clip")]
+
+
+def _trails(tokens: Tokens, at: Ints) -> Flags:
+    languages = tokens.preprocessor.languages
+    endings = entries_of(languages, "negative_endings")
+    if not (trailing := entries_of(languages, "trailing")):
+        return np.zeros(len(at), bool)
+    pattern = "|".join([f"^{word}$" for word in trailing] + [f"{end}$" for end in endings])
+    return tokens.entries["spelling"].str.contains(pattern).to_numpy()[tokens.forms[at]]

@@ -57,13 +57,13 @@ def split_passages(
     sentences, offsets = split_sentences(texts)
     paragraph = np.append(False, sentences.str.contains(r"\n\s*$").to_numpy()[:-1])
     words = tokenize(sentences, preprocessor).words
-    starts = passage_starts(words, offsets, paragraph)
+    starts = _passage_starts(words, offsets, paragraph)
     table = pl.DataFrame({"sentence": sentences, "passage": np.cumsum(starts)})
     joined = table.group_by("passage", maintain_order=True).agg(pl.col("sentence").str.join(""))
     return joined["sentence"].str.strip_chars(), rows_of(offsets)[starts]
 
 
-def passage_starts(words: Words, offsets: Ints, paragraph: Flags) -> Flags:
+def _passage_starts(words: Words, offsets: Ints, paragraph: Flags) -> Flags:
     """Mark the sentences (rows of ``words``) that start a passage. ``offsets`` bound the texts."""
     gains, ends = _repeat_gains(words, offsets), words.offsets
     # Word t of a passage is drawn against t + α words, where the first was drawn against α.

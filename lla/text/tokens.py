@@ -24,13 +24,13 @@ from lla.text.boilerplate import SAMPLE, find_shared, without_shared
 from lla.text.forms import BREAK, JOINERS, Forms, Tokenizer, encode, form_hashes, split_forms
 from lla.text.languages import detect_languages, name_languages, row_languages
 from lla.text.lexicon import entries_of
+from lla.text.spelling import correct_words
 from lla.text.vocabulary import (
     CONTENT,
     STANCE,
     Preprocessor,
     Words,
     annotate_spellings,
-    correct_words,
     number_words,
     word_versions,
 )
@@ -83,8 +83,8 @@ class Tokens:
         """The most frequent spelling of each word."""
         content = self.entries.filter(pl.col("word") >= 0)
         standard = content["bare"].is_in(list(self.preprocessor.synonyms.values())).to_numpy()
-        merit = content["uses"].to_numpy() + standard * len(self.forms)
-        best = content[best_in_group(content["word"].to_numpy(), merit)]
+        priority = content["uses"].to_numpy() + standard * len(self.forms)
+        best = content[best_in_group(content["word"].to_numpy(), priority)]
         return self.stems.clone().scatter(best["word"], best["bare"])
 
     @cached_property
@@ -94,7 +94,7 @@ class Tokens:
         return row_sums(is_word[self.forms], self.offsets)
 
     def frozen_preprocessor(self) -> Preprocessor:
-        """Return the reading that gives new texts the same words as this corpus has."""
+        """Return the preprocessor that gives new texts the same words as this corpus has."""
         known = self.entries.select("spelling", "language", "word", "uses")
         return replace(self.preprocessor, known=known, stems=self.stems)
 
@@ -144,7 +144,7 @@ def tokenize(
 
 
 def fit_preprocessor(texts: pl.Series, preprocessor: Preprocessor) -> tuple[Preprocessor, Forms]:
-    """Fill in all that a reading takes from its corpus but the words, and split the texts by it."""
+    """Fit the languages, boilerplate and stances, and split the texts. No words are numbered."""
     guessed = not preprocessor.languages
     preprocessor = _in_languages(preprocessor, preprocessor.languages)
     forms = _split(texts, preprocessor)
@@ -265,8 +265,8 @@ def _entries(forms: Forms, languages: Ints, count: int) -> tuple[Ints, pl.DataFr
 
 def _answers(forms: Forms, preprocessor: Preprocessor) -> Flags:
     """Mark the texts that are neither a non-answer nor several, as "Don't know. No comment" is."""
-    idle = _non_answers(preprocessor)
-    answers = look_up(idle, forms.keys) < 0
+    non_answers = _non_answers(preprocessor)
+    answers = look_up(non_answers, forms.keys) < 0
     rows = np.flatnonzero(answers & (np.diff(forms.offsets) <= _SHORT_FORMS))
     at, offsets = gather(forms.offsets, rows)
     is_mark = forms.spellings.is_in([BREAK, "/"]).to_numpy()
@@ -274,7 +274,7 @@ def _answers(forms: Forms, preprocessor: Preprocessor) -> Flags:
     opens[offsets[:-1]] = True
     clauses = np.concatenate([np.flatnonzero(opens), [len(at)]])
     keys = row_sums(form_hashes(forms.spellings)[forms.ids[at]], clauses)
-    answers[rows] = row_sums(look_up(idle, keys) < 0, np.searchsorted(clauses, offsets)) > 0
+    answers[rows] = row_sums(look_up(non_answers, keys) < 0, np.searchsorted(clauses, offsets)) > 0
     return answers
 
 

@@ -1,17 +1,8 @@
-"""Give each stem its word id. With a frozen reading, the ids of the earlier corpus hold.
+"""The vocabulary: each distinct spelling's role, its stem and its word id.
 
-The content words of every idea, as integer ids.
-
-The rules by which a corpus's forms become words.
-
-Reduce words to stems: Snowball's, with a few rules around them for what they miss.
-
-Fold a rare misspelling into the frequent word that it was meant to be.
-
-There is no dictionary, so three things must agree: the spelling is one usual slip away from a
-frequent word, it is rare, and the words around it are those that go with the frequent word.
-
-Give each distinct spelling its role and, if it is a content word, its stem.
+A spelling is a content word, a function word, a negation or a clause's end. Content words are
+stemmed by Snowball (Porter 2001), with a few rules around it for what it misses. A frozen
+`Preprocessor` gives new texts the ids of the corpus that it was fitted on.
 """
 
 import re
@@ -25,12 +16,57 @@ import polars as pl
 import Stemmer
 from scipy.sparse import csr_array
 
-from lla.arrays import Hashes, Ints, gather, look_up, rows_of, spans
+from lla.arrays import Hashes, Ints, gather, rows_of
 from lla.errors import LlaError
 from lla.hashing import hash_strings
 from lla.text.clean import beyond_ascii, normalize, rewrite
 from lla.text.forms import BREAK, JOINERS, UNSPACED, Tokenizer, encode
 from lla.text.lexicon import entries_of, lexicon_of
+
+StemFunction = Callable[[str], str]
+Synonyms = Mapping[str, str | Iterable[str]]
+
+
+# Writers of these often leave accents out, and seldom tell two nouns apart by one.
+_ACCENTS_OPTIONAL = {"english", "spanish", "catalan", "french", "portuguese", "italian", "greek"}
+# Patterns and their replacements, before Snowball runs.
+_BEFORE = {
+    # "And the" is written onto a noun, and the article keeps Snowball from taking it for a verb.
+    "arabic": [("^[وف]?(?:بال|كال|لل|ال)(..)", "ال$1"), ("^([سفينتأ]..+(?:ات|ة))$", "ال$1")],
+    # Plurals that change the spelling: biblioteques, places, gossos; and arbre beside arbres.
+    "catalan": [
+        ("ques$", "ca"),
+        ("gues$", "ga"),
+        ("ces$", "ça"),
+        ("ús$", "us"),
+        ("(..+?)s?sos$", "${1}s"),
+        ("([bcdgpt]re)$", "${1}s"),
+    ],
+    # Julkinen and julkisen, liikenne and liikenteen.
+    "finnish": [("(..)nen$", "${1}sen"), ("(...)nne$", "${1}nteen")],
+    # The dot below a letter is optional, and the two nasal signs stand for each other.
+    "hindi": [("\u093c", ""), ("\u0901", "\u0902")],
+    # The hiragana after a kanji are its inflection.
+    "japanese": [(r"(\p{Han})\p{Hiragana}+$", "$1")],
+}
+_AFTER = {
+    # The vowel of парковок is not in парковка.
+    "russian": [("(..[^аеиоуыэюя])[ео]к$", "${1}к")],
+    # The capital of a foreign word, as in WIFI, is lowered to a dotless i.
+    "turkish": [("ı", "i")],
+}
+
+
+# Roles. Where an array holds word ids, these stand for the forms that have none.
+CONTENT, FUNCTION, NEGATION, CLAUSE_END = 0, -1, -2, -3
+# This ends the spelling of a function word that is a whole answer, and so a content word.
+STANCE = "!"
+
+# Another language's function word is one here too, unless it is a third as common here as there.
+_QUOTED = 3
+# No word is longer. Hashes, keys and mashed keyboards are, and so is a stray Chinese sentence,
+# which stays one word.
+_LONGEST_WORD = 48
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,10 +120,6 @@ class Words:
         return Words(self.ids[positions], offsets, self.size, self.languages[rows])
 
 
-StemFunction = Callable[[str], str]
-Synonyms = Mapping[str, str | Iterable[str]]
-
-
 @dataclass(frozen=True)
 class Preprocessor:
     """How texts are read. With no ``languages``, they are detected.
@@ -132,84 +164,45 @@ class Preprocessor:
         return texts
 
 
-def check_stop_words(stop_words: str | Iterable[str] | None) -> tuple[str, ...]:
-    """Return a user's stop words. One string is a comma-separated list.
+def annotate_spellings(entries: pl.DataFrame, preprocessor: Preprocessor) -> pl.DataFrame:
+    """Add ``bare``, ``role`` and ``stem`` to a table of ``spelling``, ``language`` and ``uses``.
 
-    >>> check_stop_words("City, town hall")
-    ('city', 'town hall')
+    ``bare`` is the spelling without its clitics: "escola" for "l'escola".
     """
-    if isinstance(stop_words, str):
-        stop_words = re.split(r"[,\n]", stop_words)
-    words = () if stop_words is None else stop_words
-    return tuple(sorted({_entry(word, "stop_words") for word in words} - {""}))
+    entries = entries.with_columns(bare=_bare(entries["spelling"], preprocessor))
+    if len(preprocessor.languages) > 1:
+        entries = entries.with_columns(rate=pl.col("uses") / pl.col("uses").sum().over("language"))
+    entries = entries.with_columns(role=_role(preprocessor).cast(pl.Int8))
+    languages = entries["language"]
+    if len(preprocessor.languages) > 1 and preprocessor.known is None:
+        # One stemmer for a spelling, so that a word that two languages share stays one word.
+        commonest = pl.col("language").sort_by(-pl.col("uses"), "language").first().over("bare")
+        languages = entries.select(commonest).to_series()
+    stems = entries["bare"].clear(len(entries)).alias("stem")
+    lower = entries["bare"].str.to_lowercase()
+    for index, language in enumerate(preprocessor.languages):
+        rows = ((languages == index) & (entries["role"] == CONTENT)).arg_true()
+        stems.scatter(rows, stem_words(lower.gather(rows), language, preprocessor))
+    return _apply_user_words(entries.with_columns(stems), preprocessor)
 
 
-def check_synonyms(synonyms: Synonyms | None) -> dict[str, str]:
-    """Return word → standard word, from that or from standard word → its list of variants.
-
-    >>> check_synonyms({"Bike": ["bicycle"], "cycle": "bicycle"})
-    {'bicycle': 'bike', 'cycle': 'bike'}
-    """
-    if not isinstance(synonyms, Mapping | None):
-        raise LlaError('synonyms must be a dict, such as {"bike": ["bicycle", "cycle"]}.')
-    standard = {}
-    for key, value in (synonyms or {}).items():
-        listed = isinstance(value, Iterable) and not isinstance(value, str)
-        for variant, word in [(each, key) for each in value] if listed else [(key, value)]:
-            standard[_entry(variant, "synonyms")] = _entry(word, "synonyms")
-    standard = {old: new for old, new in sorted(standard.items()) if old and new and old != new}
-    for variant in standard:
-        seen = {variant}
-        while standard[variant] in standard:
-            if standard[variant] in seen:
-                raise LlaError(f"The synonyms of {variant!r} form a circle. Choose one standard.")
-            seen.add(standard[variant])
-            standard[variant] = standard[standard[variant]]
-    return standard
-
-
-def check_callable(given: Any, method: str, option: str) -> Any:
-    """Accept a function, or an object with the method, as nltk's stemmers and tokenizers are."""
-    function = getattr(given, method, given)
-    if function is not None and not callable(function):
-        raise LlaError(f"{option} must be a function, or an object with a .{method}() method.")
-    return function
-
-
-def _entry(word: object, option: str) -> str:
-    if not isinstance(word, str):
-        raise LlaError(f"{option} holds {word!r}, which is not text. Give words as strings.")
-    return " ".join(word.lower().split())
-
-
-# Writers of these often leave accents out, and seldom tell two nouns apart by one.
-_ACCENTS_OPTIONAL = {"english", "spanish", "catalan", "french", "portuguese", "italian", "greek"}
-# Patterns and their replacements, before Snowball runs.
-_BEFORE = {
-    # "And the" is written onto a noun, and the article keeps Snowball from taking it for a verb.
-    "arabic": [("^[وف]?(?:بال|كال|لل|ال)(..)", "ال$1"), ("^([سفينتأ]..+(?:ات|ة))$", "ال$1")],
-    # Plurals that change the spelling: biblioteques, places, gossos; and arbre beside arbres.
-    "catalan": [
-        ("ques$", "ca"),
-        ("gues$", "ga"),
-        ("ces$", "ça"),
-        ("ús$", "us"),
-        ("(..+?)s?sos$", "${1}s"),
-        ("([bcdgpt]re)$", "${1}s"),
-    ],
-    # Julkinen and julkisen, liikenne and liikenteen.
-    "finnish": [("(..)nen$", "${1}sen"), ("(...)nne$", "${1}nteen")],
-    # The dot below a letter is optional, and the two nasal signs stand for each other.
-    "hindi": [("\u093c", ""), ("\u0901", "\u0902")],
-    # The hiragana after a kanji are its inflection.
-    "japanese": [(r"(\p{Han})\p{Hiragana}+$", "$1")],
-}
-_AFTER = {
-    # The vowel of парковок is not in парковка.
-    "russian": [("(..[^аеиоуыэюя])[ео]к$", "${1}к")],
-    # The capital of a foreign word, as in WIFI, is lowered to a dotless i.
-    "turkish": [("ı", "i")],
-}
+def number_words(entries: pl.DataFrame, preprocessor: Preprocessor) -> tuple[Ints, pl.Series]:
+    """Return each entry's word or role, and the stems. Known words keep their ids."""
+    if preprocessor.known is None:
+        word, stems = encode(entries["stem"])
+        return np.where(word >= 0, word, entries["role"].to_numpy()), stems
+    old = _known_words(entries, preprocessor.known)
+    if not old.has_nulls():
+        return old.to_numpy(writable=True), preprocessor.stems
+    rows = preprocessor.stems.is_in(entries["stem"].implode()).arg_true()
+    by_stem = entries["stem"].replace_strict(
+        preprocessor.stems.gather(rows), rows, default=None, return_dtype=pl.Int32
+    )
+    old = old.fill_null(by_stem)
+    new, stems = encode(entries["stem"].set(old.is_not_null(), None))
+    fresh = np.where(new >= 0, new + len(preprocessor.stems), entries["role"].to_numpy())
+    word = old.fill_null(pl.Series(fresh, dtype=pl.Int32)).to_numpy(writable=True)
+    return word, pl.concat([preprocessor.stems, stems])
 
 
 def stem_words(words: pl.Series, language: str, preprocessor: Preprocessor) -> pl.Series:
@@ -239,56 +232,6 @@ def stem_words(words: pl.Series, language: str, preprocessor: Preprocessor) -> p
     return _replaced(stems, _AFTER.get(language, []))
 
 
-def word_versions(preprocessor: Preprocessor) -> tuple[tuple[str, str], ...]:
-    """Return the installed version of each library that cuts or stems a reading's words."""
-    needed = {
-        "PyStemmer": preprocessor.stemmer is None,
-        "rjieba": preprocessor.tokenizer is None and "chinese" in preprocessor.languages,
-        "janome": preprocessor.tokenizer is None and "japanese" in preprocessor.languages,
-    }
-    return tuple((name, _installed(name)) for name, used in needed.items() if used)
-
-
-def version_warning(preprocessor: Preprocessor) -> str | None:
-    """Say so if the installed libraries may not read new texts as a saved reading's did."""
-    made = [
-        f"{name}=={version}"
-        for name, version in preprocessor.versions
-        if version != _installed(name)
-    ]
-    if made:
-        cause = f"This analysis was made with {' and '.join(made)}, which is not what is installed"
-    elif not preprocessor.versions and _stems_differ(preprocessor):
-        cause = "This analysis was made with a version of PyStemmer that stems differently"
-    else:
-        return None
-    return f"{cause}, so new texts may score differently. Install that, or run lla analyze again."
-
-
-@cache
-def _installed(name: str) -> str:
-    from importlib.metadata import version
-
-    return version(name)
-
-
-def _stems_differ(preprocessor: Preprocessor) -> bool:
-    """Judge a reading with no versions: is there a stem that none of its spellings gives?"""
-    if preprocessor.known is None or preprocessor.stemmer or "korean" in preprocessor.languages:
-        return False
-    word = pl.col("word")
-    plain = preprocessor.known.filter(word >= 0).filter(
-        ((pl.col("language") >= 0) & pl.col("spelling").str.contains(r"^\w+$")).all().over(word)
-    )
-    stems = preprocessor.stems.gather(plain["word"])
-    standard = pl.Series(list(preprocessor.synonyms.values()), dtype=pl.String)
-    same = pl.repeat(False, len(plain), eager=True)
-    for language in preprocessor.languages:
-        same |= stem_words(plain["spelling"], language, preprocessor) == stems
-        same |= stems.is_in(stem_words(standard, language, preprocessor).implode())
-    return plain["word"].filter(same).n_unique() < plain["word"].n_unique()
-
-
 def _replaced(words: pl.Series, rules: list[tuple[str, str]]) -> pl.Series:
     for pattern, replacement in rules:
         words = words.str.replace_all(pattern, replacement)
@@ -301,162 +244,6 @@ def _without_accents(words: pl.Series) -> pl.Series:
         .str.replace_all(r"[\u0300-\u0302\u0308]", "")
         .str.normalize("NFC")
     )
-
-
-# Shorter words lie one slip from other real words: form and from, trail and trial.
-_SHORTEST = 6
-# So do those that only an ending makes long enough (crates, creates), up to this length.
-_LONGEST_INFLECTED = 7
-_FIRST_WEAK_VOWEL = 4
-_MOST_USES = 2
-# The frequent word is used at least this many times as often as the misspelling.
-_RATIO = 5
-# The context of a misspelling is this many content words on each side, within its idea.
-_WINDOW = 12
-
-
-def correct_words(words: Words, spellings: pl.DataFrame, sample: Ints) -> Ints:
-    """Return the word that each word should be read as, which is nearly always itself.
-
-    ``spellings`` has the ``bare`` spelling, ``stem`` and ``uses`` of each ``word``. Frequent words
-    and their contexts come from the ``sample`` rows.
-    """
-    meant = np.arange(words.size, dtype=np.int32)
-    word = spellings["word"].to_numpy()
-    uses = np.bincount(word, spellings["uses"].to_numpy(), words.size)
-    crowd = words.take(sample).counts.sign()
-    ideas = crowd.sum(axis=0)
-    frequent = spellings.filter(
-        pl.Series(ideas[word] >= _RATIO),
-        pl.col("uses") > 1,
-        pl.col("bare").str.len_chars() >= _SHORTEST,
-    )
-    rare = spellings.filter(
-        pl.Series(uses[word] <= _MOST_USES),
-        (pl.col("stem").str.len_chars() >= _SHORTEST)
-        | (pl.col("bare").str.len_chars() > _LONGEST_INFLECTED),
-    )
-    if frequent.is_empty() or rare.is_empty():
-        return meant
-    found = slips(frequent).join(rare.select("bare", typed="word"), on="bare")
-    typed, target = found.select("typed", "word").unique().sort("typed", "word").to_numpy().T
-    keep = uses[target] >= _RATIO * uses[typed]
-    typed, target = typed[keep], target[keep]
-    if len(typed):
-        fit = _context_fit(words, crowd, typed, target)
-        order = np.argsort(fit, kind="stable")  # The best fit is written last.
-        order = order[fit[order] > 0]
-        meant[typed[order]] = target[order]
-    return meant
-
-
-def suspect_spellings(entries: pl.DataFrame, sampled: pl.Series) -> pl.Series:
-    """Return the spellings of every word that `correct_words` may need to see in context.
-
-    ``entries`` has each ``spelling`` with its ``bare`` form, ``stem`` and ``uses``, and ``sampled``
-    lists the spellings in the sample.
-    """
-    content, stem = entries.drop_nulls("stem"), pl.col("stem")
-    seen = stem.is_in(stem.filter(pl.col("spelling").is_in(sampled.implode())).implode())
-    long = pl.col("bare").str.len_chars() >= _SHORTEST
-    slipped = slips(content.filter(seen, long, pl.col("uses") > 1).select("bare", word=0))["bare"]
-    rare = content.filter(pl.col("uses").sum().over(stem) <= _MOST_USES)
-    return rare.filter(pl.col("bare").is_in(slipped.implode()).any().over(stem))["spelling"]
-
-
-def slips(frequent: pl.DataFrame, vowels: bool = True) -> pl.DataFrame:
-    """Spell each word with an inner letter dropped, doubled or swapped, or with a wrong vowel."""
-    bare, at = pl.col("bare"), pl.col("at")
-    parts = (
-        frequent.with_columns(at=pl.int_ranges(1, bare.str.len_chars().cast(pl.Int64) - 1))
-        .explode("at")
-        .select(
-            "word",
-            head=bare.str.head(at),
-            letter=bare.str.slice(at, 1),
-            tail=bare.str.slice(at + 1),
-        )
-    )
-    head, letter, tail = pl.col("head"), pl.col("letter"), pl.col("tail")
-    # An early vowel tells words apart (shipping, shopping). Later ones are spelt by ear.
-    by_ear = "aeiou" if vowels else ""
-    weak = parts.filter(letter.is_in(list("aeiou")), head.str.len_chars() >= _FIRST_WEAK_VOWEL)
-    # In the shortest words even a late one does (placed, placid).
-    weak = weak.filter((head + tail).str.len_chars() >= _SHORTEST)
-    return pl.concat(
-        [
-            parts.select("word", bare=head + tail),
-            parts.select("word", bare=head + letter + letter + tail),
-            parts.select("word", bare=head + tail.str.head(1) + letter + tail.str.slice(1)),
-            *(weak.select("word", bare=head + vowel + tail) for vowel in by_ear),
-        ]
-    )
-
-
-def _context_fit(words: Words, crowd: csr_array, typed: Ints, target: Ints) -> np.ndarray:
-    """Return Σ ln(½ + ½·lift) over the words beside each typed word, with lift to its target.
-
-    It is positive when those words are likelier in the target's ideas than in the corpus.
-    """
-    wanted = np.zeros(words.size, bool)
-    wanted[typed] = True
-    places = np.flatnonzero(wanted[words.ids])
-    rows = np.searchsorted(words.offsets, places, "right") - 1
-    starts = np.maximum(places - _WINDOW, words.offsets[rows])
-    near, offsets = spans(
-        starts, np.minimum(places + _WINDOW + 1, words.offsets[rows + 1]) - starts
-    )
-    slipped = words.ids[places][rows_of(offsets)]
-    beside = csr_array((np.ones(len(near)), (slipped, words.ids[near])), (words.size, words.size))
-    ideas = crowd.sum(axis=0).astype(np.float64)
-    cells = beside[typed].tocoo()
-    telling = ideas[cells.col] > _MOST_USES
-    at, word = cells.row[telling], cells.col[telling]
-    if len(at) == 0:
-        return np.zeros(len(typed))
-    targets, which = np.unique(target, return_inverse=True)
-    together = (crowd.T.tocsr()[targets] @ crowd).tocsc().tocsr()  # The round trip sorts each row.
-    codes = rows_of(together.indptr).astype(np.int64) * words.size + together.indices
-    both = np.concatenate([together.data, [0]])[look_up(codes, which[at] * words.size + word)]
-    lift = both * crowd.shape[0] / (ideas[target[at]] * ideas[word])
-    # An idea that also spells the target right says nothing about the slip.
-    lift[word == target[at]] = 1
-    order = np.lexsort((word, at))
-    return np.bincount(at[order], np.log(0.5 + 0.5 * lift[order]), len(typed))
-
-
-# Roles. Where an array holds word ids, these stand for the forms that have none.
-CONTENT, FUNCTION, NEGATION, CLAUSE_END = 0, -1, -2, -3
-# This ends the spelling of a function word that is a whole answer, and so a content word.
-STANCE = "!"
-
-# Another language's function word is one here too, unless it is a third as common here as there.
-_QUOTED = 3
-# No word is longer. Hashes, keys and mashed keyboards are, and so is a stray Chinese sentence,
-# which stays one word.
-_LONGEST_WORD = 48
-
-
-def annotate_spellings(entries: pl.DataFrame, preprocessor: Preprocessor) -> pl.DataFrame:
-    """Add ``bare``, ``role`` and ``stem`` to a table of ``spelling``, ``language`` and ``uses``.
-
-    ``bare`` is the spelling without its clitics: "escola" for "l'escola".
-    """
-    entries = entries.with_columns(bare=_bare(entries["spelling"], preprocessor))
-    if len(preprocessor.languages) > 1:
-        entries = entries.with_columns(rate=pl.col("uses") / pl.col("uses").sum().over("language"))
-    entries = entries.with_columns(role=_role(preprocessor).cast(pl.Int8))
-    languages = entries["language"]
-    if len(preprocessor.languages) > 1 and preprocessor.known is None:
-        # One stemmer for a spelling, so that a word that two languages share stays one word.
-        commonest = pl.col("language").sort_by(-pl.col("uses"), "language").first().over("bare")
-        languages = entries.select(commonest).to_series()
-    stems = entries["bare"].clear(len(entries)).alias("stem")
-    lower = entries["bare"].str.to_lowercase()
-    for index, language in enumerate(preprocessor.languages):
-        rows = ((languages == index) & (entries["role"] == CONTENT)).arg_true()
-        stems.scatter(rows, stem_words(lower.gather(rows), language, preprocessor))
-    return _apply_user_words(entries.with_columns(stems), preprocessor)
 
 
 def _bare(spellings: pl.Series, preprocessor: Preprocessor) -> pl.Series:
@@ -546,25 +333,6 @@ def _apply_user_words(entries: pl.DataFrame, preprocessor: Preprocessor) -> pl.D
     )
 
 
-def number_words(entries: pl.DataFrame, preprocessor: Preprocessor) -> tuple[Ints, pl.Series]:
-    """Return each entry's word or role, and the stems. Known words keep their ids."""
-    if preprocessor.known is None:
-        word, stems = encode(entries["stem"])
-        return np.where(word >= 0, word, entries["role"].to_numpy()), stems
-    old = _known_words(entries, preprocessor.known)
-    if not old.has_nulls():
-        return old.to_numpy(writable=True), preprocessor.stems
-    rows = preprocessor.stems.is_in(entries["stem"].implode()).arg_true()
-    by_stem = entries["stem"].replace_strict(
-        preprocessor.stems.gather(rows), rows, default=None, return_dtype=pl.Int32
-    )
-    old = old.fill_null(by_stem)
-    new, stems = encode(entries["stem"].set(old.is_not_null(), None))
-    fresh = np.where(new >= 0, new + len(preprocessor.stems), entries["role"].to_numpy())
-    word = old.fill_null(pl.Series(fresh, dtype=pl.Int32)).to_numpy(writable=True)
-    return word, pl.concat([preprocessor.stems, stems])
-
-
 def _known_words(entries: pl.DataFrame, known: pl.DataFrame) -> pl.Series:
     """Return the word that each entry was before: in its own language, or else in any other."""
     known = known.filter(known["spelling"].is_in(entries["spelling"].implode()))
@@ -585,3 +353,103 @@ def first_rows(words: Words, ideas: int, uses: int) -> Words:
         return words
     offsets = words.offsets[: end + 1]
     return Words(words.ids[: offsets[-1]], offsets, words.size, words.languages[:end])
+
+
+def check_stop_words(stop_words: str | Iterable[str] | None) -> tuple[str, ...]:
+    """Return a user's stop words. One string is a comma-separated list.
+
+    >>> check_stop_words("City, town hall")
+    ('city', 'town hall')
+    """
+    if isinstance(stop_words, str):
+        stop_words = re.split(r"[,\n]", stop_words)
+    words = () if stop_words is None else stop_words
+    return tuple(sorted({_entry(word, "stop_words") for word in words} - {""}))
+
+
+def check_synonyms(synonyms: Synonyms | None) -> dict[str, str]:
+    """Return word → standard word, from that or from standard word → its list of variants.
+
+    >>> check_synonyms({"Bike": ["bicycle"], "cycle": "bicycle"})
+    {'bicycle': 'bike', 'cycle': 'bike'}
+    """
+    if not isinstance(synonyms, Mapping | None):
+        raise LlaError('synonyms must be a dict, such as {"bike": ["bicycle", "cycle"]}.')
+    standard = {}
+    for key, value in (synonyms or {}).items():
+        listed = isinstance(value, Iterable) and not isinstance(value, str)
+        for variant, word in [(each, key) for each in value] if listed else [(key, value)]:
+            standard[_entry(variant, "synonyms")] = _entry(word, "synonyms")
+    standard = {old: new for old, new in sorted(standard.items()) if old and new and old != new}
+    for variant in standard:
+        seen = {variant}
+        while standard[variant] in standard:
+            if standard[variant] in seen:
+                raise LlaError(f"The synonyms of {variant!r} form a circle. Choose one standard.")
+            seen.add(standard[variant])
+            standard[variant] = standard[standard[variant]]
+    return standard
+
+
+def check_callable(given: Any, method: str, option: str) -> Any:
+    """Accept a function, or an object with the method, as nltk's stemmers and tokenizers are."""
+    function = getattr(given, method, given)
+    if function is not None and not callable(function):
+        raise LlaError(f"{option} must be a function, or an object with a .{method}() method.")
+    return function
+
+
+def _entry(word: object, option: str) -> str:
+    if not isinstance(word, str):
+        raise LlaError(f"{option} holds {word!r}, which is not text. Give words as strings.")
+    return " ".join(word.lower().split())
+
+
+def word_versions(preprocessor: Preprocessor) -> tuple[tuple[str, str], ...]:
+    """Return the installed version of each library that cuts or stems a preprocessor's words."""
+    needed = {
+        "PyStemmer": preprocessor.stemmer is None,
+        "rjieba": preprocessor.tokenizer is None and "chinese" in preprocessor.languages,
+        "janome": preprocessor.tokenizer is None and "japanese" in preprocessor.languages,
+    }
+    return tuple((name, _installed(name)) for name, used in needed.items() if used)
+
+
+def version_warning(preprocessor: Preprocessor) -> str | None:
+    """Say so if the installed libraries may not read new texts as a saved preprocessor's did."""
+    made = [
+        f"{name}=={version}"
+        for name, version in preprocessor.versions
+        if version != _installed(name)
+    ]
+    if made:
+        cause = f"This analysis was made with {' and '.join(made)}, which is not what is installed"
+    elif not preprocessor.versions and _stems_differ(preprocessor):
+        cause = "This analysis was made with a version of PyStemmer that stems differently"
+    else:
+        return None
+    return f"{cause}, so new texts may score differently. Install that, or run lla analyze again."
+
+
+@cache
+def _installed(name: str) -> str:
+    from importlib.metadata import version
+
+    return version(name)
+
+
+def _stems_differ(preprocessor: Preprocessor) -> bool:
+    """Judge a preprocessor with no versions: is there a stem that none of its spellings gives?"""
+    if preprocessor.known is None or preprocessor.stemmer or "korean" in preprocessor.languages:
+        return False
+    word = pl.col("word")
+    plain = preprocessor.known.filter(word >= 0).filter(
+        ((pl.col("language") >= 0) & pl.col("spelling").str.contains(r"^\w+$")).all().over(word)
+    )
+    stems = preprocessor.stems.gather(plain["word"])
+    standard = pl.Series(list(preprocessor.synonyms.values()), dtype=pl.String)
+    same = pl.repeat(False, len(plain), eager=True)
+    for language in preprocessor.languages:
+        same |= stem_words(plain["spelling"], language, preprocessor) == stems
+        same |= stems.is_in(stem_words(standard, language, preprocessor).implode())
+    return plain["word"].filter(same).n_unique() < plain["word"].n_unique()
