@@ -15,7 +15,7 @@ import polars as pl
 
 import lla
 from lla.analysis.model import CLASSES
-from lla.graph.classes import classify_themes
+from lla.graph.classes import classify_themes, paper_classes
 from lla.stats import wilson_interval
 from lla.text.corpus import parse
 from lla.text.tokens import tokenize
@@ -33,9 +33,8 @@ def follow(titles: pl.DataFrame, cut: int, method: str) -> pl.DataFrame:
     placed = lla.score(analysis, later.select("id", "text"))["theme"].fill_null(-1).to_numpy()
     corpus, count = parse(tokenize(later["text"])), len(analysis.themes)
     ideas, theme = np.bincount(placed[placed >= 0], minlength=count), placed[corpus.distinct_rows]
-    again = classify_themes(
-        corpus.distinct_pairs, theme, corpus.distinct_words, ideas, paper=method == "paper"
-    )
+    classify = paper_classes if method == "paper" else classify_themes
+    again = classify(corpus.distinct_pairs, theme, corpus.distinct_words, ideas)
     classes = [CLASSES[number] for number in again.theme_class]
     before = analysis.themes["ideas"].to_numpy()
     return analysis.themes.select("theme", "theme_class").with_columns(

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from lla.game.model import Rewards, fit_game, leading_voters
+from lla.game.model import Rewards, fit_game, voting_rows
 from lla.game.padding import PASTED
 from lla.text.corpus import parse
 from lla.text.tokens import tokenize
@@ -99,7 +99,7 @@ def play(texts: list[str]) -> tuple[np.ndarray, Rewards]:
     corpus = parse(tokenize(texts))
     model, votes = fit_game(corpus, paper=False)
     rewards = model.reward(corpus, votes)
-    field = np.sort(rewards.mixed_value[leading_voters(corpus)])
+    field = np.sort(rewards.mixed_value[voting_rows(corpus)])
     return np.searchsorted(field, rewards.mixed_value) / len(field), rewards
 
 

@@ -1,6 +1,7 @@
-"""Array operations on groups. A grouping holds a number per row, and -1 for a row in no group.
+"""Operations on ragged arrays, groupings and sparse matrices.
 
-Rows of unequal length, kept as one flat array and the offsets at which the rows start.
+A ragged array is one flat array and the offsets at which its rows start. A grouping holds a number
+for each row, and -1 for a row in no group.
 """
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 Ints = NDArray[np.signedinteger]
+Floats = NDArray[np.floating]
 Flags = NDArray[np.bool_]
 Hashes = NDArray[np.uint64]
 
@@ -134,9 +136,6 @@ def look_up(known: NDArray, wanted: NDArray) -> Ints:
     return np.where(known[at] == wanted, at, -1)
 
 
-Floats = NDArray[np.floating]
-
-
 def group_count(group: Ints) -> int:
     """Return one more than the highest group number."""
     return int(group.max(initial=-1)) + 1
@@ -170,7 +169,7 @@ def group_sums(matrix: csr_array, group: Ints, count: int | None = None) -> csr_
     return indicator(group, count).T.tocsr() @ matrix
 
 
-def renumber(group: Ints, kept: NDArray[np.bool_]) -> Ints:
+def renumber(group: Ints, kept: Flags) -> Ints:
     """Number the kept groups from 0, in their order, and dissolve the others.
 
     >>> renumber(np.array([2, 0, 1, -1]), np.array([True, False, True])).tolist()

@@ -1,6 +1,6 @@
-"""Blocks of rows. A fit only ever maps over them and adds up the results.
+"""Threads, and map-reduce over blocks of rows, which may be in this process or on a cluster.
 
-Share work between the cores. Polars, NumPy and SciPy let go of Python's lock as they compute.
+Threads suffice, as Polars, NumPy and SciPy release Python's lock while they compute.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -19,6 +19,8 @@ Other = TypeVar("Other")
 
 # On fewer words than this, threads spend their time passing the lock back and forth.
 _WORTH_THREADS = 200_000
+# Bounds the working memory. It is fixed, so that sums are always taken in the same order.
+BLOCK_ROWS = 1 << 16
 
 
 def parallel_map(
@@ -44,10 +46,6 @@ def run_pair(
     with ThreadPoolExecutor(1) as pool:
         other = pool.submit(second)
         return first(), other.result()
-
-
-# Bounds the working memory. It is fixed, so that sums are always taken in the same order.
-BLOCK_ROWS = 1 << 16
 
 
 class Blocks(Generic[Block]):

@@ -33,7 +33,7 @@ from lla.analysis.options import Options
 from lla.analysis.quality import Quality
 from lla.analysis.result import Learning
 from lla.errors import LlaError
-from lla.game.model import GameModel
+from lla.game.model import GameModel, PaperGame
 from lla.graph.mixture import ThemeModel
 from lla.graph.network import Network
 from lla.io.write import whole_file
@@ -354,8 +354,7 @@ def _write_game(game: GameModel) -> Members:
 
 def _read_game(saved: Mapping[str, Any]) -> GameModel:
     game = saved["game.json"]
-    return GameModel(
-        paper=game["paper"],
+    return (PaperGame if game["paper"] else GameModel)(
         mean_square=game["mean_square_weight"],
         usual_size=game["median_distinct_words"],
         usual_unshared=game["unshared_word_share"],

@@ -37,7 +37,7 @@ from lla.arrays import (
     tally,
     with_values,
 )
-from lla.graph.classes import Classes, classify_themes, size_classes
+from lla.graph.classes import Classes, classify_themes, paper_classes, size_classes
 from lla.graph.labels import EXAMPLES, coherence, name_themes, typical_ideas
 from lla.graph.mixture import MODEL_SAMPLE, ThemeModel
 from lla.graph.themes import find_subthemes
@@ -316,10 +316,11 @@ def theme_table(
 
     def measure() -> tuple[Classes, Floats]:
         words, group = corpus.distinct_words, assignment.theme
-        sample = None if paper else np.flatnonzero(np.bincount(people))[: MODEL_SAMPLE[0]]
-        classes = classify_themes(
-            corpus.distinct_pairs, group, words, ideas, sample=sample, paper=paper
-        )
+        if paper:
+            classes = paper_classes(corpus.distinct_pairs, group, words, ideas)
+        else:
+            sample = np.flatnonzero(np.bincount(people))[: MODEL_SAMPLE[0]]
+            classes = classify_themes(corpus.distinct_pairs, group, words, ideas, sample=sample)
         return classes, coherence(words, group, count)
 
     described, measured = run_pair(

@@ -37,8 +37,8 @@ from lla.cluster.corpus import (
 from lla.cluster.partitions import SpreadBlocks, as_dask_frame, each, fetch, keep, regroup
 from lla.errors import LlaError
 from lla.game.expertise import word_letters
-from lla.game.model import fit_blocks, leading_voters, shared_votes
-from lla.game.players import players_of
+from lla.game.model import cast_votes, fit_blocks, shared_votes, voting_rows
+from lla.game.padding import idea_blocks
 from lla.hashing import hash_strings
 from lla.io.dataset import Dataset
 from lla.messages import listed
@@ -212,14 +212,12 @@ def analyze_spread(
     )
 
     report("Ranking", 0.55)
-    game, ballots = fit_blocks(
-        distinct_rows, word_letters(vocabulary), len(frozen.languages), paper=False
-    )
+    game, iterates = fit_blocks(distinct_rows, word_letters(vocabulary), len(frozen.languages))
 
     del distinct_rows  # The workers keep whatever the client still names.
 
-    votes = keep(each(_votes, cast(SpreadBlocks, ballots).parts))
-    del ballots
+    votes = keep(each(cast_votes, cast(SpreadBlocks, iterates).parts))
+    del iterates
 
     def score_all(analysis: Analysis) -> list[Delayed]:
         return keep(each(partial(_score, model=replace(analysis.model, game=game)), buckets, votes))
@@ -267,7 +265,7 @@ def _voters_and_sample(
 def _voters(
     bucket: pl.DataFrame, preprocessor: Preprocessor, wanted: float
 ) -> tuple[Blocks, pl.DataFrame]:
-    """Return a bucket's voters as players, and its first ideas with ``weight`` and ``senders``."""
+    """Return a bucket's voters in blocks, and its first ideas with ``weight`` and ``senders``."""
     rows, corpus = read_bucket(bucket, preprocessor)
     drawn = corpus.distinct_rows[: math.ceil(wanted)]
     # With nothing to analyse, the rows that were set aside say why.
@@ -276,11 +274,7 @@ def _voters(
         first = rows[drawn].with_columns(
             weight=corpus.distinct_weight[: len(drawn)], senders=corpus.senders[: len(drawn)]
         )
-    return Blocks(players_of(corpus.tokens, leading_voters(corpus))), first
-
-
-def _votes(ballots: Blocks) -> np.ndarray:
-    return np.concatenate([block.votes for block in ballots.blocks])
+    return Blocks(idea_blocks(corpus.tokens, voting_rows(corpus))), first
 
 
 def _score(bucket: pl.DataFrame, own: np.ndarray, model: Model) -> pl.DataFrame:

@@ -1,7 +1,8 @@
-"""Authority: how much of the crowd an idea speaks for, by power iteration.
+"""Authority: how much of the crowd an idea speaks for, as eigenvector centrality.
 
-With rows X the correlations are r = XXᵀ, so r is never built. Each idea has a vote u, the votes
-add up to a sum for each word, A = Xᵀu, and an idea's authority is its row times A.
+With rows X the correlations are r = XXᵀ, so power iteration never builds r. Each idea has a vote u,
+the votes add up to a sum for each word, A = Xᵀu, and an idea's authority is its row times A.
+Zhao, Zhou and Bellonio (2018), equations 2 to 4.
 """
 
 from dataclasses import dataclass, replace
@@ -9,8 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from lla.arrays import Flags, Floats, with_values
-from lla.game.players import idea_totals
+from lla.arrays import Flags, Floats, row_totals, scale_columns, with_values
 from lla.parallel import Blocks
 from lla.vectors.neighbours import unit_rows
 
@@ -24,11 +24,11 @@ _MOST_RESTARTS = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Ballots:
-    """A block of voters: rows X, the r(i, i) to leave out, Σⱼ r(i, j), b, and the votes u."""
+class Iterate:
+    """One block's state: its rows X, the r(i, i) to leave out, Σⱼ r(i, j), b, and the votes u."""
 
     vectors: csr_array
-    own: Floats | float
+    diagonal: Floats | float
     degree: Floats
     expertise: Floats
     votes: Floats
@@ -39,7 +39,7 @@ class Ballots:
 
     def authority(self, word_sums: Floats) -> Floats:
         """Return Σⱼ r(i, j)·u(j), given Xᵀu over all blocks."""
-        return np.maximum(self.vectors @ word_sums - self.own * self.votes, 0)
+        return np.maximum(self.vectors @ word_sums - self.diagonal * self.votes, 0)
 
 
 def overlap_vectors(counts: csr_array) -> csr_array:
@@ -50,15 +50,11 @@ def overlap_vectors(counts: csr_array) -> csr_array:
 def eigenvector_authority(vectors: csr_array) -> Floats:
     """Return the principal eigenvector of r, summing to 1. An isolated idea has 0.
 
-    Zhao, Zhou and Bellonio (2018), equations 2 to 4.
-
     >>> eigenvector_authority(overlap_vectors(csr_array([[1, 1, 0], [1, 1, 0], [0, 0, 1]])))
     array([0.5, 0.5, 0. ])
     """
-    word_sums, ballots = power_iteration(
-        Blocks([(vectors, np.zeros(vectors.shape[0]))]), paper=True
-    )
-    return ballots.blocks[0].authority(word_sums)
+    word_sums, state = fit_eigenvector(Blocks([vectors]))
+    return state.blocks[0].authority(word_sums)
 
 
 def damped_authority(vectors: csr_array, expertise: Floats) -> Floats:
@@ -68,49 +64,61 @@ def damped_authority(vectors: csr_array, expertise: Floats) -> Floats:
     >>> damped_authority(vectors, np.ones(3)).round(2)
     array([0.44, 0.28, 0.28])
     """
-    word_sums, ballots = power_iteration(Blocks([(vectors, expertise)]), paper=False)
-    return ballots.blocks[0].authority(word_sums)
+    word_sums, state = fit_damped(Blocks([(vectors, expertise)]))
+    return state.blocks[0].authority(word_sums)
 
 
-def power_iteration(
-    distinct_rows: Blocks[tuple[csr_array, Floats]], paper: bool
-) -> tuple[Floats, Blocks[Ballots]]:
-    """Return the word sums A and the votes u, given blocks of rows and their expertise.
+def fit_damped(rows: Blocks[tuple[csr_array, Floats]]) -> tuple[Floats, Blocks[Iterate]]:
+    """Return A and u of `damped_authority`, given blocks of rows and their expertise."""
+    shared, totals = _column_sums(rows.map(lambda block: block[0]))
 
-    Both are scaled so that all authority sums to 1, wherever the iteration stops.
-    """
-    vectors = distinct_rows.map(lambda block: block[0])
+    def start(block: tuple[csr_array, Floats]) -> Iterate:
+        vectors, expertise = scale_columns(block[0], shared), block[1]
+        diagonal = row_totals(with_values(vectors, vectors.data**2))
+        degree = np.maximum(vectors @ totals - diagonal, 0)
+        return Iterate(vectors, diagonal, degree, expertise, expertise)
+
+    return _power_iteration(rows.map(start), DAMPING, _DAMPED_TOLERANCE)[:2]
+
+
+def fit_eigenvector(vectors: Blocks[csr_array]) -> tuple[Floats, Blocks[Iterate]]:
+    """Return A and u of `eigenvector_authority`, given blocks of rows."""
+    shared, totals = _column_sums(vectors)
+    first = vectors.map(
+        lambda X: Iterate(X, 0.0, X @ totals, np.zeros(X.shape[0]), (X @ shared > 0).astype(float))
+    )
+    word_sums, state, converged = _power_iteration(first, 1.0, _EIGENVECTOR_TOLERANCE)
+    return (word_sums, state) if converged else _step(state, _lanczos(vectors, word_sums), 1.0, 0)
+
+
+def _column_sums(vectors: Blocks[csr_array]) -> tuple[Flags, Floats]:
+    """Return which words two rows share, and Xᵀ1."""
     shared = vectors.sum(lambda X: np.bincount(X.indices, X.data != 0, X.shape[1])) > 1
-    everyone = vectors.sum(lambda X: X.T @ np.ones(X.shape[0]))
-    ballots = distinct_rows.map(lambda block: _first_ballots(*block, shared, everyone, paper))
-    damping, tolerance = (1.0, _EIGENVECTOR_TOLERANCE) if paper else (DAMPING, _DAMPED_TOLERANCE)
+    return shared, vectors.sum(lambda X: X.T @ np.ones(X.shape[0]))
+
+
+def _power_iteration(
+    state: Blocks[Iterate], damping: float, tolerance: float
+) -> tuple[Floats, Blocks[Iterate], bool]:
+    """Return A, u and whether they converged. All authority sums to 1 wherever this stops."""
     # r is symmetric, so the authority that votes u give out is u · degree.
-    rest = (1 - damping) / (ballots.sum(lambda b: (b.expertise * b.degree).sum()) or 1)
-
-    def step(word_sums: Floats) -> tuple[Floats, Blocks[Ballots]]:
-        raw = ballots.map(lambda b: replace(b, votes=b.authority(word_sums)))
-        scale = damping / (raw.sum(lambda b: (b.votes * b.degree).sum()) or 1)
-        cast = raw.map(lambda b: replace(b, votes=scale * b.votes + rest * b.expertise))
-        return cast.sum(Ballots.word_sums), cast
-
-    word_sums = ballots.sum(Ballots.word_sums)
+    teleport = (1 - damping) / (state.sum(lambda b: (b.expertise * b.degree).sum()) or 1)
+    word_sums = state.sum(Iterate.word_sums)
     for _ in range(_MOST_STEPS):
         before = word_sums
-        word_sums, ballots = step(before)
+        word_sums, state = _step(state, before, damping, teleport)
         if np.abs(word_sums - before).sum() <= tolerance * word_sums.sum():
-            return word_sums, ballots
-    return step(_lanczos(vectors, word_sums)) if paper else (word_sums, ballots)
+            return word_sums, state, True
+    return word_sums, state, False
 
 
-def _first_ballots(
-    vectors: csr_array, expertise: Floats, shared: Flags, everyone: Floats, paper: bool
-) -> Ballots:
-    if paper:
-        connected = (vectors @ shared > 0).astype(float)
-        return Ballots(vectors, 0.0, vectors @ everyone, expertise, connected)
-    vectors = with_values(vectors, vectors.data * shared[vectors.indices])
-    own = idea_totals(with_values(vectors, vectors.data**2))
-    return Ballots(vectors, own, np.maximum(vectors @ everyone - own, 0), expertise, expertise)
+def _step(
+    state: Blocks[Iterate], word_sums: Floats, damping: float, teleport: float
+) -> tuple[Floats, Blocks[Iterate]]:
+    raw = state.map(lambda b: replace(b, votes=b.authority(word_sums)))
+    scale = damping / (raw.sum(lambda b: (b.votes * b.degree).sum()) or 1)
+    state = raw.map(lambda b: replace(b, votes=scale * b.votes + teleport * b.expertise))
+    return state.sum(Iterate.word_sums), state
 
 
 def _lanczos(vectors: Blocks[csr_array], start: Floats) -> Floats:

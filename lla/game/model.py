@@ -1,24 +1,36 @@
-"""Fit the game from sums over blocks of voters.
+"""The fitted game: sums over the corpus's words, against which any idea can be rewarded.
 
-Reward any idea against a fitted game.
+An idea's authority and expertise are both linear in its weighted words, so the model grows with
+the vocabulary and not with the rows. `GameModel` has the default rules, and `PaperGame` those of
+Zhao, Zhou and Bellonio (2018).
 """
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from lla.arrays import Flags, Floats, Ints, with_values
-from lla.game.authority import Ballots, overlap_vectors, power_iteration
+from lla.arrays import Flags, Floats, Ints, row_totals, scale_rows, with_values
+from lla.game.authority import Iterate, fit_damped, fit_eigenvector, overlap_vectors
 from lla.game.expertise import term_weights, word_letters
 from lla.game.novelty import histogram, median, novelty_histograms, novelty_scores
-from lla.game.padding import Rules, count_joints, frequent_words, list_limits, support
-from lla.game.players import Players, idea_totals, players_of
+from lla.game.padding import (
+    IdeaBlock,
+    TermWeighting,
+    count_gaps,
+    frequent_words,
+    idea_blocks,
+    list_limits,
+    support,
+)
 from lla.game.strategy import mixed_value
 from lla.parallel import Blocks, in_blocks
 from lla.text.corpus import Corpus
 from lla.vectors.tfidf import inverse_frequency
+
+_EARNED = ("authority", "expertise", "mixed_value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +45,11 @@ class Rewards:
 
 
 @dataclass(frozen=True, eq=False)
-class GameModel(Rules):
-    """What the crowd said, as sums over words. Each array's last word stands for unknown ones."""
+class GameModel(TermWeighting):
+    """The default game, as sums over words. Each array's last word stands for unknown ones."""
 
-    paper: bool
+    paper: ClassVar[bool] = False
+
     word_ideas: Ints
     word_authority: Floats
     word_expertise: Floats
@@ -44,30 +57,27 @@ class GameModel(Rules):
     novelty_histograms: Ints
 
     def reward(self, corpus: Corpus, votes: Floats | None) -> Rewards:
-        """Score every row by its own words, and a copy by those of its group's leader.
+        """Score every row by its own words, and a copy by those of its group's representative.
 
-        ``votes`` are the voters' own, which they do not get back, or None for rows that took no
-        part in the fit. The paper's expertise follows from the themes, and is 0 until `with_pairs`.
+        ``votes`` are the distinct rows' own, which they do not get back, or None for rows that took no
+        part in the fit.
         """
         if votes is None or len(votes) == 0:
             return self.reward_rows(corpus, np.zeros(len(corpus)))
         rewards = self.reward_rows(corpus, corpus.by_row(votes, 0))
-        speakers = _speakers(corpus, np.arange(len(corpus)))
-        authority, expertise = rewards.authority[speakers], rewards.expertise[speakers]
-        mixed = rewards.mixed_value[speakers]
-        rewards = replace(rewards, authority=authority, expertise=expertise, mixed_value=mixed)
-        return self.limit(
-            rewards, np.where(corpus.is_variant, mixed[corpus.near_representative], np.nan)
-        )
+        rows = _representatives(corpus, np.arange(len(corpus)))
+        rewards = replace(rewards, **{name: getattr(rewards, name)[rows] for name in _EARNED})
+        leading = rewards.mixed_value[corpus.near_representative]
+        return self.limit(rewards, np.where(corpus.is_variant, leading, np.nan))
 
     def reward_rows(self, corpus: Corpus, votes: Floats) -> Rewards:
         """Score every row by its own words, given the vote that each casts or shares."""
         rows = np.arange(len(corpus))
         scores, flags = [], []
-        for block, players in zip(in_blocks(rows), players_of(corpus.tokens, rows), strict=True):
-            *earned, raised = self._earn(players, votes[block])
-            novelty = novelty_scores(players, self.word_ideas, self.novelty_histograms)
-            scores.append([*map(idea_totals, earned), novelty])
+        for at, block in zip(in_blocks(rows), idea_blocks(corpus.tokens, rows), strict=True):
+            *earned, raised = self._earn(block, votes[at])
+            novelty = novelty_scores(block, self.word_ideas, self.novelty_histograms)
+            scores.append([*map(row_totals, earned), novelty])
             flags.append(raised)
         authority, expertise, novelty = np.concatenate(scores, axis=1)
         joined = {name: np.concatenate([each[name] for each in flags]) for name in flags[0]}
@@ -79,73 +89,80 @@ class GameModel(Rules):
         Otherwise the luckiest of many edits would win, and the rest would fill the top ranks.
         ``leading`` is the leader's mixed value for such a row, and NaN for any other.
         """
-        kept = self._kept(rewards.mixed_value, leading)
-        scores = ("authority", "expertise", "mixed_value")
-        return replace(rewards, **{name: getattr(rewards, name) * kept for name in scores})
+        kept = self._soft_cap(rewards.mixed_value, leading)
+        return replace(rewards, **{name: getattr(rewards, name) * kept for name in _EARNED})
 
-    def _kept(self, mixed: Floats, leading: Floats) -> Floats:
+    def _soft_cap(self, mixed: Floats, leading: Floats) -> Floats:
         """Return the factor that takes m to c·m / (c⁴ + m⁴)^¼, a smooth minimum of m and c."""
         kept, rows = np.ones(len(mixed)), np.flatnonzero(~np.isnan(leading) & (mixed > 0))
-        if not self.paper:
-            ceiling = np.minimum(leading[rows], 1 / max(self.novelty_histograms[0].sum(), 1))
-            kept[rows] = ceiling / (ceiling**4 + mixed[rows] ** 4) ** 0.25
+        ceiling = np.minimum(leading[rows], 1 / max(self.novelty_histograms[0].sum(), 1))
+        kept[rows] = ceiling / (ceiling**4 + mixed[rows] ** 4) ** 0.25
         return kept
 
     def with_pairs(self, rewards: Rewards, new_pairs: Ints) -> Rewards:
-        """Fill in the paper's expertise, from each row's emerging and anomalous pairs."""
-        if not self.paper:
-            return rewards
-        expertise = new_pairs / self.total_expertise
-        mixed = mixed_value(rewards.authority, expertise)
-        return replace(rewards, expertise=expertise, mixed_value=mixed)
+        """Add what follows from each row's emerging and anomalous pairs: by default, nothing."""
+        return rewards
 
     def by_word(
         self, corpus: Corpus, votes: Floats | None, rows: Ints
     ) -> tuple[csr_array, csr_array]:
         """Return the authority and the expertise that each word (column) earns the chosen rows.
 
-        For a copy these are its leader's words. The paper's expertise comes from pairs, not words.
+        For a copy these are its representative's words.
         """
         if votes is None or len(votes) == 0:
             return self._by_word(corpus, np.zeros(len(corpus)), rows)
-        votes, rows = corpus.by_row(votes, 0), _speakers(corpus, rows)
+        votes, rows = corpus.by_row(votes, 0), _representatives(corpus, rows)
         earned, follows = self._by_word(corpus, votes, rows), corpus.is_variant[rows]
         leading = np.full(len(rows), np.nan)
         leaders = self._by_word(corpus, votes, corpus.near_representative[rows[follows]])
-        leading[follows] = mixed_value(*map(idea_totals, leaders))
-        kept = self._kept(mixed_value(*map(idea_totals, earned)), leading)
-        authority, expertise = (
-            with_values(each, each.data * np.repeat(kept, np.diff(each.indptr))) for each in earned
-        )
-        return authority, expertise
+        leading[follows] = mixed_value(*map(row_totals, leaders))
+        kept = self._soft_cap(mixed_value(*map(row_totals, earned)), leading)
+        return scale_rows(earned[0], kept), scale_rows(earned[1], kept)
 
     def _by_word(self, corpus: Corpus, votes: Floats, rows: Ints) -> tuple[csr_array, csr_array]:
-        blocks = zip(in_blocks(rows), players_of(corpus.tokens, rows), strict=True)
-        earned = [self._earn(players, votes[at]) for at, players in blocks]
+        blocks = zip(in_blocks(rows), idea_blocks(corpus.tokens, rows), strict=True)
+        earned = [self._earn(block, votes[at]) for at, block in blocks]
         authority, expertise, _ = zip(*earned, strict=True)
         return vstack(authority, "csr"), vstack(expertise, "csr")
 
-    def _earn(self, players: Players, votes: Floats) -> tuple[csr_array, csr_array, dict]:
-        vectors, shares, flags = self.apply(players)
-        others = players.cells(self.word_authority)
-        if self.paper:
-            vectors = overlap_vectors(players.counts)
-        else:
-            others = np.maximum(others - vectors.data * np.repeat(votes, players.sizes), 0)
-        expertise = shares.data * players.cells(self.word_expertise) / self.total_expertise
-        return with_values(vectors, vectors.data * others), with_values(shares, expertise), flags
+    def _earn(self, block: IdeaBlock, votes: Floats) -> tuple[csr_array, csr_array, dict]:
+        vectors, shares, flags = self.apply(block)
+        expertise = shares.data * block.cells(self.word_expertise) / self.total_expertise
+        return self._authority(block, vectors, votes), with_values(shares, expertise), flags
+
+    def _authority(self, block: IdeaBlock, vectors: csr_array, votes: Floats) -> csr_array:
+        others = block.cells(self.word_authority) - scale_rows(vectors, votes).data
+        return with_values(vectors, vectors.data * np.maximum(others, 0))
 
 
-def _speakers(corpus: Corpus, rows: Ints) -> Ints:
-    """Return the voter that speaks for each row. One that is set aside speaks for itself."""
-    distinct_index = corpus.distinct_index[rows]
-    return np.where(distinct_index >= 0, corpus.distinct_rows[distinct_index], rows)
+@dataclass(frozen=True, eq=False)
+class PaperGame(GameModel):
+    """The paper's game: plain word overlap, every row votes, and expertise comes from pairs.
+
+    Expertise is 0 until `with_pairs`, and ``total_expertise`` is set once the themes are known.
+    """
+
+    paper: ClassVar[bool] = True
+
+    def with_pairs(self, rewards: Rewards, new_pairs: Ints) -> Rewards:
+        """Fill in the expertise, from each row's emerging and anomalous pairs."""
+        expertise = new_pairs / self.total_expertise
+        mixed = mixed_value(rewards.authority, expertise)
+        return replace(rewards, expertise=expertise, mixed_value=mixed)
+
+    def _soft_cap(self, mixed: Floats, leading: Floats) -> Floats:
+        return np.ones(len(mixed))
+
+    def _authority(self, block: IdeaBlock, vectors: csr_array, votes: Floats) -> csr_array:
+        overlap = overlap_vectors(block.counts)
+        return with_values(overlap, overlap.data * block.cells(self.word_authority))
 
 
 def fit_game(corpus: Corpus, paper: bool) -> tuple[GameModel, Floats]:
-    """Return the model, and the vote that each voter casts or shares.
+    """Return the model, and the vote that each distinct row casts or shares.
 
-    Texts that are much alike share one, except for the paper, whose caller sets total_expertise.
+    Texts that are much alike share one, except in the paper's game.
 
     >>> from lla.text.corpus import parse
     >>> from lla.text.tokens import tokenize
@@ -154,70 +171,101 @@ def fit_game(corpus: Corpus, paper: bool) -> tuple[GameModel, Floats]:
     >>> model.reward(corpus, votes).mixed_value.round(2)
     array([0.21, 0.44, 0.33])
     """
-    tokens = corpus.tokens
-    distinct_rows = Blocks(
-        players_of(tokens, corpus.distinct_rows if paper else leading_voters(corpus))
-    )
-    model, ballots = fit_blocks(
-        distinct_rows, word_letters(tokens), len(tokens.preprocessor.languages), paper
-    )
-    votes = np.concatenate([block.votes for block in ballots.blocks])
-    return model, votes if paper else shared_votes(corpus, votes)
+    tokens, languages = corpus.tokens, len(corpus.tokens.preprocessor.languages)
+    if paper:
+        model, state = _fit_paper(
+            Blocks(idea_blocks(tokens, corpus.distinct_rows)), tokens.words.size, languages
+        )
+        return model, cast_votes(state)
+    blocks = Blocks(idea_blocks(tokens, voting_rows(corpus)))
+    model, state = fit_blocks(blocks, word_letters(tokens), languages)
+    return model, shared_votes(corpus, cast_votes(state))
 
 
-def leading_voters(corpus: Corpus) -> Ints:
-    """Return the voters that cast a vote: one for all the texts that are much alike."""
+def cast_votes(state: Blocks[Iterate]) -> Floats:
+    """Return the votes of blocks that are in this process."""
+    return np.concatenate([block.votes for block in state.blocks])
+
+
+def voting_rows(corpus: Corpus) -> Ints:
+    """Return the rows that cast a vote: one for all the texts that are much alike."""
     return corpus.distinct_rows[
         corpus.near_representative[corpus.distinct_rows] == corpus.distinct_rows
     ]
 
 
 def shared_votes(corpus: Corpus, cast: Floats) -> Floats:
-    """Give each voter the vote that its leading voter cast."""
+    """Give each distinct row the vote that its near representative cast."""
     by_row = np.zeros(len(corpus))
-    by_row[leading_voters(corpus)] = cast
+    by_row[voting_rows(corpus)] = cast
     return by_row[corpus.near_representative[corpus.distinct_rows]]
 
 
 def fit_blocks(
-    distinct_rows: Blocks[Players], letters: Ints, languages: int, paper: bool
-) -> tuple[GameModel, Blocks[Ballots]]:
-    """Fit on voters that share one vocabulary, wherever they are kept. Their votes stay with them.
+    blocks: Blocks[IdeaBlock], letters: Ints, languages: int
+) -> tuple[GameModel, Blocks[Iterate]]:
+    """Fit the default game on blocks with one vocabulary, wherever they are kept.
 
     ``letters`` is each word's length, and ``languages`` the number of languages in the corpus.
     """
-    ideas = distinct_rows.sum(lambda block: len(block.words))
-    word_ideas = distinct_rows.sum(
-        lambda b: np.bincount(b.counts.indices, minlength=len(letters) + 1)
+    weighting, counted = _corpus_statistics(blocks, len(letters), languages)
+    ideas = blocks.sum(lambda block: len(block.words))
+    terms = term_weights(counted["word_ideas"][:-1], ideas, letters)
+
+    def weigh(block: IdeaBlock) -> tuple[csr_array, Floats]:
+        vectors, shares, _ = weighting.apply(block)
+        return vectors, shares @ terms
+
+    weighed = blocks.map(weigh)
+    authority, state = fit_damped(weighed)
+    model = GameModel(
+        **counted,
+        word_authority=np.append(authority, 0),
+        word_expertise=np.append(terms, 0),
+        total_expertise=float(weighed.sum(lambda block: block[1].sum())) or 1.0,
     )
+    return model, state
+
+
+def _fit_paper(
+    blocks: Blocks[IdeaBlock], words: int, languages: int
+) -> tuple[GameModel, Blocks[Iterate]]:
+    authority, state = fit_eigenvector(blocks.map(lambda block: overlap_vectors(block.counts)))
+    model = PaperGame(
+        **_corpus_statistics(blocks, words, languages)[1],
+        word_authority=np.append(authority, 0),
+        word_expertise=np.zeros(words + 1),
+        total_expertise=1.0,
+    )
+    return model, state
+
+
+def _corpus_statistics(
+    blocks: Blocks[IdeaBlock], words: int, languages: int
+) -> tuple[TermWeighting, dict[str, Any]]:
+    """Return the term weighting, and the fields of a model that both games count alike."""
+    ideas = blocks.sum(lambda block: len(block.words))
+    word_ideas = blocks.sum(lambda block: np.bincount(block.counts.indices, minlength=words + 1))
     uses = max(word_ideas.sum(), 1)
     weight = inverse_frequency(word_ideas, ideas) ** 2
-    rules = Rules(
+    weighting = TermWeighting(
         word_weight=weight,
         word_support=support(word_ideas),
         word_frequent=frequent_words(word_ideas),
         mean_square=float((word_ideas * weight**2).sum() / uses) or 1.0,
-        usual_size=median(distinct_rows.sum(lambda block: histogram(block.sizes))),
+        usual_size=median(blocks.sum(lambda block: histogram(block.sizes))),
         usual_unshared=float((word_ideas == 1).sum() / uses),
-        list_limits=list_limits(distinct_rows.sum(partial(count_joints, languages=languages))),
+        list_limits=list_limits(blocks.sum(partial(count_gaps, languages=languages))),
     )
-    terms = term_weights(word_ideas[:-1], ideas, letters) * (not paper)
+    histograms = blocks.sum(partial(novelty_histograms, word_ideas=word_ideas))
+    return weighting, {
+        **vars(weighting),
+        "word_ideas": word_ideas,
+        "novelty_histograms": histograms,
+    }
 
-    def weigh(block: Players) -> tuple[csr_array, Floats]:
-        if paper:
-            return overlap_vectors(block.counts), np.zeros(len(block.words))
-        vectors, shares, _ = rules.apply(block)
-        return vectors, shares @ terms
 
-    weighed = distinct_rows.map(weigh)
-    word_authority, ballots = power_iteration(weighed, paper)
-    model = GameModel(
-        **vars(rules),
-        paper=paper,
-        word_ideas=word_ideas,
-        word_authority=np.append(word_authority, 0),
-        word_expertise=np.append(terms, 0),
-        total_expertise=float(weighed.sum(lambda block: block[1].sum())) or 1.0,
-        novelty_histograms=distinct_rows.sum(partial(novelty_histograms, word_ideas=word_ideas)),
-    )
-    return model, ballots
+def _representatives(corpus: Corpus, rows: Ints) -> Ints:
+    """Return the distinct row that represents each row, or the row itself if it is set aside."""
+    distinct_index = corpus.distinct_index[rows]
+    return np.where(distinct_index >= 0, corpus.distinct_rows[distinct_index], rows)

@@ -1,4 +1,10 @@
-"""Popular, emerging and anomalous themes."""
+"""Popular, emerging and anomalous themes (Zhao, Zhou and Bellonio, 2018).
+
+A theme's distinct word pairs are outer links if another theme's ideas use them too, and inner links
+if not. Its connection is (outer + 1) / (inner + outer + 1), times the Bhattacharyya coefficient of
+its words and the other themes', over the median theme's. Outliers by connection are anomalous.
+`classify_themes` divides the rest by size, and `paper_classes` by their links.
+"""
 
 from dataclasses import dataclass
 
@@ -11,8 +17,8 @@ from lla.text.vocabulary import Words, first_rows
 
 POPULAR, EMERGING, ANOMALOUS = range(3)
 
-# A theme with under this much of the median connection is foreign, up to this share of the ideas.
-FOREIGN, FOREIGN_SHARE = 0.25, 0.15
+# A theme with under this much of the median connection is an outlier, up to this share of ideas.
+OUTLIER, OUTLIER_SHARE = 0.25, 0.15
 # A theme starts with this many word uses of the usual connection. A few short ideas, or one-word
 # answers, share little with the rest by chance.
 PRIOR_WORDS = 6
@@ -26,7 +32,7 @@ POPULAR_SHARE = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Classes:
-    """Per theme: its pairs, its connection ``score`` (0 is foreign, 1 is usual), and its class."""
+    """Per theme: its pairs, its connection ``score`` (1 is usual), and its class."""
 
     inner_links: Ints
     outer_links: Ints
@@ -41,34 +47,58 @@ def classify_themes(
     sizes: Ints | None = None,
     *,
     sample: Ints | None = None,
-    paper: bool = False,
 ) -> Classes:
-    """Class each theme by `size_classes`, or by the paper's rule. ``held`` marks each idea's pairs.
+    """Class each theme by `size_classes`, with its connection shrunk towards 1.
 
-    A theme's distinct pairs are outer links if another theme's ideas use them too, and inner links
-    if not. Its connection is (outer + 1) / (inner + outer + 1) times its `likeness` to the rest,
-    over the median theme's, and except by the paper's rule it is shrunk towards 1. It is measured
-    on the rows of ``sample``, if given. ``sizes`` are the themes' numbers of ideas, if ``theme``
-    does not list them all.
+    ``held`` marks each idea's pairs. The connection is measured on the rows of ``sample``, if
+    given. ``sizes`` are the themes' numbers of ideas, if ``theme`` does not list them all.
+    """
+    sizes = group_sizes(theme) if sizes is None else sizes
+    outer, links = measured = _links(held, theme, len(sizes))
+    if sample is not None:
+        theme, words = theme[sample], words.take(sample)
+        measured = _links(held[sample], theme, len(sizes))
+    uses = np.bincount(theme + 1, np.diff(words.counts.indptr), len(sizes) + 1)[1:]
+    score = (uses * _connection(*measured, words, theme) + PRIOR_WORDS) / (uses + PRIOR_WORDS)
+    return Classes(links - outer, outer, score, size_classes(sizes, score))
+
+
+def size_classes(sizes: Ints, score: Floats) -> Ints:
+    """Set the outliers apart, and divide the others by size. Equals share a class.
+
+    The largest theme is the crowd itself, so it is never an outlier.
+
+    >>> size_classes(np.array([50, 25, 20, 5]), np.array([1, 1, 1, 0.1])).tolist()
+    [0, 1, 1, 2]
+    """
+    total = sizes.sum()
+    outlier = (score < OUTLIER) & (sizes < sizes.max(initial=0)) & (sizes <= OUTLIER_SHARE * total)
+    outlier &= sizes @ outlier - _total_above(sizes * outlier, score) <= OUTLIER_SHARE * total
+    popular = _total_above(sizes * ~outlier, sizes) < POPULAR_SHARE * (sizes @ ~outlier)
+    return np.select([outlier, popular], [ANOMALOUS, POPULAR], EMERGING).astype(np.int8)
+
+
+def paper_classes(held: csr_array, theme: Ints, words: Words, sizes: Ints | None = None) -> Classes:
+    """Class each theme by its links. Fewer than three are all popular; of more, no class is empty.
 
     >>> words = Words(np.array([0, 1, 0, 1, 0, 1, 2, 3]), np.arange(5) * 2, 4, np.zeros(4, int))
     >>> held = csr_array([[1, 0], [1, 0], [1, 0], [0, 1]])
-    >>> classes = classify_themes(held, np.array([0, 0, 1, 2]), words, paper=True)
+    >>> classes = paper_classes(held, np.array([0, 0, 1, 2]), words)
     >>> classes.outer_links.tolist(), classes.theme_class.tolist()
     ([1, 1, 0], [0, 1, 2])
     """
     sizes = group_sizes(theme) if sizes is None else sizes
-    outer, links = shared, distinct = _links(held, theme, len(sizes))
-    if sample is not None:
-        theme, words = theme[sample], words.take(sample)
-        shared, distinct = _links(held[sample], theme, len(sizes))
-    score = (shared + 1) / (distinct + 1) * likeness(words, theme, len(sizes))
-    score = (score + 1e-9) / (np.median(score) + 1e-9) if len(score) else score
-    if paper:
-        return Classes(links - outer, outer, score, _paper_classes(sizes, links, score))
-    uses = np.bincount(theme + 1, np.diff(words.counts.indptr), len(sizes) + 1)[1:]
-    score = (uses * score + PRIOR_WORDS) / (uses + PRIOR_WORDS)
-    return Classes(links - outer, outer, score, size_classes(sizes, score))
+    outer, links = _links(held, theme, len(sizes))
+    score = _connection(outer, links, words, theme)
+    share = sizes / max(sizes.sum(), 1)
+    theme_class = np.full(len(share), POPULAR, np.int8)
+    if len(share) >= 3:
+        anomalous = _least_connected(score, share)
+        theme_class[:] = np.where(anomalous, ANOMALOUS, EMERGING)
+        order = np.lexsort((-share, -links, share < share.max()))
+        order = order[~anomalous[order]][:-1]
+        theme_class[order[np.cumsum(share[order]) - share[order] < POPULAR_SHARE]] = POPULAR
+    return Classes(links - outer, outer, score, theme_class)
 
 
 def _links(held: csr_array, theme: Ints, count: int) -> tuple[Ints, Ints]:
@@ -78,42 +108,12 @@ def _links(held: csr_array, theme: Ints, count: int) -> tuple[Ints, Ints]:
     return row_sums(shared[used.indices], used.indptr), np.diff(used.indptr)
 
 
-def size_classes(sizes: Ints, score: Floats) -> Ints:
-    """Set the foreign themes apart, and divide the others by size. Equals share a class.
-
-    The largest theme is the crowd itself, so it is never foreign.
-
-    >>> size_classes(np.array([50, 25, 20, 5]), np.array([1, 1, 1, 0.1])).tolist()
-    [0, 1, 1, 2]
-    """
-    total = sizes.sum()
-    foreign = (score < FOREIGN) & (sizes < sizes.max(initial=0)) & (sizes <= FOREIGN_SHARE * total)
-    foreign &= sizes @ foreign - _total_above(sizes * foreign, score) <= FOREIGN_SHARE * total
-    popular = _total_above(sizes * ~foreign, sizes) < POPULAR_SHARE * (sizes @ ~foreign)
-    return np.select([foreign, popular], [ANOMALOUS, POPULAR], EMERGING).astype(np.int8)
+def _connection(outer: Ints, links: Ints, words: Words, theme: Ints) -> Floats:
+    score = (outer + 1) / (links + 1) * _bhattacharyya(words, theme, len(links))
+    return (score + 1e-9) / (np.median(score) + 1e-9) if len(score) else score
 
 
-def _total_above(sizes: Ints, key: Floats | Ints) -> Ints:
-    """Return, for each theme, the ideas in the themes with a higher key."""
-    order = np.argsort(key)
-    below = np.append(0, np.cumsum(sizes[order]))
-    return below[-1] - below[np.searchsorted(key[order], key, "right")]
-
-
-def _paper_classes(sizes: Ints, links: Ints, score: Floats) -> Ints:
-    """Go by links. With under three themes all are popular; with more, no class is empty."""
-    share = sizes / max(sizes.sum(), 1)
-    theme_class = np.full(len(share), POPULAR, np.int8)
-    if len(share) >= 3:
-        anomalous = _least_connected(score, share)
-        theme_class[:] = np.where(anomalous, ANOMALOUS, EMERGING)
-        order = np.lexsort((-share, -links, share < share.max()))
-        order = order[~anomalous[order]][:-1]
-        theme_class[order[np.cumsum(share[order]) - share[order] < POPULAR_SHARE]] = POPULAR
-    return theme_class
-
-
-def likeness(words: Words, theme: Ints, count: int) -> Floats:
+def _bhattacharyya(words: Words, theme: Ints, count: int) -> Floats:
     """Return how much each theme's ideas read like all the others, from 0 to 1.
 
     It is Σ √(p·q) over the words' shares p in the theme and q outside it (Bhattacharyya), times
@@ -137,12 +137,19 @@ def likeness(words: Words, theme: Ints, count: int) -> Floats:
     )
 
 
+def _total_above(sizes: Ints, key: Floats | Ints) -> Ints:
+    """Return, for each theme, the ideas in the themes with a higher key."""
+    order = np.argsort(key)
+    below = np.append(0, np.cumsum(sizes[order]))
+    return below[-1] - below[np.searchsorted(key[order], key, "right")]
+
+
 def _least_connected(score: Floats, share: Floats) -> Flags:
-    """Take the foreign themes, and then the least connected, by connection·√share."""
-    foreign = (score < FOREIGN) & (share <= FOREIGN_SHARE)
-    order = np.lexsort((share, np.where(foreign, score, score * np.sqrt(share)), ~foreign))[
+    """Take the outliers, and then the least connected, by connection·√share."""
+    outlier = (score < OUTLIER) & (share <= OUTLIER_SHARE)
+    order = np.lexsort((share, np.where(outlier, score, score * np.sqrt(share)), ~outlier))[
         : len(share) - 2
     ]
-    taken = np.cumsum(share[order]) <= np.where(foreign[order], FOREIGN_SHARE, ANOMALOUS_SHARE)
+    taken = np.cumsum(share[order]) <= np.where(outlier[order], OUTLIER_SHARE, ANOMALOUS_SHARE)
     taken[0] = True
     return np.isin(np.arange(len(share)), order[taken])

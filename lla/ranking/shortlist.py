@@ -1,8 +1,9 @@
 """`shortlist`: a reading list that covers the themes and repeats nothing.
 
-The ideas that can be put before a reader: one of each copy group in each round.
-
-Pick ideas one by one, each standing for many that the earlier picks do not.
+It is greedy diverse selection, in the manner of maximal marginal relevance (Carbonell and
+Goldstein, 1998). An idea's gain is its density among its nearest neighbours times the square of its
+percentile, and each pick lowers the gain of the ideas like it. Rounds get their places by Adams'
+apportionment.
 """
 
 from collections.abc import Iterator
@@ -18,8 +19,28 @@ from lla.arrays import Flags, Floats, Ints, best_in_group, distinct, ranks_withi
 from lla.messages import counted, quoted
 from lla.ranking.outcomes import rank_in_rounds, row_rounds
 from lla.text.copies import MANY, are_near
-from lla.vectors.neighbours import unit_rows
+from lla.vectors.neighbours import Neighbours, nearest, unit_rows
 from lla.vectors.tfidf import word_vectors
+
+# This many neighbours tell how typical an idea is, and the nearer half what it is about.
+_NEIGHBOURS = 10
+# An idea's own words count this much beside each neighbour's cosine.
+_OWN = 0.5
+# A pick multiplies each gain by (1 − likeness) to this power: a likeness of 0.2 leaves 4%.
+_REPULSION = 14
+# An idea that shares no word still has a gain, which its standing then orders.
+_LEAST_DENSITY = 0.01
+# Neighbours are sought among this many ideas, so that time does not grow with the corpus.
+_POOL = 4000
+_NAMED_WORDS = 3
+# A word in this many ideas counts in full when an entry's words are named.
+_COMMON = 4
+# No other idea can introduce a theme in which this share of the rows are one text.
+_LEADING_SHARE = 1 / 3
+# A reader would miss a theme with this share of the ideas. Taking all by size reaches fewer topics.
+_LARGE_SHARE = 0.1
+# More themes than this that a list leaves out would fill a screen.
+_NAMED_THEMES = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +60,71 @@ class Candidates:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+
+def shortlist(analysis: Analysis, size: int) -> pl.DataFrame:
+    """Return ``size`` ideas in reading order, each with a ``reason``. They are not winners.
+
+    A longer list begins with the shorter one. With fewer different ideas than ``size``, it holds
+    them all. See docs/ranking.md.
+
+    >>> import lla
+    >>> analysis = lla.analyze(["More bike lanes", "more bike lanes!", "Plant trees", "n/a"])
+    >>> sorted(shortlist(analysis, 3)["id"])
+    ['1', '3']
+    """
+    ideas = candidates_of(check_analysis(analysis))
+    turns = apportion(np.bincount(ideas.rounds), min(check_count(size, "size"), len(ideas)))
+    copies = analysis.ideas["copies"].gather(ideas.rows).to_numpy()
+    corpus, count = analysis.corpus, len(analysis.themes) + 1
+    sizes = np.bincount(analysis.theme_index + 1, minlength=count)
+    least = np.maximum(MANY, _LEADING_SHARE * sizes[ideas.themes + 1])
+    leads = (copies >= least) & (ideas.themes >= 0)
+    priority = np.where(sizes >= _LARGE_SHARE * corpus.active.sum(), sizes, 0)[1:]
+    pool = _pool(ideas, leads)
+    blends, density = _smooth(_vectors(analysis, ideas.rows[pool]), ideas.alike[pool])
+    listed = np.zeros(count, int)
+
+    def round_order(number: int) -> Iterator[int]:
+        own = np.flatnonzero(ideas.rounds[pool] == number)
+        members = pool[own]
+        standing, themes = ideas.standing[members], ideas.themes[members]
+        for pick in _greedy_order(
+            blends[own], density[own], standing, themes, leads[members], priority, listed
+        ):
+            yield members[pick]
+        rest = np.setdiff1d(np.flatnonzero(ideas.rounds == number), members)
+        yield from rest[np.argsort(-ideas.standing[rest], kind="stable")]
+
+    orders = {
+        number: _with_opposites(round_order(number), ideas, copies, corpus.words.counts)
+        for number in np.unique(turns)
+    }
+    picks = []
+    for number in turns:
+        picks.append(next(orders[number]))
+        listed[ideas.themes[picks[-1]]] += 1
+    table = describe(analysis, ideas.rows[picks])
+    reasons = pl.Series("reason", _reasons(analysis, table, ideas.rows[picks], turns))
+    return table.insert_column(2, reasons)
+
+
+def coverage(analysis: Analysis, ids: pl.Series) -> str:
+    """Say how many themes some ideas reach, and name the others, the largest first."""
+    themes = analysis.themes
+    reached = analysis.ideas.filter(pl.col("id").is_in(ids.implode()))["theme"].drop_nulls()
+    missed = themes.remove(pl.col("theme").is_in(reached.implode())).sort(-pl.col("ideas"), "theme")
+    if missed.is_empty():
+        return "Every theme has an entry." if len(themes) else "The ideas form no themes."
+    names = [
+        f"{quoted(label)} ({counted(n, 'idea')})" for label, n in missed["label", "ideas"].rows()
+    ]
+    if len(names) > _NAMED_THEMES:
+        names[_NAMED_THEMES:] = [f"and {counted(len(names) - _NAMED_THEMES, 'smaller one')}"]
+    return (
+        f"The list has entries for {len(themes) - len(missed):,} of the "
+        f"{counted(len(themes), 'theme')}. Left out: {'; '.join(names)}."
+    )
 
 
 def candidates_of(analysis: Analysis, without: Flags | None = None) -> Candidates:
@@ -75,46 +161,60 @@ def describe(analysis: Analysis, rows: Ints) -> pl.DataFrame:
     return table[rows]
 
 
-# This many neighbours tell how typical an idea is, and the nearer half what it is about.
-_NEIGHBOURS = 10
-# An idea's own words count this much beside each neighbour's cosine.
-_OWN = 0.5
-# A pick multiplies each gain by (1 − likeness) to this power: a likeness of 0.2 leaves 4%.
-_REPULSION = 14
-# An idea that shares no word still has a gain, which its standing then orders.
-_LEAST_DENSITY = 0.01
-_BLOCK = 256
+def apportion(sizes: Ints, seats: int) -> Ints:
+    """Say which round each place on the list goes to: one each, and then in proportion to size.
+
+    This is Adams' method, under which a longer list never takes a place from a round.
+
+    >>> apportion(np.array([2, 6]), 6).tolist()
+    [1, 0, 1, 1, 1, 0]
+    """
+    owner = np.repeat(np.arange(len(sizes)), sizes)
+    held = np.arange(len(owner)) - (np.cumsum(sizes) - sizes)[owner]
+    return owner[np.lexsort((-sizes[owner], held / sizes[owner]))[:seats]]
 
 
-def neighbourhoods(vectors: csr_array, alike: Ints) -> tuple[csr_array, Floats]:
+def _pool(ideas: Candidates, leads: Flags) -> Ints:
+    """Return the same top share of each theme in each round, with the best of every one of both.
+
+    Of a text's many wordings only the best is among them, and any of the ``leads``.
+    """
+    themes = ideas.themes + 1
+    cell = distinct(ideas.rounds.astype(np.int64) * (themes.max() + 1) + themes)[1]
+    depth = (ranks_within(cell, ideas.standing) + 0.5) / np.bincount(cell)[cell]
+    depth[ideas.follows] = np.inf
+    depth[leads] = 0
+    for group in (themes, ideas.rounds):
+        depth[best_in_group(group, ideas.standing - ideas.follows)] = 0
+    return np.sort(np.argsort(depth, kind="stable")[: min(_POOL, np.isfinite(depth).sum())])
+
+
+def _vectors(analysis: Analysis, rows: Ints) -> csr_array:
+    """Return unit tf-idf rows over shared words, leaning on the words that tell themes apart."""
+    corpus, themes = analysis.corpus, analysis.model.themes
+    shared = np.flatnonzero(corpus.word_ideas > 1)
+    # A word that the themes ignore, such as a form's boilerplate, gets the lowest focus.
+    focus = np.append(themes.focus, themes.focus.min())[themes.column.take(shared, mode="clip")]
+    weights = corpus.idf[shared] * np.sqrt(focus)
+    return word_vectors(corpus.words.counts[rows][:, shared], weights)
+
+
+def _smooth(vectors: csr_array, group: Ints) -> tuple[csr_array, Floats]:
     """Blend each unit row with its nearest rows, and sum its cosines to them.
 
     The blend is unit(½·own + Σ cosine·neighbour) over 5, and the sum, its density, is over 10.
-    Rows with the same number in ``alike`` do not vouch for each other.
+    Rows of one ``group`` are not neighbours.
 
-    >>> rows = csr_array([[1.0, 0.0], [0.6, 0.8], [0.0, 1.0]])
-    >>> neighbourhoods(rows, np.arange(3))[1].round(2).tolist()
+    >>> _smooth(csr_array([[1.0, 0.0], [0.6, 0.8], [0.0, 1.0]]), np.arange(3))[1].round(2).tolist()
     [0.6, 1.4, 0.8]
     """
-    size, transposed = vectors.shape[0], vectors.T.tocsr()
-    count = min(_NEIGHBOURS, size)
-    nearest, cosines = np.empty((size, count), int), np.empty((size, count))
-    for start in range(0, size, _BLOCK):
-        block = (vectors[start : start + _BLOCK] @ transposed).toarray()
-        rows = np.arange(len(block))
-        block[alike[start + rows, None] == alike] = 0
-        # Repeated maxima are quicker than a partition, and take the earliest of equals.
-        for place in range(count):
-            nearest[start + rows, place] = found = block.argmax(axis=1)
-            cosines[start + rows, place] = block[rows, found]
-            block[rows, found] = 0
-    half = min(_NEIGHBOURS // 2, count)
-    cells = cosines[:, :half].ravel(), nearest[:, :half].ravel(), np.arange(size + 1) * half
-    blend = _OWN * vectors + csr_array(cells, shape=(size, size)) @ vectors
-    return unit_rows(blend), cosines.sum(axis=1)
+    found = nearest(vectors, vectors, _NEIGHBOURS, groups=(group, group))
+    nearer = Neighbours(*(part[:, : _NEIGHBOURS // 2] for part in found))
+    blend = _OWN * vectors + nearer.graph(len(group)) @ vectors
+    return unit_rows(blend), found.cosine.sum(axis=1)
 
 
-def spread_out(
+def _greedy_order(
     blends: csr_array,
     density: Floats,
     standing: Floats,
@@ -149,97 +249,7 @@ def spread_out(
         waiting &= themes != themes[pick]
 
 
-# Neighbours are sought among this many ideas, so that time does not grow with the corpus.
-_POOL = 4000
-_NAMED_WORDS = 3
-_COMMON = 4
-# No other idea can introduce a theme in which this share of the rows are one text.
-_LEADING_SHARE = 1 / 3
-# A reader would miss a theme with this share of the ideas. Taking all by size reaches fewer topics.
-_LARGE_SHARE = 0.1
-# More themes than this that a list leaves out would fill a screen.
-_NAMED_THEMES = 60
-
-
-def shortlist(analysis: Analysis, size: int) -> pl.DataFrame:
-    """Return ``size`` ideas in reading order, each with a ``reason``. They are not winners.
-
-    A longer list begins with the shorter one. With fewer different ideas than ``size``, it holds
-    them all. See docs/ranking.md.
-
-    >>> import lla
-    >>> analysis = lla.analyze(["More bike lanes", "more bike lanes!", "Plant trees", "n/a"])
-    >>> sorted(shortlist(analysis, 3)["id"])
-    ['1', '3']
-    """
-    ideas = candidates_of(check_analysis(analysis))
-    turns = share_out(np.bincount(ideas.rounds), min(check_count(size, "size"), len(ideas)))
-    copies = analysis.ideas["copies"].gather(ideas.rows).to_numpy()
-    corpus, count = analysis.corpus, len(analysis.themes) + 1
-    sizes = np.bincount(analysis.theme_index + 1, minlength=count)
-    least = np.maximum(MANY, _LEADING_SHARE * sizes[ideas.themes + 1])
-    leads = (copies >= least) & (ideas.themes >= 0)
-    priority = np.where(sizes >= _LARGE_SHARE * corpus.active.sum(), sizes, 0)[1:]
-    pool = _pool(ideas, leads)
-    blends, density = neighbourhoods(_vectors(analysis, ideas.rows[pool]), ideas.alike[pool])
-    listed = np.zeros(count, int)
-
-    def round_order(number: int) -> Iterator[int]:
-        own = np.flatnonzero(ideas.rounds[pool] == number)
-        members = pool[own]
-        standing, themes = ideas.standing[members], ideas.themes[members]
-        for pick in spread_out(
-            blends[own], density[own], standing, themes, leads[members], priority, listed
-        ):
-            yield members[pick]
-        rest = np.setdiff1d(np.flatnonzero(ideas.rounds == number), members)
-        yield from rest[np.argsort(-ideas.standing[rest], kind="stable")]
-
-    orders = {
-        number: _with_rivals(round_order(number), ideas, copies, corpus.words.counts)
-        for number in np.unique(turns)
-    }
-    picks = []
-    for number in turns:
-        picks.append(next(orders[number]))
-        listed[ideas.themes[picks[-1]]] += 1
-    table = describe(analysis, ideas.rows[picks])
-    reasons = pl.Series("reason", _reasons(analysis, table, ideas.rows[picks], turns))
-    return table.insert_column(2, reasons)
-
-
-def coverage(analysis: Analysis, ids: pl.Series) -> str:
-    """Say how many themes some ideas reach, and name the others, the largest first."""
-    themes = analysis.themes
-    reached = analysis.ideas.filter(pl.col("id").is_in(ids.implode()))["theme"].drop_nulls()
-    missed = themes.remove(pl.col("theme").is_in(reached.implode())).sort(-pl.col("ideas"), "theme")
-    if missed.is_empty():
-        return "Every theme has an entry." if len(themes) else "The ideas form no themes."
-    names = [
-        f"{quoted(label)} ({counted(n, 'idea')})" for label, n in missed["label", "ideas"].rows()
-    ]
-    if len(names) > _NAMED_THEMES:
-        names[_NAMED_THEMES:] = [f"and {counted(len(names) - _NAMED_THEMES, 'smaller one')}"]
-    return (
-        f"The list has entries for {len(themes) - len(missed):,} of the "
-        f"{counted(len(themes), 'theme')}. Left out: {'; '.join(names)}."
-    )
-
-
-def share_out(sizes: Ints, seats: int) -> Ints:
-    """Say which round each place on the list goes to: one each, and then in proportion to size.
-
-    This is Adams' method, under which a longer list never takes a place from a round.
-
-    >>> share_out(np.array([2, 6]), 6).tolist()
-    [1, 0, 1, 1, 1, 0]
-    """
-    owner = np.repeat(np.arange(len(sizes)), sizes)
-    held = np.arange(len(owner)) - (np.cumsum(sizes) - sizes)[owner]
-    return owner[np.lexsort((-sizes[owner], held / sizes[owner]))[:seats]]
-
-
-def _with_rivals(
+def _with_opposites(
     order: Iterator[int], ideas: Candidates, copies: Ints, counts: csr_array
 ) -> Iterator[int]:
     """Pair a pick with the wording of it, or its denial, that most others sent, if many did.
@@ -267,31 +277,6 @@ def _with_rivals(
         seen.update(entries)
         groups.update(ideas.alike[entries])
         yield from sorted(entries, key=lambda entry: -copies[entry])
-
-
-def _pool(ideas: Candidates, leads: Flags) -> Ints:
-    """Return the same top share of each theme in each round, with the best of every one of both.
-
-    Of a text's many wordings only the best is among them, and any of the ``leads``.
-    """
-    themes = ideas.themes + 1
-    cell = distinct(ideas.rounds.astype(np.int64) * (themes.max() + 1) + themes)[1]
-    depth = (ranks_within(cell, ideas.standing) + 0.5) / np.bincount(cell)[cell]
-    depth[ideas.follows] = np.inf
-    depth[leads] = 0
-    for group in (themes, ideas.rounds):
-        depth[best_in_group(group, ideas.standing - ideas.follows)] = 0
-    return np.sort(np.argsort(depth, kind="stable")[: min(_POOL, np.isfinite(depth).sum())])
-
-
-def _vectors(analysis: Analysis, rows: Ints) -> csr_array:
-    """Return unit tf-idf rows over shared words, leaning on the words that tell themes apart."""
-    corpus, themes = analysis.corpus, analysis.model.themes
-    shared = np.flatnonzero(corpus.word_ideas > 1)
-    # A word that the themes ignore, such as a form's boilerplate, gets the lowest focus.
-    focus = np.append(themes.focus, themes.focus.min())[themes.column.take(shared, mode="clip")]
-    weights = corpus.idf[shared] * np.sqrt(focus)
-    return word_vectors(corpus.words.counts[rows][:, shared], weights)
 
 
 def _reasons(analysis: Analysis, table: pl.DataFrame, rows: Ints, rounds: Ints) -> list[str]:

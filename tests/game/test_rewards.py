@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 
 from lla import parallel
 from lla.game.authority import damped_authority, eigenvector_authority, overlap_vectors
-from lla.game.model import leading_voters
+from lla.game.model import voting_rows
 
 both_methods = pytest.mark.parametrize("paper", [False, True], ids=["refined", "paper"])
 WORDS = ["bus", "park", "library", "school", "bridge", "not", "the", "20", ".", "for"]
@@ -48,7 +48,7 @@ def test_rewards_agree_with_plain_loops(play, town_texts):
 
 def test_novelty_agrees_with_plain_ranks(town_game):
     corpus = town_game.corpus
-    rows = leading_voters(corpus)
+    rows = voting_rows(corpus)
     held = corpus.words.counts[rows] > 0
     rarity = held @ (1 / (held.sum(axis=0) + 3))
     ranks = 2 * rankdata(rarity) + rankdata(corpus.tokens.lengths[rows])
@@ -74,7 +74,7 @@ def test_invariants_of_small_corpora(play, paper, texts):
     assert np.isfinite(game.scores).all() and (game.scores >= 0).all()
     assert np.array_equal(game.scores[:, 0], game.scores[:, -1])
     assert np.array_equal(play(texts[::-1], paper).scores[:, ::-1], game.scores)
-    rows = game.corpus.distinct_rows if paper else leading_voters(game.corpus)
+    rows = game.corpus.distinct_rows if paper else voting_rows(game.corpus)
     authority, expertise, _ = game.scores[:, rows].sum(axis=1)
     assert authority == pytest.approx(float((game.model.word_ideas > 1).any()))
     assert paper or expertise == pytest.approx(1)

@@ -4,7 +4,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import lla
-from lla.ranking.shortlist import share_out
+from lla.ranking.shortlist import apportion
 
 
 def test_every_theme_comes_before_any_repeats(town):
@@ -47,7 +47,7 @@ def test_each_round_gets_its_share(rounds, made_up):
 
 
 def test_no_round_gets_more_places_than_it_has_ideas():
-    assert np.bincount(share_out(np.array([1, 0, 5]), 6)).tolist() == [1, 0, 5]
+    assert np.bincount(apportion(np.array([1, 0, 5]), 6)).tolist() == [1, 0, 5]
 
 
 def test_a_copy_stays_eligible_in_another_round():
