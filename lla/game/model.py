@@ -59,8 +59,8 @@ class GameModel(TermWeighting):
     def reward(self, corpus: Corpus, votes: Floats | None) -> Rewards:
         """Score every row by its own words, and a copy by those of its group's representative.
 
-        ``votes`` are the distinct rows' own, which they do not get back, or None for rows that took no
-        part in the fit.
+        ``votes`` are the distinct rows' own, which they do not get back, or None for rows
+        that took no part in the fit.
         """
         if votes is None or len(votes) == 0:
             return self.reward_rows(corpus, np.zeros(len(corpus)))
