@@ -304,13 +304,16 @@ def _read_assignment(saved: Mapping[str, Any]) -> ThemeAssignment:
 def _write_themes(model: Model) -> Members:
     themes = model.themes
     return {
-        "themes.json": {"assign_by_pairs": themes.by_pairs, "assign_unmarked": themes.guesses},
+        "themes.json": {
+            "assign_by_pairs": themes.by_pairs,
+            "assign_unmarked": themes.assign_unmarked,
+        },
         "themes/word_term.npy": themes.column,
-        "themes/term_weight.npy": themes.focus,
-        "themes/log_likelihood.npy": themes.weights,
-        "themes/log_prior.npy": themes.bias,
-        "themes/markers.npy": themes.marks,
-        "themes/eligible.npy": themes.ties,
+        "themes/term_weight.npy": themes.term_weight,
+        "themes/log_likelihood.npy": themes.log_likelihood,
+        "themes/log_prior.npy": themes.log_prior,
+        "themes/markers.npy": themes.markers,
+        "themes/eligible.npy": themes.eligible,
         "themes/word_theme.npy": themes.word_theme,
         "themes/catalog.parquet": model.catalog,
         "themes/pair_keys.npy": model.pair_keys,
@@ -321,13 +324,13 @@ def _write_themes(model: Model) -> Members:
 def _read_themes(saved: Mapping[str, Any]) -> ThemeModel:
     return ThemeModel(
         by_pairs=saved["themes.json"]["assign_by_pairs"],
-        guesses=saved["themes.json"]["assign_unmarked"],
+        assign_unmarked=saved["themes.json"]["assign_unmarked"],
         column=saved["themes/word_term.npy"],
-        focus=saved["themes/term_weight.npy"],
-        weights=saved["themes/log_likelihood.npy"],
-        bias=saved["themes/log_prior.npy"],
-        marks=saved["themes/markers.npy"],
-        ties=saved.get("themes/eligible.npy"),
+        term_weight=saved["themes/term_weight.npy"],
+        log_likelihood=saved["themes/log_likelihood.npy"],
+        log_prior=saved["themes/log_prior.npy"],
+        markers=saved["themes/markers.npy"],
+        eligible=saved.get("themes/eligible.npy"),
         word_theme=saved["themes/word_theme.npy"],
     )
 

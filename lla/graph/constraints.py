@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from lla.arrays import Floats, Ints, group_count, group_sizes, indicator, renumber
-from lla.graph.weighting import Usage
+from lla.graph.weighting import TermMatrix
 
 # From this many ideas on, a reader expects several themes, and none that holds most ideas.
-CROWD = 300
+LARGE_CORPUS = 300
 # A crowd has at least 8 themes and ideas^0.3, which is 12 for 4,000. Fewer would each be a medley.
 FEWEST_THEMES, FEWEST_POWER = 8, 0.3
 # A reader can survey this many themes. A corpus of more than 80² ideas may have √ideas.
@@ -24,7 +24,7 @@ SMALLEST_BOUNDS = (3, 10)
 
 
 @dataclass(frozen=True)
-class Scale:
+class Bounds:
     """The ``fewest`` and the ``most`` themes, and the ideas in the ``smallest`` and ``largest``."""
 
     fewest: int
@@ -38,20 +38,20 @@ class Scale:
         return self.fewest == self.most
 
 
-def theme_scale(ideas: int, count: int | None = None) -> Scale:
+def theme_bounds(ideas: int, count: int | None = None) -> Bounds:
     """Return the bounds for a corpus, or for exactly ``count`` themes.
 
-    >>> theme_scale(4000)
-    Scale(fewest=12, most=80, smallest=10.0, largest=800.0)
+    >>> theme_bounds(4000)
+    Bounds(fewest=12, most=80, smallest=10.0, largest=800.0)
     """
-    crowd = ideas >= CROWD
-    fewest = max(FEWEST_THEMES, round(ideas**FEWEST_POWER)) if crowd else 1
+    large = ideas >= LARGE_CORPUS
+    fewest = max(FEWEST_THEMES, round(ideas**FEWEST_POWER)) if large else 1
     smallest = float(np.clip(round(ideas**0.5 / 5), *SMALLEST_BOUNDS))
-    return Scale(
+    return Bounds(
         count or fewest,
         count or max(MOST_THEMES, int(ideas**0.5)),
         min(smallest, ideas / count / 2) if count else smallest,
-        ideas * (max(LARGEST_SHARE, 2 / (count or ideas)) if crowd or count else 1),
+        ideas * (max(LARGEST_SHARE, 2 / (count or ideas)) if large or count else 1),
     )
 
 
@@ -64,10 +64,10 @@ _THEME_IN_SEED = 0.2
 
 
 @dataclass(frozen=True, eq=False)
-class Steering:
+class Constraints:
     """The first ``fixed`` groups, the seeds first, are never dissolved or joined to each other.
 
-    ``pins`` is the seed of each column of the usage, and ``held`` is the group in which each idea
+    ``pins`` is the seed of each column of the terms, and ``held`` is the group in which each idea
     must stay. Both are -1 for none. ``seeded`` is each idea's (row) use of each seed's words.
     """
 
@@ -84,32 +84,34 @@ class Steering:
         return shares
 
 
-def seed_pins(usage: Usage, seeds: Sequence[Ints]) -> Ints | None:
+def seed_pins(terms: TermMatrix, seeds: Sequence[Ints]) -> Ints | None:
     """Return the seed of each column, or -1. With no seeds there are no pins."""
     if not len(seeds):
         return None
-    pins = np.full(usage.matrix.shape[1], -1)
+    pins = np.full(terms.matrix.shape[1], -1)
     for number, ids in enumerate(seeds):
-        pins[usage.column[ids]] = number
+        pins[terms.column[ids]] = number
     return pins
 
 
-def steer(usage: Usage, seeds: Sequence[Ints], start: Ints | None, count: int | None) -> Steering:
+def constrain(
+    terms: TermMatrix, seeds: Sequence[Ints], start: Ints | None, count: int | None
+) -> Constraints:
     """Fix the seeds and the earlier themes. These give way to a different ``count``."""
-    pins = seed_pins(usage, seeds)
-    seeded = np.zeros((len(usage), 0), np.float32)
+    pins = seed_pins(terms, seeds)
+    seeded = np.zeros((len(terms), 0), np.float32)
     if pins is not None:
-        seeded = (usage.matrix @ indicator(pins, len(seeds))).toarray()
+        seeded = (terms.matrix @ indicator(pins, len(seeds))).toarray()
     if start is not None:
         start = renumber(start, group_sizes(start) >= _LEAST_LEFT)
-        number = _after_seeds(start[: len(usage)], group_count(start), seeded > 0)
+        number = _after_seeds(start[: len(terms)], group_count(start), seeded > 0)
         fixed = max(group_count(number), len(seeds))
         if count in (None, fixed):
             held = np.concatenate([number, [-1]])[start]
             # A seed's words are the later decision, so the ideas that use them are free to follow.
             held[np.flatnonzero(seeded.any(axis=1))] = -1
-            return Steering(fixed, pins, held, seeded)
-    return Steering(len(seeds), pins, np.full(len(usage), -1), seeded)
+            return Constraints(fixed, pins, held, seeded)
+    return Constraints(len(seeds), pins, np.full(len(terms), -1), seeded)
 
 
 def with_new_themes(start: Ints, fresh: Ints) -> Ints:

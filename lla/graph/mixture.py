@@ -37,43 +37,47 @@ from lla.arrays import (
     scale_rows,
     with_values,
 )
-from lla.graph.constraints import Scale, Steering
+from lla.graph.constraints import Bounds, Constraints
 from lla.graph.network import Network
-from lla.graph.weighting import Usage, has_known_word, uses_of, word_usage
+from lla.graph.weighting import TermMatrix, has_known_word, term_frequencies, term_matrix
 from lla.text.pairs import Pairs
 from lla.text.vocabulary import Words, first_rows
 
 # Every theme is taken to have used the mean word this often, and a word of t uses ∝ t^⅓ as often.
 SMOOTHING, SMOOTHING_POWER = 0.25, 1 / 3
 # A word's spread over the themes starts from this many uses spread evenly, as a few prove little.
-FOCUS_DOUBT = 4
-# The words of one idea are not independent witnesses: m of them weigh as much as 3.5·m^⅓.
-WITNESSES, WITNESS_POWER = 3.5, 1 / 3
+TERM_WEIGHT_PRIOR = 4
+# The words of one idea are not independent tempering: m of them weigh as much as 3.5·m^⅓.
+TEMPERING, TEMPERING_POWER = 3.5, 1 / 3
 # Size stops attracting ideas at this share, or the largest theme would feed on its own size.
-FULL_SIZE = 0.1
+PRIOR_CAP = 0.1
 _TINY = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class Profiles:
+class Components:
     """The themes (columns) as the ideas' shares in them make them.
 
-    ``uses`` is F weighted by ``focus``. ``sums`` is N(w, k) + a(w), where a is the ``prior``.
-    ``totals`` is N(k) + Σa for each language, ``weights`` is ln P(w | k), and ``bias`` is ln P(k).
+    ``uses`` is F weighted by ``term_weight``. ``sums`` is N(w, k) + a(w), where a is the ``prior``.
+    ``totals`` is N(k) + Σa for each language, ``log_likelihood`` is ln P(w | k), and ``log_prior`` is ln P(k).
     """
 
-    focus: Floats
+    term_weight: Floats
     uses: csr_array
     prior: Floats
     sums: Floats
     totals: Floats
-    weights: Floats
-    bias: Floats
+    log_likelihood: Floats
+    log_prior: Floats
 
 
-def fit_profiles(
-    usage: Usage, shares: Floats | csr_array, pins: Ints | None = None, *, focused: bool = True
-) -> Profiles:
+def fit_components(
+    terms: TermMatrix,
+    shares: Floats | csr_array,
+    pins: Ints | None = None,
+    *,
+    weighted: bool = True,
+) -> Components:
     """Estimate P(w | k) = (N(w, k) + a(w)) / (N(k) + Σa), where N sums F over the theme's ideas.
 
     ``pins`` holds, for each column, the theme that gets all its uses, or -1.
@@ -81,29 +85,33 @@ def fit_profiles(
     Each language's N(k) is scaled up to the whole corpus and divides that language's words. A
     theme then gains nothing from being written in one language.
     """
-    totals = _dense(scale_rows(indicator(usage.language), usage.mass).T @ shares) + _TINY
+    totals = _dense(scale_rows(indicator(terms.language), terms.mass).T @ shares) + _TINY
     totals *= totals.sum() / totals.sum(axis=1, keepdims=True)
-    exposure = _mix_languages(usage, totals)
-    focus = usage.worth.copy()
-    if focused:
-        focus *= _focus(_sums(usage.matrix, shares, pins), exposure, usage.by_language.sum(axis=1))
+    exposure = _mix_languages(terms, totals)
+    term_weight = terms.base_weight.copy()
+    if weighted:
+        term_weight *= _term_weights(
+            _sums(terms.matrix, shares, pins), exposure, terms.by_language.sum(axis=1)
+        )
     if pins is not None:
-        focus[pins >= 0] = focus.max()
-    uses = scale_columns(usage.matrix, focus)
-    uses = scale_rows(uses, usage.mass / np.maximum(row_totals(uses), _TINY))
+        term_weight[pins >= 0] = term_weight.max()
+    uses = scale_columns(terms.matrix, term_weight)
+    uses = scale_rows(uses, terms.mass / np.maximum(row_totals(uses), _TINY))
     prior = (uses.sum(axis=0) + _TINY) ** SMOOTHING_POWER
     prior *= SMOOTHING / prior.mean()
     sums = _sums(uses, shares, pins)
     sums += prior[:, None]
-    weights = sums / (exposure + prior.sum())
-    np.log(weights, out=weights)
-    bias = np.log(np.minimum(shares.sum(axis=0) / len(usage), FULL_SIZE) + _TINY)
-    return Profiles(focus, uses, prior, sums, totals + prior.sum(), weights, bias)
+    log_likelihood = sums / (exposure + prior.sum())
+    np.log(log_likelihood, out=log_likelihood)
+    log_prior = np.log(np.minimum(shares.sum(axis=0) / len(terms), PRIOR_CAP) + _TINY)
+    return Components(
+        term_weight, uses, prior, sums, totals + prior.sum(), log_likelihood, log_prior
+    )
 
 
 def tempering_factors(mass: Floats) -> Floats:
     """Return how many independent words an idea with this sum of F is worth."""
-    return WITNESSES * mass**WITNESS_POWER
+    return TEMPERING * mass**TEMPERING_POWER
 
 
 def softmax(scores: Floats) -> Floats:
@@ -119,24 +127,24 @@ def softmax(scores: Floats) -> Floats:
     return scores
 
 
-def _focus(sums: Floats, exposure: Floats, uses: Floats) -> Floats:
+def _term_weights(sums: Floats, exposure: Floats, uses: Floats) -> Floats:
     """Return how much each word tells about the theme: √Σ q·ln(q / p), with q = P(k | w)."""
     even = exposure / exposure.sum(axis=1, keepdims=True)
     placed = sums.sum(axis=1)
     # Uses in ideas without a theme count as spread evenly too.
-    doubt = FOCUS_DOUBT + np.maximum(uses - placed, 0)
-    sums += doubt[:, None] * even
-    sums /= (placed + doubt)[:, None]
+    pseudocount = TERM_WEIGHT_PRIOR + np.maximum(uses - placed, 0)
+    sums += pseudocount[:, None] * even
+    sums /= (placed + pseudocount)[:, None]
     ratio = sums / even
     divergence = np.einsum("wk,wk->w", sums, np.log(ratio, out=ratio))
     return np.sqrt(np.maximum(divergence, 0) + 1e-4)
 
 
-def _mix_languages(usage: Usage, totals: Floats) -> Floats:
+def _mix_languages(terms: TermMatrix, totals: Floats) -> Floats:
     """Return each word's N(k): the mean over the languages that use it. One row if there is one."""
     if len(totals) == 1:
         return totals
-    mix = usage.by_language + _TINY
+    mix = terms.by_language + _TINY
     return np.einsum("wl,lk->wk", mix / mix.sum(axis=1, keepdims=True), totals)
 
 
@@ -157,59 +165,63 @@ def _dense(matrix: Floats | csr_array) -> Floats:
 # A smaller share than this hardly flatters its own idea, so it is not taken out of the group.
 _OWN_SHARE = 0.03
 # The odds, before reading it, that an idea belongs to no group. Such ideas then blur none.
-NO_GROUP = 0.1
+BACKGROUND_ODDS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Round:
+class Posterior:
     """For each idea (row) and group (column): its share, and its mean ln P(word | group)."""
 
     shares: Floats
     fit: Floats
-    bias: Floats
+    log_prior: Floats
 
 
-def refine(usage: Usage, shares: Floats, steering: Steering, *, focused: bool = True) -> Round:
-    """Return the shares ∝ P(k)·exp(witnesses · mean ln P(w | k)), all ideas moving at once.
+def em_step(
+    terms: TermMatrix, shares: Floats, constraints: Constraints, *, weighted: bool = True
+) -> Posterior:
+    """Return the shares ∝ P(k)·exp(tempering · mean ln P(w | k)), all ideas moving at once.
 
     Each idea's own words are first taken out of the groups, so a group lives only while its ideas
     predict each other. An undecided idea stays shared, which keeps it from tipping a group.
     """
-    profiles = fit_profiles(usage, shares, steering.pins, focused=focused)
-    fit = profiles.uses @ profiles.weights
+    components = fit_components(terms, shares, constraints.pins, weighted=weighted)
+    fit = components.uses @ components.log_likelihood
     cells = np.flatnonzero(shares > _OWN_SHARE)
     rows, groups = np.divmod(cells, shares.shape[1])
-    fit[rows, groups] += _without_own(usage, profiles, rows, groups, shares[rows, groups])
-    fit /= np.maximum(usage.mass, 1e-6)[:, None]
-    scores = fit * tempering_factors(usage.mass)[:, None]
-    scores += profiles.bias
+    fit[rows, groups] += _leave_one_out(terms, components, rows, groups, shares[rows, groups])
+    fit /= np.maximum(terms.mass, 1e-6)[:, None]
+    scores = fit * tempering_factors(terms.mass)[:, None]
+    scores += components.log_prior
     best = scores.max(axis=1)
     shares = softmax(scores)
     # The best group's odds against no group, over its share, are those of all groups together.
-    against = np.exp(np.minimum(_no_group(usage, profiles) - best, 30)) * shares.max(axis=1)
-    shares *= (usage.placeable / (1 + against)).astype(np.float32)[:, None]
-    return Round(steering.hold(shares), fit, profiles.bias)
+    against = np.exp(np.minimum(_background_scores(terms, components) - best, 30)) * shares.max(
+        axis=1
+    )
+    shares *= (terms.placeable / (1 + against)).astype(np.float32)[:, None]
+    return Posterior(constraints.hold(shares), fit, components.log_prior)
 
 
-def _no_group(usage: Usage, profiles: Profiles) -> Floats:
+def _background_scores(terms: TermMatrix, components: Components) -> Floats:
     """Return each idea's score under the words of all the other ideas together."""
-    uses, prior, mass = profiles.uses, profiles.prior, usage.mass
+    uses, prior, mass = components.uses, components.prior, terms.mass
     others = np.maximum(uses.sum(axis=0)[uses.indices] - uses.data, 0) + prior[uses.indices]
     fit = row_totals(with_values(uses, uses.data * np.log(others))) / np.maximum(mass, 1e-6)
     fit -= np.log(np.maximum(mass.sum() - mass, 0) + prior.sum())
-    return fit * tempering_factors(mass) + np.log(NO_GROUP)
+    return fit * tempering_factors(mass) + np.log(BACKGROUND_ODDS)
 
 
-def _without_own(
-    usage: Usage, profiles: Profiles, rows: Ints, groups: Ints, share: Floats
+def _leave_one_out(
+    terms: TermMatrix, components: Components, rows: Ints, groups: Ints, share: Floats
 ) -> Floats:
     """Return the change in Σ F·ln P(w | k) when each row's share leaves its group."""
-    at, offsets = gather(profiles.uses.indptr, rows)
-    cell, word, use = rows_of(offsets), profiles.uses.indices[at], profiles.uses.data[at]
-    before = profiles.sums.ravel()[word * np.int64(profiles.sums.shape[1]) + groups[cell]]
-    after = np.maximum(before - use * share[cell], profiles.prior[word])
-    mass, total = usage.mass[rows], profiles.totals[usage.language[rows], groups]
-    rest = np.maximum(total - mass * share, profiles.prior.sum())
+    at, offsets = gather(components.uses.indptr, rows)
+    cell, word, use = rows_of(offsets), components.uses.indices[at], components.uses.data[at]
+    before = components.sums.ravel()[word * np.int64(components.sums.shape[1]) + groups[cell]]
+    after = np.maximum(before - use * share[cell], components.prior[word])
+    mass, total = terms.mass[rows], components.totals[terms.language[rows], groups]
+    rest = np.maximum(total - mass * share, components.prior.sum())
     return np.bincount(cell, use * np.log(after / before), len(rows)) - mass * np.log(rest / total)
 
 
@@ -219,16 +231,18 @@ LEAST_SHARE = 0.15
 _LEAD = 1e-3
 
 
-def marked_weights(uses: csr_array, theme: Ints, marks: Flags, weights: Floats) -> csr_array:
+def marked_weights(
+    uses: csr_array, theme: Ints, markers: Flags, log_likelihood: Floats
+) -> csr_array:
     """Sum each idea's word weights by the theme that they mark. Its own ``theme`` leads.
 
     A word that marks other themes only counts for the one in which it is likeliest.
     """
-    likeliest = np.where(marks, weights, -np.inf).argmax(axis=1)
+    likeliest = np.where(markers, log_likelihood, -np.inf).argmax(axis=1)
     row, word = rows_of(uses.indptr), uses.indices
-    owner = np.where(marks[word, theme[row]], theme[row], likeliest[word])
-    kept = marks[word, owner] & (theme[row] >= 0)
-    main = indicator(theme, marks.shape[1])
+    owner = np.where(markers[word, theme[row]], theme[row], likeliest[word])
+    kept = markers[word, owner] & (theme[row] >= 0)
+    main = indicator(theme, markers.shape[1])
     sums = csr_array((uses.data[kept].astype(float), (row[kept], owner[kept])), shape=main.shape)
     return sums.maximum(scale_rows(main, _row_maxima(sums) + _LEAD))
 
@@ -290,33 +304,33 @@ class Block(NamedTuple):
 class ThemeModel:
     """Word weights that place ideas in themes.
 
-    ``column`` gives each word's row in ``focus``, in ``weights``, which is ln P(word | theme), and
-    in ``marks``, which says whether the word marks the theme. ``bias`` is ln P(theme), and
+    ``column`` gives each word's row in ``term_weight``, in ``log_likelihood``, which is ln P(word | theme), and
+    in ``markers``, which says whether the word marks the theme. ``log_prior`` is ln P(theme), and
     ``word_theme`` is each word's own theme, or -1. With ``by_pairs``, the paper's method, the word
-    pairs place an idea and only ``word_theme`` matters. Without ``guesses``, an idea that holds no
-    mark of its best theme gets none. ``ties`` says which words can bring an idea into each theme;
+    pairs place an idea and only ``word_theme`` matters. Without ``assign_unmarked``, an idea that holds no
+    mark of its best theme gets none. ``eligible`` says which words can bring an idea into each theme;
     with None, any known word can.
     """
 
     column: Ints
-    focus: Floats
-    weights: Floats
-    marks: Flags
-    bias: Floats
+    term_weight: Floats
+    log_likelihood: Floats
+    markers: Flags
+    log_prior: Floats
     word_theme: Ints
     by_pairs: bool = False
-    guesses: bool = True
-    ties: Flags | None = None
+    assign_unmarked: bool = True
+    eligible: Flags | None = None
 
     @property
     def count(self) -> int:
         """The number of themes."""
-        return len(self.bias)
+        return len(self.log_prior)
 
     def place(self, words: Words, pairs: Pairs | None = None) -> tuple[Ints, Flags]:
         """Return each idea's theme, and whether it is weakly placed.
 
-        The theme has the highest ln P(k) + witnesses · mean ln P(w | k), among those that a word
+        The theme has the highest ln P(k) + tempering · mean ln P(w | k), among those that a word
         of the idea ties it to. With no such word it is -1, and the idea is weakly placed.
         """
         if self.by_pairs:
@@ -336,7 +350,7 @@ class ThemeModel:
         if self.by_pairs:
             return as_shares(self._votes(pairs).astype(float))
         parts = [
-            marked_weights(block.uses, self._choose(block)[0], self.marks, self.weights)
+            marked_weights(block.uses, self._choose(block)[0], self.markers, self.log_likelihood)
             for block in self.blocks(words)
         ]
         return as_shares(
@@ -348,26 +362,26 @@ class ThemeModel:
         step = max(_BLOCK_CELLS // max(self.count, 1), 1)
         for start in range(0, len(words) if self.count else 0, step):
             rows = slice(start, start + step)
-            uses = uses_of(words.counts[rows], self.column, len(self.focus))
-            worth = tempering_factors(row_totals(uses))
-            uses = scale_columns(uses, self.focus)
+            uses = term_frequencies(words.counts[rows], self.column, len(self.term_weight))
+            tempering = tempering_factors(row_totals(uses))
+            uses = scale_columns(uses, self.term_weight)
             uses = scale_rows(uses, 1 / np.maximum(row_totals(uses), 1e-12))
-            scores = scale_rows(uses, worth) @ self.weights
-            scores += self.bias
+            scores = scale_rows(uses, tempering) @ self.log_likelihood
+            scores += self.log_prior
             yield Block(rows, uses, scores)
 
     def _choose(self, block: Block) -> tuple[Ints, Flags]:
         uses, best = block.uses, block.scores.argmax(axis=1)
         tied = has_known_word(uses)
-        if self.ties is not None:
-            holds = self.ties[uses.indices, best[rows_of(uses.indptr)]]
+        if self.eligible is not None:
+            holds = self.eligible[uses.indices, best[rows_of(uses.indptr)]]
             loose = np.flatnonzero(row_totals(with_values(uses, uses.data * holds)) == 0)
-            allowed = uses[loose] @ self.ties > 0
+            allowed = uses[loose] @ self.eligible > 0
             best[loose] = np.where(allowed, block.scores[loose], -np.inf).argmax(axis=1)
             tied[loose] = allowed.any(axis=1)
-        marking = self.marks[uses.indices, best[rows_of(uses.indptr)]]
+        marking = self.markers[uses.indices, best[rows_of(uses.indptr)]]
         marked = row_totals(with_values(uses, uses.data * marking))
-        placed = tied if self.guesses else marked > 0
+        placed = tied if self.assign_unmarked else marked > 0
         return np.where(placed, best, -1), marked < FIRM_SHARE
 
     def _votes(self, pairs: Pairs | None) -> csr_array:
@@ -389,13 +403,13 @@ class Grouping:
 # The weights are estimated from at most this many ideas and word uses. More hardly change them.
 MODEL_SAMPLE = (50_000, 600_000)
 # A word marks a theme when this many of its ideas use it, as two can be chance, ...
-_MARK_IDEAS = 3
+_MARKER_IDEAS = 3
 # ... and the log-likelihood ratio against an even spread is this high (about p = 0.01).
-_MARK_EVIDENCE = 3.0
+_MARKER_EVIDENCE = 3.0
 # Less will do while chance members still swell the theme (about p = 0.05).
 _SUPPORT_EVIDENCE = 2.0
 # A word ties an idea to a theme on slighter evidence. Any less would be chance.
-_TIE_IDEAS, _TIE_EVIDENCE = 2, 1.0
+_ELIGIBLE_IDEAS, _ELIGIBLE_EVIDENCE = 2, 1.0
 # For a codebook's theme, these shares of the word's ideas hold a seed and lie in the theme. So
 # "meal" ties an idea to Food, and "nice" does not.
 _BESIDE_SEED, _INSIDE_SEEDED = 0.2, 0.5
@@ -410,48 +424,50 @@ def theme_model(words: Words, theme: Ints) -> ThemeModel:
     >>> theme_model(words, np.array([1, 1, 0, 0])).place(words)[0].tolist()
     [1, 1, 0, 0]
     """
-    usage = word_usage(first_rows(words, *MODEL_SAMPLE))
-    return fit_model(usage, theme[: len(usage)], group_count(theme))
+    terms = term_matrix(first_rows(words, *MODEL_SAMPLE))
+    return fit_model(terms, theme[: len(terms)], group_count(theme))
 
 
-def fit_model(usage: Usage, theme: Ints, count: int, pins: Ints | None = None) -> ThemeModel:
+def fit_model(terms: TermMatrix, theme: Ints, count: int, pins: Ints | None = None) -> ThemeModel:
     """Return the model of ``count`` themes. A word belongs to the theme that uses it most."""
-    word_theme = np.full(usage.matrix.shape[1] + 1, -1, np.int32)
+    word_theme = np.full(terms.matrix.shape[1] + 1, -1, np.int32)
     if count == 0:
-        return word_model(word_theme[usage.column], by_pairs=False)
-    profiles = fit_profiles(usage, indicator(theme, count), pins)
-    ideas, marks = _marks(usage, theme, count, _MARK_EVIDENCE)
+        return word_model(word_theme[terms.column], by_pairs=False)
+    components = fit_components(terms, indicator(theme, count), pins)
+    ideas, markers = _markers(terms, theme, count, _MARKER_EVIDENCE)
     word_theme[:-2] = np.where(ideas.any(axis=1), ideas.argmax(axis=1), -1)[:-1]
     if pins is not None:
         pinned = np.flatnonzero(pins >= 0)
-        word_theme[pinned], marks[pinned, pins[pinned]] = pins[pinned], True
+        word_theme[pinned], markers[pinned, pins[pinned]] = pins[pinned], True
     return ThemeModel(
-        usage.column,
-        profiles.focus,
-        profiles.weights,
-        marks,
-        profiles.bias,
-        word_theme[usage.column],
-        ties=_ties(usage, theme, count, pins),
+        terms.column,
+        components.term_weight,
+        components.log_likelihood,
+        markers,
+        components.log_prior,
+        word_theme[terms.column],
+        eligible=_eligible(terms, theme, count, pins),
     )
 
 
-def supported(usage: Usage, theme: Ints) -> Flags:
+def supported(terms: TermMatrix, theme: Ints) -> Flags:
     """Say which ideas hold a word that marks their theme. The others joined it by chance.
 
     Any word that three ideas use could be a theme. So none counts unless three of its ideas hold
     two of its marks, or say little besides one.
     """
-    _, marks = _marks(usage, theme, max(group_count(theme), 1), _SUPPORT_EVIDENCE)
-    uses = usage.matrix
-    marking = marks[uses.indices, theme[rows_of(uses.indptr)]]
+    _, markers = _markers(terms, theme, max(group_count(theme), 1), _SUPPORT_EVIDENCE)
+    uses = terms.matrix
+    marking = markers[uses.indices, theme[rows_of(uses.indptr)]]
     held = row_sums(marking, uses.indptr) * (theme >= 0)
-    solid = (held >= 2) | (held >= _SOLID_SHARE * usage.mass)
-    real = group_sizes(theme[solid], marks.shape[1]) >= _MARK_IDEAS
+    solid = (held >= 2) | (held >= _SOLID_SHARE * terms.mass)
+    real = group_sizes(theme[solid], markers.shape[1]) >= _MARKER_IDEAS
     return (held > 0) & real[theme]
 
 
-def connected_parts(usage: Usage, theme: Ints, steering: Steering, scale: Scale) -> Ints:
+def connected_parts(
+    terms: TermMatrix, theme: Ints, constraints: Constraints, bounds: Bounds
+) -> Ints:
     """Divide each theme into the connected components of its ideas and their words.
 
     Smoothing lets a small theme gather answers with which it has no word in common. The largest
@@ -459,19 +475,19 @@ def connected_parts(usage: Usage, theme: Ints, steering: Steering, scale: Scale)
     stays whole. Any other that is large enough becomes a theme, as do ideas without a theme that
     all hold one word.
     """
-    uses, count = usage.matrix[:, :-1], max(group_count(theme), steering.fixed)
+    uses, count = terms.matrix[:, :-1], max(group_count(theme), constraints.fixed)
     rows = rows_of(uses.indptr)
     _, node = distinct((theme[rows] + np.int64(1)) * uses.shape[1] + uses.indices)
-    part = _components(rows, node, len(usage))
+    part = _components(rows, node, len(terms))
     sizes, owner = np.bincount(part), np.full(group_count(part), -1)
     owner[part] = theme
-    stays = (owner >= 0) & ((ranks_within(owner, sizes) == 0) | (owner < steering.fixed))
-    if steering.pins is not None:
-        seeded = np.bincount(part, _holds_seed(usage, theme, steering.pins)) > 0
-        stays &= seeded | (owner >= group_count(steering.pins))
+    stays = (owner >= 0) & ((ranks_within(owner, sizes) == 0) | (owner < constraints.fixed))
+    if constraints.pins is not None:
+        seeded = np.bincount(part, _holds_seed(terms, theme, constraints.pins)) > 0
+        stays &= seeded | (owner >= group_count(constraints.pins))
     one_word = np.bincount(part[rows], np.bincount(node)[node] == sizes[part[rows]], len(sizes)) > 0
-    new = ~stays & (sizes >= scale.smallest) & ((owner >= 0) | one_word)
-    new &= ranks_within(new, sizes) < scale.most
+    new = ~stays & (sizes >= bounds.smallest) & ((owner >= 0) | one_word)
+    new &= ranks_within(new, sizes) < bounds.most
     return np.select([stays, new], [owner, count + np.cumsum(new) - 1], -1)[part]
 
 
@@ -494,49 +510,49 @@ def _components(rows: Ints, node: Ints, size: int) -> Ints:
 def word_model(word_theme: Ints, *, by_pairs: bool) -> ThemeModel:
     """Return a model without weights, which only knows each word's theme."""
     table = np.zeros((1, group_count(word_theme)), np.float32)
-    column, focus = np.zeros_like(word_theme), np.ones(1, np.float32)
-    return ThemeModel(column, focus, table, table > 0, table[0], word_theme, by_pairs)
+    column, term_weight = np.zeros_like(word_theme), np.ones(1, np.float32)
+    return ThemeModel(column, term_weight, table, table > 0, table[0], word_theme, by_pairs)
 
 
-def _ties(usage: Usage, theme: Ints, count: int, pins: Ints | None) -> Flags:
+def _eligible(terms: TermMatrix, theme: Ints, count: int, pins: Ints | None) -> Flags:
     """Say which words can bring an idea into each theme.
 
     A codebook's theme is about its seeds, so a word must also go with them, and be the theme's own.
     """
-    ideas, ties = _marks(usage, theme, count, _TIE_EVIDENCE, _TIE_IDEAS)
+    ideas, eligible = _markers(terms, theme, count, _ELIGIBLE_EVIDENCE, _ELIGIBLE_IDEAS)
     if pins is not None:
-        core = np.where(_holds_seed(usage, theme, pins), theme, -1)
-        beside, tied = _marks(usage, core, count, _TIE_EVIDENCE, _TIE_IDEAS)
-        users = usage.ideas[:, None]
+        core = np.where(_holds_seed(terms, theme, pins), theme, -1)
+        beside, tied = _markers(terms, core, count, _ELIGIBLE_EVIDENCE, _ELIGIBLE_IDEAS)
+        users = terms.ideas[:, None]
         tied &= (beside >= _BESIDE_SEED * users) & (ideas >= _INSIDE_SEEDED * users)
-        ties[:, : group_count(pins)] = tied[:, : group_count(pins)]
-        ties[pins >= 0, pins[pins >= 0]] = True
+        eligible[:, : group_count(pins)] = tied[:, : group_count(pins)]
+        eligible[pins >= 0, pins[pins >= 0]] = True
     # A theme whose ideas share no word, which only a user makes, has no better evidence to give.
-    bare = ~ties.any(axis=0)
-    ties[:-1, bare] = ideas[:-1, bare] > 0
-    return ties
+    bare = ~eligible.any(axis=0)
+    eligible[:-1, bare] = ideas[:-1, bare] > 0
+    return eligible
 
 
-def _holds_seed(usage: Usage, theme: Ints, pins: Ints) -> Flags:
+def _holds_seed(terms: TermMatrix, theme: Ints, pins: Ints) -> Flags:
     """Say which ideas hold a codebook's word for their own theme."""
-    uses = usage.matrix
+    uses = terms.matrix
     own = pins[uses.indices] == theme[rows_of(uses.indptr)]
     return (row_sums(own, uses.indptr) > 0) & (theme >= 0)
 
 
-def _marks(
-    usage: Usage, theme: Ints, count: int, least: float, fewest: int = _MARK_IDEAS
+def _markers(
+    terms: TermMatrix, theme: Ints, count: int, least: float, fewest: int = _MARKER_IDEAS
 ) -> tuple[np.ndarray, Flags]:
     """Return c, the ideas of each theme that use each word, and whether the word marks the theme.
 
     With e the number that chance would give, the evidence is c·ln(c/e) − c + e.
     A word that most of a theme's ideas use marks it too: a corpus on one subject has no contrast.
     """
-    ideas = group_sums(usage.matrix.sign(), theme, count).T.toarray(order="C")
+    ideas = group_sums(terms.matrix.sign(), theme, count).T.toarray(order="C")
     word, owner = np.divmod(np.flatnonzero(ideas[:-1] >= fewest), count)
     size = group_sizes(theme, count)[owner]
-    found, expected = ideas[word, owner], usage.ideas[word] * size / len(usage)
+    found, expected = ideas[word, owner], terms.ideas[word] * size / len(terms)
     evidence = found * np.log(found / expected) - found + expected
-    marks = np.zeros(ideas.shape, bool)
-    marks[word, owner] = (found >= expected) & ((evidence >= least) | (2 * found > size))
-    return ideas, marks
+    markers = np.zeros(ideas.shape, bool)
+    markers[word, owner] = (found >= expected) & ((evidence >= least) | (2 * found > size))
+    return ideas, markers

@@ -31,20 +31,27 @@ from lla.arrays import (
 )
 from lla.errors import LlaError
 from lla.graph.communities import check_algorithm, find_communities
-from lla.graph.constraints import Scale, Steering, seed_pins, steer, theme_scale, with_new_themes
+from lla.graph.constraints import (
+    Bounds,
+    Constraints,
+    constrain,
+    seed_pins,
+    theme_bounds,
+    with_new_themes,
+)
 from lla.graph.mixture import (
     MODEL_SAMPLE,
     Grouping,
-    Round,
+    Posterior,
     ThemeModel,
     connected_parts,
+    em_step,
     fit_model,
-    refine,
     softmax,
     supported,
 )
 from lla.graph.network import Network, word_network
-from lla.graph.weighting import MOST_WORDS, Usage, word_usage
+from lla.graph.weighting import MOST_WORDS, TermMatrix, term_matrix
 from lla.text.vocabulary import Words, first_rows
 from lla.vectors.neighbours import unit_rows
 from lla.vectors.tfidf import inverse_frequency
@@ -52,29 +59,29 @@ from lla.vectors.tfidf import inverse_frequency
 # Key words are chosen among this many times as many of the heaviest words.
 _CANDIDATES = 5
 # The ideas with the rarest words start as one group, in which a foreign theme can gather.
-STRANGER_SHARE = 0.01
+OUTLIER_SHARE = 0.01
 # Rarity is averaged as if an idea had this many more words, so that one odd word is not enough.
-_STRANGER_DOUBT = 3
+_OUTLIER_PSEUDOCOUNT = 3
 
 
-def keyword_shares(usage: Usage, count: int, open_rows: Flags) -> Floats:
+def keyword_shares(terms: TermMatrix, count: int, open_rows: Flags) -> Floats:
     """Choose up to ``count`` key words, and share out each open idea (row) among those it holds.
 
     With x an idea's unit tf-idf vector, the next key word has the highest Σ left·x(w)² over the
     ideas, and each idea's ``left``, at first 1, then shrinks by the factor 1 − x(w). So the key
     words cover all the ideas, and few of them are near synonyms.
 
-    >>> from lla.graph.weighting import word_usage
+    >>> from lla.graph.weighting import term_matrix
     >>> words = Words(np.array([0, 1, 0, 1, 2, 2]), np.array([0, 2, 4, 5, 6]), 3, np.zeros(4, int))
-    >>> keyword_shares(word_usage(words), 2, np.ones(4, bool)).tolist()
+    >>> keyword_shares(term_matrix(words), 2, np.ones(4, bool)).tolist()
     [[0.0, 1.0], [0.0, 1.0], [1.0, 0.0], [1.0, 0.0]]
     """
-    idf = inverse_frequency(usage.ideas, len(usage)).astype(np.float32)
+    idf = inverse_frequency(terms.ideas, len(terms)).astype(np.float32)
     idf[-1] = 0
-    vectors = unit_rows(scale_columns(usage.matrix, idf))
+    vectors = unit_rows(scale_columns(terms.matrix, idf))
     squares = with_values(vectors, vectors.data**2).T.tocsr()
     # A further language's own words would start themes that only mean "written in that language".
-    left = (open_rows & (usage.language == 0)).astype(np.float32)
+    left = (open_rows & (terms.language == 0)).astype(np.float32)
     weight = squares @ left
     heaviest = np.argsort(-weight, kind="stable")[: _CANDIDATES * count]
     squares = squares[heaviest[weight[heaviest] > 0]]
@@ -94,28 +101,28 @@ def find_outliers(words: Words) -> Flags:
     """Mark the hundredth of the ideas whose words are rarest, by the mean of df^−½."""
     holds = words.counts.sign()
     rarity = np.maximum(holds.sum(axis=0), 1) ** -0.5
-    strangeness = holds @ rarity / (row_totals(holds) + _STRANGER_DOUBT)
+    mean_rarity = holds @ rarity / (row_totals(holds) + _OUTLIER_PSEUDOCOUNT)
     marked = np.zeros(len(words), bool)
-    marked[np.argsort(-strangeness, kind="stable")[: int(STRANGER_SHARE * len(words))]] = True
+    marked[np.argsort(-mean_rarity, kind="stable")[: int(OUTLIER_SHARE * len(words))]] = True
     return marked
 
 
 # Judged on this many of its words, an idea is torn between related groups and no others.
-GLANCE = 2.0
+OVERLAP_TEMPERING = 2.0
 # Two groups are linked when the smaller has this much modularity with the other, for its own 1.
 LEAST_CLOSENESS = 0.3
 # The subjects of natural text have a separation below this, as its ideas mix them.
-PLAINLY_APART = 0.6
+WELL_SEPARATED = 0.6
 # When the communities are too few or too large, the resolution rises by this factor.
 _RESOLUTION_STEP, _RESOLUTION_STEPS = 1.15, 30
 # Products of whole numbers are exact, so the threads of a BLAS cannot change their sum.
 _GRAIN = 4096
 
 
-def overlaps(latest: Round, placeable: Flags) -> Floats:
+def overlaps(latest: Posterior, placeable: Flags) -> Floats:
     """Return E(a, b) = Σ P(a | idea)·P(b | idea): the ideas that two groups have in common."""
-    glance = softmax(GLANCE * latest.fit[placeable] + latest.bias)
-    whole = np.rint(glance * _GRAIN).astype(np.float64)
+    posterior = softmax(OVERLAP_TEMPERING * latest.fit[placeable] + latest.log_prior)
+    whole = np.rint(posterior * _GRAIN).astype(np.float64)
     return whole.T @ whole / _GRAIN**2
 
 
@@ -144,16 +151,16 @@ def group_network(overlap: Floats) -> Network:
 
 
 def group_communities(
-    overlap: Floats, sizes: Floats, scale: Scale, fixed: int, algorithm: str, seed: int
+    overlap: Floats, sizes: Floats, bounds: Bounds, fixed: int, algorithm: str, seed: int
 ) -> Ints:
-    """Return each group's community, at the lowest resolution from 1 that fits the ``scale``.
+    """Return each group's community, at the lowest resolution from 1 that fits the ``bounds``.
 
     Communities that hardly overlap are the corpus's own subjects, however few and large they are.
     The first ``fixed`` groups keep their numbers.
     """
     network, alone = group_network(overlap), np.arange(len(overlap))
     pinned = np.where(alone < fixed, alone, -1) if fixed else None
-    fewest = min(scale.fewest, (sizes >= scale.smallest).sum())
+    fewest = min(bounds.fewest, (sizes >= bounds.smallest).sum())
     for step in range(_RESOLUTION_STEPS):
         resolution = _RESOLUTION_STEP**step
         community = find_communities(
@@ -161,9 +168,9 @@ def group_communities(
         )
         ideas = np.bincount(community, sizes)
         largest = ideas[np.bincount(community) > 1].max(initial=0)
-        enough = (ideas >= scale.smallest).sum() >= fewest
-        plain = separation(overlap, community) >= PLAINLY_APART
-        if (enough and largest <= scale.largest) or (plain and (enough or not scale.exact)):
+        enough = (ideas >= bounds.smallest).sum() >= fewest
+        plain = separation(overlap, community) >= WELL_SEPARATED
+        if (enough and largest <= bounds.largest) or (plain and (enough or not bounds.exact)):
             return community
     return alone
 
@@ -180,18 +187,18 @@ def separation(overlap: Floats, community: Ints) -> float:
     return float((inside - chance) / max(1 - chance, 1e-6))
 
 
-def join_closest(overlap: Floats, sizes: Floats, scale: Scale, fixed: int) -> Ints:
+def join_closest(overlap: Floats, sizes: Floats, bounds: Bounds, fixed: int) -> Ints:
     """Join the two closest groups while there are too many, into large themes as a last resort.
 
     >>> overlap = np.array([[4.0, 0, 3], [0, 5, 0], [3, 0, 4]])
-    >>> join_closest(overlap, overlap.sum(axis=1), Scale(2, 2, 1, 19), 0).tolist()
+    >>> join_closest(overlap, overlap.sum(axis=1), Bounds(2, 2, 1, 19), 0).tolist()
     [0, 1, 0]
     """
     overlap, into = overlap.copy(), np.arange(len(overlap))
-    while len(overlap) > max(scale.most, fixed):
+    while len(overlap) > max(bounds.most, fixed):
         ideas = np.bincount(into, sizes)
         # The arc tangent spans less than π, so no closeness makes up for too large a theme.
-        merit = np.arctan(closeness(overlap)) - np.pi * (ideas[:, None] + ideas > scale.largest)
+        merit = np.arctan(closeness(overlap)) - np.pi * (ideas[:, None] + ideas > bounds.largest)
         merit[:fixed, :fixed] = -np.inf
         np.fill_diagonal(merit, -np.inf)
         kept, gone = sorted(divmod(int(merit.argmax()), len(merit)))
@@ -210,44 +217,51 @@ GROUP_ROUNDS, THEME_ROUNDS = 3, 2
 
 
 def grow_themes(
-    usage: Usage, strangers: Flags, steering: Steering, scale: Scale, algorithm: str, seed: int
+    terms: TermMatrix,
+    outliers: Flags,
+    constraints: Constraints,
+    bounds: Bounds,
+    algorithm: str,
+    seed: int,
 ) -> Ints:
     """Return each idea's theme, or -1 if it more likely has none."""
 
-    def rounds(shares: Floats, number: int, least: float) -> Round:
+    def rounds(shares: Floats, number: int, least: float) -> Posterior:
         for _ in range(number):
-            alive = _alive(shares, least, steering.fixed, scale.most if scale.exact else 1)
-            latest = refine(usage, alive, steering)
+            alive = _prune(shares, least, constraints.fixed, bounds.most if bounds.exact else 1)
+            latest = em_step(terms, alive, constraints)
             shares = latest.shares
         return latest
 
-    shares = _first_shares(usage, strangers, steering, scale)
-    # Key words would only confirm themselves, so the focus waits until the other words have voted.
-    shares = refine(usage, shares, steering, focused=False).shares
+    shares = _first_shares(terms, outliers, constraints, bounds)
+    # Key words would only confirm themselves, so the term_weight waits until the other words have voted.
+    shares = em_step(terms, shares, constraints, weighted=False).shares
     # Near synonyms divide a theme's ideas among them, so no group is too small until it is joined.
     latest = rounds(shares, GROUP_ROUNDS, 1)
-    overlap, sizes = overlaps(latest, usage.placeable), latest.shares.sum(axis=0)
-    community = group_communities(overlap, sizes, scale, steering.fixed, algorithm, seed)
-    latest = rounds(latest.shares @ indicator(community), THEME_ROUNDS, scale.smallest)
+    overlap, sizes = overlaps(latest, terms.placeable), latest.shares.sum(axis=0)
+    community = group_communities(overlap, sizes, bounds, constraints.fixed, algorithm, seed)
+    latest = rounds(latest.shares @ indicator(community), THEME_ROUNDS, bounds.smallest)
     shares = latest.shares
-    if shares.shape[1] > scale.most:
-        overlap, sizes = overlaps(latest, usage.placeable), shares.sum(axis=0)
-        shares = shares @ indicator(join_closest(overlap, sizes, scale, steering.fixed))
-    shares = rounds(shares, THEME_ROUNDS, scale.smallest).shares
+    if shares.shape[1] > bounds.most:
+        overlap, sizes = overlaps(latest, terms.placeable), shares.sum(axis=0)
+        shares = shares @ indicator(join_closest(overlap, sizes, bounds, constraints.fixed))
+    shares = rounds(shares, THEME_ROUNDS, bounds.smallest).shares
     return np.where(shares.sum(axis=1) > 0.5, shares.argmax(axis=1), -1)
 
 
-def _first_shares(usage: Usage, strangers: Flags, steering: Steering, scale: Scale) -> Floats:
-    """Share out the ideas among the fixed groups, the key words' groups and the strangers."""
-    keywords = min(int(KEYWORDS_PER_ROOT * len(usage) ** 0.5), MOST_KEYWORDS)
-    seeded = steering.seeded / np.maximum(steering.seeded.sum(axis=1, keepdims=True), 1)
-    free = (steering.held[: len(usage)] < 0) & ~seeded.any(axis=1)
-    earlier = np.zeros((len(usage), steering.fixed - seeded.shape[1]), np.float32)
-    found = keyword_shares(usage, max(keywords, 2 * scale.fewest), free & ~strangers)
-    return steering.hold(np.hstack([seeded, earlier, found, (free & strangers)[:, None]]))
+def _first_shares(
+    terms: TermMatrix, outliers: Flags, constraints: Constraints, bounds: Bounds
+) -> Floats:
+    """Share out the ideas among the fixed groups, the key words' groups and the outliers."""
+    keywords = min(int(KEYWORDS_PER_ROOT * len(terms) ** 0.5), MOST_KEYWORDS)
+    seeded = constraints.seeded / np.maximum(constraints.seeded.sum(axis=1, keepdims=True), 1)
+    free = (constraints.held[: len(terms)] < 0) & ~seeded.any(axis=1)
+    earlier = np.zeros((len(terms), constraints.fixed - seeded.shape[1]), np.float32)
+    found = keyword_shares(terms, max(keywords, 2 * bounds.fewest), free & ~outliers)
+    return constraints.hold(np.hstack([seeded, earlier, found, (free & outliers)[:, None]]))
 
 
-def _alive(shares: Floats, least: float, fixed: int, fewest: int) -> Floats:
+def _prune(shares: Floats, least: float, fixed: int, fewest: int) -> Floats:
     """Dissolve groups of under ``least`` ideas, except the fixed and the ``fewest`` largest."""
     sizes = shares.sum(axis=0)
     sizes[:fixed] = np.inf
@@ -270,49 +284,49 @@ def enforce_count(words: Words, theme: Ints, count: int, seeds: Sequence[Ints]) 
     """
     # The ideas may differ only in words that nobody else uses, so the first ideas' words all count.
     used = words.ids[np.sort(np.unique(words.ids, return_index=True)[1])]
-    usage = word_usage(words, [*seeds, used[:MOST_WORDS]])
-    pins, theme = seed_pins(usage, seeds), theme.copy()
+    terms = term_matrix(words, [*seeds, used[:MOST_WORDS]])
+    pins, theme = seed_pins(terms, seeds), theme.copy()
     if pins is not None:
         for seed in np.flatnonzero(group_sizes(theme, count)[: len(seeds)] == 0):
-            theme[usage.matrix @ (pins == seed) > 0] = seed
+            theme[terms.matrix @ (pins == seed) > 0] = seed
     for number in np.flatnonzero(group_sizes(theme, count) == 0):
-        theme[_new_part(usage, theme, count)] = number
-    model = fit_model(usage, theme, count, pins)
+        theme[_new_part(terms, theme, count)] = number
+    model = fit_model(terms, theme, count, pins)
     for _ in range(_TRIES):
         empty = np.flatnonzero(group_sizes(model.place(words)[0], count) == 0)
         if len(empty) == 0:
             return model
         if not np.isin(empty, theme).all():
             break
-        model = _favour(model, words, theme, empty)
+        model = _raise_priors(model, words, theme, empty)
     raise _too_alike(count)
 
 
-def _new_part(usage: Usage, theme: Ints, count: int) -> Ints:
+def _new_part(terms: TermMatrix, theme: Ints, count: int) -> Ints:
     """Return the ideas that share the best dividing word of the largest theme that has one.
 
     The ideas with no theme count as one, and may leave it all together.
     """
     sizes = np.bincount(theme + 1, minlength=group_count(theme) + 1)
     for number in np.argsort(-sizes, kind="stable") - 1:
-        rows = np.flatnonzero((theme == number) & usage.placeable)
-        holds = usage.matrix[rows][:, :-1].sign()
+        rows = np.flatnonzero((theme == number) & terms.placeable)
+        holds = terms.matrix[rows][:, :-1].sign()
         inside = holds.sum(axis=0)
-        merit = inside**2 / np.maximum(usage.ideas[:-1], 1) * (len(rows) + (number < 0) - inside)
+        merit = inside**2 / np.maximum(terms.ideas[:-1], 1) * (len(rows) + (number < 0) - inside)
         if merit.max(initial=0) > 0:
             return rows[holds[:, [merit.argmax()]].nonzero()[0]]
     raise _too_alike(count)
 
 
-def _favour(model: ThemeModel, words: Words, theme: Ints, empty: Ints) -> ThemeModel:
-    """Raise the bias of each empty theme until the keenest of its own ideas chooses it."""
+def _raise_priors(model: ThemeModel, words: Words, theme: Ints, empty: Ints) -> ThemeModel:
+    """Raise the log_prior of each empty theme until the keenest of its own ideas chooses it."""
     rows = np.flatnonzero(np.isin(theme, empty))
     scores = np.vstack([block.scores for block in model.blocks(words.take(rows))])
     gaps = np.full(model.count, np.inf, np.float32)
     np.minimum.at(gaps, theme[rows], scores.max(axis=1) - scores[np.arange(len(rows)), theme[rows]])
-    bias = model.bias.copy()
-    bias[empty] += gaps[empty] + _MARGIN
-    return replace(model, bias=bias)
+    log_prior = model.log_prior.copy()
+    log_prior[empty] += gaps[empty] + _MARGIN
+    return replace(model, log_prior=log_prior)
 
 
 def _too_alike(count: int) -> LlaError:
@@ -372,44 +386,48 @@ def find_themes(
     if start is not None and count is None and (start >= 0).any():
         start = with_new_themes(start, find_themes(words, algorithm=algorithm, seed=seed)[1])
     sample, wider = first_rows(words, *GROWING_SAMPLE), first_rows(words, *MODEL_SAMPLE)
-    usage = word_usage(sample, seeds)
-    steering, group = steer(usage, seeds, start, count), np.full(len(sample), -1)
-    if usage.placeable.any():
-        scale = theme_scale(len(sample), count)
-        group = grow_themes(usage, find_outliers(sample), steering, scale, algorithm, seed)
+    terms = term_matrix(sample, seeds)
+    constraints, group = constrain(terms, seeds, start, count), np.full(len(sample), -1)
+    if terms.placeable.any():
+        bounds = theme_bounds(len(sample), count)
+        group = grow_themes(terms, find_outliers(sample), constraints, bounds, algorithm, seed)
         if count is None:
-            group = connected_parts(usage, group, steering, scale)
+            group = connected_parts(terms, group, constraints, bounds)
     if len(wider) > len(sample):
-        model = fit_model(usage, group, max(group_count(group), steering.fixed), steering.pins)
-        group, usage = model.place(wider)[0], word_usage(wider, seeds)
+        model = fit_model(
+            terms, group, max(group_count(group), constraints.fixed), constraints.pins
+        )
+        group, terms = model.place(wider)[0], term_matrix(wider, seeds)
     if count is None:
-        group = np.where(supported(usage, group), group, -1)
-    held = np.flatnonzero(steering.held[: len(wider)] >= 0)
-    group[held] = steering.held[held]
-    model, theme, weak = _settle(wider, usage, group, seeds, steering.fixed, firm=count is None)
+        group = np.where(supported(terms, group), group, -1)
+    held = np.flatnonzero(constraints.held[: len(wider)] >= 0)
+    group[held] = constraints.held[held]
+    model, theme, weak = _final_model(
+        wider, terms, group, seeds, constraints.fixed, firm=count is None
+    )
     count = count or max(model.count, 1 if len(words.ids) else 0)
     if (group_sizes(theme) > 0).sum() < count:
         model = enforce_count(sample, theme[: len(sample)], count, seeds)
         if count == 1 and not seeds:
-            model = replace(model, ties=None)  # The only theme is the whole corpus.
+            model = replace(model, eligible=None)  # The only theme is the whole corpus.
         theme, weak = model.place(wider)
     if len(words) > len(wider):
         theme, weak = model.place(words)
     return model, theme, weak
 
 
-def _settle(
-    words: Words, usage: Usage, group: Ints, seeds: Sequence[Ints], fixed: int, *, firm: bool
+def _final_model(
+    words: Words, terms: TermMatrix, group: Ints, seeds: Sequence[Ints], fixed: int, *, firm: bool
 ) -> tuple[ThemeModel, Ints, Flags]:
     """Fit the model, and dissolve the themes with too few ``firm`` ideas, or the empty ones.
 
     The first ``fixed`` are the user's seeds and earlier themes, which need no firm ideas.
     """
-    pins, count = seed_pins(usage, seeds), max(group_count(group), len(seeds))
-    least = theme_scale(len(words)).smallest if firm else 1
-    guesses = not firm or len(words) >= FEW_IDEAS or 2 * (group >= 0).sum() > len(words)
+    pins, count = seed_pins(terms, seeds), max(group_count(group), len(seeds))
+    least = theme_bounds(len(words)).smallest if firm else 1
+    assign_unmarked = not firm or len(words) >= FEW_IDEAS or 2 * (group >= 0).sum() > len(words)
     while True:
-        model = replace(fit_model(usage, group, count, pins), guesses=guesses)
+        model = replace(fit_model(terms, group, count, pins), assign_unmarked=assign_unmarked)
         theme, weak = model.place(words)
         sizes = group_sizes(theme[~weak] if firm else theme, count)
         number, used = np.arange(count), group_sizes(theme, count) > 0

@@ -88,10 +88,10 @@ _MOST_TEXT = 0.25
 # A name in this share of the ideas would make a theme. Its words come together in this share.
 _NAME_SHARE, _NAME_TOGETHER = 0.05, 0.8
 # Such a word still counts a little, since an idea may say nothing else.
-_NAME_WORTH = 0.25
+_NAME_WEIGHT = 0.25
 
 
-def word_worth(words: Words) -> Floats:
+def boilerplate_weights(words: Words) -> Floats:
     """Return 0 for a form's words, ¼ for the words of a common name, and 1 for the others.
 
     A form shows in its headings, such as "challenges we ran into": frequent pairs that the same
@@ -101,23 +101,23 @@ def word_worth(words: Words) -> Floats:
     >>> ids = np.arange(4, 604).reshape(20, 30)
     >>> words = Words(ids.ravel(), np.arange(21) * 30, 604, np.zeros(20, int))
     >>> ids[:10, :2] = [0, 1]
-    >>> word_worth(words)[:5].tolist()
+    >>> boilerplate_weights(words)[:5].tolist()
     [0.25, 0.25, 1.0, 1.0, 1.0]
     >>> ids[:10, 15:17] = [2, 3]
-    >>> word_worth(Words(ids.ravel(), words.offsets, 604, words.languages))[:5].tolist()
+    >>> boilerplate_weights(Words(ids.ravel(), words.offsets, 604, words.languages))[:5].tolist()
     [0.0, 0.0, 0.0, 0.0, 1.0]
     """
     words = first_rows(words, len(words), _SAMPLE_WORDS)
     ends, place = _frequent_pairs(words)
     ideas = np.bincount(place.indices, minlength=place.shape[1])
     alone = np.bincount(words.counts.indices, minlength=words.size)[ends].max(axis=0, initial=0)
-    worth = np.ones(words.size, np.float32)
+    base_weight = np.ones(words.size, np.float32)
     names = (ideas >= _NAME_SHARE * len(words)) & (ideas >= _NAME_TOGETHER * alone)
     if names.sum() == 1:
-        worth[ends[:, names]] = _NAME_WORTH
+        base_weight[ends[:, names]] = _NAME_WEIGHT
     if (filled := _filled_in(place)).any():
-        worth[_form_words(words, filled)] = 0
-    return worth
+        base_weight[_form_words(words, filled)] = 0
+    return base_weight
 
 
 def _form_words(words: Words, filled: Flags) -> Flags:
@@ -164,17 +164,17 @@ _LANGUAGE_BRIDGE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
-class Usage:
+class TermMatrix:
     """F = 1 + ln(count) for each idea (row) and word (column).
 
     All rare words count as one, in the last column: by that, foreign ideas know each other.
-    ``column`` is each word id's column, or -1 if it is ignored, and ``worth`` is each column's
-    `word_worth`. ``language`` is 0, except in a further language that shares the main one's themes.
+    ``column`` is each word id's column, or -1 if it is ignored, and ``base_weight`` is each column's
+    `boilerplate_weights`. ``language`` is 0, except in a further language that shares the main one's themes.
     """
 
     matrix: csr_array
     column: Ints
-    worth: Floats
+    base_weight: Floats
     language: Ints
 
     def __len__(self) -> int:
@@ -201,28 +201,31 @@ class Usage:
         return group_sums(self.matrix, self.language).toarray().T
 
 
-def word_usage(words: Words, kept: Sequence[Ints] = ()) -> Usage:
+def term_matrix(words: Words, kept: Sequence[Ints] = ()) -> TermMatrix:
     """Give a column to each word that two ideas share, less a form's, and to the words ``kept``.
 
     >>> words = Words(np.array([0, 1, 1, 2]), np.array([0, 2, 4]), 3, np.zeros(2, int))
-    >>> word_usage(words).matrix.toarray().tolist()
+    >>> term_matrix(words).matrix.toarray().tolist()
     [[1.0, 1.0], [1.0, 1.0]]
     """
-    ideas, worth = np.bincount(words.counts.indices, minlength=words.size), word_worth(words)
-    ignored = worth == 0
+    ideas, base_weight = (
+        np.bincount(words.counts.indices, minlength=words.size),
+        boilerplate_weights(words),
+    )
+    ignored = base_weight == 0
     shared = np.flatnonzero((ideas > 1) & ~ignored)
     shared = shared[np.argsort(-ideas[shared], kind="stable")[:MOST_WORDS]]
     ids = np.unique(np.concatenate([shared, *kept]))
     column = np.where(ignored, -1, len(ids)).astype(np.int32)
     column[ids] = np.arange(len(ids))
-    matrix = uses_of(words.counts, column, len(ids) + 1)
+    matrix = term_frequencies(words.counts, column, len(ids) + 1)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
-    worth = np.append(np.where(ignored[ids], 1, worth[ids]), np.float32(1))
-    return Usage(matrix, column, worth, _bridged_languages(matrix, words.languages))
+    base_weight = np.append(np.where(ignored[ids], 1, base_weight[ids]), np.float32(1))
+    return TermMatrix(matrix, column, base_weight, _bridged_languages(matrix, words.languages))
 
 
-def uses_of(counts: csr_array, column: Ints, width: int) -> csr_array:
+def term_frequencies(counts: csr_array, column: Ints, width: int) -> csr_array:
     """Return F over ``width`` columns. A word that ``column`` does not reach is a rare one."""
     rare = width - 1
     columns = np.where(counts.indices < len(column), column.take(counts.indices, mode="clip"), rare)

@@ -194,7 +194,9 @@ def _vectors(analysis: Analysis, rows: Ints) -> csr_array:
     corpus, themes = analysis.corpus, analysis.model.themes
     shared = np.flatnonzero(corpus.word_ideas > 1)
     # A word that the themes ignore, such as a form's boilerplate, gets the lowest focus.
-    focus = np.append(themes.focus, themes.focus.min())[themes.column.take(shared, mode="clip")]
+    focus = np.append(themes.term_weight, themes.term_weight.min())[
+        themes.column.take(shared, mode="clip")
+    ]
     weights = corpus.idf[shared] * np.sqrt(focus)
     return word_vectors(corpus.words.counts[rows][:, shared], weights)
 

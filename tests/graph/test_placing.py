@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from lla.arrays import indicator
-from lla.graph.constraints import steer
-from lla.graph.mixture import fit_profiles, refine, theme_model
+from lla.graph.constraints import constrain
+from lla.graph.mixture import em_step, fit_components, theme_model
 from lla.graph.themes import fit_themes
-from lla.graph.weighting import word_usage
+from lla.graph.weighting import term_matrix
 
 
 @pytest.fixture(scope="module")
@@ -43,11 +43,14 @@ def test_the_main_theme_has_the_largest_share(town):
 
 def test_a_round_scores_each_idea_as_a_plain_refit_without_it_would(planted, words_of):
     ideas, topic = planted([8] * 3)
-    usage = word_usage(words_of(ideas))
+    terms = term_matrix(words_of(ideas))
     shares = 0.7 * indicator(topic).toarray() + np.float32(0.1)
-    profiles = fit_profiles(usage, shares)
-    uses, fit = profiles.uses.toarray(), refine(usage, shares, steer(usage, [], None, None)).fit
+    components = fit_components(terms, shares)
+    uses, fit = (
+        components.uses.toarray(),
+        em_step(terms, shares, constrain(terms, [], None, None)).fit,
+    )
     for row in range(len(ideas)):
-        sums = np.delete(uses, row, 0).T @ np.delete(shares, row, 0) + profiles.prior[:, None]
+        sums = np.delete(uses, row, 0).T @ np.delete(shares, row, 0) + components.prior[:, None]
         expected = uses[row] @ np.log(sums / sums.sum(axis=0)) / uses[row].sum()
         assert fit[row] == pytest.approx(expected, abs=1e-3)
