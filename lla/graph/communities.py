@@ -1,4 +1,7 @@
-"""Communities of the word network, and their modularity."""
+"""Communities of a network, by Leiden's algorithm or Newman's greedy method.
+
+Both maximise the modularity Q = Σ (e − γ·a²) over the communities; see `modularity`.
+"""
 
 import random
 import threading

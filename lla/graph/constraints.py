@@ -1,6 +1,7 @@
-"""What the user has decided already: a codebook's words, and the themes of an earlier analysis.
+"""The constraints on a fit of themes.
 
-How many themes a corpus should have, and how small and large they may be.
+`Bounds` limit their number and size. `Constraints` hold what the user has decided: a codebook's
+seed words, each pinned to its theme, and the themes of an earlier analysis, whose ideas must link.
 """
 
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from lla.graph.weighting import TermMatrix
 
 # From this many ideas on, a reader expects several themes, and none that holds most ideas.
 LARGE_CORPUS = 300
-# A crowd has at least 8 themes and ideas^0.3, which is 12 for 4,000. Fewer would each be a medley.
+# It has at least 8 themes and ideas^0.3, which is 12 for 4,000. Fewer would each be a medley.
 FEWEST_THEMES, FEWEST_POWER = 8, 0.3
 # A reader can survey this many themes. A corpus of more than 80² ideas may have √ideas.
 MOST_THEMES = 80
@@ -21,6 +22,13 @@ MOST_THEMES = 80
 LARGEST_SHARE = 0.2
 # Fewer ideas than √ideas / 5, kept within these bounds, share their words by chance.
 SMALLEST_BOUNDS = (3, 10)
+
+# An earlier theme with fewer ideas left than this is gone.
+_LEAST_LEFT = 3
+# A seed goes on as the earlier theme that has this share of the ideas with its words, ...
+_SEED_IN_THEME = 0.3
+# ... if they are this share of that theme.
+_THEME_IN_SEED = 0.2
 
 
 @dataclass(frozen=True)
@@ -55,19 +63,11 @@ def theme_bounds(ideas: int, count: int | None = None) -> Bounds:
     )
 
 
-# An earlier theme with fewer ideas left than this is gone.
-_LEAST_LEFT = 3
-# A seed goes on as the earlier theme that has this share of the ideas with its words, ...
-_SEED_IN_THEME = 0.3
-# ... if they are this share of that theme.
-_THEME_IN_SEED = 0.2
-
-
 @dataclass(frozen=True, eq=False)
 class Constraints:
     """The first ``fixed`` groups, the seeds first, are never dissolved or joined to each other.
 
-    ``pins`` is the seed of each column of the terms, and ``held`` is the group in which each idea
+    ``pins`` is the seed of each term, and ``held`` is the group in which each idea
     must stay. Both are -1 for none. ``seeded`` is each idea's (row) use of each seed's words.
     """
 
@@ -82,16 +82,6 @@ class Constraints:
         shares[rows] = 0
         shares[rows, self.held[rows]] = 1
         return shares
-
-
-def seed_pins(terms: TermMatrix, seeds: Sequence[Ints]) -> Ints | None:
-    """Return the seed of each column, or -1. With no seeds there are no pins."""
-    if not len(seeds):
-        return None
-    pins = np.full(terms.matrix.shape[1], -1)
-    for number, ids in enumerate(seeds):
-        pins[terms.column[ids]] = number
-    return pins
 
 
 def constrain(
@@ -112,6 +102,16 @@ def constrain(
             held[np.flatnonzero(seeded.any(axis=1))] = -1
             return Constraints(fixed, pins, held, seeded)
     return Constraints(len(seeds), pins, np.full(len(terms), -1), seeded)
+
+
+def seed_pins(terms: TermMatrix, seeds: Sequence[Ints]) -> Ints | None:
+    """Return the seed of each column, or -1. With no seeds there are no pins."""
+    if not len(seeds):
+        return None
+    pins = np.full(terms.matrix.shape[1], -1)
+    for number, ids in enumerate(seeds):
+        pins[terms.column[ids]] = number
+    return pins
 
 
 def with_new_themes(start: Ints, fresh: Ints) -> Ints:

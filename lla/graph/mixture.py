@@ -1,14 +1,12 @@
-"""Turn a grouping of ideas into the model that places ideas as it does.
+"""A multinomial mixture of themes: its EM step, and the fitted model that places any idea.
 
-Each theme's words as a probability distribution, and how well an idea fits it.
+Theme k is a distribution P(w | k) over the terms, and idea i's posterior is
 
-Let every idea choose among the groups again, as if it had had no part in them.
+    P(k | i) ∝ P(k) · exp(T(i) · Σ x(i, w) · ln P(w | k)),
 
-An idea's shares in several themes.
-
-The paper's way to place an idea: by the theme that holds most of its pairs.
-
-The fitted themes, as word weights that place any idea.
+where x is the idea's weighted term frequencies, scaled to sum to 1, and T(i) tempers the
+likelihood. The E step is leave-one-out, as in collapsed variational Bayes (CVB0). The paper's
+method has no mixture: its model places an idea by the community that holds most of its pairs.
 """
 
 from collections.abc import Iterator
@@ -22,14 +20,12 @@ from lla.arrays import (
     Flags,
     Floats,
     Ints,
-    distinct,
     gather,
     group_count,
     group_sizes,
     group_sums,
     heaviest,
     indicator,
-    ranks_within,
     row_sums,
     row_totals,
     rows_of,
@@ -37,7 +33,7 @@ from lla.arrays import (
     scale_rows,
     with_values,
 )
-from lla.graph.constraints import Bounds, Constraints
+from lla.graph.constraints import Constraints
 from lla.graph.network import Network
 from lla.graph.weighting import TermMatrix, has_known_word, term_frequencies, term_matrix
 from lla.text.pairs import Pairs
@@ -47,19 +43,90 @@ from lla.text.vocabulary import Words, first_rows
 SMOOTHING, SMOOTHING_POWER = 0.25, 1 / 3
 # A word's spread over the themes starts from this many uses spread evenly, as a few prove little.
 TERM_WEIGHT_PRIOR = 4
-# The words of one idea are not independent tempering: m of them weigh as much as 3.5·m^⅓.
+# The words of one idea are not independent, so m of them count as T = 3.5·m^⅓.
 TEMPERING, TEMPERING_POWER = 3.5, 1 / 3
 # Size stops attracting ideas at this share, or the largest theme would feed on its own size.
 PRIOR_CAP = 0.1
 _TINY = 1e-6
 
+# A smaller share than this hardly raises its own idea's likelihood, so it is not left out.
+_OWN_SHARE = 0.03
+# The prior odds of the background component, which keeps unrelated ideas out of the others.
+BACKGROUND_ODDS = 0.1
+
+# A lesser membership than this is a word in passing.
+LEAST_SHARE = 0.15
+# The main theme leads by this much weight, so that no tie or rounding can hide it.
+_LEAD = 1e-3
+
+# A pair inside a community outvotes any number of single words.
+_PAIR_VOTE = 4096.0
+
+# Scores are made in blocks of this many cells, which stay in the processor's cache.
+_BLOCK_CELLS = 1 << 19
+# An idea is weakly placed when words that mark its theme carry less than this share of its weight.
+FIRM_SHARE = 0.2
+
+# The weights are estimated from at most this many ideas and word uses. More hardly change them.
+MODEL_SAMPLE = (50_000, 600_000)
+# A word marks a theme when this many of its ideas use it, as two can be chance, ...
+_MARKER_IDEAS = 3
+# ... and the log-likelihood ratio against an even spread is this high (about p = 0.01).
+_MARKER_EVIDENCE = 3.0
+# Less will do while chance members still swell the theme (about p = 0.05).
+_SUPPORT_EVIDENCE = 2.0
+# A word ties an idea to a theme on slighter evidence. Any less would be chance.
+_ELIGIBLE_IDEAS, _ELIGIBLE_EVIDENCE = 2, 1.0
+# For a codebook's theme, these shares of the word's ideas hold a seed and lie in the theme. So
+# "meal" ties an idea to Food, and "nice" does not.
+_BESIDE_SEED, _INSIDE_SEEDED = 0.2, 0.5
+# One word among three or fewer is what the idea is about.
+_SOLID_SHARE = 1 / 3
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """For each idea (row) and group (column): its share, and its mean ln P(word | group)."""
+
+    shares: Floats
+    fit: Floats
+    log_prior: Floats
+
+
+def em_step(
+    terms: TermMatrix, shares: Floats, constraints: Constraints, *, weighted: bool = True
+) -> Posterior:
+    """One leave-one-out EM step of the mixture: shares ∝ P(k)·exp(T · mean ln P(w | k)).
+
+    Each idea's own counts are taken out of the components, so a component lives only while its
+    ideas predict each other. A background component, the whole corpus, competes too, so a row of
+    shares may sum to less than 1. Without ``weighted``, all terms weigh the same.
+    """
+    components = fit_components(terms, shares, constraints.pins, weighted=weighted)
+    fit = components.uses @ components.log_likelihood
+    cells = np.flatnonzero(shares > _OWN_SHARE)
+    rows, groups = np.divmod(cells, shares.shape[1])
+    fit[rows, groups] += _leave_one_out(terms, components, rows, groups, shares[rows, groups])
+    fit /= np.maximum(terms.mass, 1e-6)[:, None]
+    scores = fit * tempering_factors(terms.mass)[:, None]
+    scores += components.log_prior
+    best = scores.max(axis=1)
+    shares = softmax(scores)
+    # The best group's odds against no group, over its share, are those of all groups together.
+    against = np.exp(np.minimum(_background_scores(terms, components) - best, 30)) * shares.max(
+        axis=1
+    )
+    shares *= (terms.placeable / (1 + against)).astype(np.float32)[:, None]
+    return Posterior(constraints.hold(shares), fit, components.log_prior)
+
 
 @dataclass(frozen=True, eq=False)
 class Components:
-    """The themes (columns) as the ideas' shares in them make them.
+    """The mixture's parameters, with a row for each term and a column for each component.
 
-    ``uses`` is F weighted by ``term_weight``. ``sums`` is N(w, k) + a(w), where a is the ``prior``.
-    ``totals`` is N(k) + Σa for each language, ``log_likelihood`` is ln P(w | k), and ``log_prior`` is ln P(k).
+    ``uses`` is F weighted by ``term_weight``. ``sums`` is N(w, k) + a(w), where a is the Dirichlet
+    ``prior``. ``totals`` is N(k) + Σa for each language. ``log_likelihood`` is ln P(w | k), and
+    ``log_prior`` is ln P(k).
     """
 
     term_weight: Floats
@@ -78,7 +145,7 @@ def fit_components(
     *,
     weighted: bool = True,
 ) -> Components:
-    """Estimate P(w | k) = (N(w, k) + a(w)) / (N(k) + Σa), where N sums F over the theme's ideas.
+    """The M step: P(w | k) = (N(w, k) + a(w)) / (N(k) + Σa), where N sums F by the shares.
 
     ``pins`` holds, for each column, the theme that gets all its uses, or -1.
 
@@ -110,7 +177,7 @@ def fit_components(
 
 
 def tempering_factors(mass: Floats) -> Floats:
-    """Return how many independent words an idea with this sum of F is worth."""
+    """Return T, the effective number of independent words in an idea with this sum of F."""
     return TEMPERING * mass**TEMPERING_POWER
 
 
@@ -128,7 +195,7 @@ def softmax(scores: Floats) -> Floats:
 
 
 def _term_weights(sums: Floats, exposure: Floats, uses: Floats) -> Floats:
-    """Return how much each word tells about the theme: √Σ q·ln(q / p), with q = P(k | w)."""
+    """Return √KL(q ‖ p) for each term, with q = P(k | w) and p = P(k): what it tells of k."""
     even = exposure / exposure.sum(axis=1, keepdims=True)
     placed = sums.sum(axis=1)
     # Uses in ideas without a theme count as spread evenly too.
@@ -162,56 +229,6 @@ def _dense(matrix: Floats | csr_array) -> Floats:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray(order="C")
 
 
-# A smaller share than this hardly flatters its own idea, so it is not taken out of the group.
-_OWN_SHARE = 0.03
-# The odds, before reading it, that an idea belongs to no group. Such ideas then blur none.
-BACKGROUND_ODDS = 0.1
-
-
-@dataclass(frozen=True, eq=False)
-class Posterior:
-    """For each idea (row) and group (column): its share, and its mean ln P(word | group)."""
-
-    shares: Floats
-    fit: Floats
-    log_prior: Floats
-
-
-def em_step(
-    terms: TermMatrix, shares: Floats, constraints: Constraints, *, weighted: bool = True
-) -> Posterior:
-    """Return the shares ∝ P(k)·exp(tempering · mean ln P(w | k)), all ideas moving at once.
-
-    Each idea's own words are first taken out of the groups, so a group lives only while its ideas
-    predict each other. An undecided idea stays shared, which keeps it from tipping a group.
-    """
-    components = fit_components(terms, shares, constraints.pins, weighted=weighted)
-    fit = components.uses @ components.log_likelihood
-    cells = np.flatnonzero(shares > _OWN_SHARE)
-    rows, groups = np.divmod(cells, shares.shape[1])
-    fit[rows, groups] += _leave_one_out(terms, components, rows, groups, shares[rows, groups])
-    fit /= np.maximum(terms.mass, 1e-6)[:, None]
-    scores = fit * tempering_factors(terms.mass)[:, None]
-    scores += components.log_prior
-    best = scores.max(axis=1)
-    shares = softmax(scores)
-    # The best group's odds against no group, over its share, are those of all groups together.
-    against = np.exp(np.minimum(_background_scores(terms, components) - best, 30)) * shares.max(
-        axis=1
-    )
-    shares *= (terms.placeable / (1 + against)).astype(np.float32)[:, None]
-    return Posterior(constraints.hold(shares), fit, components.log_prior)
-
-
-def _background_scores(terms: TermMatrix, components: Components) -> Floats:
-    """Return each idea's score under the words of all the other ideas together."""
-    uses, prior, mass = components.uses, components.prior, terms.mass
-    others = np.maximum(uses.sum(axis=0)[uses.indices] - uses.data, 0) + prior[uses.indices]
-    fit = row_totals(with_values(uses, uses.data * np.log(others))) / np.maximum(mass, 1e-6)
-    fit -= np.log(np.maximum(mass.sum() - mass, 0) + prior.sum())
-    return fit * tempering_factors(mass) + np.log(BACKGROUND_ODDS)
-
-
 def _leave_one_out(
     terms: TermMatrix, components: Components, rows: Ints, groups: Ints, share: Floats
 ) -> Floats:
@@ -225,71 +242,13 @@ def _leave_one_out(
     return np.bincount(cell, use * np.log(after / before), len(rows)) - mass * np.log(rest / total)
 
 
-# A lesser membership than this is a word in passing.
-LEAST_SHARE = 0.15
-# The main theme leads by this much weight, so that no tie or rounding can hide it.
-_LEAD = 1e-3
-
-
-def marked_weights(
-    uses: csr_array, theme: Ints, markers: Flags, log_likelihood: Floats
-) -> csr_array:
-    """Sum each idea's word weights by the theme that they mark. Its own ``theme`` leads.
-
-    A word that marks other themes only counts for the one in which it is likeliest.
-    """
-    likeliest = np.where(markers, log_likelihood, -np.inf).argmax(axis=1)
-    row, word = rows_of(uses.indptr), uses.indices
-    owner = np.where(markers[word, theme[row]], theme[row], likeliest[word])
-    kept = markers[word, owner] & (theme[row] >= 0)
-    main = indicator(theme, markers.shape[1])
-    sums = csr_array((uses.data[kept].astype(float), (row[kept], owner[kept])), shape=main.shape)
-    return sums.maximum(scale_rows(main, _row_maxima(sums) + _LEAD))
-
-
-def as_shares(weights: csr_array) -> csr_array:
-    """Drop each row's slight weights, but never its largest, and scale the rest to sum to 1.
-
-    >>> as_shares(csr_array([[6.0, 1.0, 2.0], [0, 0, 0]])).toarray().tolist()
-    [[0.75, 0.0, 0.25], [0.0, 0.0, 0.0]]
-    """
-    least = np.minimum(LEAST_SHARE * row_totals(weights), _row_maxima(weights))
-    kept = with_values(weights, weights.data * (weights.data >= least[rows_of(weights.indptr)]))
-    shares = scale_rows(kept, 1 / np.maximum(row_totals(kept), 1e-9)).copy()
-    shares.eliminate_zeros()
-    return shares
-
-
-def _row_maxima(matrix: csr_array) -> Floats:
-    maxima = np.zeros(matrix.shape[0])
-    np.maximum.at(maxima, rows_of(matrix.indptr), matrix.data)
-    return maxima
-
-
-# A pair inside a community outvotes any number of single words.
-_PAIR_VOTE = 4096.0
-
-
-def pair_votes(pairs: Pairs, word_theme: Ints) -> csr_array:
-    """Count each idea's pairs inside each theme. Their single words only break ties."""
-    known = np.concatenate([word_theme, [-1]])
-    first, second = (known.take(ids, mode="clip") for ids in (pairs.first, pairs.second))
-    count = group_count(word_theme)
-    votes = indicator(np.where(first == second, first, -1), count) * _PAIR_VOTE
-    return pairs.held.astype(np.float32) @ (
-        votes + indicator(first, count) + indicator(second, count)
-    )
-
-
-def weak_votes(votes: csr_array) -> Flags:
-    """Say which ideas have no pair inside any theme."""
-    return row_totals(votes) < _PAIR_VOTE
-
-
-# Scores are made in blocks of this many cells, which stay in the processor's cache.
-_BLOCK_CELLS = 1 << 19
-# An idea is weakly placed when words that mark its theme carry less than this share of its weight.
-FIRM_SHARE = 0.2
+def _background_scores(terms: TermMatrix, components: Components) -> Floats:
+    """Return each idea's score under the words of all the other ideas together."""
+    uses, prior, mass = components.uses, components.prior, terms.mass
+    others = np.maximum(uses.sum(axis=0)[uses.indices] - uses.data, 0) + prior[uses.indices]
+    fit = row_totals(with_values(uses, uses.data * np.log(others))) / np.maximum(mass, 1e-6)
+    fit -= np.log(np.maximum(mass.sum() - mass, 0) + prior.sum())
+    return fit * tempering_factors(mass) + np.log(BACKGROUND_ODDS)
 
 
 class Block(NamedTuple):
@@ -302,14 +261,14 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ThemeModel:
-    """Word weights that place ideas in themes.
+    """The fitted mixture, which places ideas in themes.
 
-    ``column`` gives each word's row in ``term_weight``, in ``log_likelihood``, which is ln P(word | theme), and
-    in ``markers``, which says whether the word marks the theme. ``log_prior`` is ln P(theme), and
-    ``word_theme`` is each word's own theme, or -1. With ``by_pairs``, the paper's method, the word
-    pairs place an idea and only ``word_theme`` matters. Without ``assign_unmarked``, an idea that holds no
-    mark of its best theme gets none. ``eligible`` says which words can bring an idea into each theme;
-    with None, any known word can.
+    ``column`` gives each word's row in ``term_weight``, in ``log_likelihood``, which is
+    ln P(word | theme), and in ``markers``, which says whether the word marks the theme.
+    ``log_prior`` is ln P(theme), and ``word_theme`` is each word's own theme, or -1. With
+    ``by_pairs``, the paper's method, the word pairs place an idea and only ``word_theme`` matters.
+    Without ``assign_unmarked``, an idea that holds no marker of its best theme gets none.
+    ``eligible`` says which words can bring an idea into each theme; with None, any known word can.
     """
 
     column: Ints
@@ -400,23 +359,6 @@ class Grouping:
     network: Network
 
 
-# The weights are estimated from at most this many ideas and word uses. More hardly change them.
-MODEL_SAMPLE = (50_000, 600_000)
-# A word marks a theme when this many of its ideas use it, as two can be chance, ...
-_MARKER_IDEAS = 3
-# ... and the log-likelihood ratio against an even spread is this high (about p = 0.01).
-_MARKER_EVIDENCE = 3.0
-# Less will do while chance members still swell the theme (about p = 0.05).
-_SUPPORT_EVIDENCE = 2.0
-# A word ties an idea to a theme on slighter evidence. Any less would be chance.
-_ELIGIBLE_IDEAS, _ELIGIBLE_EVIDENCE = 2, 1.0
-# For a codebook's theme, these shares of the word's ideas hold a seed and lie in the theme. So
-# "meal" ties an idea to Food, and "nice" does not.
-_BESIDE_SEED, _INSIDE_SEEDED = 0.2, 0.5
-# One word among three or fewer is what the idea is about.
-_SOLID_SHARE = 1 / 3
-
-
 def theme_model(words: Words, theme: Ints) -> ThemeModel:
     """Return the model that places ideas as the given grouping does, such as an edited one.
 
@@ -450,6 +392,13 @@ def fit_model(terms: TermMatrix, theme: Ints, count: int, pins: Ints | None = No
     )
 
 
+def word_model(word_theme: Ints, *, by_pairs: bool) -> ThemeModel:
+    """Return a model without weights, which only knows each word's theme."""
+    table = np.zeros((1, group_count(word_theme)), np.float32)
+    column, term_weight = np.zeros_like(word_theme), np.ones(1, np.float32)
+    return ThemeModel(column, term_weight, table, table > 0, table[0], word_theme, by_pairs)
+
+
 def supported(terms: TermMatrix, theme: Ints) -> Flags:
     """Say which ideas hold a word that marks their theme. The others joined it by chance.
 
@@ -465,53 +414,22 @@ def supported(terms: TermMatrix, theme: Ints) -> Flags:
     return (held > 0) & real[theme]
 
 
-def connected_parts(
-    terms: TermMatrix, theme: Ints, constraints: Constraints, bounds: Bounds
-) -> Ints:
-    """Divide each theme into the connected components of its ideas and their words.
+def _markers(
+    terms: TermMatrix, theme: Ints, count: int, least: float, fewest: int = _MARKER_IDEAS
+) -> tuple[np.ndarray, Flags]:
+    """Return c, the ideas of each theme that use each word, and whether the word marks the theme.
 
-    Smoothing lets a small theme gather answers with which it has no word in common. The largest
-    component keeps the theme, or in a codebook's theme those with its words, and an earlier theme
-    stays whole. Any other that is large enough becomes a theme, as do ideas without a theme that
-    all hold one word.
+    With e the number that chance would give, the Poisson log-likelihood ratio is c·ln(c/e) − c + e.
+    A word that most of a theme's ideas use marks it too: a corpus on one subject has no contrast.
     """
-    uses, count = terms.matrix[:, :-1], max(group_count(theme), constraints.fixed)
-    rows = rows_of(uses.indptr)
-    _, node = distinct((theme[rows] + np.int64(1)) * uses.shape[1] + uses.indices)
-    part = _components(rows, node, len(terms))
-    sizes, owner = np.bincount(part), np.full(group_count(part), -1)
-    owner[part] = theme
-    stays = (owner >= 0) & ((ranks_within(owner, sizes) == 0) | (owner < constraints.fixed))
-    if constraints.pins is not None:
-        seeded = np.bincount(part, _holds_seed(terms, theme, constraints.pins)) > 0
-        stays &= seeded | (owner >= group_count(constraints.pins))
-    one_word = np.bincount(part[rows], np.bincount(node)[node] == sizes[part[rows]], len(sizes)) > 0
-    new = ~stays & (sizes >= bounds.smallest) & ((owner >= 0) | one_word)
-    new &= ranks_within(new, sizes) < bounds.most
-    return np.select([stays, new], [owner, count + np.cumsum(new) - 1], -1)[part]
-
-
-def _components(rows: Ints, node: Ints, size: int) -> Ints:
-    """Number the components of a bipartite graph's ``size`` rows, by minimum-label propagation.
-
-    Importing scipy's csgraph would take longer than most fits.
-    """
-    label = np.arange(size)
-    while True:
-        least, before = np.full(group_count(node), size), label.copy()
-        np.minimum.at(least, node, before[rows])
-        np.minimum.at(label, before[rows], least[node])
-        while not np.array_equal(label, label[label]):
-            label = label[label]
-        if np.array_equal(label, before):
-            return distinct(label)[1]
-
-
-def word_model(word_theme: Ints, *, by_pairs: bool) -> ThemeModel:
-    """Return a model without weights, which only knows each word's theme."""
-    table = np.zeros((1, group_count(word_theme)), np.float32)
-    column, term_weight = np.zeros_like(word_theme), np.ones(1, np.float32)
-    return ThemeModel(column, term_weight, table, table > 0, table[0], word_theme, by_pairs)
+    ideas = group_sums(terms.matrix.sign(), theme, count).T.toarray(order="C")
+    word, owner = np.divmod(np.flatnonzero(ideas[:-1] >= fewest), count)
+    size = group_sizes(theme, count)[owner]
+    found, expected = ideas[word, owner], terms.ideas[word] * size / len(terms)
+    evidence = found * np.log(found / expected) - found + expected
+    markers = np.zeros(ideas.shape, bool)
+    markers[word, owner] = (found >= expected) & ((evidence >= least) | (2 * found > size))
+    return ideas, markers
 
 
 def _eligible(terms: TermMatrix, theme: Ints, count: int, pins: Ints | None) -> Flags:
@@ -521,7 +439,7 @@ def _eligible(terms: TermMatrix, theme: Ints, count: int, pins: Ints | None) -> 
     """
     ideas, eligible = _markers(terms, theme, count, _ELIGIBLE_EVIDENCE, _ELIGIBLE_IDEAS)
     if pins is not None:
-        core = np.where(_holds_seed(terms, theme, pins), theme, -1)
+        core = np.where(holds_seed(terms, theme, pins), theme, -1)
         beside, tied = _markers(terms, core, count, _ELIGIBLE_EVIDENCE, _ELIGIBLE_IDEAS)
         users = terms.ideas[:, None]
         tied &= (beside >= _BESIDE_SEED * users) & (ideas >= _INSIDE_SEEDED * users)
@@ -533,26 +451,59 @@ def _eligible(terms: TermMatrix, theme: Ints, count: int, pins: Ints | None) -> 
     return eligible
 
 
-def _holds_seed(terms: TermMatrix, theme: Ints, pins: Ints) -> Flags:
+def holds_seed(terms: TermMatrix, theme: Ints, pins: Ints) -> Flags:
     """Say which ideas hold a codebook's word for their own theme."""
     uses = terms.matrix
     own = pins[uses.indices] == theme[rows_of(uses.indptr)]
     return (row_sums(own, uses.indptr) > 0) & (theme >= 0)
 
 
-def _markers(
-    terms: TermMatrix, theme: Ints, count: int, least: float, fewest: int = _MARKER_IDEAS
-) -> tuple[np.ndarray, Flags]:
-    """Return c, the ideas of each theme that use each word, and whether the word marks the theme.
+def marked_weights(
+    uses: csr_array, theme: Ints, markers: Flags, log_likelihood: Floats
+) -> csr_array:
+    """Sum each idea's word weights by the theme that they mark. Its own ``theme`` leads.
 
-    With e the number that chance would give, the evidence is c·ln(c/e) − c + e.
-    A word that most of a theme's ideas use marks it too: a corpus on one subject has no contrast.
+    A word that marks other themes only counts for the one in which it is likeliest.
     """
-    ideas = group_sums(terms.matrix.sign(), theme, count).T.toarray(order="C")
-    word, owner = np.divmod(np.flatnonzero(ideas[:-1] >= fewest), count)
-    size = group_sizes(theme, count)[owner]
-    found, expected = ideas[word, owner], terms.ideas[word] * size / len(terms)
-    evidence = found * np.log(found / expected) - found + expected
-    markers = np.zeros(ideas.shape, bool)
-    markers[word, owner] = (found >= expected) & ((evidence >= least) | (2 * found > size))
-    return ideas, markers
+    likeliest = np.where(markers, log_likelihood, -np.inf).argmax(axis=1)
+    row, word = rows_of(uses.indptr), uses.indices
+    owner = np.where(markers[word, theme[row]], theme[row], likeliest[word])
+    kept = markers[word, owner] & (theme[row] >= 0)
+    main = indicator(theme, markers.shape[1])
+    sums = csr_array((uses.data[kept].astype(float), (row[kept], owner[kept])), shape=main.shape)
+    return sums.maximum(scale_rows(main, _row_maxima(sums) + _LEAD))
+
+
+def as_shares(weights: csr_array) -> csr_array:
+    """Drop each row's slight weights, but never its largest, and scale the rest to sum to 1.
+
+    >>> as_shares(csr_array([[6.0, 1.0, 2.0], [0, 0, 0]])).toarray().tolist()
+    [[0.75, 0.0, 0.25], [0.0, 0.0, 0.0]]
+    """
+    least = np.minimum(LEAST_SHARE * row_totals(weights), _row_maxima(weights))
+    kept = with_values(weights, weights.data * (weights.data >= least[rows_of(weights.indptr)]))
+    shares = scale_rows(kept, 1 / np.maximum(row_totals(kept), 1e-9)).copy()
+    shares.eliminate_zeros()
+    return shares
+
+
+def _row_maxima(matrix: csr_array) -> Floats:
+    maxima = np.zeros(matrix.shape[0])
+    np.maximum.at(maxima, rows_of(matrix.indptr), matrix.data)
+    return maxima
+
+
+def pair_votes(pairs: Pairs, word_theme: Ints) -> csr_array:
+    """Count each idea's pairs inside each theme. Their single words only break ties."""
+    known = np.concatenate([word_theme, [-1]])
+    first, second = (known.take(ids, mode="clip") for ids in (pairs.first, pairs.second))
+    count = group_count(word_theme)
+    votes = indicator(np.where(first == second, first, -1), count) * _PAIR_VOTE
+    return pairs.held.astype(np.float32) @ (
+        votes + indicator(first, count) + indicator(second, count)
+    )
+
+
+def weak_votes(votes: csr_array) -> Flags:
+    """Say which ideas have no pair inside any theme."""
+    return row_totals(votes) < _PAIR_VOTE
