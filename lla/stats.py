@@ -329,7 +329,7 @@ def fit_ridge(design: Design, target: Floats, rounds: Ints, shares: Floats) -> F
     """Minimise Σ share·(target − X·w − the round's intercept)² + 5·|w|², for each column of shares.
 
     The answer is each row's dual coefficient α, with w = Xᵀα. Conjugate gradients find it without
-    forming ᵀ.
+    forming XXᵀ.
 
     >>> design = Design(csr_array([[1.0], [-1.0]]), np.zeros((2, 0)))
     >>> dual = fit_ridge(design, np.array([8.0, 1.0]), np.zeros(2, int), np.ones((2, 1)))
