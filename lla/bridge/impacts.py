@@ -49,52 +49,16 @@ from lla.bridge.result import (
     theme_scores,
 )
 from lla.errors import LlaError
+from lla.groups import Groups, group_column, parse_groups, read_groups
 from lla.io.read import read_table
-from lla.io.records import to_list
-from lla.io.table import as_text, find_column, is_blank, match_column, text_series
+from lla.io.table import find_column, match_column, text_series
 from lla.io.values import as_numbers
 from lla.messages import about, counted, listed, quoted
 from lla.stats import LEVEL, fisher_test, holm
 
-# More groups than this are ids or free text, and no one reads so many matrices.
+# Each group gets a matrix, and no one reads more of them.
 _MOST_GROUPS = 50
 _REST = "all others"
-
-Groups = dict[str, Flags]
-
-
-class GroupCountError(LlaError):
-    """A column has too few or too many groups to compare their impacts."""
-
-
-def group_column(values: Any, rows: int) -> pl.Series:
-    """Return a group for each row as a column."""
-    column = values if isinstance(values, pl.Series) else text_series("by", to_list(values))
-    if len(column) != rows:
-        raise LlaError(
-            f"by has {counted(len(column), 'value')} for {counted(rows, 'row')}. "
-            "Give a column's name, or a group for each row."
-        )
-    return column
-
-
-def split_groups(column: pl.Series, active: Flags) -> Groups:
-    """Return the active rows of each group. Dates go by year, and a blank is in no group.
-
-    >>> groups = split_groups(pl.Series(["us", "them ", ""]), np.ones(3, bool))
-    >>> {name: rows.tolist() for name, rows in groups.items()}
-    {'them': [False, True, False], 'us': [True, False, False]}
-    """
-    dated = column.dtype in (pl.Date, pl.Datetime)
-    text = pl.lit(as_text(column.dt.year() if dated else column).str.strip_chars())
-    cells = pl.select(pl.when(pl.Series(active), ~is_blank(text)).then(text)).to_series()
-    names = sorted(cells.drop_nulls().unique())
-    if not 2 <= len(names) <= _MOST_GROUPS:
-        raise GroupCountError(
-            f"Column {quoted(column.name)} has {counted(len(names), 'year' if dated else 'group')}"
-            f". Compare by a column with 2 to {_MOST_GROUPS}."
-        )
-    return {name: (cells == name).fill_null(False).to_numpy() for name in names}
 
 
 def compare_groups(
@@ -104,19 +68,20 @@ def compare_groups(
 
     Two groups make one comparison. Holm's correction runs over all cells of all comparisons.
     """
-    counts = {group: count(rows) for group, rows in groups.items()}
+    members = {group: groups.index == place for place, group in enumerate(groups.names)}
+    counts = {group: count(rows) for group, rows in members.items()}
     impacts = pl.concat(
         impact_table(each, names, threshold).select(pl.lit(group).alias("group"), pl.all())
         for group, each in counts.items()
     )
-    if len(groups) == 2:
+    if len(members) == 2:
         (first, ours), (second, theirs) = counts.items()
         table = _differences(first, ours, second, theirs, names)
     else:
-        grouped = np.logical_or.reduce(list(groups.values()))
+        grouped = groups.index >= 0
         table = pl.concat(
             _differences(group, counts[group], _REST, count(grouped & ~rows), names)
-            for group, rows in groups.items()
+            for group, rows in members.items()
         )
     table = table.sort("p_value", maintain_order=True)
     adjusted = holm(table["p_value"].to_numpy())
@@ -164,11 +129,12 @@ def tabulate(
     method: str,
     threshold: float,
 ) -> CrossImpact:
-    """Count the active rows, and each group of them."""
-    mentions = assignment.mentions
+    """Count the active rows, and each group of them. ``groups`` covers those rows alone."""
+    mentions, positions = assignment.mentions, np.flatnonzero(active)
 
-    def count(rows: Flags) -> Counts:
-        at = np.flatnonzero(rows)
+    def count(kept: Flags) -> Counts:
+        at, rows = positions[kept], active.copy()
+        rows[positions] = kept
         plain = count_pairs(assignment.scores[at], None if mentions is None else mentions[at])
         if assignment.guesses is None or labels.given[rows].all():
             return plain
@@ -176,7 +142,7 @@ def tabulate(
         # With no label to correct it, the estimate only serves to say how unsure the count is.
         return estimate if labels.given.any() else widened(plain, estimate)
 
-    counts, names = count(active), events.names
+    counts, names = count(np.ones(len(positions), bool)), events.names
     impacts = impact_table(counts, names, threshold)
     described = pl.Series("description", events.descriptions)
     compared = compare_groups(groups, count, names, threshold) if groups else (None, None)
@@ -229,7 +195,7 @@ def count_impacts(
     active = np.ones(len(ideas), bool)
     labels = mark_labels(ideas["events"].fill_null([]), chosen.names, active)
     name = by if isinstance(by, str) else "by"
-    groups = None if by is None else split_groups(ideas["group"].alias(name), active)
+    groups = None if by is None else parse_groups(ideas["group"].alias(name), _MOST_GROUPS)
     assignment = Assignment(labels.held)
     return tabulate(
         ideas.select("id"), active, chosen, assignment, labels, groups, "known", threshold
@@ -307,7 +273,7 @@ def cross_impact(
     """
     active = check_analysis(analysis).corpus.active
     method, threshold = check_choice(method, "method", METHODS), check_threshold(threshold)
-    groups = None if by is None else split_groups(_groups(analysis, by), active)
+    groups = None if by is None else read_groups(analysis, by, np.flatnonzero(active), _MOST_GROUPS)
     cells = read_known(analysis, known)
     chosen = _events(analysis, events, names_in(cells.filter(active)))
     labels = mark_labels(cells, chosen.names, active)
@@ -326,14 +292,6 @@ def cross_impact(
         to_label=_to_label(analysis, labels),
         notes=(*chosen.notes, *notes),
     )
-
-
-def _groups(analysis: Analysis, by: Any) -> pl.Series:
-    if not isinstance(by, str):
-        return group_column(by, len(analysis.ideas))
-    column = analysis.column(by)
-    dates = analysis.dates if column.name == analysis.options.date else None
-    return column if dates is None else dates.alias(column.name)
 
 
 def _events(analysis: Analysis, source: Any, labelled: list[str]) -> Events:

@@ -18,7 +18,7 @@ from lla.analysis.model import own_pair_themes
 from lla.analysis.result import Result
 from lla.arrays import Flags, Floats, Ints, group_sizes, indicator, ranks_within
 from lla.io.table import as_text
-from lla.lenses.rows import Groups, Terms, active_rows, pairs_of, read_groups, words_of
+from lla.lenses.rows import GroupedRows, Terms, active_rows, group_rows, pairs_of, words_of
 from lla.messages import NAMED, counted, joined, percent, quoted
 from lla.stats import (
     LEVEL,
@@ -42,7 +42,7 @@ _LISTED = 50
 class Usage:
     """The number and the weight of each group's ideas that hold each term."""
 
-    def __init__(self, groups: Groups, terms: Terms) -> None:
+    def __init__(self, groups: GroupedRows, terms: Terms) -> None:
         self.groups, self.terms = groups, terms
         self.used, weights = groups.rows.count(groups.index, len(groups), terms.held)
         self.used.sort_indices()
@@ -273,7 +273,7 @@ def compare(analysis: Analysis, by: str) -> Comparison:
     >>> compare(analysis, "side").matches.select("group", "other", "shared").row(1)
     ('needs', 'plans', 1)
     """
-    groups = read_groups(active_rows(analysis), by)
+    groups = group_rows(active_rows(analysis), by)
     rows = groups.rows
     themes = contrasts(groups, rows.themes, rows.in_theme)
     if analysis.options.author is not None:
@@ -293,7 +293,7 @@ def compare(analysis: Analysis, by: str) -> Comparison:
     )
 
 
-def contrasts(groups: Groups, things: pl.DataFrame, held: csr_array) -> pl.DataFrame:
+def contrasts(groups: GroupedRows, things: pl.DataFrame, held: csr_array) -> pl.DataFrame:
     """Set each group's share of each thing against the share among all the other groups.
 
     ``things`` names the columns of ``held``. The p-value is Fisher's, on weights, with Holm's
@@ -327,7 +327,7 @@ def contrasts(groups: Groups, things: pl.DataFrame, held: csr_array) -> pl.DataF
     )
 
 
-def count_authors(groups: Groups, column: str) -> Ints:
+def count_authors(groups: GroupedRows, column: str) -> Ints:
     """Count the authors in each theme and group, in the order of `contrasts`.
 
     An idea with no author counts as a person of its own.

@@ -10,6 +10,7 @@ Groups of ideas, and what each holds more or less often than the others.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,14 +18,12 @@ from scipy.sparse import csr_array
 
 from lla.analysis.analysis import Analysis, check_analysis
 from lla.arrays import Flags, Floats, Ints, gather, indicator, look_up, rows_of
-from lla.errors import LlaError
-from lla.io.table import as_text
+from lla.groups import read_groups
 from lla.messages import counted, left_out, quoted
 from lla.stats import (
     round_sums,
 )
 from lla.text.attributes import BETWEEN
-from lla.text.forms import encode
 from lla.text.pairs import commonest_phrases
 
 
@@ -77,18 +76,6 @@ class Rows:
     def ideas(self, *columns: str) -> pl.DataFrame:
         """Return these rows of the ``ideas`` table."""
         return self.analysis.ideas.select(columns)[self.positions]
-
-    def column(self, name: str, option: str) -> pl.Series:
-        """Return these rows of the column that an option names. Authors stay out of results."""
-        if not isinstance(name, str):
-            raise LlaError(f"{option} takes the name of a column, not a {type(name).__name__}.")
-        column = self.analysis.column(name)
-        if column.name == self.analysis.options.author:
-            raise LlaError(
-                f"Column {quoted(column.name)} holds the authors, whom no result shows. "
-                f"Give {option} another column."
-            )
-        return column.gather(self.positions)
 
     def count(self, cell: Ints, size: int, held: csr_array) -> tuple[csr_array, csr_array]:
         """Return the number and weight of each cell's rows that hold each column of ``held``."""
@@ -202,12 +189,8 @@ def words_of(rows: Rows) -> Terms:
     return Terms(rows, (np.arange(words.size),), held, words.ids)
 
 
-# Enough for the countries of the world. More values are ids, amounts or free text.
-MOST_GROUPS = 300
-
-
 @dataclass(frozen=True, eq=False)
-class Groups:
+class GroupedRows:
     """The rows that have a group: ``index`` points into the sorted ``names``."""
 
     rows: Rows
@@ -230,18 +213,9 @@ class Groups:
         return self.rows.totals(self.index, len(self))
 
 
-def read_groups(rows: Rows, by: str) -> Groups:
-    """Group the rows by a column. Spaces around a name do not count, and a blank is no group."""
-    column = rows.column(by, "--group / by=")
-    index, names = encode(as_text(column).str.strip_chars().replace("", None))
-    known, name = index >= 0, quoted(column.name)
-    if len(names) < 2:
-        held = f"only one group, {quoted(names[0])}" if len(names) else "only empty cells"
-        raise LlaError(f"Column {name} has {held}. Choose a column with two groups or more.")
-    if len(names) > MOST_GROUPS:
-        raise LlaError(
-            f"Column {name} has {len(names):,} different values, too many to compare. "
-            f"Choose a column with at most {MOST_GROUPS} groups, or join values into ranges."
-        )
-    notes = left_out(int((~known).sum()), column.name)
-    return Groups(rows.where(known), index[known], names.alias("group"), column.name, notes)
+def group_rows(rows: Rows, by: Any) -> GroupedRows:
+    """Return the rows that have a group, with a note on how many have none."""
+    groups = read_groups(rows.analysis, by, rows.positions)
+    known = groups.index >= 0
+    notes = left_out(int((~known).sum()), groups.column)
+    return GroupedRows(rows.where(known), groups.index[known], groups.names, groups.column, notes)

@@ -19,6 +19,7 @@ from lla.analysis.analysis import Analysis
 from lla.analysis.result import Result
 from lla.arrays import Floats, ranks_within
 from lla.errors import LlaError
+from lla.groups import public_column
 from lla.io.table import as_text
 from lla.io.values import as_numbers
 from lla.lenses.rows import Rows, active_rows
@@ -432,7 +433,7 @@ def support(analysis: Analysis, votes: str, against: str | None = None) -> Suppo
 
 
 def _read_votes(rows: Rows, name: str, option: str) -> pl.Series:
-    cells = rows.column(name, option)
+    cells = public_column(rows.analysis, name, option).gather(rows.positions)
     votes = as_numbers(cells)
     if len(negative := votes.filter(votes < 0)):
         raise LlaError(

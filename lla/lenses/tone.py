@@ -27,7 +27,7 @@ from lla.io.values import as_dates, as_numbers
 from lla.lenses.compare import contrasts
 from lla.lenses.periods import UNITS, Periods, Unit, read_periods
 from lla.lenses.polarity import NEUTRAL, score_tones
-from lla.lenses.rows import Rows, active_rows, read_groups
+from lla.lenses.rows import Rows, active_rows, group_rows
 from lla.messages import NAMED, about, counted, joined, listed, percent, quoted
 from lla.stats import (
     LEVEL,
@@ -388,7 +388,7 @@ def tone(
     themes, emotions = describe_cells(rows, tones, rows.themes, rows.theme)
     parts: dict[str, Any] = {}
     if by is not None:
-        groups = read_groups(rows, by)
+        groups = group_rows(rows, by)
         own = of(groups.rows)
         parts["groups"], _ = describe_cells(groups.rows, own, groups.names.to_frame(), groups.index)
         parts["group_emotions"] = contrasts(groups, *emotions_held(own))

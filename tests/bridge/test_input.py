@@ -96,7 +96,7 @@ def test_dates_are_compared_by_year(small):
         ({"method": "magic"}, "'magic'"),
         ({"threshold": 25}, "from 0 to 1"),
         ({"threshold": float("nan")}, "from 0 to 1"),
-        ({"by": ["x"] * 4}, "1 group"),
+        ({"by": ["x"] * 4}, "only one group"),
         ({"by": ["x", "y"]}, "2 values for 4 rows"),
     ],
 )
