@@ -48,7 +48,7 @@ _EMAIL = re.compile(rf"(?<![\w.+%-]){clean.EMAIL}", re.IGNORECASE)
 _GAP = r"(?:[\s./()（）．·‐-―−－ー\u200b-\u200f\u202a-\u202e-]|&nbsp;|<br ?/?>){0,4}"
 _RUN = re.compile(rf"(?<!\d)(?:[+＋] ?)?\d(?:{_GAP}\d){{{_FEWEST_DIGITS - 1},}}")
 _LONG = rf"\d(?:{_GAP}\d){{{_FEWEST_DIGITS - 1}}}"
-_SUSPECT = rf"[@＠]|%40|&#|&commat|{clean.SPELLED_OUT}|{_LONG}"
+_CANDIDATE = rf"[@＠]|%40|&#|&commat|{clean.SPELLED_OUT}|{_LONG}"
 
 _PHONE_WORDS = (
     r"\b(?:t[eé]l|tlfn?o?|tfno|t[eé]l[eéè](?:f|ph)o+n\w*|(?:cell|mobile)? ?phone|mobile?"
@@ -111,7 +111,7 @@ _UNIT_AFTER = re.compile(
 _CODE_BEFORE = re.compile(r"(?:[a-zA-Z0-9]_|[a-zA-Z#=]|[A-Z]-|\d,|\.[a-z]{2,4}/\S*)$")
 _CODE_AFTER = re.compile(r"_\w|(?!(?:x|ext)\d{1,5}\b)[a-zA-Z]{1,4}\d")
 # Shorter or bare numbers are as likely to be postcodes, amounts or serial numbers.
-_TELLING = rf"@|＠|[+＋]\d|(?:^|\D)0\d{{9}}|\d[\s.()/-]+\d.*\d|{clean.SPELLED_OUT}"
+_CONTACT_SHAPE = rf"@|＠|[+＋]\d|(?:^|\D)0\d{{9}}|\d[\s.()/-]+\d.*\d|{clean.SPELLED_OUT}"
 _HASH = r"(?i)[0-9a-f]{8}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{12}"
 _LOOK_ALIKES = str.maketrans("‐‑‒–—―−－ー．（）＋", "---------.()+")
 
@@ -147,9 +147,9 @@ def masked(text: str, regions: Regions = ()) -> str:
 
 def masked_texts(texts: pl.Series, regions: Regions = ()) -> pl.Series:
     """Apply `masked` to a column. Only texts with an at sign or seven digits reach Python."""
-    suspects = texts.str.contains(_SUSPECT).fill_null(False)
+    candidates = texts.str.contains(_CANDIDATE).fill_null(False)
     return clean.rewrite(
-        texts, suspects, lambda found: pl.Series([masked(text, regions) for text in found])
+        texts, candidates, lambda found: pl.Series([masked(text, regions) for text in found])
     )
 
 
@@ -192,14 +192,18 @@ def are_contacts(keys: pl.Series, regions: Regions, phones: bool) -> pl.Series:
         return EMAIL in shown or _digits(key) - _digits(shown) > _FEWEST_DIGITS + 1
 
     sure = keys.str.contains(r"\S@\S+\.\S") | (keys.str.contains(_LONG) & phones)
-    doubtful = keys.str.contains(_TELLING) & keys.str.contains(_SUSPECT) & ~keys.str.contains(_HASH)
-    found = [key for key in keys.filter(doubtful & ~sure).unique() if is_contact(key)]
+    possible = (
+        keys.str.contains(_CONTACT_SHAPE)
+        & keys.str.contains(_CANDIDATE)
+        & ~keys.str.contains(_HASH)
+    )
+    found = [key for key in keys.filter(possible & ~sure).unique() if is_contact(key)]
     return (sure | keys.is_in(found)).fill_null(False)
 
 
 def may_hold_contact(text: str) -> bool:
     """Say quickly whether a text has anything that a contact needs."""
-    return bool(re.search(_SUSPECT, text))
+    return bool(re.search(_CANDIDATE, text))
 
 
 def without_cut_ends(text: str) -> str:

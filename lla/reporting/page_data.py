@@ -1,12 +1,8 @@
 """Everything that the page knows, as one JSON document.
 
-What the page says about the analysis as a whole: its figures, options and limits.
-
-Which ideas the page holds, when it cannot hold them all.
-
-The held ideas as columns of plain values, and their words as numbers.
-
-The part of the word network that the page draws.
+Its small nested parts are the themes, the sections, the facts of the run and the drawn network.
+Its long parts are columns, one value for each idea or word. Parts refer to an idea by its row in
+the page. A corpus too large to mail is cut to a sample that is stratified by theme.
 """
 
 import json
@@ -26,8 +22,9 @@ from lla.analysis.tables import network_tables
 from lla.arrays import Ints, gather, look_up, rows_of
 from lla.io.table import as_text
 from lla.messages import listed
+from lla.reporting.blocks import Section
 from lla.reporting.privacy import Privacy
-from lla.reporting.sections import Section, sections_for
+from lla.reporting.sections import sections_for
 from lla.text.pairs import is_negated
 
 _THEME_COLUMNS = (
@@ -35,9 +32,83 @@ _THEME_COLUMNS = (
     *("inner_links", "outer_links", "authors"),
 )
 
+# With these the page stays well under 25 MB, which mail servers commonly accept.
+MOST_IDEAS = 30_000
+MOST_TEXT_BYTES = 14_000_000
+# Of a longer text the page holds the start.
+MOST_CHARACTERS = 20_000
+# So that sorting by a score starts with its true best.
+_BEST_BY_SCORE = 100
+_BEST_BY_PHRASE = 3
+_SCORES = ("authority", "expertise", "novelty", "value")
+
+_REWARDS = ("mixed_value", "authority", "expertise", "novelty")
+_UNCHANGED_COLUMNS = ("rank", "theme", "value", *CLASSES, "copies")
+# As many as an explanation names.
+_CONTRIBUTING_WORDS = 6
+_CELL_CHARACTERS = 300
+
+# More than this is a tangle at any zoom. The exported network has everything.
+MOST_THEMES = 96
+_MOST_WORDS = 700
+_WORDS_PER_THEME = (14, 32)
+_LINKS_PER_WORD = 3
+_OUTER_LINKS_PER_THEME = 3
+_HEAVIEST_PAIRS = 30_000
+
+_POSITION = pl.int_range(pl.len())
+
+Columns = dict[str, pl.Series]
+
+
+def page_data(
+    analysis: Analysis, results: list[Result], privacy: Privacy, subthemes: bool
+) -> tuple[dict[str, Any], Columns]:
+    """Return the page's small nested parts, and its long columns."""
+    sections = sections_for(results, privacy)
+    named = {
+        "themes": _theme_records(analysis),
+        "sections": [section.record() for section in sections],
+    }
+    nodes, links = _drawn_network(analysis)
+    ids = [id for record in _records_with_ids(named) for id in record["ids"]]
+    phrases = pl.concat([links["phrase"], analysis.themes["top_pairs"].explode()])
+    rows = _page_rows(analysis, ids, phrases)
+    places = analysis.ideas["id"].gather(rows).to_frame().with_row_index("place")
+    _ids_to_rows(named, places)
+
+    words, number = _word_columns(analysis, rows, nodes["word"].to_numpy(), privacy)
+    shown = _shown_columns(analysis, rows, privacy)
+    parts = {
+        **named,
+        "about": _about_analysis(analysis, privacy),
+        "nodes": nodes.with_columns(word=number[nodes["word"].to_numpy()]).rows(),
+        "links": links.rows(),
+        "shown": list(shown),
+        "subthemes": [],
+        "facets": [],
+        "measures": [],
+    }
+    columns = _idea_columns(analysis, rows, privacy) | words
+    columns |= {f"shown_{at}": cells for at, cells in enumerate(shown.values())}
+    if subthemes:
+        parts["subthemes"] = analysis.subthemes["theme", "label", "ideas"].to_dicts()
+        members = analysis.subthemes.select(id="ids").with_row_index("part").explode("id")
+        columns["subtheme"] = places.join(members, "id", "left", maintain_order="left")["part"]
+    for section in sections:
+        _add_facets_and_measures(section, places, parts, columns)
+    return privacy.data(parts), columns
+
+
+def as_json(parts: dict[str, Any], columns: Columns) -> str:
+    """Join the parts and the columns. Polars writes the long ones many times faster."""
+    lists = pl.DataFrame({name: column.implode() for name, column in columns.items()})
+    small = json.dumps(parts, ensure_ascii=False, separators=(",", ":"), default=_json_value)
+    return f'{small[:-1]},"columns":{lists.write_ndjson().rstrip()}}}'
+
 
 def page_title(analysis: Analysis, title: str | None) -> str:
-    """Return the given title, or else one from the name of the input file."""
+    """Return the title that was asked for, or else one from the name of the input file."""
     if title is not None and str(title).strip():
         return str(title)
     paths = analysis.options.paths
@@ -46,14 +117,14 @@ def page_title(analysis: Analysis, title: str | None) -> str:
     return name[:1].upper() + name[1:] if name and name != "ideas" else "What people wrote"
 
 
-def theme_records(analysis: Analysis) -> list[dict[str, Any]]:
+def _theme_records(analysis: Analysis) -> list[dict[str, Any]]:
     """Return the themes, largest first. ``ids`` are their typical ideas."""
     themes = analysis.themes.sort(-pl.col("ideas"), "theme")
     columns = [name for name in _THEME_COLUMNS if name in themes.columns]
     return themes.select(*columns, ids="examples").to_dicts()
 
 
-def about_analysis(analysis: Analysis, privacy: Privacy) -> dict[str, Any]:
+def _about_analysis(analysis: Analysis, privacy: Privacy) -> dict[str, Any]:
     """Return the headline figures, and the facts for the last section."""
     ideas, options, notes = analysis.ideas, analysis.options, privacy.notes()
     active = ideas["set_aside"].is_null()
@@ -85,10 +156,10 @@ def about_analysis(analysis: Analysis, privacy: Privacy) -> dict[str, Any]:
     return about
 
 
-def _total(analysis: Analysis, at_hand: int) -> int:
+def _total(analysis: Analysis, sampled: int) -> int:
     """Return how many ideas the themes count. From a cluster, only a sample is at hand."""
     counted, share = analysis.themes["ideas"].sum(), analysis.themes["share"].sum()
-    return max(round(float(counted) / float(share)), at_hand) if share else at_hand
+    return max(round(float(counted) / float(share)), sampled) if share else sampled
 
 
 def _options(analysis: Analysis, privacy: Privacy) -> list[tuple[str, str]]:
@@ -116,18 +187,7 @@ def _options(analysis: Analysis, privacy: Privacy) -> list[tuple[str, str]]:
     return [(name, str(value)) for name, value in rows.items() if value]
 
 
-# With these the page stays well under 25 MB, which mail servers commonly accept.
-MOST_IDEAS = 30_000
-MOST_TEXT_BYTES = 14_000_000
-# Of a longer text the page holds the start.
-MOST_CHARACTERS = 20_000
-# So that sorting by a score starts with its true best.
-_BEST_BY_SCORE = 100
-_BEST_BY_PHRASE = 3
-_SCORES = ("authority", "expertise", "novelty", "value")
-
-
-def page_rows(analysis: Analysis, named: list[str], phrases: pl.Series) -> Ints:
+def _page_rows(analysis: Analysis, named: list[str], phrases: pl.Series) -> Ints:
     """Return the rows for the page, best rank first.
 
     First come the ideas that are ``named``, the best by each score and the best with each of the
@@ -144,20 +204,20 @@ def page_rows(analysis: Analysis, named: list[str], phrases: pl.Series) -> Ints:
 
     theme = analysis.theme_index[order] + 1
     place = pl.DataFrame({"theme": theme}).select(pl.int_range(pl.len()).over("theme"))
-    turn = place.to_series().to_numpy() / np.bincount(theme)[theme]
-    turn += ideas["duplicate_of"].is_not_null().to_numpy()[order]
-    turn[:_BEST_BY_SCORE] = -1
+    priority = place.to_series().to_numpy() / np.bincount(theme)[theme]
+    priority += ideas["duplicate_of"].is_not_null().to_numpy()[order]
+    priority[:_BEST_BY_SCORE] = -1
     for score in _SCORES:
         values = -ideas[score].to_numpy()[order]
-        turn[np.argpartition(values, min(_BEST_BY_SCORE, len(order) - 1))[:_BEST_BY_SCORE]] = -1
-    turn[_first_holders(analysis, order, phrases)] = -1
+        priority[np.argpartition(values, min(_BEST_BY_SCORE, len(order) - 1))[:_BEST_BY_SCORE]] = -1
+    priority[_first_with_phrase(analysis, order, phrases)] = -1
     wanted = pl.Series(named, dtype=pl.String)
-    turn[ideas["id"].is_in(wanted.implode()).to_numpy()[order]] = -2
-    chosen = np.argsort(turn, kind="stable")[:MOST_IDEAS]
+    priority[ideas["id"].is_in(wanted.implode()).to_numpy()[order]] = -2
+    chosen = np.argsort(priority, kind="stable")[:MOST_IDEAS]
     return order[np.sort(chosen[np.cumsum(sizes[chosen]) <= MOST_TEXT_BYTES])]
 
 
-def _first_holders(analysis: Analysis, order: Ints, phrases: pl.Series) -> Ints:
+def _first_with_phrase(analysis: Analysis, order: Ints, phrases: pl.Series) -> Ints:
     """Return the places in ``order`` of the first few ideas with each phrase's pair."""
     corpus = analysis.corpus
     words = corpus.tokens.spellings.to_frame("name").with_row_index("word")
@@ -168,35 +228,26 @@ def _first_holders(analysis: Analysis, order: Ints, phrases: pl.Series) -> Ints:
     )
     keys = wanted["a"].to_numpy().astype(np.int64) << 32 | wanted["b"].to_numpy()
     pairs = look_up(pair_keys(corpus.pairs), keys)
-    holders = corpus.pairs.held[:, pairs[pairs >= 0]][order].tocsc()
-    turn = np.arange(holders.nnz) - holders.indptr[rows_of(holders.indptr)]
-    return holders.indices[turn < _BEST_BY_PHRASE]
+    with_pair = corpus.pairs.held[:, pairs[pairs >= 0]][order].tocsc()
+    position = np.arange(with_pair.nnz) - with_pair.indptr[rows_of(with_pair.indptr)]
+    return with_pair.indices[position < _BEST_BY_PHRASE]
 
 
-_REWARDS = ("mixed_value", "authority", "expertise", "novelty")
-_PLAIN = ("rank", "theme", "value", *CLASSES, "copies")
-# As many as an explanation names.
-_EARNING_WORDS = 6
-_CELL_CHARACTERS = 300
-
-Columns = dict[str, pl.Series]
-
-
-def idea_columns(analysis: Analysis, rows: Ints, privacy: Privacy) -> Columns:
+def _idea_columns(analysis: Analysis, rows: Ints, privacy: Privacy) -> Columns:
     """Return the ideas' texts and scores. A reward is the number of ideas that lie below."""
     ideas, active = analysis.ideas, analysis.ideas["set_aside"].is_null().to_numpy()
-    held = ideas["id", "text", "duplicate_of", "weakly_placed", *_PLAIN][rows]
-    texts = privacy.texts(held["text"])
+    chosen = ideas["id", "text", "duplicate_of", "weakly_placed", *_UNCHANGED_COLUMNS][rows]
+    texts = privacy.texts(chosen["text"])
     too_long = texts.str.len_chars() > MOST_CHARACTERS
     if too_long.any():
         texts = (texts.str.slice(0, MOST_CHARACTERS) + " […]").zip_with(too_long, texts)
-    first = held["duplicate_of"].fill_null(held["id"]).to_frame("id").with_row_index()
+    first = chosen["duplicate_of"].fill_null(chosen["id"]).to_frame("id").with_row_index()
     columns = {
         "id": privacy.ids(pl.Series(rows)),
         "text": texts,
         "group": first.select(pl.col("index").first().over("id")).to_series(),
-        "weak": held["weakly_placed"].cast(pl.Int8),
-        **held[_PLAIN].to_dict(),
+        "weak": chosen["weakly_placed"].cast(pl.Int8),
+        **chosen[_UNCHANGED_COLUMNS].to_dict(),
     }
     for name in _REWARDS:
         scores = ideas[name].to_numpy()
@@ -206,7 +257,7 @@ def idea_columns(analysis: Analysis, rows: Ints, privacy: Privacy) -> Columns:
     return columns
 
 
-def shown_columns(analysis: Analysis, rows: Ints, privacy: Privacy) -> Columns:
+def _shown_columns(analysis: Analysis, rows: Ints, privacy: Privacy) -> Columns:
     """Return the input columns that the page may hold, as text."""
     columns = {}
     for name in privacy.shown:
@@ -217,7 +268,7 @@ def shown_columns(analysis: Analysis, rows: Ints, privacy: Privacy) -> Columns:
     return columns
 
 
-def word_columns(
+def _word_columns(
     analysis: Analysis, rows: Ints, mapped: Ints, privacy: Privacy
 ) -> tuple[Columns, Ints]:
     """Return the vocabulary and each idea's words, and the number in the page of every word.
@@ -229,7 +280,7 @@ def word_columns(
     corpus, model = analysis.corpus, analysis.model
     at, offsets = gather(corpus.words.offsets, rows)
     words = corpus.words.ids[at]
-    authority, expertise = map(_earning, model.game.by_word(corpus, analysis.votes, rows))
+    authority, expertise = map(_top_contributions, model.game.by_word(corpus, analysis.votes, rows))
     uses = np.bincount(
         np.concatenate([words, mapped, authority[0], expertise[0]]), minlength=corpus.words.size
     )
@@ -262,14 +313,14 @@ def _pair_digits(analysis: Analysis, at: Ints, row: Ints) -> Ints:
     return digits
 
 
-def _earning(rewards: csr_array) -> tuple[Ints, Ints, Ints]:
-    """Return the words that earn each idea most, their percentages, and how many each idea has."""
-    row, earned = rows_of(rewards.indptr), np.maximum(rewards.data, 0)
-    totals = np.bincount(row, earned, minlength=rewards.shape[0])
-    share = earned / np.where(totals > 0, totals, 1)[row]
+def _top_contributions(rewards: csr_array) -> tuple[Ints, Ints, Ints]:
+    """Return the words that add most to each idea's reward, their percentages, and their count."""
+    row, positive = rows_of(rewards.indptr), np.maximum(rewards.data, 0)
+    totals = np.bincount(row, positive, minlength=rewards.shape[0])
+    share = positive / np.where(totals > 0, totals, 1)[row]
     order = np.argsort(2.0 * row - share, kind="stable")
     percent = np.rint(100 * share).astype(np.int32)
-    leading = np.arange(len(row)) - rewards.indptr[row] < _EARNING_WORDS
+    leading = np.arange(len(row)) - rewards.indptr[row] < _CONTRIBUTING_WORDS
     best = order[leading & (percent[order] > 0)]
     return rewards.indices[best], percent[best], np.bincount(row[best], minlength=len(totals))
 
@@ -286,18 +337,7 @@ def _other_spellings(analysis: Analysis, number: Ints, privacy: Privacy) -> Colu
     }
 
 
-# More than this is a tangle at any zoom. The exported network has everything.
-MOST_THEMES = 96
-_MOST_WORDS = 700
-_WORDS_PER_THEME = (14, 32)
-_LINKS_PER_WORD = 3
-_OUTER_LINKS_PER_THEME = 3
-_HEAVIEST_PAIRS = 30_000
-
-_place = pl.int_range(pl.len())
-
-
-def drawn_network(analysis: Analysis) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _drawn_network(analysis: Analysis) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return the leading words of the largest themes, and the heaviest links between them.
 
     Words have their ``word`` id, ``theme`` and ``ideas``. Links name their ends by row.
@@ -318,8 +358,8 @@ def drawn_network(analysis: Analysis) -> tuple[pl.DataFrame, pl.DataFrame]:
     )
     ends = _ends(links, words, "row").sort(-pl.col("weight"), "link", "row")
     # Each word keeps its heaviest links, and each theme its heaviest ties to the others.
-    inner = ends.filter("inner").filter(_place.over("row") < _LINKS_PER_WORD)
-    outer = ends.filter(~pl.col("inner")).filter(_place.over("theme") < _OUTER_LINKS_PER_THEME)
+    inner = ends.filter("inner").filter(_POSITION.over("row") < _LINKS_PER_WORD)
+    outer = ends.filter(~pl.col("inner")).filter(_POSITION.over("theme") < _OUTER_LINKS_PER_THEME)
     kept = (
         ends.filter(pl.col("link").is_in(pl.concat([inner["link"], outer["link"]]).implode()))
         .group_by("link", maintain_order=True)
@@ -337,7 +377,7 @@ def _leading_words(words: pl.DataFrame, links: pl.DataFrame, themes: pl.DataFram
     naming = (
         themes.select(named="theme", name="top_words")
         .explode("name")
-        .with_columns(place=_place.over("named"))
+        .with_columns(place=_POSITION.over("named"))
         .sort("place", maintain_order=True)
         .unique("name", keep="first")
     )
@@ -350,7 +390,7 @@ def _leading_words(words: pl.DataFrame, links: pl.DataFrame, themes: pl.DataFram
     return (
         words.join(strength, "name", "left")
         .sort("place", -pl.col("weight").round(6), -pl.col("ideas"), "name", nulls_last=True)
-        .filter(_place.over("theme") < per_theme)
+        .filter(_POSITION.over("theme") < per_theme)
     )
 
 
@@ -365,80 +405,34 @@ def _ends(links: pl.DataFrame, words: pl.DataFrame, *columns: str) -> pl.DataFra
     )
 
 
-def page_data(
-    analysis: Analysis, results: list[Result], privacy: Privacy, subthemes: bool
-) -> tuple[dict[str, Any], Columns]:
-    """Return the page's small nested parts, and its long columns."""
-    sections = sections_for(results, privacy)
-    named = {
-        "themes": theme_records(analysis),
-        "sections": [section.record() for section in sections],
-    }
-    nodes, links = drawn_network(analysis)
-    ids = [id for owner in _naming_ideas(named) for id in owner["ids"]]
-    phrases = pl.concat([links["phrase"], analysis.themes["top_pairs"].explode()])
-    rows = page_rows(analysis, ids, phrases)
-    places = analysis.ideas["id"].gather(rows).to_frame().with_row_index("place")
-    _refer_by_place(named, places)
-
-    words, number = word_columns(analysis, rows, nodes["word"].to_numpy(), privacy)
-    shown = shown_columns(analysis, rows, privacy)
-    parts = {
-        **named,
-        "about": about_analysis(analysis, privacy),
-        "nodes": nodes.with_columns(word=number[nodes["word"].to_numpy()]).rows(),
-        "links": links.rows(),
-        "shown": list(shown),
-        "subthemes": [],
-        "facets": [],
-        "measures": [],
-    }
-    columns = idea_columns(analysis, rows, privacy) | words
-    columns |= {f"shown_{at}": cells for at, cells in enumerate(shown.values())}
-    if subthemes:
-        parts["subthemes"] = analysis.subthemes["theme", "label", "ideas"].to_dicts()
-        members = analysis.subthemes.select(id="ids").with_row_index("part").explode("id")
-        columns["subtheme"] = places.join(members, "id", "left", maintain_order="left")["part"]
-    for section in sections:
-        _add_idea_facts(section, places, parts, columns)
-    return privacy.data(parts), columns
-
-
-def as_json(parts: dict[str, Any], columns: Columns) -> str:
-    """Join the parts and the columns. Polars writes the long ones many times faster."""
-    lists = pl.DataFrame({name: column.implode() for name, column in columns.items()})
-    small = json.dumps(parts, ensure_ascii=False, separators=(",", ":"), default=_plain)
-    return f'{small[:-1]},"columns":{lists.write_ndjson().rstrip()}}}'
-
-
-def _plain(value: object) -> object:
+def _json_value(value: object) -> object:
     return value.item() if isinstance(value, np.generic) else str(value)
 
 
-def _naming_ideas(value: Any) -> Iterator[dict[str, Any]]:
+def _records_with_ids(value: Any) -> Iterator[dict[str, Any]]:
     """Yield every dict that has ``ids``."""
     if isinstance(value, dict) and "ids" in value:
         yield value
     if isinstance(value, dict | list):
         for each in value.values() if isinstance(value, dict) else value:
-            yield from _naming_ideas(each)
+            yield from _records_with_ids(each)
 
 
-def _refer_by_place(named: Any, places: pl.DataFrame) -> None:
+def _ids_to_rows(named: Any, places: pl.DataFrame) -> None:
     """Turn ``ids`` into ``rows`` of the page, so that an idea that it lacks leaves no trace."""
-    owners = list(_naming_ideas(named))
-    wanted = pl.Series([id for owner in owners for id in owner["ids"]], dtype=pl.String)
+    records = list(_records_with_ids(named))
+    wanted = pl.Series([id for record in records for id in record["ids"]], dtype=pl.String)
     place = dict(places.filter(pl.col("id").is_in(wanted.implode()))["id", "place"].rows())
-    for owner in owners:
-        owner["rows"] = [place.get(id) for id in owner.pop("ids")]
+    for record in records:
+        record["rows"] = [place.get(id) for id in record.pop("ids")]
 
 
-def _add_idea_facts(
+def _add_facets_and_measures(
     section: Section, places: pl.DataFrame, parts: dict[str, Any], columns: Columns
 ) -> None:
     for facet in section.facets:
-        held = facet.members.join(places, "id").drop_nulls().sort("value", "place")
-        members = held.group_by("value", maintain_order=True).agg("place")
+        in_page = facet.members.join(places, "id").drop_nulls().sort("value", "place")
+        members = in_page.group_by("value", maintain_order=True).agg("place")
         if facet.order is not None:
             members = members.sort(pl.col("value").cast(pl.Enum(facet.order)))
         columns[f"facet_{len(parts['facets'])}"] = members["place"]

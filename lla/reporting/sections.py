@@ -1,24 +1,11 @@
-"""A section of the page for each further result.
+"""The page's section for each kind of result.
 
-What a section is made of. The page's script draws each kind of block.
-
-Sections that are only sentences, tables and lists.
-
-The section on support.
-
-The section that compares groups.
-
-The section on trends, and the periods that any chart of time shows.
-
-The section on tone.
-
-The section on cross impact.
-
-The sections on how well the rank does, and on what it learned from a jury.
+A builder lays out a result's own tables as blocks, and computes no finding. A result with no
+builder in `_BUILDERS`, at the end of this file, is shown as its sentences and tables.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -30,7 +17,18 @@ from lla.analysis.result import Result
 from lla.errors import LlaError
 from lla.io.table import as_text, unique_names
 from lla.messages import counted
-from lla.reporting.masking import without_cut_ends
+from lla.reporting.blocks import (
+    TABLE_ROWS,
+    Block,
+    Facet,
+    Measure,
+    Section,
+    block,
+    heat_block,
+    ideas_block,
+    records,
+    table_block,
+)
 from lla.reporting.privacy import Privacy
 from lla.study import ReadingList
 
@@ -43,171 +41,125 @@ if TYPE_CHECKING:
     from lla.lenses.trends import Trends
     from lla.ranking.evaluate import Evaluation
 
-
-Block = dict[str, Any]
-
-TABLE_ROWS = 100
-_TABLE_COLUMNS = 14
-_CELL_CHARACTERS = 2_000
-
-
-@dataclass(frozen=True, eq=False)
-class Facet:
-    """A way to filter the ideas. ``members`` has an ``id`` and a ``value``, and ids may repeat.
-
-    The values are offered in the given ``order``, or else sorted.
-    """
-
-    name: str
-    members: pl.DataFrame
-    order: list[str] | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Measure:
-    """A number to sort the ideas by and to show on each. ``values`` has ``id`` and ``value``."""
-
-    name: str
-    meaning: str
-    format: str
-    values: pl.DataFrame
-
-    def record(self) -> dict[str, str]:
-        return {"name": self.name, "meaning": self.meaning, "format": self.format}
-
-
-@dataclass(frozen=True, eq=False)
-class Section:
-    """One result in the page. A block refers to ideas by a list called ``ids``."""
-
-    title: str
-    sentences: list[str]
-    blocks: list[Block]
-    facets: list[Facet] = field(default_factory=list)
-    measures: list[Measure] = field(default_factory=list)
-    tab: str | None = None
-
-    def record(self) -> dict[str, Any]:
-        names = {"title": self.title, "tab": self.tab or self.title}
-        return {**names, "sentences": self.sentences, "blocks": self.blocks}
-
-
-def records(table: pl.DataFrame) -> list[dict[str, Any]]:
-    """Return a table's rows as values that JSON can hold."""
-    return pl.DataFrame([_plain(column) for column in table]).to_dicts()
-
-
-def block(kind: str, title: str, note: str = "", **content: Any) -> Block:
-    """Return a block. ``note`` says how to read it, and tables become lists of records."""
-    plain = {k: records(v) if isinstance(v, pl.DataFrame) else v for k, v in content.items()}
-    return {"kind": kind, "title": title, "note": note, **plain}
-
-
-def table_block(
-    title: str,
-    table: pl.DataFrame,
-    note: str = "",
-    *,
-    total: int | None = None,
-    formats: Mapping[str, Any] | None = None,
-    **content: Any,
-) -> Block:
-    """Return a table's first rows. An ``id``, ``theme`` or ``phrase`` leads to its ideas."""
-    shown = table.head(TABLE_ROWS)
-    if "id" in shown.columns:
-        content["ids"] = shown["id"].cast(pl.String).to_list()
-        shown = shown.drop("id", "text", strict=False)
-    if "theme" in shown.columns:
-        shown = shown.drop("label", "theme_label", "theme_class", strict=False)
-    columns = (
-        as_text(each).str.replace_all(r"\|", ", ") if each.dtype.is_nested() else each
-        for each in shown
-    )
-    cells = pl.DataFrame([_plain(column) for column in columns][:_TABLE_COLUMNS])
-    return block(
-        "table",
-        title,
-        note,
-        columns=cells.columns,
-        cells=cells.rows(),
-        total=len(table) if total is None else total,
-        formats=[(formats or {}).get(name) for name in cells.columns],
-        **content,
-    )
-
-
-def heat_block(
-    title: str,
-    note: str,
-    down: pl.DataFrame,
-    across: pl.DataFrame,
-    cells: pl.DataFrame,
-    **content: Any,
-) -> Block:
-    """Return a matrix. A cell has a ``value``, and the ``key`` of its row and of its column.
-
-    A row or column is a ``theme``, or the ``name`` of a value of a ``facet``.
-    """
-    for side, things in {"down": down, "across": across}.items():
-        places = things.select(pl.col("key").alias(side)).with_row_index("place")
-        cells = cells.join(places, side).drop(side).rename({"place": side})
-    cells = cells.drop_nulls("value").sort("down", "across")
-    heads = {"down": down.drop("key"), "across": across.drop("key")}
-    return block("heat", title, note, cells=cells, **heads, **content)
-
-
-def ideas_block(title: str, ids: pl.Series, note: str = "", **content: Any) -> Block:
-    """Return a list of ideas."""
-    return block("ideas", title, note, ids=ids.to_list(), **content)
-
-
-def _plain(column: pl.Series) -> pl.Series:
-    dtype = column.dtype
-    if dtype.is_float():
-        finite = column.set(~column.is_finite().fill_null(True), None)
-        return finite.cast(pl.Float64).round_sig_figs(7)
-    if dtype.is_integer() or dtype == pl.Boolean:
-        return column
-    if isinstance(dtype, pl.List) and dtype.inner.is_numeric():
-        number = pl.element().cast(pl.Float64)
-        return column.list.eval(pl.when(number.is_finite()).then(number.round_sig_figs(7)))
-    if dtype == pl.List(pl.String):
-        column = column.list.join(", ")
-    texts = as_text(column)
-    too_long = (texts.str.len_chars() > _CELL_CHARACTERS).fill_null(False)
-    if not too_long.any():
-        return texts
-    cut = [without_cut_ends(f"{text[:_CELL_CHARACTERS]}…") for text in texts.filter(too_long)]
-    return texts.clone().scatter(too_long.arg_true(), cut)
-
-
+# The most that a section draws, to stay legible. The CSV files have everything.
 _MOST_TABLES = 8
 _MOST_ENTRIES = 1_000
+_MOST_BY_STANCE = 40
+_MOST_GROUPS = 24
+_MOST_THEMES = 60
+_MOST_PHRASES = 10
+_MOST_PERIODS = 240
+_MOST_LINES = 100
+_MOST_EMOTIONS = 16
+_MOST_EVENTS = 40
+
+_STANCE = "stance"
+_STANCES = {
+    "agreed": ("Agreed", "At least two votes in three are in favour."),
+    "divisive": ("Divisive", "Many voted for, and many against."),
+    "opposed": ("Opposed", "At least two votes in three are against."),
+    "backed": ("Backed", "Clearly more votes than usual."),
+}
+
+_LINES_IN_A_ROW = 4
+# Thin periods at the ends are left off if the rest hold this share of the ideas.
+_LEAST_DRAWN_SHARE = 0.9
+_BASS_HEADINGS = {"m": "total, m", "p": "innovation, p", "q": "imitation, q"}
+_SHARE_FORMATS = dict.fromkeys(("early_share", "late_share", "share", "usual_share"), "fine")
+
+_TONE_MEANING = "how the words sound, from −1 (negative) to +1 (positive)"
+
+_EVENT, _MENTION = "event", "also touches on"
+_NO_EVENT = "(no event)"
+_IMPACT_FORMATS = {
+    **{name: {"facet": _EVENT} for name in ("event", "given")},
+    **dict.fromkeys(("share", "low", "high", "others_share"), "percent"),
+    **dict.fromkeys(("share_of_theme", "share_of_event"), "percent"),
+    "lift": "times",
+    "words": "words",
+}
+
+_TEST_HEADINGS = {
+    "auc": "pairs in the right order",
+    "correlation": "agreement",
+    "mean_yes": "mean, chosen",
+    "mean_no": "mean, others",
+    "effect_size": "effect size",
+    "top_tenth": "found in top tenth",
+    "p_adjusted": "corrected p",
+    "significant": "beyond chance",
+}
+_EVALUATION_FORMATS = {
+    "pairs in the right order": "percent",
+    "found in top tenth": "percent",
+    "corrected p": "chance",
+    "effect size": "fixed",
+}
+_ORDER_NAMES = {"learned": "Learned order", "default": "Default order", "word_count": "Word count"}
 
 
-def general_section(result: Result, privacy: Privacy) -> Section:
+def sections_for(results: list[Result], privacy: Privacy) -> list[Section]:
+    """Return the sections in the order of the results."""
+    sections = [
+        _BUILDERS.get(type(result).__name__, _general_section)(result, privacy)
+        for result in results
+    ]
+    if (changes := privacy.analysis.changes) is not None:
+        sections.insert(0, _changes_section(changes))
+    grouping = {getattr(result, "by", None) for result in results} | {"document"}
+    taken: dict[str, Facet | None] = dict.fromkeys(set(privacy.shown) - grouping)
+    return [
+        replace(
+            _with_unique_facets(section, taken),
+            sentences=list(map(privacy.sentence, section.sentences)),
+        )
+        for section in sections
+    ]
+
+
+def _with_unique_facets(section: Section, taken: dict[str, Facet | None]) -> Section:
+    """Number each facet whose name already means other ideas, as a second list of events does."""
+    facets, blocks = [], section.blocks
+    for facet in section.facets:
+        earlier = taken.get(facet.name)
+        if facet.name in taken and not (earlier and earlier.members.equals(facet.members)):
+            name = unique_names([*taken, facet.name])[-1]
+            facet, blocks = replace(facet, name=name), _rename_facet(blocks, facet.name, name)
+        taken[facet.name] = facet
+        facets.append(facet)
+    return replace(section, facets=facets, blocks=blocks)
+
+
+def _rename_facet(value: Any, old: str, new: str) -> Any:
+    if isinstance(value, list):
+        return [_rename_facet(each, old, new) for each in value]
+    if not isinstance(value, dict):
+        return value
+    renamed = {key: _rename_facet(each, old, new) for key, each in value.items()}
+    return renamed | {"facet": new} if value.get("facet") == old else renamed
+
+
+def _general_section(result: Result, privacy: Privacy) -> Section:
     """Show any result as its sentences and the first rows of its tables."""
     tables = list(result.tables().items())[:_MOST_TABLES]
     if any(privacy.are_authors(table["group"]) for _, table in tables if "group" in table.columns):
-        return withheld_section(result)
+        return _withheld_section(result)
     blocks = [
-        safe_table(name.replace("_", " ").capitalize(), table, privacy) for name, table in tables
+        table_block(
+            name.replace("_", " ").capitalize(), privacy.table(table, TABLE_ROWS), total=len(table)
+        )
+        for name, table in tables
     ]
     return Section(result.title, result.summary(), blocks)
 
 
-def safe_table(title: str, table: pl.DataFrame, privacy: Privacy) -> Block:
-    """Show a table whose columns are not known beforehand."""
-    return table_block(title, privacy.table(table, TABLE_ROWS), total=len(table))
-
-
-def withheld_section(result: Result) -> Section:
+def _withheld_section(result: Result) -> Section:
     """Stand in for a result that names authors."""
     sentence = "This result tells the authors apart, so it is only in the CSV files."
     return Section(result.title, [sentence], [])
 
 
-def shortlist_section(result: ReadingList, privacy: Privacy) -> Section:
+def _shortlist_section(result: ReadingList, privacy: Privacy) -> Section:
     """Show the entries in reading order, each with its reason."""
     entries = result.entries.select("id", why="reason")
     entries = privacy.table(entries, _MOST_ENTRIES)
@@ -215,7 +167,7 @@ def shortlist_section(result: ReadingList, privacy: Privacy) -> Section:
     return Section(result.title, result.summary(), [listed])
 
 
-def documents_section(result: Documents, privacy: Privacy) -> Section:
+def _documents_section(result: Documents, privacy: Privacy) -> Section:
     """Show each document by its best passage, and its shares of the themes and events."""
     formats = {"document": {"facet": "document"}, "share": "percent", "passages": "opens"}
     best = result.documents.select("document", "rank", "theme", "themes", id="best_passage")
@@ -230,7 +182,7 @@ def documents_section(result: Documents, privacy: Privacy) -> Section:
     return Section(result.title, result.summary(), blocks, [Facet("document", members)])
 
 
-def changes_section(changes: pl.DataFrame) -> Section:
+def _changes_section(changes: pl.DataFrame) -> Section:
     """Compare the themes with those of the previous analysis."""
     kept, new, gone = (len(changes.filter(change=kind)) for kind in ("kept", "new", "gone"))
     sentence = f"Since the last analysis: {counted(kept, 'theme')} kept, {new} new and {gone} gone."
@@ -239,22 +191,12 @@ def changes_section(changes: pl.DataFrame) -> Section:
     return Section("Changes", [sentence], [table_block("", table)])
 
 
-_LISTED = 40
-_STANCE = "stance"
-_LISTS = {
-    "agreed": ("Agreed", "At least two votes in three are in favour."),
-    "divisive": ("Divisive", "Many voted for, and many against."),
-    "opposed": ("Opposed", "At least two votes in three are against."),
-    "backed": ("Backed", "Clearly more votes than usual."),
-}
-
-
-def support_section(result: "Support", privacy: Privacy) -> Section:
+def _support_section(result: "Support", privacy: Privacy) -> Section:
     """Show support by theme, and the ideas of each stance."""
     from lla.lenses.support import clearest
 
     ideas, two_sided = result.ideas, result.two_sided
-    stances = [name for name in _LISTS if name in result.themes.columns]
+    stances = [name for name in _STANCES if name in result.themes.columns]
     format = "percent" if two_sided else "times"
     meaning = "the share of votes in favour" if two_sided else "votes as a multiple of the usual"
     themes = result.themes.drop_nulls("support").sort(-pl.col("support"), "theme")
@@ -276,19 +218,21 @@ def support_section(result: "Support", privacy: Privacy) -> Section:
     )
     groups = privacy.analysis.ideas.select("id", copy_group=pl.coalesce("duplicate_of", "id"))
     clear = clearest(ideas.drop_nulls("support").join(groups, "id"))
-    lists = [_listed(*_LISTS[name], clear.filter(stance=name)) for name in stances]
-    unseen = _listed("Overlooked", "High in the ranking, but few voted on them.", result.overlooked)
+    lists = [_votes_block(*_STANCES[name], clear.filter(stance=name)) for name in stances]
+    overlooked = _votes_block(
+        "Overlooked", "High in the ranking, but few voted on them.", result.overlooked
+    )
     return Section(
         result.title,
         result.summary(),
-        [by_theme, *lists, unseen],
+        [by_theme, *lists, overlooked],
         [Facet(_STANCE, ideas.select("id", value="stance"))],
         [Measure("Support", meaning, format, ideas.select("id", value="support"))],
     )
 
 
-def _listed(title: str, note: str, ideas: pl.DataFrame) -> Block:
-    first = ideas.head(_LISTED)
+def _votes_block(title: str, note: str, ideas: pl.DataFrame) -> Block:
+    first = ideas.head(_MOST_BY_STANCE)
     reasons = [
         f"{idea['votes']:,.0f} for, {idea['against']:,.0f} against"
         if "against" in idea
@@ -298,12 +242,7 @@ def _listed(title: str, note: str, ideas: pl.DataFrame) -> Block:
     return ideas_block(title, first["id"], note, reasons=reasons, half=True)
 
 
-_MOST_GROUPS = 24
-_MOST_THEMES = 60
-_PHRASES = 10
-
-
-def comparison_section(result: "Comparison", privacy: Privacy) -> Section:
+def _comparison_section(result: "Comparison", privacy: Privacy) -> Section:
     """Show who raises which theme, each group's own words, and what the groups share."""
     by, analysis = result.by, privacy.analysis
     sizes = result.groups.sort(-pl.col("ideas"), "group").head(_MOST_GROUPS).sort("group")
@@ -328,7 +267,7 @@ def comparison_section(result: "Comparison", privacy: Privacy) -> Section:
                 sure=pl.col("finding").is_not_null(),
             ),
         ),
-        _own_words(result, sizes["group"]),
+        _phrases_block(result, sizes["group"]),
         heat_block(
             "Word pairs in common",
             "The share of the row’s word pairs that the column’s group uses too.",
@@ -364,16 +303,20 @@ def comparison_section(result: "Comparison", privacy: Privacy) -> Section:
     return Section(result.title, result.summary(), blocks, [Facet(by, members)])
 
 
-def _own_words(result: "Comparison", groups: pl.Series) -> Block:
+def _phrases_block(result: "Comparison", groups: pl.Series) -> Block:
     tables = (result.distinctive, result.words, result.unique)
     ranked = pl.concat(
         table.select("group", "phrase", "ideas").filter(
-            pl.int_range(pl.len()).over("group") < _PHRASES * 0.6
+            pl.int_range(pl.len()).over("group") < _MOST_PHRASES * 0.6
         )
         for table in tables
     ).unique(["group", "phrase"], keep="first", maintain_order=True)
     items = [
-        {"facet": result.by, "name": group, "phrases": own["phrase", "ideas"].head(_PHRASES).rows()}
+        {
+            "facet": result.by,
+            "name": group,
+            "phrases": own["phrase", "ideas"].head(_MOST_PHRASES).rows(),
+        }
         for group in groups
         if len(own := ranked.filter(group=group))
     ]
@@ -381,18 +324,9 @@ def _own_words(result: "Comparison", groups: pl.Series) -> Block:
     return block("phrases", "In their own words", note, items=items)
 
 
-_MOST_PERIODS = 240
-_MOST_LINES = 100
-_LINES_IN_A_ROW = 4
-# Thin periods at the ends are left off if the rest hold this share of the ideas.
-_BULK = 0.9
-_BASS = {"m": "total, m", "p": "innovation, p", "q": "imitation, q"}
-_SHARES = dict.fromkeys(("early_share", "late_share", "share", "usual_share"), "fine")
-
-
-def trends_section(result: "Trends", privacy: Privacy) -> Section:
+def _trends_section(result: "Trends", privacy: Privacy) -> Section:
     """Show the volume, a line for each theme and event, and what rises, bursts and peaks."""
-    periods, unit = shown_periods(result.periods), result.period
+    periods, unit = _shown_periods(result.periods), result.period
     left_off = int(result.periods["ideas"].sum()) - int(periods["ideas"].sum())
     axis: Block = {"facet": unit, "periods": records(periods["name", "ideas", "thin", "partial"])}
     pale = "Pale marks rest on few ideas or on part of a period."
@@ -404,26 +338,28 @@ def trends_section(result: "Trends", privacy: Privacy) -> Section:
             "Each theme’s share of the ideas",
             f"Rising and falling are said only when chance cannot explain it. {pale} A dashed "
             "line is a fitted curve of rise and fall, where one fits.",
-            items=_lines(result.themes, result.series, "theme", periods),
+            items=_sparklines(result.themes, result.series, "theme", periods),
             **axis,
         ),
     ]
     if result.events is not None and result.event_series is not None:
-        lines = _lines(result.events, result.event_series, "event", periods)
+        lines = _sparklines(result.events, result.event_series, "event", periods)
         blocks.append(block("sparks", "Each event’s share of the ideas", items=lines, **axis))
-    members = period_facet(privacy.analysis, result.periods, unit)
-    return Section(result.title, result.summary(), [*blocks, *_tables(result)], [members])
+    members = _period_facet(privacy.analysis, result.periods, unit)
+    return Section(result.title, result.summary(), [*blocks, *_trend_tables(result)], [members])
 
 
-def shown_periods(periods: pl.DataFrame) -> pl.DataFrame:
+def _shown_periods(periods: pl.DataFrame) -> pl.DataFrame:
     """Return the periods to draw, so that a few stray dates do not squeeze the rest."""
     solid = np.flatnonzero(~periods["thin"].to_numpy())
     middle = periods[solid[0] : solid[-1] + 1] if len(solid) > 1 else periods
-    enough = middle["ideas"].to_numpy().sum() >= _BULK * periods["ideas"].to_numpy().sum()
+    enough = (
+        middle["ideas"].to_numpy().sum() >= _LEAST_DRAWN_SHARE * periods["ideas"].to_numpy().sum()
+    )
     return (middle if enough else periods).tail(_MOST_PERIODS)
 
 
-def period_facet(analysis: Analysis, periods: pl.DataFrame, unit: str) -> Facet:
+def _period_facet(analysis: Analysis, periods: pl.DataFrame, unit: str) -> Facet:
     """Return each idea's period, by name."""
     if analysis.dates is None:
         raise LlaError("A result has dates, and the analysis has none. Make it from this analysis.")
@@ -433,11 +369,13 @@ def period_facet(analysis: Analysis, periods: pl.DataFrame, unit: str) -> Facet:
     return Facet(unit, dated.select("id", value=names), periods["name"].to_list())
 
 
-def _lines(things: pl.DataFrame, series: pl.DataFrame, key: str, periods: pl.DataFrame) -> list:
-    """Return each thing's shares by period: the surest risers and fallers, then the rest."""
+def _sparklines(
+    subjects: pl.DataFrame, series: pl.DataFrame, key: str, periods: pl.DataFrame
+) -> list:
+    """Return each theme's or event's shares by period, the most significant trends first."""
     steady = pl.col("trend") == "steady"
-    things = (
-        things.filter(pl.col("ideas") > 0)
+    subjects = (
+        subjects.filter(pl.col("ideas") > 0)
         .sort(pl.when(~steady).then("p_value"), -pl.col("ideas"), key, nulls_last=True)
         .with_columns(row=pl.int_range(pl.len()).over("trend") // _LINES_IN_A_ROW)
         .sort(steady, "row", pl.col("trend") != "rising", maintain_order=True)
@@ -446,7 +384,7 @@ def _lines(things: pl.DataFrame, series: pl.DataFrame, key: str, periods: pl.Dat
     cells = series.join(periods.select("period", rows="ideas"), "period").sort("period")
     fit = pl.col("bass") / pl.col("rows") if "bass" in cells.columns else pl.lit(None, pl.Float64)
     lines = cells.with_columns(fit=fit).group_by(key).agg("fit", shares="share")
-    table = things[key, "trend", "early_share", "late_share"].join(
+    table = subjects[key, "trend", "early_share", "late_share"].join(
         lines, key, maintain_order="left"
     )
     if key == "event":
@@ -456,17 +394,21 @@ def _lines(things: pl.DataFrame, series: pl.DataFrame, key: str, periods: pl.Dat
 
 def _with_interval(name: str) -> pl.Expr:
     figures = (pl.col(name + end).round_sig_figs(3) for end in ("", "_low", "_high"))
-    return pl.format("{} ({} to {})", *figures).str.replace_all(r"\.0\b", "").alias(_BASS[name])
+    return (
+        pl.format("{} ({} to {})", *figures)
+        .str.replace_all(r"\.0\b", "")
+        .alias(_BASS_HEADINGS[name])
+    )
 
 
-def _tables(result: "Trends") -> list[Block]:
+def _trend_tables(result: "Trends") -> list[Block]:
     names = result.periods.select("period", when="name")
     moving = result.pairs.filter(pl.col("trend") != "steady").sort("p_value", "phrase")
     bursts = result.bursts.join(names, "period", maintain_order="left")
     fitted = (
         result.diffusion.drop_nulls("m")
         .join(names, left_on="peak_period", right_on="period", maintain_order="left")
-        .select("theme", pl.col("when").alias("peak"), *map(_with_interval, _BASS))
+        .select("theme", pl.col("when").alias("peak"), *map(_with_interval, _BASS_HEADINGS))
     )
     tables = [
         (
@@ -486,32 +428,34 @@ def _tables(result: "Trends") -> list[Block]:
             "own accord (p) and some after others did (q).",
         ),
     ]
-    formats = {**_SHARES, "when": {"facet": result.period}, "name": "named", "ideas": "opens"}
+    formats = {
+        **_SHARE_FORMATS,
+        "when": {"facet": result.period},
+        "name": "named",
+        "ideas": "opens",
+    }
     return [table_block(*table, formats=formats) for table in tables if len(table[1])]
 
 
-_MEANING = "how the words sound, from −1 (negative) to +1 (positive)"
-_MOST_ROWS = 60
-_MOST_EMOTIONS = 16
-
-
-def tone_section(result: "Tone", privacy: Privacy) -> Section:
+def _tone_section(result: "Tone", privacy: Privacy) -> Section:
     """Show the tone of themes, groups and periods, and the emotions of each theme."""
     ideas, blocks, measures = result.ideas, [], []
     facets = [Facet(name, ideas.select("id", value=name)) for name in ("tone", "emotion")]
     if ideas["polarity"].count():
-        measures.append(Measure("Tone", _MEANING, "signed", ideas.select("id", value="polarity")))
-        note = f"Tone is {_MEANING}. It is not support. The line is its 95% interval."
-        blocks.append(_ranges("Tone by theme", note, result.themes, pl.col("theme")))
+        measures.append(
+            Measure("Tone", _TONE_MEANING, "signed", ideas.select("id", value="polarity"))
+        )
+        note = f"Tone is {_TONE_MEANING}. It is not support. The line is its 95% interval."
+        blocks.append(_tone_ranges("Tone by theme", note, result.themes, pl.col("theme")))
         if result.groups is not None:
             facet = pl.lit(_column_of(result.groups["group"], privacy), pl.String).alias("facet")
             name = pl.col("group").alias("name")
-            blocks.append(_ranges("Tone by group", "", result.groups, name, facet))
+            blocks.append(_tone_ranges("Tone by group", "", result.groups, name, facet))
         if result.index is not None and result.period is not None:
-            blocks.append(_index(shown_periods(result.index), result.period))
-            facets.append(period_facet(privacy.analysis, result.index, result.period))
+            blocks.append(_tone_index(_shown_periods(result.index), result.period))
+            facets.append(_period_facet(privacy.analysis, result.index, result.period))
     if len(result.emotions):
-        blocks.append(_emotions(result))
+        blocks.append(_emotions_block(result))
     if result.lags is not None:
         note = "At a positive lag, tone comes first."
         blocks.append(table_block("Tone against your series", result.lags, note))
@@ -520,24 +464,24 @@ def tone_section(result: "Tone", privacy: Privacy) -> Section:
     return Section(result.title, result.summary(), blocks, facets, measures)
 
 
-def _ranges(title: str, note: str, table: pl.DataFrame, *names: pl.Expr) -> Block:
+def _tone_ranges(title: str, note: str, table: pl.DataFrame, *names: pl.Expr) -> Block:
     largest = table.drop_nulls("polarity").sort(-pl.col("ideas"), maintain_order=True)
-    rows = largest.head(_MOST_ROWS).sort(-pl.col("polarity"), maintain_order=True)
+    rows = largest.head(_MOST_THEMES).sort(-pl.col("polarity"), maintain_order=True)
     sure = pl.col("finding").is_not_null()
     items = rows.select(*names, "low", "high", value="polarity", sure=sure)
     return block("ranges", title, note, items=items, format="signed", baseline=0)
 
 
-def _index(index: pl.DataFrame, unit: str) -> Block:
+def _tone_index(index: pl.DataFrame, unit: str) -> Block:
     items = index.select("name", "ideas", "thin", "partial", "low", "high", value="polarity")
     note = "The band is the 95% interval."
     return block("index", f"Tone by {unit}", note, facet=unit, periods=records(items))
 
 
-def _emotions(result: "Tone") -> Block:
+def _emotions_block(result: "Tone") -> Block:
     totals = result.emotions.group_by("emotion").agg(pl.col("ideas").sum())
     emotions = totals.filter(pl.col("ideas") > 0).sort(-pl.col("ideas"), "emotion")
-    themes = result.themes.sort(-pl.col("ideas"), "theme").head(_MOST_ROWS)
+    themes = result.themes.sort(-pl.col("ideas"), "theme").head(_MOST_THEMES)
     return heat_block(
         "Emotions by theme",
         "The share of a theme’s ideas in which each emotion leads.",
@@ -555,32 +499,20 @@ def _column_of(groups: pl.Series, privacy: Privacy) -> str | None:
     return next((each.name for each in columns if groups.is_in(each.implode()).all()), None)
 
 
-_EVENT, _MENTION = "event", "also touches on"
-_NO_EVENT = "(no event)"
-_MOST_EVENTS = 40
-_FORMATS = {
-    **{name: {"facet": _EVENT} for name in ("event", "given")},
-    **dict.fromkeys(("share", "low", "high", "others_share"), "percent"),
-    **dict.fromkeys(("share_of_theme", "share_of_event"), "percent"),
-    "lift": "times",
-    "words": "words",
-}
-
-
-def impact_section(result: "CrossImpact", privacy: Privacy) -> Section:
+def _impact_section(result: "CrossImpact", privacy: Privacy) -> Section:
     """Show the matrix, its surest links, the quadrants, and how themes map to events."""
     if result.group_impacts is not None and privacy.are_authors(result.group_impacts["group"]):
-        return withheld_section(result)
+        return _withheld_section(result)
     assigned, across = result.assigned, _EVENT if result.mentions is None else _MENTION
     sizes = result.assignments.group_by("event").agg(ideas=pl.len().cast(pl.Int64))
     present = result.events.drop("ideas").join(sizes, "event", maintain_order="left")
     events = present.filter(pl.col("ideas").rank("ordinal", descending=True) <= _MOST_EVENTS)
-    blocks = [_matrix(result, events, len(present), across), _quadrants(events, present)]
+    blocks = [_impact_matrix(result, events, len(present), across), _quadrants(events, present)]
     if len(links := result.links_in(assigned)):
         table = links.select("given", "event", "both", "low", "high", "lift", share="probability")
         note = "Of the ideas on the first event, the share that are on the second too."
         shown = table["given", "event", "both", "share", "low", "high", "lift"]
-        formats = _FORMATS | {"both": "opens", "event": {"facet": across}}
+        formats = _IMPACT_FORMATS | {"both": "opens", "event": {"facet": across}}
         blocks.append(table_block("Events that go together", shown, note, formats=formats))
     if len(result.theme_events) and result.mentions is None:
         blocks.append(_theme_map(result.theme_events))
@@ -589,20 +521,20 @@ def impact_section(result: "CrossImpact", privacy: Privacy) -> Section:
             "group", "given", "event", share="probability", others_share="other_probability"
         )
         note = "These shares are estimates." * result.estimated
-        blocks.append(_table("Where the groups differ", table, note))
+        blocks.append(_impact_table("Where the groups differ", table, note))
     if result.rank_curve is not None:
         note = "The paper keeps the number of patterns that matches most events one to one."
         rank, matches = result.rank_curve.columns[:2]
         line = {"name": "Matches", "points": result.rank_curve[rank, matches].rows()}
         axes = {"x": "Patterns, k", "y": "One-to-one matches"}
         blocks.append(block("curves", "Rank validation", note, lines=[line], shown=1, **axes))
-    facets = [Facet(_EVENT, _members(result))]
+    facets = [Facet(_EVENT, _event_members(result))]
     if result.mentions is not None:
         facets.append(Facet(_MENTION, result.mentions.select("id", value="event")))
     return Section(result.title, result.summary(), blocks, facets)
 
 
-def _members(result: "CrossImpact") -> pl.DataFrame:
+def _event_members(result: "CrossImpact") -> pl.DataFrame:
     """Return each idea's events. Those with none get a value too, so that a count can open them."""
     members = result.assignments.select("id", value="event")
     others = (
@@ -611,7 +543,7 @@ def _members(result: "CrossImpact") -> pl.DataFrame:
     return pl.concat([members, others.with_columns(value=pl.lit(_NO_EVENT))])
 
 
-def _matrix(result: "CrossImpact", events: pl.DataFrame, present: int, across: str) -> Block:
+def _impact_matrix(result: "CrossImpact", events: pl.DataFrame, present: int, across: str) -> Block:
     words = result.theme_events.drop_nulls("event").group_by("event").agg(pl.col("words").explode())
     heads = events.join(words, "event", "left", maintain_order="left").select(
         "words", key="event", facet=pl.lit(_EVENT), name="event", size="ideas"
@@ -663,33 +595,14 @@ def _theme_map(links: pl.DataFrame) -> Block:
         "Where the themes that people raised meet the events, and in which words. A dash marks "
         "an event that nobody wrote about."
     )
-    return _table("Themes and events", table, note, opens="ideas")
+    return _impact_table("Themes and events", table, note, opens="ideas")
 
 
-def _table(title: str, table: pl.DataFrame, note: str, opens: str = "") -> Block:
-    return table_block(title, table, note, formats=_FORMATS | {opens: "opens"})
+def _impact_table(title: str, table: pl.DataFrame, note: str, opens: str = "") -> Block:
+    return table_block(title, table, note, formats=_IMPACT_FORMATS | {opens: "opens"})
 
 
-_TESTS = {
-    "auc": "pairs in the right order",
-    "correlation": "agreement",
-    "mean_yes": "mean, chosen",
-    "mean_no": "mean, others",
-    "effect_size": "effect size",
-    "top_tenth": "found in top tenth",
-    "p_adjusted": "corrected p",
-    "significant": "beyond chance",
-}
-_EVALUATION_FORMATS = {
-    "pairs in the right order": "percent",
-    "found in top tenth": "percent",
-    "corrected p": "chance",
-    "effect size": "fixed",
-}
-_ORDERS = {"learned": "Learned order", "default": "Default order", "word_count": "Word count"}
-
-
-def evaluation_section(result: "Evaluation", privacy: Privacy) -> Section:
+def _evaluation_section(result: "Evaluation", privacy: Privacy) -> Section:
     """Show the gains chart beside each score's figure, and then the tests."""
     from lla.ranking.evaluate import score_name
 
@@ -739,7 +652,9 @@ def evaluation_section(result: "Evaluation", privacy: Privacy) -> Section:
         format="percent" if binary else "fixed",
         half=True,
     )
-    columns = [pl.col(old).alias(new) for old, new in _TESTS.items() if old in metrics.columns]
+    columns = [
+        pl.col(old).alias(new) for old, new in _TEST_HEADINGS.items() if old in metrics.columns
+    ]
     note = "The p-values are corrected for the number of tests. Below 0.05, chance is unlikely."
     tests = table_block(
         "Tests", metrics.select(name.alias("score"), *columns), note, formats=_EVALUATION_FORMATS
@@ -747,7 +662,7 @@ def evaluation_section(result: "Evaluation", privacy: Privacy) -> Section:
     return Section(result.title, result.summary(), [gains, ranges, tests])
 
 
-def learning_section(result: "Learning", privacy: Privacy) -> Section:
+def _learning_section(result: "Learning", privacy: Privacy) -> Section:
     """Show how well the learned order predicts the jury, its words, and what to judge next."""
     orders = result.validation.drop_nulls("correlation")
     sides = [
@@ -762,7 +677,7 @@ def learning_section(result: "Learning", privacy: Privacy) -> Section:
             "On judged ideas that the order had not seen: 0 is chance, and 1 the very same order. "
             "The line is the 95% interval.",
             items=orders.select(
-                "low", "high", name=pl.col("order").replace(_ORDERS), value="correlation"
+                "low", "high", name=pl.col("order").replace(_ORDER_NAMES), value="correlation"
             ),
             baseline=0,
             format="fixed",
@@ -778,54 +693,15 @@ def learning_section(result: "Learning", privacy: Privacy) -> Section:
     return Section(result.title, result.summary(), blocks, tab="Jury")
 
 
-__all__ = ["Section", "sections_for"]
-
 # By the name of the result's class, so that a report imports no stage that was not used.
-_TAILORED: dict[str, Callable[[Any, Privacy], Section]] = {
-    "Comparison": comparison_section,
-    "CrossImpact": impact_section,
-    "Documents": documents_section,
-    "Evaluation": evaluation_section,
-    "Learning": learning_section,
-    "ReadingList": shortlist_section,
-    "Support": support_section,
-    "Tone": tone_section,
-    "Trends": trends_section,
+_BUILDERS: dict[str, Callable[[Any, Privacy], Section]] = {
+    "Comparison": _comparison_section,
+    "CrossImpact": _impact_section,
+    "Documents": _documents_section,
+    "Evaluation": _evaluation_section,
+    "Learning": _learning_section,
+    "ReadingList": _shortlist_section,
+    "Support": _support_section,
+    "Tone": _tone_section,
+    "Trends": _trends_section,
 }
-
-
-def sections_for(results: list[Result], privacy: Privacy) -> list[Section]:
-    """Return the sections in the order of the results."""
-    sections = [
-        _TAILORED.get(type(result).__name__, general_section)(result, privacy) for result in results
-    ]
-    if (changes := privacy.analysis.changes) is not None:
-        sections.insert(0, changes_section(changes))
-    grouping = {getattr(result, "by", None) for result in results} | {"document"}
-    taken: dict[str, Facet | None] = dict.fromkeys(set(privacy.shown) - grouping)
-    return [
-        replace(_apart(section, taken), sentences=list(map(privacy.sentence, section.sentences)))
-        for section in sections
-    ]
-
-
-def _apart(section: Section, taken: dict[str, Facet | None]) -> Section:
-    """Number each facet whose name already means other ideas, as a second list of events does."""
-    facets, blocks = [], section.blocks
-    for facet in section.facets:
-        earlier = taken.get(facet.name)
-        if facet.name in taken and not (earlier and earlier.members.equals(facet.members)):
-            name = unique_names([*taken, facet.name])[-1]
-            facet, blocks = replace(facet, name=name), _renamed(blocks, facet.name, name)
-        taken[facet.name] = facet
-        facets.append(facet)
-    return replace(section, facets=facets, blocks=blocks)
-
-
-def _renamed(value: Any, old: str, new: str) -> Any:
-    if isinstance(value, list):
-        return [_renamed(each, old, new) for each in value]
-    if not isinstance(value, dict):
-        return value
-    renamed = {key: _renamed(each, old, new) for key, each in value.items()}
-    return renamed | {"facet": new} if value.get("facet") == old else renamed

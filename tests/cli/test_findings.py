@@ -248,13 +248,13 @@ def test_a_cell_between_themes_returns_the_ideas_that_it_counts(town):
 
 def test_every_count_in_the_pages_event_tables_opens_as_many_ideas(town, town_table):
     from lla.reporting.privacy import privacy_for
-    from lla.reporting.sections import impact_section
+    from lla.reporting.sections import sections_for
 
     events = {"Cycling": "bike lanes and cyclists", "Buses": "bus fares", "Flooding": "floods"}
     topics = town_table["topic"].fill_null("").str.split("|")
     known = [[n for n in own if n in events] if at < 60 else None for at, own in enumerate(topics)]
     result = lla.cross_impact(town, events, known=known)
-    section = impact_section(result, privacy_for(town, (), [result]))
+    (section,) = sections_for([result], privacy_for(town, (), [result]))
     opened = section.facets[0].members.join(town.ideas["id", "theme"], "id")
     blocks = {block["title"]: block for block in section.blocks}
     rows = blocks["Themes and events"]["cells"]

@@ -141,7 +141,7 @@ def test_drafts_of_a_killed_run_are_cleared(small, tmp_path):
     assert names(lla.report(small, tmp_path)) == ALWAYS
 
 
-def test_a_damaged_ledger_claims_nothing(small, tmp_path):
+def test_a_damaged_manifest_claims_nothing(small, tmp_path):
     (lla.report(small, tmp_path) / ".lla-files.json").write_text("[1")
     with pytest.raises(lla.LlaError, match="not lla's"):
         lla.report(small, tmp_path)
