@@ -43,7 +43,7 @@ def test_too_many_ideas_leave_the_best_of_every_theme(town, tmp_path, monkeypatc
 def test_a_phrase_in_the_page_keeps_its_best_ideas(town, monkeypatch):
     monkeypatch.setattr(page_data, "MOST_IDEAS", 3)
     monkeypatch.setattr(page_data, "_BEST_BY_SCORE", 0)
-    held = town.ideas[page_data.held_rows(town, [], pl.Series(["solar panels"]))]
+    held = town.ideas[page_data._page_rows(town, [], pl.Series(["solar panels"]))]
     holders = town.ideas.filter(pl.col("text").str.contains("(?i)solar panel"))
     assert held["rank"].to_list() == sorted(holders["rank"])[:3]
 

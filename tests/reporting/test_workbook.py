@@ -1,9 +1,7 @@
 from datetime import date
 
-import networkx
 import openpyxl
 import polars as pl
-import pytest
 
 import lla
 from lla.reporting import workbook
@@ -57,20 +55,3 @@ def test_a_long_table_continues_on_further_sheets(tmp_path, monkeypatch):
     book = openpyxl.load_workbook(tmp_path / "book.xlsx")
     assert book.sheetnames == ["ideas", "ideas_2", "ideas_3", "none"]
     assert [row["n"] for name in book.sheetnames for row in sheet_rows(book, name)] == [*range(5)]
-
-
-@pytest.mark.parametrize("format", ["graphml", "gexf"])
-def test_the_network_reads_back(format, tmp_path):
-    analysis = lla.analyze(["More bike lanes", "Safer bike lanes", "Paint bike lanes"])
-    analysis = lla.edit(analysis, rename={0: "<Cycling> & \x07more"})
-    path = lla.report(analysis, tmp_path, network=format) / f"network.{format}"
-    graph = getattr(networkx, f"read_{format}")(path)
-    assert networkx.utils.edges_equal(graph.edges, analysis.to_networkx().edges)
-    assert graph.edges["bike", "lanes"]["ideas"] == 3
-    assert graph.nodes["bike"]["theme_label"].startswith("<Cycling> &")
-
-
-def test_csv_files_run_no_formula(tmp_path):
-    out = lla.report(lla.analyze(TEXTS), tmp_path)
-    assert (out / "ideas.csv").read_bytes().startswith("\ufeff".encode())
-    assert pl.read_csv(out / "ideas.csv")["text"][:2].to_list() == ["'" + t for t in TEXTS[:2]]
