@@ -221,7 +221,8 @@ def _answer(
 
 def _cross_impact(analysis: Analysis, asked: Questions) -> Any:
     """Compare the groups' impacts if that can be done, as ``group`` has other uses too."""
-    from lla.groups import GroupCountError, cross_impact
+    from lla.bridge.impacts import cross_impact
+    from lla.groups import GroupCountError
 
     events = None if isinstance(asked.events, str) and asked.events == "themes" else asked.events
     method = asked.impact_method or "refined"
