@@ -27,7 +27,7 @@ from lla.ranking.outcomes import (
     read_numbers,
     read_outcome,
 )
-from lla.stats import LEVEL, holm
+from lla.stats import LEVEL, correlation_p, holm, welch_test
 
 _DRAWS = 2000
 # Beyond this many copy groups, they are drawn in random lots. A sum varies just as much that way.
@@ -381,7 +381,7 @@ def rank_p_value(score: RoundRanks, outcome: RoundRanks, rounds: Ints) -> float:
     >>> round(rank_p_value(x, y, rounds), 4)
     0.0886
     """
-    from scipy.special import gammaln, stdtr
+    from scipy.special import gammaln
 
     u, v, sizes = score.centred, outcome.centred, np.bincount(rounds)
     variance = np.bincount(rounds, u * u) * np.bincount(rounds, v * v) / np.maximum(sizes - 1, 1)
@@ -389,9 +389,8 @@ def rank_p_value(score: RoundRanks, outcome: RoundRanks, rounds: Ints) -> float:
     if variance.sum() == 0 or freedom < 1:
         return np.nan
     share = min((u * v).sum() ** 2 / variance.sum() / (freedom + 1), 1)
-    t = np.sqrt(freedom * share / (1 - share)) if share < 1 else np.inf
     arrangements = gammaln(sizes + 1).sum() - (gammaln(outcome.equal + 1) / outcome.equal).sum()
-    return float(max(2 * stdtr(freedom, -t), np.exp(-arrangements)))
+    return float(max(float(correlation_p(np.sqrt(share), freedom)), np.exp(-arrangements)))
 
 
 def compare_means(score: Floats, yes: Flags, rounds: Ints) -> dict[str, float]:
@@ -405,8 +404,6 @@ def compare_means(score: Floats, yes: Flags, rounds: Ints) -> dict[str, float]:
     >>> {name: round(figure, 2) for name, figure in figures.items()}
     {'mean_yes': 5.0, 'mean_no': 2.0, 't': 2.12, 'p_value': 0.17, 'effect_size': 2.12}
     """
-    from scipy.special import stdtr
-
     n, mean, squares = (part.reshape(-1, 2) for part in _moments(score, 2 * rounds + yes))
     whole, _, whole_squares = (part[:, None] for part in _moments(score, rounds))
     weight = n.prod(axis=1, keepdims=True) / whole
@@ -416,8 +413,7 @@ def compare_means(score: Floats, yes: Flags, rounds: Ints) -> dict[str, float]:
     errors = weight**2 * np.where(n > 1, squares / freedom, whole_squares / (whole - 1)) / n
     t = p_value = effect = np.nan
     if np.ptp(score) > 0 and errors.sum() > 0:
-        t = (mean_yes - mean_no) / np.sqrt(errors.sum())
-        p_value = 2 * stdtr(errors.sum() ** 2 / (errors**2 / freedom).sum(), -abs(t))
+        t, p_value = map(float, welch_test(mean_yes - mean_no, errors.ravel(), freedom.ravel()))
     elif np.ptp(score) > 0 and mean_yes != mean_no:
         p_value = 0.0
     if np.ptp(score) > 0 and squares.sum() > 0:

@@ -1,9 +1,4 @@
-"""`learn`: rank every idea from a jury's judgements of some.
-
-Fit the weights to the judgements, and trust them as far as cross-validation bears them out.
-
-What a jury gets back: the words that count for and against, and the ideas to judge next.
-"""
+"""`learn`: rank every idea from a jury's marks, by cross-validated ridge regression."""
 
 from dataclasses import dataclass, replace
 from threading import Lock
