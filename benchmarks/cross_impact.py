@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 import lla
-from lla.bridge.impacts import METHODS
+from lla.bridge.codes import METHODS
 from lla.bridge.result import CrossImpact
 
 # Most impacts are near 0 and easy to cover, so those above this are also counted apart.

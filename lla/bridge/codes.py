@@ -1,8 +1,11 @@
-"""Which ideas belong to which events, by each method. Known labels always stand.
+"""The one assigner of ideas to events or codes. An idea may have several, and known labels stand.
 
-The default assignment from descriptions alone: a score for each idea, then where to cut it.
+From descriptions alone, an idea is scored by its cosine to each event's seed ideas in the latent
+space, and by the words that it shares. A linear discriminant turns the score into log-odds.
 
-The default assignment with labels: several opinions, weighed by one logistic model.
+With labels, the method is stacking (Wolpert, 1992): a pooled logistic regression weighs those
+scores and the leave-one-out values of a kernel ridge regression. Each event is cut where its
+expected F1 is highest.
 """
 
 from dataclasses import dataclass
@@ -12,10 +15,13 @@ import polars as pl
 from scipy.sparse import csr_array, diags_array
 from scipy.special import expit, logit, softmax
 
+from lla.analysis.analysis import Analysis
 from lla.arrays import Flags, Floats, Ints
-from lla.bridge.counts import Guesses
-from lla.bridge.events import Labels, Wording
+from lla.bridge.counts import Predictions
+from lla.bridge.events import Events, EventVectors, Labels, event_vectors, vocabulary_notes
 from lla.bridge.paper import CENTROID_CUT, LOAD_CUT, centroids, validate_rank
+from lla.errors import LlaError
+from lla.messages import counted, listed
 from lla.stats import kernel_ridge, pooled_logistic, standardised
 from lla.vectors.lsa import SAMPLE
 from lla.vectors.neighbours import unit_rows
@@ -23,23 +29,61 @@ from lla.vectors.neighbours import unit_rows
 # Shared words count half as much as shared patterns, and threefold with the event's whole name.
 _LITERAL, _NAME_BONUS = 0.5, 2.0
 # How sharply events compete for an idea, and how much the description counts beside the centroid.
-_SHARPNESS, _ANCHOR = 2.5, 0.7
+_INVERSE_TEMPERATURE, _ANCHOR = 2.5, 0.7
 # An idea's likely number of events, when the events span the corpus.
 _EVENTS_PER_IDEA = 1.3
 # An event's core is this share of the ideas, and at least this many.
 _CORE_SHARE, _CORE_IDEAS = 0.015, 15
 # Ideas outside the core use an event's words less, so the count by words runs low.
 _WORD_SLACK = 2.0
-# The first rounds mend the sizes. Later ones drift towards whatever else divides the ideas.
-_ROUNDS = 3
+# The first steps mend the sizes. Later ones drift towards whatever else divides the ideas.
+_EM_STEPS = 3
 _TINY = 1e-9
+
+# The kernel and the logistic model take at most this many labelled ideas, to bound their cost.
+_KERNEL_IDEAS, _MODEL_IDEAS = 2000, 6000
+# λ of the kernel ridge, against a kernel whose diagonal is about 4.
+_RIDGE = 2.0
+# Single words tell events apart that share their patterns, so they weigh double.
+_WORD_WEIGHT = 2.0
+# Precision of the normal priors on the shared weights, and on each event's departure from them.
+_SHARED_PRECISION, _OWN_INTERCEPT, _OWN_SLOPE = 1.0, 1.0, 5.0
+# Log-odds from descriptions are too sure of themselves beyond this.
+_MAX_LOG_ODDS = 6.0
+# The descriptions weigh as much as this many labels, so that a handful cannot undo them.
+_DESCRIPTION_LABELS = 20
+
+# A missed idea costs a count as much as a false one, and F1 peaks near a chance of 0.35.
+_CUT_LOG_ODDS = float(logit(0.35))
+# However hard an event is to recognise, an idea is not listed under it on a smaller chance.
+_LEAST_PROBABILITY = 0.1
+# The paper's methods take an event's share from the labels once it has this many.
+_LABELS_FOR_SHARE = 5
+
+METHODS = ("refined", "paper", "centroid")
+# Every idea is scored for every event, and the impacts grow with the square of their number.
+_MOST_EVENTS = 500
 
 
 @dataclass(frozen=True, eq=False)
-class Match:
-    """For each voter and event: standardised ``score`` and ``literal`` score, and the log-odds.
+class Assignment:
+    """``scores`` has a positive cell for each row and event that belong together.
 
-    ``points`` are the voters as unit rows in the centred latent space.
+    ``predictions`` come with the default method, and ``curve`` with the paper's. ``mentions`` come
+    with the themes as events: a 1 for each other theme that a row touches on.
+    """
+
+    scores: csr_array
+    predictions: Predictions | None = None
+    curve: pl.DataFrame | None = None
+    mentions: csr_array | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class DescriptionMatch:
+    """For each idea and event: standardised ``score`` and ``literal`` score, and the log-odds.
+
+    ``points`` are the ideas as unit rows in the centred latent space.
     """
 
     points: Floats
@@ -48,53 +92,202 @@ class Match:
     odds: Floats
 
 
-def match_events(wording: Wording) -> Match:
+def assign_codes(
+    analysis: Analysis, events: Events, labels: Labels, method: str
+) -> tuple[Assignment, list[str]]:
+    """Return the events of every row, by one of `METHODS`, and notes for the analyst."""
+    if len(events) > _MOST_EVENTS:
+        raise LlaError(
+            f"There are {len(events):,} events, and at most {_MOST_EVENTS} can be assigned. "
+            "Merge some, or check the columns of events and labels."
+        )
+    corpus, vectors = analysis.corpus, event_vectors(analysis, events)
+    if not vectors.found.any() and not labels.given.any():
+        raise LlaError(
+            f"No word of event {listed(events.names)} occurs in the ideas. "
+            "Describe the events in the words and the language of the ideas, or label some rows."
+        )
+    assignment = _assign(vectors, labels, corpus.distinct_index, events.shares, method)
+    any_unlabelled = (corpus.active & ~labels.given).any()
+    notes = vocabulary_notes(vectors, events, corpus.tokens.spellings) if any_unlabelled else []
+    if assignment.predictions and labels.given.any() and not np.isnan(events.shares).all():
+        notes.append("The labels set the sizes of the events, so the expected shares are not used.")
+    if assignment.curve is not None:
+        rank, matches, _ = next(assignment.curve.filter("chosen").iter_rows(), (0, 0, False))
+        notes.append(
+            f"Rank validation chose k = {rank}, with a pattern of their own for {matches} of "
+            f"{counted(len(events), 'event')}. The paper's method finds no ideas for the others."
+        )
+    return assignment, notes
+
+
+def assign_themes(analysis: Analysis) -> Assignment:
+    """Return each row's share in its own theme, and a 1 for each other theme that it touches on.
+
+    The columns are in the order of ``analysis.themes``, and a theme has its one size.
+    """
+    members = analysis.memberships
+    rows = positions_in(members["id"], analysis.ideas["id"])
+    columns = positions_in(members["theme"], analysis.themes["theme"])
+    own = columns == positions_in(analysis.ideas["theme"], analysis.themes["theme"])[rows]
+    shape = len(analysis.ideas), len(analysis.themes)
+    shares = members["share"].to_numpy().round(6)
+    return Assignment(
+        csr_array((shares[own], (rows[own], columns[own])), shape),
+        mentions=csr_array((np.ones((~own).sum(), np.int64), (rows[~own], columns[~own])), shape),
+    )
+
+
+def rows_to_label(analysis: Analysis, labels: Labels, size: int) -> pl.DataFrame:
+    """Return unlabelled ideas with a column to fill. The distinct rows are in random order."""
+    corpus = analysis.corpus
+    waiting = np.ones(len(corpus.distinct_rows), bool)
+    waiting[corpus.distinct_index[labels.given]] = False
+    chosen = np.flatnonzero(waiting)[:size]
+    # Which of several equal texts represents them depends on row order, so the least id stands in.
+    rows = np.flatnonzero(np.isin(corpus.distinct_index, chosen))
+    members = analysis.ideas["id", "text"][rows].with_columns(distinct=corpus.distinct_index[rows])
+    first = members.sort("distinct", "id").unique("distinct", keep="first", maintain_order=True)
+    return first.select("id", "text", events=pl.lit(None, pl.String))
+
+
+def positions_in(values: pl.Series, among: pl.Series) -> Ints:
+    """Return each value's position ``among`` distinct ones, or -1."""
+    places = pl.int_range(len(among), eager=True)
+    return values.replace_strict(among, places, default=-1, return_dtype=pl.Int64).to_numpy()
+
+
+def _assign(
+    vectors: EventVectors, labels: Labels, distinct_index: Ints, shares: Floats, method: str
+) -> Assignment:
+    """Assign the distinct ideas, and give each unlabelled row the events of its idea."""
+    unlabelled = (distinct_index >= 0) & ~labels.given
+    if not unlabelled.any() and method != "paper":
+        return Assignment(labels.held)
+    labelled, targets = _distinct_labels(labels, distinct_index)
+    rows = np.bincount(distinct_index[distinct_index >= 0], minlength=vectors.ideas.shape[0])
+    predictions, curve = None, None
+    if method != "refined":
+        scores, chosen, curve = _by_paper(vectors, labelled, targets, shares, rows, method)
+    elif len(labelled):
+        predicted = _stacked_probabilities(vectors, _match_descriptions(vectors), labelled, targets)
+        predicted[:, vectors.unwritten & ~targets.any(axis=0)] = 0
+        scores = predicted.copy()
+        chosen = scores > np.maximum(_f1_thresholds(scores[:SAMPLE]), _LEAST_PROBABILITY)
+        predictions = Predictions(predicted, scores, distinct_index)
+    else:
+        scores, chosen = _by_descriptions(vectors, shares, rows)
+        predictions = Predictions(scores, scores, distinct_index)
+    # A copy of a labelled idea takes its labels.
+    scores[labelled], chosen[labelled] = targets, targets >= 0.5
+    idea, event = np.nonzero(chosen)
+    values = np.maximum(scores[idea, event].round(6), 1e-6)
+    by_distinct = csr_array((values, (idea, event)), scores.shape)
+    inferred = diags_array(unlabelled.astype(float)) @ by_distinct[np.maximum(distinct_index, 0)]
+    return Assignment(csr_array(inferred + labels.held), predictions, curve)
+
+
+def _distinct_labels(labels: Labels, distinct_index: Ints) -> tuple[Ints, Floats]:
+    """Return the labelled distinct ideas in order, and the mean label of each one's rows."""
+    rows = np.flatnonzero(labels.given)
+    labelled, place, copies = np.unique(
+        distinct_index[rows], return_inverse=True, return_counts=True
+    )
+    groups = csr_array((np.ones(len(rows)), (place, rows)), (len(labelled), len(distinct_index)))
+    return labelled, (groups @ labels.held).toarray() / copies[:, None]
+
+
+def _by_descriptions(vectors: EventVectors, shares: Floats, rows: Ints) -> tuple[Floats, Flags]:
+    match = _match_descriptions(vectors)
+    odds = match.odds.copy()
+    # Where no idea stands out, as when all are alike, the event's words decide.
+    flat = odds.max(axis=0) <= _CUT_LOG_ODDS
+    odds[:, flat] = np.where(vectors.cosines[:, flat] > 0, 0, -np.inf)
+    odds[:, vectors.unwritten] = -np.inf
+    chosen = _with_shares(odds > _CUT_LOG_ODDS, match.score, shares, rows)
+    # An expected share moves the cut, and the chances move with it.
+    for event in np.flatnonzero(~np.isnan(shares)):
+        least = match.odds[chosen[:, event], event].min(initial=np.inf)
+        odds[:, event] = match.odds[:, event] - least + _CUT_LOG_ODDS
+    scores = expit(odds).round(9)
+    return scores, chosen
+
+
+def _by_paper(
+    vectors: EventVectors, labelled: Ints, targets: Floats, shares: Floats, rows: Ints, method: str
+) -> tuple[Floats, Flags, pl.DataFrame | None]:
+    events = centroids(vectors, labelled, targets)
+    if method == "paper":
+        (scores, curve), cut = validate_rank(vectors, events), LOAD_CUT
+    else:
+        scores, curve, cut = (vectors.ideas @ events.T).toarray(), None, CENTROID_CUT
+    examples = targets.sum(axis=0)
+    scores = scores.round(9) * (~vectors.unwritten | (examples > 0))
+    shares = np.where(examples >= _LABELS_FOR_SHARE, examples / max(len(labelled), 1), shares)
+    return scores, _with_shares(scores > cut, scores, shares, rows) & (scores > 0), curve
+
+
+def _with_shares(chosen: Flags, scores: Floats, shares: Floats, rows: Ints) -> Flags:
+    """Give each event with an expected share its best ideas, until their rows fill that share."""
+    for event in np.flatnonzero(~np.isnan(shares)):
+        column = scores[:, event]
+        order = np.argsort(-column, kind="stable")
+        fits = rows[order].cumsum() - rows[order] / 2 < shares[event] * rows.sum()
+        chosen[order, event] = fits & (column[order] > column.min())
+    return chosen
+
+
+def _match_descriptions(vectors: EventVectors) -> DescriptionMatch:
     """Score the ideas: S = z(z(cosine to the event's seeds) + ½·z(D)), with D the literal match.
 
     An event's seeds are the ideas that its description fits best, and fits well.
     """
-    loads = wording.loads
+    loads = vectors.loads
     points = unit_rows(loads - loads.mean(axis=0))
-    words = wording.cosines * (1 + _NAME_BONUS * wording.named)
+    words = vectors.cosines * (1 + _NAME_BONUS * vectors.named)
     literal = standardised(words)
-    described = unit_rows(loads[:SAMPLE]) @ unit_rows(wording.latent.project(wording.events)).T
+    described = unit_rows(loads[:SAMPLE]) @ unit_rows(vectors.latent.project(vectors.events)).T
     first = standardised(standardised(described) + _LITERAL * literal[:SAMPLE]).round(9)
     seeds = (first == first.max(axis=1, keepdims=True)) & (first > 0)
     seeds &= first >= np.minimum(first.max(axis=0), 1)
     centroids = unit_rows(seeds.T @ points[:SAMPLE])
     score = standardised(standardised(points @ centroids.T) + _LITERAL * literal).round(9)
     shares = np.minimum(
-        _EVENTS_PER_IDEA * _shares_by_rivalry(described, points[:SAMPLE], ~wording.unwritten),
+        _EVENTS_PER_IDEA * _shares_by_kmeans(described, points[:SAMPLE], ~vectors.unwritten),
         _WORD_SLACK * _shares_by_words(score[:SAMPLE], words[:SAMPLE]),
     )
-    slope, intercept = _two_classes(score[:SAMPLE], shares)
-    return Match(points, literal, score, slope * score + intercept)
+    slope, intercept = _linear_discriminant(score[:SAMPLE], shares)
+    return DescriptionMatch(points, literal, score, slope * score + intercept)
 
 
-def _shares_by_rivalry(described: Floats, points: Floats, worded: Flags) -> Floats:
+def _shares_by_kmeans(described: Floats, points: Floats, worded: Flags) -> Floats:
     """Share out the ideas among the events, by soft k-means that stays near the descriptions."""
     anchor = described / max(described.std(), _TINY)
     prior = np.log(worded + _TINY)
-    shares = softmax(_SHARPNESS * anchor + prior, axis=1)
-    for _ in range(_ROUNDS):
+    shares = softmax(_INVERSE_TEMPERATURE * anchor + prior, axis=1)
+    for _ in range(_EM_STEPS):
         near = points @ unit_rows(shares.T @ points).T
         fit = near / max(near.std(), _TINY) + _ANCHOR * anchor
-        shares = softmax(_SHARPNESS * fit + prior + np.log(shares.mean(axis=0) + _TINY), axis=1)
+        shares = softmax(
+            _INVERSE_TEMPERATURE * fit + prior + np.log(shares.mean(axis=0) + _TINY), axis=1
+        )
     return shares.mean(axis=0)
 
 
 def _shares_by_words(score: Floats, words: Floats) -> Floats:
-    """Return (mean use of an event's words − stray use) / (use in its core − stray use).
+    """Return (mean use of an event's words − background) / (use in its core − background).
 
-    Unlike rivalry, this holds when most ideas belong to no event (Elkan and Noto's ratio).
+    Unlike k-means, this holds when most ideas belong to no event (Elkan and Noto's ratio).
     """
     size = min(max(_CORE_IDEAS, int(_CORE_SHARE * len(score))), max(len(score) // 10, 1))
     core = score >= np.partition(score, -size, axis=0)[-size]
-    stray = _mean_in(score <= np.median(score, axis=0), words)
-    return (words.mean(axis=0) - stray) / np.maximum(_mean_in(core, words) - stray, _TINY)
+    background = _weighted_mean(score <= np.median(score, axis=0), words)
+    return (words.mean(axis=0) - background) / np.maximum(
+        _weighted_mean(core, words) - background, _TINY
+    )
 
 
-def _two_classes(score: Floats, shares: Floats) -> tuple[Floats, Floats]:
+def _linear_discriminant(score: Floats, shares: Floats) -> tuple[Floats, Floats]:
     """Fit members and others as two normals of one variance, and return the line of the log-odds.
 
     Where the scores show a gap the cut moves into it, whatever share it started from.
@@ -103,9 +296,9 @@ def _two_classes(score: Floats, shares: Floats) -> tuple[Floats, Floats]:
     taken = np.clip(np.round(shares * len(score)).astype(int), 1, max(len(score) // 2, 1))
     cut = ranked[-taken, np.arange(score.shape[1])]
     member = ((score >= cut) & (score > ranked[0])).astype(float)
-    for _ in range(_ROUNDS):
+    for _ in range(_EM_STEPS):
         share = np.clip(member.mean(axis=0), _TINY, 1 - _TINY)
-        high, low = _mean_in(member, score), _mean_in(1 - member, score)
+        high, low = _weighted_mean(member, score), _weighted_mean(1 - member, score)
         within = (score**2).mean(axis=0) - share * high**2 - (1 - share) * low**2
         slope = (high - low) / np.maximum(within, 1e-3)
         intercept = logit(share) - slope * (high + low) / 2
@@ -113,53 +306,42 @@ def _two_classes(score: Floats, shares: Floats) -> tuple[Floats, Floats]:
     return slope, intercept
 
 
-def _mean_in(weights: Floats | Flags, values: Floats) -> Floats:
+def _weighted_mean(weights: Floats | Flags, values: Floats) -> Floats:
     return (weights * values).sum(axis=0) / np.maximum(weights.sum(axis=0), _TINY)
 
 
-# The kernel and the logistic model take at most this many labelled ideas, to bound their cost.
-_KERNEL_IDEAS, _MODEL_IDEAS = 2000, 6000
-_RIDGE = 2.0
-# Single words tell events apart that share their patterns, so they weigh double.
-_WORD_WEIGHT = 2.0
-# Precision of the normal priors on the shared weights, and on each event's departure from them.
-_SHARED, _OWN_INTERCEPT, _OWN_SLOPE = 1.0, 1.0, 5.0
-# Log-odds from descriptions are too sure of themselves beyond this.
-_SUREST = 6.0
-# The descriptions keep the say of this many labels, so that a handful cannot undo them.
-_DESCRIPTION_LABELS = 20
+def _stacked_probabilities(
+    vectors: EventVectors, match: DescriptionMatch, labelled: Ints, labels: Floats
+) -> Floats:
+    """Return P(event | idea) for every idea, from the labels of some.
 
-
-def learn_events(wording: Wording, match: Match, distinct_rows: Ints, labels: Floats) -> Floats:
-    """Return P(event | idea) for every voter, from the labels of some.
-
-    A labelled voter is predicted without its own label, so its errors are like those of the rest.
+    A labelled idea is predicted without its own label, so its errors are like those of the rest.
     """
     ridge = ridge_scores(
-        wording.ideas, match.points, distinct_rows[:_KERNEL_IDEAS], labels[:_KERNEL_IDEAS]
+        vectors.ideas, match.points, labelled[:_KERNEL_IDEAS], labels[:_KERNEL_IDEAS]
     )
-    described, examples = np.clip(match.odds, -_SUREST, _SUREST), labels.sum(axis=0)
-    # Each opinion, with the weight that it has before any label is seen.
-    opinions = [
+    described, examples = np.clip(match.odds, -_MAX_LOG_ODDS, _MAX_LOG_ODDS), labels.sum(axis=0)
+    # Each predictor, with the weight that it has before any label is seen.
+    predictors = [
         (np.ones((1, 1)), 0.0),
         (described, 0.3),
         (match.score, 0.0),
         (match.literal, 0.0),
-        (2 * wording.named, 0.0),
+        (2 * vectors.named, 0.0),
         (standardised(ridge), 0.7),
         (standardised(match.score.max(axis=1, keepdims=True)), 0.0),
         (standardised(ridge.max(axis=1, keepdims=True)), 0.0),
         (np.log((examples + 2) / (examples.mean() + 2)), 0.0),
     ]
-    fitted = distinct_rows[:_MODEL_IDEAS]
-    features = np.stack([np.broadcast_to(each, ridge.shape)[fitted].T for each, _ in opinions], 2)
-    start = np.array([weight for _, weight in opinions])
-    own = np.array([_OWN_INTERCEPT, *[_OWN_SLOPE] * (len(opinions) - 1)])
-    weights = pooled_logistic(features, labels[:_MODEL_IDEAS].T, start, _SHARED, own)
-    trust = len(distinct_rows) / (len(distinct_rows) + _DESCRIPTION_LABELS)
-    odds = (1 - trust) * described
-    for (opinion, _), weight in zip(opinions, weights.T, strict=True):
-        odds += opinion * (trust * weight)
+    fitted = labelled[:_MODEL_IDEAS]
+    features = np.stack([np.broadcast_to(each, ridge.shape)[fitted].T for each, _ in predictors], 2)
+    start = np.array([weight for _, weight in predictors])
+    own = np.array([_OWN_INTERCEPT, *[_OWN_SLOPE] * (len(predictors) - 1)])
+    weights = pooled_logistic(features, labels[:_MODEL_IDEAS].T, start, _SHARED_PRECISION, own)
+    label_weight = len(labelled) / (len(labelled) + _DESCRIPTION_LABELS)
+    odds = (1 - label_weight) * described
+    for (predictor, _), weight in zip(predictors, weights.T, strict=True):
+        odds += predictor * (label_weight * weight)
     return expit(odds).round(9)
 
 
@@ -177,116 +359,12 @@ def ridge_scores(words: csr_array, points: Floats, rows: Ints, labels: Floats) -
     return values
 
 
-def best_cuts(chances: Floats) -> Floats:
+def _f1_thresholds(chances: Floats) -> Floats:
     """Return the cut for each event that gives the highest expected F1, which is half that F1.
 
-    >>> best_cuts(np.array([[1.0], [1.0], [0.0]])).tolist()
+    >>> _f1_thresholds(np.array([[1.0], [1.0], [0.0]])).tolist()
     [0.5]
     """
     ranked = -np.sort(-chances, axis=0)
     taken = np.arange(1, len(chances) + 1)[:, None]
     return (ranked.cumsum(axis=0) / (taken + chances.sum(axis=0))).max(axis=0)
-
-
-# A missed idea costs a count as much as a false one, and F1 peaks near a chance of 0.35.
-_LIKELY = float(logit(0.35))
-# However hard an event is to recognise, an idea is not listed under it on a smaller chance.
-_LEAST_CHANCE = 0.1
-# The paper's methods take an event's share from the labels once it has this many.
-_LABELS_FOR_SHARE = 5
-
-
-@dataclass(frozen=True, eq=False)
-class Assignment:
-    """``scores`` has a positive cell for each row and event that belong together.
-
-    ``guesses`` come with the default method, and ``curve`` with the paper's. ``mentions`` come
-    with the themes as events: a 1 for each other theme that a row touches on.
-    """
-
-    scores: csr_array
-    guesses: Guesses | None = None
-    curve: pl.DataFrame | None = None
-    mentions: csr_array | None = None
-
-
-def assign(
-    wording: Wording, labels: Labels, distinct_index: Ints, shares: Floats, method: str
-) -> Assignment:
-    """Give the unlabelled rows the events of the voters that speak for them."""
-    unlabelled = (distinct_index >= 0) & ~labels.given
-    if not unlabelled.any() and method != "paper":
-        return Assignment(labels.held)
-    distinct_rows, taught = _voter_labels(labels, distinct_index)
-    rows = np.bincount(distinct_index[distinct_index >= 0], minlength=wording.ideas.shape[0])
-    guesses, curve = None, None
-    if method != "refined":
-        scores, chosen, curve = _by_paper(wording, distinct_rows, taught, shares, rows, method)
-    elif len(distinct_rows):
-        predicted = learn_events(wording, match_events(wording), distinct_rows, taught)
-        predicted[:, wording.unwritten & ~taught.any(axis=0)] = 0
-        scores = predicted.copy()
-        chosen = scores > np.maximum(best_cuts(scores[:SAMPLE]), _LEAST_CHANCE)
-        guesses = Guesses(predicted, scores, distinct_index)
-    else:
-        scores, chosen = _by_descriptions(wording, shares, rows)
-        guesses = Guesses(scores, scores, distinct_index)
-    # A copy of a labelled idea takes its labels.
-    scores[distinct_rows], chosen[distinct_rows] = taught, taught >= 0.5
-    voter, event = np.nonzero(chosen)
-    values = np.maximum(scores[voter, event].round(6), 1e-6)
-    by_distinct = csr_array((values, (voter, event)), scores.shape)
-    guessed = diags_array(unlabelled.astype(float)) @ by_distinct[np.maximum(distinct_index, 0)]
-    return Assignment(csr_array(guessed + labels.held), guesses, curve)
-
-
-def _voter_labels(labels: Labels, distinct_index: Ints) -> tuple[Ints, Floats]:
-    """Return the labelled voters in their order, and the mean label of each one's rows."""
-    rows = np.flatnonzero(labels.given)
-    distinct_rows, place, copies = np.unique(
-        distinct_index[rows], return_inverse=True, return_counts=True
-    )
-    groups = csr_array(
-        (np.ones(len(rows)), (place, rows)), (len(distinct_rows), len(distinct_index))
-    )
-    return distinct_rows, (groups @ labels.held).toarray() / copies[:, None]
-
-
-def _by_descriptions(wording: Wording, shares: Floats, rows: Ints) -> tuple[Floats, Flags]:
-    match = match_events(wording)
-    odds = match.odds.copy()
-    # Where no idea stands out, as when all are alike, the event's words decide.
-    flat = odds.max(axis=0) <= _LIKELY
-    odds[:, flat] = np.where(wording.cosines[:, flat] > 0, 0, -np.inf)
-    odds[:, wording.unwritten] = -np.inf
-    chosen = _with_shares(odds > _LIKELY, match.score, shares, rows)
-    # An expected share moves the cut, and the chances move with it.
-    for event in np.flatnonzero(~np.isnan(shares)):
-        least = match.odds[chosen[:, event], event].min(initial=np.inf)
-        odds[:, event] = match.odds[:, event] - least + _LIKELY
-    scores = expit(odds).round(9)
-    return scores, chosen
-
-
-def _by_paper(
-    wording: Wording, distinct_rows: Ints, taught: Floats, shares: Floats, rows: Ints, method: str
-) -> tuple[Floats, Flags, pl.DataFrame | None]:
-    events = centroids(wording, distinct_rows, taught)
-    if method == "paper":
-        (scores, curve), cut = validate_rank(wording, events), LOAD_CUT
-    else:
-        scores, curve, cut = (wording.ideas @ events.T).toarray(), None, CENTROID_CUT
-    examples = taught.sum(axis=0)
-    scores = scores.round(9) * (~wording.unwritten | (examples > 0))
-    shares = np.where(examples >= _LABELS_FOR_SHARE, examples / max(len(distinct_rows), 1), shares)
-    return scores, _with_shares(scores > cut, scores, shares, rows) & (scores > 0), curve
-
-
-def _with_shares(chosen: Flags, scores: Floats, shares: Floats, rows: Ints) -> Flags:
-    """Give each event with an expected share its best voters, until their rows fill that share."""
-    for event in np.flatnonzero(~np.isnan(shares)):
-        column = scores[:, event]
-        order = np.argsort(-column, kind="stable")
-        fits = rows[order].cumsum() - rows[order] / 2 < shares[event] * rows.sum()
-        chosen[order, event] = fits & (column[order] > column.min())
-    return chosen

@@ -1,8 +1,8 @@
-"""Counts and intervals when only some rows are labelled.
+"""Count events and their pairs, with an interval for each P(B | A).
 
-Counts of events and of their pairs, with intervals and exact tests.
-
-Correct the expected count of each pair of events by the model's errors on labelled ideas.
+Where every row is labelled, that is a plain count with Wilson's interval. Otherwise the model's
+expected counts are calibrated on the labelled rows by a Gamma-Poisson model, and the interval is
+a Beta's on the effective sample size.
 """
 
 from dataclasses import dataclass, replace
@@ -14,21 +14,35 @@ from lla.arrays import Flags, Floats, Ints, with_values
 from lla.bridge.events import Labels
 from lla.stats import LEVEL, beta_interval, negative_binomial_regression, wilson_interval
 
+# Precision of the normal prior on the trend that all pairs share.
+_TREND_PRIOR = 2.0
+# The trend follows ln(lift) over this range. A model's high lifts need no further raising.
+_TREND_RANGE = (-5, 0.5)
+# The prior shape for A without B. The model was fitted to single events, so it is trusted more.
+_ALONE_PRIOR = 20.0
+_TINY = 1e-9
+
+# The shape a of the Gamma prior on a pair's (true count / expected count). It is worth this many
+# ideas: the model knows nothing of pairs, so a few labels must be able to overrule it.
+_PAIR_PRIOR = 1.5
+# Added to both shapes of the Beta, so that a count of nothing still leaves room.
+_PSEUDOCOUNT = 0.15
+
 
 @dataclass(frozen=True, eq=False)
 class Counts:
     """``both[a, b]`` of ``total`` ideas hold events a and b, so its diagonal is n(A).
 
-    ``low`` and ``high`` bound P(B | A). ``worth`` is the share of a cell's ideas that would give
-    as sure a ratio if all were labelled: 1 for a plain count. If ``directed``, each idea has one
-    event, and ``both[a, b]`` counts the ideas of a that also touch on b.
+    ``low`` and ``high`` bound P(B | A). ``efficiency`` is a cell's effective sample size over its
+    size: 1 for a plain count. If ``directed``, each idea has one event, and ``both[a, b]`` counts
+    the ideas of a that also touch on b.
     """
 
     total: int
     both: Ints
     low: Floats
     high: Floats
-    worth: Floats
+    efficiency: Floats
     directed: bool = False
 
     @property
@@ -55,6 +69,36 @@ class Counts:
         return np.where(holders > 0, holders, np.nan) / np.maximum(total, 1)
 
 
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """P(event | distinct idea): ``left_out`` without the idea's own label, ``final`` with it."""
+
+    left_out: Floats
+    final: Floats
+    distinct_index: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class _UnlabelledCount:
+    """How many unlabelled ideas fall in each cell: a negative binomial, scaled by ``uncertainty``.
+
+    That is Σ p(1 − p) / Σ p, which is 0 for sure predictions. ``seen`` is the labelled count.
+    """
+
+    mean: Floats
+    uncertainty: Floats
+    seen: Floats
+
+    @property
+    def variance(self) -> Floats:
+        return self.uncertainty * (self.mean + self.mean**2 / (self.seen + _PAIR_PRIOR))
+
+    @property
+    def p_zero(self) -> Floats:
+        shape = self.seen + _PAIR_PRIOR
+        return (shape / (shape + self.mean)) ** (shape / np.maximum(self.uncertainty, _TINY**0.5))
+
+
 def count_pairs(scores: csr_array, mentions: csr_array | None = None) -> Counts:
     """Count the rows that hold each pair of events, with Wilson's interval for each ratio.
 
@@ -69,28 +113,50 @@ def count_pairs(scores: csr_array, mentions: csr_array | None = None) -> Counts:
     return Counts(scores.shape[0], both, low, high, np.ones(both.shape), mentions is not None)
 
 
-# Precision of the normal prior on the trend that all pairs share.
-_TREND_PRIOR = 2.0
-# The trend follows ln(lift) over this range. A model's high lifts need no further raising.
-_TREND_RANGE = (-5, 0.5)
-# The prior shape for A without B. The model was fitted to single events, so it is trusted more.
-_ALONE_PRIOR = 20.0
-_TINY = 1e-9
+def estimate_pairs(predictions: Predictions, labels: Labels, rows: Flags) -> Counts:
+    """Estimate the counts that labelling all of ``rows`` would give.
 
-
-def alone(pairs: Floats) -> Floats:
-    """Return n(A without B), from n(A and B) with n(A) on its diagonal.
-
-    >>> alone(np.array([[34, 18], [18, 67]])).tolist()
-    [[0, 16], [49, 0]]
+    Unlabelled ideas are expected to hold a pair Σ P(A)·P(B) times. On the labelled ones that sum
+    is e where the truth is o, so it is off by a factor that is Gamma(o + a, e + a / trend). The
+    variance of this factor and of the ideas themselves sets the width of a Beta interval.
     """
-    return np.maximum(pairs.diagonal()[:, None] - pairs, 0)
+    chances, known = predictions.final, rows & labels.given
+    held = labels.held[np.flatnonzero(known)]
+    # Labelled copies are one test of the model, not many.
+    labelled, place, copies = np.unique(
+        predictions.distinct_index[known], return_inverse=True, return_counts=True
+    )
+    seen = (held.T @ held.multiply(1 / copies[place, None]).tocsr()).toarray()
+    fitted = _pair_sums(predictions.left_out[labelled], np.ones(len(labelled)))
+    weights = np.bincount(predictions.distinct_index[rows & ~known], minlength=len(chances)).astype(
+        float
+    )
+    expected = _pair_sums(chances, weights)
+    together = _calibrated_pairs(expected, weights.sum(), seen, fitted, _PAIR_PRIOR)
+
+    squares = _pair_sums(chances**2, weights)
+    mixed = (chances**2 * weights[:, None]).T @ chances
+    squares_alone = squares.diagonal()[:, None] - 2 * mixed + squares
+    return _counts(
+        int(rows.sum()),
+        (held.T @ held).toarray(),
+        _UnlabelledCount(together, _uncertainty(squares, expected), seen),
+        _UnlabelledCount(
+            _alone(together), _uncertainty(squares_alone, _alone(expected)), _alone(seen)
+        ),
+    )
 
 
-def corrected(
-    expected: Floats, total: float, seen: Floats, foreseen: Floats, shape: float
+def widened(counts: Counts, estimate: Counts) -> Counts:
+    """Return plain counts whose intervals also take in those of an estimate."""
+    low, high = np.minimum(counts.low, estimate.low), np.maximum(counts.high, estimate.high)
+    return replace(counts, low=low, high=high)
+
+
+def _calibrated_pairs(
+    expected: Floats, total: float, seen: Floats, fitted: Floats, shape: float
 ) -> Floats:
-    """Return expected·(seen + a) / (foreseen + a / trend), fitted into each event's own count.
+    """Return expected·(seen + a) / (fitted + a / trend), kept within each event's own count.
 
     This is the mean of a Gamma posterior of shape a, whose prior mean is the trend of all pairs.
     A without B is corrected likewise, and the odds ratio of these cells is what is kept.
@@ -98,13 +164,22 @@ def corrected(
     """
     singles = expected.diagonal()
     lift = (expected * total + _TINY) / (np.outer(singles, singles) + _TINY)
-    together = expected * (seen + shape) / (foreseen + shape / _trend(seen, foreseen, lift, shape))
-    apart = alone(expected) * (alone(seen) + _ALONE_PRIOR) / (alone(foreseen) + _ALONE_PRIOR)
+    together = expected * (seen + shape) / (fitted + shape / _trend(seen, fitted, lift, shape))
+    apart = _alone(expected) * (_alone(seen) + _ALONE_PRIOR) / (_alone(fitted) + _ALONE_PRIOR)
     neither = np.maximum(total - np.add.outer(singles, singles) + together, _TINY)
     odds = together * neither / np.maximum(apart * apart.T, _TINY**2)
     joint = joint_count(np.clip(odds, _TINY, 1 / _TINY), singles, total)
     np.fill_diagonal(joint, singles)
     return joint
+
+
+def _alone(pairs: Floats) -> Floats:
+    """Return n(A without B), from n(A and B) with n(A) on its diagonal.
+
+    >>> _alone(np.array([[34, 18], [18, 67]])).tolist()
+    [[0, 16], [49, 0]]
+    """
+    return np.maximum(pairs.diagonal()[:, None] - pairs, 0)
 
 
 def joint_count(odds: Floats, singles: Floats, total: float) -> Floats:
@@ -120,107 +195,37 @@ def joint_count(odds: Floats, singles: Floats, total: float) -> Floats:
     return np.clip(joint, np.maximum(sums - total, 0), np.minimum.outer(singles, singles))
 
 
-def _trend(seen: Floats, foreseen: Floats, lift: Floats, shape: float) -> Floats:
-    """Fit seen ≈ foreseen·exp(β₀ + β₁·ln lift) over all pairs, by negative binomial regression."""
+def _trend(seen: Floats, fitted: Floats, lift: Floats, shape: float) -> Floats:
+    """Fit seen ≈ fitted·exp(β₀ + β₁·ln lift) over all pairs, by negative binomial regression."""
     design = np.stack([np.ones(lift.shape), np.log(lift).clip(*_TREND_RANGE)], axis=2)
     pairs = np.triu_indices(len(lift), 1)
     weights = negative_binomial_regression(
-        design[pairs], seen[pairs], foreseen[pairs], shape, _TREND_PRIOR
+        design[pairs], seen[pairs], fitted[pairs], shape, _TREND_PRIOR
     )
     return np.exp(design @ weights)
 
 
-# The shape a of the Gamma prior on a pair's (true count / expected count). It is worth this many
-# ideas: the model knows nothing of pairs, so a few labels must be able to overrule it.
-_PAIR_PRIOR = 1.5
-# Added to both shapes of the Beta, so that a count of nothing still leaves room.
-_ROOM = 0.15
-
-
-@dataclass(frozen=True, eq=False)
-class Guesses:
-    """P(event | voter), as ``predicted`` without the voter's own label and ``settled`` with it."""
-
-    predicted: Floats
-    settled: Floats
-    distinct_index: Ints
-
-
-@dataclass(frozen=True, eq=False)
-class _Unseen:
-    """How many unlabelled ideas fall in each cell: a negative binomial, in steps of ``doubt``.
-
-    ``doubt`` is Σ p(1 − p) / Σ p, which is 0 for sure guesses. ``seen`` is the labelled count.
-    """
-
-    mean: Floats
-    doubt: Floats
-    seen: Floats
-
-    @property
-    def variance(self) -> Floats:
-        return self.doubt * (self.mean + self.mean**2 / (self.seen + _PAIR_PRIOR))
-
-    @property
-    def chance_of_none(self) -> Floats:
-        shape = self.seen + _PAIR_PRIOR
-        return (shape / (shape + self.mean)) ** (shape / np.maximum(self.doubt, _TINY**0.5))
-
-
-def estimate_pairs(guesses: Guesses, labels: Labels, rows: Flags) -> Counts:
-    """Estimate the counts that labelling all of ``rows`` would give.
-
-    Unlabelled ideas are expected to hold a pair Σ P(A)·P(B) times. On the labelled ones that sum
-    is e where the truth is o, so it is off by a factor that is Gamma(o + a, e + a / trend). The
-    variance of this factor and of the ideas themselves sets the width of a Beta interval.
-    """
-    chances, known = guesses.settled, rows & labels.given
-    held = labels.held[np.flatnonzero(known)]
-    # Labelled copies are one test of the model, not many.
-    distinct_rows, place, copies = np.unique(
-        guesses.distinct_index[known], return_inverse=True, return_counts=True
-    )
-    seen = (held.T @ held.multiply(1 / copies[place, None]).tocsr()).toarray()
-    foreseen = _pair_sums(guesses.predicted[distinct_rows], np.ones(len(distinct_rows)))
-    weights = np.bincount(guesses.distinct_index[rows & ~known], minlength=len(chances)).astype(
-        float
-    )
-    expected = _pair_sums(chances, weights)
-    together = corrected(expected, weights.sum(), seen, foreseen, _PAIR_PRIOR)
-
-    squares = _pair_sums(chances**2, weights)
-    mixed = (chances**2 * weights[:, None]).T @ chances
-    squares_alone = squares.diagonal()[:, None] - 2 * mixed + squares
-    return _counts(
-        int(rows.sum()),
-        (held.T @ held).toarray(),
-        _Unseen(together, _doubt(squares, expected), seen),
-        _Unseen(alone(together), _doubt(squares_alone, alone(expected)), alone(seen)),
-    )
-
-
-def widened(counts: Counts, estimate: Counts) -> Counts:
-    """Return plain counts whose intervals also take in those of an estimate."""
-    low, high = np.minimum(counts.low, estimate.low), np.maximum(counts.high, estimate.high)
-    return replace(counts, low=low, high=high)
-
-
-def _counts(total: int, counted: Floats, together: _Unseen, apart: _Unseen) -> Counts:
+def _counts(
+    total: int, counted: Floats, together: _UnlabelledCount, apart: _UnlabelledCount
+) -> Counts:
     """Add the unseen ideas to the counted ones, and carry their variance over to the ratio."""
     mean = counted + together.mean
     size = np.maximum(mean.diagonal(), _TINY)[:, None]
     ratio = np.clip(mean / size, 0, 1)
-    by_guessing = ((1 - ratio) ** 2 * together.variance + ratio**2 * apart.variance) / size
+    prediction_variance = ((1 - ratio) ** 2 * together.variance + ratio**2 * apart.variance) / size
     # Never surer than a full count would be.
-    by_sampling = ratio * (1 - ratio) + _TINY
-    worth = by_sampling / np.maximum(by_guessing, by_sampling)
-    shapes = ratio * size * worth + _ROOM, (1 - ratio) * size * worth + _ROOM
+    sampling_variance = ratio * (1 - ratio) + _TINY
+    efficiency = sampling_variance / np.maximum(prediction_variance, sampling_variance)
+    shapes = (
+        ratio * size * efficiency + _PSEUDOCOUNT,
+        (1 - ratio) * size * efficiency + _PSEUDOCOUNT,
+    )
     low, high = beta_interval(*shapes)
-    low[(counted == 0) & (together.chance_of_none > LEVEL / 2)] = 0
-    high[(alone(counted) == 0) & (apart.chance_of_none > LEVEL / 2)] = 1
-    both = np.where(together.chance_of_none > 0.5, counted, mean.round()).astype(int)
+    low[(counted == 0) & (together.p_zero > LEVEL / 2)] = 0
+    high[(_alone(counted) == 0) & (apart.p_zero > LEVEL / 2)] = 1
+    both = np.where(together.p_zero > 0.5, counted, mean.round()).astype(int)
     both = np.minimum(both, np.minimum.outer(both.diagonal(), both.diagonal()))
-    return Counts(total, both, low, high, worth)
+    return Counts(total, both, low, high, efficiency)
 
 
 def _pair_sums(chances: Floats, weights: Floats) -> Floats:
@@ -230,5 +235,5 @@ def _pair_sums(chances: Floats, weights: Floats) -> Floats:
     return (sums + sums.T) / 2
 
 
-def _doubt(squares: Floats, sums: Floats) -> Floats:
+def _uncertainty(squares: Floats, sums: Floats) -> Floats:
     return np.clip(1 - (squares + _TINY) / (sums + _TINY), 0, 1)

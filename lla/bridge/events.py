@@ -1,8 +1,7 @@
-"""Events as word vectors, and how far each idea uses their words.
+"""Read the events and the known labels in the forms that users give, and vectorise the events.
 
-The list of events: names, descriptions and expected shares.
-
-What the user knows already: the events of some rows.
+An event has a name, and may have a description and an expected share. Its vector is the tf-idf of
+its words, in the same space as the ideas.
 """
 
 import os
@@ -35,6 +34,17 @@ _NAME = ("event", "events", "name", "event name", "title", "topic", "label")
 _DESCRIPTION = ("description", "descriptions", "definition", "text", "keywords", "words")
 _SHARE = ("share", "expected share", "expected", "prior")
 
+# A blank cell is unlabelled, so a file needs a word for "I read it, and no event applies".
+_NO_EVENT = ("none", "-")
+LABEL_COLUMNS = ("events", "event", "labels", "label", "known", "topics", "topic")
+_FILE = re.compile(r"\.[A-Za-z]{2,7}$")
+_LISTS = pl.List(pl.String)
+
+# Patterns enough to keep the events apart, and few enough to join words that mean the same.
+_FEWEST_PATTERNS, _PATTERNS_PER_EVENT, _MOST_PATTERNS = 60, 2, 150
+# In a smaller corpus, even an event that people wrote about lacks most of its words.
+_IDEAS_TO_MISS_WORDS = 200
+
 
 @dataclass(frozen=True, eq=False)
 class Events:
@@ -49,31 +59,62 @@ class Events:
         return len(self.names)
 
 
-def name_key(name: object) -> str:
-    """Return what two spellings of one name have in common.
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """``given`` marks the labelled rows, and ``held`` has a 1 for each of their events."""
 
-    >>> name_key(" Crude  OIL")
-    'crude oil'
+    given: Flags
+    held: csr_array
+
+
+@dataclass(frozen=True, eq=False)
+class EventVectors:
+    """The distinct ``ideas`` and the events as unit rows over the corpus's words.
+
+    ``names`` has each event's name alone, and ``found`` the share of its words that ideas use.
     """
-    return " ".join(str(name).casefold().split())
 
+    ideas: csr_array
+    events: csr_array
+    names: csr_array
+    found: Floats
+    described: Flags
+    seed: int
 
-def find_event(names: Sequence[str], wanted: object) -> int:
-    """Return the position of the event that a user means."""
-    keys = [name_key(name) for name in names]
-    if name_key(wanted) not in keys:
-        raise LlaError(f"There is no event {quoted(wanted)}. Choose from {listed(names, 30)}.")
-    return keys.index(name_key(wanted))
+    @cached_property
+    def latent(self) -> Latent:
+        """The main patterns of the corpus."""
+        rank = np.clip(_PATTERNS_PER_EVENT * len(self.found), _FEWEST_PATTERNS, _MOST_PATTERNS)
+        return fit_latent(self.ideas, int(rank), self.seed)
 
+    @cached_property
+    def loads(self) -> Floats:
+        """Each idea's load on each pattern."""
+        return self.latent.project(self.ideas)
 
-def first_column(table: pl.DataFrame, wanted: Sequence[str]) -> str | None:
-    """Return the column that has the earliest of some usual names."""
-    return next(filter(None, (match_column(table.columns, name) for name in wanted)), None)
+    @cached_property
+    def cosines(self) -> Floats:
+        """The cosine of each idea and each event."""
+        return (self.ideas @ self.events.T).toarray()
 
+    @cached_property
+    def named(self) -> Floats:
+        """How fully each idea holds each name: (share of the name's squared weights)²."""
+        return (self._held @ self.names.power(2).T).power(2).toarray()
 
-def named_events(names: Sequence[str]) -> Events:
-    """Return events that have nothing but a name."""
-    return Events(list(names), [""] * len(names), np.full(len(names), np.nan))
+    @cached_property
+    def unwritten(self) -> Flags:
+        """The events that the ideas touch only by chance, if at all.
+
+        Most of such an event's words are missing, and no idea holds two of them or its name.
+        """
+        shared = (self._held @ _binary(self.events).T).max(axis=0).toarray()
+        stray = (self.found < 0.5) & (shared < 2) & (self.named.max(axis=0) < 1 - 1e-6)
+        return (self.found == 0) | (stray & (self.ideas.shape[0] >= _IDEAS_TO_MISS_WORDS))
+
+    @cached_property
+    def _held(self) -> csr_array:
+        return _binary(self.ideas)
 
 
 def read_events(source: Any) -> Events:
@@ -101,6 +142,44 @@ def read_events(source: Any) -> Events:
         _checked_shares(names, as_numbers(table[share]).to_numpy()) if share else bare.shares,
         (f"The events' first line, {quoted(name)}, was read as a header.",) if unusual else (),
     )
+
+
+def theme_events(analysis: Analysis) -> Events:
+    """Return the themes as events, named by their labels and described by their top words."""
+    themes = analysis.themes
+    uses = Counter(map(name_key, themes["label"]))
+    names = [
+        label if name_key(label) and uses[name_key(label)] == 1 else f"{label} (theme {theme})"
+        for theme, label in themes.select("theme", "label").rows()
+    ]
+    return Events(names, themes["top_words"].list.join(", ").to_list(), np.full(len(names), np.nan))
+
+
+def named_events(names: Sequence[str]) -> Events:
+    """Return events that have nothing but a name."""
+    return Events(list(names), [""] * len(names), np.full(len(names), np.nan))
+
+
+def name_key(name: object) -> str:
+    """Return what two spellings of one name have in common.
+
+    >>> name_key(" Crude  OIL")
+    'crude oil'
+    """
+    return " ".join(str(name).casefold().split())
+
+
+def find_event(names: Sequence[str], wanted: object) -> int:
+    """Return the position of the event that a user means."""
+    keys = [name_key(name) for name in names]
+    if name_key(wanted) not in keys:
+        raise LlaError(f"There is no event {quoted(wanted)}. Choose from {listed(names, 30)}.")
+    return keys.index(name_key(wanted))
+
+
+def first_column(table: pl.DataFrame, wanted: Sequence[str]) -> str | None:
+    """Return the column that has the earliest of some usual names."""
+    return next(filter(None, (match_column(table.columns, name) for name in wanted)), None)
 
 
 def _table(source: Any) -> pl.DataFrame:
@@ -165,21 +244,6 @@ def _checked_shares(names: list[str], shares: Floats) -> Floats:
     return shares
 
 
-# A blank cell is unlabelled, so a file needs a word for "I read it, and no event applies".
-NO_EVENT = ("none", "-")
-LABEL_COLUMNS = ("events", "event", "labels", "label", "known", "topics", "topic")
-_FILE = re.compile(r"\.[A-Za-z]{2,7}$")
-_LISTS = pl.List(pl.String)
-
-
-@dataclass(frozen=True, eq=False)
-class Labels:
-    """``given`` marks the labelled rows, and ``held`` has a 1 for each of their events."""
-
-    given: Flags
-    held: csr_array
-
-
 def read_known(analysis: Analysis, known: Any) -> pl.Series:
     """Return each row's list of names, or null if it is unlabelled.
 
@@ -235,14 +299,14 @@ def names_in(cells: pl.Series) -> list[str]:
     """Return the distinct event names in some lists, in alphabetical order."""
     spellings = sorted(cells.explode().drop_nulls().str.strip_chars().unique())
     names = {name_key(name): name for name in reversed(spellings)}
-    return [names[key] for key in sorted(names) if key not in ("", *NO_EVENT)]
+    return [names[key] for key in sorted(names) if key not in ("", *_NO_EVENT)]
 
 
 def mark_labels(cells: pl.Series, names: Sequence[str], active: Flags) -> Labels:
     """Look up the names. A row that is not active counts as unlabelled."""
     given = cells.is_not_null().to_numpy() & active
     lines = cells.to_frame("name").with_row_index("row").filter(given).explode("name").drop_nulls()
-    place = dict.fromkeys(("", *NO_EVENT), -1) | {name_key(n): j for j, n in enumerate(names)}
+    place = dict.fromkeys(("", *_NO_EVENT), -1) | {name_key(n): j for j, n in enumerate(names)}
     with about("In the known labels"):
         events = {
             name: place[name_key(name)] if name_key(name) in place else find_event(names, name)
@@ -264,72 +328,16 @@ def _names(cell: Any) -> list[str] | None:
 
 def _by_id(ids: pl.Series, table: pl.DataFrame) -> pl.Series:
     table = table.filter(pl.col("events").is_not_null())
-    if len(strangers := table.filter(~pl.col("id").is_in(ids.implode()).fill_null(False))):
+    if len(unknown := table.filter(~pl.col("id").is_in(ids.implode()).fill_null(False))):
         raise LlaError(
-            f"The known labels are for idea {listed(strangers['id'].to_list())}, which the "
+            f"The known labels are for idea {listed(unknown['id'].to_list())}, which the "
             "analysis lacks. Use the ids of this analysis."
         )
     merged = table.explode("events", empty_as_null=True).group_by("id").agg("events")
     return ids.to_frame("id").join(merged, "id", "left", maintain_order="left")["events"]
 
 
-# Patterns enough to keep the events apart, and few enough to join words that mean the same.
-_FEWEST_PATTERNS, _PATTERNS_PER_EVENT, _MOST_PATTERNS = 60, 2, 150
-# In a smaller corpus, even an event that people wrote about lacks most of its words.
-_IDEAS_TO_MISS_WORDS = 200
-
-
-@dataclass(frozen=True, eq=False)
-class Wording:
-    """The voters (``ideas``) and the events as unit rows over the corpus's words.
-
-    ``names`` has each event's name alone, and ``found`` the share of its words that ideas use.
-    """
-
-    ideas: csr_array
-    events: csr_array
-    names: csr_array
-    found: Floats
-    described: Flags
-    seed: int
-
-    @cached_property
-    def latent(self) -> Latent:
-        """The main patterns of the corpus."""
-        rank = np.clip(_PATTERNS_PER_EVENT * len(self.found), _FEWEST_PATTERNS, _MOST_PATTERNS)
-        return fit_latent(self.ideas, int(rank), self.seed)
-
-    @cached_property
-    def loads(self) -> Floats:
-        """Each voter's load on each pattern."""
-        return self.latent.project(self.ideas)
-
-    @cached_property
-    def cosines(self) -> Floats:
-        """The cosine of each voter and each event."""
-        return (self.ideas @ self.events.T).toarray()
-
-    @cached_property
-    def named(self) -> Floats:
-        """How fully each voter holds each name: (share of the name's squared weights)²."""
-        return (self._held @ self.names.power(2).T).power(2).toarray()
-
-    @cached_property
-    def unwritten(self) -> Flags:
-        """The events that the ideas touch only by chance, if at all.
-
-        Most of such an event's words are missing, and no idea holds two of them or its name.
-        """
-        shared = (self._held @ _marks(self.events).T).max(axis=0).toarray()
-        stray = (self.found < 0.5) & (shared < 2) & (self.named.max(axis=0) < 1 - 1e-6)
-        return (self.found == 0) | (stray & (self.ideas.shape[0] >= _IDEAS_TO_MISS_WORDS))
-
-    @cached_property
-    def _held(self) -> csr_array:
-        return _marks(self.ideas)
-
-
-def word_events(analysis: Analysis, events: Events) -> Wording:
+def event_vectors(analysis: Analysis, events: Events) -> EventVectors:
     """Return each event as unit(unit(name) + unit(description)).
 
     A word that u events share tells less about each: it weighs idf / u in a name, and idf / √u in
@@ -338,21 +346,21 @@ def word_events(analysis: Analysis, events: Events) -> Wording:
     corpus, count = analysis.corpus, len(events)
     texts = [name.replace("_", " ") for name in events.names] + events.descriptions
     counts = tokenize(texts, analysis.model.preprocessor).words.counts
-    written = _marks(counts[:count] + counts[count:]).sum(axis=1)
+    written = _binary(counts[:count] + counts[count:]).sum(axis=1)
     # Words that only set-aside rows or other copies use must match nothing.
     idf = corpus.idf * (corpus.word_ideas > 0)
     counts.resize(2 * count, len(idf))
     counts = with_values(counts, counts.data * (idf[counts.indices] > 0))
     counts.eliminate_zeros()
     names, descriptions = counts[:count], counts[count:]
-    words = _marks(names + descriptions)
-    names = word_vectors(names, idf / np.maximum(_marks(names).sum(axis=0), 1))
+    words = _binary(names + descriptions)
+    names = word_vectors(names, idf / np.maximum(_binary(names).sum(axis=0), 1))
     descriptions = word_vectors(descriptions, idf / np.sqrt(np.maximum(words.sum(axis=0), 1)))
     # A word of one idea links it to no other, and only counts if an event asks for it.
-    telling = (corpus.word_ideas > 1) | (words.sum(axis=0) > 0)
-    ideas = word_vectors(corpus.distinct_words.counts, idf * telling).copy()
+    informative = (corpus.word_ideas > 1) | (words.sum(axis=0) > 0)
+    ideas = word_vectors(corpus.distinct_words.counts, idf * informative).copy()
     ideas.eliminate_zeros()
-    return Wording(
+    return EventVectors(
         ideas,
         unit_rows(names + descriptions),
         names,
@@ -362,22 +370,22 @@ def word_events(analysis: Analysis, events: Events) -> Wording:
     )
 
 
-def wording_notes(wording: Wording, events: Events, spellings: pl.Series) -> list[str]:
+def vocabulary_notes(vectors: EventVectors, events: Events, spellings: pl.Series) -> list[str]:
     """Name the events whose words the corpus lacks."""
     notes = []
     for event, name in enumerate(map(quoted, events.names)):
         remedy = "Describe it in the words and the language of the ideas."
-        if wording.found[event] == 0:
+        if vectors.found[event] == 0:
             notes.append(f"Event {name} shares no word with the ideas. {remedy}")
-        elif wording.unwritten[event]:
-            words = listed(spellings.gather(wording.events[[event]].indices).to_list())
+        elif vectors.unwritten[event]:
+            words = listed(spellings.gather(vectors.events[[event]].indices).to_list())
             notes.append(
                 f"Event {name} shares only {words} with the ideas, too little to go by. {remedy}"
             )
-        elif events.descriptions[event].strip() and not wording.described[event]:
+        elif events.descriptions[event].strip() and not vectors.described[event]:
             notes.append(f"The description of {name} shares no word with the ideas. {remedy}")
     return notes
 
 
-def _marks(matrix: csr_array) -> csr_array:
+def _binary(matrix: csr_array) -> csr_array:
     return with_values(matrix, np.ones(matrix.nnz))

@@ -1,10 +1,7 @@
-"""`cross_impact`: events → assignments → counts → `CrossImpact`.
+"""`cross_impact` and `count_impacts`: events → assignments → counts → `CrossImpact`.
 
-Compared cross impact: a matrix for each group of ideas, and the cells that differ.
-
-From an assignment to a result.
-
-`count_impacts`: the tables from assignments that the user already has.
+The impact of A on B is CI(A, B) = n(A and B) / n(A) (Thorleuchter and Van den Poel, 2013). Their
+compared cross impact is a matrix for each group, with Fisher's test of the cells that differ.
 """
 
 import os
@@ -19,7 +16,7 @@ import polars as pl
 from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.options import check_choice, check_count
 from lla.arrays import Flags
-from lla.bridge.codes import Assignment, assign
+from lla.bridge.codes import METHODS, Assignment, assign_codes, assign_themes, rows_to_label
 from lla.bridge.counts import Counts, count_pairs, estimate_pairs, widened
 from lla.bridge.events import (
     LABEL_COLUMNS,
@@ -34,8 +31,7 @@ from lla.bridge.events import (
     names_in,
     read_events,
     read_known,
-    word_events,
-    wording_notes,
+    theme_events,
 )
 from lla.bridge.result import (
     ENOUGH_LABELS,
@@ -45,15 +41,13 @@ from lla.bridge.result import (
     impact_table,
     map_themes,
     ordered_pairs,
-    theme_events,
-    theme_scores,
 )
 from lla.errors import LlaError
 from lla.groups import Groups, group_column, parse_groups, read_groups
 from lla.io.read import read_table
 from lla.io.table import find_column, match_column, text_series
 from lla.io.values import as_numbers
-from lla.messages import about, counted, listed, quoted
+from lla.messages import about, counted, quoted
 from lla.stats import LEVEL, fisher_test, holm
 
 # Each group gets a matrix, and no one reads more of them.
@@ -61,108 +55,60 @@ _MOST_GROUPS = 50
 _REST = "all others"
 
 
-def compare_groups(
-    groups: Groups, count: Callable[[Flags], Counts], names: Sequence[str], threshold: float
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Return each group's impacts, and each group's P(B | A) against that of the others.
-
-    Two groups make one comparison. Holm's correction runs over all cells of all comparisons.
-    """
-    members = {group: groups.index == place for place, group in enumerate(groups.names)}
-    counts = {group: count(rows) for group, rows in members.items()}
-    impacts = pl.concat(
-        impact_table(each, names, threshold).select(pl.lit(group).alias("group"), pl.all())
-        for group, each in counts.items()
-    )
-    if len(members) == 2:
-        (first, ours), (second, theirs) = counts.items()
-        table = _differences(first, ours, second, theirs, names)
-    else:
-        grouped = groups.index >= 0
-        table = pl.concat(
-            _differences(group, counts[group], _REST, count(grouped & ~rows), names)
-            for group, rows in members.items()
-        )
-    table = table.sort("p_value", maintain_order=True)
-    adjusted = holm(table["p_value"].to_numpy())
-    return impacts, table.with_columns(p_value=adjusted, significant=adjusted < LEVEL)
-
-
-def _differences(
-    group: str, ours: Counts, other: str, theirs: Counts, names: Sequence[str]
-) -> pl.DataFrame:
-    cells, columns = ordered_pairs(names)
-    hits = [(each.both * each.worth.round(9))[cells] for each in (ours, theirs)]
-    trials = [(each.ideas[:, None] * each.worth.round(9))[cells] for each in (ours, theirs)]
-    table = {
-        "group": pl.repeat(group, len(hits[0]), eager=True),
-        "other": pl.repeat(other, len(hits[0]), eager=True),
-        **columns,
-        "probability": ours.impacts[cells],
-        "other_probability": theirs.impacts[cells],
-        "difference": (ours.impacts - theirs.impacts)[cells],
-        "given_ideas": ours.ideas[cells[0]],
-        "other_given_ideas": theirs.ideas[cells[0]],
-        "p_value": fisher_test(hits[0], trials[0], hits[0] + hits[1], trials[0] + trials[1]),
-    }
-    return pl.DataFrame(table).filter(pl.col("difference").is_not_nan())
-
-
-def check_threshold(threshold: object) -> float:
-    """Return the threshold if it is a probability."""
-    if (
-        isinstance(threshold, Real)
-        and not isinstance(threshold, bool)
-        and 0 <= float(threshold) <= 1
-    ):
-        return float(threshold)
-    raise LlaError(f"threshold is {quoted(threshold)}. Give a number from 0 to 1.")
-
-
-def tabulate(
-    texts: pl.DataFrame,
-    active: Flags,
-    events: Events,
-    assignment: Assignment,
-    labels: Labels,
-    groups: Groups | None,
-    method: str,
-    threshold: float,
+def cross_impact(
+    analysis: Analysis,
+    events: Any = None,
+    *,
+    known: Any = None,
+    method: str = "refined",
+    threshold: float = 0.25,
+    by: Any = None,
 ) -> CrossImpact:
-    """Count the active rows, and each group of them. ``groups`` covers those rows alone."""
-    mentions, positions = assignment.mentions, np.flatnonzero(active)
+    """Assign ideas to events, and say how likely each event is when another comes up.
 
-    def count(kept: Flags) -> Counts:
-        at, rows = positions[kept], active.copy()
-        rows[positions] = kept
-        plain = count_pairs(assignment.scores[at], None if mentions is None else mentions[at])
-        if assignment.guesses is None or labels.given[rows].all():
-            return plain
-        estimate = estimate_pairs(assignment.guesses, labels, rows)
-        # With no label to correct it, the estimate only serves to say how unsure the count is.
-        return estimate if labels.given.any() else widened(plain, estimate)
+    CI(A, B) = n(A and B) / n(A), and it is strong above ``threshold`` (Thorleuchter and Van den
+    Poel, 2013). ``events`` is a dict from name to description, a frame or a file. Without it, the
+    events are the names in ``known``, or else the themes. ``known`` is a column, or for each row a
+    list of names or None. ``by`` is a column of groups to compare. See docs/cross-impact.md.
 
-    counts, names = count(np.ones(len(positions), bool)), events.names
-    impacts = impact_table(counts, names, threshold)
-    described = pl.Series("description", events.descriptions)
-    compared = compare_groups(groups, count, names, threshold) if groups else (None, None)
-    return CrossImpact(
-        impacts,
-        event_table(counts, names, impacts).with_columns(described),
-        assignment_table(assignment.scores, texts["id"], names, labels.given),
-        texts.filter(active),
-        method,
-        threshold,
-        counts.total,
-        int(labels.given.sum()),
-        rank_curve=assignment.curve,
-        group_impacts=compared[0],
-        differences=compared[1],
-        notes=events.notes,
-        mentions=None
-        if mentions is None
-        else assignment_table(mentions, texts["id"], names, labels.given)["id", "event"],
+    >>> import lla
+    >>> analysis = lla.analyze(["Bus lanes for bikes", "Cheaper bus fares", "Plant more trees"])
+    >>> known = [["Buses", "Cycling"], ["Buses"], []]
+    >>> result = cross_impact(analysis, {"Buses": "bus fares", "Cycling": "bikes"}, known=known)
+    >>> result.matrix().rows()
+    [('Buses', None, 0.5), ('Cycling', 1.0, None)]
+    """
+    active = check_analysis(analysis).corpus.active
+    method, threshold = check_choice(method, "method", METHODS), _check_threshold(threshold)
+    groups = None if by is None else read_groups(analysis, by, np.flatnonzero(active), _MOST_GROUPS)
+    cells = read_known(analysis, known)
+    chosen = _events(analysis, events, names_in(cells.filter(active)))
+    labels = mark_labels(cells, chosen.names, active)
+    notes: list[str]
+    if events is None and method == "refined" and not labels.given.any():
+        assignment, notes = assign_themes(analysis), []
+    else:
+        assignment, notes = assign_codes(analysis, chosen, labels, method)
+    if left_out := int((cells.is_not_null().to_numpy() & ~active).sum()):
+        notes.append(f"The labels of {counted(left_out, 'set-aside row')} are not counted.")
+    texts = analysis.ideas.select("id", "text")
+    return replace(
+        _tabulate(texts, active, chosen, assignment, labels, groups, method, threshold),
+        theme_events=map_themes(analysis, assignment.scores, chosen.names),
+        to_label=rows_to_label(analysis, labels, ENOUGH_LABELS),
+        notes=(*chosen.notes, *notes),
     )
+
+
+def _events(analysis: Analysis, source: Any, labelled: list[str]) -> Events:
+    if source is not None:
+        return read_events(source)
+    themes = theme_events(analysis)
+    if set(map(name_key, labelled)) - set(map(name_key, themes.names)):
+        return named_events(labelled)
+    if not len(themes):
+        raise LlaError("The analysis has no themes to use as events. Give a list of events.")
+    return themes
 
 
 def count_impacts(
@@ -183,7 +129,7 @@ def count_impacts(
     >>> result.impacts.select("given", "event", "probability").rows()[0]
     ('A', 'B', 0.5)
     """
-    threshold = check_threshold(threshold)
+    threshold = _check_threshold(threshold)
     ideas = _read_assignments(assignments, by)
     chosen = named_events(names_in(ideas["events"])) if events is None else read_events(events)
     if not len(chosen):
@@ -197,7 +143,7 @@ def count_impacts(
     name = by if isinstance(by, str) else "by"
     groups = None if by is None else parse_groups(ideas["group"].alias(name), _MOST_GROUPS)
     assignment = Assignment(labels.held)
-    return tabulate(
+    return _tabulate(
         ideas.select("id"), active, chosen, assignment, labels, groups, "known", threshold
     )
 
@@ -243,104 +189,105 @@ def _ticked(table: pl.DataFrame, by: Any) -> pl.Series:
     return table.select(pl.concat_list(names or [None]).cast(pl.List(pl.String))).to_series()
 
 
-METHODS = ("refined", "paper", "centroid")
-# Every idea is scored for every event, and the impacts grow with the square of their number.
-_MOST_EVENTS = 500
+def _check_threshold(threshold: object) -> float:
+    """Return the threshold if it is a probability."""
+    if (
+        isinstance(threshold, Real)
+        and not isinstance(threshold, bool)
+        and 0 <= float(threshold) <= 1
+    ):
+        return float(threshold)
+    raise LlaError(f"threshold is {quoted(threshold)}. Give a number from 0 to 1.")
 
 
-def cross_impact(
-    analysis: Analysis,
-    events: Any = None,
-    *,
-    known: Any = None,
-    method: str = "refined",
-    threshold: float = 0.25,
-    by: Any = None,
+def _tabulate(
+    texts: pl.DataFrame,
+    active: Flags,
+    events: Events,
+    assignment: Assignment,
+    labels: Labels,
+    groups: Groups | None,
+    method: str,
+    threshold: float,
 ) -> CrossImpact:
-    """Assign ideas to events, and say how likely each event is when another comes up.
+    """Count the active rows, and each group of them. ``groups`` covers those rows alone."""
+    mentions, positions = assignment.mentions, np.flatnonzero(active)
 
-    CI(A, B) = n(A and B) / n(A), and it is strong above ``threshold`` (Thorleuchter and Van den
-    Poel, 2013). ``events`` is a dict from name to description, a frame or a file. Without it, the
-    events are the names in ``known``, or else the themes. ``known`` is a column, or for each row a
-    list of names or None. ``by`` is a column of groups to compare. See docs/cross-impact.md.
+    def count(kept: Flags) -> Counts:
+        at, rows = positions[kept], active.copy()
+        rows[positions] = kept
+        plain = count_pairs(assignment.scores[at], None if mentions is None else mentions[at])
+        if assignment.predictions is None or labels.given[rows].all():
+            return plain
+        estimate = estimate_pairs(assignment.predictions, labels, rows)
+        # With no label to correct it, the estimate only serves to say how unsure the count is.
+        return estimate if labels.given.any() else widened(plain, estimate)
 
-    >>> import lla
-    >>> analysis = lla.analyze(["Bus lanes for bikes", "Cheaper bus fares", "Plant more trees"])
-    >>> known = [["Buses", "Cycling"], ["Buses"], []]
-    >>> result = cross_impact(analysis, {"Buses": "bus fares", "Cycling": "bikes"}, known=known)
-    >>> result.matrix().rows()
-    [('Buses', None, 0.5), ('Cycling', 1.0, None)]
-    """
-    active = check_analysis(analysis).corpus.active
-    method, threshold = check_choice(method, "method", METHODS), check_threshold(threshold)
-    groups = None if by is None else read_groups(analysis, by, np.flatnonzero(active), _MOST_GROUPS)
-    cells = read_known(analysis, known)
-    chosen = _events(analysis, events, names_in(cells.filter(active)))
-    labels = mark_labels(cells, chosen.names, active)
-    notes: list[str]
-    if events is None and method == "refined" and not labels.given.any():
-        scores, mentions = theme_scores(analysis)
-        assignment, notes = Assignment(scores, mentions=mentions), []
-    else:
-        assignment, notes = _assign(analysis, chosen, labels, method)
-    if left_out := int((cells.is_not_null().to_numpy() & ~active).sum()):
-        notes.append(f"The labels of {counted(left_out, 'set-aside row')} are not counted.")
-    texts = analysis.ideas.select("id", "text")
-    return replace(
-        tabulate(texts, active, chosen, assignment, labels, groups, method, threshold),
-        theme_events=map_themes(analysis, assignment.scores, chosen.names),
-        to_label=_to_label(analysis, labels),
-        notes=(*chosen.notes, *notes),
+    counts, names = count(np.ones(len(positions), bool)), events.names
+    impacts = impact_table(counts, names, threshold)
+    described = pl.Series("description", events.descriptions)
+    compared = _compare_groups(groups, count, names, threshold) if groups else (None, None)
+    return CrossImpact(
+        impacts,
+        event_table(counts, names, impacts).with_columns(described),
+        assignment_table(assignment.scores, texts["id"], names, labels.given),
+        texts.filter(active),
+        method,
+        threshold,
+        counts.total,
+        int(labels.given.sum()),
+        rank_curve=assignment.curve,
+        group_impacts=compared[0],
+        differences=compared[1],
+        notes=events.notes,
+        mentions=None
+        if mentions is None
+        else assignment_table(mentions, texts["id"], names, labels.given)["id", "event"],
     )
 
 
-def _events(analysis: Analysis, source: Any, labelled: list[str]) -> Events:
-    if source is not None:
-        return read_events(source)
-    themes = theme_events(analysis)
-    if set(map(name_key, labelled)) - set(map(name_key, themes.names)):
-        return named_events(labelled)
-    if not len(themes):
-        raise LlaError("The analysis has no themes to use as events. Give a list of events.")
-    return themes
+def _compare_groups(
+    groups: Groups, count: Callable[[Flags], Counts], names: Sequence[str], threshold: float
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return each group's impacts, and each group's P(B | A) against that of the others.
 
-
-def _assign(
-    analysis: Analysis, events: Events, labels: Labels, method: str
-) -> tuple[Assignment, list[str]]:
-    if len(events) > _MOST_EVENTS:
-        raise LlaError(
-            f"There are {len(events):,} events, and at most {_MOST_EVENTS} can be assigned. "
-            "Merge some, or check the columns of events and labels."
+    Two groups make one comparison. Holm's correction runs over all cells of all comparisons.
+    """
+    members = {group: groups.index == place for place, group in enumerate(groups.names)}
+    counts = {group: count(rows) for group, rows in members.items()}
+    impacts = pl.concat(
+        impact_table(each, names, threshold).select(pl.lit(group).alias("group"), pl.all())
+        for group, each in counts.items()
+    )
+    if len(members) == 2:
+        (first, ours), (second, theirs) = counts.items()
+        table = _differences(first, ours, second, theirs, names)
+    else:
+        grouped = groups.index >= 0
+        table = pl.concat(
+            _differences(group, counts[group], _REST, count(grouped & ~rows), names)
+            for group, rows in members.items()
         )
-    corpus, wording = analysis.corpus, word_events(analysis, events)
-    if not wording.found.any() and not labels.given.any():
-        raise LlaError(
-            f"No word of event {listed(events.names)} occurs in the ideas. "
-            "Describe the events in the words and the language of the ideas, or label some rows."
-        )
-    assignment = assign(wording, labels, corpus.distinct_index, events.shares, method)
-    guessed = (corpus.active & ~labels.given).any()
-    notes = wording_notes(wording, events, corpus.tokens.spellings) if guessed else []
-    if assignment.guesses and labels.given.any() and not np.isnan(events.shares).all():
-        notes.append("The labels set the sizes of the events, so the expected shares are not used.")
-    if assignment.curve is not None:
-        rank, matches, _ = next(assignment.curve.filter("chosen").iter_rows(), (0, 0, False))
-        notes.append(
-            f"Rank validation chose k = {rank}, with a pattern of their own for {matches} of "
-            f"{counted(len(events), 'event')}. The paper's method finds no ideas for the others."
-        )
-    return assignment, notes
+    table = table.sort("p_value", maintain_order=True)
+    adjusted = holm(table["p_value"].to_numpy())
+    return impacts, table.with_columns(p_value=adjusted, significant=adjusted < LEVEL)
 
 
-def _to_label(analysis: Analysis, labels: Labels) -> pl.DataFrame:
-    """Return unlabelled ideas in the voters' order, which is random, with a column to fill."""
-    corpus = analysis.corpus
-    waiting = np.ones(len(corpus.distinct_rows), bool)
-    waiting[corpus.distinct_index[labels.given]] = False
-    chosen = np.flatnonzero(waiting)[:ENOUGH_LABELS]
-    # Which of several equal texts is the voter depends on row order, so the least id stands in.
-    rows = np.flatnonzero(np.isin(corpus.distinct_index, chosen))
-    members = analysis.ideas["id", "text"][rows].with_columns(voter=corpus.distinct_index[rows])
-    first = members.sort("voter", "id").unique("voter", keep="first", maintain_order=True)
-    return first.select("id", "text", events=pl.lit(None, pl.String))
+def _differences(
+    group: str, ours: Counts, other: str, theirs: Counts, names: Sequence[str]
+) -> pl.DataFrame:
+    cells, columns = ordered_pairs(names)
+    hits = [(each.both * each.efficiency.round(9))[cells] for each in (ours, theirs)]
+    trials = [(each.ideas[:, None] * each.efficiency.round(9))[cells] for each in (ours, theirs)]
+    table = {
+        "group": pl.repeat(group, len(hits[0]), eager=True),
+        "other": pl.repeat(other, len(hits[0]), eager=True),
+        **columns,
+        "probability": ours.impacts[cells],
+        "other_probability": theirs.impacts[cells],
+        "difference": (ours.impacts - theirs.impacts)[cells],
+        "given_ideas": ours.ideas[cells[0]],
+        "other_given_ideas": theirs.ideas[cells[0]],
+        "p_value": fisher_test(hits[0], trials[0], hits[0] + hits[1], trials[0] + trials[1]),
+    }
+    return pl.DataFrame(table).filter(pl.col("difference").is_not_nan())

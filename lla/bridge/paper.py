@@ -7,11 +7,11 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from lla.arrays import Flags, Floats, Ints, with_values
-from lla.bridge.events import Wording
+from lla.bridge.events import EventVectors
 from lla.vectors.neighbours import unit_rows
 
 # A pattern describes an event from this cosine up, unless either has a far better partner.
-_MATCH, _RIVAL = 0.05, 0.75
+_MATCH, _NEAR_BEST = 0.05, 0.75
 # The heaviest words settle a rotation, and that of rank k − 1 is nearly right for rank k.
 _ROTATED_WORDS, _ROTATION_STEPS = 600, 8
 # The share of an idea's length in the k patterns that one of them must hold.
@@ -19,41 +19,41 @@ LOAD_CUT = 0.3
 # The cosine from which an idea belongs to a centroid.
 CENTROID_CUT = 0.075
 # With this many labelled ideas, their words weigh half as much as the event's own.
-_HALF_TRUST = 5
+_HALF_WEIGHT = 5
 
 
-def centroids(wording: Wording, distinct_rows: Ints, labels: Floats) -> csr_array:
+def centroids(vectors: EventVectors, labelled: Ints, labels: Floats) -> csr_array:
     """Add to each event's words those that its labelled ideas use more than all do (Rocchio)."""
     examples = labels.sum(axis=0)
-    means = csr_array((labels / np.maximum(examples, 1)).T) @ wording.ideas[distinct_rows]
-    excess = np.maximum(means.data - wording.ideas.mean(axis=0)[means.indices], 0)
-    trust = examples / (examples + _HALF_TRUST)
-    learnt = unit_rows(with_values(means, excess)).multiply(trust[:, None])
-    return unit_rows(csr_array(wording.events + learnt))
+    means = csr_array((labels / np.maximum(examples, 1)).T) @ vectors.ideas[labelled]
+    excess = np.maximum(means.data - vectors.ideas.mean(axis=0)[means.indices], 0)
+    weight = examples / (examples + _HALF_WEIGHT)
+    learnt = unit_rows(with_values(means, excess)).multiply(weight[:, None])
+    return unit_rows(csr_array(vectors.events + learnt))
 
 
-def one_to_one(matches: Flags) -> Flags:
+def _one_to_one(matches: Flags) -> Flags:
     """Keep the matches whose pattern (column) and event (row) have no other.
 
-    >>> one_to_one(np.array([[True, True, False], [False, False, True]])).tolist()
+    >>> _one_to_one(np.array([[True, True, False], [False, False, True]])).tolist()
     [[False, False, False], [False, False, True]]
     """
     return matches & (matches.sum(axis=0) == 1) & (matches.sum(axis=1, keepdims=True) == 1)
 
 
-def validate_rank(wording: Wording, events: csr_array) -> tuple[Floats, pl.DataFrame]:
-    """Return each voter's load on each event's pattern, and the curve that chose the rank.
+def validate_rank(vectors: EventVectors, events: csr_array) -> tuple[Floats, pl.DataFrame]:
+    """Return each idea's load on each event's pattern, and the curve that chose the rank.
 
     The rank k is the smallest with the most one-to-one matches between the first k patterns and
     the events. An event without such a match has no pattern, and loads of 0.
     """
-    in_space = wording.latent.project(events)
+    in_space = vectors.latent.project(events)
     found: list[int] = []
     chosen = np.zeros((0, events.shape[0]))
-    for rotation in rotations(wording.latent.patterns):
+    for rotation in rotations(vectors.latent.patterns):
         fit = (in_space[:, : len(rotation)] @ rotation).round(9)
-        rival = np.maximum(fit.max(axis=0), fit.max(axis=1, keepdims=True))
-        matches = one_to_one((fit >= _MATCH) & (fit >= _RIVAL * rival))
+        best = np.maximum(fit.max(axis=0), fit.max(axis=1, keepdims=True))
+        matches = _one_to_one((fit >= _MATCH) & (fit >= _NEAR_BEST * best))
         if matches.sum() > max(found, default=-1):
             chosen = rotation @ matches.T
         found.append(int(matches.sum()))
@@ -61,7 +61,7 @@ def validate_rank(wording: Wording, events: csr_array) -> tuple[Floats, pl.DataF
     curve = pl.DataFrame(
         {"k": ranks, "matches": np.array(found, int), "chosen": ranks == len(chosen)}
     )
-    return unit_rows(wording.loads[:, : len(chosen)]) @ chosen, curve
+    return unit_rows(vectors.loads[:, : len(chosen)]) @ chosen, curve
 
 
 def rotations(patterns: Floats) -> Iterator[Floats]:

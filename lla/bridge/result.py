@@ -1,15 +1,9 @@
-"""`CrossImpact`: the tables of one cross-impact analysis.
+"""`CrossImpact`, with its tables and its sentences.
 
-Counts as tables: the impacts, the events with their quadrants, and the assignments.
-
-Themes as events, and the map between themes and events.
-
-Precision and recall of the strong impacts against a reference matrix.
-
-A cross-impact result in plain sentences.
+The tables are the impacts, the events with their quadrants, the assignments, and the map between
+themes and events. `ImpactAccuracy` has the precision and recall of the strong impacts.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -23,8 +17,9 @@ from lla.analysis.analysis import Analysis
 from lla.analysis.options import check_choice
 from lla.analysis.result import Result
 from lla.arrays import Flags, Floats, Ints, with_values
+from lla.bridge.codes import positions_in
 from lla.bridge.counts import Counts, count_pairs
-from lla.bridge.events import Events, find_event, first_column, name_key
+from lla.bridge.events import find_event, first_column
 from lla.errors import LlaError
 from lla.io.read import read_table
 from lla.io.table import as_text, unique_names
@@ -33,225 +28,34 @@ from lla.messages import about, counted, listed, quoted
 from lla.stats import LEVEL, fisher_test, holm
 
 # By (high influence, high dependence), as in structural analysis (MICMAC).
-QUADRANTS = ("autonomous", "dependent", "driver", "relay")
+_QUADRANTS = ("autonomous", "dependent", "driver", "relay")
 # B comes up with A more than chance explains.
-RAISED = pl.col("significant") & (pl.col("lift").fill_null(0) > 1)
+_RAISED = pl.col("significant") & (pl.col("lift").fill_null(0) > 1)
 # Far finer than any interval, and coarser than the rounding of a sum.
 _DIGITS = 9
-
-
-def ordered_pairs(names: Sequence[str]) -> tuple[tuple[Ints, Ints], dict[str, pl.Series]]:
-    """Return the cells off the diagonal, and their ``given`` and ``event`` columns."""
-    given, event = np.nonzero(~np.eye(len(names), dtype=bool))
-    labels = pl.Series(names, dtype=pl.String)
-    return (given, event), {"given": labels.gather(given), "event": labels.gather(event)}
-
-
-def impact_table(counts: Counts, names: Sequence[str], threshold: float) -> pl.DataFrame:
-    """Return a row for each ordered pair, with lift = P(B | A) / P(B)."""
-    cells, columns = ordered_pairs(names)
-    ideas, impacts = counts.ideas, counts.impacts
-    sizes = np.where(ideas > 0, ideas, np.nan)
-    holders, total = counts.margin
-    # These keep a NaN, and keep a rounded count inside its interval.
-    low = np.minimum(counts.low.round(_DIGITS), impacts)
-    high = np.maximum(counts.high.round(_DIGITS), impacts)
-    p_values = independence(counts)
-    matrices = {
-        "probability": impacts,
-        "low": low,
-        "high": high,
-        "lift": counts.both * total / np.outer(sizes, np.where(holders > 0, holders, np.nan)),
-        "both": counts.both,
-        "given_ideas": np.broadcast_to(ideas[:, None], impacts.shape),
-        "event_ideas": np.broadcast_to(ideas, impacts.shape),
-        "strong": impacts > threshold,
-        "p_value": p_values,
-        "significant": p_values < LEVEL,
-    }
-    return pl.DataFrame(columns | {k: each[cells] for k, each in matrices.items()}).fill_nan(None)
-
-
-def independence(counts: Counts) -> Floats:
-    """Test each pair once, on the table that its counts are worth, with Holm's correction."""
-    ideas = counts.ideas
-    holders, total = counts.margin
-    tested = (ideas[:, None] > 0) & (ideas[:, None] < total) & (holders > 0) & (holders < total)
-    np.fill_diagonal(tested, False)
-    first, second = np.nonzero(tested if counts.directed else np.triu(tested))
-    worth = np.minimum(counts.worth, counts.worth.T)[first, second].round(_DIGITS)
-    table = counts.both[first, second], ideas[first], holders[second], total[second]
-    p_values = np.full(counts.both.shape, np.nan)
-    p_values[first, second] = holm(fisher_test(*(worth * each for each in table)))
-    return p_values if counts.directed else np.fmin(p_values, p_values.T)
-
-
-def event_table(counts: Counts, names: Sequence[str], impacts: pl.DataFrame) -> pl.DataFrame:
-    """Return P(A), and each event's impacts summed by row and by column.
-
-    ``outgoing`` and ``incoming`` sum P(B | A). ``influence`` and ``dependence`` sum
-    P(B | A) − P(B) over the raised pairs alone, so that size by itself earns nothing.
-    """
-    cells, _ = ordered_pairs(names)
-    share = counts.ideas / max(counts.total, 1)
-    plain, excess = np.zeros((2, *counts.both.shape))
-    plain[cells] = np.nan_to_num(counts.impacts[cells])
-    excess[cells] = np.where(impacts.select(RAISED).to_series(), (plain - counts.usual)[cells], 0)
-    present = counts.ideas > 0
-    influence, dependence = excess.sum(axis=1), excess.sum(axis=0)
-    quadrant = 2 * _above_mean(influence, present) + _above_mean(dependence, present)
-    measures = pl.DataFrame(
-        {
-            "probability": share,
-            "outgoing": plain.sum(axis=1),
-            "incoming": plain.sum(axis=0),
-            "influence": influence,
-            "dependence": dependence,
-            "quadrant": pl.Series(QUADRANTS).gather(quadrant),
-        }
-    )
-    return pl.DataFrame({"event": pl.Series(names, dtype=pl.String), "ideas": counts.ideas}).hstack(
-        measures.select(pl.when(pl.Series(present)).then(pl.all()).name.keep())
-    )
-
-
-def assignment_table(
-    scores: csr_array, ids: pl.Series, names: Sequence[str], known: Flags
-) -> pl.DataFrame:
-    """Return a row for each idea and event, in the ideas' order and with the best event first."""
-    cells = scores.tocoo()
-    table = pl.DataFrame({"row": cells.row, "column": cells.col, "score": cells.data})
-    table = table.filter(pl.col("score") > 0).sort("row", -pl.col("score"), "column")
-    return pl.DataFrame(
-        {
-            "id": ids.gather(table["row"]),
-            "event": pl.Series(names, dtype=pl.String).gather(table["column"]),
-            "score": table["score"],
-            "known": known[table["row"].to_numpy()],
-        }
-    )
-
-
-def _above_mean(values: Floats, present: Flags) -> Flags:
-    mean = values.sum() / max(present.sum(), 1)
-    return (values > 0) & (values.round(_DIGITS) >= mean.round(_DIGITS))
-
 
 # A link holds this share of its theme or of its event. Each one's largest link is always shown.
 _LINK_SHARE = 0.25
 _LINK_WORDS = 5
-_SCHEMA = {
-    "theme": pl.Int64,
-    "theme_label": pl.String,
-    "event": pl.String,
-    "status": pl.String,
-    "ideas": pl.Int64,
-    "share_of_theme": pl.Float64,
-    "share_of_event": pl.Float64,
-    "words": pl.List(pl.String),
-}
-
-
-def no_theme_map() -> pl.DataFrame:
-    """Return the map of a result that has no texts."""
-    return pl.DataFrame(schema=_SCHEMA)  # type: ignore[arg-type]
-
-
-def theme_events(analysis: Analysis) -> Events:
-    """Return the themes as events, named by their labels and described by their top words."""
-    themes = analysis.themes
-    uses = Counter(map(name_key, themes["label"]))
-    names = [
-        label if name_key(label) and uses[name_key(label)] == 1 else f"{label} (theme {theme})"
-        for theme, label in themes.select("theme", "label").rows()
-    ]
-    return Events(names, themes["top_words"].list.join(", ").to_list(), np.full(len(names), np.nan))
-
-
-def theme_scores(analysis: Analysis) -> tuple[csr_array, csr_array]:
-    """Return each row's share in its own theme, and a 1 for each other theme that it touches on.
-
-    The columns are in the order of ``analysis.themes``, and a theme has its one size.
-    """
-    members = analysis.memberships
-    rows = _places(members["id"], analysis.ideas["id"])
-    columns = _places(members["theme"], analysis.themes["theme"])
-    own = columns == _places(analysis.ideas["theme"], analysis.themes["theme"])[rows]
-    shape = len(analysis.ideas), len(analysis.themes)
-    shares = members["share"].to_numpy().round(6)
-    return (
-        csr_array((shares[own], (rows[own], columns[own])), shape),
-        csr_array((np.ones((~own).sum(), np.int64), (rows[~own], columns[~own])), shape),
-    )
-
-
-def map_themes(analysis: Analysis, scores: csr_array, names: Sequence[str]) -> pl.DataFrame:
-    """Return the links between themes and events, with the words that mark their shared ideas.
-
-    A theme in which most ideas have no event gets a row without one, and so does the reverse.
-    """
-    themes, none = analysis.themes, len(names)
-    theme = _places(analysis.ideas["theme"], themes["theme"])
-    held = with_values(scores, np.ones(scores.nnz))
-    cells = hstack([held, csr_array((np.diff(held.indptr) == 0)[:, None])], "coo")
-    rows, events = (each[theme[cells.row] >= 0] for each in (cells.row, cells.col))
-    keys = theme[rows] * (none + 1) + events
-    shared = np.bincount(keys, minlength=len(themes) * (none + 1)).reshape(-1, none + 1)
-    of_theme = shared / np.maximum(np.bincount(theme + 1, minlength=len(themes) + 1), 1)[1:, None]
-    sizes = held.sum(axis=0)
-    of_event = shared / np.append(np.maximum(sizes, 1), np.nan)
-
-    linked = np.fmax(of_theme, of_event) >= _LINK_SHARE
-    linked[:, none] = of_theme[:, none] > 0.5
-    linked[np.arange(len(themes)), shared[:, :none].argmax(axis=1)] |= ~linked.any(axis=1)
-    linked[:, :none] |= shared[:, :none] == shared[:, :none].max(axis=0, initial=0)
-    linked &= shared > 0
-    at, event = np.nonzero(linked)
-    link = np.where(linked.ravel(), linked.cumsum() - 1, -1)[keys]
-    table = {
-        "theme": themes["theme"].gather(at),
-        "theme_label": themes["label"].gather(at),
-        "event": pl.Series([*names, None], dtype=pl.String).gather(event),
-        "status": np.where(event == none, "uncovered", "linked"),
-        "ideas": shared[linked],
-        "share_of_theme": of_theme[linked],
-        "share_of_event": of_event[linked],
-        "words": _link_words(analysis, link[link >= 0], rows[link >= 0], len(at)),
+_THEME_MAP = pl.Schema(
+    {
+        "theme": pl.Int64,
+        "theme_label": pl.String,
+        "event": pl.String,
+        "status": pl.String,
+        "ideas": pl.Int64,
+        "share_of_theme": pl.Float64,
+        "share_of_event": pl.Float64,
+        "words": pl.List(pl.String),
     }
-    links = pl.DataFrame(table, no_theme_map().schema).fill_nan(None)
-    unwritten = [
-        {"event": names[j], "status": "unwritten", "ideas": 0} for j in (sizes == 0).nonzero()[0]
-    ]
-    links = links.sort("theme", -pl.col("ideas"), maintain_order=True)
-    return pl.concat([links, pl.DataFrame(unwritten, links.schema)])
-
-
-def _link_words(analysis: Analysis, links: Ints, rows: Ints, count: int) -> list[list[str]]:
-    """Rank each link's words by c·ln(share in the link / share overall). Copies count once."""
-    corpus = analysis.corpus
-    words = corpus.distinct_words.counts
-    members = csr_array(
-        (np.ones(len(rows)), (links, corpus.distinct_index[rows])), (count, words.shape[0])
-    )
-    members.data[:] = 1
-    uses = members @ with_values(words, np.ones(words.nnz))
-    uses.sort_indices()
-    best = []
-    for link, size in enumerate(np.diff(members.indptr)):
-        span = slice(*uses.indptr[link : link + 2])
-        word, ideas = uses.indices[span], uses.data[span]
-        merit = ideas * np.log(ideas / size * (words.shape[0] + 1) / corpus.word_ideas[word])
-        top = word[np.argsort(-merit, kind="stable")[:_LINK_WORDS]]
-        best.append(corpus.tokens.spellings.gather(top).to_list())
-    return best
-
-
-def _places(values: pl.Series, among: pl.Series) -> Ints:
-    places = pl.int_range(len(among), eager=True)
-    return values.replace_strict(among, places, default=-1, return_dtype=pl.Int64).to_numpy()
-
+)
 
 _PAIR = ("given", "event")
+
+_HEADLINES = 3
+
+# From about this many labels the sizes of the events are right enough to lean on.
+ENOUGH_LABELS = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -297,7 +101,310 @@ class ImpactAccuracy(Result):
         ]
 
 
-def judge_impacts(
+@dataclass(frozen=True, eq=False, repr=False)
+class CrossImpact(Result):
+    """How often each event comes up when another does. docs/cross-impact.md has the columns.
+
+    ``total`` ideas took part, and ``labelled`` of them had known events. ``texts`` has their
+    ``id`` and ``text``. ``rank_curve`` comes with the paper's method, and ``group_impacts`` and
+    ``differences`` with ``by``. With the themes as events, ``mentions`` has the ``id`` and
+    ``event`` of the other themes that ideas touch on. ``notes`` are for the analyst.
+    """
+
+    title: ClassVar[str] = "Cross impact"
+    impacts: pl.DataFrame
+    events: pl.DataFrame
+    assignments: pl.DataFrame
+    texts: pl.DataFrame
+    method: str
+    threshold: float
+    total: int
+    labelled: int
+    theme_events: pl.DataFrame = field(default_factory=_THEME_MAP.to_frame)
+    to_label: pl.DataFrame = field(default_factory=pl.DataFrame)
+    rank_curve: pl.DataFrame | None = None
+    group_impacts: pl.DataFrame | None = None
+    differences: pl.DataFrame | None = None
+    notes: tuple[str, ...] = ()
+    mentions: pl.DataFrame | None = None
+
+    @property
+    def estimated(self) -> bool:
+        """Whether the counts of ``impacts`` are estimates, and not those of ``assignments``."""
+        return self.method == "refined" and 0 < self.labelled < self.total
+
+    @cached_property
+    def assigned(self) -> pl.DataFrame:
+        """``impacts``, with the counts and shares of the very ideas that `ideas` returns.
+
+        An estimated share stays as ``estimate``. The interval takes in both, and a pair is only
+        ``significant`` if their lifts agree.
+        """
+        impacts = self.impacts.with_columns(estimate="probability")
+        if not self.estimated:
+            return impacts
+        names = self.events["event"]
+        rows = self.assignments["id"].rank("dense").to_numpy() - 1
+        columns = self.assignments["event"].cast(pl.Enum(names)).to_physical().to_numpy()
+        held = csr_array((np.ones(len(rows)), (rows, columns)), (self.total, len(names)))
+        plain = impact_table(count_pairs(held), names.to_list(), self.threshold)
+        return plain.with_columns(
+            low=pl.min_horizontal("probability", impacts["low"]),
+            high=pl.max_horizontal("probability", impacts["high"]),
+            p_value=impacts["p_value"],
+            significant=((pl.col("lift") > 1) == (impacts["lift"] > 1)).fill_null(False)
+            & impacts["significant"],
+            estimate=impacts["probability"],
+        )
+
+    @property
+    def exploratory(self) -> bool:
+        """Whether too few ideas are labelled to check the assignment."""
+        return self.labelled < min(ENOUGH_LABELS, self.total)
+
+    @property
+    def links(self) -> pl.DataFrame:
+        """The significant pairs with a lift above 1, once each, from the smaller event.
+
+        They are ordered by the lift at the low end of their interval. With the themes as events,
+        each direction is a link of its own.
+        """
+        return self.links_in(self.impacts)
+
+    def links_in(self, impacts: pl.DataFrame) -> pl.DataFrame:
+        """Return the `links` of ``impacts`` or of ``assigned``."""
+        sure_lift = (pl.col("low") * pl.col("lift") / pl.col("probability")).round(9)
+        raised = impacts.filter(_RAISED).sort(-sure_lift, "given_ideas", maintain_order=True)
+        if self.mentions is not None:
+            return raised
+        smaller, same = (
+            pl.col("given_ideas") < pl.col("event_ideas"),
+            pl.col("given_ideas") == pl.col("event_ideas"),
+        )
+        return raised.filter(smaller | same & (pl.col("given") < pl.col("event")))
+
+    def matrix(self, value: str = "probability", group: object = None) -> pl.DataFrame:
+        """Return a column of the impacts with a row for each given event and a null diagonal."""
+        impacts, names = self.impacts, self.events["event"].to_list()
+        check_choice(value, "impact column", tuple(impacts.columns[2:]))
+        if group is not None:
+            if self.group_impacts is None:
+                raise LlaError("This result has no groups. Pass by= to get them.")
+            groups = tuple(self.group_impacts["group"].unique(maintain_order=True))
+            impacts = self.group_impacts.filter(group=check_choice(str(group), "group", groups))
+        off_diagonal = ~np.eye(len(names), dtype=bool)
+        place = np.where(off_diagonal, off_diagonal.cumsum().reshape(off_diagonal.shape) - 1, -1)
+        values = impacts[value].extend_constant(None, 1)
+        columns = [pl.Series(names), *(values.gather(each) for each in place.T)]
+        return pl.DataFrame(dict(zip(unique_names(["given", *names]), columns, strict=True)))
+
+    def ideas(self, given: str, event: str | None = None) -> pl.DataFrame:
+        """Return the ideas behind a cell, or those of one event, by their lower ``score``."""
+        names = self.events["event"].to_list()
+        wanted = {names[find_event(names, each)] for each in (given, event) if each is not None}
+        cells = self.assignments.filter(pl.col("event").is_in(wanted))
+        if self.mentions is not None and len(wanted) > 1:
+            own = pl.col("event") == names[find_event(names, given)]
+            others = self.mentions.filter(pl.col("event").is_in(wanted), ~own)
+            cells = pl.concat([cells.filter(own), others], how="diagonal")
+        held = cells.filter(pl.len().over("id") == len(wanted)).group_by("id", maintain_order=True)
+        ideas = held.agg(pl.col("score").min(), pl.col("known").first())
+        shown = self.texts.join(ideas, "id", maintain_order="left")
+        return shown.sort("score", descending=True, maintain_order=True)
+
+    def against(self, reference: Any) -> ImpactAccuracy:
+        """Judge the strong impacts by another result, or by a matrix in a frame or a file."""
+        if isinstance(reference, CrossImpact):
+            reference = reference.impacts.with_columns(pl.col("probability").fill_null(0))
+        names = self.events["event"].to_list()
+        return _score_impacts(self.impacts, names, reference, self.threshold)
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        main = {"impacts": self.impacts, "events": self.events, "assignments": self.assignments}
+        further = {
+            "impact_matrix": self.matrix(),
+            "mentions": self.mentions,
+            "theme_events": self.theme_events,
+            "rank_curve": self.rank_curve,
+            "group_impacts": self.group_impacts,
+            "impact_differences": self.differences,
+            "to_label": self.to_label if self.exploratory else None,
+        }
+        return main | {
+            name: each for name, each in further.items() if each is not None and len(each)
+        }
+
+    def summary(self) -> list[str]:
+        return [*_basis(self), *_links(self), *_gaps(self.theme_events), *_differences(self)]
+
+    def advice(self) -> list[str]:
+        label = (
+            f"For surer figures, label the {counted(len(self.to_label), 'random row')} in "
+            "to_label, and pass them as --known / known=."
+        )
+        wanted = self.exploratory and self.mentions is None and len(self.to_label) > 0
+        return [*[label] * wanted, *self.notes]
+
+
+def ordered_pairs(names: Sequence[str]) -> tuple[tuple[Ints, Ints], dict[str, pl.Series]]:
+    """Return the cells off the diagonal, and their ``given`` and ``event`` columns."""
+    given, event = np.nonzero(~np.eye(len(names), dtype=bool))
+    labels = pl.Series(names, dtype=pl.String)
+    return (given, event), {"given": labels.gather(given), "event": labels.gather(event)}
+
+
+def impact_table(counts: Counts, names: Sequence[str], threshold: float) -> pl.DataFrame:
+    """Return a row for each ordered pair, with lift = P(B | A) / P(B)."""
+    cells, columns = ordered_pairs(names)
+    ideas, impacts = counts.ideas, counts.impacts
+    sizes = np.where(ideas > 0, ideas, np.nan)
+    holders, total = counts.margin
+    # These keep a NaN, and keep a rounded count inside its interval.
+    low = np.minimum(counts.low.round(_DIGITS), impacts)
+    high = np.maximum(counts.high.round(_DIGITS), impacts)
+    p_values = _independence(counts)
+    matrices = {
+        "probability": impacts,
+        "low": low,
+        "high": high,
+        "lift": counts.both * total / np.outer(sizes, np.where(holders > 0, holders, np.nan)),
+        "both": counts.both,
+        "given_ideas": np.broadcast_to(ideas[:, None], impacts.shape),
+        "event_ideas": np.broadcast_to(ideas, impacts.shape),
+        "strong": impacts > threshold,
+        "p_value": p_values,
+        "significant": p_values < LEVEL,
+    }
+    return pl.DataFrame(columns | {k: each[cells] for k, each in matrices.items()}).fill_nan(None)
+
+
+def _independence(counts: Counts) -> Floats:
+    """Test each pair once, on its effective counts, with Holm's correction."""
+    ideas = counts.ideas
+    holders, total = counts.margin
+    tested = (ideas[:, None] > 0) & (ideas[:, None] < total) & (holders > 0) & (holders < total)
+    np.fill_diagonal(tested, False)
+    first, second = np.nonzero(tested if counts.directed else np.triu(tested))
+    efficiency = np.minimum(counts.efficiency, counts.efficiency.T)[first, second].round(_DIGITS)
+    table = counts.both[first, second], ideas[first], holders[second], total[second]
+    p_values = np.full(counts.both.shape, np.nan)
+    p_values[first, second] = holm(fisher_test(*(efficiency * each for each in table)))
+    return p_values if counts.directed else np.fmin(p_values, p_values.T)
+
+
+def event_table(counts: Counts, names: Sequence[str], impacts: pl.DataFrame) -> pl.DataFrame:
+    """Return P(A), and each event's impacts summed by row and by column.
+
+    ``outgoing`` and ``incoming`` sum P(B | A). ``influence`` and ``dependence`` sum
+    P(B | A) − P(B) over the raised pairs alone, so that size by itself earns nothing.
+    """
+    cells, _ = ordered_pairs(names)
+    share = counts.ideas / max(counts.total, 1)
+    plain, excess = np.zeros((2, *counts.both.shape))
+    plain[cells] = np.nan_to_num(counts.impacts[cells])
+    excess[cells] = np.where(impacts.select(_RAISED).to_series(), (plain - counts.usual)[cells], 0)
+    present = counts.ideas > 0
+    influence, dependence = excess.sum(axis=1), excess.sum(axis=0)
+    quadrant = 2 * _above_mean(influence, present) + _above_mean(dependence, present)
+    measures = pl.DataFrame(
+        {
+            "probability": share,
+            "outgoing": plain.sum(axis=1),
+            "incoming": plain.sum(axis=0),
+            "influence": influence,
+            "dependence": dependence,
+            "quadrant": pl.Series(_QUADRANTS).gather(quadrant),
+        }
+    )
+    return pl.DataFrame({"event": pl.Series(names, dtype=pl.String), "ideas": counts.ideas}).hstack(
+        measures.select(pl.when(pl.Series(present)).then(pl.all()).name.keep())
+    )
+
+
+def assignment_table(
+    scores: csr_array, ids: pl.Series, names: Sequence[str], known: Flags
+) -> pl.DataFrame:
+    """Return a row for each idea and event, in the ideas' order and with the best event first."""
+    cells = scores.tocoo()
+    table = pl.DataFrame({"row": cells.row, "column": cells.col, "score": cells.data})
+    table = table.filter(pl.col("score") > 0).sort("row", -pl.col("score"), "column")
+    return pl.DataFrame(
+        {
+            "id": ids.gather(table["row"]),
+            "event": pl.Series(names, dtype=pl.String).gather(table["column"]),
+            "score": table["score"],
+            "known": known[table["row"].to_numpy()],
+        }
+    )
+
+
+def _above_mean(values: Floats, present: Flags) -> Flags:
+    mean = values.sum() / max(present.sum(), 1)
+    return (values > 0) & (values.round(_DIGITS) >= mean.round(_DIGITS))
+
+
+def map_themes(analysis: Analysis, scores: csr_array, names: Sequence[str]) -> pl.DataFrame:
+    """Return the links between themes and events, with the words that mark their shared ideas.
+
+    A theme in which most ideas have no event gets a row without one, and so does the reverse.
+    """
+    themes, none = analysis.themes, len(names)
+    theme = positions_in(analysis.ideas["theme"], themes["theme"])
+    held = with_values(scores, np.ones(scores.nnz))
+    cells = hstack([held, csr_array((np.diff(held.indptr) == 0)[:, None])], "coo")
+    rows, events = (each[theme[cells.row] >= 0] for each in (cells.row, cells.col))
+    keys = theme[rows] * (none + 1) + events
+    shared = np.bincount(keys, minlength=len(themes) * (none + 1)).reshape(-1, none + 1)
+    of_theme = shared / np.maximum(np.bincount(theme + 1, minlength=len(themes) + 1), 1)[1:, None]
+    sizes = held.sum(axis=0)
+    of_event = shared / np.append(np.maximum(sizes, 1), np.nan)
+
+    linked = np.fmax(of_theme, of_event) >= _LINK_SHARE
+    linked[:, none] = of_theme[:, none] > 0.5
+    linked[np.arange(len(themes)), shared[:, :none].argmax(axis=1)] |= ~linked.any(axis=1)
+    linked[:, :none] |= shared[:, :none] == shared[:, :none].max(axis=0, initial=0)
+    linked &= shared > 0
+    at, event = np.nonzero(linked)
+    link = np.where(linked.ravel(), linked.cumsum() - 1, -1)[keys]
+    table = {
+        "theme": themes["theme"].gather(at),
+        "theme_label": themes["label"].gather(at),
+        "event": pl.Series([*names, None], dtype=pl.String).gather(event),
+        "status": np.where(event == none, "uncovered", "linked"),
+        "ideas": shared[linked],
+        "share_of_theme": of_theme[linked],
+        "share_of_event": of_event[linked],
+        "words": _link_words(analysis, link[link >= 0], rows[link >= 0], len(at)),
+    }
+    links = pl.DataFrame(table, _THEME_MAP).fill_nan(None)
+    unwritten = [
+        {"event": names[j], "status": "unwritten", "ideas": 0} for j in (sizes == 0).nonzero()[0]
+    ]
+    links = links.sort("theme", -pl.col("ideas"), maintain_order=True)
+    return pl.concat([links, pl.DataFrame(unwritten, links.schema)])
+
+
+def _link_words(analysis: Analysis, links: Ints, rows: Ints, count: int) -> list[list[str]]:
+    """Rank each link's words by c·ln(share in the link / share overall). Copies count once."""
+    corpus = analysis.corpus
+    words = corpus.distinct_words.counts
+    members = csr_array(
+        (np.ones(len(rows)), (links, corpus.distinct_index[rows])), (count, words.shape[0])
+    )
+    members.data[:] = 1
+    uses = members @ with_values(words, np.ones(words.nnz))
+    uses.sort_indices()
+    best = []
+    for link, size in enumerate(np.diff(members.indptr)):
+        span = slice(*uses.indptr[link : link + 2])
+        word, ideas = uses.indices[span], uses.data[span]
+        score = ideas * np.log(ideas / size * (words.shape[0] + 1) / corpus.word_ideas[word])
+        top = word[np.argsort(-score, kind="stable")[:_LINK_WORDS]]
+        best.append(corpus.tokens.spellings.gather(top).to_list())
+    return best
+
+
+def _score_impacts(
     impacts: pl.DataFrame, names: list[str], reference: Any, threshold: float
 ) -> ImpactAccuracy:
     """Compare the cells that the reference fills. An impact without a probability is not strong."""
@@ -360,15 +467,7 @@ def _ratio(part: int, whole: int) -> float | None:
     return part / whole if whole else None
 
 
-_HEADLINES = 3
-
-
-def narrate(result: "CrossImpact") -> list[str]:
-    """Say what was counted, what stands out, and how far to trust it."""
-    return [*_basis(result), *_links(result), *_gaps(result.theme_events), *_differences(result)]
-
-
-def _basis(result: "CrossImpact") -> list[str]:
+def _basis(result: CrossImpact) -> list[str]:
     placed = f"{result.assignments['id'].n_unique():,} of {counted(result.total, 'idea')}"
     if result.mentions is not None:
         return [
@@ -391,7 +490,7 @@ def _basis(result: "CrossImpact") -> list[str]:
     return lines
 
 
-def _links(result: "CrossImpact") -> list[str]:
+def _links(result: CrossImpact) -> list[str]:
     impacts = result.assigned
     if impacts.is_empty():
         return ["There is only one event, and it takes two to come up together."]
@@ -415,7 +514,7 @@ def _links(result: "CrossImpact") -> list[str]:
             line += f" Allowing for misplaced ideas, the estimate is {link['estimate']:.0%}."
         lines.append(line)
     strong = impacts.filter("strong")
-    if doubtful := len(strong.remove(RAISED)):
+    if doubtful := len(strong.remove(_RAISED)):
         lines.append(
             f"In {counted(len(strong), 'case')}, over {result.threshold:.0%} of one event's ideas "
             f"are also on another. Size or chance can explain {doubtful:,} of them, which thus "
@@ -435,7 +534,7 @@ def _gaps(theme_events: pl.DataFrame) -> list[str]:
     return lines
 
 
-def _differences(result: "CrossImpact") -> list[str]:
+def _differences(result: CrossImpact) -> list[str]:
     if result.differences is None:
         return []
     real, about = result.differences.filter("significant"), "an estimated " * result.estimated
@@ -450,152 +549,3 @@ def _differences(result: "CrossImpact") -> list[str]:
             for cell in real.head(_HEADLINES).iter_rows(named=True)
         ),
     ]
-
-
-# From about this many labels the sizes of the events are right enough to lean on.
-ENOUGH_LABELS = 100
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class CrossImpact(Result):
-    """How often each event comes up when another does. docs/cross-impact.md has the columns.
-
-    ``total`` ideas took part, and ``labelled`` of them had known events. ``texts`` has their
-    ``id`` and ``text``. ``rank_curve`` comes with the paper's method, and ``group_impacts`` and
-    ``differences`` with ``by``. With the themes as events, ``mentions`` has the ``id`` and
-    ``event`` of the other themes that ideas touch on. ``notes`` are for the analyst.
-    """
-
-    title: ClassVar[str] = "Cross impact"
-    impacts: pl.DataFrame
-    events: pl.DataFrame
-    assignments: pl.DataFrame
-    texts: pl.DataFrame
-    method: str
-    threshold: float
-    total: int
-    labelled: int
-    theme_events: pl.DataFrame = field(default_factory=no_theme_map)
-    to_label: pl.DataFrame = field(default_factory=pl.DataFrame)
-    rank_curve: pl.DataFrame | None = None
-    group_impacts: pl.DataFrame | None = None
-    differences: pl.DataFrame | None = None
-    notes: tuple[str, ...] = ()
-    mentions: pl.DataFrame | None = None
-
-    @property
-    def estimated(self) -> bool:
-        """Whether the counts of ``impacts`` are estimates, and not those of ``assignments``."""
-        return self.method == "refined" and 0 < self.labelled < self.total
-
-    @cached_property
-    def assigned(self) -> pl.DataFrame:
-        """``impacts``, with the counts and shares of the very ideas that `ideas` returns.
-
-        An estimated share stays as ``estimate``. The interval takes in both, and a pair is only
-        ``significant`` if their lifts agree.
-        """
-        impacts = self.impacts.with_columns(estimate="probability")
-        if not self.estimated:
-            return impacts
-        names = self.events["event"]
-        rows = self.assignments["id"].rank("dense").to_numpy() - 1
-        columns = self.assignments["event"].cast(pl.Enum(names)).to_physical().to_numpy()
-        held = csr_array((np.ones(len(rows)), (rows, columns)), (self.total, len(names)))
-        plain = impact_table(count_pairs(held), names.to_list(), self.threshold)
-        return plain.with_columns(
-            low=pl.min_horizontal("probability", impacts["low"]),
-            high=pl.max_horizontal("probability", impacts["high"]),
-            p_value=impacts["p_value"],
-            significant=((pl.col("lift") > 1) == (impacts["lift"] > 1)).fill_null(False)
-            & impacts["significant"],
-            estimate=impacts["probability"],
-        )
-
-    @property
-    def exploratory(self) -> bool:
-        """Whether too few ideas are labelled to check the assignment."""
-        return self.labelled < min(ENOUGH_LABELS, self.total)
-
-    @property
-    def links(self) -> pl.DataFrame:
-        """The significant pairs with a lift above 1, once each, from the smaller event.
-
-        They are ordered by the lift at the low end of their interval. With the themes as events,
-        each direction is a link of its own.
-        """
-        return self.links_in(self.impacts)
-
-    def links_in(self, impacts: pl.DataFrame) -> pl.DataFrame:
-        """Return the `links` of ``impacts`` or of ``assigned``."""
-        sure_lift = (pl.col("low") * pl.col("lift") / pl.col("probability")).round(9)
-        raised = impacts.filter(RAISED).sort(-sure_lift, "given_ideas", maintain_order=True)
-        if self.mentions is not None:
-            return raised
-        smaller, same = (
-            pl.col("given_ideas") < pl.col("event_ideas"),
-            pl.col("given_ideas") == pl.col("event_ideas"),
-        )
-        return raised.filter(smaller | same & (pl.col("given") < pl.col("event")))
-
-    def matrix(self, value: str = "probability", group: object = None) -> pl.DataFrame:
-        """Return a column of the impacts with a row for each given event and a null diagonal."""
-        impacts, names = self.impacts, self.events["event"].to_list()
-        check_choice(value, "impact column", tuple(impacts.columns[2:]))
-        if group is not None:
-            if self.group_impacts is None:
-                raise LlaError("This result has no groups. Pass by= to get them.")
-            groups = tuple(self.group_impacts["group"].unique(maintain_order=True))
-            impacts = self.group_impacts.filter(group=check_choice(str(group), "group", groups))
-        off_diagonal = ~np.eye(len(names), dtype=bool)
-        place = np.where(off_diagonal, off_diagonal.cumsum().reshape(off_diagonal.shape) - 1, -1)
-        values = impacts[value].extend_constant(None, 1)
-        columns = [pl.Series(names), *(values.gather(each) for each in place.T)]
-        return pl.DataFrame(dict(zip(unique_names(["given", *names]), columns, strict=True)))
-
-    def ideas(self, given: str, event: str | None = None) -> pl.DataFrame:
-        """Return the ideas behind a cell, or those of one event, by their lower ``score``."""
-        names = self.events["event"].to_list()
-        wanted = {names[find_event(names, each)] for each in (given, event) if each is not None}
-        cells = self.assignments.filter(pl.col("event").is_in(wanted))
-        if self.mentions is not None and len(wanted) > 1:
-            own = pl.col("event") == names[find_event(names, given)]
-            others = self.mentions.filter(pl.col("event").is_in(wanted), ~own)
-            cells = pl.concat([cells.filter(own), others], how="diagonal")
-        held = cells.filter(pl.len().over("id") == len(wanted)).group_by("id", maintain_order=True)
-        ideas = held.agg(pl.col("score").min(), pl.col("known").first())
-        shown = self.texts.join(ideas, "id", maintain_order="left")
-        return shown.sort("score", descending=True, maintain_order=True)
-
-    def against(self, reference: Any) -> ImpactAccuracy:
-        """Judge the strong impacts by another result, or by a matrix in a frame or a file."""
-        if isinstance(reference, CrossImpact):
-            reference = reference.impacts.with_columns(pl.col("probability").fill_null(0))
-        names = self.events["event"].to_list()
-        return judge_impacts(self.impacts, names, reference, self.threshold)
-
-    def tables(self) -> dict[str, pl.DataFrame]:
-        main = {"impacts": self.impacts, "events": self.events, "assignments": self.assignments}
-        further = {
-            "impact_matrix": self.matrix(),
-            "mentions": self.mentions,
-            "theme_events": self.theme_events,
-            "rank_curve": self.rank_curve,
-            "group_impacts": self.group_impacts,
-            "impact_differences": self.differences,
-            "to_label": self.to_label if self.exploratory else None,
-        }
-        return main | {
-            name: each for name, each in further.items() if each is not None and len(each)
-        }
-
-    def summary(self) -> list[str]:
-        return narrate(self)
-
-    def advice(self) -> list[str]:
-        label = (
-            f"For surer figures, label the {counted(len(self.to_label), 'random row')} in "
-            "to_label, and pass them as --known / known=."
-        )
-        wanted = self.exploratory and self.mentions is None and len(self.to_label) > 0
-        return [*[label] * wanted, *self.notes]

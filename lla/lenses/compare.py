@@ -1,13 +1,14 @@
 """`compare`: who says it?
 
-What groups share and what they keep to themselves, in pairs and words.
-
-What is missing: themes that a group lacks, and large themes that few ideas connect.
+Each group's use of a theme, pair or word is set against that of all the other groups, by Fisher's
+exact test on sample weights. Holm's correction covers the themes, and Bonferroni's the terms. The
+match matrix counts the pairs that two groups share. Gaps are the themes that a group lacks, and
+the large themes that few ideas connect.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
@@ -38,87 +39,6 @@ _LEAST_ODDS = 2
 # No one reads further down a group's list.
 _LISTED = 50
 
-
-class Usage:
-    """The number and the weight of each group's ideas that hold each term."""
-
-    def __init__(self, groups: GroupedRows, terms: Terms) -> None:
-        self.groups, self.terms = groups, terms
-        self.used, weights = groups.rows.count(groups.index, len(groups), terms.held)
-        self.used.sort_indices()
-        weights.sort_indices()
-        self.group, self.term = self.used.tocoo().coords
-        self.ideas, self.hits = self.used.data, weights.data
-        self.alone = np.bincount(self.term)[self.term] == 1
-
-    def distinctive(self) -> pl.DataFrame:
-        """Return the terms that a group surely uses more than the others, at twice the odds.
-
-        The p-value is Fisher's, one-sided, times the number of groups and of terms tested.
-        """
-        groups, total = self.groups, self.groups.sizes.sum()
-        holders = np.bincount(self.term, self.hits).round(6)
-        tests = np.count_nonzero(holders >= _LEAST_TESTED) * len(groups)
-        size, holders = groups.sizes[self.group], holders[self.term]
-        rest = holders - self.hits
-        leaning = self.hits * (total - size - rest) >= _LEAST_ODDS * rest * (size - self.hits)
-        at = leaning & (holders >= _LEAST_TESTED) & (self.hits > 1)
-        p_values = np.ones(len(at))
-        p_values[at] = tests * fisher_p(self.hits[at], size[at], holders[at], total)
-        rows = groups.ideas[self.group]
-        elsewhere = np.bincount(self.term, self.ideas)[self.term] - self.ideas
-        others = elsewhere / (groups.ideas.sum() - rows)
-        return self._listed(
-            # A campaign in another group can turn the plain count round.
-            (p_values < LEVEL) & (self.ideas / rows > others),
-            -p_values,
-            share=self.ideas / rows,
-            others_share=others,
-            p_value=p_values,
-        )
-
-    def unique(self) -> pl.DataFrame:
-        """Return the terms that several different ideas of one group hold, and no other group."""
-        return self._listed(self.alone & (self.hits >= 2), self.hits)
-
-    def matches(self) -> pl.DataFrame:
-        """Return the match matrix: how many distinct terms each two groups both use."""
-        used = self.used.sign()
-        shared = (used @ used.T).toarray()
-        own, names = shared.diagonal(), self.groups.names
-        return (
-            names.to_frame()
-            .join(names.to_frame("other"), how="cross", maintain_order="left_right")
-            .with_columns(
-                shared=shared.ravel(),
-                share=ratio(shared, own[:, None]).ravel(),
-                jaccard=ratio(shared, own[:, None] + own - shared).ravel(),
-            )
-            .fill_nan(None)
-        )
-
-    def sizes(self) -> pl.DataFrame:
-        """Return each group's ideas, its distinct pairs, and those that no other group uses."""
-        groups = self.groups
-        return groups.names.to_frame().with_columns(
-            ideas=groups.ideas,
-            distinct_ideas=groups.sizes,
-            pairs=np.bincount(self.group, minlength=len(groups)),
-            unique_pairs=np.bincount(self.group[self.alone], minlength=len(groups)),
-        )
-
-    def _listed(self, kept: Flags, merit: Floats, **columns: Floats) -> pl.DataFrame:
-        at = np.flatnonzero(kept)
-        at = at[np.lexsort((-merit[at], self.group[at]))]
-        at = at[ranks_within(self.group[at], merit[at]) < _LISTED]
-        table = {
-            "group": self.groups.names.gather(self.group[at]),
-            "phrase": self.terms.phrases(self.term[at], self.group[at], self.groups.index),
-            "ideas": self.ideas[at],
-        }
-        return pl.DataFrame(table | {name: cells[at] for name, cells in columns.items()})
-
-
 # Stray ideas land in every theme, so lacking one means raising it this much less, not never.
 _LACKING = 0.2
 # The largest themes give 66 pairs, about as many as a reader can weigh.
@@ -127,51 +47,6 @@ _LARGE_THEMES = 12
 _APART = 0.5
 # and enough are expected for their absence to be noticed.
 _LEAST_EXPECTED = 3
-
-
-def gap_table(themes: pl.DataFrame) -> pl.DataFrame:
-    """Return the themes that a ``group`` lacks, with the group that raises each most surely."""
-    leaders = (
-        themes.sort(-pl.col("low").round(9), "group")
-        .unique("theme", keep="first")
-        .select("theme", raised_by="group", raised_ideas="ideas", raised_share="share")
-    )
-    return (
-        themes.filter(pl.col("finding") == "under", pl.col("lift") <= _LACKING)
-        .select("theme", "label", "group", "ideas", "share", "p_value")
-        .join(leaders, "theme")
-        .sort("p_value", "theme", "group")
-    )
-
-
-def unconnected_table(pairs: Terms) -> pl.DataFrame:
-    """Return the pairs of large themes that few ideas connect.
-
-    An idea of theme A reaches theme B if it holds one of B's word pairs. If A's ideas reached
-    out at random, out(A) · in(B) / (all − in(A)) of them would reach B. Both directions add up.
-    """
-    rows = pairs.rows
-    analysis, count = rows.analysis, len(rows.themes)
-    numbers = analysis.model.catalog["theme"].to_numpy()
-    position = np.append(np.searchsorted(rows.themes["theme"].to_numpy(), numbers), -1)
-    owner = position[own_pair_themes(analysis.model, analysis.corpus.pairs)]
-    reached = (pairs.held @ indicator(owner, count)).sign()
-    links = rows.count(rows.theme + 1, count + 1, reached)[1][1:].toarray()
-    np.fill_diagonal(links, 0)
-    incoming = links.sum(axis=0)
-    expected = np.outer(np.nan_to_num(ratio(links.sum(axis=1), links.sum() - incoming)), incoming)
-    large = np.sort(np.argsort(-group_sizes(rows.theme, count), kind="stable")[:_LARGE_THEMES])
-    first, second = (large[side] for side in np.triu_indices(len(large), 1))
-    seen, due = ((both + both.T)[first, second] for both in (links, expected))
-    other = rows.themes[second].select(other="theme", other_label="label")
-    return (
-        rows.themes[first]
-        .hstack(other)
-        .with_columns(ideas=seen, expected=due, lift=ratio(seen, due))
-        .filter(pl.col("expected") >= _LEAST_EXPECTED, pl.col("lift") <= _APART)
-        .sort(((pl.col("ideas") + 1) / pl.col("expected")).round(9), "theme", "other")
-    )
-
 
 # The summary has a sentence for each of this many groups, the largest first.
 _TOLD_GROUPS = 12
@@ -255,13 +130,87 @@ class Comparison(Result):
             yield f"Themes that a group seldom or never raises: {'; '.join(gaps)}.{rest}"
 
 
-def _against_others(row: dict) -> str:
-    shares = f"{percent(row['share'])} against {percent(row['others_share'])}"
-    alone = ", all by one author" if row["finding"] == "over" and row.get("authors") == 1 else ""
-    return f"{quoted(row['label'])} ({shares}{alone})"
+class Usage:
+    """The number and the weight of each group's ideas that hold each term."""
+
+    def __init__(self, groups: GroupedRows, terms: Terms) -> None:
+        self.groups, self.terms = groups, terms
+        self.used, weights = groups.rows.count(groups.index, len(groups), terms.held)
+        self.used.sort_indices()
+        weights.sort_indices()
+        self.group, self.term = self.used.tocoo().coords
+        self.ideas, self.hits = self.used.data, weights.data
+        self.alone = np.bincount(self.term)[self.term] == 1
+
+    def distinctive(self) -> pl.DataFrame:
+        """Return the terms that a group surely uses more than the others, at twice the odds.
+
+        The p-value is Fisher's, one-sided, times the number of groups and of terms tested.
+        """
+        groups, total = self.groups, self.groups.sizes.sum()
+        holders = np.bincount(self.term, self.hits).round(6)
+        tests = np.count_nonzero(holders >= _LEAST_TESTED) * len(groups)
+        size, holders = groups.sizes[self.group], holders[self.term]
+        rest = holders - self.hits
+        leaning = self.hits * (total - size - rest) >= _LEAST_ODDS * rest * (size - self.hits)
+        at = leaning & (holders >= _LEAST_TESTED) & (self.hits > 1)
+        p_values = np.ones(len(at))
+        p_values[at] = tests * fisher_p(self.hits[at], size[at], holders[at], total)
+        rows = groups.ideas[self.group]
+        elsewhere = np.bincount(self.term, self.ideas)[self.term] - self.ideas
+        others = elsewhere / (groups.ideas.sum() - rows)
+        return self._listed(
+            # A campaign in another group can turn the plain count round.
+            (p_values < LEVEL) & (self.ideas / rows > others),
+            -p_values,
+            share=self.ideas / rows,
+            others_share=others,
+            p_value=p_values,
+        )
+
+    def unique(self) -> pl.DataFrame:
+        """Return the terms that several different ideas of one group hold, and no other group."""
+        return self._listed(self.alone & (self.hits >= 2), self.hits)
+
+    def matches(self) -> pl.DataFrame:
+        """Return the match matrix: how many distinct terms each two groups both use."""
+        used = self.used.sign()
+        shared = (used @ used.T).toarray()
+        own, names = shared.diagonal(), self.groups.names
+        return (
+            names.to_frame()
+            .join(names.to_frame("other"), how="cross", maintain_order="left_right")
+            .with_columns(
+                shared=shared.ravel(),
+                share=ratio(shared, own[:, None]).ravel(),
+                jaccard=ratio(shared, own[:, None] + own - shared).ravel(),
+            )
+            .fill_nan(None)
+        )
+
+    def sizes(self) -> pl.DataFrame:
+        """Return each group's ideas, its distinct pairs, and those that no other group uses."""
+        groups = self.groups
+        return groups.names.to_frame().with_columns(
+            ideas=groups.ideas,
+            distinct_ideas=groups.sizes,
+            pairs=np.bincount(self.group, minlength=len(groups)),
+            unique_pairs=np.bincount(self.group[self.alone], minlength=len(groups)),
+        )
+
+    def _listed(self, kept: Flags, score: Floats, **columns: Floats) -> pl.DataFrame:
+        at = np.flatnonzero(kept)
+        at = at[np.lexsort((-score[at], self.group[at]))]
+        at = at[ranks_within(self.group[at], score[at]) < _LISTED]
+        table = {
+            "group": self.groups.names.gather(self.group[at]),
+            "phrase": self.terms.phrases(self.term[at], self.group[at], self.groups.index),
+            "ideas": self.ideas[at],
+        }
+        return pl.DataFrame(table | {name: cells[at] for name, cells in columns.items()})
 
 
-def compare(analysis: Analysis, by: str) -> Comparison:
+def compare(analysis: Analysis, by: Any) -> Comparison:
     """Return the themes, pairs and words that set the groups of a column apart.
 
     Each group is set against all the others, by Fisher's exact test, corrected for the number of
@@ -277,7 +226,7 @@ def compare(analysis: Analysis, by: str) -> Comparison:
     rows = groups.rows
     themes = contrasts(groups, rows.themes, rows.in_theme)
     if analysis.options.author is not None:
-        themes = themes.with_columns(authors=count_authors(groups, analysis.options.author))
+        themes = themes.with_columns(authors=_count_authors(groups, analysis.options.author))
     pairs = Usage(groups, pairs_of(rows).without(groups.column))
     return Comparison(
         by=groups.column,
@@ -287,16 +236,16 @@ def compare(analysis: Analysis, by: str) -> Comparison:
         words=Usage(groups, words_of(rows).without(groups.column)).distinctive(),
         matches=pairs.matches(),
         unique=pairs.unique(),
-        gaps=gap_table(themes),
-        unconnected=unconnected_table(pairs.terms),
+        gaps=_gap_table(themes),
+        unconnected=_unconnected_table(pairs.terms),
         notes=(*groups.notes, *rows.notes(groups.column)),
     )
 
 
-def contrasts(groups: GroupedRows, things: pl.DataFrame, held: csr_array) -> pl.DataFrame:
-    """Set each group's share of each thing against the share among all the other groups.
+def contrasts(groups: GroupedRows, items: pl.DataFrame, held: csr_array) -> pl.DataFrame:
+    """Set each group's share of each item against the share among all the other groups.
 
-    ``things`` names the columns of ``held``. The p-value is Fisher's, on weights, with Holm's
+    ``items`` names the columns of ``held``. The p-value is Fisher's, on weights, with Holm's
     correction for the whole table.
     """
     ideas, hits = (part.toarray().T for part in groups.rows.count(groups.index, len(groups), held))
@@ -320,14 +269,14 @@ def contrasts(groups: GroupedRows, things: pl.DataFrame, held: csr_array) -> pl.
         "finding": finding,
     }
     return (
-        things.join(groups.names.to_frame(), how="cross", maintain_order="left_right")
+        items.join(groups.names.to_frame(), how="cross", maintain_order="left_right")
         .with_columns(**{name: pl.Series(cells.ravel()) for name, cells in columns.items()})
         .with_columns(pl.col("finding").cast(pl.String).replace("", None))
         .fill_nan(None)
     )
 
 
-def count_authors(groups: GroupedRows, column: str) -> Ints:
+def _count_authors(groups: GroupedRows, column: str) -> Ints:
     """Count the authors in each theme and group, in the order of `contrasts`.
 
     An idea with no author counts as a person of its own.
@@ -339,3 +288,53 @@ def count_authors(groups: GroupedRows, column: str) -> Ints:
     cell = (rows.theme * len(groups) + groups.index).astype(np.int64)
     people = np.unique((cell << 32 | author)[rows.theme >= 0])
     return np.bincount(people >> 32, minlength=len(rows.themes) * len(groups))
+
+
+def _gap_table(themes: pl.DataFrame) -> pl.DataFrame:
+    """Return the themes that a ``group`` lacks, with the group that raises each most surely."""
+    leaders = (
+        themes.sort(-pl.col("low").round(9), "group")
+        .unique("theme", keep="first")
+        .select("theme", raised_by="group", raised_ideas="ideas", raised_share="share")
+    )
+    return (
+        themes.filter(pl.col("finding") == "under", pl.col("lift") <= _LACKING)
+        .select("theme", "label", "group", "ideas", "share", "p_value")
+        .join(leaders, "theme")
+        .sort("p_value", "theme", "group")
+    )
+
+
+def _unconnected_table(pairs: Terms) -> pl.DataFrame:
+    """Return the pairs of large themes that few ideas connect.
+
+    An idea of theme A reaches theme B if it holds one of B's word pairs. If A's ideas reached
+    out at random, out(A) · in(B) / (all − in(A)) of them would reach B. Both directions add up.
+    """
+    rows = pairs.rows
+    analysis, count = rows.analysis, len(rows.themes)
+    numbers = analysis.model.catalog["theme"].to_numpy()
+    position = np.append(np.searchsorted(rows.themes["theme"].to_numpy(), numbers), -1)
+    owner = position[own_pair_themes(analysis.model, analysis.corpus.pairs)]
+    reached = (pairs.held @ indicator(owner, count)).sign()
+    links = rows.count(rows.theme + 1, count + 1, reached)[1][1:].toarray()
+    np.fill_diagonal(links, 0)
+    incoming = links.sum(axis=0)
+    expected = np.outer(np.nan_to_num(ratio(links.sum(axis=1), links.sum() - incoming)), incoming)
+    large = np.sort(np.argsort(-group_sizes(rows.theme, count), kind="stable")[:_LARGE_THEMES])
+    first, second = (large[side] for side in np.triu_indices(len(large), 1))
+    seen, expected_links = ((both + both.T)[first, second] for both in (links, expected))
+    other = rows.themes[second].select(other="theme", other_label="label")
+    return (
+        rows.themes[first]
+        .hstack(other)
+        .with_columns(ideas=seen, expected=expected_links, lift=ratio(seen, expected_links))
+        .filter(pl.col("expected") >= _LEAST_EXPECTED, pl.col("lift") <= _APART)
+        .sort(((pl.col("ideas") + 1) / pl.col("expected")).round(9), "theme", "other")
+    )
+
+
+def _against_others(row: dict) -> str:
+    shares = f"{percent(row['share'])} against {percent(row['others_share'])}"
+    alone = ", all by one author" if row["finding"] == "over" and row.get("authors") == 1 else ""
+    return f"{quoted(row['label'])} ({shares}{alone})"

@@ -1,6 +1,7 @@
-"""Cut time into calendar periods, chosen from where the rows lie.
+"""Cut time into calendar periods, from hours to years, for `trends` and `tone`.
 
-The calendar's units, each numbering its periods from 1970.
+Each unit numbers its periods from 1970. Unless the user names one, the unit is chosen from the bulk
+of the dates, and is never finer than the dates themselves.
 """
 
 from dataclasses import dataclass
@@ -14,6 +15,23 @@ from lla.arrays import Flags, Floats, Ints
 from lla.errors import LlaError
 from lla.lenses.rows import Rows
 from lla.messages import left_out, quoted
+
+# The period is chosen for the rows between these quantiles, so that stray dates play no part.
+BULK = (0.05, 0.95)
+# The longest period is chosen that gives the bulk this many, the fewest that show a shape.
+_ENOUGH_PERIODS = 6
+# Fewer quarters than this are better shown as months.
+_ENOUGH_QUARTERS = 13
+# Dates that come by the week or the month keep that period, up to this many.
+_MOST_AS_GIVEN = 60
+# Every period gets a row for every theme. This many make a table that can still be opened.
+_MOST_PERIODS = 5000
+# A share of fewer ideas than this is off by 20 points or so.
+_THIN_IDEAS = 20
+# A period is also thin with this part of the ideas of a typical one.
+_THIN_PART = 0.1
+# A first or last period is partial when the dates miss this much of it.
+_PARTIAL = 0.2
 
 
 @dataclass(frozen=True, order=True)
@@ -69,39 +87,6 @@ UNITS = {
 }
 
 
-def resolution(moments: np.ndarray) -> Unit:
-    """Return the longest unit in whose periods all the moments lie at the same place.
-
-    Bare years all read as the first of January, so they say nothing about months.
-
-    >>> resolution(np.array(["2020-01-01", "2021-01-01"], "M8[us]")).word
-    'year'
-    """
-    distinct = np.unique(moments)
-    for unit in reversed(UNITS.values()):
-        if np.ptp(distinct - unit.starts(unit.numbers(distinct))) == np.timedelta64(0, "us"):
-            return unit
-    return UNITS["hour"]
-
-
-# The period is chosen for the rows between these quantiles, so that stray dates play no part.
-BULK = (0.05, 0.95)
-# The longest period is chosen that gives the bulk this many, the fewest that show a shape.
-_ENOUGH_PERIODS = 6
-# Fewer quarters than this are better shown as months.
-_ENOUGH_QUARTERS = 13
-# Dates that come by the week or the month keep that period, up to this many.
-_MOST_AS_GIVEN = 60
-# Every period gets a row for every theme. This many make a table that can still be opened.
-MOST_PERIODS = 5000
-# A share of fewer ideas than this is off by 20 points or so.
-_THIN_IDEAS = 20
-# A period is also thin with this part of the ideas of a typical one.
-_THIN_PART = 0.1
-# A first or last period is partial when the dates miss this much of it.
-_PARTIAL = 0.2
-
-
 @dataclass(frozen=True, eq=False)
 class Periods:
     """The dated rows, with each one's period as an ``index`` from the period numbered ``first``."""
@@ -139,7 +124,7 @@ class Periods:
     @cached_property
     def partial(self) -> Flags:
         """Mark the first and the last period if the dates cover only a part of it."""
-        grain = resolution(self.moments)
+        grain = _resolution(self.moments)
         # A date without a time stands for its whole day, and a bare year for that year.
         first, last = grain.numbers(np.array([self.moments.min(), self.moments.max()]))
         start, end = self.unit.clock(grain.starts(np.array([first, last + 1]))) - self.first
@@ -170,7 +155,7 @@ def read_periods(rows: Rows, period: str | None, usual: Unit | None = None) -> P
     if len(moments) == 0 or moments.min() == moments.max():
         held = "only one date" if len(moments) else "no readable date"
         raise LlaError(f"Column {name} has {held}. Give --date / date= a column whose dates vary.")
-    grain = resolution(moments)
+    grain = _resolution(moments)
     if period is not None:
         unit = UNITS[check_choice(period, "period", tuple(UNITS))]
     else:
@@ -182,9 +167,9 @@ def read_periods(rows: Rows, period: str | None, usual: Unit | None = None) -> P
             f"Column {name} gives only the year, not the {unit.word}. "
             "Set --period / period= to 'year'."
         )
-    if count > MOST_PERIODS:
+    if count > _MOST_PERIODS:
         raise LlaError(
-            f"Column {name} spans {count:,} {unit.word}s, and at most {MOST_PERIODS:,} fit in a "
+            f"Column {name} spans {count:,} {unit.word}s, and at most {_MOST_PERIODS:,} fit in a "
             "table. Choose a longer --period / period=, or leave stray dates out with --where."
         )
     notes = left_out(dates.null_count(), analysis.options.date)
@@ -199,14 +184,14 @@ def choose_unit(moments: np.ndarray) -> Unit:
     >>> choose_unit(np.append(days, np.datetime64("2009-05-01"))).word
     'month'
     """
-    ordered, grain = np.sort(moments), resolution(moments)
+    ordered, grain = np.sort(moments), _resolution(moments)
     bulk = ordered[(np.array(BULK) * len(ordered)).astype(int)]
     if bulk[0] == bulk[1]:
         bulk = ordered[[0, -1]]
     fitting = [
         unit
         for unit in UNITS.values()
-        if unit >= grain and np.ptp(unit.numbers(ordered[[0, -1]])) < MOST_PERIODS
+        if unit >= grain and np.ptp(unit.numbers(ordered[[0, -1]])) < _MOST_PERIODS
     ] or [UNITS["year"]]
     counts = {unit: np.ptp(unit.numbers(bulk)) + 1 for unit in fitting}
     if grain.days > 1 and counts.get(grain, np.inf) <= _MOST_AS_GIVEN:
@@ -217,3 +202,18 @@ def choose_unit(moments: np.ndarray) -> Unit:
         if counts[unit] >= (_ENOUGH_QUARTERS if unit.word == "quarter" else _ENOUGH_PERIODS)
     ]
     return enough[-1] if enough else fitting[0]
+
+
+def _resolution(moments: np.ndarray) -> Unit:
+    """Return the longest unit in whose periods all the moments lie at the same place.
+
+    Bare years all read as the first of January, so they say nothing about months.
+
+    >>> _resolution(np.array(["2020-01-01", "2021-01-01"], "M8[us]")).word
+    'year'
+    """
+    distinct = np.unique(moments)
+    for unit in reversed(UNITS.values()):
+        if np.ptp(distinct - unit.starts(unit.numbers(distinct))) == np.timedelta64(0, "us"):
+            return unit
+    return UNITS["hour"]

@@ -1,12 +1,8 @@
-"""Score the ideas that a lexicon can read, and refuse those that it cannot.
+"""Each idea's polarity and emotion from a lexicon: ours for English, or a user's in any language.
 
-Tone lexicons: ours for English, or a user's own in any language.
-
-Find a lexicon's entries in the texts: words, phrases, and emoji.
-
-Each idea's polarity and emotion, from the lexicon's words in their context.
-
-Tell a theme's subject from its mood: a cheerful idea about disaster relief is cheerful.
+The rules are VADER's (Hutto and Gilbert, 2014). The lexicon's words, phrases and emoji are found,
+and weighted by negation, degree and "but". Their sum s gives the polarity s / √(s² + 15). A word
+that names a theme's subject counts as no tone: a cheerful idea about disaster relief is cheerful.
 """
 
 import re
@@ -36,21 +32,108 @@ from lla.text.vocabulary import CLAUSE_END, CONTENT, NEGATION, stem_words
 
 # Categories that are no emotion. `DENIED` is a polarity that counts only under a negation.
 POLARITY, DENIED, DEGREE, TURN = "polarity", "denied", "degree", "turn"
-SIGNS = {"positive": 1.0, "negative": -1.0}
+_SIGNS = {"positive": 1.0, "negative": -1.0}
 # A user's polarities are scaled to this mean size, which is near that of VADER's.
 _USUAL_WEIGHT = 1.5
 _SCHEMA = {"word": pl.String, "category": pl.String, "weight": pl.Float64}
 
 _word, _category, _weight = pl.col("word"), pl.col("category"), pl.col("weight")
 
+# An entry without a letter is a picture or a face, and so is ":d". The tokens have lost these.
+_SYMBOL = r"^[^\p{L}]+$|^[:;=]"
+_HITS = ("row", "at", "last", "word", "category", "weight")
+
+NEUTRAL = "neutral"
+# These are VADER's (Hutto and Gilbert, 2014): "not good" is milder than "bad"; what follows "but"
+# outweighs what precedes it; a sum s becomes s / √(s² + 15); and under 0.05 is neutral.
+_NEGATED = -0.74
+_BEFORE_TURN, _AFTER_TURN = 0.5, 1.5
+_SOFTENING = 15
+_NEUTRAL_BELOW = 0.05
+# A negation does not reach past these: "not bad but expensive".
+_CONJUNCTIONS = ["but", "however", "because", "although", "though", "while", "if", "unless", "and"]
+# Enough words to show why an idea got its tone.
+_EVIDENCE = 5
+
+# A word that fewer ideas hold names no subject, however small its theme.
+_LEAST_IDEAS = 5
+# A word judges when this share of its uses follow "very" or "is", as an adjective's do.
+_PREDICATIVE = 0.1
+_COPULAS = ("is", "are", "was", "were", "been", "be", "am", "feel", "felt", "not")
+# How the English emotion words start that are also things to write about.
+_TOPICAL = (
+    *("trash", "garbage", "scam", "toxic", "anxiety", "depression", "loneliness", "grief", "pain"),
+    *("abandoned", "isolated", "danger", "threat", "hazard", "terror", "panic"),
+)
+
+# Text in an unknown language passes for English keywords. English has at least this share of
+# words that are function words or in the lexicon, even in headlines.
+_LEAST_ENGLISH = 0.06
+_NAMED_SUBJECTS = 8
+_REMEDY = (
+    "Give a table of word, category and weight with --tone-lexicon / lexicon=, "
+    "or --language english if that is what they are in."
+)
+
+
+def score_tones(rows: Rows, source: Any) -> tuple[Rows, pl.DataFrame, list[str]]:
+    """Return the rows that can be scored, their tones, and notes. ``source`` is the lexicon."""
+    corpus, notes = rows.analysis.corpus, []
+    tokens = corpus.tokens
+    # A row may have attributes and no text.
+    rows = rows.where(tokens.answers[rows.positions])
+    lexicon = _english_lexicon() if source is None else _read_lexicon(source)
+    if len(rows) == 0:
+        raise LlaError("The rows have no text to take a tone from. Name a column with --text.")
+    if source is None:
+        _check_english(rows.analysis, lexicon)
+        english = tokens.words.languages[rows.positions] == 0
+        if others := int((~english).sum()):
+            notes.append(f"Not in English, and so not scored: {counted(others, 'idea')}.")
+        rows = rows.where(english)
+    found = _find_entries(tokens, corpus.texts, lexicon)
+    if source is not None and not np.isin(found["row"], rows.positions).any():
+        raise LlaError("No word of the tone lexicon is in any idea. Give one in their language.")
+    subject = _names_subject(rows, found)
+    uses = found.filter(subject).group_by("word").len().sort(-pl.col("len").cast(int), "word")
+    if named := joined(map(quoted, uses["word"]), _NAMED_SUBJECTS):
+        # A user's own lexicon is their word on what carries tone.
+        notes.append(
+            f"Words that name the subject of a theme count as no tone: {named}."
+            if source is None
+            else f"These words count as tone, but may only name the subject of a theme: {named}."
+        )
+    found = found.filter(~subject) if source is None else found
+    tones = _idea_tones(_in_context(tokens, found), rows.positions)
+    # What a lexicon has no words for is unknown, not neutral.
+    categories = set(lexicon["category"])
+    unknown = [] if categories & {POLARITY, DENIED} else ["polarity", "tone"]
+    unknown += [] if categories - {POLARITY, DENIED, DEGREE, TURN} else ["emotion"]
+    return rows, tones.with_columns(tones[name].clear(len(tones)) for name in unknown), notes
+
+
+def _check_english(analysis: Analysis, lexicon: pl.DataFrame) -> None:
+    tokens = analysis.corpus.tokens
+    language = tokens.preprocessor.languages[0]
+    if language not in ("english", NO_LANGUAGE):
+        name = (*tokens.preprocessor.language_names, language)[0].title()
+        raise LlaError(f"The ideas are in {name}, which has no tone lexicon. {_REMEDY}")
+    spelling, uses = pl.col("bare"), pl.col("uses")
+    known = [*lexicon_of("english").function, *lexicon_of("english").negations, *lexicon["word"]]
+    words = tokens.entries.filter(pl.col("language") >= 0, spelling.str.contains(r"\p{L}{2}"))
+    share = words.select(uses.filter(spelling.is_in(known)).sum() / uses.sum()).item()
+    guessed = analysis.options.language_guessed
+    if language == NO_LANGUAGE or (guessed and not share >= _LEAST_ENGLISH):
+        raise LlaError(f"The ideas do not read as English, the only built-in language. {_REMEDY}")
+
 
 @cache
-def english_lexicon() -> pl.DataFrame:
+def _english_lexicon() -> pl.DataFrame:
     """Return ``word``, ``category``, ``weight`` and ``inflects``: ours first, then VADER's.
 
     Hutto and Gilbert (2014) had people rate VADER's words from −4 to 4.
 
-    >>> english_lexicon().filter(word="awful")["category"].to_list()
+    >>> _english_lexicon().filter(word="awful")["category"].to_list()
     ['polarity', 'disgust']
     """
     text = (files("lla.lenses") / "english_tone.txt").read_text("utf-8")
@@ -71,13 +154,13 @@ def english_lexicon() -> pl.DataFrame:
     )
 
 
-def read_lexicon(source: Any) -> pl.DataFrame:
+def _read_lexicon(source: Any) -> pl.DataFrame:
     """Read a file or frame of word, category and weight, or a dict from word to either.
 
     The categories "positive" and "negative" give polarity, and so does a signed weight with no
     category. Any other category is an emotion.
 
-    >>> read_lexicon({"gut": 1, "Wut": "anger"}).select("word", "category", "weight").rows()
+    >>> _read_lexicon({"gut": 1, "Wut": "anger"}).select("word", "category", "weight").rows()
     [('gut', 'polarity', 1.5), ('wut', 'anger', 1.0)]
     """
     with about("The tone lexicon"):
@@ -86,7 +169,7 @@ def read_lexicon(source: Any) -> pl.DataFrame:
             raise LlaError("It has no words. Give one a row, under the heading 'word'.")
         if len(bare := table.filter(_category.is_null(), _weight.is_null())):
             raise LlaError(f"{quoted(bare['word'][0])} needs a category or a weight. Give it one.")
-    sign = _category.replace_strict(SIGNS, default=None)
+    sign = _category.replace_strict(_SIGNS, default=None)
     is_polarity = _category == POLARITY
     size = _weight.abs().filter(is_polarity & (_weight != 0)).mean().fill_null(1)
     return (
@@ -135,13 +218,7 @@ def _columns(source: Any) -> pl.DataFrame:
     return pl.DataFrame(cells).with_columns(plain).with_columns(_category.replace("", None))
 
 
-_word = pl.col("word")
-# An entry without a letter is a picture or a face, and so is ":d". The tokens have lost these.
-_SYMBOL = r"^[^\p{L}]+$|^[:;=]"
-_HITS = ("row", "at", "last", "word", "category", "weight")
-
-
-def find_entries(tokens: Tokens, texts: pl.Series, lexicon: pl.DataFrame) -> pl.DataFrame:
+def _find_entries(tokens: Tokens, texts: pl.Series, lexicon: pl.DataFrame) -> pl.DataFrame:
     """Return each use of an entry: its ``row``, ``word``, ``category`` and ``weight``.
 
     It covers the forms from ``at`` to ``last``, which are null for an emoji. A phrase takes the
@@ -149,8 +226,8 @@ def find_entries(tokens: Tokens, texts: pl.Series, lexicon: pl.DataFrame) -> pl.
 
     >>> from lla.text.tokens import tokenize
     >>> texts = pl.Series(["We are fed up with the delays", "They fed the ducks 👍"])
-    >>> lexicon = read_lexicon({"fed up": -1, "delay": -1, "👍": 1})
-    >>> find_entries(tokenize(texts), texts, lexicon).select("row", "word").rows()
+    >>> lexicon = _read_lexicon({"fed up": -1, "delay": -1, "👍": 1})
+    >>> _find_entries(tokenize(texts), texts, lexicon).select("row", "word").rows()
     [(0, 'fed up'), (0, 'delays'), (1, '👍')]
     """
     is_symbol = _word.str.contains(_SYMBOL)
@@ -233,23 +310,8 @@ def _symbols(texts: pl.Series, lexicon: pl.DataFrame) -> pl.DataFrame:
     return found.with_columns(at=pl.lit(None, pl.Int64), last=pl.lit(None, pl.Int64))
 
 
-NEUTRAL = "neutral"
-# These are VADER's (Hutto and Gilbert, 2014): "not good" is milder than "bad"; what follows "but"
-# outweighs what precedes it; a sum s becomes s / √(s² + 15); and under 0.05 is neutral.
-_NEGATED = -0.74
-_BEFORE_TURN, _AFTER_TURN = 0.5, 1.5
-_SOFTENING = 15
-_NEUTRAL_BELOW = 0.05
-# A negation does not reach past these: "not bad but expensive".
-_CONJUNCTIONS = ["but", "however", "because", "although", "though", "while", "if", "unless", "and"]
-# Enough words to show why an idea got its tone.
-_EVIDENCE = 5
-
-_category, _weight = pl.col("category"), pl.col("weight")
-
-
-def in_context(tokens: Tokens, hits: pl.DataFrame) -> pl.DataFrame:
-    """Weigh the hits of `find_entries` by negation, degree and "but", and drop the weightless.
+def _in_context(tokens: Tokens, hits: pl.DataFrame) -> pl.DataFrame:
+    """Weigh the hits of `_find_entries` by negation, degree and "but", and drop the weightless.
 
     A negation turns a polarity round, and cancels an emotion: "not happy" is no joy.
     """
@@ -303,7 +365,7 @@ def _negated(tokens: Tokens, at: Ints, last: Ints) -> Flags:
     return (distance < 0) | ((distance > 0) & ~english.to_numpy()[tokens.forms[at]])
 
 
-def idea_tones(hits: pl.DataFrame, rows: Ints) -> pl.DataFrame:
+def _idea_tones(hits: pl.DataFrame, rows: Ints) -> pl.DataFrame:
     """Return the ``polarity``, ``tone``, ``emotion`` and ``words`` of some rows.
 
     The emotion is the category with most weight; of equals, the one that the text names first.
@@ -341,101 +403,28 @@ def idea_tones(hits: pl.DataFrame, rows: Ints) -> pl.DataFrame:
     )
 
 
-# A word that fewer ideas hold names no subject, however small its theme.
-_LEAST_IDEAS = 5
-# A word judges when this share of its uses follow "very" or "is", as an adjective's do.
-_PREDICATIVE = 0.1
-_COPULAS = ("is", "are", "was", "were", "been", "be", "am", "feel", "felt", "not")
-# How the English emotion words start that are also things to write about.
-_TOPICAL = (
-    *("trash", "garbage", "scam", "toxic", "anxiety", "depression", "loneliness", "grief", "pain"),
-    *("abandoned", "isolated", "danger", "threat", "hazard", "terror", "panic"),
-)
-
-
-def names_subject(rows: Rows, hits: pl.DataFrame) -> pl.Series:
-    """Mark the hits of `find_entries` whose word is a top word of a theme, and does not judge.
+def _names_subject(rows: Rows, hits: pl.DataFrame) -> pl.Series:
+    """Mark the hits of `_find_entries` whose word is a top word of a theme, and does not judge.
 
     A word judges if the lexicon gives it an emotion, or if people use it as an adjective.
     """
-    analysis, category = rows.analysis, pl.col("category")
+    analysis = rows.analysis
     tokens = analysis.corpus.tokens
     tops = analysis.themes["top_words"].explode().drop_nulls()
     top = np.append(tokens.spellings.is_in(tops.implode()).to_numpy(), False)
     at = hits["at"].fill_null(-1).to_numpy()
     word = np.maximum(tokens.entries["word"].to_numpy()[tokens.forms[at]], -1)
     single = (hits["at"] == hits["last"]).fill_null(False).to_numpy()
-    degrees = hits.filter(category == DEGREE)["last"].drop_nulls().to_numpy()
+    degrees = hits.filter(_category == DEGREE)["last"].drop_nulls().to_numpy()
     before = tokens.entries["spelling"].is_in(_COPULAS).to_numpy()[tokens.forms[at - 1]]
     first = at == tokens.offsets[hits["row"].to_numpy()]
     topical = pl.col("word").str.contains(f"^({'|'.join(_TOPICAL)})")
-    feeling = ~category.is_in([POLARITY, DENIED, DEGREE, TURN]) & ~topical
+    emotional = ~_category.is_in([POLARITY, DENIED, DEGREE, TURN]) & ~topical
     uses = hits.with_columns(
         stem=np.where(single, word, -1), predicative=(before | np.isin(at - 1, degrees)) & ~first
     )
-    judges = (feeling.any() | (pl.col("predicative").mean() >= _PREDICATIVE)).over("stem", "word")
+    judges = (emotional.any() | (pl.col("predicative").mean() >= _PREDICATIVE)).over("stem", "word")
     common = pl.col("row").n_unique().over("stem") >= _LEAST_IDEAS
     named = pl.Series(top[uses["stem"].to_numpy()])
-    toned = ~category.is_in([DENIED, DEGREE, TURN]) & (pl.col("weight") != 0)
+    toned = ~_category.is_in([DENIED, DEGREE, TURN]) & (pl.col("weight") != 0)
     return uses.select(named & toned & common & ~judges).to_series()
-
-
-# Text in an unknown language passes for English keywords. English has at least this share of
-# words that are function words or in the lexicon, even in headlines.
-_LEAST_ENGLISH = 0.06
-_NAMED_SUBJECTS = 8
-_REMEDY = (
-    "Give a table of word, category and weight with --tone-lexicon / lexicon=, "
-    "or --language english if that is what they are in."
-)
-
-
-def score_tones(rows: Rows, source: Any) -> tuple[Rows, pl.DataFrame, list[str]]:
-    """Return the rows that can be scored, their tones, and notes. ``source`` is the lexicon."""
-    corpus, notes = rows.analysis.corpus, []
-    tokens = corpus.tokens
-    # A row may have attributes and no text.
-    rows = rows.where(tokens.answers[rows.positions])
-    lexicon = english_lexicon() if source is None else read_lexicon(source)
-    if len(rows) == 0:
-        raise LlaError("The rows have no text to take a tone from. Name a column with --text.")
-    if source is None:
-        _check_english(rows.analysis, lexicon)
-        english = tokens.words.languages[rows.positions] == 0
-        if others := int((~english).sum()):
-            notes.append(f"Not in English, and so not scored: {counted(others, 'idea')}.")
-        rows = rows.where(english)
-    found = find_entries(tokens, corpus.texts, lexicon)
-    if source is not None and not np.isin(found["row"], rows.positions).any():
-        raise LlaError("No word of the tone lexicon is in any idea. Give one in their language.")
-    subject = names_subject(rows, found)
-    uses = found.filter(subject).group_by("word").len().sort(-pl.col("len").cast(int), "word")
-    if named := joined(map(quoted, uses["word"]), _NAMED_SUBJECTS):
-        # A user's own lexicon is their word on what carries tone.
-        notes.append(
-            f"Words that name the subject of a theme count as no tone: {named}."
-            if source is None
-            else f"These words count as tone, but may only name the subject of a theme: {named}."
-        )
-    found = found.filter(~subject) if source is None else found
-    tones = idea_tones(in_context(tokens, found), rows.positions)
-    # What a lexicon has no words for is unknown, not neutral.
-    categories = set(lexicon["category"])
-    unknown = [] if categories & {POLARITY, DENIED} else ["polarity", "tone"]
-    unknown += [] if categories - {POLARITY, DENIED, DEGREE, TURN} else ["emotion"]
-    return rows, tones.with_columns(tones[name].clear(len(tones)) for name in unknown), notes
-
-
-def _check_english(analysis: Analysis, lexicon: pl.DataFrame) -> None:
-    tokens = analysis.corpus.tokens
-    language = tokens.preprocessor.languages[0]
-    if language not in ("english", NO_LANGUAGE):
-        name = (*tokens.preprocessor.language_names, language)[0].title()
-        raise LlaError(f"The ideas are in {name}, which has no tone lexicon. {_REMEDY}")
-    spelling, uses = pl.col("bare"), pl.col("uses")
-    known = [*lexicon_of("english").function, *lexicon_of("english").negations, *lexicon["word"]]
-    words = tokens.entries.filter(pl.col("language") >= 0, spelling.str.contains(r"\p{L}{2}"))
-    share = words.select(uses.filter(spelling.is_in(known)).sum() / uses.sum()).item()
-    guessed = analysis.options.language_guessed
-    if language == NO_LANGUAGE or (guessed and not share >= _LEAST_ENGLISH):
-        raise LlaError(f"The ideas do not read as English, the only built-in language. {_REMEDY}")

@@ -1,10 +1,6 @@
-"""The mean polarity of themes, groups and periods, and whether they differ.
+"""The rows that a lens counts: their weights, their themes and groups, and the terms they hold.
 
-The rows that a lens counts, and how much each one weighs in a test.
-
-The pairs and words that some rows hold, and how those rows wrote them.
-
-Groups of ideas, and what each holds more or less often than the others.
+A share that is shown counts every row. Every test and interval uses `Rows.sample_weights`.
 """
 
 from collections.abc import Iterator
@@ -117,6 +113,38 @@ def active_rows(analysis: Analysis) -> Rows:
 
 
 @dataclass(frozen=True, eq=False)
+class GroupedRows:
+    """The rows that have a group: ``index`` points into the sorted ``names``."""
+
+    rows: Rows
+    index: Ints
+    names: pl.Series
+    column: str
+    notes: list[str]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def ideas(self) -> Ints:
+        """The rows in each group."""
+        return np.bincount(self.index, minlength=len(self))
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """The weight in each group."""
+        return self.rows.totals(self.index, len(self))
+
+
+def group_rows(rows: Rows, by: Any) -> GroupedRows:
+    """Return the rows that have a group, with a note on how many have none."""
+    groups = read_groups(rows.analysis, by, rows.positions)
+    known = groups.index >= 0
+    notes = left_out(int((~known).sum()), groups.column)
+    return GroupedRows(rows.where(known), groups.index[known], groups.names, groups.column, notes)
+
+
+@dataclass(frozen=True, eq=False)
 class Terms:
     """Runs of content words: ``parts`` has the word ids at each place in them.
 
@@ -187,35 +215,3 @@ def words_of(rows: Rows) -> Terms:
     words = rows.analysis.corpus.words
     held = words.counts[rows.positions].sign().astype(np.int8)
     return Terms(rows, (np.arange(words.size),), held, words.ids)
-
-
-@dataclass(frozen=True, eq=False)
-class GroupedRows:
-    """The rows that have a group: ``index`` points into the sorted ``names``."""
-
-    rows: Rows
-    index: Ints
-    names: pl.Series
-    column: str
-    notes: list[str]
-
-    def __len__(self) -> int:
-        return len(self.names)
-
-    @cached_property
-    def ideas(self) -> Ints:
-        """The rows in each group."""
-        return np.bincount(self.index, minlength=len(self))
-
-    @cached_property
-    def sizes(self) -> Floats:
-        """The weight in each group."""
-        return self.rows.totals(self.index, len(self))
-
-
-def group_rows(rows: Rows, by: Any) -> GroupedRows:
-    """Return the rows that have a group, with a note on how many have none."""
-    groups = read_groups(rows.analysis, by, rows.positions)
-    known = groups.index >= 0
-    notes = left_out(int((~known).sum()), groups.column)
-    return GroupedRows(rows.where(known), groups.index[known], groups.names, groups.column, notes)

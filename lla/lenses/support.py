@@ -1,10 +1,8 @@
 """`support`: do people agree?
 
-Which ideas are agreed, divisive or opposed, and which were overlooked.
-
-From votes to support: of an idea and of a theme, with votes against or without.
-
-The findings of `support`, in sentences.
+With votes against, support = for / (for + against), with Wilson's interval for an idea and a
+beta-binomial one for a theme. Without them, support = votes / usual votes, with a Poisson interval.
+The interval gives an idea its stance. Themes are compared by Welch's test on their ideas' ranks.
 """
 
 import re
@@ -37,9 +35,9 @@ from lla.stats import (
     wilson_interval,
 )
 
-STANCES = ("agreed", "divisive", "opposed")
+_STANCES = ("agreed", "divisive", "opposed")
 # With votes in favour only, nothing shows opposition. An idea can only stand out.
-BACKED = "backed"
+_BACKED = "backed"
 
 # Two to one is the usual bar for more than a bare majority.
 _CLEAR = 2 / 3
@@ -51,73 +49,6 @@ _HIGHLIGHTS = 3
 
 _support, _low, _high = pl.col("support"), pl.col("low"), pl.col("high")
 
-
-def stance(two_sided: bool) -> pl.Expr:
-    """Name each idea's stance from ``support``, ``low`` and ``high``; "unclear" with few votes.
-
-    >>> ideas = pl.DataFrame({"support": [0.9, 0.5, 0.5], "low": [0.8, 0.4, 0.1]})
-    >>> ideas.with_columns(high=pl.Series([0.95, 0.6, 0.9])).select(stance(True))[:, 0].to_list()
-    ['agreed', 'divisive', 'unclear']
-    """
-    if two_sided:
-        named = (
-            pl.when(_support >= _CLEAR, _low > 0.5)
-            .then(pl.lit("agreed"))
-            .when(1 - _support >= _CLEAR, _high < 0.5)
-            .then(pl.lit("opposed"))
-            .when(_low > _SIDE, _high < 1 - _SIDE, _support.is_between(1 - _CLEAR, _CLEAR))
-            .then(pl.lit("divisive"))
-        )
-        return named.when(_low.is_not_null()).then(pl.lit("unclear")).alias("stance")
-    backed = pl.when(_low > 1).then(pl.lit(BACKED))
-    return backed.when(_low.is_not_null()).then(pl.lit("unclear")).alias("stance")
-
-
-def clearest(ideas: pl.DataFrame) -> pl.DataFrame:
-    """Return the ideas with a stance, the surest first, and one of each copy group.
-
-    Backed ideas come by their votes, which is how a reader compares them.
-    """
-    sureness = (
-        pl.when(pl.col("stance") == "opposed")
-        .then(1 - _high)
-        .when(pl.col("stance") == "divisive")
-        .then(pl.min_horizontal(_low, 1 - _high))
-        .when(pl.col("stance") == BACKED)
-        .then(pl.col("votes"))
-        .otherwise(_low)
-    )
-    return (
-        ideas.filter(pl.col("stance") != "unclear")
-        .sort(-sureness.round(9), "text", "id")
-        .unique(["copy_group", "stance"], keep="first", maintain_order=True)
-    )
-
-
-def highlights(clear: pl.DataFrame) -> pl.DataFrame:
-    """Return the first few ideas of each stance in each theme."""
-    place = pl.int_range(pl.len()).over("theme", "stance")
-    chosen = clear.filter(place < _HIGHLIGHTS, pl.col("theme").is_not_null())
-    return chosen.sort("theme", "stance", maintain_order=True)
-
-
-def overlooked(ideas: pl.DataFrame) -> pl.DataFrame:
-    """Return the ideas high in the order on which few votes were cast, copies included."""
-    seen, rank = pl.col("seen"), pl.col("rank")
-    return (
-        ideas.filter(pl.col("cast").is_not_null())
-        .with_columns(seen=pl.col("cast").sum().over("copy_group", "round"))
-        .sort("rank", "text", "id")
-        .unique(["copy_group", "round"], keep="first", maintain_order=True)
-        .filter(
-            (rank.rank("min") <= _HIGH * pl.len()).over("round"),
-            ((seen <= seen.quantile(_UNSEEN)) & (seen < seen.mean())).over("round"),
-            pl.col("stance") != "opposed",
-        )
-        .drop("seen")
-    )
-
-
 Estimate = tuple[Floats, Floats, Floats]
 
 # Fewer ideas than this say more about their own merit than about their date.
@@ -127,220 +58,13 @@ _CAPPED_AT = 0.95
 # A run's mean is the median of those this far to each side, which ignores a wave of spam.
 _NEARBY_RUNS = 2
 # A theme's lead must outlast the loss of this many ideas, those with the most votes.
-_RUNAWAYS = 2
-
-
-def usual_votes(votes: Floats, moments: Floats, weight: Floats) -> Floats:
-    """Return the mean votes of the ideas posted at about the same time as each.
-
-    The ideas are cut into about √n runs of equal ``weight`` in date order, and the running medians
-    of the runs' capped means are joined by straight lines. The result sums to the votes. An idea
-    with no date (NaN) gets the plain mean.
-
-    >>> votes, moments = np.repeat([30.0, 10.0], 10), np.repeat([0.0, 1.0], 10)
-    >>> usual_votes(votes, moments, np.ones(20))[[0, -1]].tolist()
-    [30.0, 10.0]
-    """
-    usual, dated = np.full(len(votes), votes.mean()), ~np.isnan(moments)
-    known = votes[dated]
-    if not known.any():
-        return usual
-    weight, moment = weight[dated], np.unique(moments[dated], return_inverse=True)[1]
-    ties = round_sums(np.bincount(moment, weight))
-    total = round(ties.sum(), 5)
-    place = ((np.cumsum(ties) - ties / 2)[moment] / total).round(9)
-    run = (place * max(1, min(int(total**0.5), total // _LEAST_PEERS))).astype(int)
-    centres, means = [], []
-    for number in np.unique(run):
-        at = run == number
-        capped = np.minimum(known[at], max(np.quantile(known[at], _CAPPED_AT), 1))
-        centres.append(np.average(place[at], weights=weight[at]))
-        # Half a vote keeps a run without votes from promising none at all.
-        means.append(max(capped @ weight[at], 0.5) / weight[at].sum())
-    reaches = (min(_NEARBY_RUNS, at, len(means) - 1 - at) for at in range(len(means)))
-    medians = [np.median(means[at - reach : at + reach + 1]) for at, reach in enumerate(reaches)]
-    curve = np.interp(place, centres, medians)
-    usual[dated] = curve * known.sum() / curve.sum()
-    return usual
-
-
-def idea_shares(ayes: Floats, cast: Floats) -> Estimate:
-    """Return the share of the votes that are in favour, with Wilson's interval."""
-    return ratio(ayes, cast), *wilson_interval(ayes, cast)
-
-
-def idea_rates(votes: Floats, usual: Floats) -> Estimate:
-    """Return the votes as a multiple of the usual number, with a Poisson interval."""
-    low, high = poisson_interval(votes)
-    return ratio(votes, usual), ratio(low, usual), ratio(high, usual)
-
-
-def theme_shares(rows: Rows, ayes: Floats, cast: Floats) -> Estimate:
-    """Return Σ votes in favour / Σ votes for each theme, with a beta-binomial interval.
-
-    The votes on one text agree with each other, by a correlation ρ. So its n votes have
-    1 + (n − 1)ρ times the variance of independent ones, and a theme that rests on one much-seen
-    idea gets a wide interval.
-    """
-    share = np.nan_to_num(ratio(ayes, cast))
-    rho = intraclass_correlation(rows.theme + 1, share, cast, rows.sample_weights * (cast > 0))
-    on_text = np.bincount(rows.copy_group, cast)[rows.copy_group]
-    spread = cast * (1 + np.maximum(on_text - 1, 0) * rho)
-    got, total, variance = (rows.in_theme.T @ each for each in (ayes, cast, spread))
-    worth = np.nan_to_num(ratio(total, variance))
-    return ratio(got, total), *wilson_interval(got * worth, total * worth)
-
-
-def theme_rates(rows: Rows, votes: Floats, usual: Floats) -> Estimate:
-    """Return Σ votes / Σ usual for each theme, with an interval from the spread of its ideas."""
-    got, due, ideas = (rows.in_theme.T @ each for each in (votes, usual, rows.sample_weights))
-    rate, low, high = idea_rates(got, due)
-    # The n rows of a campaign err together, so each counts n times in the variance.
-    misses = (votes - np.append(rate, 0.0)[rows.theme] * usual) ** 2 / rows.sample_weights
-    freedom = np.round(ideas - 1, 6)
-    error = np.sqrt(ratio(rows.in_theme.T @ misses * ideas, freedom))
-    # One idea has no spread, and a low bound of 0 says so better than none.
-    reach = np.exp(np.minimum(student_quantile(np.floor(freedom)) * ratio(error, got), 50))
-    return rate, np.nan_to_num(np.minimum(low, rate / reach)), np.fmax(high, rate * reach)
-
-
-def theme_findings(rows: Rows, votes: Floats, base: Floats) -> pl.Series:
-    """Say which themes' Σ votes / Σ base lies "above" or "below" that of all ideas, surely.
-
-    Votes are too skewed for a test of means. So the ideas' own ratios must rank higher than the
-    rest, by Welch's test on ranks with Holm's correction. The theme's ratio must agree, with its
-    most voted ideas and without them.
-    """
-    own = pl.Series(ratio(votes, base).round(9)).fill_nan(None)
-    weight, place = rows.sample_weights * (base > 0), own.rank().fill_null(0).to_numpy() / len(own)
-    _, _, t, p_values = means_against_rest(place, weight, rows.theme, len(rows.themes))
-    side = np.sign(t) * (holm(p_values) < LEVEL)
-    order = np.lexsort((base, votes))
-    lesser = np.empty(len(votes), bool)
-    lesser[order] = ranks_within(rows.theme[order] + 1, np.arange(len(votes))) >= _RUNAWAYS
-    for kept in (True, lesser):
-        got, due = (rows.in_theme.T @ (each * kept) for each in (votes, base))
-        side *= np.sign((ratio(got, due) - votes.sum() / base.sum()).round(9)) == side
-    return pl.Series(np.nan_to_num(side)).replace_strict(
-        {1: "above", -1: "below"}, default=None, return_dtype=pl.String
-    )
-
+_OUTLIERS = 2
 
 # A briefing quotes the whole statement, and most fit in this many characters.
 _QUOTED = 160
 # In a smaller theme, one idea moves a share by over ten points.
 _ENOUGH_IDEAS = 10
 _CLEAREST = {"agreed": "agreement", "divisive": "division", "opposed": "opposition"}
-
-
-def tell_turnout(rows: Rows, cast: Floats) -> str:
-    """Say how many votes there are."""
-    if not rows.analysis.options.passages:
-        return f"People cast {_votes(cast)} on {counted(len(rows), 'idea')}."
-    firsts = rows.ideas("document")["document"].is_first_distinct().to_numpy()
-    return (
-        f"People cast {_votes(cast[firsts])} on {counted(int(firsts.sum()), 'document')}. "
-        "Each passage carries the votes of its document."
-    )
-
-
-def tell_shares(ideas: pl.DataFrame, clear: pl.DataFrame) -> Iterator[str]:
-    """Say how the ideas fared in votes for and against."""
-    count = {name: int((ideas["stance"] == name).sum()) for name in (*STANCES, "unclear")}
-    yield (
-        f"Clearly agreed, by two votes in three or more: {counted(count['agreed'], 'idea')}. "
-        f"As clearly opposed: {count['opposed']:,}. Divisive, with many votes on each side: "
-        f"{count['divisive']:,}. Too few votes to tell: {count['unclear']:,}."
-    )
-    for name in STANCES:
-        for idea in clear.filter(pl.col("stance") == name).head(1).iter_rows(named=True):
-            votes = f"{idea['votes']:,.0f} for and {idea['against']:,.0f} against"
-            yield f"The clearest {_CLEAREST[name]}, with {votes}: {_statement(idea)}"
-
-
-def tell_rates(rows: Rows, ideas: pl.DataFrame) -> Iterator[str]:
-    """Say how the ideas fared in votes in favour."""
-    best = ideas.filter(pl.col("votes") == pl.col("votes").max()).sort("text", "id")
-    votes = counted(int(best["votes"][0]), "vote")
-    if len(best) == 1:
-        yield f"Most backed, with {votes}: {_statement(best.row(0, named=True))}"
-    else:
-        yield f"No one idea is the most backed: {len(best):,} have {votes} each."
-    dates = rows.analysis.dates
-    peers = "an average idea" if dates is None else "ideas posted at about the same time"
-    peers += " in the same round" * (rows.analysis.options.within is not None)
-    yield (
-        f"The usual votes are those of {peers}. With no votes against, an idea with few votes "
-        "may be unwanted or only unseen."
-    )
-    if dates is None:
-        yield "Ideas that were posted early have had longer to gather votes."
-    elif undated := dates.gather(rows.positions).null_count():
-        yield f"With no date, and so set against the average idea: {counted(undated, 'idea')}."
-
-
-def tell_themes(themes: pl.DataFrame, overall: float | None) -> Iterator[str]:
-    """Name the themes that are surely above or below the rest. ``overall`` is a share in favour."""
-    peers = "usual" if overall is None else f"all ideas together ({percent(overall)} in favour)"
-    for finding, how, sign in (("above", "more", -1), ("below", "less", 1)):
-        found = themes.filter(finding=finding).sort(sign * pl.col("support").round(9), "theme")
-        named = [
-            f"{quoted(label)} ({value:.1f} times the usual votes)"
-            if overall is None
-            else f"{quoted(label)} ({percent(value)} of its votes in favour)"
-            for label, value in found["label", "support"].rows()
-        ]
-        if named:
-            yield f"Themes with clearly {how} support than {peers}: {joined(named)}."
-    if themes["support"].count() > 1 and not themes["finding"].count():
-        yield "No theme has clearly more or less support than the others."
-
-
-def tell_divisive(themes: pl.DataFrame, ideas: pl.DataFrame) -> Iterator[str]:
-    """Name the themes in which a surely larger share of the ideas is divisive, by Fisher's test."""
-    stances = ideas["stance"].drop_nulls()
-    divisive, themes = int((stances == "divisive").sum()), themes.filter(pl.col("ideas") > 0)
-    if not divisive or len(themes) < 2:
-        return
-    p_values = holm(fisher_test(themes["divisive"], themes["ideas"], divisive, len(stances)))
-    share, overall = pl.col("divisive") / pl.col("ideas"), divisive / len(stances)
-    above = themes.with_columns(sure=p_values < LEVEL).filter(share > overall).sort(-share, "theme")
-    sure = above.filter("sure")
-    shown = sure if len(sure) else above.filter(pl.col("ideas") >= _ENOUGH_IDEAS)
-    named = [
-        f"{quoted(label)} ({some:,} of {of:,}, {percent(some / of)})"
-        for label, some, of in shown["label", "divisive", "ideas"].rows()
-    ]
-    usual = f"than all ideas together ({percent(overall)})"
-    if len(sure):
-        yield f"Themes with a clearly larger share of divisive ideas {usual}: {joined(named)}."
-        return
-    largest = (
-        f" Among themes of {_ENOUGH_IDEAS} ideas or more, it is largest in "
-        f"{joined(named[:NAMED])}, which may be chance."
-    )
-    yield f"No theme has a clearly larger share of divisive ideas {usual}.{largest * bool(named)}"
-
-
-def tell_overlooked(overlooked: pl.DataFrame) -> Iterator[str]:
-    """Say how many high-ranking ideas few people voted on."""
-    if len(overlooked):
-        yield (
-            f"High in the reading order, but seldom voted on: {counted(len(overlooked), 'idea')}, "
-            f"led by {_statement(overlooked.row(0, named=True))}"
-        )
-
-
-def _votes(cast: Floats) -> str:
-    return counted(round(cast.sum()), "vote")
-
-
-def _statement(idea: dict) -> str:
-    text = " ".join(idea["text"].split())
-    if not text:
-        return f"row {idea['id']}."
-    return f"“{text[:_QUOTED]}{'…' * (len(text) > _QUOTED)}” (idea {idea['id']})."
-
 
 _ESTIMATE = ("support", "low", "high")
 _WORKING = ("copy_group", "round", "cast")
@@ -388,45 +112,47 @@ def support(analysis: Analysis, votes: str, against: str | None = None) -> Suppo
     >>> support(lla.analyze(table), "yes", "no").ideas.select("support", "stance").rows()
     [(0.9, 'agreed'), (0.125, 'opposed')]
     """
-    everyone, two_sided = active_rows(analysis), against is not None
-    columns = [_read_votes(everyone, votes, "--votes / votes=")]
+    active, two_sided = active_rows(analysis), against is not None
+    columns = [_read_votes(active, votes, "--votes / votes=")]
     if against is not None:
-        columns.append(_read_votes(everyone, against, "--votes / against="))
+        columns.append(_read_votes(active, against, "--votes / against="))
     names = [column.name for column in columns]
     cast = np.sum([column.to_numpy() for column in columns], axis=0)
     _check_votes(names, cast)
     known = ~np.isnan(cast)
-    rows, ayes = everyone.where(known), columns[0].to_numpy()[known]
+    rows, in_favour = active.where(known), columns[0].to_numpy()[known]
     rounds = np.zeros(len(analysis.ideas), int) if analysis.rounds is None else analysis.rounds
 
     counts = dict(zip(("votes", "against"), map(_whole, columns), strict=False))
     if two_sided:
         base = cast[known]
-        own, shared = idea_shares(ayes, base), theme_shares(rows, ayes, base)
+        own, shared = _idea_shares(in_favour, base), _theme_shares(rows, in_favour, base)
     else:
-        base = _usual(rows, ayes, rounds[rows.positions])
-        own, shared = idea_rates(ayes, base), theme_rates(rows, ayes, base)
-        counts["usual_votes"] = _spread(base, known)
+        base = _usual(rows, in_favour, rounds[rows.positions])
+        own, shared = _idea_rates(in_favour, base), _theme_rates(rows, in_favour, base)
+        counts["usual_votes"] = _with_nulls(base, known)
     ideas = (
-        everyone.ideas("id", "text", "rank", "theme", "theme_label")
+        active.ideas("id", "text", "rank", "theme", "theme_label")
         .with_columns(**counts)
-        .with_columns(**{n: _spread(part, known) for n, part in zip(_ESTIMATE, own, strict=True)})
-        .with_columns(stance(two_sided), copy_group=everyone.copy_group)
-        .with_columns(round=rounds[everyone.positions], cast=pl.Series(cast).fill_nan(None))
+        .with_columns(
+            **{n: _with_nulls(part, known) for n, part in zip(_ESTIMATE, own, strict=True)}
+        )
+        .with_columns(_stance(two_sided), copy_group=active.copy_group)
+        .with_columns(round=rounds[active.positions], cast=pl.Series(cast).fill_nan(None))
     )
-    clear, unseen = clearest(ideas), overlooked(ideas)
+    clear, unseen = clearest(ideas), _overlooked(ideas)
     themes = _theme_table(rows, ideas.filter(known), shared, two_sided)
-    themes = themes.with_columns(finding=theme_findings(rows, ayes, base))
+    themes = themes.with_columns(finding=_theme_findings(rows, in_favour, base))
     findings = [
-        tell_turnout(rows, cast[known]),
-        *(tell_shares(ideas, clear) if two_sided else tell_rates(rows, ideas)),
-        *tell_themes(themes, ayes.sum() / base.sum() if two_sided else None),
-        *(tell_divisive(themes, ideas) if two_sided else ()),
-        *tell_overlooked(unseen),
-        *left_out(len(everyone) - len(rows), *names),
+        _describe_turnout(rows, cast[known]),
+        *(_describe_shares(ideas, clear) if two_sided else _describe_rates(rows, ideas)),
+        *_describe_themes(themes, in_favour.sum() / base.sum() if two_sided else None),
+        *(_describe_divisive(themes, ideas) if two_sided else ()),
+        *_describe_overlooked(unseen),
+        *left_out(len(active) - len(rows), *names),
         *rows.notes(),
     ]
-    ideas, best, unseen = (table.drop(_WORKING) for table in (ideas, highlights(clear), unseen))
+    ideas, best, unseen = (table.drop(_WORKING) for table in (ideas, _highlights(clear), unseen))
     undated = not two_sided and analysis.dates is None
     hints = ("Votes mostly reward early posting. Give --date / date= to allow for that.",) * undated
     return Support(ideas, themes, best, unseen, two_sided, tuple(findings), hints)
@@ -469,7 +195,7 @@ def _whole(votes: pl.Series) -> pl.Series:
     return whole if whole.eq_missing(votes).all() else votes
 
 
-def _spread(values: Floats, known: np.ndarray) -> pl.Series:
+def _with_nulls(values: Floats, known: np.ndarray) -> pl.Series:
     spread = np.full(len(known), np.nan)
     spread[known] = values
     return pl.Series(spread).fill_nan(None)
@@ -483,14 +209,112 @@ def _usual(rows: Rows, votes: Floats, rounds: np.ndarray) -> Floats:
     usual = np.empty(len(rows))
     order = np.argsort(rounds, kind="stable")
     for own in np.split(order, np.flatnonzero(np.diff(rounds[order])) + 1):
-        usual[own] = usual_votes(votes[own], moments[own], rows.sample_weights[own])
+        usual[own] = _usual_votes(votes[own], moments[own], rows.sample_weights[own])
     return usual
+
+
+def _usual_votes(votes: Floats, moments: Floats, weight: Floats) -> Floats:
+    """Return the mean votes of the ideas posted at about the same time as each.
+
+    The ideas are cut into about √n runs of equal ``weight`` in date order, and the running medians
+    of the runs' capped means are joined by straight lines. The result sums to the votes. An idea
+    with no date (NaN) gets the plain mean.
+
+    >>> votes, moments = np.repeat([30.0, 10.0], 10), np.repeat([0.0, 1.0], 10)
+    >>> _usual_votes(votes, moments, np.ones(20))[[0, -1]].tolist()
+    [30.0, 10.0]
+    """
+    usual, dated = np.full(len(votes), votes.mean()), ~np.isnan(moments)
+    known = votes[dated]
+    if not known.any():
+        return usual
+    weight, moment = weight[dated], np.unique(moments[dated], return_inverse=True)[1]
+    ties = round_sums(np.bincount(moment, weight))
+    total = round(ties.sum(), 5)
+    place = ((np.cumsum(ties) - ties / 2)[moment] / total).round(9)
+    run = (place * max(1, min(int(total**0.5), total // _LEAST_PEERS))).astype(int)
+    centres, means = [], []
+    for number in np.unique(run):
+        at = run == number
+        capped = np.minimum(known[at], max(np.quantile(known[at], _CAPPED_AT), 1))
+        centres.append(np.average(place[at], weights=weight[at]))
+        # Half a vote keeps a run without votes from promising none at all.
+        means.append(max(capped @ weight[at], 0.5) / weight[at].sum())
+    reaches = (min(_NEARBY_RUNS, at, len(means) - 1 - at) for at in range(len(means)))
+    medians = [np.median(means[at - reach : at + reach + 1]) for at, reach in enumerate(reaches)]
+    curve = np.interp(place, centres, medians)
+    usual[dated] = curve * known.sum() / curve.sum()
+    return usual
+
+
+def _idea_shares(in_favour: Floats, cast: Floats) -> Estimate:
+    """Return the share of the votes that are in favour, with Wilson's interval."""
+    return ratio(in_favour, cast), *wilson_interval(in_favour, cast)
+
+
+def _idea_rates(votes: Floats, usual: Floats) -> Estimate:
+    """Return the votes as a multiple of the usual number, with a Poisson interval."""
+    low, high = poisson_interval(votes)
+    return ratio(votes, usual), ratio(low, usual), ratio(high, usual)
+
+
+def _theme_shares(rows: Rows, in_favour: Floats, cast: Floats) -> Estimate:
+    """Return Σ votes in favour / Σ votes for each theme, with a beta-binomial interval.
+
+    The votes on one text agree with each other, by a correlation ρ. So its n votes have
+    1 + (n − 1)ρ times the variance of independent ones, and a theme that rests on one much-seen
+    idea gets a wide interval.
+    """
+    share = np.nan_to_num(ratio(in_favour, cast))
+    rho = intraclass_correlation(rows.theme + 1, share, cast, rows.sample_weights * (cast > 0))
+    on_text = np.bincount(rows.copy_group, cast)[rows.copy_group]
+    spread = cast * (1 + np.maximum(on_text - 1, 0) * rho)
+    observed, total, variance = (rows.in_theme.T @ each for each in (in_favour, cast, spread))
+    efficiency = np.nan_to_num(ratio(total, variance))
+    return ratio(observed, total), *wilson_interval(observed * efficiency, total * efficiency)
+
+
+def _theme_rates(rows: Rows, votes: Floats, usual: Floats) -> Estimate:
+    """Return Σ votes / Σ usual for each theme, with an interval from the spread of its ideas."""
+    observed, expected, ideas = (
+        rows.in_theme.T @ each for each in (votes, usual, rows.sample_weights)
+    )
+    rate, low, high = _idea_rates(observed, expected)
+    # The n rows of a campaign err together, so each counts n times in the variance.
+    misses = (votes - np.append(rate, 0.0)[rows.theme] * usual) ** 2 / rows.sample_weights
+    freedom = np.round(ideas - 1, 6)
+    error = np.sqrt(ratio(rows.in_theme.T @ misses * ideas, freedom))
+    # One idea has no spread, and a low bound of 0 says so better than none.
+    reach = np.exp(np.minimum(student_quantile(np.floor(freedom)) * ratio(error, observed), 50))
+    return rate, np.nan_to_num(np.minimum(low, rate / reach)), np.fmax(high, rate * reach)
+
+
+def _theme_findings(rows: Rows, votes: Floats, base: Floats) -> pl.Series:
+    """Say which themes' Σ votes / Σ base lies "above" or "below" that of all ideas, surely.
+
+    Votes are too skewed for a test of means. So the ideas' own ratios must rank higher than the
+    rest, by Welch's test on ranks with Holm's correction. The theme's ratio must agree, with its
+    most voted ideas and without them.
+    """
+    own = pl.Series(ratio(votes, base).round(9)).fill_nan(None)
+    weight, place = rows.sample_weights * (base > 0), own.rank().fill_null(0).to_numpy() / len(own)
+    _, _, t, p_values = means_against_rest(place, weight, rows.theme, len(rows.themes))
+    side = np.sign(t) * (holm(p_values) < LEVEL)
+    order = np.lexsort((base, votes))
+    lesser = np.empty(len(votes), bool)
+    lesser[order] = ranks_within(rows.theme[order] + 1, np.arange(len(votes))) >= _OUTLIERS
+    for kept in (True, lesser):
+        observed, expected = (rows.in_theme.T @ (each * kept) for each in (votes, base))
+        side *= np.sign((ratio(observed, expected) - votes.sum() / base.sum()).round(9)) == side
+    return pl.Series(np.nan_to_num(side)).replace_strict(
+        {1: "above", -1: "below"}, default=None, return_dtype=pl.String
+    )
 
 
 def _theme_table(
     rows: Rows, ideas: pl.DataFrame, estimate: tuple[Floats, ...], two_sided: bool
 ) -> pl.DataFrame:
-    stances = STANCES if two_sided else (BACKED,)
+    stances = _STANCES if two_sided else (_BACKED,)
     counts = ideas.group_by("theme").agg(
         pl.len().cast(pl.Int64).alias("ideas"),
         pl.col(["votes", "against"] if two_sided else "votes").sum(),
@@ -499,3 +323,178 @@ def _theme_table(
     themes = rows.themes.with_columns(**dict(zip(_ESTIMATE, estimate, strict=True)))
     themes = themes.join(counts, "theme", "left", maintain_order="left")
     return themes.with_columns(pl.col(counts.columns[1:]).fill_null(0)).fill_nan(None)
+
+
+def _stance(two_sided: bool) -> pl.Expr:
+    """Name each idea's stance from ``support``, ``low`` and ``high``; "unclear" with few votes.
+
+    >>> ideas = pl.DataFrame({"support": [0.9, 0.5, 0.5], "low": [0.8, 0.4, 0.1]})
+    >>> ideas.with_columns(high=pl.Series([0.95, 0.6, 0.9])).select(_stance(True))[:, 0].to_list()
+    ['agreed', 'divisive', 'unclear']
+    """
+    if two_sided:
+        named = (
+            pl.when(_support >= _CLEAR, _low > 0.5)
+            .then(pl.lit("agreed"))
+            .when(1 - _support >= _CLEAR, _high < 0.5)
+            .then(pl.lit("opposed"))
+            .when(_low > _SIDE, _high < 1 - _SIDE, _support.is_between(1 - _CLEAR, _CLEAR))
+            .then(pl.lit("divisive"))
+        )
+        return named.when(_low.is_not_null()).then(pl.lit("unclear")).alias("stance")
+    backed = pl.when(_low > 1).then(pl.lit(_BACKED))
+    return backed.when(_low.is_not_null()).then(pl.lit("unclear")).alias("stance")
+
+
+def clearest(ideas: pl.DataFrame) -> pl.DataFrame:
+    """Return the ideas with a stance, the surest first, and one of each copy group.
+
+    Backed ideas come by their votes, which is how a reader compares them.
+    """
+    certainty = (
+        pl.when(pl.col("stance") == "opposed")
+        .then(1 - _high)
+        .when(pl.col("stance") == "divisive")
+        .then(pl.min_horizontal(_low, 1 - _high))
+        .when(pl.col("stance") == _BACKED)
+        .then(pl.col("votes"))
+        .otherwise(_low)
+    )
+    return (
+        ideas.filter(pl.col("stance") != "unclear")
+        .sort(-certainty.round(9), "text", "id")
+        .unique(["copy_group", "stance"], keep="first", maintain_order=True)
+    )
+
+
+def _highlights(clear: pl.DataFrame) -> pl.DataFrame:
+    """Return the first few ideas of each stance in each theme."""
+    place = pl.int_range(pl.len()).over("theme", "stance")
+    chosen = clear.filter(place < _HIGHLIGHTS, pl.col("theme").is_not_null())
+    return chosen.sort("theme", "stance", maintain_order=True)
+
+
+def _overlooked(ideas: pl.DataFrame) -> pl.DataFrame:
+    """Return the ideas high in the order on which few votes were cast, copies included."""
+    seen, rank = pl.col("seen"), pl.col("rank")
+    return (
+        ideas.filter(pl.col("cast").is_not_null())
+        .with_columns(seen=pl.col("cast").sum().over("copy_group", "round"))
+        .sort("rank", "text", "id")
+        .unique(["copy_group", "round"], keep="first", maintain_order=True)
+        .filter(
+            (rank.rank("min") <= _HIGH * pl.len()).over("round"),
+            ((seen <= seen.quantile(_UNSEEN)) & (seen < seen.mean())).over("round"),
+            pl.col("stance") != "opposed",
+        )
+        .drop("seen")
+    )
+
+
+def _describe_turnout(rows: Rows, cast: Floats) -> str:
+    """Say how many votes there are."""
+    if not rows.analysis.options.passages:
+        return f"People cast {_votes(cast)} on {counted(len(rows), 'idea')}."
+    firsts = rows.ideas("document")["document"].is_first_distinct().to_numpy()
+    return (
+        f"People cast {_votes(cast[firsts])} on {counted(int(firsts.sum()), 'document')}. "
+        "Each passage carries the votes of its document."
+    )
+
+
+def _describe_shares(ideas: pl.DataFrame, clear: pl.DataFrame) -> Iterator[str]:
+    """Say how the ideas fared in votes for and against."""
+    count = {name: int((ideas["stance"] == name).sum()) for name in (*_STANCES, "unclear")}
+    yield (
+        f"Clearly agreed, by two votes in three or more: {counted(count['agreed'], 'idea')}. "
+        f"As clearly opposed: {count['opposed']:,}. Divisive, with many votes on each side: "
+        f"{count['divisive']:,}. Too few votes to tell: {count['unclear']:,}."
+    )
+    for name in _STANCES:
+        for idea in clear.filter(pl.col("stance") == name).head(1).iter_rows(named=True):
+            votes = f"{idea['votes']:,.0f} for and {idea['against']:,.0f} against"
+            yield f"The clearest {_CLEAREST[name]}, with {votes}: {_statement(idea)}"
+
+
+def _describe_rates(rows: Rows, ideas: pl.DataFrame) -> Iterator[str]:
+    """Say how the ideas fared in votes in favour."""
+    best = ideas.filter(pl.col("votes") == pl.col("votes").max()).sort("text", "id")
+    votes = counted(int(best["votes"][0]), "vote")
+    if len(best) == 1:
+        yield f"Most backed, with {votes}: {_statement(best.row(0, named=True))}"
+    else:
+        yield f"No one idea is the most backed: {len(best):,} have {votes} each."
+    dates = rows.analysis.dates
+    peers = "an average idea" if dates is None else "ideas posted at about the same time"
+    peers += " in the same round" * (rows.analysis.options.within is not None)
+    yield (
+        f"The usual votes are those of {peers}. With no votes against, an idea with few votes "
+        "may be unwanted or only unseen."
+    )
+    if dates is None:
+        yield "Ideas that were posted early have had longer to gather votes."
+    elif undated := dates.gather(rows.positions).null_count():
+        yield f"With no date, and so set against the average idea: {counted(undated, 'idea')}."
+
+
+def _describe_themes(themes: pl.DataFrame, overall: float | None) -> Iterator[str]:
+    """Name the themes that are surely above or below the rest. ``overall`` is a share in favour."""
+    peers = "usual" if overall is None else f"all ideas together ({percent(overall)} in favour)"
+    for finding, how, sign in (("above", "more", -1), ("below", "less", 1)):
+        found = themes.filter(finding=finding).sort(sign * pl.col("support").round(9), "theme")
+        named = [
+            f"{quoted(label)} ({value:.1f} times the usual votes)"
+            if overall is None
+            else f"{quoted(label)} ({percent(value)} of its votes in favour)"
+            for label, value in found["label", "support"].rows()
+        ]
+        if named:
+            yield f"Themes with clearly {how} support than {peers}: {joined(named)}."
+    if themes["support"].count() > 1 and not themes["finding"].count():
+        yield "No theme has clearly more or less support than the others."
+
+
+def _describe_divisive(themes: pl.DataFrame, ideas: pl.DataFrame) -> Iterator[str]:
+    """Name the themes in which a surely larger share of the ideas is divisive, by Fisher's test."""
+    stances = ideas["stance"].drop_nulls()
+    divisive, themes = int((stances == "divisive").sum()), themes.filter(pl.col("ideas") > 0)
+    if not divisive or len(themes) < 2:
+        return
+    p_values = holm(fisher_test(themes["divisive"], themes["ideas"], divisive, len(stances)))
+    share, overall = pl.col("divisive") / pl.col("ideas"), divisive / len(stances)
+    above = themes.with_columns(sure=p_values < LEVEL).filter(share > overall).sort(-share, "theme")
+    sure = above.filter("sure")
+    shown = sure if len(sure) else above.filter(pl.col("ideas") >= _ENOUGH_IDEAS)
+    named = [
+        f"{quoted(label)} ({some:,} of {of:,}, {percent(some / of)})"
+        for label, some, of in shown["label", "divisive", "ideas"].rows()
+    ]
+    usual = f"than all ideas together ({percent(overall)})"
+    if len(sure):
+        yield f"Themes with a clearly larger share of divisive ideas {usual}: {joined(named)}."
+        return
+    largest = (
+        f" Among themes of {_ENOUGH_IDEAS} ideas or more, it is largest in "
+        f"{joined(named[:NAMED])}, which may be chance."
+    )
+    yield f"No theme has a clearly larger share of divisive ideas {usual}.{largest * bool(named)}"
+
+
+def _describe_overlooked(overlooked: pl.DataFrame) -> Iterator[str]:
+    """Say how many high-ranking ideas few people voted on."""
+    if len(overlooked):
+        yield (
+            f"High in the reading order, but seldom voted on: {counted(len(overlooked), 'idea')}, "
+            f"led by {_statement(overlooked.row(0, named=True))}"
+        )
+
+
+def _votes(cast: Floats) -> str:
+    return counted(round(cast.sum()), "vote")
+
+
+def _statement(idea: dict) -> str:
+    text = " ".join(idea["text"].split())
+    if not text:
+        return f"row {idea['id']}."
+    return f"“{text[:_QUOTED]}{'…' * (len(text) > _QUOTED)}” (idea {idea['id']})."

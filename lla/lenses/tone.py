@@ -1,12 +1,8 @@
 """`tone`: how do people feel?
 
-The emotions of themes and groups.
-
-Does tone lead or lag another series, and does it help to forecast it?
-
-Tone by period, alone or beside a user's own series.
-
-The findings of `tone`, in sentences.
+The ideas' polarities are averaged by theme, group and period, and each mean is set against the rest
+by Welch's test. A user's own series is set against tone by prewhitened cross-correlation, and by
+one-step forecasts with tone and without.
 """
 
 from collections.abc import Iterator
@@ -43,38 +39,8 @@ from lla.text.forms import encode
 # Stray words give any theme a few emotional ideas. Up to this share, it is still neutral.
 _LEAST_SHARE = 0.1
 
-
-def emotions_held(tones: pl.DataFrame) -> tuple[pl.DataFrame, csr_array]:
-    """Return the emotions that occur, and a 1 for the emotion (column) of each idea.
-
-    >>> names, held = emotions_held(pl.DataFrame({"emotion": ["joy", "neutral", "fear"]}))
-    >>> names["emotion"].to_list(), held.toarray().tolist()
-    (['fear', 'joy'], [[0.0, 1.0], [0.0, 0.0], [1.0, 0.0]])
-    """
-    emotion, names = encode(tones["emotion"].replace(NEUTRAL, None))
-    return names.to_frame("emotion"), indicator(emotion, len(names))
-
-
-def describe_cells(
-    rows: Rows, tones: pl.DataFrame, names: pl.DataFrame, cell: Ints
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Return each cell's mean tone with its commonest emotion, and its share of every emotion."""
-    emotions, held = emotions_held(tones)
-    size = len(names) + 1
-    ideas = rows.count(cell + 1, size, held)[0][1:].toarray()
-    shares = ratio(ideas, np.bincount(cell + 1, minlength=size)[1:, None])
-    commonest = np.column_stack([np.full(len(names), _LEAST_SHARE), shares]).argmax(axis=1)
-    neutral = pl.Series([None if tones["emotion"].has_nulls() else NEUTRAL], dtype=pl.String)
-    means = names.hstack(mean_table(rows, tones, cell, len(names)))
-    table = names.join(emotions, how="cross", maintain_order="left_right")
-    return (
-        means.with_columns(emotion=pl.concat([neutral, emotions["emotion"]]).gather(commonest)),
-        table.with_columns(ideas=ideas.ravel(), share=shares.ravel()).fill_nan(None),
-    )
-
-
 # Fewer shared periods than this can show neither a lag nor a forecast.
-LEAST_PERIODS = 10
+_LEAST_PERIODS = 10
 # Lags reach a quarter of the record, as is usual, and no further than a year of months.
 _LAG_PART, _LONGEST_LAG = 4, 12
 # Forecasts are scored on the later half of the record, and on no fewer periods than this.
@@ -89,20 +55,237 @@ _FORECAST = {
     "improves": pl.Boolean,
 }
 
+_DATE_NAMES = ("date", "period", "time", "day", "week", "month", "quarter", "year")
+# Months differ in length, so a gap of this part of a period counts as a whole one.
+_NEARLY = 0.9
+
+_TONES = ("positive", "neutral", "negative")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tone(Result):
+    """The tone of ideas, themes, groups and periods. docs/tone.md describes the tables.
+
+    A table is None if its question was not asked.
+    """
+
+    title: ClassVar[str] = "Tone"
+
+    ideas: pl.DataFrame
+    themes: pl.DataFrame
+    emotions: pl.DataFrame
+    notes: tuple[str, ...]
+    groups: pl.DataFrame | None = None
+    group_emotions: pl.DataFrame | None = None
+    period: str | None = None
+    index: pl.DataFrame | None = None
+    lags: pl.DataFrame | None = None
+    forecast: pl.DataFrame | None = None
+
+    @property
+    def lag(self) -> int | None:
+        """By how many periods tone leads the user's series, or None if no lag is significant."""
+        if self.lags is None:
+            return None
+        found = self.lags.filter("significant").sort("p_value", -pl.col("correlation").abs())
+        return found["lag"][0] if len(found) else None
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        names = (
+            *("themes", "ideas", "emotions", "groups", "group_emotions"),
+            *("index", "lags", "forecast"),
+        )
+        tables = {f"tone_{name}": getattr(self, name) for name in names}
+        return {name: table for name, table in tables.items() if table is not None}
+
+    def summary(self) -> list[str]:
+        return [*_sentences(self), *self.notes]
+
+
+def tone(
+    analysis: Analysis,
+    *,
+    lexicon: Any = None,
+    by: Any = None,
+    series: Any = None,
+    period: str | None = None,
+) -> Tone:
+    """Return the polarity, from −1 to 1, and the emotion of each idea, theme, group and period.
+
+    ``lexicon`` is a table of word, category and weight, which any language but English needs.
+    ``by`` names a column of groups. ``series`` is a table of date and value to set tone against.
+
+    >>> import lla
+    >>> analysis = lla.analyze(["I love the new park", "The new park is not good", "Open at nine"])
+    >>> tone(analysis).ideas.select("tone", "emotion").rows()
+    [('positive', 'joy'), ('negative', 'neutral'), ('neutral', 'neutral')]
+    """
+    active = active_rows(analysis)
+    rows, tones, notes = score_tones(active, lexicon)
+
+    def of(some: Rows) -> pl.DataFrame:
+        return tones[np.searchsorted(rows.positions, some.positions)]
+
+    scored = rows.ideas("id").hstack(tones)
+    ideas = active.ideas("id", "text", "theme", "theme_label")
+    themes, emotions = _cell_tables(rows, tones, rows.themes, rows.theme)
+    parts: dict[str, Any] = {}
+    if by is not None:
+        groups = group_rows(rows, by)
+        own = of(groups.rows)
+        parts["groups"], _ = _cell_tables(groups.rows, own, groups.names.to_frame(), groups.index)
+        parts["group_emotions"] = contrasts(groups, *_emotions_held(own))
+        notes += groups.notes
+    asked = series is not None or period is not None
+    if asked and tones["polarity"].has_nulls():
+        raise LlaError("The tone lexicon gives no polarity to follow. Add 'positive' words to it.")
+    if asked or _dates_vary(rows):
+        given = None if series is None else _read_series(series, analysis.options.date_order)
+        periods = read_periods(rows, period, None if given is None else _spacing(given))
+        parts |= {"period": periods.unit.word, "index": _index_table(periods, of(periods.rows))}
+        if given is not None:
+            tables = _against_series(periods, parts["index"], given)
+            parts |= dict(zip(("index", "lags", "forecast"), tables, strict=True))
+        notes += periods.notes
+    if (rows.sample_weights < 1).any():
+        notes.append("In an average tone, a campaign counts as one idea.")
+    ideas = ideas.join(scored, "id", "left", maintain_order="left")
+    return Tone(ideas, themes, emotions, (*notes, *rows.notes()), **parts)
+
+
+def _dates_vary(rows: Rows) -> bool:
+    dates = rows.analysis.dates
+    return dates is not None and dates.gather(rows.positions).drop_nulls().n_unique() > 1
+
+
+def _cell_tables(
+    rows: Rows, tones: pl.DataFrame, names: pl.DataFrame, cell: Ints
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return each cell's mean tone with its commonest emotion, and its share of every emotion."""
+    emotions, held = _emotions_held(tones)
+    size = len(names) + 1
+    ideas = rows.count(cell + 1, size, held)[0][1:].toarray()
+    shares = ratio(ideas, np.bincount(cell + 1, minlength=size)[1:, None])
+    commonest = np.column_stack([np.full(len(names), _LEAST_SHARE), shares]).argmax(axis=1)
+    neutral = pl.Series([None if tones["emotion"].has_nulls() else NEUTRAL], dtype=pl.String)
+    means = names.hstack(_mean_table(rows, tones, cell, len(names)))
+    table = names.join(emotions, how="cross", maintain_order="left_right")
+    return (
+        means.with_columns(emotion=pl.concat([neutral, emotions["emotion"]]).gather(commonest)),
+        table.with_columns(ideas=ideas.ravel(), share=shares.ravel()).fill_nan(None),
+    )
+
+
+def _mean_table(rows: Rows, tones: pl.DataFrame, cell: Ints, size: int) -> pl.DataFrame:
+    """Return each cell's mean polarity with its interval, its share of each tone, and its test.
+
+    A row whose ``cell`` is -1 counts only among the others that a cell is set against.
+    """
+
+    def share(held: pl.Series) -> Floats:
+        counts = np.bincount(cell + 1, held.cast(pl.Float64).to_numpy(), size + 1)
+        return ratio(counts[1:], group_sizes(cell, size))
+
+    polarity = tones["polarity"].to_numpy()
+    mean, margin, t, p_values = means_against_rest(polarity, rows.sample_weights, cell, size)
+    table = {
+        "ideas": group_sizes(cell, size),
+        "polarity": mean,
+        "low": np.maximum(mean - margin, -1),
+        "high": np.minimum(mean + margin, 1),
+        **{name: share(tones["tone"] == name) for name in _TONES},
+        "p_value": holm_by_group(p_values[None])[0],
+    }
+    side = pl.when(pl.Series(t > 0)).then(pl.lit("warmer")).otherwise(pl.lit("colder"))
+    finding = pl.when(pl.col("p_value") < LEVEL).then(side)
+    return pl.DataFrame(table).fill_nan(None).with_columns(finding=finding)
+
+
+def _emotions_held(tones: pl.DataFrame) -> tuple[pl.DataFrame, csr_array]:
+    """Return the emotions that occur, and a 1 for the emotion (column) of each idea.
+
+    >>> names, held = _emotions_held(pl.DataFrame({"emotion": ["joy", "neutral", "fear"]}))
+    >>> names["emotion"].to_list(), held.toarray().tolist()
+    (['fear', 'joy'], [[0.0, 1.0], [0.0, 0.0], [1.0, 0.0]])
+    """
+    emotion, names = encode(tones["emotion"].replace(NEUTRAL, None))
+    return names.to_frame("emotion"), indicator(emotion, len(names))
+
+
+def _index_table(periods: Periods, tones: pl.DataFrame) -> pl.DataFrame:
+    """Return each period's mean polarity. ``tones`` has a row for each dated idea."""
+    means = _mean_table(periods.rows, tones, periods.index, len(periods))
+    return periods.table().hstack(means.drop("ideas"))
+
+
+def _read_series(source: Any, date_order: str | None) -> pl.DataFrame:
+    """Read ``date`` and ``value`` from columns of those names, or from a table of two columns.
+
+    >>> _read_series({"month": ["2025-01", "2025-02"], "sales": [3, 5]}, None)["value"].to_list()
+    [3.0, 5.0]
+    """
+    with about("The tone series"):
+        table = read_table(source)
+        names = table.columns
+        named = [found for name in _DATE_NAMES if (found := match_column(names, name))]
+        date = [*named, *names, ""][0]
+        others = [name for name in names if name != date]
+        value = match_column(others, "value") or (others[0] if len(others) == 1 else None)
+        if value is None:
+            raise LlaError(
+                f"Its columns are {listed(names)}. Give two, or head them 'date' and 'value'."
+            )
+        cells = {
+            "date": as_dates(table[date], date_order=date_order),
+            "value": as_numbers(table[value]),
+        }
+        series = pl.DataFrame(cells).drop_nulls().sort("date", "value")
+        if series["date"].n_unique() < 2 or series["value"].n_unique() < 2:
+            raise LlaError("It does not vary. Give values that change over several dates.")
+    return series
+
+
+def _spacing(series: pl.DataFrame) -> Unit:
+    """Return the shortest period that usually holds a value of the series."""
+    days = np.median(np.diff(np.unique(series["date"].to_numpy())) / np.timedelta64(1, "D"))
+    return next((unit for unit in UNITS.values() if unit.days >= _NEARLY * days), UNITS["year"])
+
+
+def _against_series(
+    periods: Periods, index: pl.DataFrame, series: pl.DataFrame
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """Return the index with the series' mean ``value`` by period, the lags and the forecast."""
+    place = periods.unit.numbers(series["date"].to_numpy()) - periods.first
+    inside = (place >= 0) & (place < len(periods))
+    sums = np.bincount(place[inside], series["value"].to_numpy()[inside], len(periods))
+    values = ratio(sums, np.bincount(place[inside], minlength=len(periods)))
+    tone = index["polarity"].to_numpy()
+    both = ~np.isnan(tone + values)
+    # Each value is set against the one before it, so lone periods are of no use.
+    shared = int(np.sum(both & (np.append(both[1:], False) | np.append(False, both[:-1]))))
+    if shared < _LEAST_PERIODS:
+        raise LlaError(
+            f"The tone series and the ideas share {counted(shared, periods.unit.word)} in a row, "
+            f"and a lead needs {_LEAST_PERIODS}. Give a series that covers the ideas' dates, or "
+            "another --period / period=."
+        )
+    index = index.with_columns(value=pl.Series(values).fill_nan(None))
+    return index, lag_table(tone, values), forecast_table(tone, values)
+
 
 def lag_table(tone: Floats, values: Floats) -> pl.DataFrame:
     """Return the correlation at each ``lag``, which is positive where tone comes first.
 
-    Any two series that drift are correlated. So each is first reduced to its surprises, what its
+    Any two series that drift are correlated. So each is first prewhitened: reduced to what its
     own last value and a straight line do not predict. Holm's correction covers the lags.
 
     >>> tone = np.random.default_rng(0).normal(size=40)
     >>> lag_table(tone, np.roll(tone, 2)).filter("significant")["lag"].to_list()
     [2]
     """
-    longest = _longest(tone, values)
+    longest = _longest_lag(tone, values)
     lags = np.arange(-longest, longest + 1)
-    ours, theirs = _surprises(tone), _surprises(values)
+    ours, theirs = _prewhiten(tone), _prewhiten(values)
     sizes, correlations = np.zeros(len(lags), int), np.full(len(lags), np.nan)
     for place, lag in enumerate(lags.tolist()):
         both = np.array([_shifted(ours, lag), theirs])
@@ -123,8 +306,8 @@ def forecast_table(tone: Floats, values: Floats) -> pl.DataFrame:
     Each forecast is fitted on the periods before it alone, and so is its choice of tone's lag.
     The test is Clark and West's (2007), for a model that contains its rival.
     """
-    base = _own_past(values)
-    lagged = np.array([_shifted(tone, lag) for lag in range(1, _longest(tone, values) + 1)])
+    base = _autoregressors(values)
+    lagged = np.array([_shifted(tone, lag) for lag in range(1, _longest_lag(tone, values) + 1)])
     known = np.flatnonzero(~np.isnan(base).any(axis=1) & ~np.isnan(values))
     known = known[~np.isnan(lagged[:, known]).all(axis=0)]
     start = max(len(known) // 2, _LEAST_FORECASTS)
@@ -158,7 +341,7 @@ def _forecasts(base: Floats, lagged: Floats, past: Floats) -> tuple[float, float
     return fitted[-1, 0], fitted[-1, 0] + product[best] / size[best] * left[-1, 1 + best]
 
 
-def _longest(tone: Floats, values: Floats) -> int:
+def _longest_lag(tone: Floats, values: Floats) -> int:
     shared = np.count_nonzero(~np.isnan(tone + values))
     return int(np.clip(shared // _LAG_PART, 1, _LONGEST_LAG))
 
@@ -169,94 +352,28 @@ def _shifted(values: Floats, lag: int) -> Floats:
     return np.append(gap, values)[: len(values)] if lag >= 0 else np.append(values, gap)[-lag:]
 
 
-def _own_past(values: Floats) -> Floats:
+def _autoregressors(values: Floats) -> Floats:
     return np.column_stack([np.ones(len(values)), np.arange(len(values)), _shifted(values, 1)])
 
 
-def _surprises(values: Floats) -> Floats:
+def _prewhiten(values: Floats) -> Floats:
     values = (values - np.nanmean(values)) / (np.nanstd(values) or 1)
-    past = _own_past(values)
+    past = _autoregressors(values)
     known = ~np.isnan(past[:, -1] + values)
     return values - past @ np.linalg.lstsq(past[known], values[known])[0]
 
 
-_DATE_NAMES = ("date", "period", "time", "day", "week", "month", "quarter", "year")
-# Months differ in length, so a gap of this part of a period counts as a whole one.
-_NEARLY = 0.9
-
-
-def read_series(source: Any, date_order: str | None) -> pl.DataFrame:
-    """Read ``date`` and ``value`` from columns of those names, or from a table of two columns.
-
-    >>> read_series({"month": ["2025-01", "2025-02"], "sales": [3, 5]}, None)["value"].to_list()
-    [3.0, 5.0]
-    """
-    with about("The tone series"):
-        table = read_table(source)
-        names = table.columns
-        named = [found for name in _DATE_NAMES if (found := match_column(names, name))]
-        date = [*named, *names, ""][0]
-        others = [name for name in names if name != date]
-        value = match_column(others, "value") or (others[0] if len(others) == 1 else None)
-        if value is None:
-            raise LlaError(
-                f"Its columns are {listed(names)}. Give two, or head them 'date' and 'value'."
-            )
-        cells = {
-            "date": as_dates(table[date], date_order=date_order),
-            "value": as_numbers(table[value]),
-        }
-        series = pl.DataFrame(cells).drop_nulls().sort("date", "value")
-        if series["date"].n_unique() < 2 or series["value"].n_unique() < 2:
-            raise LlaError("It does not vary. Give values that change over several dates.")
-    return series
-
-
-def spacing(series: pl.DataFrame) -> Unit:
-    """Return the shortest period that usually holds a value of the series."""
-    days = np.median(np.diff(np.unique(series["date"].to_numpy())) / np.timedelta64(1, "D"))
-    return next((unit for unit in UNITS.values() if unit.days >= _NEARLY * days), UNITS["year"])
-
-
-def index_table(periods: Periods, tones: pl.DataFrame) -> pl.DataFrame:
-    """Return each period's mean polarity. ``tones`` has a row for each dated idea."""
-    means = mean_table(periods.rows, tones, periods.index, len(periods))
-    return periods.table().hstack(means.drop("ideas"))
-
-
-def against_series(
-    periods: Periods, index: pl.DataFrame, series: pl.DataFrame
-) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    """Return the index with the series' mean ``value`` by period, the lags and the forecast."""
-    place = periods.unit.numbers(series["date"].to_numpy()) - periods.first
-    inside = (place >= 0) & (place < len(periods))
-    sums = np.bincount(place[inside], series["value"].to_numpy()[inside], len(periods))
-    values = ratio(sums, np.bincount(place[inside], minlength=len(periods)))
-    tone = index["polarity"].to_numpy()
-    both = ~np.isnan(tone + values)
-    # Each value is set against the one before it, so lone periods are of no use.
-    shared = int(np.sum(both & (np.append(both[1:], False) | np.append(False, both[:-1]))))
-    if shared < LEAST_PERIODS:
-        raise LlaError(
-            f"The tone series and the ideas share {counted(shared, periods.unit.word)} in a row, "
-            f"and a lead needs {LEAST_PERIODS}. Give a series that covers the ideas' dates, or "
-            "another --period / period=."
-        )
-    index = index.with_columns(value=pl.Series(values).fill_nan(None))
-    return index, lag_table(tone, values), forecast_table(tone, values)
-
-
-def tell_tone(result: "Tone") -> Iterator[str]:
+def _sentences(result: Tone) -> Iterator[str]:
     """Say how the ideas read, which themes and groups stand out, and how tone moves."""
     tones, emotions = (result.ideas[name].drop_nulls() for name in ("tone", "emotion"))
     if len(tones):
         shares = [
-            f"{percent(int((tones == name).sum()) / len(tones))} read as {name}" for name in TONES
+            f"{percent(int((tones == name).sum()) / len(tones))} read as {name}" for name in _TONES
         ]
         yield f"Of {counted(len(tones), 'idea')}, {joined(shares)}."
-    felt = emotions.filter(emotions != NEUTRAL).value_counts()
-    felt = felt.sort("count", "emotion", descending=[True, False])
-    if named := [f"{name} ({percent(n / len(emotions))})" for name, n in felt.head(NAMED).rows()]:
+    counts = emotions.filter(emotions != NEUTRAL).value_counts()
+    counts = counts.sort("count", "emotion", descending=[True, False])
+    if named := [f"{name} ({percent(n / len(emotions))})" for name, n in counts.head(NAMED).rows()]:
         yield f"The commonest emotions: {joined(named)}."
     yield from _differences("theme", result.themes, "label")
     if result.groups is not None and result.group_emotions is not None:
@@ -317,127 +434,3 @@ def _forecast(forecast: pl.DataFrame) -> str:
     if row["improves"]:
         return f"Tone cut the error of {tried} of the series by {percent(row['improvement'])}."
     return f"Tone did not clearly improve {tried} of the series."
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Tone(Result):
-    """The tone of ideas, themes, groups and periods. docs/tone.md describes the tables.
-
-    A table is None if its question was not asked.
-    """
-
-    title: ClassVar[str] = "Tone"
-
-    ideas: pl.DataFrame
-    themes: pl.DataFrame
-    emotions: pl.DataFrame
-    notes: tuple[str, ...]
-    groups: pl.DataFrame | None = None
-    group_emotions: pl.DataFrame | None = None
-    period: str | None = None
-    index: pl.DataFrame | None = None
-    lags: pl.DataFrame | None = None
-    forecast: pl.DataFrame | None = None
-
-    @property
-    def lag(self) -> int | None:
-        """By how many periods tone leads the user's series, or None if no lag is significant."""
-        if self.lags is None:
-            return None
-        found = self.lags.filter("significant").sort("p_value", -pl.col("correlation").abs())
-        return found["lag"][0] if len(found) else None
-
-    def tables(self) -> dict[str, pl.DataFrame]:
-        names = (
-            *("themes", "ideas", "emotions", "groups", "group_emotions"),
-            *("index", "lags", "forecast"),
-        )
-        tables = {f"tone_{name}": getattr(self, name) for name in names}
-        return {name: table for name, table in tables.items() if table is not None}
-
-    def summary(self) -> list[str]:
-        return [*tell_tone(self), *self.notes]
-
-
-def tone(
-    analysis: Analysis,
-    *,
-    lexicon: Any = None,
-    by: str | None = None,
-    series: Any = None,
-    period: str | None = None,
-) -> Tone:
-    """Return the polarity, from −1 to 1, and the emotion of each idea, theme, group and period.
-
-    ``lexicon`` is a table of word, category and weight, which any language but English needs.
-    ``by`` names a column of groups. ``series`` is a table of date and value to set tone against.
-
-    >>> import lla
-    >>> analysis = lla.analyze(["I love the new park", "The new park is not good", "Open at nine"])
-    >>> tone(analysis).ideas.select("tone", "emotion").rows()
-    [('positive', 'joy'), ('negative', 'neutral'), ('neutral', 'neutral')]
-    """
-    everyone = active_rows(analysis)
-    rows, tones, notes = score_tones(everyone, lexicon)
-
-    def of(some: Rows) -> pl.DataFrame:
-        return tones[np.searchsorted(rows.positions, some.positions)]
-
-    scored = rows.ideas("id").hstack(tones)
-    ideas = everyone.ideas("id", "text", "theme", "theme_label")
-    themes, emotions = describe_cells(rows, tones, rows.themes, rows.theme)
-    parts: dict[str, Any] = {}
-    if by is not None:
-        groups = group_rows(rows, by)
-        own = of(groups.rows)
-        parts["groups"], _ = describe_cells(groups.rows, own, groups.names.to_frame(), groups.index)
-        parts["group_emotions"] = contrasts(groups, *emotions_held(own))
-        notes += groups.notes
-    asked = series is not None or period is not None
-    if asked and tones["polarity"].has_nulls():
-        raise LlaError("The tone lexicon gives no polarity to follow. Add 'positive' words to it.")
-    if asked or _dates_vary(rows):
-        given = None if series is None else read_series(series, analysis.options.date_order)
-        periods = read_periods(rows, period, None if given is None else spacing(given))
-        parts |= {"period": periods.unit.word, "index": index_table(periods, of(periods.rows))}
-        if given is not None:
-            tables = against_series(periods, parts["index"], given)
-            parts |= dict(zip(("index", "lags", "forecast"), tables, strict=True))
-        notes += periods.notes
-    if (rows.sample_weights < 1).any():
-        notes.append("In an average tone, a campaign counts as one idea.")
-    ideas = ideas.join(scored, "id", "left", maintain_order="left")
-    return Tone(ideas, themes, emotions, (*notes, *rows.notes()), **parts)
-
-
-def _dates_vary(rows: Rows) -> bool:
-    dates = rows.analysis.dates
-    return dates is not None and dates.gather(rows.positions).drop_nulls().n_unique() > 1
-
-
-TONES = ("positive", "neutral", "negative")
-
-
-def mean_table(rows: Rows, tones: pl.DataFrame, cell: Ints, size: int) -> pl.DataFrame:
-    """Return each cell's mean polarity with its interval, its share of each tone, and its test.
-
-    A row whose ``cell`` is -1 counts only among the others that a cell is set against.
-    """
-
-    def share(held: pl.Series) -> Floats:
-        counts = np.bincount(cell + 1, held.cast(pl.Float64).to_numpy(), size + 1)
-        return ratio(counts[1:], group_sizes(cell, size))
-
-    polarity = tones["polarity"].to_numpy()
-    mean, margin, t, p_values = means_against_rest(polarity, rows.sample_weights, cell, size)
-    table = {
-        "ideas": group_sizes(cell, size),
-        "polarity": mean,
-        "low": np.maximum(mean - margin, -1),
-        "high": np.minimum(mean + margin, 1),
-        **{name: share(tones["tone"] == name) for name in TONES},
-        "p_value": holm_by_group(p_values[None])[0],
-    }
-    side = pl.when(pl.Series(t > 0)).then(pl.lit("warmer")).otherwise(pl.lit("colder"))
-    finding = pl.when(pl.col("p_value") < LEVEL).then(side)
-    return pl.DataFrame(table).fill_nan(None).with_columns(finding=finding)

@@ -1,12 +1,8 @@
 """`trends`: is it growing?
 
-Does a share rise or fall? A logistic trend, tested with allowance for overdispersion.
-
-Sudden things: a period in which a share leaps, and a first appearance that comes late.
-
-Follow some things through time: themes, pairs or events.
-
-The findings of `trends`, in sentences.
+An item is a theme, a pair or an event. Its trend is the slope b in logit(share) = a + b·time, with
+a quasi-binomial test that allows for overdispersion. A burst is a period whose share leaps above
+that of its neighbours, and a late arrival an absence too long for chance, both by Fisher's test.
 """
 
 from collections.abc import Iterator
@@ -44,260 +40,125 @@ _SLICES = 30
 # A story in the news outlasts a slice, so scatter is also measured over this many wider ones.
 _WIDE_SLICES = 10
 # Fewer ideas than this cannot show a trend, and would only add to the correction.
-LEAST_IDEAS = 5
+_LEAST_IDEAS = 5
 # The scatter of all the other shares tells as much about one share's as this many slices do.
-_BORROWED = 10
+_PRIOR_FREEDOM = 10
 # Half an idea, spread over time like all ideas, keeps the slope of a new share finite.
 _PRIOR = 0.5
-
-
-def growth_table(periods: Periods, held: csr_array) -> pl.DataFrame:
-    """Return the ``growth`` a period of each thing's share, its interval, test and ``trend``."""
-    hits, sizes, times = _slices(periods, held)
-    slope, reach, p_values = logistic_trend(hits, sizes, times)
-    p_values = holm(p_values)
-    early, late = _thirds(periods, held)
-    # A rise that the plain shares do not show, as after an early campaign, is not claimed.
-    found = (p_values < LEVEL) & (np.sign(late - early) == np.sign(slope))
-    trend = np.select([found & (slope > 0), found & (slope < 0)], ["rising", "falling"], "steady")
-    with np.errstate(over="ignore"):
-        growth, low, high = np.expm1([slope, slope - reach, slope + reach])
-    columns = {
-        "early_share": early,
-        "late_share": late,
-        "growth": growth,
-        "low": low,
-        "high": high,
-        "p_value": p_values,
-    }
-    return pl.DataFrame(columns | {"trend": pl.Series(trend, dtype=pl.String)}).fill_nan(None)
-
-
-def _thirds(periods: Periods, held: csr_array) -> tuple[Floats, Floats]:
-    """Return each thing's share of the first and of the last third of the rows.
-
-    Rows of one moment that a boundary cuts through count in proportion.
-    """
-    _, moment, sizes = np.unique(periods.moments, return_inverse=True, return_counts=True)
-    ends, third = np.cumsum(sizes), len(moment) / 3
-    early, late = (np.clip(part / sizes, 0, 1) for part in (third - ends + sizes, ends - 2 * third))
-    return round_sums(held.T @ early[moment]) / third, round_sums(held.T @ late[moment]) / third
-
-
-def _slices(periods: Periods, held: csr_array) -> tuple[Floats, Floats, Floats]:
-    """Return each slice's weight by thing, its weight in all, and its mean time."""
-    rows = periods.rows
-    _, moment = np.unique(periods.moments, return_inverse=True)
-    volume = rows.totals(moment, moment.max() + 1)
-    middle = ((np.cumsum(volume) - volume / 2) / volume.sum()).round(9)
-    _, slices = np.unique((middle * _SLICES).astype(int), return_inverse=True)
-    cell, count = slices[moment], slices.max() + 1
-    # A stray date, years before the rest, would otherwise decide the slope alone.
-    early, late = np.quantile(periods.clock, BULK)
-    margin = (late - early) / 2 or np.inf
-    clock = np.clip(periods.clock, early - margin, late + margin)
-    times = np.bincount(cell, rows.sample_weights * clock) / np.bincount(cell, rows.sample_weights)
-    return rows.count(cell, count, held)[1].toarray(), rows.totals(cell, count), round_sums(times)
-
-
-def logistic_trend(hits: Floats, sizes: Floats, times: Floats) -> tuple[Floats, Floats, Floats]:
-    """Fit logit(hits / size) = a + b·time to each column. Return b, its 95% reach and p-value.
-
-    The test is quasi-binomial: t² = (fall in deviance) / φ. A column too rare to test gets NaN.
-
-    >>> hits = np.array([[100.0], [250.0], [500.0], [750.0], [900.0]])
-    >>> slope, _, p = logistic_trend(hits, np.full(5, 1000.0), np.arange(5.0))
-    >>> round(float(np.exp(slope[0])), 1), bool(p[0] < 1e-6)
-    (3.0, True)
-    """
-    results = np.full((3, hits.shape[1]), np.nan)
-    total, holders = sizes.sum(), hits.sum(axis=0).round(6)
-    tested = (holders >= LEAST_IDEAS) & (holders < total.round(6))
-    if tested.any() and np.ptp(times) > 0:
-        hits, n = hits[:, tested], sizes[:, None]
-        times = times - sizes @ times / total
-        scale = np.sqrt(sizes @ times**2 / total)
-        x = times[:, None] / scale
-        slope, share = logistic_slopes(hits + _PRIOR * n / total, n + 2 * _PRIOR * n / total, x)
-        fall = (
-            binomial_deviance(hits, n, holders[tested] / total) - binomial_deviance(hits, n, share)
-        ).sum(0)
-        dispersion, freedom = _dispersion(hits, n, share)
-        weight = n * share * (1 - share)
-        information = (weight * (x - (weight * x).sum(0) / weight.sum(0)) ** 2).sum(0)
-        reach = student_quantile(freedom) * np.sqrt(ratio(dispersion, information))
-        p_values = student_p(np.sqrt(np.maximum(fall, 0) / dispersion), freedom)
-        results[:, tested] = slope / scale, reach / scale, p_values
-    return results[0], results[1], results[2]
-
-
-def _dispersion(hits: Floats, n: Floats, share: Floats) -> tuple[Floats, Floats]:
-    """Return φ, how much more than chance each share scatters, and its degrees of freedom.
-
-    φ comes from the steps between neighbouring residuals, so a rise that levels off is not taken
-    for noise. It is never below 1, nor below a blend with the other columns' φ.
-    """
-    if len(n) <= 2:
-        return np.ones(hits.shape[1]), np.full(hits.shape[1], np.inf)
-    own, widest = np.zeros(hits.shape[1]), max(len(n) // _WIDE_SLICES, 1)
-    for width in {1, widest}:
-        starts = np.arange(0, len(n), width)
-        seen, size, due = (np.add.reduceat(part, starts) for part in (hits, n, n * share))
-        # The root of the deviance stays near normal where a slice expects a fraction of an idea.
-        residuals = np.sign(seen - due) * np.sqrt(binomial_deviance(seen, size, due / size))
-        own = np.maximum(own, (np.diff(residuals, axis=0) ** 2).mean(axis=0) / 2)
-    # Neighbouring steps share a residual, which leaves two thirds of the freedom.
-    freedom = 2 / 3 * (len(n) / widest - 2)
-    blend = (freedom * own + _BORROWED * np.median(own)) / (freedom + _BORROWED)
-    dispersion = np.maximum(np.maximum(own, blend), 1)
-    # Only the part of φ above 1 is in doubt, so the test nears the binomial one as that vanishes.
-    doubt = np.maximum(1 - 1 / dispersion, 1e-3)
-    return dispersion, (freedom + _BORROWED) / doubt
-
 
 # A period is set against this many on each side: near enough to follow a trend, and enough that a
 # burst of two periods does not hide itself.
 _NEIGHBOURS = 4
 # A burst at least doubles a share, and has this many different ideas.
-_LEAST_LIFT, _LEAST_IDEAS = 2, 3
+_LEAST_LIFT, _LEAST_BURST = 2, 3
 # Scatter is measured where this many ideas are expected, as residuals are near normal from there.
 _MEASURABLE = 3
 # A burst spoils two steps, so a median needs several times as many.
 _LEAST_STEPS = 8
 # The median of χ² with one degree of freedom.
-_MEDIAN_SQUARE = 0.4549
-
-
-def find_bursts(hits: Floats, sizes: Floats) -> pl.DataFrame:
-    """Return the ``place`` (row) and ``thing`` (column) of each burst, with its evidence.
-
-    No row is empty. A share is set against that of the periods around it by Fisher's test, on
-    counts divided by the usual scatter, and corrected for the size of the table.
-
-    >>> hits = np.array([[5.0], [4.0], [40.0], [6.0], [5.0], [5.0]])
-    >>> find_bursts(hits, np.full(6, 100.0)).select("place", "lift").rows()
-    [(2, 8.0)]
-    """
-    n = sizes[:, None]
-    near, near_n = around(hits), around(n)
-    usual = ratio(near, near_n)
-    place, thing = np.nonzero((hits >= _LEAST_IDEAS) & (hits >= _LEAST_LIFT * usual * n))
-    seen, size = hits[place, thing], sizes[place]
-    table = np.array([seen, size, seen + near[place, thing], size + near_n[place, 0]])
-    p_values = fisher_p(*table / scatter(hits, sizes)[thing]) * hits.size
-    found = {
-        "place": place,
-        "thing": thing,
-        "usual_share": usual[place, thing],
-        "lift": ratio(seen / size, usual[place, thing]),
-        "p_value": p_values,
-    }
-    return pl.DataFrame(found).filter(p_values < LEVEL).fill_nan(None)
-
-
-def came_late(hits: Floats, sizes: Floats) -> Flags:
-    """Say which things (columns) were absent at first for longer than chance explains.
-
-    >>> came_late(np.array([[0.0, 0.0], [0.0, 1.0], [30.0, 1.0]]), np.full(3, 100.0)).tolist()
-    [True, False]
-    """
-    before = np.append(0, np.cumsum(sizes))[(hits > 0).argmax(axis=0)]
-    table = np.broadcast_arrays(0, before, hits.sum(axis=0), sizes.sum())
-    return fisher_p(*np.array(table) / scatter(hits, sizes)) * hits.shape[1] < LEVEL
-
-
-def scatter(hits: Floats, sizes: Floats) -> Floats:
-    """Return how much more than chance each share varies from one period to the next.
-
-    It is a median, which a burst hardly moves. It is at least 1, and at least that of all shares.
-    """
-    before, after = sizes[:-1, None], sizes[1:, None]
-    pooled = (hits[:-1] + hits[1:]) / (before + after)
-    measurable = (pooled * np.minimum(before, after) >= _MEASURABLE) & (pooled < 1)
-    variance = pooled * (1 - pooled) * (1 / before + 1 / after) * measurable
-    squares = ratio((hits[1:] / after - hits[:-1] / before) ** 2, variance) / _MEDIAN_SQUARE
-    found = np.ones(hits.shape[1])
-    if measurable.sum() >= 2 * _LEAST_STEPS:
-        found *= max(1, float(np.median(squares[measurable])))
-    if (own := measurable.sum(axis=0) >= _LEAST_STEPS).any():
-        found[own] = np.maximum(found[own], np.nanmedian(squares[:, own], axis=0))
-    return found
-
-
-def around(counts: Floats) -> Floats:
-    """Sum the rows around each row, without that row."""
-    running = np.vstack([np.zeros_like(counts[:1]), np.cumsum(counts, axis=0)])
-    rows = np.arange(len(counts))
-    last, first = np.minimum(rows + _NEIGHBOURS + 1, len(counts)), np.maximum(rows - _NEIGHBOURS, 0)
-    return (running[last] - running[first] - counts).round(6)
-
+_CHI2_MEDIAN = 0.4549
 
 # Rarer pairs seldom pass a test, and each one makes the correction stricter for all.
 _MOST_PAIRS = 2000
 
+# What rises and falls is the main answer, so more of it is named than of the rest.
+_NAMED_TRENDS = 5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trends(Result):
+    """Themes, pairs and events by ``period``, such as "month". See docs/trends.md."""
+
+    title: ClassVar[str] = "Trends"
+
+    period: str
+    periods: pl.DataFrame
+    themes: pl.DataFrame
+    series: pl.DataFrame
+    pairs: pl.DataFrame
+    pair_series: pl.DataFrame
+    events: pl.DataFrame | None
+    event_series: pl.DataFrame | None
+    bursts: pl.DataFrame
+    diffusion: pl.DataFrame
+    notes: tuple[str, ...]
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        names = (
+            *("themes", "series", "periods", "pairs", "pair_series"),
+            *("events", "event_series", "bursts", "diffusion"),
+        )
+        tables = {f"trend_{name}": getattr(self, name) for name in names}
+        return {name: table for name, table in tables.items() if table is not None}
+
+    def summary(self) -> list[str]:
+        return [*_sentences(self), *self.notes]
+
 
 @dataclass(frozen=True, eq=False)
-class Tracks:
-    """``held`` has a 1 for each thing (column) of each dated row. ``things`` ends with a name."""
+class TimeSeries:
+    """``held`` has a 1 for each item (column) of each dated row. ``items`` ends with a name."""
 
     kind: str
     periods: Periods
-    things: pl.DataFrame
+    items: pl.DataFrame
     held: csr_array
 
     @cached_property
     def counts(self) -> tuple[csr_array, csr_array]:
-        """The number and the weight of each period's rows that hold each thing."""
+        """The number and the weight of each period's rows that hold each item."""
         return self.periods.rows.count(self.periods.index, len(self.periods), self.held)
 
     @cached_property
     def _filled(self) -> tuple[Ints, Floats, Floats]:
-        """The periods with ideas, their weight by thing, and their weight in all."""
+        """The periods with ideas, their weight by item, and their weight in all."""
         filled = np.flatnonzero(self.periods.ideas)
         return filled, self.counts[1][filled].toarray(), self.periods.sizes[filled]
 
     def series(self, zeros: bool = True) -> pl.DataFrame:
-        """Return each thing's ideas and share by period. An empty period has no share."""
+        """Return each item's ideas and share by period. An empty period has no share."""
         ideas, hits = (part.T.tocsr() for part in self.counts)
         if zeros:
-            thing, place = np.divmod(np.arange(ideas.shape[0] * ideas.shape[1]), ideas.shape[1])
+            item, place = np.divmod(np.arange(ideas.shape[0] * ideas.shape[1]), ideas.shape[1])
             seen, weights = ideas.toarray().ravel(), hits.toarray().ravel()
         else:
-            (thing, place), seen, weights = ideas.tocoo().coords, ideas.data, hits.data
+            (item, place), seen, weights = ideas.tocoo().coords, ideas.data, hits.data
         cells = {
             "period": self.periods.starts.gather(place),
             "ideas": seen,
             "share": ratio(seen, self.periods.ideas[place]),
             "distinct_ideas": weights,
         }
-        return self.things[thing].hstack(pl.DataFrame(cells)).fill_nan(None)
+        return self.items[item].hstack(pl.DataFrame(cells)).fill_nan(None)
 
     def trends(self) -> pl.DataFrame:
-        """Return each thing's trend and first appearance."""
+        """Return each item's trend and first appearance."""
         filled, hits, sizes = self._filled
         ideas = pl.Series(self.counts[0].sum(axis=0))
         first = pl.Series(filled[(hits > 0).argmax(axis=0)]).set(ideas == 0, None)
         table = {
             "ideas": ideas,
-            **growth_table(self.periods, self.held).to_dict(),
+            **_growth_table(self.periods, self.held).to_dict(),
             "first_seen": self.periods.starts.gather(first),
             "new": came_late(hits, sizes),
         }
-        return self.things.hstack(pl.DataFrame(table))
+        return self.items.hstack(pl.DataFrame(table))
 
     def bursts(self) -> pl.DataFrame:
-        """Return the periods in which a thing's share leaps."""
+        """Return the periods in which an item's share leaps."""
         filled, hits, sizes = self._filled
         found = find_bursts(hits, sizes)
-        place, thing = found["place"].to_numpy(), found["thing"].to_numpy()
+        place, item = found["place"].to_numpy(), found["item"].to_numpy()
         counts, rows = self.counts[0][filled].toarray(), self.periods.ideas[filled]
-        share = counts[place, thing] / rows[place]
-        usual = ratio(around(counts)[place, thing], around(rows[:, None].astype(float))[place, 0])
+        share = counts[place, item] / rows[place]
+        usual = ratio(
+            _window_sums(counts)[place, item], _window_sums(rows[:, None].astype(float))[place, 0]
+        )
         table = {
             "kind": pl.repeat(self.kind, len(found), eager=True),
-            "name": self.things[:, -1].gather(thing),
+            "name": self.items[:, -1].gather(item),
             "period": self.periods.starts.gather(filled[place]),
-            "ideas": counts[place, thing],
+            "ideas": counts[place, item],
             "share": share,
             "usual_share": usual,
             "lift": ratio(share, usual),
@@ -306,16 +167,56 @@ class Tracks:
         return pl.DataFrame(table).filter(share > usual).fill_nan(None)
 
 
-def pair_tracks(periods: Periods) -> Tracks:
+def trends(analysis: Analysis, *, period: str | None = None, events: Any = None) -> Trends:
+    """Return the share of each theme, pair and event by period, and which of them change.
+
+    ``period`` is "hour", "day", "week", "month", "quarter" or "year", and is chosen unless given.
+    ``events`` is the result of `lla.cross_impact`.
+
+    >>> import lla
+    >>> table = {"text": ["More bike lanes", "Plant trees"], "year": [2021, 2023]}
+    >>> trends(lla.analyze(table, date="year")).periods.select("name", "ideas").rows()
+    [('2021', 1), ('2022', 0), ('2023', 1)]
+    """
+    periods = read_periods(active_rows(analysis), period)
+    rows, calendar = periods.rows, periods.table()
+    themes = TimeSeries("theme", periods, rows.themes, rows.in_theme)
+    pairs = _follow_pairs(periods)
+    assigned = None if events is None else _follow_events(periods, events)
+    diffusion, fitted = diffusion_table(periods, themes.counts[0].toarray().astype(float))
+    marks = calendar.select("period", "thin", "partial")
+
+    def marked(series: pl.DataFrame) -> pl.DataFrame:
+        return series.join(marks, "period", maintain_order="left")
+
+    bursts = [each.bursts() for each in (themes, assigned, pairs) if each]
+    return Trends(
+        period=periods.unit.word,
+        periods=calendar,
+        themes=themes.trends(),
+        series=marked(themes.series()).with_columns(
+            bass=pl.Series(fitted.T.ravel()).fill_nan(None)
+        ),
+        pairs=pairs.trends(),
+        pair_series=marked(pairs.series(zeros=False)),
+        events=assigned.trends() if assigned else None,
+        event_series=marked(assigned.series()) if assigned else None,
+        bursts=pl.concat([found.sort("p_value", "period", "name") for found in bursts]),
+        diffusion=diffusion,
+        notes=(*periods.notes, *rows.notes(analysis.options.date)),
+    )
+
+
+def _follow_pairs(periods: Periods) -> TimeSeries:
     """Follow the pairs that most people use."""
     pairs = pairs_of(periods.rows).without(periods.rows.analysis.options.date)
     holders = (pairs.held.T @ periods.rows.sample_weights).round(6)
-    common = np.flatnonzero(holders >= LEAST_IDEAS)
+    common = np.flatnonzero(holders >= _LEAST_IDEAS)
     chosen = common[np.argsort(-holders[common], kind="stable")[:_MOST_PAIRS]]
-    return Tracks("pair", periods, pairs.phrases(chosen).to_frame(), pairs.held[:, chosen])
+    return TimeSeries("pair", periods, pairs.phrases(chosen).to_frame(), pairs.held[:, chosen])
 
 
-def event_tracks(periods: Periods, events: Any) -> Tracks:
+def _follow_events(periods: Periods, events: Any) -> TimeSeries:
     """Follow the events of a cross impact analysis."""
     assigned = getattr(events, "assignments", None)
     if not isinstance(assigned, pl.DataFrame):
@@ -331,14 +232,180 @@ def event_tracks(periods: Periods, events: Any) -> Tracks:
     event, names = encode(pl.concat([found["event"], listed]).cast(pl.String))
     cells = (found["index"].to_numpy(), event[: len(found)])
     held = csr_array((np.ones(len(found), np.int8), cells), (len(rows), len(names)))
-    return Tracks("event", periods, names.to_frame("event"), held)
+    return TimeSeries("event", periods, names.to_frame("event"), held)
 
 
-# What rises and falls is the main answer, so more of it is named than of the rest.
-_NAMED_TRENDS = 5
+def _growth_table(periods: Periods, held: csr_array) -> pl.DataFrame:
+    """Return the ``growth`` a period of each item's share, its interval, test and ``trend``."""
+    hits, sizes, times = _slices(periods, held)
+    slope, margin, p_values = logistic_trend(hits, sizes, times)
+    p_values = holm(p_values)
+    early, late = _thirds(periods, held)
+    # A rise that the plain shares do not show, as after an early campaign, is not claimed.
+    found = (p_values < LEVEL) & (np.sign(late - early) == np.sign(slope))
+    trend = np.select([found & (slope > 0), found & (slope < 0)], ["rising", "falling"], "steady")
+    with np.errstate(over="ignore"):
+        growth, low, high = np.expm1([slope, slope - margin, slope + margin])
+    columns = {
+        "early_share": early,
+        "late_share": late,
+        "growth": growth,
+        "low": low,
+        "high": high,
+        "p_value": p_values,
+    }
+    return pl.DataFrame(columns | {"trend": pl.Series(trend, dtype=pl.String)}).fill_nan(None)
 
 
-def tell_trends(result: "Trends") -> Iterator[str]:
+def _thirds(periods: Periods, held: csr_array) -> tuple[Floats, Floats]:
+    """Return each item's share of the first and of the last third of the rows.
+
+    Rows of one moment that a boundary cuts through count in proportion.
+    """
+    _, moment, sizes = np.unique(periods.moments, return_inverse=True, return_counts=True)
+    ends, third = np.cumsum(sizes), len(moment) / 3
+    early, late = (np.clip(part / sizes, 0, 1) for part in (third - ends + sizes, ends - 2 * third))
+    return round_sums(held.T @ early[moment]) / third, round_sums(held.T @ late[moment]) / third
+
+
+def _slices(periods: Periods, held: csr_array) -> tuple[Floats, Floats, Floats]:
+    """Return each slice's weight by item, its weight in all, and its mean time."""
+    rows = periods.rows
+    _, moment = np.unique(periods.moments, return_inverse=True)
+    volume = rows.totals(moment, moment.max() + 1)
+    middle = ((np.cumsum(volume) - volume / 2) / volume.sum()).round(9)
+    _, slices = np.unique((middle * _SLICES).astype(int), return_inverse=True)
+    cell, count = slices[moment], slices.max() + 1
+    # A stray date, years before the rest, would otherwise decide the slope alone.
+    early, late = np.quantile(periods.clock, BULK)
+    margin = (late - early) / 2 or np.inf
+    clock = np.clip(periods.clock, early - margin, late + margin)
+    times = np.bincount(cell, rows.sample_weights * clock) / np.bincount(cell, rows.sample_weights)
+    return rows.count(cell, count, held)[1].toarray(), rows.totals(cell, count), round_sums(times)
+
+
+def logistic_trend(hits: Floats, sizes: Floats, times: Floats) -> tuple[Floats, Floats, Floats]:
+    """Fit logit(hits / size) = a + b·time to each column. Return b, its 95% margin and p-value.
+
+    The test is quasi-binomial: t² = (fall in deviance) / φ. A column too rare to test gets NaN.
+
+    >>> hits = np.array([[100.0], [250.0], [500.0], [750.0], [900.0]])
+    >>> slope, _, p = logistic_trend(hits, np.full(5, 1000.0), np.arange(5.0))
+    >>> round(float(np.exp(slope[0])), 1), bool(p[0] < 1e-6)
+    (3.0, True)
+    """
+    results = np.full((3, hits.shape[1]), np.nan)
+    total, holders = sizes.sum(), hits.sum(axis=0).round(6)
+    tested = (holders >= _LEAST_IDEAS) & (holders < total.round(6))
+    if tested.any() and np.ptp(times) > 0:
+        hits, n = hits[:, tested], sizes[:, None]
+        times = times - sizes @ times / total
+        scale = np.sqrt(sizes @ times**2 / total)
+        x = times[:, None] / scale
+        slope, share = logistic_slopes(hits + _PRIOR * n / total, n + 2 * _PRIOR * n / total, x)
+        fall = (
+            binomial_deviance(hits, n, holders[tested] / total) - binomial_deviance(hits, n, share)
+        ).sum(0)
+        dispersion, freedom = _dispersion(hits, n, share)
+        weight = n * share * (1 - share)
+        information = (weight * (x - (weight * x).sum(0) / weight.sum(0)) ** 2).sum(0)
+        margin = student_quantile(freedom) * np.sqrt(ratio(dispersion, information))
+        p_values = student_p(np.sqrt(np.maximum(fall, 0) / dispersion), freedom)
+        results[:, tested] = slope / scale, margin / scale, p_values
+    return results[0], results[1], results[2]
+
+
+def _dispersion(hits: Floats, n: Floats, share: Floats) -> tuple[Floats, Floats]:
+    """Return φ, how much more than chance each share scatters, and its degrees of freedom.
+
+    φ comes from the steps between neighbouring residuals, so a rise that levels off is not taken
+    for noise. It is never below 1, nor below a blend with the other columns' φ.
+    """
+    if len(n) <= 2:
+        return np.ones(hits.shape[1]), np.full(hits.shape[1], np.inf)
+    own, widest = np.zeros(hits.shape[1]), max(len(n) // _WIDE_SLICES, 1)
+    for width in {1, widest}:
+        starts = np.arange(0, len(n), width)
+        seen, size, expected = (np.add.reduceat(part, starts) for part in (hits, n, n * share))
+        # The root of the deviance stays near normal where a slice expects a fraction of an idea.
+        residuals = np.sign(seen - expected) * np.sqrt(
+            binomial_deviance(seen, size, expected / size)
+        )
+        own = np.maximum(own, (np.diff(residuals, axis=0) ** 2).mean(axis=0) / 2)
+    # Neighbouring steps share a residual, which leaves two thirds of the freedom.
+    freedom = 2 / 3 * (len(n) / widest - 2)
+    blend = (freedom * own + _PRIOR_FREEDOM * np.median(own)) / (freedom + _PRIOR_FREEDOM)
+    dispersion = np.maximum(np.maximum(own, blend), 1)
+    # Only the part of φ above 1 is in doubt, so the test nears the binomial one as that vanishes.
+    doubt = np.maximum(1 - 1 / dispersion, 1e-3)
+    return dispersion, (freedom + _PRIOR_FREEDOM) / doubt
+
+
+def find_bursts(hits: Floats, sizes: Floats) -> pl.DataFrame:
+    """Return the ``place`` (row) and ``item`` (column) of each burst, with its evidence.
+
+    No row is empty. A share is set against that of the periods around it by Fisher's test, on
+    counts divided by the usual scatter, and corrected for the size of the table.
+
+    >>> hits = np.array([[5.0], [4.0], [40.0], [6.0], [5.0], [5.0]])
+    >>> find_bursts(hits, np.full(6, 100.0)).select("place", "lift").rows()
+    [(2, 8.0)]
+    """
+    n = sizes[:, None]
+    near, near_n = _window_sums(hits), _window_sums(n)
+    usual = ratio(near, near_n)
+    place, item = np.nonzero((hits >= _LEAST_BURST) & (hits >= _LEAST_LIFT * usual * n))
+    seen, size = hits[place, item], sizes[place]
+    table = np.array([seen, size, seen + near[place, item], size + near_n[place, 0]])
+    p_values = fisher_p(*table / _robust_dispersion(hits, sizes)[item]) * hits.size
+    found = {
+        "place": place,
+        "item": item,
+        "usual_share": usual[place, item],
+        "lift": ratio(seen / size, usual[place, item]),
+        "p_value": p_values,
+    }
+    return pl.DataFrame(found).filter(p_values < LEVEL).fill_nan(None)
+
+
+def came_late(hits: Floats, sizes: Floats) -> Flags:
+    """Say which items (columns) were absent at first for longer than chance explains.
+
+    >>> came_late(np.array([[0.0, 0.0], [0.0, 1.0], [30.0, 1.0]]), np.full(3, 100.0)).tolist()
+    [True, False]
+    """
+    before = np.append(0, np.cumsum(sizes))[(hits > 0).argmax(axis=0)]
+    table = np.broadcast_arrays(0, before, hits.sum(axis=0), sizes.sum())
+    return fisher_p(*np.array(table) / _robust_dispersion(hits, sizes)) * hits.shape[1] < LEVEL
+
+
+def _robust_dispersion(hits: Floats, sizes: Floats) -> Floats:
+    """Return how much more than chance each share varies from one period to the next.
+
+    It is a median, which a burst hardly moves. It is at least 1, and at least that of all shares.
+    """
+    before, after = sizes[:-1, None], sizes[1:, None]
+    pooled = (hits[:-1] + hits[1:]) / (before + after)
+    measurable = (pooled * np.minimum(before, after) >= _MEASURABLE) & (pooled < 1)
+    variance = pooled * (1 - pooled) * (1 / before + 1 / after) * measurable
+    squares = ratio((hits[1:] / after - hits[:-1] / before) ** 2, variance) / _CHI2_MEDIAN
+    found = np.ones(hits.shape[1])
+    if measurable.sum() >= 2 * _LEAST_STEPS:
+        found *= max(1, float(np.median(squares[measurable])))
+    if (own := measurable.sum(axis=0) >= _LEAST_STEPS).any():
+        found[own] = np.maximum(found[own], np.nanmedian(squares[:, own], axis=0))
+    return found
+
+
+def _window_sums(counts: Floats) -> Floats:
+    """Sum the rows around each row, without that row."""
+    running = np.vstack([np.zeros_like(counts[:1]), np.cumsum(counts, axis=0)])
+    rows = np.arange(len(counts))
+    last, first = np.minimum(rows + _NEIGHBOURS + 1, len(counts)), np.maximum(rows - _NEIGHBOURS, 0)
+    return (running[last] - running[first] - counts).round(6)
+
+
+def _sentences(result: Trends) -> Iterator[str]:
     """Say what time the ideas cover, and what rises, falls, bursts, arrives and peaks."""
     names = dict(result.periods.select("period", "name").rows())
     yield _coverage(result)
@@ -370,7 +437,7 @@ def tell_trends(result: "Trends") -> Iterator[str]:
         yield f"By a curve fitted to their numbers, these themes have peaked: {joined(peaks)}."
 
 
-def _coverage(result: "Trends") -> str:
+def _coverage(result: Trends) -> str:
     periods = result.periods
     empty = int((periods["ideas"] == 0).sum())
     marked = {"with no ideas": empty, "with few ideas": periods["thin"].sum() - empty}
@@ -402,73 +469,3 @@ def _changes(kind: str, table: pl.DataFrame, name: str) -> Iterator[str]:
                 f"{trend.title()} {kind}s, with their share of the first and of the last third of "
                 f"the ideas: {joined(named, _NAMED_TRENDS)}."
             )
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Trends(Result):
-    """Themes, pairs and events by ``period``, such as "month". See docs/trends.md."""
-
-    title: ClassVar[str] = "Trends"
-
-    period: str
-    periods: pl.DataFrame
-    themes: pl.DataFrame
-    series: pl.DataFrame
-    pairs: pl.DataFrame
-    pair_series: pl.DataFrame
-    events: pl.DataFrame | None
-    event_series: pl.DataFrame | None
-    bursts: pl.DataFrame
-    diffusion: pl.DataFrame
-    notes: tuple[str, ...]
-
-    def tables(self) -> dict[str, pl.DataFrame]:
-        names = (
-            *("themes", "series", "periods", "pairs", "pair_series"),
-            *("events", "event_series", "bursts", "diffusion"),
-        )
-        tables = {f"trend_{name}": getattr(self, name) for name in names}
-        return {name: table for name, table in tables.items() if table is not None}
-
-    def summary(self) -> list[str]:
-        return [*tell_trends(self), *self.notes]
-
-
-def trends(analysis: Analysis, *, period: str | None = None, events: Any = None) -> Trends:
-    """Return the share of each theme, pair and event by period, and which of them change.
-
-    ``period`` is "hour", "day", "week", "month", "quarter" or "year", and is chosen unless given.
-    ``events`` is the result of `lla.cross_impact`.
-
-    >>> import lla
-    >>> table = {"text": ["More bike lanes", "Plant trees"], "year": [2021, 2023]}
-    >>> trends(lla.analyze(table, date="year")).periods.select("name", "ideas").rows()
-    [('2021', 1), ('2022', 0), ('2023', 1)]
-    """
-    periods = read_periods(active_rows(analysis), period)
-    rows, calendar = periods.rows, periods.table()
-    themes = Tracks("theme", periods, rows.themes, rows.in_theme)
-    pairs = pair_tracks(periods)
-    assigned = None if events is None else event_tracks(periods, events)
-    diffusion, fitted = diffusion_table(periods, themes.counts[0].toarray().astype(float))
-    marks = calendar.select("period", "thin", "partial")
-
-    def marked(series: pl.DataFrame) -> pl.DataFrame:
-        return series.join(marks, "period", maintain_order="left")
-
-    bursts = [tracks.bursts() for tracks in (themes, assigned, pairs) if tracks]
-    return Trends(
-        period=periods.unit.word,
-        periods=calendar,
-        themes=themes.trends(),
-        series=marked(themes.series()).with_columns(
-            bass=pl.Series(fitted.T.ravel()).fill_nan(None)
-        ),
-        pairs=pairs.trends(),
-        pair_series=marked(pairs.series(zeros=False)),
-        events=assigned.trends() if assigned else None,
-        event_series=marked(assigned.series()) if assigned else None,
-        bursts=pl.concat([found.sort("p_value", "period", "name") for found in bursts]),
-        diffusion=diffusion,
-        notes=(*periods.notes, *rows.notes(analysis.options.date)),
-    )

@@ -6,7 +6,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import lla
-from lla.bridge.impacts import METHODS
+from lla.bridge.codes import METHODS
 
 
 def pairs(result):

@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from lla.bridge import codes
-from lla.bridge.counts import Guesses, estimate_pairs, joint_count
+from lla.bridge.counts import Predictions, estimate_pairs, joint_count
 from lla.bridge.events import Labels
 from lla.bridge.paper import rotations
 from lla.vectors.lsa import fit_latent
@@ -52,8 +52,8 @@ def test_intervals_cover_a_link_that_the_model_cannot_see():
         draws[:, 1] = np.where(random.random(size) < 0.6, draws[:, 0], draws[:, 1])
         held = draws < chances
         labels = Labels(given, csr_array((held & given[:, None]).astype(float)))
-        guesses = Guesses(chances, chances, np.arange(size))
-        counts = estimate_pairs(guesses, labels, np.ones(size, bool))
+        predictions = Predictions(chances, chances, np.arange(size))
+        counts = estimate_pairs(predictions, labels, np.ones(size, bool))
         true = held[held[:, 0]].mean(axis=0)
         covered.append(((counts.low[0] <= true) & (true <= counts.high[0]))[1:])
         errors.append((counts.impacts[0] - true)[1:])

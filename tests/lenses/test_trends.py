@@ -232,4 +232,4 @@ def test_a_jumpy_theme_needs_a_larger_leap_than_a_calm_one():
     calm, jumpy = np.full(24, 100.0), np.tile([40.0, 160.0], 12)
     calm[11] = jumpy[11] = 260
     hits = np.column_stack([jumpy, calm, np.full((24, 3), 100.0)])
-    assert find_bursts(hits, np.full(24, 2000.0))["place", "thing"].rows() == [(11, 1)]
+    assert find_bursts(hits, np.full(24, 2000.0))["place", "item"].rows() == [(11, 1)]
