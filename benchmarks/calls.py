@@ -105,7 +105,7 @@ def time_calls(folder: Path) -> dict[str, float]:
     for name, call in calls.items():
         times = []
         for _ in range(2):
-            analysis, start = replace(fitted, crowd=copy.copy(fitted.crowd)), time.perf_counter()
+            analysis, start = replace(fitted, corpus=copy.copy(fitted.corpus)), time.perf_counter()
             try:
                 call(analysis)
             except lla.LlaError as error:

@@ -8,7 +8,7 @@ import polars as pl
 
 from lla.analysis.explain import Explanation, explain_idea, similar_ideas
 from lla.analysis.log import Log
-from lla.analysis.model import Crowd, Model, ThemeAssignment
+from lla.analysis.model import Model, ThemeAssignment
 from lla.analysis.options import Options
 from lla.analysis.quality import Quality, measure_quality, tally_rows, write_notes
 from lla.analysis.result import Learning, html_table, text_table
@@ -23,6 +23,7 @@ from lla.analysis.tables import (
 )
 from lla.arrays import Floats, Ints
 from lla.errors import LlaError
+from lla.graph.network import Network
 from lla.io.ids import match_ids, unknown_ids
 from lla.io.table import find_column, match_column, text_series
 from lla.io.values import as_dates
@@ -38,16 +39,21 @@ if TYPE_CHECKING:
 class Analysis:
     """The ideas, themes and pairs of one corpus. docs/columns.md describes the tables.
 
-    ``merit`` is the number that each row is ranked by, ``remarks`` say what the fit guessed, and
-    ``changes`` compares the themes with those of a previous analysis. If ``ideas`` is a sample of
-    what a cluster analysed, ``population`` is the ``tally`` of all its rows.
+    ``network`` gave the themes, and ``votes`` has the vote that each distinct idea casts or shares
+    in the game. ``merit`` is the number that each row is ranked by, ``remarks`` say what the fit
+    guessed, and ``changes`` compares the themes with those of a previous analysis. If ``ideas`` is
+    a sample of what a cluster analysed, ``population`` is the ``tally`` of all its rows.
+    ``inherited_tables`` are the ``subthemes`` and ``memberships`` of a file whose method made them
+    otherwise than ours would.
     """
 
     ideas: pl.DataFrame
     themes: pl.DataFrame
     options: Options
     model: Model
-    crowd: Crowd
+    corpus: Corpus
+    network: Network
+    votes: Floats
     assignment: ThemeAssignment
     merit: Floats
     remarks: tuple[str, ...]
@@ -55,16 +61,7 @@ class Analysis:
     population: pl.DataFrame | None = None
     learning: Learning | None = None
     log: Log = field(default_factory=Log)
-
-    @property
-    def corpus(self) -> Corpus:
-        """The words, pairs and copy groups of every row."""
-        return self.crowd.corpus
-
-    @property
-    def votes(self) -> Floats:
-        """The vote that each distinct idea casts or shares in the game."""
-        return self.crowd.votes
+    inherited_tables: dict[str, pl.DataFrame] = field(default_factory=dict)
 
     @property
     def edits(self) -> pl.DataFrame:
@@ -87,14 +84,18 @@ class Analysis:
     @cached_property
     def subthemes(self) -> pl.DataFrame:
         """The parts of each theme, with the ``ids`` of their ideas."""
+        if "subthemes" in self.inherited_tables:
+            return self.inherited_tables["subthemes"]
         ids = self.ideas["id"]
         shown = self.ideas["duplicate_of"].fill_null(ids)
-        return subtheme_table(self.crowd, self.assignment, ids, shown, self.options.seed)
+        return subtheme_table(self.corpus, self.assignment, ids, shown, self.options.seed)
 
     @cached_property
     def memberships(self) -> pl.DataFrame:
         """Each idea's ``share`` in each of its themes, the main theme first."""
-        return membership_table(self.model, self.crowd, self.assignment, self.ideas["id"])
+        if "memberships" in self.inherited_tables:
+            return self.inherited_tables["memberships"]
+        return membership_table(self.model, self.corpus, self.assignment, self.ideas["id"])
 
     @cached_property
     def quality(self) -> Quality:

@@ -190,22 +190,22 @@ def _split(draft: _Draft, analysis: Analysis, theme: int, parts: int) -> None:
 
 
 def _move(draft: _Draft, analysis: Analysis, id: object, reference: object) -> int:
-    crowd, row = analysis.crowd, analysis.row_of(id)
-    if crowd.representative[row] < 0:
+    corpus, row = analysis.corpus, analysis.row_of(id)
+    if corpus.representative[row] < 0:
         raise LlaError(f"Idea {quoted(id)} was set aside, so it can have no theme.")
     labels = [name and plain_label(name) for name in draft.names]
     if isinstance(reference, str) and plain_label(reference) in labels:
         theme = labels.index(plain_label(reference))
     else:
         theme = find_theme(analysis, reference)
-    distinct_rows = crowd.representative[crowd.distinct_rows] == crowd.representative[row]
+    distinct_rows = corpus.representative[corpus.distinct_rows] == corpus.representative[row]
     draft.theme[distinct_rows] = theme = draft.into[theme] if theme < len(draft.into) else theme
     draft.weak[distinct_rows], draft.moved[distinct_rows] = False, True
     return theme
 
 
 def _apply(draft: _Draft, analysis: Analysis) -> Analysis:
-    old, crowd, options = analysis.assignment, analysis.crowd, analysis.options
+    old, corpus, options = analysis.assignment, analysis.corpus, analysis.options
     added = len(draft.names) - len(old.names)
     numbers = _numbers(draft, old)
     kept = group_sizes(draft.theme, len(numbers)) > 0
@@ -216,13 +216,23 @@ def _apply(draft: _Draft, analysis: Analysis) -> Analysis:
     )
     themes = analysis.model.themes
     if not np.array_equal(theme, old.theme):
-        sample = fit_sample(crowd.corpus, crowd.distinct_rows, theme)
-        themes = theme_model(crowd.corpus.distinct_words.take(sample), theme[sample])
+        sample = fit_sample(corpus, corpus.distinct_rows, theme)
+        themes = theme_model(corpus.distinct_words.take(sample), theme[sample])
     rows = analysis.ideas[["id", "text", "set_aside", *options.columns.values()]]
-    themed = describe_themes(rows, crowd.corpus, themes, assignment, options)
+    themed = describe_themes(rows, corpus, themes, assignment, options)
     game = analysis.model.game
-    rewards = game.reward(crowd.corpus, crowd.votes)
-    edited = assemble(rows, crowd, themed, game, rewards, options, analysis.remarks)
+    rewards = game.reward(corpus, analysis.votes)
+    edited = assemble(
+        rows,
+        corpus,
+        analysis.network,
+        analysis.votes,
+        themed,
+        game,
+        rewards,
+        options,
+        analysis.remarks,
+    )
     labels = [plain_label(label) for label in edited.themes["label"]]
     for name in filter(None, names):
         if labels.count(plain_label(name)) > 1:

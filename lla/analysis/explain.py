@@ -35,21 +35,21 @@ def nearest_ideas(
     analysis: "Analysis", counts: csr_array, size: int, outside: int = -1
 ) -> pl.DataFrame:
     """Return the ideas nearest to one row of word counts, but none that ``outside`` leads."""
-    crowd = analysis.crowd
-    known = len(crowd.idf)
+    corpus = analysis.corpus
+    known = len(corpus.idf)
     # A word that the corpus lacks weighs as much as its rarest, and matches nothing.
-    idf = np.pad(crowd.idf, (0, max(counts.shape[1] - known, 0)), "maximum")
+    idf = np.pad(corpus.idf, (0, max(counts.shape[1] - known, 0)), "maximum")
     query = np.zeros(len(idf))
     query[counts.indices] = word_vectors(counts, idf).data
-    cosine = (crowd.vectors @ query[:known]).round(9)
-    representative = crowd.representative[crowd.distinct_rows]
+    cosine = (corpus.vectors @ query[:known]).round(9)
+    representative = corpus.representative[corpus.distinct_rows]
     found = np.flatnonzero(
-        (cosine > 0) & (representative == crowd.distinct_rows) & (representative != outside)
+        (cosine > 0) & (representative == corpus.distinct_rows) & (representative != outside)
     )
     best = found[np.argsort(-cosine[found], kind="stable")[:size]]
     ideas = analysis.ideas
     leaders = ideas.select(
-        pl.coalesce("duplicate_of", "id").gather(crowd.distinct_rows[best]).alias("id")
+        pl.coalesce("duplicate_of", "id").gather(corpus.distinct_rows[best]).alias("id")
     )
     shown = ideas.select("id", "text", "rank", "theme", "theme_label", "copies")
     return leaders.with_columns(similarity=cosine[best]).join(shown, "id", maintain_order="left")
@@ -116,11 +116,11 @@ class Explanation:
 
 def explain_idea(analysis: "Analysis", row: int) -> Explanation:
     """Gather the evidence for one row."""
-    crowd, ideas, model = analysis.crowd, analysis.ideas, analysis.model
-    corpus, idea = crowd.corpus, ideas.row(row, named=True)
+    corpus, ideas, model = analysis.corpus, analysis.ideas, analysis.model
+    idea = ideas.row(row, named=True)
     chosen = np.array([row] if corpus.active[row] else [], int)
     counts = corpus.words.counts[chosen]
-    authority, expertise = model.game.by_word(corpus, crowd.votes, chosen)
+    authority, expertise = model.game.by_word(corpus, analysis.votes, chosen)
     words = {
         "word": corpus.tokens.spellings.gather(authority.indices),
         "ideas": corpus.word_ideas[authority.indices],
@@ -129,8 +129,8 @@ def explain_idea(analysis: "Analysis", row: int) -> Explanation:
     }
     active = ideas.filter(pl.col("set_aside").is_null())
     rewards = ("mixed_value", "authority", "expertise", "novelty")
-    neighbours = nearest_ideas(analysis, counts, _NEIGHBOURS, outside=crowd.representative[row])
-    if crowd.features is not None:
+    neighbours = nearest_ideas(analysis, counts, _NEIGHBOURS, outside=corpus.representative[row])
+    if corpus.features is not None:
         idea["text"] = _text_or_values(analysis, idea["id"])
         texts = [_text_or_values(analysis, id) for id in neighbours["id"]]
         neighbours = neighbours.with_columns(text=pl.Series(texts, dtype=pl.String))
@@ -146,7 +146,7 @@ def explain_idea(analysis: "Analysis", row: int) -> Explanation:
 
 def _text_or_values(analysis: "Analysis", id: str) -> str:
     """Return a row's text, or its attribute values if it has none."""
-    row, features = analysis.row_of(id), analysis.crowd.features
+    row, features = analysis.row_of(id), analysis.corpus.features
     text: str = analysis.ideas["text"][row]
     return text if text.strip() or features is None else ", ".join(features[row])
 
@@ -171,7 +171,7 @@ def _standing(analysis: "Analysis", row: int, idea: dict[str, Any]) -> str:
     rivals, where = analysis.idea_count, ""
     if analysis.rounds is not None:
         in_round = analysis.rounds == analysis.rounds[row]
-        rivals, where = int((analysis.crowd.representative[in_round] >= 0).sum()), " in its round"
+        rivals, where = int((analysis.corpus.representative[in_round] >= 0).sum()), " in its round"
     if analysis.learning is not None:
         basis = analysis.learning.standing(row)
     elif analysis.options.paper:

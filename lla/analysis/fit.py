@@ -14,8 +14,8 @@ from lla.analysis.analysis import Analysis
 from lla.analysis.discovery import discover, read_codebook
 from lla.analysis.features import Ranker
 from lla.analysis.log import Log
-from lla.analysis.model import Crowd, Model, ThemeAssignment, class_counts, score_rows
-from lla.analysis.options import Options, admitted_texts, read_rows, set_aside_counts
+from lla.analysis.model import Model, ThemeAssignment, class_counts, score_rows
+from lla.analysis.options import Options, read_rows, set_aside_counts
 from lla.analysis.previous import continue_themes, inherit
 from lla.analysis.quality import dominant_answer, reading_remarks
 from lla.analysis.tables import (
@@ -69,7 +69,9 @@ def describe_themes(
 
 def assemble(
     rows: pl.DataFrame,
-    crowd: Crowd,
+    corpus: Corpus,
+    network: Network,
+    votes: Floats,
     themed: Themed,
     game: GameModel,
     rewards: Rewards,
@@ -79,13 +81,24 @@ def assemble(
     """Score and rank every row."""
     assignment, table = themed.assignment, themed.table
     catalog = table.select("theme", theme_label="label", theme_class="theme_class")
-    model = Model(crowd.preprocessor, themed.model, catalog, *themed.pair_themes, game)
+    model = Model(corpus.preprocessor, themed.model, catalog, *themed.pair_themes, game)
     if options.paper:
-        model = _with_total_expertise(model, crowd, assignment)
-    scores = score_rows(model, crowd.corpus, assignment.theme, assignment.weak, rewards)
+        model = _with_total_expertise(model, corpus, assignment)
+    scores = score_rows(model, corpus, assignment.theme, assignment.weak, rewards)
     merit = scores["merit"].to_numpy()
     ideas = idea_table(rows, scores, **themed.copies, **ranks(merit, rounds_of(rows, options)))
-    return Analysis(ideas, table.sort("theme"), options, model, crowd, assignment, merit, remarks)
+    return Analysis(
+        ideas,
+        table.sort("theme"),
+        options,
+        model,
+        corpus,
+        network,
+        votes,
+        assignment,
+        merit,
+        remarks,
+    )
 
 
 def with_learned_order(analysis: Analysis, weights: Ranker, merit: Floats) -> Analysis:
@@ -95,11 +108,11 @@ def with_learned_order(analysis: Analysis, weights: Ranker, merit: Floats) -> An
     return replace(analysis, ideas=ideas, model=model, merit=merit)
 
 
-def _with_total_expertise(model: Model, crowd: Crowd, assignment: ThemeAssignment) -> Model:
+def _with_total_expertise(model: Model, corpus: Corpus, assignment: ThemeAssignment) -> Model:
     """Scale the paper's expertise, the pairs in emerging and anomalous themes, to sum to 1."""
-    theme = crowd.corpus.by_row(assignment.theme, -1)
-    _, emerging, anomalous = class_counts(model, crowd.corpus.pairs, theme)
-    total = float((emerging + anomalous)[crowd.distinct_rows].sum()) or 1.0
+    theme = corpus.by_row(assignment.theme, -1)
+    _, emerging, anomalous = class_counts(model, corpus.pairs, theme)
+    total = float((emerging + anomalous)[corpus.distinct_rows].sum()) or 1.0
     return replace(model, game=replace(model.game, total_expertise=total))
 
 
@@ -131,16 +144,16 @@ def fit_dataset(
             f"There is no text to analyse, as every row is set aside: {counts}. "
             "Check the text column (--text / text=) and any filter."
         )
-    if options.author is not None:
-        corpus = replace(corpus, authors=_author_numbers(rows[options.columns[options.author]]))
+    # A cluster's sample comes with the vocabulary of all rows.
+    frozen = corpus.tokens.frozen_preprocessor() if preprocessor.known is None else preprocessor
+    author = options.author and options.columns[options.author]
+    corpus = corpus.frozen(frozen, None if author is None else _author_numbers(rows[author]))
     if weight is not None:
         with_cached(corpus, weight=weight)
     if senders is not None:
         with_cached(
             corpus, senders=np.bincount(corpus.distinct_index + 1, senders)[1:].astype(np.int64)
         )
-    # A cluster's sample comes with the reading of all rows.
-    frozen = corpus.tokens.frozen_preprocessor() if preprocessor.known is None else preprocessor
     seeds = read_codebook(codebook, corpus, frozen)
     log = log or Log()
     heritage = inherit(previous, dataset, corpus, log) if previous else None
@@ -163,25 +176,11 @@ def fit_dataset(
 
     (themed, network), (game, votes, rewards) = run_pair(find_themes, play, len(corpus.words.ids))
     report("Ranking", 0.9)
-    texts = admitted_texts(dataset.texts, dataset.set_aside)
-    crowd = Crowd(
-        texts,
-        frozen,
-        corpus.representative,
-        corpus.distinct_rows,
-        corpus.near_representative,
-        votes,
-        network,
-        features,
-        corpus.authors,
-    )
     guessed = reading_remarks(preprocessor, frozen) if dataset.text_columns else []
-    guessed += dominant_answer(texts, corpus)
+    guessed += dominant_answer(corpus.texts, corpus)
     guessed += describe_attributes(options.attributes, dataset)
     remarks = (*dataset.notes, *guessed, *seeds.remarks)
-    fitted = assemble(
-        rows, with_cached(crowd, corpus=corpus), themed, game, rewards, options, remarks
-    )
+    fitted = assemble(rows, corpus, network, votes, themed, game, rewards, options, remarks)
     return replace(fitted, log=log)
 
 

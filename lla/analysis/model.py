@@ -4,25 +4,18 @@ What a fit leaves behind: a model that scores any row, and what it knows of the 
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
 
 from lla.analysis.features import Ranker
 from lla.arrays import Flags, Floats, Ints, look_up, row_sums
 from lla.game.model import GameModel, Rewards
 from lla.game.strategy import total_value
 from lla.graph.mixture import ThemeModel
-from lla.graph.network import Network
-from lla.text.attributes import with_features
-from lla.text.copies import CopyIndex, index_copies
 from lla.text.corpus import Corpus
-from lla.text.pairs import Pairs, find_clauses
-from lla.text.tokens import tokenize
+from lla.text.pairs import Pairs
 from lla.text.vocabulary import Preprocessor
-from lla.vectors.tfidf import inverse_frequency, word_vectors
 
 CLASSES = ("popular", "emerging", "anomalous")
 
@@ -60,52 +53,6 @@ class ThemeAssignment:
     numbers: Ints
     names: tuple[str | None, ...]
     next_number: int
-
-
-@dataclass(frozen=True, eq=False)
-class Crowd:
-    """The fitted rows as words. A loaded analysis reads its texts again only when asked to.
-
-    ``texts`` is blank where a row was left out. ``leader``, ``voters``, ``alike`` and ``authors``
-    are as in `Corpus`. ``votes`` has the vote that each voter casts or shares in the game,
-    ``network`` gave the themes, and ``features`` lists each row's attribute values.
-    """
-
-    texts: pl.Series
-    preprocessor: Preprocessor
-    representative: Ints
-    distinct_rows: Ints
-    near_representative: Ints
-    votes: Floats
-    network: Network
-    features: pl.Series | None
-    authors: Ints | None
-
-    @cached_property
-    def corpus(self) -> Corpus:
-        """The words, pairs and copy groups of every row."""
-        tokens = tokenize(self.texts, self.preprocessor)
-        groups = self.representative, self.distinct_rows, self.near_representative
-        text = Corpus(tokens, find_clauses(tokens), *groups, texts=self.texts, authors=self.authors)
-        return text if self.features is None else with_features(text, self.features)
-
-    @cached_property
-    def index(self) -> CopyIndex:
-        """What new rows are compared with, to find the ideas that they copy or resemble."""
-        corpus = self.corpus
-        return index_copies(
-            corpus.tokens, corpus.clauses, corpus.signatures, corpus.active, self.distinct_rows
-        )
-
-    @cached_property
-    def idf(self) -> Floats:
-        """The inverse document frequency of each word among the voters."""
-        return inverse_frequency(self.corpus.word_ideas, len(self.distinct_rows))
-
-    @cached_property
-    def vectors(self) -> csr_array:
-        """The voters as unit rows of (1 + ln count) · idf, whose products are cosines."""
-        return word_vectors(self.corpus.distinct_words.counts, self.idf)
 
 
 def pair_keys(pairs: Pairs) -> Ints:

@@ -17,8 +17,8 @@ from lla.io.dataset import Dataset
 from lla.io.table import find_column, unique_names
 from lla.io.values import ORDERS, as_dates
 from lla.messages import counted, listed, quoted
-from lla.text.attributes import Attribute, fit_attributes, parse_records
-from lla.text.corpus import Corpus, parse
+from lla.text.attributes import Attribute, fit_attributes
+from lla.text.corpus import Corpus, parse, parse_records
 from lla.text.languages import check_languages
 from lla.text.tokens import tokenize
 from lla.text.vocabulary import Preprocessor, check_callable, check_stop_words, check_synonyms

@@ -178,7 +178,7 @@ def inherit(previous: Analysis, dataset: Dataset, corpus: Corpus, log: Log) -> H
     known = original >= 0
     complete = bool(known[corpus.active].all())
     # When few of the old ideas are here, the new ones that fit an old theme well must stand in.
-    if 2 * known[corpus.distinct_rows].sum() < len(previous.crowd.distinct_rows):
+    if 2 * known[corpus.distinct_rows].sum() < len(previous.corpus.distinct_rows):
         known |= ~scores["weakly_placed"].to_numpy()
     # A group's old member counts, whichever member now speaks for it.
     theme, pinned = (

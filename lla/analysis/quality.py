@@ -41,14 +41,14 @@ class Quality:
 
 def measure_quality(analysis: "Analysis") -> Quality:
     """Measure an analysis."""
-    crowd, themes = analysis.crowd, analysis.themes
-    rows = crowd.distinct_rows[:_SAMPLE]
-    sample = pl.DataFrame({"a": analysis.merit[rows], "b": crowd.corpus.tokens.lengths[rows]})
+    corpus, themes = analysis.corpus, analysis.themes
+    rows = corpus.distinct_rows[:_SAMPLE]
+    sample = pl.DataFrame({"a": analysis.merit[rows], "b": corpus.tokens.lengths[rows]})
     rho = sample.select(pl.corr("a", "b", method="spearman").fill_nan(None)).item()
     coherence = np.average(themes["coherence"], weights=themes["ideas"]) if len(themes) else None
     figures = (coherence, rho)
     return Quality(
-        round(modularity(crowd.network, analysis.model.themes.word_theme), 6),
+        round(modularity(analysis.network, analysis.model.themes.word_theme), 6),
         *(None if figure is None else round(float(figure), 6) for figure in figures),
     )
 

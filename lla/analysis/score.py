@@ -14,7 +14,7 @@ from lla.game.model import Rewards
 from lla.io.dataset import Dataset
 from lla.io.table import match_column
 from lla.text.attributes import feature_lists
-from lla.text.copies import MANY, count_wordings, stances
+from lla.text.copies import MANY, count_wordings, has_negation
 from lla.text.corpus import Corpus
 
 
@@ -66,13 +66,13 @@ def _own_rows(analysis: Analysis, dataset: Dataset, original: Ints) -> Ints:
 
 def _originals(analysis: Analysis, texts: pl.Series, corpus: Corpus) -> Ints:
     """Find each row's fitted copy: the same text, or else one that says the same."""
-    crowd = analysis.crowd
-    old, new = crowd.index.whole, crowd.index.originals(corpus.signatures)
-    rows = np.flatnonzero(np.isin(old, new[corpus.active]) & (crowd.representative >= 0))
+    known = analysis.corpus
+    old, new = known.copy_index.whole, known.copy_index.originals(corpus.signatures)
+    rows = np.flatnonzero(np.isin(old, new[corpus.active]) & (known.representative >= 0))
     original = np.full(len(new), -1)
     if len(rows):
         fitted = pl.DataFrame(
-            {"row": rows, "signature": old[rows], "text": crowd.texts.gather(rows)}
+            {"row": rows, "signature": old[rows], "text": known.texts.gather(rows)}
         ).sort("text", analysis.ideas["id"].gather(rows))
         asked = pl.DataFrame({"signature": new, "text": texts})
         for key in (["signature"], ["signature", "text"]):
@@ -84,22 +84,22 @@ def _originals(analysis: Analysis, texts: pl.Series, corpus: Corpus) -> Ints:
 
 def _rewards(analysis: Analysis, corpus: Corpus, original: Ints) -> Rewards:
     """Score each row as one more wording of the fitted idea that it is much like, if any."""
-    crowd, game = analysis.crowd, analysis.model.game
+    known, game = analysis.corpus, analysis.model.game
     # Records that share most of their attributes are not the same text.
     if analysis.options.attributes or game.paper:
         return game.reward(corpus, None)
-    stance = stances(corpus.tokens, corpus.clauses)
+    negated = has_negation(corpus.tokens, corpus.clauses)
     asked = np.flatnonzero(corpus.active & (original < 0))
-    near = crowd.index.nearest(corpus.words.counts, stance, asked)
+    near = known.copy_index.nearest(corpus.words.counts, negated, asked)
     rows = np.flatnonzero(near >= 0)
     votes, leading = np.zeros(len(corpus)), np.full(len(corpus), np.nan)
     if len(rows):
-        cast = np.zeros(len(crowd.representative))
-        cast[crowd.distinct_rows] = crowd.votes
-        representative = crowd.near_representative[near[rows]]
+        cast = np.zeros(len(known.representative))
+        cast[known.distinct_rows] = analysis.votes
+        representative = known.near_representative[known.distinct_rows[near[rows]]]
         votes[rows] = cast[representative]
         many = (
-            count_wordings(crowd.representative, crowd.near_representative)[representative] + 1
+            count_wordings(known.representative, known.near_representative)[representative] + 1
             >= MANY
         )
         leading[rows[many]] = analysis.ideas["mixed_value"].gather(representative[many]).to_numpy()

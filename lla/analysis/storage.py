@@ -22,13 +22,14 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from lla import __version__
 from lla.analysis.analysis import Analysis, SpreadAnalysis, in_memory
 from lla.analysis.features import Features, HashedTerms, LandmarkKernel, Ngrams, Ranker
 from lla.analysis.log import Edit, Log
 from lla.analysis.migration import from_format_1
-from lla.analysis.model import Crowd, Model, ThemeAssignment
+from lla.analysis.model import Model, ThemeAssignment
 from lla.analysis.options import Options
 from lla.analysis.quality import Quality
 from lla.analysis.result import Learning
@@ -39,7 +40,8 @@ from lla.graph.network import Network
 from lla.io.write import whole_file
 from lla.messages import about, reason
 from lla.text.attributes import Attribute
-from lla.text.corpus import with_cached
+from lla.text.copies import CopyIndex
+from lla.text.corpus import Corpus, with_cached
 from lla.text.vocabulary import Preprocessor, check_callable, version_warning
 
 Members = dict[str, Any]
@@ -49,16 +51,14 @@ PlugIn = Callable[[str], Any]
 
 def to_members(analysis: Analysis) -> Members:
     """Return the plain data of an analysis. It does not depend on which tables have been used."""
-    # These two are made again from the model, unless a file brought an earlier method's.
-    inherited = vars(analysis).get("inherited_tables", {})
     members = {
         "tables/ideas.parquet": analysis.ideas,
         "tables/themes.parquet": analysis.themes,
         "tables/pairs.parquet": analysis.pairs,
         "tables/changes.parquet": analysis.changes,
         "tables/population.parquet": analysis.population,
-        "tables/subthemes.parquet": inherited.get("subthemes"),
-        "tables/memberships.parquet": inherited.get("memberships"),
+        "tables/subthemes.parquet": analysis.inherited_tables.get("subthemes"),
+        "tables/memberships.parquet": analysis.inherited_tables.get("memberships"),
         "rows/merit.npy": analysis.merit,
         "notes.json": {"fit": analysis.remarks, "all": analysis.notes},
         "quality.json": {
@@ -69,7 +69,10 @@ def to_members(analysis: Analysis) -> Members:
         **_write_options(analysis.options),
         **_write_log(analysis.log),
         **_write_vocabulary(analysis.model.preprocessor),
-        **_write_rows(analysis.crowd),
+        "distinct/sample_weight.npy": analysis.votes,
+        **_write_corpus(analysis.corpus),
+        **_write_copy_index(analysis.corpus),
+        **_write_network(analysis.network),
         **_write_assignment(analysis.assignment),
         **_write_themes(analysis.model),
         **_write_game(analysis.model.game),
@@ -95,7 +98,9 @@ def from_members(saved: Mapping[str, Any], plug_in: PlugIn) -> Analysis:
             game=_read_game(saved),
             weights=_read_ranker(saved) if "ranker.json" in saved else None,
         ),
-        crowd=_read_rows(saved, preprocessor),
+        corpus=_read_corpus(saved, preprocessor),
+        network=_read_network(saved),
+        votes=saved["distinct/sample_weight.npy"],
         assignment=_read_assignment(saved),
         merit=saved["rows/merit.npy"],
         remarks=tuple(saved["notes.json"]["fit"]),
@@ -103,12 +108,12 @@ def from_members(saved: Mapping[str, Any], plug_in: PlugIn) -> Analysis:
         population=saved.get("tables/population.parquet"),
         learning=_read_learning(saved) if "learning.json" in saved else None,
         log=_read_log(saved),
+        inherited_tables={
+            name: saved[f"tables/{name}.parquet"]
+            for name in ("subthemes", "memberships")
+            if f"tables/{name}.parquet" in saved
+        },
     )
-    inherited = {
-        name: saved[f"tables/{name}.parquet"]
-        for name in ("subthemes", "memberships")
-        if f"tables/{name}.parquet" in saved
-    }
     return with_cached(
         analysis,
         pairs=saved["tables/pairs.parquet"],
@@ -118,8 +123,6 @@ def from_members(saved: Mapping[str, Any], plug_in: PlugIn) -> Analysis:
             coherence=quality["coherence"],
             length_correlation=quality["length_correlation"],
         ),
-        inherited_tables=inherited,
-        **inherited,
     )
 
 
@@ -241,27 +244,21 @@ def _read_vocabulary(saved: Mapping[str, Any], plug_in: PlugIn) -> Preprocessor:
     )
 
 
-def _write_rows(crowd: Crowd) -> Members:
-    features = crowd.features
+def _write_corpus(corpus: Corpus) -> Members:
+    features = corpus.features
     return {
-        "rows/blank.npy": (crowd.texts == "").to_numpy(),
-        "rows/copy_group.npy": crowd.representative,
-        "rows/campaign.npy": crowd.near_representative,
-        "rows/author.npy": crowd.authors,
+        "rows/blank.npy": (corpus.texts == "").to_numpy(),
+        "rows/copy_group.npy": corpus.representative,
+        "rows/campaign.npy": corpus.near_representative,
+        "rows/author.npy": corpus.authors,
         "rows/attributes.parquet": None if features is None else features.to_frame("values"),
-        "distinct/row.npy": crowd.distinct_rows,
-        "distinct/sample_weight.npy": crowd.votes,
-        "network.json": {"words": crowd.network.size},
-        "network/source.npy": crowd.network.first,
-        "network/target.npy": crowd.network.second,
-        "network/count.npy": crowd.network.ideas,
-        "network/weight.npy": crowd.network.weight,
+        "distinct/row.npy": corpus.distinct_rows,
     }
 
 
-def _read_rows(saved: Mapping[str, Any], preprocessor: Preprocessor) -> Crowd:
+def _read_corpus(saved: Mapping[str, Any], preprocessor: Preprocessor) -> Corpus:
     attributes = saved.get("rows/attributes.parquet")
-    return Crowd(
+    corpus = Corpus(
         texts=saved["tables/ideas.parquet"]["text"].set(pl.Series(saved["rows/blank.npy"]), ""),
         preprocessor=preprocessor,
         representative=saved["rows/copy_group.npy"],
@@ -269,14 +266,58 @@ def _read_rows(saved: Mapping[str, Any], preprocessor: Preprocessor) -> Crowd:
         authors=saved.get("rows/author.npy"),
         features=None if attributes is None else attributes["values"],
         distinct_rows=saved["distinct/row.npy"],
-        votes=saved["distinct/sample_weight.npy"],
-        network=Network(
-            size=saved["network.json"]["words"],
-            first=saved["network/source.npy"],
-            second=saved["network/target.npy"],
-            ideas=saved["network/count.npy"],
-            weight=saved["network/weight.npy"],
-        ),
+    )
+    if "copies/signature.npy" in saved:
+        return with_cached(corpus, copy_index=_read_copy_index(saved))
+    return corpus
+
+
+def _write_copy_index(corpus: Corpus) -> Members:
+    try:
+        index = corpus.copy_index
+    except _MissingPlugInError:
+        return {}
+    return {
+        "copies/signature.npy": index.whole,
+        "copies/signature_without_serial.npy": index.said,
+        "copies/words.npy": index.held.indices.astype(np.int32),
+        "copies/word_offsets.npy": index.held.indptr.astype(np.int64),
+        "copies/negated.npy": index.negated,
+        "copies/word_hashes.npy": index.hashes,
+    }
+
+
+def _read_copy_index(saved: Mapping[str, Any]) -> CopyIndex:
+    words, offsets = saved["copies/words.npy"], saved["copies/word_offsets.npy"]
+    hashes = saved["copies/word_hashes.npy"]
+    held = csr_array((np.ones(len(words), bool), words, offsets), (len(offsets) - 1, len(hashes)))
+    held.check_format()
+    return CopyIndex(
+        whole=saved["copies/signature.npy"],
+        said=saved["copies/signature_without_serial.npy"],
+        held=held,
+        negated=saved["copies/negated.npy"],
+        hashes=hashes,
+    )
+
+
+def _write_network(network: Network) -> Members:
+    return {
+        "network.json": {"words": network.size},
+        "network/source.npy": network.first,
+        "network/target.npy": network.second,
+        "network/count.npy": network.ideas,
+        "network/weight.npy": network.weight,
+    }
+
+
+def _read_network(saved: Mapping[str, Any]) -> Network:
+    return Network(
+        size=saved["network.json"]["words"],
+        first=saved["network/source.npy"],
+        second=saved["network/target.npy"],
+        ideas=saved["network/count.npy"],
+        weight=saved["network/weight.npy"],
     )
 
 
@@ -531,6 +572,10 @@ def _read_members(archive: ZipFile) -> Members:
     return {name: read(name) for name in manifest["members"]}
 
 
+class _MissingPlugInError(LlaError):
+    """Text must be read again, and `load` was not given the user's function."""
+
+
 class _Missing:
     """Stands in for a user's function, and asks for it when it is needed."""
 
@@ -538,7 +583,7 @@ class _Missing:
         self.name = name
 
     def __call__(self, text: str) -> Any:
-        raise LlaError(
+        raise _MissingPlugInError(
             f"This analysis was made with your own {self.name}. "
             f"Pass it again, as in lla.load(path, {self.name}=...)."
         )

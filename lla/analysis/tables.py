@@ -14,7 +14,6 @@ import polars as pl
 
 from lla.analysis.model import (
     CLASSES,
-    Crowd,
     Model,
     ThemeAssignment,
     distinct_pairs,
@@ -368,10 +367,10 @@ def _people(theme: Ints, authors: pl.Series, count: int) -> Ints:
 
 
 def subtheme_table(
-    crowd: Crowd, assignment: ThemeAssignment, ids: pl.Series, shown_ids: pl.Series, seed: int
+    corpus: Corpus, assignment: ThemeAssignment, ids: pl.Series, shown_ids: pl.Series, seed: int
 ) -> pl.DataFrame:
     """Return each theme's parts, numbered from 0 by falling size, with their ``ids``."""
-    corpus, theme = crowd.corpus, assignment.theme
+    theme = assignment.theme
     sample = fit_sample(corpus, corpus.distinct_rows, theme)
     part = find_subthemes(corpus.distinct_words, theme, sample, seed=seed)
     placed = np.flatnonzero(part >= 0)
@@ -396,10 +395,10 @@ def subtheme_table(
 
 
 def membership_table(
-    model: Model, crowd: Crowd, assignment: ThemeAssignment, ids: pl.Series
+    model: Model, corpus: Corpus, assignment: ThemeAssignment, ids: pl.Series
 ) -> pl.DataFrame:
     """Return each idea's themes, the main one first. An idea's shares sum to 1."""
-    corpus, theme = crowd.corpus, assignment.theme
+    theme = assignment.theme
     shares = model.themes.shares(corpus.distinct_words, distinct_pairs(corpus)).astype(float)
     # An edit overrules the model, and leaves the idea wholly in the theme that it was given.
     kept = (heaviest(shares) == theme) & ~assignment.moved

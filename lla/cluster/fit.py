@@ -131,19 +131,19 @@ def shown_sample(
     leaders = distinct_rows[
         best_in_group(group[distinct_rows], scores["merit"].to_numpy()[distinct_rows])
     ]
-    crowd = replace(
-        fitted.crowd,
+    corpus = replace(
+        fitted.corpus,
         texts=ideas["text"],
         representative=np.arange(len(distinct_rows)),
         distinct_rows=distinct_rows,
         near_representative=leaders[group],
-        votes=scores["vote"].to_numpy()[distinct_rows],
     )
     return replace(
         fitted,
         ideas=ideas,
         themes=_counted_themes(fitted.themes, counts),
-        crowd=crowd,
+        corpus=corpus,
+        votes=scores["vote"].to_numpy()[distinct_rows],
         assignment=assignment,
         merit=scores["merit"].to_numpy(),
         population=counts.sort(counts.columns),
@@ -248,8 +248,8 @@ def analyze_spread(
 def score_spread(analysis: Analysis, frame: dd.DataFrame, **asked: Any) -> dd.DataFrame:
     """Score each partition on its own. The workers get the analysis without its caches."""
     corpora = read_datasets(frame, text_optional=bool(analysis.options.attributes), **asked)
-    crowd = with_cached(replace(analysis.crowd), index=analysis.crowd.index)
-    tables = each(partial(score_table, replace(analysis, crowd=crowd)), corpora.parts)
+    corpus = with_cached(replace(analysis.corpus), copy_index=analysis.corpus.copy_index)
+    tables = each(partial(score_table, replace(analysis, corpus=corpus)), corpora.parts)
     return as_dask_frame(tables, score_table(analysis, corpora.head))
 
 

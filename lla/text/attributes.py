@@ -7,22 +7,20 @@ Zhao, Zhou and Bellonio (2018), section 2.1.
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from lla.arrays import Floats, Hashes, Ints, distinct, offsets_of, rows_of, spans
+from lla.arrays import Floats, Ints, distinct, offsets_of, rows_of, spans
 from lla.errors import LlaError
-from lla.hashing import hash_sequences, hash_strings
 from lla.io.dataset import Dataset
 from lla.io.table import as_text, find_column
 from lla.io.values import as_dates, as_numbers
 from lla.messages import counted, quoted
-from lla.text.corpus import Corpus
 from lla.text.forms import BREAK, encode
-from lla.text.pairs import Pairs, extract_pairs, find_clauses
+from lla.text.pairs import Pairs
+from lla.text.tokens import Tokens
 from lla.text.vocabulary import CLAUSE_END, FUNCTION, Words
 
 # Features pair with each other, so the work grows with the square of their number.
@@ -154,33 +152,24 @@ def _cuts(numbers: Floats) -> tuple[float, float]:
     return float(low), float(high)
 
 
-@dataclass(frozen=True, eq=False)
-class RecordCorpus(Corpus):
-    """Parsed rows, each of which ends with its own number of ``features``."""
-
-    features: Ints
-
-    @cached_property
-    def pairs(self) -> Pairs:
-        """The pairs of the text, and each feature with every word and feature before it."""
-        words, near = self.words, extract_pairs(self.tokens, self.clauses)
-        at, _ = spans(words.offsets[1:] - self.features, self.features)
-        row = words.rows[at]
-        before, offsets = spans(words.offsets[row], at - words.offsets[row])
-        which = rows_of(offsets)
-        firsts = np.concatenate([near.first, words.ids[before]]).astype(np.int64)
-        keys, pair = distinct(firsts * words.size + np.append(near.second, words.ids[at[which]]))
-        rows = np.append(rows_of(near.held.indptr), row[which])
-        columns = np.append(pair[near.held.indices], pair[len(near) :])
-        held = csr_array((np.ones(len(rows), bool), (rows, columns)), (len(words), len(keys)))
-        first, second = (part.astype(np.int32) for part in np.divmod(keys, max(words.size, 1)))
-        starting = np.append(pair[: len(near)], np.int32(-1))[near.starting]
-        return Pairs(first, second, held.astype(np.int8), starting)
+def with_feature_pairs(near: Pairs, words: Words, counts: Ints) -> Pairs:
+    """Pair each of a row's last ``counts`` words, its features, with every word before it."""
+    at, _ = spans(words.offsets[1:] - counts, counts)
+    row = words.rows[at]
+    before, offsets = spans(words.offsets[row], at - words.offsets[row])
+    which = rows_of(offsets)
+    firsts = np.concatenate([near.first, words.ids[before]]).astype(np.int64)
+    keys, pair = distinct(firsts * words.size + np.append(near.second, words.ids[at[which]]))
+    rows = np.append(rows_of(near.held.indptr), row[which])
+    columns = np.append(pair[near.held.indices], pair[len(near) :])
+    held = csr_array((np.ones(len(rows), bool), (rows, columns)), (len(words), len(keys)))
+    first, second = (part.astype(np.int32) for part in np.divmod(keys, max(words.size, 1)))
+    starting = np.append(pair[: len(near)], np.int32(-1))[near.starting]
+    return Pairs(first, second, held.astype(np.int8), starting)
 
 
-def with_features(text: Corpus, features: pl.Series) -> RecordCorpus:
+def with_features(tokens: Tokens, features: pl.Series) -> Tokens:
     """Append each row's list of features to its text, as a clause of content words."""
-    tokens = text.tokens
     counts = features.list.len().to_numpy().astype(np.int64)
     written, spellings = encode(features.explode())
     stem, names = encode(spellings.str.to_lowercase())
@@ -206,7 +195,7 @@ def with_features(text: Corpus, features: pl.Series) -> RecordCorpus:
     positions = np.flatnonzero(ids >= 0).astype(np.int32)
     offsets = tokens.offsets + offsets_of(2 * counts)
     starts = np.searchsorted(positions, offsets)
-    tokens = replace(
+    return replace(
         tokens,
         forms=forms,
         offsets=offsets,
@@ -214,42 +203,4 @@ def with_features(text: Corpus, features: pl.Series) -> RecordCorpus:
         stems=stems,
         words=Words(ids[positions], starts, len(stems), tokens.words.languages),
         positions=positions,
-    )
-    return RecordCorpus(
-        tokens,
-        find_clauses(tokens),
-        text.representative,
-        text.distinct_rows,
-        text.near_representative,
-        counts,
-        texts=text.texts,
-        authors=text.authors,
-    )
-
-
-def parse_records(text: Corpus, features: pl.Series, names: Hashes, copies_vote: bool) -> Corpus:
-    """Add features to parsed texts. ``names`` are hashes of the ids, which order equal rows.
-
-    Only text makes a copy: that many records are alike is the very thing to be counted.
-    """
-    records = with_features(text, features)
-    tokens = records.tokens
-    content = hash_sequences(hash_strings(tokens.entries["spelling"])[tokens.forms], tokens.offsets)
-    order = np.lexsort((names, content))
-    textless = ~text.active & (records.features > 0)
-    representative, alike = np.where(
-        textless, np.arange(len(text)), [text.representative, text.near_representative]
-    )
-    # Copies may differ in their features, and row order must not choose the one that leads.
-    heirs = order[representative[order] >= 0]
-    old, first = np.unique(representative[heirs], return_index=True)
-    heir = np.full(len(text) + 1, -1, np.int32)
-    heir[old] = heirs[first]
-    representative = heir[representative]
-    voting = representative[order] >= 0 if copies_vote else representative[order] == order
-    return replace(
-        records,
-        representative=representative,
-        near_representative=heir[alike],
-        distinct_rows=order[voting],
     )

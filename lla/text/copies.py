@@ -226,8 +226,8 @@ def find_groups(
     >>> len(set(corpus.representative)), len(set(corpus.near_representative))
     (2, 1)
     """
-    stance = stances(tokens, clauses)
-    stems = _stem_sets(tokens.words.counts, tokens.hashes) + stance
+    salt = _salt(has_negation(tokens, clauses))
+    stems = _stem_sets(tokens.words.counts, tokens.hashes) + salt
     order = _hash_order(tokens, stems, np.flatnonzero(active))
     representative, near_representative = np.full((2, len(tokens)), -1, np.int32)
     if len(order) == 0:
@@ -244,7 +244,7 @@ def find_groups(
     firsts = distinct_rows[
         best_in_group(stem_set, np.bincount(representative[order])[distinct_rows])
     ]
-    near = _near_leaders(tokens.words.counts[firsts], tokens.hashes, stance[firsts])
+    near = _near_leaders(tokens.words.counts[firsts], tokens.hashes, salt[firsts])
     near_representative[distinct_rows] = firsts[near[stem_set]]
     near_representative[order] = near_representative[representative[order]]
     return representative, near_representative, order
@@ -282,11 +282,15 @@ def find_people(
     return person
 
 
-def stances(tokens: Tokens, clauses: Clauses) -> Hashes:
-    """Hash whether each text holds a negation. One that does is never much like one without."""
-    negates = np.zeros(len(tokens), np.uint64)
-    negates[np.searchsorted(tokens.words.offsets, clauses.denied, "right") - 1] = 1
-    return mix(negates)
+def has_negation(tokens: Tokens, clauses: Clauses) -> Flags:
+    """Say which texts hold a negation. One that does is never a near duplicate of one without."""
+    negated = np.zeros(len(tokens), bool)
+    negated[np.searchsorted(tokens.words.offsets, clauses.denied, "right") - 1] = True
+    return negated
+
+
+def _salt(negated: Flags) -> Hashes:
+    return mix(negated.astype(np.uint64))
 
 
 def _stem_sets(counts: csr_array, hashes: Hashes) -> Hashes:
@@ -464,14 +468,14 @@ class CopyIndex:
     """What new rows are compared with, by the rules of the fit.
 
     Each fitted row has its ``whole`` signature, or 0 if it is set aside, and in ``said`` the same
-    without a serial number. ``held`` and ``stance`` are those of the ``voters``.
+    without a serial number. ``held`` marks the words of each distinct idea, ``negated`` says
+    whether it has a negation, and ``hashes`` are those of the words.
     """
 
     whole: Hashes
     said: Hashes
-    distinct_rows: Ints
     held: csr_array
-    stance: Hashes
+    negated: Flags
     hashes: Hashes
 
     def originals(self, new: Signatures) -> Hashes:
@@ -487,24 +491,24 @@ class CopyIndex:
             signatures[rows[fresh]] = self.whole[serial[found[fresh]]]
         return signatures
 
-    def nearest(self, counts: csr_array, stance: Hashes, rows: Ints) -> Ints:
-        """Return the fitted row that each new row is most like, if it is much alike, or else -1.
+    def nearest(self, counts: csr_array, negated: Flags, rows: Ints) -> Ints:
+        """Return the distinct idea of which each new row is the closest near duplicate, or -1.
 
         Only the chosen ``rows`` are looked for.
         """
-        found, sizes = np.full(len(stance), -1), np.diff(counts.indptr)
+        found, sizes = np.full(len(negated), -1), np.diff(counts.indptr)
         held = _held(counts)[:, : self.held.shape[1]]
         rows = rows[np.diff(held.indptr)[rows] > 0]
         if len(rows) <= _SCANNED_ROWS and "_bands" not in vars(self):
             rows = rows[[self._has_rival(held[[row]].indices, sizes[row]) for row in rows]]
         for start in range(0, len(rows), _BLOCK_ROWS):
-            row, rival = self._rivals(held, rows[start : start + _BLOCK_ROWS], stance)
+            row, rival = self._rivals(held, rows[start : start + _BLOCK_ROWS], negated)
             shared = _shared(held, row, self.held, rival)
             size, other_size = sizes[row], self._sizes[rival]
             near = np.flatnonzero(are_near(shared, size, other_size))
             jaccard = (shared / (size + other_size - shared))[near]
             best = near[best_in_group(distinct(row[near])[1], jaccard)]
-            found[row[best]] = self.distinct_rows[rival[best]]
+            found[row[best]] = rival[best]
         return found
 
     def _has_rival(self, words: Ints, size: Ints) -> bool:
@@ -513,11 +517,11 @@ class CopyIndex:
         shared = row_sums(wanted.take(self.held.indices), self.held.indptr)
         return bool(are_near(shared, size, self._sizes).any())
 
-    def _rivals(self, held: csr_array, rows: Ints, stance: Hashes) -> tuple[Ints, Ints]:
+    def _rivals(self, held: csr_array, rows: Ints, negated: Flags) -> tuple[Ints, Ints]:
         """Return each row with each voter that it meets in a band."""
         links = []
         for keys, (known, owner) in zip(
-            _band_keys(held, rows, self.hashes) + stance[rows], self._bands, strict=True
+            _band_keys(held, rows, self.hashes) + _salt(negated[rows]), self._bands, strict=True
         ):
             first, last = (np.searchsorted(known, keys, side) for side in ("left", "right"))
             at, offsets = spans(first, np.minimum(last - first, _MOST_RIVALS))
@@ -533,9 +537,10 @@ class CopyIndex:
     def _bands(self) -> list[tuple[Hashes, Ints]]:
         """Each band's keys in rising order, and the voter of each."""
         rows = np.flatnonzero(self._sizes)
+        salt = _salt(self.negated[rows])
 
         def ordered(keys: Hashes) -> tuple[Hashes, Ints]:
-            keys = keys + self.stance[rows]
+            keys = keys + salt
             order = np.argsort(keys, kind="stable")
             return keys[order], rows[order].astype(np.int32)
 
@@ -543,11 +548,8 @@ class CopyIndex:
 
 
 def index_copies(
-    tokens: Tokens, clauses: Clauses, signatures: Signatures, active: Flags, distinct_rows: Ints
+    signatures: Signatures, active: Flags, counts: csr_array, negated: Flags, hashes: Hashes
 ) -> CopyIndex:
-    """Return the index of a fitted corpus."""
+    """Return the index of a corpus. ``counts`` and ``negated`` are those of its distinct ideas."""
     whole, said = signatures.whole * active, _without_serials(signatures) * active
-    held = _held(tokens.words.counts[distinct_rows])
-    return CopyIndex(
-        whole, said, distinct_rows, held, stances(tokens, clauses)[distinct_rows], tokens.hashes
-    )
+    return CopyIndex(whole, said, _held(counts), negated, hashes)

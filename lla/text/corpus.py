@@ -1,6 +1,10 @@
-"""Everything that the later stages need to know about the texts."""
+"""The `Corpus`: the tokens, pairs, copy groups and row weights that every later stage reads.
 
-from dataclasses import dataclass, field
+A fit sees each group of copies once, as a *distinct idea*, and gives the result to all its rows.
+A row counts as one person, unless it is one of an author's repeats or part of a campaign.
+"""
+
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -8,12 +12,24 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from lla.arrays import Flags, Floats, Ints
+from lla.arrays import Flags, Floats, Hashes, Ints
+from lla.hashing import hash_sequences, hash_strings
 from lla.parallel import run_pair
-from lla.text.copies import MANY, Signatures, count_wordings, find_groups, find_people, sign
+from lla.text.attributes import with_feature_pairs, with_features
+from lla.text.copies import (
+    MANY,
+    CopyIndex,
+    Signatures,
+    count_wordings,
+    find_groups,
+    find_people,
+    has_negation,
+    index_copies,
+    sign,
+)
 from lla.text.pairs import Clauses, Pairs, extract_pairs, find_clauses
-from lla.text.tokens import Tokens
-from lla.text.vocabulary import Words
+from lla.text.tokens import Tokens, tokenize
+from lla.text.vocabulary import Preprocessor, Words
 from lla.vectors.tfidf import inverse_frequency, word_vectors
 
 Owner = TypeVar("Owner")
@@ -26,25 +42,38 @@ _LONGEST_SAMPLED = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
-    """The texts' tokens and copy groups, with one row for each input row.
+    """The texts and their copy groups, with one row for each input row.
 
-    ``leader`` is the row that speaks for each row's copy group, and ``alike`` the row that leads
-    the texts much like it. Both are -1 for a row that is set aside. ``voters`` are the rows that a
-    fit places, in the fixed order of their hashes, so that the first n of them are a random sample
-    that no row order can change. ``texts`` give the symbols that tokens leave out. ``authors``
-    numbers each row's author, or is -1 with none.
+    ``texts`` is blank where a row was left out. ``representative`` is the row that stands for each
+    row's copies, and ``near_representative`` the one for its near duplicates. Both are -1 for a row
+    that is set aside. ``distinct_rows`` are the rows that a fit places, in the order of their
+    hashes, so that the first n are a random sample that no row order can change. ``features`` lists
+    each row's attribute values, and ``authors`` numbers its author, or is -1 with none.
+
+    The fields are all that is saved, so a loaded corpus tokenises its texts when first asked to.
     """
 
-    tokens: Tokens
-    clauses: Clauses
+    texts: pl.Series
+    preprocessor: Preprocessor
     representative: Ints
-    distinct_rows: Ints
     near_representative: Ints
-    texts: pl.Series | None = field(default=None, kw_only=True)
-    authors: Ints | None = field(default=None, kw_only=True)
+    distinct_rows: Ints
+    features: pl.Series | None = None
+    authors: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.representative)
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        """The tokens of every row, with its features at the end."""
+        tokens = tokenize(self.texts, self.preprocessor)
+        return tokens if self.features is None else with_features(tokens, self.features)
+
+    @cached_property
+    def clauses(self) -> Clauses:
+        """The clause of each content word, and which are negated."""
+        return find_clauses(self.tokens)
 
     @property
     def words(self) -> Words:
@@ -59,7 +88,11 @@ class Corpus:
     @cached_property
     def pairs(self) -> Pairs:
         """The word pairs of every row."""
-        return extract_pairs(self.tokens, self.clauses)
+        pairs = extract_pairs(self.tokens, self.clauses)
+        if self.features is None:
+            return pairs
+        counts = self.features.list.len().to_numpy().astype(np.int64)
+        return with_feature_pairs(pairs, self.words, counts)
 
     @cached_property
     def signatures(self) -> Signatures:
@@ -67,15 +100,23 @@ class Corpus:
         return sign(self.tokens, self.texts)
 
     @cached_property
+    def copy_index(self) -> CopyIndex:
+        """What new rows are compared with, to find the ideas that they copy or resemble."""
+        counts, negated = self.distinct_words.counts, has_negation(self.tokens, self.clauses)
+        return index_copies(
+            self.signatures, self.active, counts, negated[self.distinct_rows], self.tokens.hashes
+        )
+
+    @cached_property
     def distinct_index(self) -> Ints:
-        """The place among the voters of the one that speaks for each row, or -1 with none."""
+        """The place of each row's idea in ``distinct_rows``, or -1 with none."""
         place = np.full(len(self) + 1, -1, np.int32)
         place[self.distinct_rows] = np.arange(len(self.distinct_rows))
         return np.where(place[:-1] >= 0, place[:-1], place[self.representative])
 
     @cached_property
     def is_variant(self) -> Flags:
-        """Whether each row is one of many wordings of a text, and not the one that leads them."""
+        """Whether each row is one of many wordings of a text, and not their representative."""
         many = count_wordings(self.representative, self.near_representative) >= MANY
         return many[self.near_representative] & (self.representative != self.near_representative)
 
@@ -90,7 +131,6 @@ class Corpus:
     def weight(self) -> Floats:
         """How many people each row counts as: 1, less if it shares a `person`, 0 if set aside.
 
-        >>> from lla.text.tokens import tokenize
         >>> letter = "Save the old swimming pool from closure"
         >>> parse(tokenize(["Price"] * 5 + [letter] * 5 + [""])).weight.tolist()
         [1.0, 1.0, 1.0, 1.0, 1.0, 0.2, 0.2, 0.2, 0.2, 0.2, 0.0]
@@ -99,13 +139,13 @@ class Corpus:
 
     @cached_property
     def distinct_weight(self) -> Floats:
-        """The summed `weight` of the rows that each voter speaks for."""
+        """The summed `weight` of each distinct idea's rows."""
         sums = np.bincount(self.distinct_index + 1, self.weight, len(self.distinct_rows) + 1)[1:]
         return sums.astype(float).round(9)  # The last digits depend on the order of the rows.
 
     @cached_property
     def senders(self) -> Ints:
-        """How many people sent each voter's text: its rows, less an author's repeats."""
+        """How many people sent each distinct idea: its rows, less an author's repeats."""
         sent = self.distinct_index
         if self.authors is not None:
             named = (self.authors >= 0) & self.active
@@ -114,12 +154,12 @@ class Corpus:
         return np.bincount(sent + 1, minlength=len(self.distinct_rows) + 1)[1:]
 
     def by_row(self, by_distinct: np.ndarray, missing: int) -> np.ndarray:
-        """Give each row the value of the voter that speaks for it, or ``missing`` with none."""
+        """Give each row the value of its distinct idea, or ``missing`` with none."""
         return np.append(by_distinct, by_distinct.dtype.type(missing))[self.distinct_index]
 
     @cached_property
     def sample(self) -> Ints:
-        """The rows to find themes in: the voters, or the first of a large corpus's."""
+        """The rows to find themes in: the distinct ideas, or the first of a large corpus's."""
         first = self.distinct_rows[:SAMPLE_IDEAS]
         lengths = np.minimum(np.diff(self.words.offsets)[first], _LONGEST_SAMPLED)
         first = first[: np.searchsorted(lengths.cumsum(), SAMPLE_WORDS) + 1]
@@ -127,64 +167,90 @@ class Corpus:
 
     @cached_property
     def distinct_words(self) -> Words:
-        """The content words of the voters, in their order."""
+        """The content words of the distinct ideas, in their order."""
         return self.words.take(self.distinct_rows)
 
     @cached_property
     def distinct_pairs(self) -> csr_array:
-        """A 1 for each pair (column) that a voter (row) holds."""
+        """A 1 for each pair (column) that a distinct idea (row) holds."""
         return self.pairs.held[self.distinct_rows]
 
     @cached_property
     def word_ideas(self) -> Ints:
-        """How many voters use each word."""
+        """How many distinct ideas use each word."""
         return np.bincount(self.distinct_words.counts.indices, minlength=self.words.size)
 
     @cached_property
     def pair_ideas(self) -> Ints:
-        """How many voters hold each pair."""
+        """How many distinct ideas hold each pair."""
         return np.bincount(self.distinct_pairs.indices, minlength=len(self.pairs))
 
     @cached_property
     def idf(self) -> Floats:
-        """The inverse document frequency of each word among the voters."""
+        """The inverse document frequency of each word among the distinct ideas."""
         return inverse_frequency(self.word_ideas, len(self.distinct_rows))
 
     @cached_property
     def vectors(self) -> csr_array:
-        """The voters as unit rows of (1 + ln count) · idf, whose products are cosines."""
+        """The distinct ideas as unit rows of (1 + ln count) · idf, whose products are cosines."""
         return word_vectors(self.distinct_words.counts, self.idf)
+
+    def frozen(self, preprocessor: Preprocessor, authors: Ints | None) -> "Corpus":
+        """Return the corpus with its authors, and the rules by which its texts read as they did."""
+        corpus = replace(self, preprocessor=preprocessor, authors=authors)
+        read = {name: getattr(self, name) for name in ("tokens", "clauses", "signatures")}
+        return with_cached(corpus, **read)
+
+
+def parse(tokens: Tokens, texts: pl.Series | None = None, *, copies_vote: bool = False) -> Corpus:
+    """Group the copies. One row of each group is distinct, or all rows with ``copies_vote``.
+
+    ``texts`` give the symbols that tokens leave out.
+
+    >>> corpus = parse(tokenize(["Fix the roads", "fix the roads!", "n/a", "Plant trees"]))
+    >>> len(corpus.distinct_rows), corpus.active.tolist()
+    (2, [True, True, False, True])
+    """
+    if texts is None:
+        texts = pl.repeat("", len(tokens), eager=True)
+    (clauses, _), signatures = run_pair(
+        lambda: (find_clauses(tokens), tokens.words.counts),
+        lambda: sign(tokens, texts),
+        len(tokens.words.ids),
+    )
+    active = tokens.answers & (np.diff(tokens.words.offsets) > 0)
+    representative, near, order = find_groups(tokens, clauses, signatures, active)
+    distinct_rows = order if copies_vote else order[representative[order] == order]
+    corpus = Corpus(texts, tokens.preprocessor, representative, near, distinct_rows)
+    return with_cached(corpus, tokens=tokens, clauses=clauses, signatures=signatures)
+
+
+def parse_records(text: Corpus, features: pl.Series, names: Hashes, copies_vote: bool) -> Corpus:
+    """Add features to parsed texts. ``names`` are hashes of the ids, which order equal rows.
+
+    Only text makes a copy: that many records are alike is the very thing to be counted.
+    """
+    tokens = with_features(text.tokens, features)
+    content = hash_sequences(hash_strings(tokens.entries["spelling"])[tokens.forms], tokens.offsets)
+    order = np.lexsort((names, content))
+    textless = ~text.active & (features.list.len().to_numpy() > 0)
+    group, near = np.where(
+        textless, np.arange(len(text)), [text.representative, text.near_representative]
+    )
+    # Copies may differ in their features, and row order must not choose their representative.
+    members = order[group[order] >= 0]
+    groups, first = np.unique(group[members], return_index=True)
+    chosen = np.full(len(text) + 1, -1, np.int32)
+    chosen[groups] = members[first]
+    representative = chosen[group]
+    distinct_rows = members if copies_vote else order[representative[order] == order]
+    corpus = Corpus(
+        text.texts, text.preprocessor, representative, chosen[near], distinct_rows, features
+    )
+    return with_cached(corpus, tokens=tokens)
 
 
 def with_cached(owner: Owner, **known: object) -> Owner:
     """Fill cached properties whose values are at hand already."""
     vars(owner).update(known)
     return owner
-
-
-def has_content(tokens: Tokens) -> Flags:
-    """Say which texts are answers with a content word."""
-    return tokens.answers & (np.diff(tokens.words.offsets) > 0)
-
-
-def parse(tokens: Tokens, texts: pl.Series | None = None, *, copies_vote: bool = False) -> Corpus:
-    """Group the copies and choose the voters: one a group, or all rows with ``copies_vote``.
-
-    >>> from lla.text.tokens import tokenize
-    >>> corpus = parse(tokenize(["Fix the roads", "fix the roads!", "n/a", "Plant trees"]))
-    >>> len(corpus.distinct_rows), corpus.active.tolist()
-    (2, [True, True, False, True])
-    """
-    size = len(tokens.words.ids)
-    first, signatures = run_pair(
-        lambda: (find_clauses(tokens), tokens.words.counts), lambda: sign(tokens, texts), size
-    )
-    clauses = first[0]
-    representative, near_representative, order = find_groups(
-        tokens, clauses, signatures, has_content(tokens)
-    )
-    distinct_rows = order if copies_vote else order[representative[order] == order]
-    corpus = Corpus(
-        tokens, clauses, representative, distinct_rows, near_representative, texts=texts
-    )
-    return with_cached(corpus, signatures=signatures)

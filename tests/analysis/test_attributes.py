@@ -77,7 +77,7 @@ def test_empty_cells_are_counted_and_a_constant_column_is_refused(town_table):
 @pytest.mark.parametrize(("sign", "name"), [(1, "amount=low"), (-1, "amount=high")])
 def test_an_end_value_that_most_rows_have_is_a_range_of_its_own(sign, name):
     table = pl.DataFrame({"amount": sign * np.maximum(np.arange(-80, 20), 0), "kind": [*"ab"] * 50})
-    features = lla.analyze(table, attributes=table.columns).crowd.features.list.first()
+    features = lla.analyze(table, attributes=table.columns).corpus.features.list.first()
     assert set(features[:81]) == {name}
     assert features[81:].n_unique() == 2
     assert name not in features[81:]

@@ -66,11 +66,48 @@ def _written_schema():
     return {name: (bool(mark), set(re.findall(r"`(\w+)`", keys))) for name, mark, keys in rows}
 
 
+TEXTS = ["Build safe bike lanes near schools", "Plant trees", "Open the library on Sundays"]
+
+
+def _without_copy_index(path):
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.startswith("copies/")]
+        members = {name: archive.read(name) for name in names}
+    manifest = json.loads(members["lla.json"])
+    manifest["members"] = [name for name in manifest["members"] if name in members]
+    members["lla.json"] = json.dumps(manifest)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return path
+
+
+def test_a_loaded_analysis_scores_without_reading_its_texts_again(tmp_path):
+    read = []
+
+    def tokenizer(text):
+        read.append(text)
+        return text.split()
+
+    analysis, path = lla.analyze(TEXTS, tokenizer=tokenizer), tmp_path / "own.lla"
+    new = ["plant TREES", "Build safe bike lanes near schools soon"]
+    expected = lla.score(analysis, new)
+    assert expected["duplicate_of"].to_list() == ["2", None]
+    lla.save(analysis, path)
+    for reads_again in (False, True):
+        read.clear()
+        assert lla.score(lla.load(path, tokenizer=tokenizer), new).equals(expected)
+        assert any("library" in text for text in read) == reads_again
+        _without_copy_index(path)
+
+
 def test_files_match_the_written_schema(town, town_path, tmp_path):
     full = lla.analyze(town_path, attributes="district", author="author", previous=town)
     full = lla.learn(lla.edit(full, rename={0: "Largest"}), "votes_for")
     analyses = [replace(full, population=full.tally), lla.analyze(town_path, method="paper")]
     analyses += [town, lla.load(Path(__file__).with_name("fixtures") / "format-1-learned.lla")]
+    lla.save(lla.analyze(TEXTS, stemmer=str.lower), tmp_path / "own.lla")
+    analyses.append(lla.load(_without_copy_index(tmp_path / "own.lla")))
     schema, found = _written_schema(), []
     for analysis in analyses:
         lla.save(analysis, tmp_path)

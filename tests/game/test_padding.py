@@ -1,6 +1,7 @@
 """The cheats are those of the benchmark, tried on middling ideas of the example."""
 
 import runpy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,6 @@ import pytest
 
 from lla.game.model import fit_game
 from lla.game.padding import KEYWORD_LIST, PASTED
-from lla.text.attributes import with_features
 
 benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "cheating.py"))
 
@@ -109,6 +109,6 @@ def test_the_features_of_a_record_are_no_list(town_game):
     text = town_game.corpus
     features = pl.Series([[f"q{q}={row % 3}" for q in range(30)] for row in range(5)])
     features = features.extend_constant([], len(text) - 5)
-    records = with_features(text, features)
+    records = replace(text, features=features)
     model, votes = fit_game(records, paper=False)
     assert not model.reward(records, votes).flags[KEYWORD_LIST].any()
