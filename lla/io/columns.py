@@ -252,9 +252,8 @@ def choose_table(tables: Mapping[str, Table], hints: Hints, nested: Collection[s
     choices = (Choice(name, _sample(table)) for name, table in tables.items())
     chosen = take_or_ask(fitting, lambda: ask(problem, "sheet", choices))
     others = [name for name in names if name != chosen]
-    tables[chosen].notes.insert(
-        0, f"Read {quoted(chosen)}. Use --sheet / sheet= for {listed(others)}."
-    )
+    rest = "Use --sheet / sheet= for" if hints.ideas else "Did not read"
+    tables[chosen].notes.insert(0, f"Read {quoted(chosen)}. {rest} {listed(others)}.")
     return tables[chosen]
 
 

@@ -51,6 +51,7 @@ SUGGESTIONS = 3
 SAMPLE_BYTES = 100_000
 # Of a long line, a few words on each side of its first letter beyond ASCII are shown.
 LEAD_CHARACTERS = 18
+ENCODING_REMEDY = " Save the file as UTF-8, or name its encoding."
 
 
 def read_file(path: Path) -> bytes:
@@ -274,7 +275,7 @@ def _which_encoding(data: bytes, failed: str, line: int, start: int) -> Question
         for name in dict.fromkeys([*names, "utf-8:replace"])
         if name and name != failed
     ]
-    return ask(f"{problem} Save the file as UTF-8, or name its encoding.", "encoding", choices)
+    return ask(problem + ENCODING_REMEDY, "encoding", choices)
 
 
 def _excerpt(line: str) -> str:

@@ -33,10 +33,9 @@ from lla.io.ids import (
     skeletons,
     unknown_ids,
 )
-from lla.io.read import TABLE_NAME, read_table, read_tables, stack
+from lla.io.read import TABLE_NAME, read_side_tables, read_table, stack
 from lla.io.records import to_list
 from lla.io.table import (
-    Hints,
     Table,
     as_text,
     find_column,
@@ -176,7 +175,7 @@ def join_tables(
     if on is not None and not sources:
         raise LlaError("--on / on= names the key of a join. Add the table with --join / join=.")
     for source in sources:
-        tables = read_tables(source, Hints(columns=(on,) if on else ()))
+        tables = read_side_tables(source, (on,) if on else ())
         label = Path(source).name if isinstance(source, str | os.PathLike) else "Joined table"
         with about(label):
             side = stack(tables)

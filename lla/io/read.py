@@ -13,10 +13,11 @@ from typing import Any
 
 import polars as pl
 
-from lla.errors import LlaError
+from lla.errors import LlaError, Question
 from lla.io.delimited import read_delimited
 from lla.io.documents import DOCUMENTS, document_text, read_folder, table_from_documents
 from lla.io.files import (
+    ENCODING_REMEDY,
     SLOT_BYTES,
     ZIP,
     check_cells,
@@ -68,16 +69,31 @@ def read_tables(source: Any, hints: Hints) -> list[Table]:
     return tables
 
 
-def read_table(
-    source: Any, *, sheet: str | int | None = None, encoding: str | None = None
-) -> pl.DataFrame:
+def read_table(source: Any, **options: Any) -> pl.DataFrame:
     """Read one table from a file or a frame. The cells of a text file or a workbook stay text.
+
+    `options` are `sheet` and `encoding`. Without them it is read as a side table.
 
     >>> import io
     >>> read_table(io.StringIO("event;description\\nFloods;rivers, rain")).rows()
     [('Floods', 'rivers, rain')]
     """
-    return stack(read_tables(source, Hints(sheet, encoding, ("event", "word", "term", "code"))))
+    columns = ("event", "word", "term", "code")
+    if options:
+        return stack(read_tables(source, Hints(columns=columns, **options)))
+    return stack(read_side_tables(source, columns))
+
+
+def read_side_tables(source: Any, columns: tuple[str, ...]) -> list[Table]:
+    """Read a source that goes with the ideas. No option applies to it, so no refusal names one."""
+    try:
+        return read_tables(source, Hints(columns=columns))
+    except Question as question:
+        problem = str(question).rpartition(" Choose from ")[0]
+        if question.option == "encoding":
+            problem = problem.removesuffix(ENCODING_REMEDY)
+            problem += ' Save the file as UTF-8, which Excel calls "CSV UTF-8".'
+        raise LlaError(problem) from None
 
 
 def stack(tables: Sequence[Table]) -> pl.DataFrame:
