@@ -6,12 +6,13 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from lla.errors import LlaError
+from lla.errors import LlaError, Question
 from lla.io.files import check_growth, open_archive, read_file, to_utf8, unpack
 from lla.io.table import Table, text_series
 from lla.messages import about, counted, listed, reason
@@ -92,7 +93,11 @@ def document_text(data: bytes, extension: str, encoding: str | None, notes: list
         if extension == ".docx":
             return _word_text(data).strip()
         if extension in (".html", ".htm"):
-            return _html_text(to_utf8(data, encoding or _declared(data), notes)).strip()
+            if declared := _declared(data):
+                # The user's encoding is the way on for a page that does not fit its own.
+                with suppress(Question):
+                    return _html_text(to_utf8(data, declared, notes)).strip()
+            return _html_text(to_utf8(data, encoding or declared, notes)).strip()
         return to_utf8(data, encoding, notes).decode().strip()
     except ImportError as error:
         raise LlaError(

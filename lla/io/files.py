@@ -111,20 +111,26 @@ def open_archive(data: bytes) -> zipfile.ZipFile:
 def to_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
     r"""Return text as UTF-8, with plain line ends and no byte-order mark.
 
-    `encoding` may end in `:replace`, as in PYTHONIOENCODING. UTF-8's mark overrules its name.
+    `encoding` may end in `:replace`, as in PYTHONIOENCODING. It names only what does not show
+    itself to be Unicode, so that one name serves a mixed set of files.
 
     >>> to_utf8("Café\r\n".encode("utf-16"), None, []).decode()
     'Café\n'
     >>> to_utf8(b"Caf\xe9", "utf-8:replace", []).decode()
     'Caf�'
     """
+    name, colon, errors = (encoding or "").partition(":")
+    # Of the encodings in use, only UTF-16 and UTF-32 have zero bytes.
+    may_be_wide = b"\0" in data or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     if encoding is None:
-        from chardet import detect
-
-        found = detect(
-            data, include_encodings=UNICODE, no_match_encoding="utf-8", compat_names=False
-        )
-        encoding = found["encoding"] or "utf-8"
+        encoding = _which_unicode(data)
+    elif not re.match(r"(?i)utf.?(16|32)", name) or not may_be_wide:
+        own = _which_unicode(data) if may_be_wide else "utf-8"
+        # Text in a code page is hardly ever valid UTF-8 by chance.
+        if not own.startswith("utf-8") or (not data.isascii() and _is_utf8(data)):
+            if not re.match(r"(?i)utf.?8", name):
+                notes.append(f"Text that is {own} was read as such, not as {quoted(name)}.")
+            encoding = own + colon + errors
     data = _decoded(data, encoding.removesuffix("-sig"), notes)
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -209,6 +215,13 @@ def _inflate(stream: IO[bytes], packed: int) -> bytes:
         size = content.tell() + cells * SLOT_BYTES
         check_growth(size, packed, "Unpack it, and name the file inside.")
     return content.getvalue()
+
+
+def _which_unicode(data: bytes) -> str:
+    from chardet import detect
+
+    found = detect(data, include_encodings=UNICODE, no_match_encoding="utf-8", compat_names=False)
+    return (found["encoding"] or "utf-8").removesuffix("-sig")
 
 
 def _decoded(data: bytes, encoding: str, notes: list[str]) -> bytes:

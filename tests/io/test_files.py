@@ -27,3 +27,25 @@ def test_a_side_table_is_not_asked_for_its_sheet(saved):
     path = saved(b'{"a": [{"x": "Red oak trees"}], "b": [{"x": "Late night bus"}]}', "side.json")
     with pytest.raises(LlaError, match=r"Save the right one as a file of its own\.$"):
         read_table(path)
+
+
+def test_one_encoding_leaves_the_other_documents_whole(tmp_path):
+    files = {
+        "a.txt": "Café".encode("cp1252"),
+        "b.txt": "Café".encode(),
+        "c.txt": "Café".encode("utf-16"),
+        "d.html": '<meta charset="windows-1251"><p>Парк'.encode("cp1251"),
+        "e.html": "<p>Café".encode("cp1252"),
+        "f.html": '<meta charset="shift_jis"><p>Café'.encode("cp1252"),
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    dataset = read_dataset(tmp_path, encoding="cp1252")
+    assert dataset.texts.to_list() == ["Café", "Café", "Café", "Парк", "Café", "Café"]
+    assert "b.txt: Text that is utf-8 was read as such, not as 'cp1252'." in dataset.notes
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "cp932", "utf-16", "utf-16-le"])
+def test_one_encoding_leaves_the_other_tables_whole(encoding, saved):
+    paths = [saved("text\nНовый парк\n".encode(e), f"{e}.csv") for e in (encoding, "utf-8")]
+    assert read_dataset(paths, encoding=encoding).texts.to_list() == ["Новый парк"] * 2
