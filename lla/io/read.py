@@ -40,6 +40,14 @@ _JSON = re.compile(rb'\s*(\{\s*"|\[\s*[\[{"\]])')
 _JSON_NAMES = (".json", ".jsonl", ".ndjson")
 _MARKUP = re.compile(rb"(?i)\s*<(!doctype|html|\?xml|table)|\{\\rtf")
 _BINARY = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|SQLite format|\$FL2|7z\xbc|Rar!|\x28\xb5\x2f\xfd")
+# The fields of Parquet's FileMetaData that give sizes, which polars does not show.
+_PARQUET_FOOTER = """
+struct Sizes { 2: list<i32> encodings, 5: i64 count, 6: i64 size }
+struct Chunk { 3: Sizes sizes }
+struct RowGroup { 1: list<Chunk> columns }
+struct Footer { 3: i64 rows, 4: list<RowGroup> row_groups }
+"""
+_DELTA_BYTE_ARRAY = 7
 _USE_A_TABLE = "Export the ideas as CSV, xlsx, JSON or Parquet."
 
 
@@ -174,12 +182,12 @@ def _read_text(data: bytes, extension: str, hints: Hints) -> Table:
 
 
 def _read_parquet(data: bytes) -> Table:
-    from pyarrow import ArrowException
+    from thriftpy2.thrift import TException
 
     try:
         scan = pl.scan_parquet(io.BytesIO(data))
         check_grid(scan.select(pl.len()).collect().item(), len(scan.collect_schema()), len(data))
-        _check_pages(data)
+        _check_pages(data, scan)
         # Cells that repeat a dictionary's entry share its bytes until they are worked on.
         frame = with_usable_names(scan.collect())
         check_growth(sum(map(_text_bytes, frame)), len(data))
@@ -187,7 +195,7 @@ def _read_parquet(data: bytes) -> Table:
     except (
         pl.exceptions.PolarsError,
         pl.exceptions.PanicException,
-        ArrowException,
+        TException,
         OSError,
     ) as error:
         raise LlaError(
@@ -195,21 +203,22 @@ def _read_parquet(data: bytes) -> Table:
         ) from error
 
 
-def _check_pages(data: bytes) -> None:
+def _check_pages(data: bytes, scan: pl.LazyFrame) -> None:
     """Refuse a Parquet file whose pages or values, such as the items of lists, take too much."""
-    from pyarrow import BufferReader, parquet
+    from thriftpy2 import load_fp
+    from thriftpy2.protocol import TCompactProtocolFactory
+    from thriftpy2.utils import deserialize
 
-    file = parquet.ParquetFile(BufferReader(data))
-    groups = map(file.metadata.row_group, range(file.num_row_groups))
-    chunks = [group.column(place) for group in groups for place in range(group.num_columns)]
-    size = sum(max(each.total_uncompressed_size, each.num_values * SLOT_BYTES) for each in chunks)
-    check_growth(size, len(data))
+    footer = load_fp(io.StringIO(_PARQUET_FOOTER), "parquet_footer_thrift").Footer()
+    length = int.from_bytes(data[-8:-4], "little")
+    deserialize(footer, data[-8 - length : -8], TCompactProtocolFactory(decode_response=False))
+    chunks = [chunk.sizes for group in footer.row_groups for chunk in group.columns]
+    check_growth(sum(max(each.size, each.count * SLOT_BYTES) for each in chunks), len(data))
     # A value that is stored as its difference from the one before shows its size only when read.
-    if deltas := [each for each in chunks if "DELTA_BYTE_ARRAY" in each.encodings]:
-        rows = room(len(data)) // max(each.total_uncompressed_size for each in deltas)
-        size = 0
-        for batch in file.iter_batches(rows, columns=list({c.path_in_schema for c in deltas})):
-            size += batch.nbytes
+    if deltas := [each.size for each in chunks if _DELTA_BYTE_ARRAY in each.encodings]:
+        rows, size = room(len(data)) // max(1, *deltas), 0
+        for start in range(0, footer.rows, rows):
+            size += sum(map(_text_bytes, scan.slice(start, rows).collect()))
             check_growth(size, len(data))
 
 

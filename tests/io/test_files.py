@@ -1,5 +1,9 @@
-"""Encodings of side tables and of several files. All texts are model-written."""
+"""Encodings of side tables and of several files, and Parquet. All texts are model-written."""
 
+import subprocess
+import sys
+
+import polars as pl
 import pytest
 
 from lla.errors import LlaError
@@ -49,3 +53,13 @@ def test_one_encoding_leaves_the_other_documents_whole(tmp_path):
 def test_one_encoding_leaves_the_other_tables_whole(encoding, saved):
     paths = [saved("text\nНовый парк\n".encode(e), f"{e}.csv") for e in (encoding, "utf-8")]
     assert read_dataset(paths, encoding=encoding).texts.to_list() == ["Новый парк"] * 2
+
+
+def test_parquet_is_read_without_pyarrow(tmp_path):
+    path = tmp_path / "ideas.parquet"
+    pl.DataFrame({"text": ["Trees", "Buses"], "n": [[1.5], []]}).write_parquet(path)
+    program = (
+        "import sys; sys.modules['pyarrow'] = None; from lla.io.read import read_table; "
+        "assert read_table(sys.argv[1]).rows() == [('Trees', [1.5]), ('Buses', [])]"
+    )
+    subprocess.run([sys.executable, "-c", program, path], check=True)
