@@ -237,13 +237,13 @@ def test_the_encoding_is_unicode_or_suggested_first(encoding, text, saved):
 def test_one_line_of_utf8_in_a_code_page_is_not_garbled(saved):
     content = b"text\n" + "Un café\n".encode("cp1252") * 500 + "Más árboles\n".encode()
     with pytest.raises(Question, match=r"Line 2 .*UTF-8: 'Más árboles'"):
-        read_table(saved(content))
+        read_dataset(saved(content))
 
 
 def test_utf16_that_is_cut_short_names_its_line(saved):
     path = saved("text\nTrees\nBuses".encode("utf-16")[:-1])
     with pytest.raises(Question, match=r"Line 3 .*'utf-16:replace' .such as 'Buse\ufffd'"):
-        read_table(path)
+        read_dataset(path)
 
 
 def test_the_encoding_can_be_named(saved):
