@@ -14,6 +14,21 @@ LANGUAGES = tuple(
 NO_LANGUAGE = "none"
 
 
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+# One list for all languages, since answers of one word are too short to tell theirs.
+YES = _words("""
+    yes yeah yep y ja jah já oui sí si sì sim bai jes kyllä joo igen ano áno tak taip da evet ya iya
+    да так ναι այո نعم بله हाँ हां हो ஆம் יא はい 是 对 對 네 예
+""")
+NO = _words("""
+    no nope n nein nee nej nei non não nao ez ne ei nem nie nu hayır tidak нет не ні όχι οχι ոչ لا
+    نه خیر नहीं होइन இல்லை ניין いいえ 否 不 不是 아니요 아니오
+""")
+
+
 @dataclass(frozen=True)
 class Lexicon:
     """One language's lists.
@@ -58,7 +73,7 @@ def lexicon_of(language: str) -> Lexicon:
     sections = dict(zip(parts[1::2], parts[2::2], strict=True))
 
     def words(name: str) -> tuple[str, ...]:
-        return tuple(sections.get(name, "").split())
+        return _words(sections.get(name, ""))
 
     return Lexicon(
         function=words("function") + words("whole"),

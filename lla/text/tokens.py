@@ -21,9 +21,10 @@ from lla.arrays import (
 )
 from lla.hashing import hash_strings
 from lla.text.boilerplate import SAMPLE, find_shared, without_shared
+from lla.text.clean import normalize
 from lla.text.forms import BREAK, JOINERS, Forms, Tokenizer, encode, form_hashes, split_forms
 from lla.text.languages import detect_languages, name_languages, row_languages
-from lla.text.lexicon import entries_of
+from lla.text.lexicon import NO, YES, entries_of
 from lla.text.spelling import correct_words
 from lla.text.vocabulary import (
     CONTENT,
@@ -41,6 +42,9 @@ _SAMPLE = 4000
 _SPLIT_DIFFERENTLY = {"turkish", "chinese", "japanese"}
 # A bare stance or a few non-answers have no more forms: "I am very much against it."
 _SHORT_FORMS = 8
+# "No" is a common reply to "Any comments?", but a bare "Yes" is not. With this share of them, the
+# question asked for a yes or a no.
+_YES_SHARE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,7 +174,33 @@ def fit_preprocessor(texts: pl.Series, preprocessor: Preprocessor) -> tuple[Prep
             preprocessor, forms = in_languages(languages)
             own = _own_forms(forms, preprocessor)
         preprocessor = replace(preprocessor, language_names=names)
+    if (polar := with_yes_no(preprocessor, _count_yes_no(own))).stances != preprocessor.stances:
+        preprocessor, own = polar, _own_forms(forms, polar)
     return replace(preprocessor, versions=word_versions(preprocessor)), own
+
+
+def with_yes_no(preprocessor: Preprocessor, counts: Ints) -> Preprocessor:
+    """Make a bare yes or no a stance if, by `count_yes_no`, they are the question's answers."""
+    yes, no, total = counts
+    is_polar = yes and no and (yes >= max(2, _YES_SHARE * total) or yes + no == total)
+    polar = normalize(pl.Series([*YES, *NO])) if is_polar else ()
+    return replace(preprocessor, stances=(*entries_of(preprocessor.languages, "stances"), *polar))
+
+
+def count_yes_no(texts: pl.Series, preprocessor: Preprocessor) -> Ints:
+    """Count the bare yeses, the bare noes and the texts with a word. They add up across corpora."""
+    return _count_yes_no(_forms(texts, preprocessor))
+
+
+def _count_yes_no(forms: Forms) -> Ints:
+    short = pl.Series(forms.keys[np.diff(forms.offsets) <= _SHORT_FORMS])
+    counts = [short.is_in(pl.Series(keys).implode()).sum() for keys in _yes_no_keys()]
+    return np.array([*counts, np.count_nonzero(forms.keys)])
+
+
+@cache
+def _yes_no_keys() -> list[Hashes]:
+    return [form_hashes(normalize(pl.Series(words))) for words in (YES, NO)]
 
 
 def count_spellings(texts: pl.Series, preprocessor: Preprocessor) -> pl.DataFrame:
@@ -275,6 +305,10 @@ def _answers(forms: Forms, preprocessor: Preprocessor) -> Flags:
     clauses = np.concatenate([np.flatnonzero(opens), [len(at)]])
     keys = row_sums(form_hashes(forms.spellings)[forms.ids[at]], clauses)
     answers[rows] = row_sums(look_up(non_answers, keys) < 0, np.searchsorted(clauses, offsets)) > 0
+    # A bare "No" is on the lists of non-answers, but counts where it is a stance.
+    is_stance = forms.spellings.is_in([word + STANCE for word in preprocessor.stances] or [""])
+    if is_stance.any():
+        answers |= row_sums(is_stance.to_numpy()[forms.ids], forms.offsets) > 0
     return answers
 
 

@@ -85,3 +85,28 @@ def test_both_sides_of_a_question_are_answers(language, against, in_favour):
 def test_a_stance_in_a_sentence_stays_a_function_word(shown):
     texts = ["Against", "Against the bypass", "Thanks for everything"]
     assert shown(texts, languages=("english",)) == [["against"], ["bypass"], []]
+
+
+@pytest.mark.parametrize(
+    ("yes", "no"),
+    [("Yes", "No"), ("Ja", "Nein"), ("Sí", "No"), ("Да", "Нет"), ("はい", "いいえ"), ("是", "否")],
+)
+def test_yes_and_no_are_ideas_where_they_are_the_answers(yes, no):
+    ideas = lla.analyze([yes] * 30 + [no] * 19 + [f"{no}!", "n/a"]).ideas
+    assert ideas.drop_nulls("set_aside")["text"].to_list() == ["n/a"]
+    themes = ideas.drop_nulls("theme").group_by("theme").len()
+    assert sorted(themes["len"]) == [20, 30]
+
+
+def test_yes_and_no_get_themes_among_longer_answers(example_texts, tmp_path):
+    analysis = lla.analyze(["Yes"] * 30 + ["No"] * 20 + example_texts[:100])
+    theme = dict(analysis.ideas.select("text", "theme").iter_rows())
+    assert None not in (theme["Yes"], theme["No"])
+    assert theme["Yes"] != theme["No"]
+    lla.save(analysis, tmp_path)
+    assert lla.score(lla.load(tmp_path), ["no."])["theme"].to_list() == [theme["No"]]
+
+
+def test_no_stays_a_non_answer_where_yes_is_rare(example_texts):
+    answers = tokenize(["No"] * 40 + ["Yes"] * 2 + example_texts[:60]).answers
+    assert not answers[:40].any()
