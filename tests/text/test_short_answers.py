@@ -110,3 +110,20 @@ def test_yes_and_no_get_themes_among_longer_answers(example_texts, tmp_path):
 def test_no_stays_a_non_answer_where_yes_is_rare(example_texts):
     answers = tokenize(["No"] * 40 + ["Yes"] * 2 + example_texts[:60]).answers
     assert not answers[:40].any()
+
+
+@pytest.mark.parametrize(
+    ("language", "notice", "idea"),
+    [
+        ("english", "Comment removed by moderator", "Graffiti removed by the council"),
+        ("english", "[This post has been deleted by its author.]", "Moderators removed my post"),
+        ("english", "Your comment is awaiting moderation.", "More moderation"),
+        ("german", "Dieser Kommentar wurde von der Moderation entfernt.", "Bänke wurden entfernt"),
+        ("french", "Commentaire supprimé par le modérateur", "Bus supprimé par la ville"),
+        ("spanish", "Comentario eliminado por el moderador", "Carril eliminado por el alcalde"),
+        ("russian", "Комментарий удалён модератором", "Парк удалён от центра"),
+        ("japanese", "このコメントは管理者により削除されました", "バス停が削除されました"),
+    ],
+)
+def test_a_moderation_notice_is_no_answer(language, notice, idea):
+    assert tokenize([notice, idea], Preprocessor((language,))).answers.tolist() == [False, True]
