@@ -31,11 +31,13 @@ from lla.text.spelling import suspect_spellings
 from lla.text.tokens import (
     Tokens,
     count_spellings,
+    count_yes_no,
     fit_preprocessor,
     fitting_sample,
     holding,
     sample_texts,
     tokenize,
+    with_yes_no,
 )
 from lla.text.vocabulary import Preprocessor, annotate_spellings
 
@@ -110,6 +112,8 @@ def shared_vocabulary(texts: list[Delayed], preprocessor: Preprocessor) -> Token
     preprocessor, _ = fit_preprocessor(
         _sample(texts, partial(fitting_sample, preprocessor=preprocessor)), preprocessor
     )
+    yes_no = combine(each(partial(count_yes_no, preprocessor=preprocessor), texts), np.add)
+    preprocessor = with_yes_no(preprocessor, yes_no)
     sample = _sample(texts, partial(sample_texts, preprocessor=preprocessor))
     counts = combine(each(partial(count_spellings, preprocessor=preprocessor), texts), _add_counts)
     sampled = count_spellings(sample, preprocessor)["spelling"]
