@@ -13,8 +13,9 @@ except ImportError as error:
         "Running on a cluster needs Dask. In the lla checkout, run: pip install '.[dask]'"
     ) from error
 
-from lla.cluster.fit import analyze_spread, refuse_options, score_spread
+from lla.cluster.fit import analyze_spread, refuse_options
 from lla.cluster.partitions import open_files, write_parts
+from lla.cluster.score import score_spread
 
 __all__ = [
     "analyze_spread",

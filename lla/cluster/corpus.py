@@ -1,8 +1,8 @@
-"""Regroup the rows so that copies meet, whatever partitions they came in.
+"""A Dask frame as a corpus: one way to read it, one vocabulary, and buckets in which copies meet.
 
-A Dask frame as one `Dataset` a partition, all read the same way.
-
-One vocabulary for all parts, the same as if they had been read together.
+Every partition is read with the columns that the leading rows suggest. Spellings are counted by
+map and reduce, so the words are those of a single process. Rows are then shuffled into buckets by
+a one-permutation MinHash of their words, and each bucket finds its own copies.
 """
 
 import math
@@ -42,8 +42,13 @@ from lla.text.tokens import (
 from lla.text.vocabulary import Preprocessor, annotate_spellings
 
 # The client guesses the text and the id column from this many rows.
-_GUESSED_FROM = 5000
+_HEAD_ROWS = 5000
 _ROW = "lla row number"
+# A bucket holds about this many words, which a worker handles in some 500 MB.
+BUCKET_WORDS = 2_500_000
+# A word can be its ideas' MinHash key unless they would fill more than this share of it.
+_MOST_SHARE = 0.1
+_NO_KEY = np.iinfo(np.uint64).max
 
 
 @dataclass(frozen=True)
@@ -55,27 +60,80 @@ class Datasets:
     head: Dataset
 
 
-def read_datasets(frame: dd.DataFrame, **asked: Any) -> Datasets:
-    """Read the partitions that have rows. ``asked`` are options of `read_dataset`."""
+def read_datasets(frame: dd.DataFrame, **read_options: Any) -> Datasets:
+    """Read the partitions that have rows. ``read_options`` are options of `read_dataset`."""
     partitions = (frame.reset_index() if frame.index.name else frame).to_delayed()
     sizes = np.array(dask.compute(*each(len, partitions)))
     partitions = [part for part, size in zip(partitions, sizes, strict=True) if size]
     if not partitions:
         raise LlaError("There are no rows to read. Give at least one idea.")
     starts = offsets_of(sizes[sizes > 0])
-    leading = partitions[: np.searchsorted(starts, _GUESSED_FROM)]
-    heads = dask.compute(*each(lambda part: part.head(_GUESSED_FROM), leading))
-    unfiltered = {name: value for name, value in asked.items() if name != "where"}
+    leading = partitions[: np.searchsorted(starts, _HEAD_ROWS)]
+    heads = dask.compute(*each(lambda part: part.head(_HEAD_ROWS), leading))
+    unfiltered = {name: value for name, value in read_options.items() if name != "where"}
     head = read_dataset(pd.concat(heads, ignore_index=True), **unfiltered)
-    settled = asked | {
+    fixed = read_options | {
         "text": head.text_columns,
         "id": head.id_column or _ROW,
         "text_optional": True,
     }
-    parts = each(partial(_read, options=settled), partitions, starts[:-1].tolist())
+    parts = each(partial(_read, options=fixed), partitions, starts[:-1].tolist())
     if head.id_column is not None:
         _check_ids(parts, head.id_column)
     return Datasets(parts, starts, head)
+
+
+def shared_vocabulary(texts: list[Delayed], preprocessor: Preprocessor) -> Tokens:
+    """Return the tokens of a few texts, with the entries and the stems of them all.
+
+    Those few are the sample that gives the frequent words, and the texts with a possible typo.
+    """
+    preprocessor, _ = fit_preprocessor(
+        _sample(texts, partial(fitting_sample, preprocessor=preprocessor)), preprocessor
+    )
+    yes_no = combine(each(partial(count_yes_no, preprocessor=preprocessor), texts), np.add)
+    preprocessor = with_yes_no(preprocessor, yes_no)
+    sample = _sample(texts, partial(sample_texts, preprocessor=preprocessor))
+    counts = combine(each(partial(count_spellings, preprocessor=preprocessor), texts), _add_counts)
+    sampled = count_spellings(sample, preprocessor)["spelling"]
+    suspect = suspect_spellings(annotate_spellings(counts, preprocessor), sampled)
+    found = each(lambda part: holding(part, suspect, preprocessor).to_frame("text"), texts)
+    return tokenize(
+        pl.concat([sample, fetch(found)["text"]]).unique(), preprocessor, counted=counts
+    )
+
+
+def fill_buckets(datasets: Datasets, vocabulary: Tokens) -> list[Delayed]:
+    """Return frames of ``row``, ``id``, ``text`` and ``set_aside``.
+
+    An idea goes where its word with the least hash sends it. So exact copies always meet, and near
+    copies about as often as their Jaccard similarity says.
+    """
+    word, uses = vocabulary.entries["word"].to_numpy(), vocabulary.entries["uses"].to_numpy()
+    count = max(1, math.ceil(uses.sum() / BUCKET_WORDS))
+    word_uses = np.bincount(word[word >= 0], uses[word >= 0], len(vocabulary.stems))
+    is_key = (word_uses > 1) & (word_uses <= _MOST_SHARE * datasets.starts[-1] / count)
+    with_bucket = partial(
+        _with_bucket,
+        preprocessor=vocabulary.frozen_preprocessor(),
+        keys=np.where(is_key, vocabulary.hashes, _NO_KEY),
+        count=count,
+    )
+    return regroup(each(with_bucket, datasets.parts, datasets.starts[:-1].tolist()), count)
+
+
+def read_bucket(
+    bucket: pl.DataFrame | None, preprocessor: Preprocessor
+) -> tuple[pl.DataFrame, Corpus]:
+    """Return a bucket's rows, with their ``row`` numbers, and their words and copy groups."""
+    if bucket is None:
+        bucket = pl.DataFrame(schema={"row": int, "id": str, "text": str, "set_aside": str})
+    return read_rows(as_dataset(bucket), preprocessor, None, copies_vote=False)
+
+
+def as_dataset(rows: pl.DataFrame) -> Dataset:
+    """Return rows of a bucket as a dataset whose only further column is ``row``."""
+    return Dataset(rows["id"], rows["text"], rows[["row"]], rows["set_aside"], (), None, (), ())
 
 
 def _read(partition: pd.DataFrame, start: int, options: dict[str, Any]) -> Dataset:
@@ -103,27 +161,6 @@ def _check_ids(parts: list[Delayed], name: str) -> None:
         )
 
 
-def shared_vocabulary(texts: list[Delayed], preprocessor: Preprocessor) -> Tokens:
-    """Return the tokens of a few texts, with the entries and the stems of them all.
-
-    Those few are the sample that tells the frequent words, and the texts that
-    hold a spelling which may be a slip.
-    """
-    preprocessor, _ = fit_preprocessor(
-        _sample(texts, partial(fitting_sample, preprocessor=preprocessor)), preprocessor
-    )
-    yes_no = combine(each(partial(count_yes_no, preprocessor=preprocessor), texts), np.add)
-    preprocessor = with_yes_no(preprocessor, yes_no)
-    sample = _sample(texts, partial(sample_texts, preprocessor=preprocessor))
-    counts = combine(each(partial(count_spellings, preprocessor=preprocessor), texts), _add_counts)
-    sampled = count_spellings(sample, preprocessor)["spelling"]
-    doubtful = suspect_spellings(annotate_spellings(counts, preprocessor), sampled)
-    found = each(lambda part: holding(part, doubtful, preprocessor).to_frame("text"), texts)
-    return tokenize(
-        pl.concat([sample, fetch(found)["text"]]).unique(), preprocessor, counted=counts
-    )
-
-
 def _sample(texts: list[Delayed], draw: Callable[[pl.Series], pl.Series]) -> pl.Series:
     return combine(each(draw, texts), lambda one, other: draw(pl.concat([one, other])))
 
@@ -133,47 +170,7 @@ def _add_counts(one: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([one, other]).group_by(keys).agg(pl.col("uses").sum()).sort(keys)
 
 
-# A bucket holds about this many words, which a worker handles in some 500 MB.
-BUCKET_WORDS = 2_500_000
-# A word can choose its ideas' bucket unless they would fill more than this share of it.
-_MOST_SHARE = 0.1
-_NO_KEY = np.iinfo(np.uint64).max
-
-
-def fill_buckets(corpora: Datasets, vocabulary: Tokens) -> list[Delayed]:
-    """Return frames of ``row``, ``id``, ``text`` and ``set_aside``.
-
-    An idea goes where its word with the least hash sends it. So exact copies always meet, and near
-    copies about as often as their Jaccard similarity says.
-    """
-    word, uses = vocabulary.entries["word"].to_numpy(), vocabulary.entries["uses"].to_numpy()
-    count = max(1, math.ceil(uses.sum() / BUCKET_WORDS))
-    word_uses = np.bincount(word[word >= 0], uses[word >= 0], len(vocabulary.stems))
-    chooses = (word_uses > 1) & (word_uses <= _MOST_SHARE * corpora.starts[-1] / count)
-    address = partial(
-        _address,
-        preprocessor=vocabulary.frozen_preprocessor(),
-        keys=np.where(chooses, vocabulary.hashes, _NO_KEY),
-        count=count,
-    )
-    return regroup(each(address, corpora.parts, corpora.starts[:-1].tolist()), count)
-
-
-def read_bucket(
-    bucket: pl.DataFrame | None, preprocessor: Preprocessor
-) -> tuple[pl.DataFrame, Corpus]:
-    """Return a bucket's rows, with their ``row`` numbers, and their words and copy groups."""
-    if bucket is None:
-        bucket = pl.DataFrame(schema={"row": int, "id": str, "text": str, "set_aside": str})
-    return read_rows(as_dataset(bucket), preprocessor, None, copies_vote=False)
-
-
-def as_dataset(rows: pl.DataFrame) -> Dataset:
-    """Return rows of a bucket as a corpus whose only further column is ``row``."""
-    return Dataset(rows["id"], rows["text"], rows[["row"]], rows["set_aside"], (), None, (), ())
-
-
-def _address(
+def _with_bucket(
     dataset: Dataset, start: int, preprocessor: Preprocessor, keys: Hashes, count: int
 ) -> pl.DataFrame:
     row: Ints = np.arange(len(dataset.ids)) + start
@@ -182,9 +179,9 @@ def _address(
         counts = tokenize(
             admitted_texts(dataset.texts, dataset.set_aside), preprocessor
         ).words.counts
-        worded = np.flatnonzero(np.diff(counts.indptr))
-        least = np.minimum.reduceat(keys[counts.indices], counts.indptr[worded])
-        whole = row_sums(mix(counts.indices.astype(np.uint64)), counts.indptr)[worded]
-        key[worded] = np.where(least == _NO_KEY, whole, least)
+        nonempty = np.flatnonzero(np.diff(counts.indptr))
+        least = np.minimum.reduceat(keys[counts.indices], counts.indptr[nonempty])
+        whole = row_sums(mix(counts.indices.astype(np.uint64)), counts.indptr)[nonempty]
+        key[nonempty] = np.where(least == _NO_KEY, whole, least)
     columns = {"row": row, "id": dataset.ids, "text": dataset.texts, "set_aside": dataset.set_aside}
     return pl.DataFrame({**columns, "to": mix(key) % np.uint64(count)})
