@@ -34,8 +34,8 @@ from lla.text.tokens import (
     count_yes_no,
     fit_preprocessor,
     fitting_sample,
-    holding,
     sample_texts,
+    texts_containing,
     tokenize,
     with_yes_no,
 )
@@ -97,7 +97,7 @@ def shared_vocabulary(texts: list[Delayed], preprocessor: Preprocessor) -> Token
     counts = combine(each(partial(count_spellings, preprocessor=preprocessor), texts), _add_counts)
     sampled = count_spellings(sample, preprocessor)["spelling"]
     suspect = suspect_spellings(annotate_spellings(counts, preprocessor), sampled)
-    found = each(lambda part: holding(part, suspect, preprocessor).to_frame("text"), texts)
+    found = each(lambda part: texts_containing(part, suspect, preprocessor).to_frame("text"), texts)
     return tokenize(
         pl.concat([sample, fetch(found)["text"]]).unique(), preprocessor, counted=counts
     )

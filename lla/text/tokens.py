@@ -226,7 +226,9 @@ def fitting_sample(texts: pl.Series, preprocessor: Preprocessor) -> pl.Series:
     )
 
 
-def holding(texts: pl.Series, spellings: pl.Series, preprocessor: Preprocessor) -> pl.Series:
+def texts_containing(
+    texts: pl.Series, spellings: pl.Series, preprocessor: Preprocessor
+) -> pl.Series:
     """Return the texts that hold one of the spellings."""
     forms = _forms(texts, preprocessor)
     wanted = forms.spellings.is_in(spellings.implode()).to_numpy()
