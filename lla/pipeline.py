@@ -1,21 +1,27 @@
-"""`analyze`: check the options, read the source, fit it, and steer the result."""
+"""`analyze` and `score`: from a user's source and options to an analysis, or to scored rows."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from lla.analysis.analysis import Analysis, SpreadAnalysis, in_memory, is_dask_frame
 from lla.analysis.documents import split_dataset
-from lla.analysis.edits import apply_steering, as_mapping, read_steering
+from lla.analysis.edits import apply_steering, read_steering
 from lla.analysis.fit import Progress, fit_dataset
-from lla.analysis.log import Log
-from lla.analysis.options import check_options, check_reading, with_columns
-from lla.analysis.previous import carry_log, with_changes, with_withdrawals
+from lla.analysis.linkage import carry_log, earlier_withdrawals, with_withdrawals, withdraw_again
+from lla.analysis.log import Edit, Log
+from lla.analysis.options import (
+    check_codebook,
+    check_mapping,
+    check_options,
+    check_preprocessor,
+    with_columns,
+)
+from lla.analysis.previous import with_changes
 from lla.analysis.score import score_table
 from lla.analysis.storage import load
-from lla.analysis.withdrawals import earlier_analyses, withdraw_again, withdrawals
-from lla.io.dataset import read_dataset
+from lla.io.dataset import Dataset, read_dataset
 from lla.io.ids import check_row_numbers
 from lla.io.table import text_series
 from lla.text.vocabulary import Synonyms
@@ -63,70 +69,37 @@ def analyze(
     ('3', 'bike lanes')
     """
     report: Progress = progress or (lambda stage, share: None)
-    options = check_options(method, themes, seed, passages, date_order)
     steered = read_steering(steering)
-    preprocessor = check_reading(language, stop_words, synonyms, tokenizer, stemmer, steered)
-    options = replace(options, language_guessed=not preprocessor.languages)
-    codebook = {**_codebook(steered.get("codebook")), **_codebook(codebook)}
-    options = replace(options, codebook={str(k).strip(): _listed(v) for k, v in codebook.items()})
+    preprocessor = check_preprocessor(language, stop_words, synonyms, tokenizer, stemmer, steered)
+    codebook = check_codebook(codebook, steered)
+    options = check_options(method, themes, seed, passages, date_order, codebook, preprocessor)
     if previous is not None and not isinstance(previous, Analysis):
         previous = load(previous, tokenizer=tokenizer, stemmer=stemmer)
+    steer = partial(apply_steering, steering=steered)
+    asked: dict[str, Any] = {"text": text, "id": id, "where": where, "date_order": date_order}
+    local = {"author": author, "exclude_ids": exclude_ids, "restore_ids": restore_ids, "join": join}
 
     report("Reading", 0.0)
-    asked: dict[str, Any] = {"text": text, "id": id, "where": where, "date_order": date_order}
     if is_dask_frame(source):
         from lla import cluster
 
-        cluster.refuse_options(
-            **{"method='paper'": options.paper, "move": steered.get("move")},
-            author=author,
-            within=within,
-            attributes=attributes,
-            passages=passages,
-            previous=previous,
-            exclude_ids=exclude_ids,
-            restore_ids=restore_ids,
-            join=join,
-        )
-        steer = partial(apply_steering, steering=steered)
+        local |= {"within": within, "attributes": attributes, "passages": passages}
+        local |= {"method='paper'": options.paper, "move": steered.get("move")}
+        cluster.refuse_options(**local, previous=previous)
         options = replace(options, date=date)
         return cluster.analyze_spread(source, asked, preprocessor, options, codebook, steer, report)
 
-    asked |= {"exclude_ids": exclude_ids, "join": join, "on": on}
-    asked |= {"sheet": sheet, "encoding": encoding, "text_optional": bool(attributes)}
-    earlier = earlier_analyses(source, previous)
-    stored = [withdrawals(each) for each in earlier]
-    asked |= {"restore_ids": restore_ids, "withdrawn": [w.id for each in stored for w in each]}
-    dataset = read_dataset(source, author=author, **asked)
-    entries = []
-    for each, own in zip(earlier, stored, strict=True):
-        dataset, again = withdraw_again(dataset, each, own)
-        entries.append(again)
-    whole = dataset
-    if id is None and dataset.id_column is None:
-        moved = as_mapping(steered.get("move"), "move", "a table")
-        check_row_numbers(dataset.columns, dataset.ids, text_series("id", list(moved)))
-    if passages:
-        dataset = split_dataset(dataset, preprocessor)
+    asked |= local | {"on": on, "sheet": sheet, "encoding": encoding}
+    table, held = _read(source, previous, steered, text_optional=bool(attributes), **asked)
+    dataset = split_dataset(table, preprocessor) if passages else table
     options = with_columns(options, dataset, attributes, date=date, author=author, within=within)
-    log = carry_log(previous, dataset, entries[0], options) if previous else Log()
-    log = with_withdrawals(log, whole, [now for again in entries for _, now in again])
-    analysis = fit_dataset(dataset, preprocessor, options, codebook, previous, report, log=log)
-    analysis = apply_steering(analysis, steered)
+    log = carry_log(previous, dataset, held[previous], options) if previous else Log()
+    log = with_withdrawals(log, table, [now for each in held.values() for _, now in each])
+    analysis = steer(
+        fit_dataset(dataset, preprocessor, options, codebook, previous, report, log=log)
+    )
     report("Done", 1.0)
     return with_changes(analysis, previous) if previous else analysis
-
-
-def _listed(words: Any) -> str:
-    """Return a codebook entry in one spelling, to see later whether it has changed."""
-    each = words.split(",") if isinstance(words, str) else words
-    return (
-        ",".join(sorted(str(word).strip() for word in each)) if isinstance(each, Collection) else ""
-    )
-
-
-def _codebook(given: Any) -> Mapping[Any, Any]:
-    return as_mapping(given, "codebook", '{"Cycling": ["bike", "lane"]}')
 
 
 def score(
@@ -159,3 +132,21 @@ def score(
         source, text=text, id=id, sheet=sheet, encoding=encoding, text_optional=optional
     )
     return score_table(fitted, dataset)
+
+
+def _read(
+    source: Any, previous: Analysis | None, steered: dict[str, Any], **asked: Any
+) -> tuple[Dataset, dict[Analysis, list[tuple[Edit, Edit]]]]:
+    """Read a source, and set aside the rows that an earlier analysis withdrew.
+
+    Also return each such analysis's withdrawals that hold, as they were and as they are now.
+    """
+    earlier = earlier_withdrawals(source, previous)
+    withdrawn = [each.id for stored in earlier.values() for each in stored]
+    dataset, held = read_dataset(source, withdrawn=withdrawn, **asked), {}
+    for analysis, stored in earlier.items():
+        dataset, held[analysis] = withdraw_again(dataset, analysis, stored)
+    if asked["id"] is None and dataset.id_column is None:
+        moved = check_mapping(steered.get("move"), "move", "a table")
+        check_row_numbers(dataset.columns, dataset.ids, text_series("id", list(moved)))
+    return dataset, held

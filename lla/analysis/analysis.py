@@ -10,7 +10,7 @@ from lla.analysis.explain import Explanation, explain_idea, similar_ideas
 from lla.analysis.log import Log
 from lla.analysis.model import Model, ThemeAssignment
 from lla.analysis.options import Options
-from lla.analysis.quality import Quality, measure_quality, tally_rows, write_notes
+from lla.analysis.quality import Quality, measure_quality, order_notes, tally_notes, tally_rows
 from lla.analysis.result import Learning, html_table, text_table
 from lla.analysis.tables import (
     as_igraph,
@@ -56,7 +56,7 @@ class Analysis:
     votes: Floats
     assignment: ThemeAssignment
     merit: Floats
-    remarks: tuple[str, ...]
+    remarks: tuple[str, ...] = ()
     changes: pl.DataFrame | None = None
     population: pl.DataFrame | None = None
     learning: Learning | None = None
@@ -100,7 +100,9 @@ class Analysis:
     @cached_property
     def quality(self) -> Quality:
         """Modularity, coherence, and how closely the order follows length."""
-        return measure_quality(self)
+        return measure_quality(
+            self.corpus, self.merit, self.themes, self.network, self.model.themes.word_theme
+        )
 
     @cached_property
     def tally(self) -> pl.DataFrame:
@@ -115,15 +117,24 @@ class Analysis:
     @cached_property
     def notes(self) -> list[str]:
         """What was guessed or set aside."""
-        return write_notes(self)
+        notes = list(self.remarks)
+        if self.population is not None:
+            notes.append(
+                "Theme sizes and ranks count every row. Pairs, examples and explanations come from "
+                f"{counted(len(self.ideas), 'different idea')}: the top ones and a random sample."
+            )
+        notes += tally_notes(self.tally, self.model.method.copies_vote)
+        return notes + order_notes(self.marks, self.learning is not None, self.quality)
 
     def explain(self, id: object) -> Explanation:
         """Return the pairs, words and neighbours behind one idea's scores."""
-        return explain_idea(self, self.row_of(id))
+        row = self.row_of(id)
+        standing = self._standing(row)
+        return explain_idea(self.ideas, self.model, self.corpus, self.votes, row, standing)
 
     def similar(self, text: str, size: int = 10) -> pl.DataFrame:
         """Return the ideas most like a text, with their ``similarity``; one of each copy group."""
-        return similar_ideas(self, text, size)
+        return similar_ideas(self.ideas, self.corpus, text, size)
 
     def to_networkx(self) -> "networkx.Graph":
         """Return the network of ``pairs``, with words as nodes."""
@@ -171,6 +182,16 @@ class Analysis:
 
     def _repr_html_(self) -> str:
         return f"<p>{self._headline()}</p>{html_table(self._overview())}"
+
+    def _standing(self, row: int) -> str:
+        idea = self.ideas.row(row, named=True)
+        if idea["set_aside"]:
+            return f"It was set aside ({idea['set_aside']}), so it has no theme and ranks last."
+        among = f"{self.idea_count:,}"
+        if self.rounds is not None:
+            among = f"{self.corpus.active[self.rounds == self.rounds[row]].sum():,} in its round"
+        basis = self.learning.standing(row) if self.learning else self.model.method.rank_basis(idea)
+        return f"It ranks {idea['rank']:,} of {among}, by {basis}."
 
     def _headline(self) -> str:
         rows, themes = (

@@ -1,21 +1,20 @@
 """Long documents: make each passage a row, and roll the results up to the documents again."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 
+from lla.analysis.analysis import Analysis
 from lla.analysis.options import admitted_texts, carried_names
 from lla.analysis.result import Result
 from lla.errors import LlaError
 from lla.io.dataset import Dataset
 from lla.messages import counted
+from lla.text.pairs import key_pairs
+from lla.text.passages import split_passages
 from lla.text.vocabulary import Preprocessor
-
-if TYPE_CHECKING:
-    from lla.analysis.analysis import Analysis
-
 
 _REWARDS = ("mixed_value", "authority", "expertise", "novelty")
 _COUNTS = ("value", "popular", "emerging", "anomalous")
@@ -54,9 +53,6 @@ class Documents(Result):
 
 def split_dataset(dataset: Dataset, preprocessor: Preprocessor) -> Dataset:
     """Return the passages as rows, with their ``document``, ``key_pairs`` and its other columns."""
-    from lla.text.pairs import key_pairs
-    from lla.text.passages import split_passages
-
     passages, owner = split_passages(admitted_texts(dataset.texts, dataset.set_aside), preprocessor)
     set_aside, document = dataset.set_aside.gather(owner), dataset.ids.gather(owner)
     number = pl.Series(np.arange(len(owner)) - np.searchsorted(owner, owner) + 1)
@@ -74,7 +70,7 @@ def split_dataset(dataset: Dataset, preprocessor: Preprocessor) -> Dataset:
     )
 
 
-def roll_up(analysis: "Analysis", events: Any = None) -> Documents:
+def roll_up(analysis: Analysis, events: Any = None) -> Documents:
     """Sum up the passages of each document. ``events`` is the result of `lla.cross_impact`.
 
     Shares and mean rewards weigh each passage by its number of words.

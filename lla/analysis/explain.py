@@ -1,60 +1,28 @@
-"""Why an idea stands where it does.
+"""Why an idea stands where it does, and which ideas are nearest to it or to a text.
 
-The ideas nearest to one idea or text, found on demand in one pass over the corpus.
+Nearness is the cosine of tf-idf vectors, found on demand in one pass over the distinct ideas.
 """
 
 from dataclasses import dataclass
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from lla.analysis.model import CLASSES, own_pair_themes, themes_at
+from lla.analysis.model import CLASSES, Model, own_pair_themes, themes_at
 from lla.analysis.options import check_count
 from lla.analysis.tables import pair_phrases
+from lla.arrays import Floats
 from lla.errors import LlaError
 from lla.messages import counted, printable, quoted
+from lla.text.corpus import Corpus
 from lla.text.tokens import tokenize
+from lla.vectors.neighbours import nearest
 from lla.vectors.tfidf import word_vectors
 
-if TYPE_CHECKING:
-    from lla.analysis.analysis import Analysis
-
-
-def similar_ideas(analysis: "Analysis", text: str, size: int) -> pl.DataFrame:
-    """Return the ideas most like a new text."""
-    if not isinstance(text, str):
-        raise LlaError("similar() takes one text. For many, use lla.score.")
-    counts = tokenize([text], analysis.model.preprocessor).words.counts
-    return nearest_ideas(analysis, counts, check_count(size, "size"))
-
-
-def nearest_ideas(
-    analysis: "Analysis", counts: csr_array, size: int, outside: int = -1
-) -> pl.DataFrame:
-    """Return the ideas nearest to one row of word counts, but none that ``outside`` leads."""
-    corpus = analysis.corpus
-    known = len(corpus.idf)
-    # A word that the corpus lacks weighs as much as its rarest, and matches nothing.
-    idf = np.pad(corpus.idf, (0, max(counts.shape[1] - known, 0)), "maximum")
-    query = np.zeros(len(idf))
-    query[counts.indices] = word_vectors(counts, idf).data
-    cosine = (corpus.vectors @ query[:known]).round(9)
-    representative = corpus.representative[corpus.distinct_rows]
-    found = np.flatnonzero(
-        (cosine > 0) & (representative == corpus.distinct_rows) & (representative != outside)
-    )
-    best = found[np.argsort(-cosine[found], kind="stable")[:size]]
-    ideas = analysis.ideas
-    leaders = ideas.select(
-        pl.coalesce("duplicate_of", "id").gather(corpus.distinct_rows[best]).alias("id")
-    )
-    shown = ideas.select("id", "text", "rank", "theme", "theme_label", "copies")
-    return leaders.with_columns(similarity=cosine[best]).join(shown, "id", maintain_order="left")
-
-
+# So much fits on a screen: nearest ideas, words for each reward, and characters of the text.
 _NEIGHBOURS = 5
 _NAMED = 6
 _SHOWN_TEXT = 600
@@ -114,13 +82,14 @@ class Explanation:
         return f"{sentence} It comes from {', '.join(parts)}." if parts else sentence
 
 
-def explain_idea(analysis: "Analysis", row: int) -> Explanation:
-    """Gather the evidence for one row."""
-    corpus, ideas, model = analysis.corpus, analysis.ideas, analysis.model
+def explain_idea(
+    ideas: pl.DataFrame, model: Model, corpus: Corpus, votes: Floats, row: int, standing: str
+) -> Explanation:
+    """Gather the evidence for one row of ``ideas``. ``standing`` says what its rank rests on."""
     idea = ideas.row(row, named=True)
     chosen = np.array([row] if corpus.active[row] else [], int)
     counts = corpus.words.counts[chosen]
-    authority, expertise = model.game.by_word(corpus, analysis.votes, chosen)
+    authority, expertise = model.game.by_word(corpus, votes, chosen)
     words = {
         "word": corpus.tokens.spellings.gather(authority.indices),
         "ideas": corpus.word_ideas[authority.indices],
@@ -129,56 +98,69 @@ def explain_idea(analysis: "Analysis", row: int) -> Explanation:
     }
     active = ideas.filter(pl.col("set_aside").is_null())
     rewards = ("mixed_value", "authority", "expertise", "novelty")
-    neighbours = nearest_ideas(analysis, counts, _NEIGHBOURS, outside=corpus.representative[row])
+    neighbours = _nearest_ideas(
+        ideas, corpus, counts, _NEIGHBOURS, outside=corpus.representative[row]
+    )
     if corpus.features is not None:
-        idea["text"] = _text_or_values(analysis, idea["id"])
-        texts = [_text_or_values(analysis, id) for id in neighbours["id"]]
+        idea["text"] = _text_or_values(ideas, corpus.features, idea["id"])
+        texts = [_text_or_values(ideas, corpus.features, id) for id in neighbours["id"]]
         neighbours = neighbours.with_columns(text=pl.Series(texts, dtype=pl.String))
     return Explanation(
         idea,
-        _pairs(analysis, row),
+        _pairs(model, corpus, row, idea["theme"]),
         pl.DataFrame(words).sort(-pl.col("authority") - pl.col("expertise"), "word"),
         neighbours,
         {name: (active[name] < idea[name]).sum() / len(active) for name in rewards},
-        _standing(analysis, row, idea),
+        standing,
     )
 
 
-def _text_or_values(analysis: "Analysis", id: str) -> str:
+def similar_ideas(ideas: pl.DataFrame, corpus: Corpus, text: str, size: int) -> pl.DataFrame:
+    """Return the ideas most like a new text."""
+    if not isinstance(text, str):
+        raise LlaError("similar() takes one text. For many, use lla.score.")
+    counts = tokenize([text], corpus.preprocessor).words.counts
+    return _nearest_ideas(ideas, corpus, counts, check_count(size, "size"))
+
+
+def _nearest_ideas(
+    ideas: pl.DataFrame, corpus: Corpus, counts: csr_array, size: int, outside: int = -1
+) -> pl.DataFrame:
+    """Return the ideas nearest to one row of word counts, outside the copy group ``outside``."""
+    known, rows = len(corpus.idf), corpus.distinct_rows
+    # A word that the corpus lacks weighs as much as its rarest, and matches nothing.
+    idf = np.pad(corpus.idf, (0, max(counts.shape[1] - known, 0)), "maximum")
+    query = word_vectors(counts, idf)
+    query.resize((1, known))
+    barred = (corpus.representative[rows] != rows) | (rows == outside)
+    found = nearest(query, corpus.vectors, size, groups=(np.array([True]), barred))
+    near = found.cosine > 0
+    first = pl.coalesce("duplicate_of", "id").gather(rows[found.rows[near]])
+    shown = ideas.select("id", "text", "rank", "theme", "theme_label", "copies")
+    table = ideas.select(id=first).with_columns(similarity=found.cosine[near])
+    return table.join(shown, "id", maintain_order="left")
+
+
+def _text_or_values(ideas: pl.DataFrame, features: pl.Series, id: str) -> str:
     """Return a row's text, or its attribute values if it has none."""
-    row, features = analysis.row_of(id), analysis.corpus.features
-    text: str = analysis.ideas["text"][row]
-    return text if text.strip() or features is None else ", ".join(features[row])
+    row = (ideas["id"] == id).arg_true()[0]
+    text: str = ideas["text"][row]
+    return text if text.strip() else ", ".join(features[row])
 
 
-def _pairs(analysis: "Analysis", row: int) -> pl.DataFrame:
-    corpus = analysis.corpus
+def _pairs(model: Model, corpus: Corpus, row: int, number: int | None) -> pl.DataFrame:
+    """Return a row's pairs. One with no theme of its own takes the row's, which has ``number``."""
+    theme = -1 if number is None else model.catalog["theme"].to_list().index(number)
     at = np.arange(*corpus.words.offsets[row : row + 2])
     at = at[(corpus.pairs.starting[at] >= 0) & corpus.active[row]]
     pair = np.sort(corpus.pairs.held[[row] if corpus.active[row] else []].indices)
-    own = own_pair_themes(analysis.model, corpus.pairs)[pair]
+    own = own_pair_themes(model, corpus.pairs)[pair]
     table = {
         "phrase": pair_phrases(corpus, pair, at),
         "ideas": np.maximum(corpus.pair_ideas[pair], 1),
-        **themes_at(analysis.model, np.where(own >= 0, own, analysis.theme_index[row])).to_dict(),
+        **themes_at(model, np.where(own >= 0, own, theme)).to_dict(),
     }
     return pl.DataFrame(table).sort(-pl.col("ideas"), "phrase")
-
-
-def _standing(analysis: "Analysis", row: int, idea: dict[str, Any]) -> str:
-    if idea["set_aside"]:
-        return f"It was set aside ({idea['set_aside']}), so it has no theme and ranks last."
-    rivals, where = analysis.idea_count, ""
-    if analysis.rounds is not None:
-        in_round = analysis.rounds == analysis.rounds[row]
-        rivals, where = int((analysis.corpus.representative[in_round] >= 0).sum()), " in its round"
-    if analysis.learning is not None:
-        basis = analysis.learning.standing(row)
-    elif analysis.options.paper:
-        basis = f"its value, which counts its {counted(idea['value'], 'pair')}"
-    else:
-        basis = "its mixed value, which is high only when authority and expertise both are"
-    return f"It ranks {idea['rank']:,} of {rivals:,}{where}, by {basis}."
 
 
 def _theme_sentence(idea: dict[str, Any]) -> str:

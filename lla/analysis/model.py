@@ -1,18 +1,22 @@
-"""The one function that scores rows against a model, whether they were fitted or are new.
+"""The `Model` that a fit leaves, and `score_rows`, which scores fitted and new rows alike.
 
-What a fit leaves behind: a model that scores any row, and what it knows of the fitted rows.
+A `Method` holds every rule in which the default differs from that of Zhao, Zhou and Bellonio
+(2018). It is chosen once, by name, and the model keeps it.
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from lla.analysis.features import Ranker
 from lla.arrays import Flags, Floats, Ints, look_up, row_sums
-from lla.game.model import GameModel, Rewards
+from lla.game.model import GameModel, Rewards, fit_game
 from lla.game.strategy import total_value
-from lla.graph.mixture import ThemeModel
+from lla.graph.classes import Classes, classify_themes, paper_classes
+from lla.graph.mixture import MODEL_SAMPLE, ThemeModel
+from lla.messages import counted
 from lla.text.corpus import Corpus
 from lla.text.pairs import Pairs
 from lla.text.vocabulary import Preprocessor
@@ -36,14 +40,15 @@ class Model:
     pair_keys: Ints
     pair_theme: Ints
     game: GameModel
+    method: "Method"
     weights: Ranker | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class ThemeAssignment:
-    """The theme index of each voter (-1 for none), and the numbers and names that users know.
+    """Each distinct idea's theme index (-1 for none), and the numbers and names that users know.
 
-    ``names`` holds a user's own label for each theme, or None. ``moved`` marks the voters that a
+    ``names`` holds a user's own label for each theme, or None. ``moved`` marks the ideas that a
     user placed. ``next_number`` lies above every number that was ever given out.
     """
 
@@ -55,28 +60,73 @@ class ThemeAssignment:
     next_number: int
 
 
-def pair_keys(pairs: Pairs) -> Ints:
-    """Name each pair by one number that does not depend on the size of the vocabulary."""
-    return pairs.first.astype(np.int64) << 32 | pairs.second
+class Method:
+    """The refined method: copies count once, and ideas rank by their mixed value."""
+
+    # Whether every row is a distinct idea, so that a copy adds to each count.
+    copies_vote = False
+    # Whether a theme fit can start from the themes of a previous analysis.
+    warm_start = True
+
+    def fit_game(self, corpus: Corpus) -> tuple[GameModel, Floats]:
+        """Return the game, and the vote that each distinct idea casts or shares."""
+        return fit_game(corpus, paper=False)
+
+    def classify(self, corpus: Corpus, theme: Ints, sizes: Ints, people: Ints) -> Classes:
+        """Class the themes. ``people`` lists distinct ideas, of which a sample is measured."""
+        sample = np.flatnonzero(np.bincount(people))[: MODEL_SAMPLE[0]]
+        pairs, words = corpus.distinct_pairs, corpus.distinct_words
+        return classify_themes(pairs, theme, words, sizes, sample=sample)
+
+    def normalise(self, model: Model, corpus: Corpus, theme: Ints) -> Model:
+        """Scale the rewards that depend on the themes. Here none does."""
+        return model
+
+    def pair_weight(self, count: Ints, lift: Floats) -> Floats:
+        """Return count · ln(1 + lift)."""
+        return count * np.log1p(lift)
+
+    def merit(self, scores: pl.DataFrame, active: Flags) -> Floats:
+        """Return what each row is ranked by until a rank is learned, or −∞ if it is set aside."""
+        mixed, expertise = scores["mixed_value"].to_numpy(), scores["expertise"].to_numpy()
+        # Expertise orders the ideas with no mixed value, below all others.
+        return np.where(active, np.where(mixed > 0, mixed, expertise - 1), -np.inf)
+
+    def rank_basis(self, idea: dict[str, Any]) -> str:
+        """Say in words what `merit` ranks a row of ``ideas`` by."""
+        return "its mixed value, which is high only when authority and expertise both are"
 
 
-def distinct_pairs(corpus: Corpus) -> Pairs:
-    """Return the pairs with a row for each voter."""
-    return replace(corpus.pairs, held=corpus.distinct_pairs)
+class PaperMethod(Method):
+    """The method as published: every row counts, and ideas rank by their value P + E + A."""
+
+    copies_vote = True
+    warm_start = False
+
+    def fit_game(self, corpus: Corpus) -> tuple[GameModel, Floats]:
+        return fit_game(corpus, paper=True)
+
+    def classify(self, corpus: Corpus, theme: Ints, sizes: Ints, people: Ints) -> Classes:
+        return paper_classes(corpus.distinct_pairs, theme, corpus.distinct_words, sizes)
+
+    def normalise(self, model: Model, corpus: Corpus, theme: Ints) -> Model:
+        """Scale expertise, the pairs in emerging and anomalous themes, to sum to 1."""
+        _, emerging, anomalous = _class_counts(model, corpus.pairs, corpus.by_row(theme, -1))
+        total = float((emerging + anomalous)[corpus.distinct_rows].sum()) or 1.0
+        return replace(model, game=replace(model.game, total_expertise=total))
+
+    def pair_weight(self, count: Ints, lift: Floats) -> Floats:
+        """Return the count."""
+        return count.astype(float)
+
+    def merit(self, scores: pl.DataFrame, active: Flags) -> Floats:
+        return np.where(active, scores["value"].to_numpy(), -np.inf)
+
+    def rank_basis(self, idea: dict[str, Any]) -> str:
+        return f"its value, which counts its {counted(idea['value'], 'pair')}"
 
 
-def own_pair_themes(model: Model, pairs: Pairs) -> Ints:
-    """Return each pair's theme index, or -1 for a pair that takes the theme of its idea."""
-    return np.concatenate([model.pair_theme, [-1]])[look_up(model.pair_keys, pair_keys(pairs))]
-
-
-def class_counts(model: Model, pairs: Pairs, theme: Ints) -> list[Ints]:
-    """Count each row's distinct pairs in popular, emerging and anomalous themes."""
-    classes = [*map(CLASSES.index, model.catalog["theme_class"]), -1]
-    kind, held = np.array(classes, np.int8), pairs.held
-    own = kind[own_pair_themes(model, pairs)][held.indices]
-    kinds = np.where(own >= 0, own, np.repeat(kind[theme], np.diff(held.indptr)))
-    return [row_sums(kinds == number, held.indptr) for number in range(len(CLASSES))]
+METHODS = {"refined": Method(), "paper": PaperMethod()}
 
 
 def score_rows(
@@ -84,11 +134,11 @@ def score_rows(
 ) -> pl.DataFrame:
     """Return each row's theme, scores, flags and ``merit``, the number that it is ranked by.
 
-    ``theme`` and ``weak`` are by voter: copies share their leader's. ``rewards`` are the game's.
+    ``theme`` and ``weak`` are by distinct idea: copies share them. ``rewards`` are the game's.
     """
     active = corpus.active
     theme, weak = corpus.by_row(theme, -1), corpus.by_row(weak, False)
-    popular, emerging, anomalous = (n * active for n in class_counts(model, corpus.pairs, theme))
+    popular, emerging, anomalous = (n * active for n in _class_counts(model, corpus.pairs, theme))
     value = total_value(popular, emerging, anomalous)
     rewards = model.game.with_pairs(rewards, emerging + anomalous)
     scores = {
@@ -104,23 +154,48 @@ def score_rows(
         "flags": _flag_names(rewards.flags, active),
     }
     table = themes_at(model, theme).hstack(pl.DataFrame(scores))
-    merit = default_merit(table, active, model.game.paper)
+    merit = model.method.merit(table, active)
     if model.weights is not None:
         merit = model.weights.merit(corpus, table, merit)
     return table.with_columns(merit=merit)
 
 
-def default_merit(scores: pl.DataFrame, active: Flags, paper: bool) -> Floats:
-    """Return what each row is ranked by until a rank is learned, or −∞ if it is set aside."""
-    mixed, expertise = scores["mixed_value"].to_numpy(), scores["expertise"].to_numpy()
-    # Expertise orders the ideas with no mixed value, below all others.
-    balanced = np.where(mixed > 0, mixed, expertise - 1)
-    return np.where(active, scores["value"].to_numpy() if paper else balanced, -np.inf)
+def pair_keys(pairs: Pairs) -> Ints:
+    """Name each pair by one number that does not depend on the size of the vocabulary."""
+    return pairs.first.astype(np.int64) << 32 | pairs.second
+
+
+def distinct_pairs(corpus: Corpus) -> Pairs:
+    """Return the pairs with a row for each distinct idea."""
+    return replace(corpus.pairs, held=corpus.distinct_pairs)
+
+
+def own_pair_themes(model: Model, pairs: Pairs) -> Ints:
+    """Return each pair's theme index, or -1 for a pair that takes the theme of its idea."""
+    return np.concatenate([model.pair_theme, [-1]])[look_up(model.pair_keys, pair_keys(pairs))]
+
+
+def _class_counts(model: Model, pairs: Pairs, theme: Ints) -> list[Ints]:
+    """Count each row's distinct pairs in popular, emerging and anomalous themes."""
+    classes = [*map(CLASSES.index, model.catalog["theme_class"]), -1]
+    kind, held = np.array(classes, np.int8), pairs.held
+    own = kind[own_pair_themes(model, pairs)][held.indices]
+    kinds = np.where(own >= 0, own, np.repeat(kind[theme], np.diff(held.indptr)))
+    return [row_sums(kinds == number, held.indptr) for number in range(len(CLASSES))]
 
 
 def themes_at(model: Model, theme: Ints) -> pl.DataFrame:
     """Return the number, label and class of each theme index, or nulls for -1."""
     return model.catalog.select(pl.all().gather(pl.Series(theme).replace(-1, None)))
+
+
+def _class_counts(model: Model, pairs: Pairs, theme: Ints) -> list[Ints]:
+    """Count each row's distinct pairs in popular, emerging and anomalous themes."""
+    classes = [*map(CLASSES.index, model.catalog["theme_class"]), -1]
+    kind, held = np.array(classes, np.int8), pairs.held
+    own = kind[own_pair_themes(model, pairs)][held.indices]
+    kinds = np.where(own >= 0, own, np.repeat(kind[theme], np.diff(held.indptr)))
+    return [row_sums(kinds == number, held.indptr) for number in range(len(CLASSES))]
 
 
 def _flag_names(flags: dict[str, Flags], active: Flags) -> pl.Series:

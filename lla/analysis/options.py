@@ -1,9 +1,6 @@
-"""From a corpus to the rows of an analysis: their words, and which of them are set aside.
+"""The `Options` of a fit, checked and kept with the analysis, and the rows that they admit."""
 
-What the user asked for, checked and kept with the analysis.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
@@ -11,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from lla.analysis.model import METHODS
 from lla.errors import LlaError
 from lla.hashing import hash_strings
 from lla.io.dataset import Dataset
@@ -23,7 +21,11 @@ from lla.text.languages import check_languages
 from lla.text.tokens import tokenize
 from lla.text.vocabulary import Preprocessor, check_callable, check_stop_words, check_synonyms
 
-METHODS = ("refined", "paper")
+IDEA_COLUMNS = (
+    *("id", "text", "rank", "theme", "theme_label", "theme_class"),
+    *("mixed_value", "authority", "expertise", "value", "popular", "emerging", "anomalous"),
+    *("novelty", "duplicate_of", "copies", "set_aside", "weakly_placed", "flags", "overall_rank"),
+)
 
 
 @dataclass(frozen=True)
@@ -76,19 +78,51 @@ def check_count(value: object, name: str, least: int = 1) -> int:
 
 
 def check_options(
-    method: str, themes: int | None, seed: int, passages: bool, date_order: str | None
+    method: str,
+    themes: int | None,
+    seed: int,
+    passages: bool,
+    date_order: str | None,
+    codebook: Mapping[Any, Any],
+    preprocessor: Preprocessor,
 ) -> Options:
     """Return the options that do not depend on the input."""
     return Options(
-        method=check_choice(method, "method", METHODS),
+        method=check_choice(method, "method", tuple(METHODS)),
         themes=None if themes is None else check_count(themes, "themes"),
         seed=check_count(seed, "seed", 0),
         passages=bool(passages),
         date_order=date_order and check_choice(date_order, "date order", ORDERS),
+        language_guessed=not preprocessor.languages,
+        codebook={str(name).strip(): _canonical(words) for name, words in codebook.items()},
     )
 
 
-def check_reading(
+def check_mapping(given: Any, name: str, example: str) -> Mapping[Any, Any]:
+    """Return an option that must be a dict."""
+    if not isinstance(given, Mapping | None):
+        raise LlaError(f"{name} must be a dict, such as {example}.")
+    return given or {}
+
+
+def check_codebook(codebook: Any, steered: dict) -> dict[Any, Any]:
+    """Return the seeded themes. The user's add to those of the steering file."""
+    own, filed = (
+        check_mapping(each, "codebook", '{"Cycling": ["bike", "lane"]}')
+        for each in (codebook, steered.get("codebook"))
+    )
+    return {**filed, **own}
+
+
+def _canonical(words: Any) -> str:
+    """Return a codebook entry in one spelling, to see later whether it has changed."""
+    each = words.split(",") if isinstance(words, str) else words
+    if not isinstance(each, Collection):
+        return ""
+    return ",".join(sorted(str(word).strip() for word in each))
+
+
+def check_preprocessor(
     language: Any, stop_words: Any, synonyms: Any, tokenizer: Any, stemmer: Any, steered: dict
 ) -> Preprocessor:
     """Return the rules for reading. The user's words add to those of the steering file."""
@@ -123,13 +157,6 @@ def with_columns(
     )
 
 
-IDEA_COLUMNS = (
-    *("id", "text", "rank", "theme", "theme_label", "theme_class"),
-    *("mixed_value", "authority", "expertise", "value", "popular", "emerging", "anomalous"),
-    *("novelty", "duplicate_of", "copies", "set_aside", "weakly_placed", "flags", "overall_rank"),
-)
-
-
 def carried_names(names: list[str], ours: tuple[str, ...] = IDEA_COLUMNS) -> dict[str, str]:
     """Return each input column's name in ``ideas``. Spreadsheets ignore case, so this does too.
 
@@ -151,7 +178,7 @@ def admitted_texts(texts: pl.Series, set_aside: pl.Series) -> pl.Series:
 def read_rows(
     dataset: Dataset, preprocessor: Preprocessor, features: pl.Series | None, copies_vote: bool
 ) -> tuple[pl.DataFrame, Corpus]:
-    """Return ``id``, ``text``, ``set_aside`` and the carried columns, and the parsed rows."""
+    """Return ``id``, ``text``, ``set_aside`` and the carried columns, and their corpus."""
     texts = admitted_texts(dataset.texts, dataset.set_aside)
     tokens = tokenize(texts, preprocessor)
     corpus = parse(tokens, texts, copies_vote=copies_vote)

@@ -1,30 +1,28 @@
-"""Notes on how the texts were read: their language, shared text, and a dominant answer.
-
-How far an analysis can be trusted, in figures and in words.
-"""
+"""How far an analysis can be trusted: the figures of `Quality`, and the notes on what was done."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from lla.analysis.options import set_aside_counts
+from lla.arrays import Floats, Ints
 from lla.graph.communities import modularity
+from lla.graph.network import Network
 from lla.messages import counted
 from lla.text.corpus import Corpus
 from lla.text.languages import UNKNOWN
 from lla.text.lexicon import LANGUAGES
 from lla.text.vocabulary import Preprocessor
 
-if TYPE_CHECKING:
-    from lla.analysis.analysis import Analysis
-
-
-# This many voters give a correlation to two decimals.
+# This many ideas give a correlation to two decimals.
 _SAMPLE = 20_000
 # Above this correlation, sorting by length would give much the same list.
 _CLOSE = 0.8
+# An answer of at most this many content words may be a form's placeholder when it makes up this
+# share of the ideas, and so many of them.
+_SHORT, _DOMINANT_SHARE, _DOMINANT_ROWS = 4, 0.3, 10
+_MOST_QUOTES = 3
 
 
 @dataclass(frozen=True)
@@ -39,16 +37,17 @@ class Quality:
     length_correlation: float | None
 
 
-def measure_quality(analysis: "Analysis") -> Quality:
-    """Measure an analysis."""
-    corpus, themes = analysis.corpus, analysis.themes
+def measure_quality(
+    corpus: Corpus, merit: Floats, themes: pl.DataFrame, network: Network, word_theme: Ints
+) -> Quality:
+    """Measure the order that ``merit`` gives, and the themes as a partition of the network."""
     rows = corpus.distinct_rows[:_SAMPLE]
-    sample = pl.DataFrame({"a": analysis.merit[rows], "b": corpus.tokens.lengths[rows]})
+    sample = pl.DataFrame({"a": merit[rows], "b": corpus.tokens.lengths[rows]})
     rho = sample.select(pl.corr("a", "b", method="spearman").fill_nan(None)).item()
     coherence = np.average(themes["coherence"], weights=themes["ideas"]) if len(themes) else None
     figures = (coherence, rho)
     return Quality(
-        round(modularity(analysis.network, analysis.model.themes.word_theme), 6),
+        round(modularity(network, word_theme), 6),
         *(None if figure is None else round(float(figure), 6) for figure in figures),
     )
 
@@ -60,18 +59,13 @@ def tally_rows(ideas: pl.DataFrame) -> pl.DataFrame:
     return kinds.agg(rows=pl.len().cast(pl.Int64)).sort(pl.all())
 
 
-def write_notes(analysis: "Analysis") -> list[str]:
-    """Say what was set aside, what was counted once, and what the order is worth."""
-    tally, notes = analysis.tally, list(analysis.remarks)
-    if analysis.population is not None:
-        notes.append(
-            "Theme sizes and ranks count every row. Pairs, examples and explanations come from "
-            f"{counted(len(analysis.ideas), 'different idea')}: the top ones and a random sample."
-        )
+def tally_notes(tally: pl.DataFrame, copies_vote: bool) -> list[str]:
+    """Say what was set aside, counted once, weakly placed or flagged."""
+    notes = []
     if tally["set_aside"].count():
         notes.append(f"Set aside: {set_aside_counts(tally)}.")
     if repeats := int(tally.filter("copy")["rows"].sum()):
-        effect = "" if analysis.options.paper else " Sending a text again does not raise its rank."
+        effect = "" if copies_vote else " Sending a text again does not raise its rank."
         notes.append(f"Copies of another idea: {counted(repeats, 'row')}.{effect}")
     if weak := int(tally.filter("weakly_placed")["rows"].sum()):
         notes.append(f"Weakly placed, as no theme fits well: {counted(weak, 'idea')}.")
@@ -83,27 +77,26 @@ def write_notes(analysis: "Analysis") -> list[str]:
     )
     for flag, rows in sorted(flags.group_by("flags").sum().rows()):
         notes.append(f"Flagged as {flag!r}: {counted(rows, 'idea')}.")
-    usable, marks = int(analysis.marks["usable"].sum()), len(analysis.log.marks)
-    if usable and analysis.learning is None:
+    return notes
+
+
+def order_notes(marks: pl.DataFrame, learned: bool, quality: Quality) -> list[str]:
+    """Say which earlier marks the order does not use, and how closely it follows length."""
+    notes, usable = [], int(marks["usable"].sum())
+    if usable and not learned:
         notes.append(
             f"The order does not use the {counted(usable, 'mark')} from the previous analysis. "
             "lla.learn(analysis) learns from them."
         )
-    if marks > usable:
+    if unused := len(marks) - usable:
         notes.append(
-            f"Kept but not used: {counted(marks - usable, 'earlier mark')}, whose ideas are absent "
+            f"Kept but not used: {counted(unused, 'earlier mark')}, whose ideas are absent "
             "or set aside, or which the latest judgements left out."
         )
-    if (rho := analysis.quality.length_correlation) is not None:
+    if (rho := quality.length_correlation) is not None:
         warning = ", so it is close to an order by length" if rho > _CLOSE else ""
         notes.append(f"The order's correlation with word count is {rho:.2f}{warning}.")
     return notes
-
-
-# An answer of at most this many content words may be a form's placeholder when it makes up this
-# share of the ideas, and so many of them.
-_SHORT, _DOMINANT_SHARE, _DOMINANT_ROWS = 4, 0.3, 10
-_MOST_QUOTES = 3
 
 
 def reading_remarks(asked: Preprocessor, found: Preprocessor) -> list[str]:
@@ -133,7 +126,7 @@ def _language(reading: Preprocessor) -> str:
     return remark
 
 
-def dominant_answer(texts: pl.Series, corpus: Corpus) -> list[str]:
+def dominant_answer(corpus: Corpus) -> list[str]:
     """Point out a short answer that fills much of the data. No list holds every placeholder."""
     ideas = int(corpus.active.sum())
     least = max(_DOMINANT_ROWS, _DOMINANT_SHARE * ideas)
@@ -144,7 +137,8 @@ def dominant_answer(texts: pl.Series, corpus: Corpus) -> list[str]:
     rows = rows[np.bincount(first)[first] >= least]
     if len(rows) == 0:
         return []
-    answers = texts.gather(rows).str.to_lowercase().str.strip_chars(" \t\r\n.!").alias("answer")
+    texts = corpus.texts.gather(rows)
+    answers = texts.str.to_lowercase().str.strip_chars(" \t\r\n.!").alias("answer")
     counts = answers.value_counts().filter(pl.col("count") >= least)
     return [
         f"{count:,} of the {ideas:,} ideas are the same short answer, “{answer}”. They count as "

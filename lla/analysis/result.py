@@ -1,6 +1,6 @@
-"""The `Learning`: what a jury's judgements taught, and how well it predicts them.
+"""`Result`, the form of every further answer, and how a table prints.
 
-What every further result has in common, and how a table prints.
+The `Learning` is defined here because an `Analysis` holds it.
 """
 
 from abc import ABC, abstractmethod
@@ -16,6 +16,11 @@ from lla.messages import _UNPRINTABLE, counted, listed, printable, quoted
 
 _SHOWN_ROWS = 20
 _SHOWN_CHARACTERS = 70
+
+
+# Trust starts at ½, and below this it has hardly moved in the judgements' favour.
+_TRUSTED = 0.6
+_NAMED = 6
 
 
 class Result(ABC):
@@ -70,11 +75,6 @@ def _display() -> pl.Config:
         tbl_hide_column_data_types=True,
         tbl_hide_dataframe_shape=True,
     )
-
-
-# Trust starts at ½, and below this it has hardly moved in the judgements' favour.
-_TRUSTED = 0.6
-_NAMED = 6
 
 
 @dataclass(frozen=True, eq=False, repr=False)

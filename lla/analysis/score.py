@@ -1,14 +1,18 @@
-"""Place and rank new rows against a fitted analysis, on its scale."""
+"""Place and rank new rows against a fitted analysis, on its scale.
+
+A copy of a fitted idea gets that idea's results. Any other row is scored by the model, and no new
+row changes the result of another.
+"""
 
 import numpy as np
 import polars as pl
 
 from lla.analysis.analysis import Analysis
 from lla.analysis.documents import split_dataset
+from lla.analysis.linkage import withdraw_again, withdrawals
 from lla.analysis.model import distinct_pairs, score_rows
 from lla.analysis.options import carried_names, read_rows
 from lla.analysis.tables import copy_groups, idea_table, round_numbers
-from lla.analysis.withdrawals import withdraw_again, withdrawals
 from lla.arrays import Floats, Ints
 from lla.game.model import Rewards
 from lla.io.dataset import Dataset
@@ -37,7 +41,7 @@ def score_dataset(
     """Return the rows, their words, their scores, and the fitted row that each copies, or -1."""
     model, options = analysis.model, analysis.options
     features = feature_lists(options.attributes, dataset, options.date_order)
-    # Every row speaks for itself, so that no new row changes the result of another.
+    # Every row is distinct, so that no new row changes the result of another.
     rows, corpus = read_rows(dataset, model.preprocessor, features, copies_vote=True)
     theme, weak = model.themes.place(corpus.distinct_words, distinct_pairs(corpus))
     original = _originals(analysis, dataset.texts, corpus)
@@ -86,7 +90,7 @@ def _rewards(analysis: Analysis, corpus: Corpus, original: Ints) -> Rewards:
     """Score each row as one more wording of the fitted idea that it is much like, if any."""
     known, game = analysis.corpus, analysis.model.game
     # Records that share most of their attributes are not the same text.
-    if analysis.options.attributes or game.paper:
+    if analysis.options.attributes or analysis.model.method.copies_vote:
         return game.reward(corpus, None)
     negated = has_negation(corpus.tokens, corpus.clauses)
     asked = np.flatnonzero(corpus.active & (original < 0))

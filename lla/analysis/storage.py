@@ -1,12 +1,9 @@
-"""`save` and `load`: an analysis as one zip file. docs/saving.md gives the format.
+"""`save` and `load`: an analysis as one zip file of Parquet tables, npy arrays and JSON.
 
-Members are Parquet tables, npy arrays and JSON. Nothing is pickled.
-
-An `Analysis` ↔ the plain data of format 2, which docs/saving.md describes.
-
-The plain data maps each member's name to a table, an array or a JSON value. Every member and key is
-spelt out here, so no class or field name decides what a file holds. Each part has its writer beside
-its reader. An optional member takes a line in each: None is not written, and ``get`` reads it back.
+docs/saving.md gives the format. An analysis first becomes plain data, which maps each member's name
+to a table, an array or a JSON value. Every member and key is spelt out here, so no class or field
+name decides what a file holds. Each part has its writer beside its reader. An optional member takes
+a line in each: None is not written, and ``get`` reads it back.
 """
 
 import io
@@ -29,7 +26,7 @@ from lla.analysis.analysis import Analysis, SpreadAnalysis, in_memory
 from lla.analysis.features import Features, HashedTerms, LandmarkKernel, Ngrams, Ranker
 from lla.analysis.log import Edit, Log
 from lla.analysis.migration import from_format_1
-from lla.analysis.model import Model, ThemeAssignment
+from lla.analysis.model import METHODS, Model, ThemeAssignment
 from lla.analysis.options import Options
 from lla.analysis.quality import Quality
 from lla.analysis.result import Learning
@@ -48,8 +45,108 @@ Members = dict[str, Any]
 # Given "tokenizer" or "stemmer", returns the user's function that the fit had.
 PlugIn = Callable[[str], Any]
 
+FILE_NAME = "analysis.lla"
+FORMAT = 2
+_MANIFEST = "lla.json"
+_PLUG_IN_METHODS = {"tokenizer": "tokenize", "stemmer": "stem"}
+_DAMAGE = (BadZipFile, EOFError, zlib.error, pl.exceptions.PolarsError, NotImplementedError)
+_NONSENSE = (AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 
-def to_members(analysis: Analysis) -> Members:
+
+def save(analysis: Analysis | SpreadAnalysis, path: str | os.PathLike[str]) -> None:
+    """Write an analysis to a file, whole or not at all. It holds every input column."""
+    members = dict(sorted(_to_members(in_memory(analysis)).items()))
+    manifest = {"format": FORMAT, "version": __version__, "members": list(members)}
+    with whole_file(_file(path)) as file, ZipFile(file, "w") as archive:
+        for name, value in {_MANIFEST: manifest, **members}.items():
+            _write_member(archive, name, value)
+
+
+def load(path: str | os.PathLike[str], *, tokenizer: Any = None, stemmer: Any = None) -> Analysis:
+    """Read a saved analysis, or the one in an output folder.
+
+    Code is never saved. The tables open without the fit's own ``tokenizer`` or ``stemmer``, but
+    whatever reads text again needs them.
+    """
+    file, given = _file(path), {"tokenizer": tokenizer, "stemmer": stemmer}
+
+    def plug_in(name: str) -> Any:
+        return check_callable(given[name], _PLUG_IN_METHODS[name], name) or _Missing(name)
+
+    with about(str(file)):
+        try:
+            with ZipFile(file) as archive:
+                analysis = _from_members(_read_members(archive), plug_in)
+        except FileNotFoundError:
+            raise LlaError("There is no such file. Make one with lla analyze --out.") from None
+        except (OSError, *_DAMAGE, *_NONSENSE) as error:
+            raise LlaError(
+                f"This is not a saved analysis, or it is damaged ({reason(error)}). "
+                "Restore it, or run lla analyze again."
+            ) from error
+    if warning := version_warning(analysis.model.preprocessor):
+        warnings.warn(warning, stacklevel=2)
+    return analysis
+
+
+def _file(path: Any) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise LlaError(f"Expected the path of a saved analysis, and got a {type(path).__name__}.")
+    return Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
+
+
+def _write_member(archive: ZipFile, name: str, value: Any) -> None:
+    # No time and no trace of a table's chunks is written, so equal analyses give equal files.
+    with archive.open(ZipInfo(name), "w", force_zip64=True) as member:
+        if name.endswith(".parquet"):
+            value.rechunk().write_parquet(member, compression="lz4", statistics=False)
+        elif name.endswith(".npy"):
+            np.save(member, value, allow_pickle=False)
+        else:
+            member.write(json.dumps(value, default=np.generic.item).encode())
+
+
+def _read_member(archive: ZipFile, name: str) -> Any:
+    data = archive.read(name)
+    if name.endswith(".parquet"):
+        return pl.read_parquet(data)
+    if name.endswith(".npy"):
+        return np.load(io.BytesIO(data), allow_pickle=False)
+    return json.loads(data)
+
+
+def _read_members(archive: ZipFile) -> Members:
+    """Return a file's plain data in the present format."""
+    read = partial(_read_member, archive)
+    manifest = read(_MANIFEST)
+    if manifest["format"] > FORMAT:
+        raise LlaError(
+            f"A newer lla ({manifest['version']}) saved this in format {manifest['format']}, and "
+            f"this one reads up to format {FORMAT}. Upgrade lla."
+        )
+    if manifest["format"] == 1:
+        return from_format_1(manifest, read)
+    return {name: read(name) for name in manifest["members"]}
+
+
+class _MissingPlugInError(LlaError):
+    """Text must be read again, and `load` was not given the user's function."""
+
+
+class _Missing:
+    """Stands in for a user's function, and asks for it when it is needed."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __call__(self, text: str) -> Any:
+        raise _MissingPlugInError(
+            f"This analysis was made with your own {self.name}. "
+            f"Pass it again, as in lla.load(path, {self.name}=...)."
+        )
+
+
+def _to_members(analysis: Analysis) -> Members:
     """Return the plain data of an analysis. It does not depend on which tables have been used."""
     members = {
         "tables/ideas.parquet": analysis.ideas,
@@ -82,8 +179,8 @@ def to_members(analysis: Analysis) -> Members:
     return {name: value for name, value in members.items() if value is not None}
 
 
-def from_members(saved: Mapping[str, Any], plug_in: PlugIn) -> Analysis:
-    """Return the analysis that `to_members` described."""
+def _from_members(saved: Mapping[str, Any], plug_in: PlugIn) -> Analysis:
+    """Return the analysis that `_to_members` described."""
     preprocessor, quality = _read_vocabulary(saved, plug_in), saved["quality.json"]
     analysis = Analysis(
         ideas=saved["tables/ideas.parquet"],
@@ -96,6 +193,7 @@ def from_members(saved: Mapping[str, Any], plug_in: PlugIn) -> Analysis:
             pair_keys=saved["themes/pair_keys.npy"],
             pair_theme=saved["themes/pair_theme.npy"],
             game=_read_game(saved),
+            method=METHODS[saved["options.json"]["method"]],
             weights=_read_ranker(saved) if "ranker.json" in saved else None,
         ),
         corpus=_read_corpus(saved, preprocessor),
@@ -279,7 +377,7 @@ def _write_copy_index(corpus: Corpus) -> Members:
         return {}
     return {
         "copies/signature.npy": index.whole,
-        "copies/signature_without_serial.npy": index.said,
+        "copies/signature_without_serial.npy": index.without_serial,
         "copies/words.npy": index.held.indices.astype(np.int32),
         "copies/word_offsets.npy": index.held.indptr.astype(np.int64),
         "copies/negated.npy": index.negated,
@@ -294,7 +392,7 @@ def _read_copy_index(saved: Mapping[str, Any]) -> CopyIndex:
     held.check_format()
     return CopyIndex(
         whole=saved["copies/signature.npy"],
-        said=saved["copies/signature_without_serial.npy"],
+        without_serial=saved["copies/signature_without_serial.npy"],
         held=held,
         negated=saved["copies/negated.npy"],
         hashes=hashes,
@@ -486,104 +584,3 @@ def _read_learning(saved: Mapping[str, Any]) -> Learning:
         judgement=saved["learning/judgement.npy"],
         out_of_fold=saved["learning/out_of_fold.npy"],
     )
-
-
-FILE_NAME = "analysis.lla"
-FORMAT = 2
-_MANIFEST = "lla.json"
-_PLUG_IN_METHODS = {"tokenizer": "tokenize", "stemmer": "stem"}
-_DAMAGE = (BadZipFile, EOFError, zlib.error, pl.exceptions.PolarsError, NotImplementedError)
-_NONSENSE = (AttributeError, LookupError, RuntimeError, TypeError, ValueError)
-
-
-def save(analysis: Analysis | SpreadAnalysis, path: str | os.PathLike[str]) -> None:
-    """Write an analysis to a file, whole or not at all. It holds every input column."""
-    members = dict(sorted(to_members(in_memory(analysis)).items()))
-    manifest = {"format": FORMAT, "version": __version__, "members": list(members)}
-    with whole_file(_file(path)) as file, ZipFile(file, "w") as archive:
-        for name, value in {_MANIFEST: manifest, **members}.items():
-            _write_member(archive, name, value)
-
-
-def load(path: str | os.PathLike[str], *, tokenizer: Any = None, stemmer: Any = None) -> Analysis:
-    """Read a saved analysis, or the one in an output folder.
-
-    Code is never saved. The tables open without the fit's own ``tokenizer`` or ``stemmer``, but
-    whatever reads text again needs them.
-    """
-    file, given = _file(path), {"tokenizer": tokenizer, "stemmer": stemmer}
-
-    def plug_in(name: str) -> Any:
-        return check_callable(given[name], _PLUG_IN_METHODS[name], name) or _Missing(name)
-
-    with about(str(file)):
-        try:
-            with ZipFile(file) as archive:
-                analysis = from_members(_read_members(archive), plug_in)
-        except FileNotFoundError:
-            raise LlaError("There is no such file. Make one with lla analyze --out.") from None
-        except (OSError, *_DAMAGE, *_NONSENSE) as error:
-            raise LlaError(
-                f"This is not a saved analysis, or it is damaged ({reason(error)}). "
-                "Restore it, or run lla analyze again."
-            ) from error
-    if warning := version_warning(analysis.model.preprocessor):
-        warnings.warn(warning, stacklevel=2)
-    return analysis
-
-
-def _file(path: Any) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise LlaError(f"Expected the path of a saved analysis, and got a {type(path).__name__}.")
-    return Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
-
-
-def _write_member(archive: ZipFile, name: str, value: Any) -> None:
-    # No time and no trace of a table's chunks is written, so equal analyses give equal files.
-    with archive.open(ZipInfo(name), "w", force_zip64=True) as member:
-        if name.endswith(".parquet"):
-            value.rechunk().write_parquet(member, compression="lz4", statistics=False)
-        elif name.endswith(".npy"):
-            np.save(member, value, allow_pickle=False)
-        else:
-            member.write(json.dumps(value, default=np.generic.item).encode())
-
-
-def _read_member(archive: ZipFile, name: str) -> Any:
-    data = archive.read(name)
-    if name.endswith(".parquet"):
-        return pl.read_parquet(data)
-    if name.endswith(".npy"):
-        return np.load(io.BytesIO(data), allow_pickle=False)
-    return json.loads(data)
-
-
-def _read_members(archive: ZipFile) -> Members:
-    """Return a file's plain data in the present format."""
-    read = partial(_read_member, archive)
-    manifest = read(_MANIFEST)
-    if manifest["format"] > FORMAT:
-        raise LlaError(
-            f"A newer lla ({manifest['version']}) saved this in format {manifest['format']}, and "
-            f"this one reads up to format {FORMAT}. Upgrade lla."
-        )
-    if manifest["format"] == 1:
-        return from_format_1(manifest, read)
-    return {name: read(name) for name in manifest["members"]}
-
-
-class _MissingPlugInError(LlaError):
-    """Text must be read again, and `load` was not given the user's function."""
-
-
-class _Missing:
-    """Stands in for a user's function, and asks for it when it is needed."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def __call__(self, text: str) -> Any:
-        raise _MissingPlugInError(
-            f"This analysis was made with your own {self.name}. "
-            f"Pass it again, as in lla.load(path, {self.name}=...)."
-        )

@@ -1,10 +1,6 @@
-"""Below the main theme: sub-themes, and an idea's shares in several themes.
+"""The public tables: ``ideas``, ``pairs``, ``themes``, ``subthemes`` and ``memberships``.
 
-The ``ideas`` table: scores, ranks and copy groups beside the input.
-
-The ``pairs`` table, and the network that it describes.
-
-The ``themes`` table: each theme's size, class, label and evidence.
+Each is built once, here, and docs/columns.md describes it. The pairs also come as a graph.
 """
 
 from typing import TYPE_CHECKING
@@ -14,6 +10,7 @@ import polars as pl
 
 from lla.analysis.model import (
     CLASSES,
+    Method,
     Model,
     ThemeAssignment,
     distinct_pairs,
@@ -36,20 +33,29 @@ from lla.arrays import (
     tally,
     with_values,
 )
-from lla.graph.classes import Classes, classify_themes, paper_classes, size_classes
+from lla.graph.classes import Classes, size_classes
 from lla.graph.labels import EXAMPLES, coherence, name_themes, typical_ideas
-from lla.graph.mixture import MODEL_SAMPLE, ThemeModel
+from lla.graph.mixture import ThemeModel
 from lla.graph.themes import find_subthemes
 from lla.graph.weighting import fit_sample, resample
 from lla.parallel import run_pair
 from lla.text.attributes import BETWEEN
 from lla.text.corpus import Corpus
 from lla.text.pairs import commonest_phrases, is_negated
-from lla.vectors.tfidf import inverse_frequency, word_vectors
+from lla.vectors.tfidf import word_vectors
 
 if TYPE_CHECKING:
     import igraph
     import networkx
+
+
+# Above this many ideas, the pairs that only one idea uses are millions of rows of chance.
+ALL_PAIRS_UP_TO = 20_000
+# Pairs are worded so many at a time, which bounds the memory.
+_BLOCK_PAIRS = 1 << 15
+# A theme's first ideas are a random sample of it. More change neither its label nor its examples.
+_DESCRIBED = 600
+_TEXTS = pl.List(pl.String)
 
 
 def round_numbers(rounds: pl.Series) -> Ints:
@@ -119,17 +125,11 @@ def idea_table(rows: pl.DataFrame, scores: pl.DataFrame, **columns: pl.Series) -
     return table[ours + [name for name in table.columns if name not in ours]]
 
 
-# Above this many ideas, the pairs that only one idea uses are millions of rows of chance.
-ALL_PAIRS_UP_TO = 20_000
-# Pairs are worded so many at a time, which bounds the memory.
-_BLOCK_PAIRS = 1 << 15
-
-
 def shared_pair_themes(corpus: Corpus, theme: Ints, themes: ThemeModel) -> tuple[Ints, Ints]:
     """Return the keys of the pairs that have a theme of their own, and those themes.
 
-    A pair that several voters hold belongs to the theme with most of them. In the paper's method a
-    pair inside a community belongs to that.
+    A pair that several distinct ideas hold belongs to the theme with most of them. In the paper's
+    method a pair inside a community belongs to that.
     """
     pairs = corpus.pairs
     own = np.full(len(pairs), -1, np.int32)
@@ -174,7 +174,7 @@ def pair_table(model: Model, corpus: Corpus, row_theme: Ints) -> pl.DataFrame:
     """
     pairs, tokens = corpus.pairs, corpus.tokens
     distinct_index = corpus.distinct_index
-    if not model.game.paper:
+    if not model.method.copies_vote:
         distinct_index = np.where(
             corpus.is_variant, distinct_index[corpus.near_representative], distinct_index
         )
@@ -193,15 +193,15 @@ def pair_table(model: Model, corpus: Corpus, row_theme: Ints) -> pl.DataFrame:
     np.maximum.at(theme, pairs.held.indices, row_theme.astype(np.int32)[rows_of(pairs.held.indptr)])
     own = own_pair_themes(model, pairs)
     negated = is_negated(corpus.clauses, at, at + 1)
-    refusers = np.unique(distinct_index[row[negated]].astype(np.int64) << 32 | pair[negated])
+    negating = np.unique(distinct_index[row[negated]].astype(np.int64) << 32 | pair[negated])
     table = {
         "first": tokens.spellings.gather(pairs.first[kept]),
         "second": tokens.spellings.gather(pairs.second[kept]),
         "phrase": pair_phrases(corpus, np.flatnonzero(kept), at),
         "ideas": ideas[kept],
-        "weight": ideas[kept] * (1.0 if model.game.paper else np.log1p(lift)),
+        "weight": model.method.pair_weight(ideas[kept], lift),
         **themes_at(model, np.where(own >= 0, own, theme)[kept]).drop("theme_label").to_dict(),
-        "negated": np.bincount(refusers & 0xFFFFFFFF, minlength=len(pairs))[kept],
+        "negated": np.bincount(negating & 0xFFFFFFFF, minlength=len(pairs))[kept],
     }
     return pl.DataFrame(table).sort("weight", descending=True, maintain_order=True)
 
@@ -254,15 +254,10 @@ def as_igraph(words: pl.DataFrame, links: pl.DataFrame) -> "igraph.Graph":
     )
 
 
-# A theme's first voters are a random sample of it. More change neither its label nor its examples.
-_DESCRIBED = 600
-_TEXTS = pl.List(pl.String)
+def _firm_sample(corpus: Corpus, theme: Ints, weak: np.ndarray) -> Ints:
+    """Return the distinct ideas that describe their groups, as often as `resample` lists them.
 
-
-def firm_people(corpus: Corpus, theme: Ints, weak: np.ndarray) -> Ints:
-    """Return the voters that speak for their groups, as often as `resample` lists them.
-
-    Weakly placed ideas would blur a group, so they only speak for one with too few others.
+    Weakly placed ideas would blur a group, so they count only in one with too few others.
     """
     people = resample(corpus, corpus.distinct_rows, theme)
     group, blurs = theme[people], weak[people]
@@ -270,21 +265,19 @@ def firm_people(corpus: Corpus, theme: Ints, weak: np.ndarray) -> Ints:
     return people[(group >= 0) & ~(blurs & firm[group])]
 
 
-def describe(
+def _describe(
     corpus: Corpus, theme: Ints, weak: np.ndarray, placed: Ints, shown_ids: pl.Series
 ) -> pl.DataFrame:
-    """Return each group's label, key terms and examples. ``theme`` and ``weak`` are by voter.
+    """Return each group's label, key terms and examples.
 
-    ``placed`` are the `firm_people`, and ``shown_ids`` has, for each row, the id of the first
-    member of its copy group.
+    ``theme`` and ``weak`` are by distinct idea, and ``placed`` is the `_firm_sample`. ``shown_ids``
+    has, for each row, the id of the first member of its copy group.
     """
     sample = placed[ranks_within(theme[placed], np.zeros(len(placed))) < _DESCRIBED]
     names = name_themes(corpus, corpus.distinct_rows[sample], theme[sample])
     sample = np.unique(sample)
     rows = corpus.distinct_rows[sample]
-    vectors = word_vectors(
-        corpus.words.counts[rows], inverse_frequency(corpus.word_ideas, len(corpus.distinct_rows))
-    )
+    vectors = word_vectors(corpus.words.counts[rows], corpus.idf)
     typical = typical_ideas(vectors, theme[sample], weak[sample])
     examples = [shown_ids.gather(rows[each]).unique(maintain_order=True) for each in typical]
     return pl.DataFrame(
@@ -303,31 +296,24 @@ def theme_table(
     assignment: ThemeAssignment,
     shown_ids: pl.Series,
     authors: pl.Series | None,
-    *,
-    paper: bool,
+    method: Method,
 ) -> pl.DataFrame:
     """Return a row for each theme, in the order of the model's indexes."""
     count = len(assignment.numbers)
     theme = corpus.by_row(assignment.theme, -1)
     weak = corpus.by_row(assignment.weak, False)
     ideas = group_sizes(theme, count)
-    people = firm_people(corpus, assignment.theme, assignment.weak)
+    people = _firm_sample(corpus, assignment.theme, assignment.weak)
 
     def measure() -> tuple[Classes, Floats]:
-        words, group = corpus.distinct_words, assignment.theme
-        if paper:
-            classes = paper_classes(corpus.distinct_pairs, group, words, ideas)
-        else:
-            sample = np.flatnonzero(np.bincount(people))[: MODEL_SAMPLE[0]]
-            classes = classify_themes(corpus.distinct_pairs, group, words, ideas, sample=sample)
-        return classes, coherence(words, group, count)
+        classes = method.classify(corpus, assignment.theme, ideas, people)
+        return classes, coherence(corpus.distinct_words, assignment.theme, count)
 
-    described, measured = run_pair(
-        lambda: describe(corpus, assignment.theme, assignment.weak, people, shown_ids),
+    described, (classes, coherent) = run_pair(
+        lambda: _describe(corpus, assignment.theme, assignment.weak, people, shown_ids),
         measure,
         len(corpus.words.ids),
     )
-    classes, coherent = measured
     # A codebook's last themes may have no ideas.
     described = pl.concat([described, described.clear(count - len(described))]).with_columns(
         pl.col(pl.String).fill_null(""), pl.col(_TEXTS).fill_null([])
@@ -350,7 +336,11 @@ def theme_table(
             "coherence": coherent.astype(float),
         }
     )
-    return table if authors is None else table.with_columns(authors=_people(theme, authors, count))
+    return (
+        table
+        if authors is None
+        else table.with_columns(authors=_count_authors(theme, authors, count))
+    )
 
 
 def with_size_classes(themes: pl.DataFrame) -> pl.DataFrame:
@@ -359,7 +349,7 @@ def with_size_classes(themes: pl.DataFrame) -> pl.DataFrame:
     return themes.with_columns(theme_class=pl.Series(CLASSES).gather(classes))
 
 
-def _people(theme: Ints, authors: pl.Series, count: int) -> Ints:
+def _count_authors(theme: Ints, authors: pl.Series, count: int) -> Ints:
     """Count the different named authors of each theme."""
     names = authors.cast(pl.String).str.strip_chars().str.to_lowercase()
     people = pl.DataFrame({"theme": theme, "name": names}).filter(pl.col("name") != "").unique()
@@ -380,8 +370,8 @@ def subtheme_table(
     owner, row_group = keys >> 32, group[corpus.distinct_index]
     ideas = group_sizes(row_group, len(keys))
     members = pl.DataFrame({"group": row_group, "ids": ids}).filter(pl.col("group") >= 0)
-    people = firm_people(corpus, group[:-1], assignment.weak)
-    described = describe(corpus, group[:-1], assignment.weak, people, shown_ids)
+    people = _firm_sample(corpus, group[:-1], assignment.weak)
+    described = _describe(corpus, group[:-1], assignment.weak, people, shown_ids)
     table = {
         "theme": assignment.numbers[owner].astype(np.int64),
         "subtheme": ranks_within(owner, ideas),

@@ -11,7 +11,6 @@ from threadpoolctl import threadpool_limits
 from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.features import FeatureReader, Ranker, fit_features, read_traits
 from lla.analysis.fit import with_learned_order
-from lla.analysis.model import default_merit
 from lla.analysis.result import Learning
 from lla.arrays import Flags, Floats, Ints, distinct, run_starts, with_values
 from lla.errors import LlaError
@@ -200,7 +199,7 @@ def learn(analysis: Analysis, judged: Any = None) -> Analysis:
     columns = _kept_marks(analysis) if judged is None else read_numbers(analysis, judged, "judged")
     panel = convene(analysis, columns)
     corpus, judgement = analysis.corpus, panel.judgement
-    default = default_merit(analysis.ideas, corpus.active, analysis.options.paper)
+    default = analysis.model.method.merit(analysis.ideas, corpus.active)
     sample = sample_of(analysis, judgement)
     # BLAS rounds a sum by how it is split among threads, and conjugate gradients magnify that.
     with _FITTING, threadpool_limits(1, user_api="blas"):

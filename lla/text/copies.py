@@ -1,8 +1,10 @@
-"""Copies, texts that are much alike, and campaigns.
+"""Copies, near duplicates and campaigns, found by the same rules in a fit and for new rows.
 
 *Copies* say the same but for case, punctuation, slips or a serial number, so one stands for all.
-Texts that are *much alike* share most of their stems. They may say opposite things, so they only
-share a vote in the game. MinHash proposes such pairs, and their exact overlap decides.
+They have equal polynomial hashes. *Near duplicates* have stem sets with a high Jaccard index,
+|A ∩ B| / |A ∪ B|. They may say opposite things, so they only share a vote in the game. MinHash with
+banding (Broder 1997) proposes such pairs, and their exact overlap decides. A *campaign* is a text
+with many near duplicates.
 """
 
 from dataclasses import dataclass
@@ -71,7 +73,7 @@ _ROUNDS = 8
 _BANDS = 16
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 # A new row is compared with this many fitted ideas of each band, so its cost stays flat.
-_MOST_RIVALS = 4
+_MOST_CANDIDATES = 4
 # So few new rows are first compared with all, which is quicker than hashing a corpus for nothing.
 _SCANNED_ROWS = 32
 _BLOCK_ROWS, _BLOCK_LINKS = 8192, 1 << 16
@@ -196,10 +198,10 @@ def _symbols(texts: pl.Series) -> Hashes:
 
 def _without_serials(signatures: Signatures) -> Hashes:
     """Return each text's hash, leaving out a number if many texts differ in it and none repeats."""
-    rows, said = signatures.numbered, signatures.whole.copy()
+    rows, without_serial = signatures.numbered, signatures.whole.copy()
     serial = (
         pl.DataFrame(
-            {"row": rows, "rest": signatures.unnumbered, "whole": said[rows]}
+            {"row": rows, "rest": signatures.unnumbered, "whole": without_serial[rows]}
             | {"least": np.where(signatures.set_off, _SERIAL_SET_OFF, _SERIAL_IN_SENTENCE)}
         )
         .filter(pl.col("rest").is_duplicated())
@@ -209,16 +211,16 @@ def _without_serials(signatures: Signatures) -> Hashes:
         )
         .unique("row", keep="last", maintain_order=True)
     )
-    said[serial["row"].to_numpy()] = serial["rest"].to_numpy()
-    return said
+    without_serial[serial["row"].to_numpy()] = serial["rest"].to_numpy()
+    return without_serial
 
 
 def find_groups(
     tokens: Tokens, clauses: Clauses, signatures: Signatures, active: Flags
 ) -> tuple[Ints, Ints, Ints]:
-    """Return each row's two leaders, and the active rows in hash order.
+    """Return each row's two representatives, and the active rows in hash order.
 
-    One row leads its copies, and one the texts much like it. Both are -1 if it is not active.
+    One stands for its copies, and one for its near duplicates. Both are -1 if it is not active.
 
     >>> from lla.text.corpus import parse
     >>> from lla.text.tokens import tokenize
@@ -232,26 +234,26 @@ def find_groups(
     representative, near_representative = np.full((2, len(tokens)), -1, np.int32)
     if len(order) == 0:
         return representative, near_representative, order
-    said = _without_serials(signatures)[order]
-    group = np.unique(said, return_inverse=True)[1]
-    flawed = signatures.slipped[order] | (said != signatures.whole[order])
+    without_serial = _without_serials(signatures)[order]
+    group = np.unique(without_serial, return_inverse=True)[1]
+    flawed = signatures.slipped[order] | (without_serial != signatures.whole[order])
     representative[order] = order[best_in_group(group, -flawed.view(np.int8))][group]
 
     distinct_rows = order[representative[order] == order]
     starts = run_starts(stems[distinct_rows])
     stem_set = np.cumsum(starts) - 1
-    # Of the wordings with the same stems, the one that most people sent leads.
+    # Of the wordings with the same stems, the one that most people sent represents them.
     firsts = distinct_rows[
         best_in_group(stem_set, np.bincount(representative[order])[distinct_rows])
     ]
-    near = _near_leaders(tokens.words.counts[firsts], tokens.hashes, salt[firsts])
+    near = _near_representatives(tokens.words.counts[firsts], tokens.hashes, salt[firsts])
     near_representative[distinct_rows] = firsts[near[stem_set]]
     near_representative[order] = near_representative[representative[order]]
     return representative, near_representative, order
 
 
 def count_wordings(representative: Ints, near_representative: Ints) -> Ints:
-    """Return, for each row, how many copy groups it leads as texts that are much alike."""
+    """Return, for each row, how many copy groups it represents as near duplicates."""
     return np.bincount(
         near_representative[representative == np.arange(len(representative))],
         minlength=len(representative),
@@ -311,7 +313,7 @@ def _hash_order(tokens: Tokens, keys: Hashes, rows: Ints) -> Ints:
 
 
 def are_near(shared: Ints, size: Ints, other_size: Ints) -> Flags:
-    """Say whether ideas of these sizes, with so many stems in common, are much alike.
+    """Say whether ideas of these sizes, with so many stems in common, are near duplicates.
 
     >>> are_near(np.array([4, 4, 6, 1]), np.array([4, 5, 7, 1]), np.array([5, 5, 7, 1])).tolist()
     [True, False, True, True]
@@ -325,10 +327,10 @@ def _are_loosely_near(shared: Ints, size: Ints, other_size: Ints) -> Flags:
     return (shared >= _LEAST_LOOSE) & (shared >= _LOOSE_JACCARD * (size + other_size - shared))
 
 
-def _near_leaders(counts: csr_array, hashes: Hashes, salt: Hashes) -> Ints:
+def _near_representatives(counts: csr_array, hashes: Hashes, salt: Hashes) -> Ints:
     """Return the row that each row is much like, or the row itself.
 
-    A member always resembles its leader, so groups do not chain. The leader is the member that
+    A member always resembles its representative, so groups do not chain. That is the member that
     resembles most others. Rows with different ``salt`` stay apart.
     """
     sizes = np.diff(counts.indptr)
@@ -359,7 +361,7 @@ def _near_leaders(counts: csr_array, hashes: Hashes, salt: Hashes) -> Ints:
 
 
 def _find_campaigns(held: csr_array, seen: Ints, rank: Ints, salt: Hashes) -> Ints:
-    """Return the leader of each row's campaign, or -1.
+    """Return the representative of each row's campaign, or -1.
 
     ``seen`` names a row once for each row that is known to be loosely near it.
     """
@@ -467,26 +469,26 @@ def _band_keys(held: csr_array, rows: Ints, hashes: Hashes) -> Hashes:
 class CopyIndex:
     """What new rows are compared with, by the rules of the fit.
 
-    Each fitted row has its ``whole`` signature, or 0 if it is set aside, and in ``said`` the same
-    without a serial number. ``held`` marks the words of each distinct idea, ``negated`` says
+    Each fitted row has its ``whole`` signature, or 0 if it is set aside, and the same
+    ``without_serial`` number. ``held`` marks the words of each distinct idea, ``negated`` says
     whether it has a negation, and ``hashes`` are those of the words.
     """
 
     whole: Hashes
-    said: Hashes
+    without_serial: Hashes
     held: csr_array
     negated: Flags
     hashes: Hashes
 
     def originals(self, new: Signatures) -> Hashes:
         """Return each new row's signature, or that of a fitted row with another serial number."""
-        serial = np.flatnonzero(self.said != self.whole)
-        serial = serial[np.lexsort((self.whole[serial], self.said[serial]))]
+        serial = np.flatnonzero(self.without_serial != self.whole)
+        serial = serial[np.lexsort((self.whole[serial], self.without_serial[serial]))]
         if len(serial) == 0:
             return new.whole
         signatures, known = new.whole.copy(), np.isin(new.whole, self.whole)
         for rows, keys in ((np.arange(len(known)), new.whole), (new.numbered, new.unnumbered)):
-            found = look_up(self.said[serial], keys)
+            found = look_up(self.without_serial[serial], keys)
             fresh = (found >= 0) & ~known[rows]
             signatures[rows[fresh]] = self.whole[serial[found[fresh]]]
         return signatures
@@ -500,31 +502,31 @@ class CopyIndex:
         held = _held(counts)[:, : self.held.shape[1]]
         rows = rows[np.diff(held.indptr)[rows] > 0]
         if len(rows) <= _SCANNED_ROWS and "_bands" not in vars(self):
-            rows = rows[[self._has_rival(held[[row]].indices, sizes[row]) for row in rows]]
+            rows = rows[[self._has_candidate(held[[row]].indices, sizes[row]) for row in rows]]
         for start in range(0, len(rows), _BLOCK_ROWS):
-            row, rival = self._rivals(held, rows[start : start + _BLOCK_ROWS], negated)
-            shared = _shared(held, row, self.held, rival)
-            size, other_size = sizes[row], self._sizes[rival]
+            row, candidate = self._candidates(held, rows[start : start + _BLOCK_ROWS], negated)
+            shared = _shared(held, row, self.held, candidate)
+            size, other_size = sizes[row], self._sizes[candidate]
             near = np.flatnonzero(are_near(shared, size, other_size))
             jaccard = (shared / (size + other_size - shared))[near]
             best = near[best_in_group(distinct(row[near])[1], jaccard)]
-            found[row[best]] = rival[best]
+            found[row[best]] = candidate[best]
         return found
 
-    def _has_rival(self, words: Ints, size: Ints) -> bool:
+    def _has_candidate(self, words: Ints, size: Ints) -> bool:
         wanted = np.zeros(self.held.shape[1], bool)
         wanted[words] = True
         shared = row_sums(wanted.take(self.held.indices), self.held.indptr)
         return bool(are_near(shared, size, self._sizes).any())
 
-    def _rivals(self, held: csr_array, rows: Ints, negated: Flags) -> tuple[Ints, Ints]:
-        """Return each row with each voter that it meets in a band."""
+    def _candidates(self, held: csr_array, rows: Ints, negated: Flags) -> tuple[Ints, Ints]:
+        """Return each row with each distinct idea that it meets in a band."""
         links = []
         for keys, (known, owner) in zip(
             _band_keys(held, rows, self.hashes) + _salt(negated[rows]), self._bands, strict=True
         ):
             first, last = (np.searchsorted(known, keys, side) for side in ("left", "right"))
-            at, offsets = spans(first, np.minimum(last - first, _MOST_RIVALS))
+            at, offsets = spans(first, np.minimum(last - first, _MOST_CANDIDATES))
             links.append(rows[rows_of(offsets)].astype(np.int64) << 32 | owner[at])
         pairs = distinct(np.concatenate(links))[0]
         return pairs >> 32, pairs & 0xFFFFFFFF
@@ -535,7 +537,7 @@ class CopyIndex:
 
     @cached_property
     def _bands(self) -> list[tuple[Hashes, Ints]]:
-        """Each band's keys in rising order, and the voter of each."""
+        """Each band's keys in rising order, and the distinct idea of each."""
         rows = np.flatnonzero(self._sizes)
         salt = _salt(self.negated[rows])
 
@@ -551,5 +553,5 @@ def index_copies(
     signatures: Signatures, active: Flags, counts: csr_array, negated: Flags, hashes: Hashes
 ) -> CopyIndex:
     """Return the index of a corpus. ``counts`` and ``negated`` are those of its distinct ideas."""
-    whole, said = signatures.whole * active, _without_serials(signatures) * active
-    return CopyIndex(whole, said, _held(counts), negated, hashes)
+    whole, without_serial = signatures.whole * active, _without_serials(signatures) * active
+    return CopyIndex(whole, without_serial, _held(counts), negated, hashes)

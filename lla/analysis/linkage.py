@@ -1,9 +1,13 @@
-"""Carry withdrawals from an analysis into every run that starts from it.
+"""Record linkage: find the rows that an earlier analysis's log names in a later table.
 
-A withdrawn idea is known again by its id where both tables use the same ids, and otherwise by its
-text. Where neither tells which row it is, the run stops.
+A row is known again by its id where both tables use the same ids, and otherwise by its text and
+its other cells. What a doubt costs differs. A withdrawn idea must never come back, so `_Search`
+also weighs respelt ids and corrected texts, and stops the run where it cannot tell. A move or a
+mark must never reach the wrong idea, so `_pair_rows` matches one to one, and an entry without a
+sure match is kept as absent.
 """
 
+import json
 import os
 import re
 from collections.abc import Sequence
@@ -14,7 +18,8 @@ from typing import Any
 import polars as pl
 
 from lla.analysis.analysis import Analysis
-from lla.analysis.log import Edit
+from lla.analysis.log import Edit, Log
+from lla.analysis.options import Options
 from lla.analysis.storage import FILE_NAME, load
 from lla.errors import LlaError
 from lla.io.columns import join_text
@@ -58,8 +63,8 @@ class Withdrawal:
         return Edit("withdraw", id=self.id, trace=trace if self.absent else None)
 
 
-def earlier_analyses(source: Any, previous: Analysis | None) -> list[Analysis]:
-    """Return the analyses that a run starts from: ``previous``, and one whose ideas.csv it reads.
+def earlier_withdrawals(source: Any, previous: Analysis | None) -> dict[Analysis, list[Withdrawal]]:
+    """Return the withdrawals of ``previous``, and of an analysis whose ideas.csv is the source.
 
     That table marks its own withdrawn rows. Only the analysis beside it knows of absent ones.
     """
@@ -72,7 +77,7 @@ def earlier_analyses(source: Any, previous: Analysis | None) -> list[Analysis]:
                 ours = b"set_aside" in file.readline()
             if ours and _absent(beside := load(path.parent)):
                 earlier.append(beside)
-    return earlier
+    return {analysis: withdrawals(analysis) for analysis in earlier}
 
 
 def withdrawals(analysis: Analysis) -> list[Withdrawal]:
@@ -83,7 +88,7 @@ def withdrawals(analysis: Analysis) -> list[Withdrawal]:
     if not gone.any():
         return absent
     ids, texts = _ids(analysis), plain_texts(ideas["text"])
-    columns = input_columns(analysis)
+    columns = _input_columns(analysis)
     twins: dict[str, list[str]] = {}
     for row in (among(texts, texts.filter(gone)) & ~gone).arg_true():
         twins.setdefault(texts[row], []).append(_cells(columns, row))
@@ -130,7 +135,7 @@ def withdraw_again(
         if found:
             now = Edit("withdraw", id=dataset.ids[found[0]])
         else:
-            id = absent_id(withdrawal.id, withdrawal.keyed, withdrawal.text)
+            id = _absent_id(withdrawal.id, withdrawal.keyed, withdrawal.text)
             now = replace(withdrawal, id=id, absent=True).entry()
             absent.append(id)
         entries.append((withdrawal.entry(), now))
@@ -145,7 +150,132 @@ def withdraw_again(
     return held, entries
 
 
-def absent_id(id: str, keyed: bool, text: str) -> str:
+def carry_log(
+    previous: Analysis, dataset: Dataset, withdrawn: list[tuple[Edit, Edit]], options: Options
+) -> Log:
+    """Return the previous log with each row named as ``dataset`` names it, or traced if absent.
+
+    ``withdrawn`` has the entries of the withdrawals that hold, as they were and as they are now.
+    """
+    log, again = previous.log, {before.row: now for before, now in withdrawn}
+    standing = {place: log.edits[place] for place in log.standing()}
+    held = {place: again[each.row] for place, each in standing.items() if each.row in again}
+    log = log.plus(
+        replace(each, kind="restore") for each in standing.values() if each.id in dataset.restored
+    )
+    named = [each.row for at, each in enumerate(log.edits) if each.id and at not in held]
+    asked = pl.DataFrame(named, {"id": pl.String, "trace": pl.String}, orient="row")
+    found = _find_rows(previous, dataset, pl.concat([asked, log.marks["id", "trace"]]), options)
+    now = {
+        (id, trace): {"id": new_id, "trace": new_trace and json.loads(new_trace)}
+        for id, trace, new_id, new_trace in found.join(
+            asked, asked.columns, "semi", nulls_equal=True
+        ).rows()
+    }
+    edits = (held.get(at) or replace(e, **now.get(e.row, {})) for at, e in enumerate(log.edits))
+    marks = log.marks.join(found, ["id", "trace"], nulls_equal=True)
+    marks = marks.with_columns(id="new_id", trace="new_trace").select(log.marks.columns)
+    return Log(tuple(edits), marks.sort(pl.all()))
+
+
+def with_withdrawals(log: Log, dataset: Dataset, held: list[Edit]) -> Log:
+    """Log the withdrawals of this run, and those ``held`` that the log lacks."""
+    excluded = dataset.ids.filter(dataset.set_aside.cast(pl.String).eq_missing(EXCLUDED))
+    entries = [*held, *(Edit("withdraw", id=id) for id in excluded.sort())]
+    logged = {log.edits[place].row for place in log.standing()}
+    return log.plus({each.row: each for each in entries if each.row not in logged}.values())
+
+
+def _find_rows(
+    previous: Analysis, dataset: Dataset, asked: pl.DataFrame, options: Options
+) -> pl.DataFrame:
+    """Give each ``id`` and ``trace`` of the previous log its ``new_id`` and ``new_trace``.
+
+    All earlier rows are paired with new ones, so that no entry can take another's row. Rows that
+    were absent are then sought among those left over.
+    """
+    if asked.is_empty():
+        return asked.with_columns(new_id="id", new_trace="trace")
+    asked, before = asked.unique(maintain_order=True), previous.options
+    old = _rows(previous.ideas["id"], previous.ideas["text"], _input_columns(previous))
+    new = _rows(dataset.ids, _as_before(dataset, before.text), dataset.columns)
+    # A passage's id holds its place in the document, which is a row number of a kind.
+    had_ids, has_ids = (each.id is not None and not each.passages for each in (before, options))
+    agree = (
+        had_ids
+        and has_ids
+        and _same_ids(new.select("id", now="text"), old.select("id", before="text"))
+    )
+    old = old.with_columns(keyed=~pl.col("id").str.contains(MARK, literal=True) & had_ids)
+    new = new.with_columns(fresh=~among(new["text"], old["text"]))
+    paired = _pair_rows(old.with_columns(pl.col("keyed") & (agree is not False)), new, bool(agree))
+
+    here = old.join(asked.filter(pl.col("trace").is_null()), "id").join(paired, "at", "left")
+    traces = asked.drop_nulls("trace")
+    fields = pl.Struct({"keyed": pl.Boolean, "text": pl.String, "cells": pl.String})
+    away = traces.with_columns(pl.col("trace").str.json_decode(fields).struct.unnest())
+    away = away.with_row_index("at")
+    left = new.filter(~among(new["id"], paired["new_id"])) if len(away) else new.clear()
+    # A table with other ids says nothing of whether the absent rows' ids are in use again.
+    usable = has_ids and (agree is not False or not had_ids)
+    sought = away.with_columns(pl.col("keyed") & usable)
+    away = away.join(_pair_rows(sought, _digested(left), bool(agree)), "at", "left")
+
+    missing, columns = pl.col("new_id").is_null(), ["id", "trace", "keyed", "text", "cells"]
+    lost = pl.concat([_digested(here.filter(missing))[columns], away.filter(missing)[columns]])
+    rows = []
+    for id, trace, keyed, text, cells in lost.rows():
+        keyed = keyed and not (had_ids and has_ids and agree is False)
+        new_trace = json.dumps({"cells": cells, "keyed": keyed, "text": text})
+        rows.append((id, trace, _absent_id(id, keyed, text), new_trace))
+    names = dict.fromkeys(("id", "trace", "new_id", "new_trace"), pl.String)
+    found = pl.concat([each.filter(~missing)["id", "trace", "new_id"] for each in (here, away)])
+    return pl.concat([pl.DataFrame(rows, names, orient="row"), found], how="diagonal")
+
+
+def _rows(ids: pl.Series, texts: pl.Series, columns: pl.DataFrame) -> pl.DataFrame:
+    rows = pl.DataFrame({"id": ids, "text": plain_texts(texts)})
+    return rows.with_columns(cells=_joined_cells(columns)).with_row_index("at")
+
+
+def _digested(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(
+        pl.Series(name, list(map(digest, rows[name])), pl.String) for name in ("text", "cells")
+    )
+
+
+def _pair_rows(old: pl.DataFrame, new: pl.DataFrame, ids_agree: bool) -> pl.DataFrame:
+    """Match rows one to one by ever weaker evidence. Return each old ``at`` with its ``new_id``."""
+    pairs = []
+
+    def match(olds: pl.DataFrame, news: pl.DataFrame, *keys: str) -> None:
+        nonlocal old, new
+        turn = pl.int_range(pl.len()).over(keys).alias("turn")
+        news = news.select(*keys, turn, new_id="id")
+        both = olds.select("at", *keys, turn).join(news, [*keys, "turn"])
+        pairs.append(both["at", "new_id"])
+        old = old.filter(~among(old["at"], both["at"]))
+        new = new.filter(~among(new["id"], both["new_id"]))
+
+    match(old.filter("keyed"), new, "id", "text")
+    # Where the ids are real, the same words under another id are another person's. Ids that only
+    # count the rows shift when one is added or deleted, and then hold an old text of another id.
+    shifted = new.filter(~pl.col("fresh"), among(new["id"], old["id"]))
+    displaced = among(old["id"], shifted["id"]) | among(old["text"], shifted["text"])
+    old = old.with_columns(by_text=displaced | ~(old["keyed"] & ids_agree))
+    for keys in (["text", "cells"], ["text"]):
+        # If one of several equal rows is gone, nothing tells which.
+        counts = new.group_by(keys).len()
+        sure = old.filter("by_text").join(counts, keys, maintain_order="left")
+        sure = sure.filter(pl.len().over(keys) <= pl.col("len"))
+        match(sure, new, *keys, "id")
+        sure = sure.filter(among(sure["at"], old["at"]))
+        match(sure if "cells" in keys else sure.filter(len=1), new, *keys)
+    match(old.filter("keyed"), new.filter("fresh"), "id")
+    return pl.concat(pairs)
+
+
+def _absent_id(id: str, keyed: bool, text: str) -> str:
     """Add some of the text's digest to a row number, which will be another idea's from now on."""
     return id if keyed or MARK in id else f"{id}{MARK}{text[:6]}"
 
@@ -154,7 +284,7 @@ class _Search:
     """The rows of a later table, indexed by what a withdrawal remembers."""
 
     def __init__(self, dataset: Dataset, earlier: Analysis, stored: Sequence[Withdrawal]) -> None:
-        self.dataset, self.texts = dataset, plain_texts(as_before(dataset, earlier.options.text))
+        self.dataset, self.texts = dataset, plain_texts(_as_before(dataset, earlier.options.text))
         self.before = pl.DataFrame(
             {"id": _ids(earlier), "before": plain_texts(earlier.ideas["text"])}
         )
@@ -175,12 +305,14 @@ class _Search:
             if (key := digest(text)) in wanted:
                 self.by_text.setdefault(key, []).append(row)
         now = pl.DataFrame({"id": dataset.ids, "now": self.texts}).filter(~among(dataset.ids, ids))
-        self.same_ids = same_ids(now, self.before) if dataset.id_column else False
+        self.same_ids = _same_ids(now, self.before) if dataset.id_column else False
         self.new_ids = ~among(dataset.ids, self.before["id"])
-        bones = skeletons(dataset.ids).zip_with(self.new_ids, pl.Series([None], dtype=pl.String))
+        id_skeletons = skeletons(dataset.ids).zip_with(
+            self.new_ids, pl.Series([None], dtype=pl.String)
+        )
         self.by_skeleton: dict[str, list[int]] = {}
-        for row in among(bones, skeletons(ids)).arg_true():
-            self.by_skeleton.setdefault(bones[row], []).append(row)
+        for row in among(id_skeletons, skeletons(ids)).arg_true():
+            self.by_skeleton.setdefault(id_skeletons[row], []).append(row)
 
     def find(self, withdrawal: Withdrawal) -> tuple[list[int], bool]:
         """Return the rows that may be the withdrawn idea, and whether that is sure."""
@@ -259,7 +391,7 @@ class _Search:
         return new.filter(alike)["row"].to_list()
 
 
-def same_ids(now: pl.DataFrame, before: pl.DataFrame) -> bool | None:
+def _same_ids(now: pl.DataFrame, before: pl.DataFrame) -> bool | None:
     """Say whether each ``id`` names the same text ``now`` as ``before``. None if none is shared."""
     # Blanks and stock answers agree by chance.
     new, old = pl.col("now"), pl.col("before")
@@ -272,7 +404,7 @@ def same_ids(now: pl.DataFrame, before: pl.DataFrame) -> bool | None:
     return bool(agree > 0.5)
 
 
-def as_before(dataset: Dataset, names: tuple[str, ...]) -> pl.Series:
+def _as_before(dataset: Dataset, names: tuple[str, ...]) -> pl.Series:
     """Return the texts in the columns that the earlier analysis read, if they are here."""
     if names in ((), dataset.text_columns) or not set(names) <= set(dataset.columns.columns):
         return dataset.texts
@@ -284,14 +416,14 @@ def _ids(analysis: Analysis) -> pl.Series:
     return analysis.ideas["document" if analysis.options.passages else "id"]
 
 
-def input_columns(analysis: Analysis) -> pl.DataFrame:
+def _input_columns(analysis: Analysis) -> pl.DataFrame:
     """Return the columns that the input had beside its ids, under their names there."""
     return pl.DataFrame(
         {name: analysis.ideas[own] for name, own in analysis.options.columns.items()}
     )
 
 
-def joined_cells(columns: pl.DataFrame) -> pl.Expr:
+def _joined_cells(columns: pl.DataFrame) -> pl.Expr:
     """Return each row's cells as one text."""
     # An index that pandas wrote changes with the order of the rows.
     names = sorted(n for n in columns.columns if not re.fullmatch("column_1|Unnamed: 0", n))
@@ -300,4 +432,4 @@ def joined_cells(columns: pl.DataFrame) -> pl.Expr:
 
 
 def _cells(columns: pl.DataFrame, row: int) -> str:
-    return digest(pl.select(joined_cells(columns.slice(row, 1))).item())
+    return digest(pl.select(_joined_cells(columns.slice(row, 1))).item())
