@@ -1,3 +1,4 @@
+import numpy as np
 from polars.testing import assert_frame_equal
 
 import lla
@@ -30,3 +31,9 @@ def test_a_copy_of_a_fitted_idea_gets_its_scores(town):
     columns = ["rank", "theme", "mixed_value", "authority", "expertise", "value", "novelty"]
     assert_frame_equal(copy[columns], fitted[columns], check_exact=True)
     assert copy["duplicate_of"][0] == "12"
+
+
+def test_fitted_rows_score_as_they_rank_after_learning(town, town_table):
+    taught = lla.learn(town, np.random.default_rng(0).integers(1, 6, len(town_table)))
+    scored = lla.score(taught, town_table.reverse())
+    assert scored["rank"].reverse().to_list() == taught.ideas["rank"].to_list()

@@ -111,3 +111,26 @@ def test_a_withdrawn_document_stays_out_with_all_its_passages():
     first = lla.analyze(KEYED, passages=True, exclude_ids=2)
     assert gone(lla.analyze(KEYED.reverse(), passages=True, previous=first), "document") == ["2"]
     assert gone(lla.score(first, SECRET)) == SECRET
+
+
+COMPLAINT = "My neighbour parks his van across the school gate"
+OTHERS = [("1", "Plant more oaks"), ("2", "Run late buses"), ("3", "Build cycle lanes")]
+
+
+def export(rows, keyed):
+    return [{"id": id, "text": text} if keyed else {"text": text} for id, text in rows]
+
+
+@pytest.mark.parametrize(
+    ("keyed", "later"),
+    [
+        (True, [(None, COMPLAINT)]),
+        (True, [("4", COMPLAINT), ("4", f"{COMPLAINT} daily")]),
+        (False, [("", COMPLAINT), ("", COMPLAINT)]),
+    ],
+    ids=["blank id", "revised under the same id", "exported twice"],
+)
+def test_a_withdrawal_holds_when_an_export_loses_or_repeats_the_id(keyed, later):
+    first = lla.analyze(export([*OTHERS, ("4", COMPLAINT)], keyed), exclude_ids="4")
+    second = lla.analyze(export([*later, *OTHERS], keyed), previous=first)
+    assert second.ideas["set_aside"].to_list() == ["excluded"] * len(later) + [None] * 3

@@ -53,3 +53,20 @@ def test_wilson_agrees_with_scipy(hits, trials):
 
 def test_holm_steps_down():
     assert holm(np.array([0.04, 0.01, 0.5])).tolist() == pytest.approx([0.08, 0.03, 0.5])
+
+
+def test_an_untouched_sample_is_refused(town):
+    sample = lla.coding_sample(town, 20).drop_nulls("theme")
+    with pytest.raises(lla.LlaError, match="Nobody has coded"):
+        lla.agreement(town, sample)
+    assert lla.agreement(town, sample.with_columns(correct_theme="theme")).agreement == 1
+
+
+def test_a_sample_reaches_its_own_rows_or_stops(town, town_table):
+    sample = lla.coding_sample(town, 20).with_columns(correct_theme=0)
+    with pytest.raises(lla.LlaError, match="another idea's"):
+        lla.agreement(town, sample.with_columns(pl.col("id").reverse()))
+    with pytest.raises(lla.LlaError, match="repeats"):
+        lla.agreement(town, pl.concat([sample, sample[:1]]))
+    padded = lla.analyze(town_table.with_columns(pl.col("id").str.zfill(5)))
+    assert set(lla.agreement(padded, sample).corrections) <= set(sample["id"].str.zfill(5))

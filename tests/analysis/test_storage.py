@@ -1,8 +1,10 @@
 import io
 import json
 import re
+import warnings
 import zipfile
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -207,3 +209,28 @@ def test_a_users_stemmer_is_asked_for_only_when_text_is_read_again(town_path, tm
     with pytest.raises(lla.LlaError, match="your own stemmer"):
         lla.score(lla.load(tmp_path), ["Quieter motorways"])
     assert str(lla.load(tmp_path, stemmer=stemmer).explain(3)) == str(analysis.explain(3))
+
+
+def _saved(analysis, folder, **changes):
+    preprocessor = replace(analysis.model.preprocessor, **changes)
+    lla.save(replace(analysis, model=replace(analysis.model, preprocessor=preprocessor)), folder)
+    return folder
+
+
+def test_another_version_of_the_stemmer_is_named(town, tmp_path):
+    assert town.model.preprocessor.versions == (("PyStemmer", version("PyStemmer")),)
+    with pytest.warns(UserWarning, match="PyStemmer==2.2.0.*score differently"):
+        lla.load(_saved(town, tmp_path, versions=(("PyStemmer", "2.2.0"),)))
+
+
+def test_a_file_without_versions_is_judged_by_its_stems(town, tmp_path):
+    stems = town.model.preprocessor.stems.replace("bench", "benc")
+    with pytest.warns(UserWarning, match="stems differently"):
+        lla.load(_saved(town, tmp_path, versions=(), stems=stems))
+
+
+@pytest.mark.parametrize("changes", [{}, {"versions": ()}])
+def test_the_same_stemmer_gives_no_warning(changes, town, tmp_path):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", UserWarning)
+        lla.load(_saved(town, tmp_path, **changes))

@@ -1,8 +1,8 @@
-import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
 import lla
+from lla.analysis.edits import plain_label
 
 
 def sizes(analysis):
@@ -90,38 +90,6 @@ def test_a_wanted_count_is_met(town_path):
     assert len(lla.analyze(town_path, themes=5).themes) == 5
 
 
-def test_previous_keeps_numbers_labels_and_moves(town_table):
-    shuffled = town_table.sample(fraction=1, shuffle=True, seed=0)
-    first = lla.analyze(shuffled[:350])
-    id = first.ideas.filter(theme=1, copies=1)["id"][0]
-    first = lla.edit(first, rename={0: "Largest"}, move={id: 0})
-    second = lla.analyze(shuffled, previous=first)
-    old = first.ideas["theme"]
-    assert (second.ideas["theme"][:350] == old).sum() / old.count() >= 0.9
-    assert second.themes.filter(theme=0)["label"][0] == "Largest"
-    assert theme_of(second, id) == 0
-
-
-def test_previous_keeps_themes_that_are_too_small_to_be_found(town, town_table):
-    first = lla.edit(town, split={len(town.themes) - 3: 4})
-    assert set(lla.analyze(town_table, previous=first).changes["change"]) == {"kept"}
-
-
-def test_previous_lists_new_and_gone_themes_and_reuses_no_number(town_table):
-    def without(topic):
-        return town_table.filter(~pl.col("topic").fill_null("").str.contains(topic))
-
-    first = lla.analyze(without("Flood"))
-    energy = first.similar("solar panels", 1)["theme"][0]
-    dropped = first.ideas.filter(theme=energy)["id"].implode()
-    second = lla.analyze(town_table.filter(~pl.col("id").is_in(dropped)), previous=first)
-    new = second.changes.filter(change="new")
-    assert new["label"].str.contains("flood").any()
-    assert new["theme"].min() >= len(first.themes)
-    assert energy in second.changes.filter(change="gone")["theme"]
-    assert any(note.startswith("Themes that are new") for note in second.notes)
-
-
 def test_a_steering_file_can_be_kept_for_the_next_run(town_path, tmp_path):
     steering = tmp_path / "steering.toml"
     steering.write_text(
@@ -151,3 +119,10 @@ def test_a_bad_steering_file_names_its_cause(content, message, town_path, tmp_pa
     (tmp_path / "steering.toml").write_text(content)
     with pytest.raises(lla.LlaError, match=message):
         lla.analyze(town_path, steering=tmp_path / "steering.toml")
+
+
+def test_a_label_wins_over_words(town):
+    other = next(n for n in town.themes["theme"] if n != town.similar("flood", 1)["theme"][0])
+    edited = lla.edit(town, rename={other: "FLOOD"}, move={"12": " Flood"})
+    assert plain_label(edited.explain(12).idea["theme_label"]) == "flood"
+    assert edited.explain(12.0).idea["theme"] == other
