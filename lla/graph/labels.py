@@ -1,10 +1,9 @@
-"""The ideas that stand for a theme.
+"""What a theme is about: its label, key terms, examples, description and coherence.
 
-How well a theme's words belong together.
-
-The words and pairs that set each theme apart, as people wrote them.
-
-Name each theme with the words and pairs that set it apart.
+Terms are ranked by keyness, c·ln(lift), and worded as people most often wrote them. A label takes
+the best terms that many of the theme's ideas use, that set it apart, and that name a subject.
+Examples and the description are extractive: the ideas, and the sentence, nearest to the theme's
+centroid. Coherence is the NPMI of the key words (Bouma, 2009; Lau, Newman and Baldwin, 2014).
 """
 
 from dataclasses import dataclass
@@ -34,59 +33,35 @@ from lla.text.corpus import Corpus
 from lla.text.pairs import commonest_phrases
 from lla.text.vocabulary import Words, first_rows
 
-# The usual number in the topic-model literature.
-TOP_WORDS = 10
-# This many ideas and word uses give the figure to about two decimals.
-_SAMPLE = (20_000, 300_000)
-
-
-def coherence(words: Words, theme: Ints, count: int = 0) -> Floats:
-    """Return each theme's mean NPMI over the pairs of its ten key words, from -1 to 1.
-
-    NPMI = ln(p(a, b) / (p(a)·p(b))) / −ln p(a, b), where p is the share of all ideas that hold the
-    words. It is -1 for words that never meet, and 0 for a theme with fewer than two words.
-
-    >>> words = Words(np.array([0, 1, 0, 1, 2, 3]), np.array([0, 2, 4, 5, 6]), 4, np.zeros(4, int))
-    >>> coherence(words, np.array([0, 0, 1, 1])).round(6).tolist()
-    [1.0, -1.0]
-    """
-    count, holds = max(group_count(theme), count), first_rows(words, *_SAMPLE).counts.sign()
-    ideas, theme = holds.shape[0], theme[: holds.shape[0]]
-    sums, sizes = group_sums(holds, theme, count), group_sizes(theme, count)
-    owner, used, inside = rows_of(sums.indptr), sums.indices, sums.data
-    merit = keyness(inside, inside / sizes[owner] * ideas / holds.sum(axis=0)[used])
-    order = np.lexsort((used, -merit, owner))
-    top = order[np.arange(len(order)) - sums.indptr[owner] < TOP_WORDS]
-    columns = holds[:, used[top]]
-    together, starts = (columns.T @ columns).tocsr(), np.searchsorted(owner[top], range(count + 1))
-    figures = np.zeros(count)
-    for number, (start, end) in enumerate(pairwise(starts)):
-        if end - start > 1:
-            both = together[start:end, start:end].toarray().astype(float)
-            figures[number] = _npmi(both / ideas).mean()
-    return figures
-
-
-def keyness(ideas: np.ndarray, lift: Floats) -> Floats:
-    """Return c·(ln lift + 0.1) for a term in c of a theme's ideas, ``lift`` times its usual share.
-
-    The 0.1 lets frequency decide in a theme that is the whole corpus.
-    """
-    return ideas * (np.log(lift) + 0.1)
-
-
-def _npmi(share: Floats) -> Floats:
-    first, second = np.triu_indices(len(share), 1)
-    both, apart = share[first, second], share[first, first] * share[second, second]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        npmi = np.log(both / apart) / -np.log(both)
-    return np.select([both == 0, both == 1], [-1, 1], npmi)
-
-
+LISTED = 10
+# A label that can be read aloud has at most this many terms and words.
+_TERMS, _WORDS = 3, 6
+# A pair stands in for a word when it covers this share of the word's ideas, and so many at least.
+_PAIR_COVER, _PAIR_IDEAS = 1 / 3, 3
+# Two pairs that cover their common word this many times over stand together in half its ideas.
+_CHAIN_COVER, _CHAIN_WORDS = 1.5, 4
+# A further term in fewer of the first term's ideas than this would name a corner of the theme.
+_LEAST_COVER = 0.15
+# With more words than this added by its wording, a term is a piece of one sentence.
+_ADDED_WORDS = 2
+# Words that begin with this many letters in common are one family: "cultura", "cultural".
+_FAMILY = 5
 # Enough terms that a label and the lists still find theirs when some are passed over.
 _KEPT = 30
 # "cost of living" reads as one term. With more forms between its words, a pair does not.
 _WIDEST_GAP = 3
+
+EXAMPLES = 3
+_CANDIDATES = 30
+# Examples with a higher cosine than this say the same thing.
+_TOO_ALIKE = 0.5
+# A reader learns little from fewer content words than this, however typical they are.
+_FULL_WORDS = 6
+
+# The usual number in the topic-model literature.
+TOP_WORDS = 10
+# This many ideas and word uses give the figure to about two decimals.
+_SAMPLE = (20_000, 300_000)
 
 
 @dataclass(frozen=True)
@@ -96,6 +71,40 @@ class Term:
     words: tuple[int, ...]
     ideas: int
     phrase: str
+
+
+@dataclass(frozen=True, eq=False)
+class Names:
+    """For each theme: its label, its central word, and its key pairs and words as written."""
+
+    label: list[str]
+    central_word: list[str]
+    top_pairs: list[list[str]]
+    top_words: list[list[str]]
+
+
+def name_themes(corpus: Corpus, rows: Ints, theme: Ints) -> Names:
+    """Name the themes, numbered from 0, from a sample of their rows. No two labels are the same.
+
+    >>> import numpy as np
+    >>> from lla.text.corpus import parse
+    >>> from lla.text.tokens import tokenize
+    >>> texts = ["Bike lanes downtown", "Safer bike lanes", "No stadium, please", "No new stadium"]
+    >>> name_themes(parse(tokenize(texts)), np.arange(4), np.array([0, 0, 1, 1])).label
+    ['bike lanes', 'no stadium']
+    """
+    words, pairs = (key_terms(corpus, rows, theme, pairs=flag) for flag in (False, True))
+    labels: list[str] = []
+    for number, both in enumerate(zip(words, pairs, strict=True)):
+        terms = _label_terms(*both) or ["theme"]
+        options = [", ".join(terms[:size]) for size in range(_fitting(terms), len(terms) + 1)]
+        labels.append(next((o for o in options if o not in labels), f"{options[0]} ({number})"))
+    return Names(
+        labels,
+        [_central(*both, corpus) for both in zip(words, pairs, strict=True)],
+        [_listed(terms) for terms in pairs],
+        [_listed(terms) for terms in words],
+    )
 
 
 def key_terms(corpus: Corpus, rows: Ints, theme: Ints, *, pairs: bool) -> list[list[Term]]:
@@ -144,8 +153,16 @@ def key_terms(corpus: Corpus, rows: Ints, theme: Ints, *, pairs: bool) -> list[l
     return terms
 
 
+def keyness(ideas: np.ndarray, lift: Floats) -> Floats:
+    """Return c·(ln lift + 0.1) for a term in c of a theme's ideas, ``lift`` times its usual share.
+
+    The 0.1 lets frequency decide in a theme that is the whole corpus.
+    """
+    return ideas * (np.log(lift) + 0.1)
+
+
 def _further_people(corpus: Corpus, *, pairs: bool) -> np.ndarray:
-    """Return how many more people than voters use each term. A campaign makes it negative."""
+    """Return each term's people less its distinct ideas. A campaign makes that negative."""
     uneven = np.flatnonzero(corpus.distinct_weight != 1)
     holds = (corpus.distinct_pairs if pairs else corpus.distinct_words.counts)[uneven] > 0
     return (corpus.distinct_weight[uneven] - 1) @ holds
@@ -165,55 +182,6 @@ def _best(owner: Ints, ideas: Ints, merit: np.ndarray) -> Ints:
     kept = np.flatnonzero(repeated | (np.bincount(owner, repeated)[owner] == 0))
     ranks = ranks_within(owner[kept], merit[kept])
     return kept[ranks < _KEPT][np.argsort(ranks[ranks < _KEPT], kind="stable")]
-
-
-LISTED = 10
-# A label that can be read aloud has at most this many terms and words.
-_TERMS, _WORDS = 3, 6
-# A pair stands in for a word when it covers this share of the word's ideas, and so many at least.
-_PAIR_COVER, _PAIR_IDEAS = 1 / 3, 3
-# Two pairs that cover their common word this many times over stand together in half its ideas.
-_CHAIN_COVER, _CHAIN_WORDS = 1.5, 4
-# A further term in fewer of the first term's ideas than this would name a corner of the theme.
-_LEAST_COVER = 0.15
-# With more words than this added by its wording, a term is a piece of one sentence.
-_ADDED_WORDS = 2
-# Words that begin with this many letters in common are one family: "cultura", "cultural".
-_FAMILY = 5
-
-
-@dataclass(frozen=True, eq=False)
-class Names:
-    """For each theme: its label, its central word, and its key pairs and words as written."""
-
-    label: list[str]
-    central_word: list[str]
-    top_pairs: list[list[str]]
-    top_words: list[list[str]]
-
-
-def name_themes(corpus: Corpus, rows: Ints, theme: Ints) -> Names:
-    """Name the themes, numbered from 0, from a sample of their rows. No two labels are the same.
-
-    >>> import numpy as np
-    >>> from lla.text.corpus import parse
-    >>> from lla.text.tokens import tokenize
-    >>> texts = ["Bike lanes downtown", "Safer bike lanes", "No stadium, please", "No new stadium"]
-    >>> name_themes(parse(tokenize(texts)), np.arange(4), np.array([0, 0, 1, 1])).label
-    ['bike lanes', 'no stadium']
-    """
-    words, pairs = (key_terms(corpus, rows, theme, pairs=flag) for flag in (False, True))
-    labels: list[str] = []
-    for number, both in enumerate(zip(words, pairs, strict=True)):
-        terms = _label_terms(*both) or ["theme"]
-        options = [", ".join(terms[:size]) for size in range(_fitting(terms), len(terms) + 1)]
-        labels.append(next((o for o in options if o not in labels), f"{options[0]} ({number})"))
-    return Names(
-        labels,
-        [_central(*both, corpus) for both in zip(words, pairs, strict=True)],
-        [_listed(terms) for terms in pairs],
-        [_listed(terms) for terms in words],
-    )
 
 
 def _label_terms(words: list[Term], pairs: list[Term]) -> list[str]:
@@ -287,14 +255,6 @@ def _central(words: list[Term], pairs: list[Term], corpus: Corpus) -> str:
     return "" if centre is None else corpus.tokens.spellings[centre.words[0]]
 
 
-EXAMPLES = 3
-_CANDIDATES = 30
-# Examples with a higher cosine than this say the same thing.
-_TOO_ALIKE = 0.5
-# A reader learns little from fewer content words than this, however typical they are.
-_FULL_WORDS = 6
-
-
 def typical_ideas(vectors: csr_array, theme: Ints, weak: Flags) -> list[Ints]:
     """Return the rows nearest to the rest of their theme, three a theme and no two alike.
 
@@ -323,3 +283,38 @@ def typical_ideas(vectors: csr_array, theme: Ints, weak: Flags) -> list[Ints]:
             picks.append(int(np.maximum(nearest, _TOO_ALIKE).argmin()))
         examples.append(best[picks])
     return examples
+
+
+def coherence(words: Words, theme: Ints, count: int = 0) -> Floats:
+    """Return each theme's mean NPMI over the pairs of its ten key words, from -1 to 1.
+
+    NPMI = ln(p(a, b) / (p(a)·p(b))) / −ln p(a, b), where p is the share of all ideas that hold the
+    words. It is -1 for words that never meet, and 0 for a theme with fewer than two words.
+
+    >>> words = Words(np.array([0, 1, 0, 1, 2, 3]), np.array([0, 2, 4, 5, 6]), 4, np.zeros(4, int))
+    >>> coherence(words, np.array([0, 0, 1, 1])).round(6).tolist()
+    [1.0, -1.0]
+    """
+    count, holds = max(group_count(theme), count), first_rows(words, *_SAMPLE).counts.sign()
+    ideas, theme = holds.shape[0], theme[: holds.shape[0]]
+    sums, sizes = group_sums(holds, theme, count), group_sizes(theme, count)
+    owner, used, inside = rows_of(sums.indptr), sums.indices, sums.data
+    merit = keyness(inside, inside / sizes[owner] * ideas / holds.sum(axis=0)[used])
+    order = np.lexsort((used, -merit, owner))
+    top = order[np.arange(len(order)) - sums.indptr[owner] < TOP_WORDS]
+    columns = holds[:, used[top]]
+    together, starts = (columns.T @ columns).tocsr(), np.searchsorted(owner[top], range(count + 1))
+    figures = np.zeros(count)
+    for number, (start, end) in enumerate(pairwise(starts)):
+        if end - start > 1:
+            both = together[start:end, start:end].toarray().astype(float)
+            figures[number] = _npmi(both / ideas).mean()
+    return figures
+
+
+def _npmi(share: Floats) -> Floats:
+    first, second = np.triu_indices(len(share), 1)
+    both, apart = share[first, second], share[first, first] * share[second, second]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        npmi = np.log(both / apart) / -np.log(both)
+    return np.select([both == 0, both == 1], [-1, 1], npmi)
