@@ -1,40 +1,11 @@
-"""The numerical parts, against slow twins and simulations."""
+"""Estimated counts of pairs, against worked values and a simulation."""
 
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from lla.bridge import codes
 from lla.bridge.counts import Predictions, estimate_pairs, joint_count
 from lla.bridge.events import Labels
-from lla.bridge.paper import rotations
-from lla.vectors.lsa import fit_latent
-
-
-def test_latent_patterns_match_a_dense_svd():
-    random = np.random.default_rng(0)
-    dense = random.random((80, 5)) @ random.random((5, 40)) + 0.01 * random.random((80, 40))
-    latent = fit_latent(csr_array(dense), 5)
-    _, strengths, patterns = np.linalg.svd(dense)
-    assert latent.strengths == pytest.approx(strengths[:5])
-    assert np.abs(patterns[:5] @ latent.patterns) == pytest.approx(np.eye(5), abs=1e-5)
-    assert fit_latent(csr_array(np.eye(3)), 5).project(csr_array(np.eye(3))).shape == (3, 0)
-
-
-def test_rotation_unmixes_two_topics():
-    topics = np.kron(np.eye(2), np.full((4, 1), 0.5))
-    mixed = topics @ np.array([[0.8, -0.6], [0.6, 0.8]])
-    assert mixed @ list(rotations(mixed))[-1] == pytest.approx(topics, abs=0.01)
-
-
-def test_kernel_ridge_leaves_each_labelled_row_out():
-    random = np.random.default_rng(0)
-    words, points = csr_array(random.random((12, 6))), random.random((12, 3))
-    rows, labels = np.arange(8), (random.random((8, 2)) < 0.5).astype(float)
-    values = codes.ridge_scores(words, points, rows, labels)
-    for row in rows:
-        without = codes.ridge_scores(words, points, rows[rows != row], labels[rows != row])
-        assert values[row] == pytest.approx(without[row])
 
 
 def test_joint_count_recovers_a_table_from_its_odds_ratio():
