@@ -236,7 +236,8 @@ def _cross_impact(analysis: Analysis, asked: Questions) -> Any:
 
 def _columns(analysis: Analysis, option: str | Sequence[str], name: str) -> list[str]:
     """Return the columns that an option names. Commas part them, unless a column has that name."""
-    columns, names = list(analysis.options.columns), []
+    columns = list(analysis.options.columns)
+    names: list[str] = []
     for entry in as_list(option, name, (str,), "the name of a column"):
         names += [entry] if match_column(columns, entry) else map(str.strip, entry.split(","))
     return names

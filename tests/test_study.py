@@ -40,7 +40,7 @@ def test_several_files_are_compared_and_several_texts_are_not(town_table, tmp_pa
     paths = [tmp_path / "needs.csv", tmp_path / "plans.csv"]
     town_table[:200].write_csv(paths[0])
     town_table[200:].write_csv(paths[1])
-    assert [result.by for result in lla.run_study(paths).results] == ["source"]
+    assert [result.by for result in lla.run_study(list(map(str, paths))).results] == ["source"]
     assert titles(lla.run_study(["More bike lanes", "Plant trees"])) == []
 
 

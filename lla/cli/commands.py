@@ -1,4 +1,7 @@
-"""What each command does: pass its options to the library, and print what comes back."""
+"""What each command does: pass its options to the library, and print what comes back.
+
+`lla.reporting` is imported late, so that a run without --out does not wait for it.
+"""
 
 import json
 import sys
@@ -17,7 +20,6 @@ from lla.cli.summary import idea_lines, result_lines, summary_data, summary_line
 from lla.errors import LlaError
 from lla.io.write import write_csv
 from lla.messages import counted, printable
-from lla.reporting.folder import PARTS, SAVED, check_folder, check_table, write_folder, write_table
 from lla.study import check_questions, input_files, is_set
 
 # Work that ends sooner needs no bar, and is spared the import of one.
@@ -39,6 +41,8 @@ def run_analyze(options: Namespace) -> None:
     check_questions(keywords, on_cluster=bool(options.scheduler))
     layout = {name: keywords.pop(name) for name in _REPORT_OPTIONS}
     if options.out is not None:
+        from lla.reporting.folder import check_folder
+
         check_folder(options.out, [*options.files, *input_files(keywords)])
     else:
         for name in ("show", "xlsx", "network", "title"):
@@ -72,8 +76,7 @@ def run_score(options: Namespace) -> None:
     _check_target(options.out, analysis, options.saved, *options.files)
     with _opened(options) as (source, _):
         ideas = lla.score(analysis, source, **reading)
-    if options.out is not None:
-        write_table(ideas, options.out)
+    _write_target(options.out, ideas)
     best = ideas.sort("rank", "id").head(10)
     heading = f"The best of {counted(len(ideas), 'new row')}, ranked among the saved ideas"
     _show([heading, *idea_lines(best)])
@@ -101,8 +104,7 @@ def run_check(options: Namespace) -> None:
     analysis = lla.load(options.saved)
     _check_target(options.out, analysis, options.saved, options.coded)
     result = lla.agreement(analysis, options.coded)
-    if options.out is not None:
-        write_table(result.themes, options.out)
+    _write_target(options.out, result.themes)
     rows = result.themes.filter(result.themes["sampled"] > 0)
     lines = [
         f"  {theme:>4}  {agreed:>4} of {sampled:<4} ({low:>4.0%} to {high:>4.0%})  {label}"
@@ -115,6 +117,7 @@ def run_check(options: Namespace) -> None:
 
 def _score_on_cluster(analysis: Analysis, options: Namespace, reading: dict[str, Any]) -> None:
     from lla.cluster import write_parts
+    from lla.reporting.folder import PARTS, SAVED, write_folder
 
     if options.out is None or Path(options.out, SAVED).exists():
         raise LlaError("With --scheduler, --out must name a folder that holds no analysis.")
@@ -138,12 +141,21 @@ def _opened(options: Namespace) -> Iterator[tuple[Any, list[Path]]]:
         yield opened
 
 
+def _write_target(out: str | None, table: Any) -> None:
+    if out is not None:
+        from lla.reporting.folder import write_table
+
+        write_table(table, out)
+
+
 def _show(lines: list[str]) -> None:
     print("\n".join(map(printable, lines)))
 
 
 def _check_target(out: str | None, analysis: Analysis, saved: str, *inputs: str) -> None:
     if out is not None:
+        from lla.reporting.folder import SAVED, check_table
+
         check_table(out, [*inputs, *analysis.options.paths, saved, Path(saved, SAVED)])
 
 

@@ -44,7 +44,7 @@ def report(
     inputs = as_list(protect, "protect", (str, os.PathLike), "a path")
     if isinstance(analysis, Study):
         inputs += analysis.inputs
-        analysis, results = analysis.analysis, (*analysis.results, *results)
+        results, analysis = (*analysis.results, *results), analysis.analysis
     whole, analysis = analysis, in_memory(analysis)
     if network is not None:
         check_choice(network, "network format", _NETWORK_FORMATS)
