@@ -104,7 +104,8 @@ def fit_dataset(
         corpus.pair_ideas  # noqa: B018 - the themes need them next, and this thread has time left.
         return game
 
-    (network, themes), game = run_pair(fit_themes, fit_game, len(corpus.words.ids))
+    found, game = run_pair(fit_themes, fit_game, len(corpus.words.ids))
+    network, themes = found
     report("Ranking", 0.9)
     remarks = (
         *dataset.notes,

@@ -84,7 +84,7 @@ class Method:
 
     def pair_weight(self, count: Ints, lift: Floats) -> Floats:
         """Return count · ln(1 + lift)."""
-        return count * np.log1p(lift)
+        return count.astype(float) * np.log1p(lift)
 
     def merit(self, scores: pl.DataFrame, active: Flags) -> Floats:
         """Return what each row is ranked by until a rank is learned, or −∞ if it is set aside."""
@@ -173,15 +173,6 @@ def distinct_pairs(corpus: Corpus) -> Pairs:
 def own_pair_themes(model: Model, pairs: Pairs) -> Ints:
     """Return each pair's theme index, or -1 for a pair that takes the theme of its idea."""
     return np.concatenate([model.pair_theme, [-1]])[look_up(model.pair_keys, pair_keys(pairs))]
-
-
-def _class_counts(model: Model, pairs: Pairs, theme: Ints) -> list[Ints]:
-    """Count each row's distinct pairs in popular, emerging and anomalous themes."""
-    classes = [*map(CLASSES.index, model.catalog["theme_class"]), -1]
-    kind, held = np.array(classes, np.int8), pairs.held
-    own = kind[own_pair_themes(model, pairs)][held.indices]
-    kinds = np.where(own >= 0, own, np.repeat(kind[theme], np.diff(held.indptr)))
-    return [row_sums(kinds == number, held.indptr) for number in range(len(CLASSES))]
 
 
 def themes_at(model: Model, theme: Ints) -> pl.DataFrame:

@@ -213,11 +213,12 @@ def parse(tokens: Tokens, texts: pl.Series | None = None, *, copies_vote: bool =
     """
     if texts is None:
         texts = pl.repeat("", len(tokens), eager=True)
-    (clauses, _), signatures = run_pair(
+    first, signatures = run_pair(
         lambda: (find_clauses(tokens), tokens.words.counts),
         lambda: sign(tokens, texts),
         len(tokens.words.ids),
     )
+    clauses = first[0]
     active = tokens.answers & (np.diff(tokens.words.offsets) > 0)
     representative, near, order = find_groups(tokens, clauses, signatures, active)
     distinct_rows = order if copies_vote else order[representative[order] == order]
