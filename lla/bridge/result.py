@@ -39,13 +39,13 @@ _LINK_SHARE = 0.25
 _LINK_WORDS = 5
 _THEME_MAP = pl.Schema(
     {
-        "theme": pl.Int64,
-        "theme_label": pl.String,
-        "event": pl.String,
-        "status": pl.String,
-        "ideas": pl.Int64,
-        "share_of_theme": pl.Float64,
-        "share_of_event": pl.Float64,
+        "theme": pl.Int64(),
+        "theme_label": pl.String(),
+        "event": pl.String(),
+        "status": pl.String(),
+        "ideas": pl.Int64(),
+        "share_of_theme": pl.Float64(),
+        "share_of_event": pl.Float64(),
         "words": pl.List(pl.String),
     }
 )
