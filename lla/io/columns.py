@@ -570,6 +570,11 @@ def _candidates(
         and (not plain or role is Role.TITLE)
     }
     worded = {name: found for name in roles if (found := profile(frame[name]))}
+    # A column of yes and no is a flag, unless no other could hold the answers.
+    if short_answers and not (plain or worded) and len(roles) == 1:
+        cells = as_text(frame[next(iter(roles))])
+        if 2 * cells.str.contains(r"(?i)^\s*(yes|no)\s*$").sum() > cells.count():
+            return [[list(roles)]], {}
     profiles = {
         name: found
         for name, found in worded.items()

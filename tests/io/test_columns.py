@@ -473,3 +473,10 @@ def test_an_html_column_becomes_paragraphs():
 def test_a_tag_typed_in_a_plain_column_stays():
     texts = [*IDEAS, "<p>Use <b> &amp; less</p>"]
     assert read_dataset(texts).texts.to_list() == texts
+
+
+def test_yes_and_no_are_the_text_only_if_nothing_else_could_be():
+    table = {"id": [1, 2, 3, 4], "Do you support the plan?": ["Yes", "No", "yes", "No"]}
+    assert read_dataset(table).texts.to_list() == ["Yes", "No", "yes", "No"]
+    with pytest.raises(LlaError, match="no text in 'comment'"):
+        read_dataset(table | {"comment": [""] * 4})
