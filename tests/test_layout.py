@@ -1,0 +1,47 @@
+"""Imports go only downwards through the layers, and no modules import each other in a circle."""
+
+import ast
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[1] / "lla"
+LAYERS = """
+    errors messages arrays hashing parallel stats io vectors text graph game analysis cluster
+    pipeline groups ranking bridge lenses study reporting cli
+""".split()  # noqa: SIM905
+
+
+def module_name(path):
+    return ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__")
+
+
+MODULES = {module_name(path): path for path in PACKAGE.rglob("*.py") if "__" not in path.stem}
+MODULES |= {module_name(path): path for path in PACKAGE.glob("*/__init__.py")}
+
+
+def imports_of(path):
+    """Every module of ours that a file imports, inside functions and for types too."""
+    found = set()
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] == "lla":
+            for alias in node.names:
+                whole = f"{node.module}.{alias.name}".removeprefix("lla.")
+                found.add(whole if whole in MODULES else node.module.removeprefix("lla."))
+    return found & set(MODULES)
+
+
+IMPORTS = {name: imports_of(path) for name, path in MODULES.items()}
+
+
+def layer(name):
+    return LAYERS.index(name.partition(".")[0])
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    order = list(TopologicalSorter(IMPORTS).static_order())
+    assert order.index("text.tokens") < order.index("graph.themes") < order.index("pipeline")
+
+
+def test_no_module_imports_from_a_higher_layer():
+    upwards = [(a, b) for a, used in IMPORTS.items() for b in used if layer(b) > layer(a)]
+    assert upwards == []
