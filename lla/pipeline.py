@@ -21,10 +21,12 @@ from lla.analysis.options import (
 from lla.analysis.previous import with_changes
 from lla.analysis.score import score_table
 from lla.analysis.storage import load
+from lla.errors import LlaError
 from lla.io.dataset import Dataset, read_dataset
 from lla.io.ids import check_row_numbers
 from lla.io.table import text_series
 from lla.text.vocabulary import Synonyms
+from lla.vectors.embeddings import check_source
 
 
 def analyze(
@@ -37,6 +39,7 @@ def analyze(
     language: str | Sequence[str] = "auto",
     themes: int | None = None,
     method: str = "refined",
+    embeddings: Any = False,
     stop_words: str | Iterable[str] = (),
     synonyms: Synonyms | None = None,
     seed: int = 0,
@@ -73,6 +76,9 @@ def analyze(
     preprocessor = check_preprocessor(language, stop_words, synonyms, tokenizer, stemmer, steered)
     codebook = check_codebook(codebook, steered)
     options = check_options(method, themes, seed, passages, date_order, codebook, preprocessor)
+    embeddings = check_source(embeddings)
+    if options.paper and embeddings is not False:
+        raise LlaError("The paper's method takes no embeddings. Use the default method.")
     if previous is not None and not isinstance(previous, Analysis):
         previous = load(previous, tokenizer=tokenizer, stemmer=stemmer)
     steer = partial(apply_steering, steering=steered)
@@ -85,7 +91,7 @@ def analyze(
 
         local |= {"within": within, "attributes": attributes, "passages": passages}
         local |= {"method='paper'": options.paper, "move": steered.get("move")}
-        cluster.refuse_options(**local, previous=previous)
+        cluster.refuse_options(**local, embeddings=embeddings is not False, previous=previous)
         options = replace(options, date=date)
         return cluster.analyze_spread(source, asked, preprocessor, options, codebook, steer, report)
 
@@ -96,7 +102,16 @@ def analyze(
     log = carry_log(previous, dataset, held[previous], options) if previous else Log()
     log = with_withdrawals(log, table, [now for each in held.values() for _, now in each])
     analysis = steer(
-        fit_dataset(dataset, preprocessor, options, codebook, previous, report, log=log)
+        fit_dataset(
+            dataset,
+            preprocessor,
+            options,
+            codebook,
+            previous,
+            report,
+            log=log,
+            embeddings=embeddings,
+        )
     )
     report("Done", 1.0)
     return with_changes(analysis, previous) if previous else analysis
@@ -126,6 +141,7 @@ def score(
     if is_dask_frame(source):
         from lla import cluster
 
+        cluster.refuse_options(embeddings=fitted.embeddings is not None)
         return cluster.score_spread(fitted, source, text=text, id=id)
     optional = bool(fitted.options.attributes)
     dataset = read_dataset(

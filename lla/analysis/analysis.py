@@ -29,6 +29,7 @@ from lla.io.table import find_column, match_column, text_series
 from lla.io.values import as_dates
 from lla.messages import counted
 from lla.text.corpus import Corpus
+from lla.vectors.embeddings import Embeddings
 
 if TYPE_CHECKING:
     import igraph
@@ -80,6 +81,11 @@ class Analysis:
     def pairs(self) -> pl.DataFrame:
         """The word pairs, heaviest first."""
         return pair_table(self.model, self.corpus, self.theme_index)
+
+    @property
+    def embeddings(self) -> Embeddings | None:
+        """The ideas' sentence embeddings, or None. See docs/embeddings.md."""
+        return self.corpus.embeddings
 
     @cached_property
     def subthemes(self) -> pl.DataFrame:

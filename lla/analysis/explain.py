@@ -19,7 +19,8 @@ from lla.errors import LlaError
 from lla.messages import counted, printable, quoted
 from lla.text.corpus import Corpus
 from lla.text.tokens import tokenize
-from lla.vectors.neighbours import nearest
+from lla.vectors.embeddings import EMBEDDING_SHARE
+from lla.vectors.neighbours import cosines
 from lla.vectors.tfidf import word_vectors
 
 # So much fits on a screen: nearest ideas, words for each reward, and characters of the text.
@@ -120,24 +121,40 @@ def similar_ideas(ideas: pl.DataFrame, corpus: Corpus, text: str, size: int) -> 
     if not isinstance(text, str):
         raise LlaError("similar() takes one text. For many, use lla.score.")
     counts = tokenize([text], corpus.preprocessor).words.counts
-    return _nearest_ideas(ideas, corpus, counts, check_count(size, "size"))
+    size, meaning = (
+        check_count(size, "size"),
+        corpus.embeddings and corpus.embeddings.encode([text]),
+    )
+    return _nearest_ideas(ideas, corpus, counts, size, embedded=meaning)
 
 
 def _nearest_ideas(
-    ideas: pl.DataFrame, corpus: Corpus, counts: csr_array, size: int, outside: int = -1
+    ideas: pl.DataFrame,
+    corpus: Corpus,
+    counts: csr_array,
+    size: int,
+    outside: int = -1,
+    embedded: Floats | None = None,
 ) -> pl.DataFrame:
-    """Return the ideas nearest to one row of word counts, outside the copy group ``outside``."""
+    """Return the ideas nearest to one row of word counts, outside the copy group ``outside``.
+
+    With the text's ``embedded`` row, the similarity blends the cosines of embeddings and of words.
+    """
     known, rows = len(corpus.idf), corpus.distinct_rows
     # A word that the corpus lacks weighs as much as its rarest, and matches nothing.
     idf = np.pad(corpus.idf, (0, max(counts.shape[1] - known, 0)), "maximum")
     query = word_vectors(counts, idf)
     query.resize((1, known))
     barred = (corpus.representative[rows] != rows) | (rows == outside)
-    found = nearest(query, corpus.vectors, size, groups=(np.array([True]), barred))
-    near = found.cosine > 0
-    first = pl.coalesce("duplicate_of", "id").gather(rows[found.rows[near]])
+    cosine = cosines(query, corpus.vectors)[0]
+    if embedded is not None and corpus.embeddings:
+        meaning = np.minimum(corpus.embeddings.rows(rows) @ embedded[0], 1)
+        cosine = ((1 - EMBEDDING_SHARE) * cosine + EMBEDDING_SHARE * meaning).round(9)
+    near = np.flatnonzero((cosine > 0) & ~barred)
+    near = near[np.argsort(-cosine[near], kind="stable")[:size]]
+    first = pl.coalesce("duplicate_of", "id").gather(rows[near])
     shown = ideas.select("id", "text", "rank", "theme", "theme_label", "copies")
-    table = ideas.select(id=first).with_columns(similarity=found.cosine[near])
+    table = ideas.select(id=first).with_columns(similarity=cosine[near])
     return table.join(shown, "id", maintain_order="left")
 
 

@@ -8,6 +8,7 @@ The two branches run side by side. An edit enters at `describe_themes`, and ends
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -34,11 +35,13 @@ from lla.errors import LlaError
 from lla.game.model import GameModel, Rewards
 from lla.graph.mixture import ThemeModel
 from lla.graph.network import Network
+from lla.graph.themes import GROWING_SAMPLE
 from lla.io.dataset import Dataset
 from lla.parallel import run_pair
 from lla.text.attributes import describe_attributes, feature_lists
 from lla.text.corpus import Corpus, with_cached
 from lla.text.vocabulary import Preprocessor
+from lla.vectors.embeddings import MOST_TEXTS, Source, default_model, embed_ideas
 
 Progress = Callable[[str, float], None]
 
@@ -73,6 +76,7 @@ def fit_dataset(
     weight: Floats | None = None,
     senders: Ints | None = None,
     log: Log | None = None,
+    embeddings: Source | bool = False,
 ) -> Analysis:
     """Fit the themes and the game on rows that are in memory, and score those rows.
 
@@ -85,6 +89,8 @@ def fit_dataset(
     if weight is not None and senders is not None:
         sent = np.bincount(corpus.distinct_index + 1, senders)[1:].astype(np.int64)
         with_cached(corpus, weight=weight, senders=sent)
+    if embeddings is not False:
+        corpus = _embed(corpus, embeddings, report)
     seeds = read_codebook(codebook, corpus, corpus.preprocessor)
     start = warm_start(previous, dataset, corpus, log) if previous else None
 
@@ -113,7 +119,10 @@ def fit_dataset(
         *dominant_answer(corpus),
         *describe_attributes(options.attributes, dataset),
         *seeds.remarks,
+        *_embedding_remarks(corpus),
     )
+    if corpus.embeddings and corpus.embeddings.partial:
+        corpus = corpus.embedded(None)
     return replace(assemble(rows, corpus, network, themes, game, options), remarks=remarks, log=log)
 
 
@@ -185,6 +194,41 @@ def _read_corpus(
     frozen = corpus.tokens.frozen_preprocessor() if preprocessor.known is None else preprocessor
     author = options.author and options.columns[options.author]
     return rows, corpus.frozen(frozen, None if author is None else _author_numbers(rows[author]))
+
+
+def _embed(corpus: Corpus, source: Source | bool, report: Progress) -> Corpus:
+    """Give the corpus the embeddings of its distinct ideas, or of a large one's sample."""
+    if isinstance(source, bool):
+        read = corpus.preprocessor
+        source = default_model(read.language_names or read.languages)
+    # Copies differ in case and punctuation, and row order must not choose the one that is read.
+    copies = pl.DataFrame({"idea": corpus.distinct_index, "text": corpus.texts}).with_row_index()
+    first = (
+        copies.filter(corpus.active)
+        .sort("idea", "text")
+        .unique("idea", keep="first", maintain_order=True)
+    )
+    found = embed_ideas(
+        source,
+        corpus.own_texts(first["index"].to_numpy()),
+        corpus.distinct_index,
+        GROWING_SAMPLE[0],
+        lambda done: report("Encoding", 0.2 + 0.3 * done),
+    )
+    return corpus.embedded(found)
+
+
+def _embedding_remarks(corpus: Corpus) -> list[str]:
+    if corpus.embeddings is None:
+        return []
+    model = corpus.embeddings.model
+    name = f"the embeddings of {Path(model).name}" if model else "the given embeddings"
+    if not corpus.embeddings.partial:
+        return [f"Ideas were grouped by their words and by {name}."]
+    return [
+        f"There are over {MOST_TEXTS:,} different ideas, so {name} only helped to find the themes, "
+        f"in a sample of {GROWING_SAMPLE[0]:,}. Everything else goes by words."
+    ]
 
 
 def _author_numbers(authors: pl.Series) -> Ints:

@@ -4,6 +4,8 @@ A copy of a fitted idea gets that idea's results. Any other row is scored by the
 row changes the result of another.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -43,8 +45,13 @@ def score_dataset(
     features = feature_lists(options.attributes, dataset, options.date_order)
     # Every row is distinct, so that no new row changes the result of another.
     rows, corpus = read_rows(dataset, model.preprocessor, features, copies_vote=True)
-    theme, weak = model.themes.place(corpus.distinct_words, distinct_pairs(corpus))
     original = _originals(analysis, dataset.texts, corpus)
+    if (known := analysis.embeddings) is not None:
+        # A copy takes its original's scores, so only the other rows need the model.
+        texts = corpus.own_texts(np.arange(len(corpus)))
+        new = known.of_texts(texts.set(pl.Series(~corpus.active | (original >= 0)), ""))
+        corpus = corpus.embedded(new or replace(known, place=np.full(len(corpus), -1)))
+    theme, weak = model.themes.place(corpus.distinct_words, distinct_pairs(corpus))
     scores = score_rows(model, corpus, theme, weak, _rewards(analysis, corpus, original))
     original = _own_rows(analysis, dataset, original)
     copied = original[original >= 0]

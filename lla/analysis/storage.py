@@ -12,6 +12,7 @@ import os
 import warnings
 import zlib
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -40,6 +41,7 @@ from lla.text.attributes import Attribute
 from lla.text.copies import CopyIndex
 from lla.text.corpus import Corpus, with_cached
 from lla.text.vocabulary import Preprocessor, check_callable, version_warning
+from lla.vectors.embeddings import Embeddings, check_source
 
 Members = dict[str, Any]
 # Given "tokenizer" or "stemmer", returns the user's function that the fit had.
@@ -62,11 +64,17 @@ def save(analysis: Analysis | SpreadAnalysis, path: str | os.PathLike[str]) -> N
             _write_member(archive, name, value)
 
 
-def load(path: str | os.PathLike[str], *, tokenizer: Any = None, stemmer: Any = None) -> Analysis:
+def load(
+    path: str | os.PathLike[str],
+    *,
+    tokenizer: Any = None,
+    stemmer: Any = None,
+    embeddings: Any = None,
+) -> Analysis:
     """Read a saved analysis, or the one in an output folder.
 
     Code is never saved. The tables open without the fit's own ``tokenizer`` or ``stemmer``, but
-    whatever reads text again needs them.
+    whatever reads text again needs them. Only new texts need the model of any ``embeddings``.
     """
     file, given = _file(path), {"tokenizer": tokenizer, "stemmer": stemmer}
 
@@ -86,6 +94,9 @@ def load(path: str | os.PathLike[str], *, tokenizer: Any = None, stemmer: Any = 
             ) from error
     if warning := version_warning(analysis.model.preprocessor):
         warnings.warn(warning, stacklevel=2)
+    if analysis.embeddings and (source := check_source(embeddings)) is not False:
+        corpus = analysis.corpus.embedded(analysis.embeddings.with_source(source))
+        return with_cached(replace(analysis), **vars(analysis) | {"corpus": corpus})
     return analysis
 
 
@@ -168,6 +179,7 @@ def _to_members(analysis: Analysis) -> Members:
         **_write_vocabulary(analysis.model.preprocessor),
         "distinct/sample_weight.npy": analysis.votes,
         **_write_corpus(analysis.corpus),
+        **_write_embeddings(analysis.corpus),
         **_write_copy_index(analysis.corpus),
         **_write_network(analysis.network),
         **_write_assignment(analysis.assignment),
@@ -364,10 +376,32 @@ def _read_corpus(saved: Mapping[str, Any], preprocessor: Preprocessor) -> Corpus
         authors=saved.get("rows/author.npy"),
         features=None if attributes is None else attributes["values"],
         distinct_rows=saved["distinct/row.npy"],
+        embeddings=_read_embeddings(saved) if "embeddings.json" in saved else None,
     )
     if "copies/signature.npy" in saved:
         return with_cached(corpus, copy_index=_read_copy_index(saved))
     return corpus
+
+
+def _write_embeddings(corpus: Corpus) -> Members:
+    if corpus.embeddings is None:
+        return {}
+    embeddings = corpus.embeddings.only(corpus.active)
+    return {
+        "embeddings.json": {"model": embeddings.model},
+        "embeddings/vectors.npy": embeddings.vectors,
+        "embeddings/mean.npy": embeddings.centre,
+        "rows/embedding.npy": embeddings.place.astype(np.int32),
+    }
+
+
+def _read_embeddings(saved: Mapping[str, Any]) -> Embeddings:
+    return Embeddings(
+        model=saved["embeddings.json"]["model"],
+        vectors=saved["embeddings/vectors.npy"],
+        centre=saved["embeddings/mean.npy"],
+        place=saved["rows/embedding.npy"],
+    )
 
 
 def _write_copy_index(corpus: Corpus) -> Members:

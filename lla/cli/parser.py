@@ -119,6 +119,14 @@ def _analyze(parser: ArgumentParser) -> None:
 
     add = parser.add_argument_group("themes").add_argument
     add("--themes", type=int, metavar="N", help="find exactly N themes")
+    add(
+        "--embeddings",
+        nargs="?",
+        const=True,
+        default=False,
+        metavar="MODEL",
+        help="also group by meaning; the first use downloads a model",
+    )
     add("--subthemes", action="store_true", help="also find the parts of each theme")
     add("--steering", metavar="FILE", help="a TOML file of seed words, synonyms and edits")
     add("--previous", metavar="DIR", help="keep the themes and withdrawals of an earlier run")

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from lla.arrays import Flags, Floats, Hashes, Ints
+from lla.arrays import Flags, Floats, Hashes, Ints, gather, rows_of
 from lla.hashing import hash_sequences, hash_strings
 from lla.parallel import run_pair
 from lla.text.attributes import with_feature_pairs, with_features
@@ -30,6 +30,7 @@ from lla.text.copies import (
 from lla.text.pairs import Clauses, Pairs, extract_pairs, find_clauses
 from lla.text.tokens import Tokens, tokenize
 from lla.text.vocabulary import Preprocessor, Words
+from lla.vectors.embeddings import Embeddings
 from lla.vectors.tfidf import inverse_frequency, word_vectors
 
 Owner = TypeVar("Owner")
@@ -49,6 +50,7 @@ class Corpus:
     that is set aside. ``distinct_rows`` are the rows that a fit places, in the order of their
     hashes, so that the first n are a random sample that no row order can change. ``features`` lists
     each row's attribute values, and ``authors`` numbers its author, or is -1 with none.
+    ``embeddings`` gives each row the vector of its distinct idea.
 
     The fields are all that is saved, so a loaded corpus tokenises its texts when first asked to.
     """
@@ -60,6 +62,7 @@ class Corpus:
     distinct_rows: Ints
     features: pl.Series | None = None
     authors: Ints | None = None
+    embeddings: Embeddings | None = None
 
     def __len__(self) -> int:
         return len(self.representative)
@@ -194,6 +197,22 @@ class Corpus:
     def vectors(self) -> csr_array:
         """The distinct ideas as unit rows of (1 + ln count) · idf, whose products are cosines."""
         return word_vectors(self.distinct_words.counts, self.idf)
+
+    def own_texts(self, rows: Ints) -> pl.Series:
+        """Return what a model should read of some rows: their texts, less any shared passage."""
+        if not self.preprocessor.shared:
+            return self.texts.gather(rows)
+        positions, offsets = gather(self.tokens.offsets, rows)
+        spellings = self.tokens.entries["spelling"].gather(self.tokens.forms[positions])
+        forms = pl.DataFrame({"row": rows_of(offsets), "text": spellings})
+        joined = forms.group_by("row").agg(pl.col("text").str.join(" "))
+        return pl.repeat("", len(rows), eager=True).scatter(*joined.sort("row"))
+
+    def embedded(self, embeddings: Embeddings | None) -> "Corpus":
+        """Return the corpus with other embeddings, and all that it has worked out without them."""
+        known = vars(self) | {"embeddings": embeddings}
+        kept = {name: known[name] for name in known.keys() - {"words", "distinct_words"}}
+        return with_cached(replace(self), **kept)
 
     def frozen(self, preprocessor: Preprocessor, authors: Ints | None) -> "Corpus":
         """Return the corpus with its authors, and the rules by which its texts read as they did."""

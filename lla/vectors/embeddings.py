@@ -32,6 +32,8 @@ _MEGABYTES = {ENGLISH_MODEL: 24, MULTILINGUAL_MODEL: 480}
 MOST_TOKENS, MOST_CHARACTERS = 128, 2_000
 # More distinct texts than this would take a model many minutes.
 MOST_TEXTS = 50_000
+# In a blended cosine the embeddings have this share. The words keep names and rare terms exact.
+EMBEDDING_SHARE = 0.7
 # Products of multiples of 2⁻¹¹ in unit rows add up within the 24 bits of single precision.
 _GRID = 2048
 # The mean of a few ideas is shrunk by this many, or two ideas would always be opposites.
@@ -103,6 +105,8 @@ class Embeddings:
                 f"The analysis uses embeddings, so it takes at most {MOST_TEXTS:,} new texts at "
                 f"a time, and these are {len(distinct):,}. Give them in parts."
             )
+        if not distinct:
+            return replace(self, place=place)
         encoder = self.encoder
         if encoder is None:
             encoder = load_model(str(self.model), download=False)
@@ -127,15 +131,14 @@ class Embeddings:
         centre = total / ((place >= 0).sum() + _CENTRE_PSEUDOCOUNT)
         return replace(self, centre=centre.astype(np.float32))
 
-    def with_source(self, source: Source) -> "Embeddings":
-        """Return the embeddings with the model that made them, opened and downloaded if need be."""
-        if isinstance(source, np.ndarray):
-            raise LlaError(
-                "A saved analysis has its vectors. Give embeddings= a model, or omit it."
-            )
-        if isinstance(source, str):
-            return replace(self, model=source, encoder=load_model(source))
-        return replace(self, encoder=source)
+    def with_source(self, source: Source | bool) -> "Embeddings":
+        """Return the embeddings with their model: the given one, or for True the one they name."""
+        given = self.model if source is True else source
+        if isinstance(given, str):
+            return replace(self, model=given, encoder=load_model(given))
+        if isinstance(given, Encoder):
+            return replace(self, encoder=given)
+        raise LlaError("The analysis has its vectors. Give embeddings= the model that made them.")
 
 
 def on_grid(rows: Floats) -> Floats:
@@ -151,17 +154,17 @@ def check_source(given: Any) -> Source | bool:
     """Return the ``embeddings`` option in one of its forms, or whether to choose a model."""
     if given is None or isinstance(given, bool | np.bool_):
         return bool(given)
-    if isinstance(given, str | os.PathLike):
+    if isinstance(given, str | os.PathLike) and given != "":
         folder = Path(given).expanduser()
-        return str(folder.resolve()) if os.fspath(given) and folder.is_dir() else os.fspath(given)
-    if isinstance(given, Encoder):
+        return str(folder.resolve()) if folder.is_dir() else os.fspath(given)
+    if isinstance(given, Encoder) and not isinstance(given, str | bytes):
         return given
     return _matrix(given, "embeddings= takes True, a model, or")
 
 
 def default_model(languages: Sequence[str]) -> str:
     """Return the small English model for English alone, and else the multilingual one."""
-    return ENGLISH_MODEL if set(languages) == {"en"} else MULTILINGUAL_MODEL
+    return ENGLISH_MODEL if set(languages) == {"english"} else MULTILINGUAL_MODEL
 
 
 def embed_ideas(
@@ -179,6 +182,11 @@ def embed_ideas(
     model = encoder = None
     partial = len(texts) > MOST_TEXTS and not isinstance(source, np.ndarray)
     if isinstance(source, np.ndarray):
+        if len(source) != len(idea):
+            raise LlaError(
+                f"embeddings= has {counted(len(source), 'row')}, and there are {len(idea):,} to "
+                "analyse. Give one for each, blank and filtered ones too. Passages need a model."
+            )
         sums = indicator(idea, len(texts)).T @ _half_precision(source).astype(np.float64)
         vectors, place = _half_precision(sums), np.arange(len(texts))
     else:
@@ -308,7 +316,7 @@ def load_model(name: str, *, download: bool = True) -> Encoder:
         if not download:
             raise LlaError(
                 f"New texts need the model {quoted(name)}, which is not on this machine. Analyse "
-                "any file once with it (--embeddings), or name it in lla.load(embeddings=)."
+                "any file once with it (--embeddings), or use lla.load(embeddings=True)."
             )
         return _download(name)
     except LlaError:

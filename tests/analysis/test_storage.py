@@ -104,7 +104,13 @@ def test_a_loaded_analysis_scores_without_reading_its_texts_again(tmp_path):
 
 
 def test_files_match_the_written_schema(town, town_path, tmp_path):
-    full = lla.analyze(town_path, attributes="district", author="author", previous=town)
+    full = lla.analyze(
+        town_path,
+        attributes="district",
+        author="author",
+        previous=town,
+        embeddings=np.eye(len(town.ideas)),
+    )
     full = lla.learn(lla.edit(full, rename={0: "Largest"}), "votes_for")
     analyses = [replace(full, population=full.tally), lla.analyze(town_path, method="paper")]
     analyses += [town, lla.load(Path(__file__).with_name("fixtures") / "format-1-learned.lla")]
