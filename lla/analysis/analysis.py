@@ -94,7 +94,8 @@ class Analysis:
             return self.inherited_tables["subthemes"]
         ids = self.ideas["id"]
         shown = self.ideas["duplicate_of"].fill_null(ids)
-        return subtheme_table(self.corpus, self.assignment, ids, shown, self.options.seed)
+        weak = self.ideas["weakly_placed"].to_numpy()[self.corpus.distinct_rows]
+        return subtheme_table(self.corpus, self.assignment, weak, ids, shown, self.options.seed)
 
     @cached_property
     def memberships(self) -> pl.DataFrame:

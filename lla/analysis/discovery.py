@@ -86,4 +86,4 @@ def discover(
     numbers = np.argsort(np.argsort(-sizes, kind="stable"))
     names = (*seeds.words, *[None] * (count - len(seeds.words)))
     moved = np.zeros(len(grouping.theme), bool)
-    return grouping, ThemeAssignment(grouping.theme, grouping.weak, moved, numbers, names, count)
+    return grouping, ThemeAssignment(grouping.theme, moved, numbers, names, count)

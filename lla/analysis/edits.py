@@ -38,7 +38,6 @@ class _Draft:
     """An assignment while it is edited. ``into`` is the theme that each old one is now part of."""
 
     theme: Ints
-    weak: Flags
     moved: Flags
     names: list[str | None]
     into: Ints
@@ -63,7 +62,6 @@ def edit(
     old = check_analysis(analysis).assignment
     draft = _Draft(
         old.theme.copy(),
-        old.weak.copy(),
         old.moved.copy(),
         list(old.names),
         np.arange(len(old.names)),
@@ -149,7 +147,7 @@ def _move(draft: _Draft, analysis: Analysis, id: object, reference: object) -> i
         theme = find_theme(analysis, reference)
     members = corpus.representative[corpus.distinct_rows] == corpus.representative[row]
     draft.theme[members] = theme = draft.into[theme] if theme < len(draft.into) else theme
-    draft.weak[members], draft.moved[members] = False, True
+    draft.moved[members] = True
     return theme
 
 
@@ -160,9 +158,7 @@ def _apply(draft: _Draft, analysis: Analysis) -> Analysis:
     kept = group_sizes(draft.theme, len(numbers)) > 0
     names = tuple(draft.names[index] for index in np.flatnonzero(kept))
     theme = renumber(draft.theme, kept)
-    assignment = ThemeAssignment(
-        theme, draft.weak, draft.moved, numbers[kept], names, old.next_number + added
-    )
+    assignment = ThemeAssignment(theme, draft.moved, numbers[kept], names, old.next_number + added)
     themes = analysis.model.themes
     if not np.array_equal(theme, old.theme):
         sample = fit_sample(corpus, corpus.distinct_rows, theme)

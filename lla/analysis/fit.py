@@ -18,7 +18,14 @@ from lla.analysis.analysis import Analysis
 from lla.analysis.discovery import discover, read_codebook
 from lla.analysis.features import Ranker
 from lla.analysis.log import Log
-from lla.analysis.model import METHODS, Method, Model, ThemeAssignment, score_rows
+from lla.analysis.model import (
+    METHODS,
+    Method,
+    Model,
+    ThemeAssignment,
+    fitted_confidence,
+    score_rows,
+)
 from lla.analysis.options import Options, read_rows, set_aside_counts
 from lla.analysis.previous import continue_themes, warm_start
 from lla.analysis.quality import dominant_answer, reading_remarks
@@ -33,6 +40,7 @@ from lla.analysis.tables import (
 from lla.arrays import Floats, Ints
 from lla.errors import LlaError
 from lla.game.model import GameModel, Rewards
+from lla.graph.confidence import SURE
 from lla.graph.mixture import ThemeModel
 from lla.graph.network import Network
 from lla.graph.themes import GROWING_SAMPLE
@@ -52,6 +60,7 @@ class DescribedThemes:
 
     model: ThemeModel
     assignment: ThemeAssignment
+    confidence: Floats
     table: pl.DataFrame
     pair_themes: tuple[Ints, Ints]
     copies: dict[str, pl.Series]
@@ -139,9 +148,12 @@ def describe_themes(
     # A round's own first copy would depend on the representative, and so on row order.
     whole = copies if options.within is None else copy_groups(rows["id"], corpus.representative)
     shown_ids = whole["duplicate_of"].fill_null(rows["id"])
-    table = theme_table(corpus, assignment, shown_ids, authors, METHODS[options.method])
+    confidence = fitted_confidence(model, corpus, assignment)
+    table = theme_table(
+        corpus, assignment, confidence < SURE, shown_ids, authors, METHODS[options.method]
+    )
     pair_themes = shared_pair_themes(corpus, assignment.theme, model)
-    return DescribedThemes(model, assignment, table, pair_themes, copies)
+    return DescribedThemes(model, assignment, confidence, table, pair_themes, copies)
 
 
 def play(model: GameModel, corpus: Corpus, votes: Floats) -> PlayedGame:
@@ -164,7 +176,7 @@ def assemble(
         corpus.preprocessor, themes.model, catalog, *themes.pair_themes, game.model, method
     )
     model = method.normalise(model, corpus, assignment.theme)
-    scores = score_rows(model, corpus, assignment.theme, assignment.weak, game.rewards)
+    scores = score_rows(model, corpus, assignment.theme, themes.confidence, game.rewards)
     merit = scores["merit"].to_numpy()
     ideas = idea_table(rows, scores, **themes.copies, **ranks(merit, rounds_of(rows, options)))
     table = themes.table.sort("theme")

@@ -23,7 +23,6 @@ _MOVED = {
     "distinct/row.npy": "crowd.voters",
     "distinct/sample_weight.npy": "crowd.votes",
     "distinct/theme.npy": "placement.theme",
-    "distinct/weakly_placed.npy": "placement.weak",
     "distinct/moved.npy": "placement.moved",
     "network/source.npy": "crowd.network.first",
     "network/target.npy": "crowd.network.second",

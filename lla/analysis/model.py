@@ -15,6 +15,7 @@ from lla.arrays import Flags, Floats, Ints, look_up, row_sums
 from lla.game.model import GameModel, Rewards, fit_game
 from lla.game.strategy import total_value
 from lla.graph.classes import Classes, classify_themes, paper_classes
+from lla.graph.confidence import SURE, theme_confidence
 from lla.graph.mixture import MODEL_SAMPLE, ThemeModel
 from lla.messages import counted
 from lla.text.corpus import Corpus
@@ -53,7 +54,6 @@ class ThemeAssignment:
     """
 
     theme: Ints
-    weak: Flags
     moved: Flags
     numbers: Ints
     names: tuple[str | None, ...]
@@ -129,15 +129,30 @@ class PaperMethod(Method):
 METHODS = {"refined": Method(), "paper": PaperMethod()}
 
 
+def place(model: Model, corpus: Corpus) -> tuple[Ints, Floats]:
+    """Return the theme and the confidence of each distinct idea of a corpus of new rows."""
+    words, pairs = corpus.distinct_words, distinct_pairs(corpus)
+    theme = model.themes.place(words, pairs)[0]
+    return theme, theme_confidence(model.themes, words, theme, pairs)
+
+
+def fitted_confidence(themes: ThemeModel, corpus: Corpus, assignment: ThemeAssignment) -> Floats:
+    """Return each distinct idea's confidence in its assigned theme. A person's move is sure."""
+    found = theme_confidence(
+        themes, corpus.distinct_words, assignment.theme, distinct_pairs(corpus)
+    )
+    return np.where(assignment.moved, 1.0, found)
+
+
 def score_rows(
-    model: Model, corpus: Corpus, theme: Ints, weak: Flags, rewards: Rewards
+    model: Model, corpus: Corpus, theme: Ints, confidence: Floats, rewards: Rewards
 ) -> pl.DataFrame:
     """Return each row's theme, scores, flags and ``merit``, the number that it is ranked by.
 
-    ``theme`` and ``weak`` are by distinct idea: copies share them. ``rewards`` are the game's.
+    ``theme`` and ``confidence`` are by distinct idea: copies share them.
     """
     active = corpus.active
-    theme, weak = corpus.by_row(theme, -1), corpus.by_row(weak, False)
+    theme, confidence = corpus.by_row(theme, -1), corpus.by_row(confidence, 0)
     popular, emerging, anomalous = (n * active for n in _class_counts(model, corpus.pairs, theme))
     value = total_value(popular, emerging, anomalous)
     rewards = model.game.with_pairs(rewards, emerging + anomalous)
@@ -150,7 +165,8 @@ def score_rows(
         "emerging": emerging,
         "anomalous": anomalous,
         "novelty": rewards.novelty * active,
-        "weakly_placed": weak | (active & (theme < 0)),
+        "theme_confidence": confidence,
+        "weakly_placed": active & (confidence < SURE),
         "flags": _flag_names(rewards.flags, active),
     }
     table = themes_at(model, theme).hstack(pl.DataFrame(scores))

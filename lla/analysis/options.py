@@ -24,7 +24,8 @@ from lla.text.vocabulary import Preprocessor, check_callable, check_stop_words, 
 IDEA_COLUMNS = (
     *("id", "text", "rank", "theme", "theme_label", "theme_class"),
     *("mixed_value", "authority", "expertise", "value", "popular", "emerging", "anomalous"),
-    *("novelty", "duplicate_of", "copies", "set_aside", "weakly_placed", "flags", "overall_rank"),
+    *("novelty", "duplicate_of", "copies", "set_aside", "theme_confidence", "weakly_placed"),
+    *("flags", "overall_rank"),
 )
 
 

@@ -40,7 +40,6 @@ class WarmStart:
 
     previous: Analysis
     theme: Ints
-    weak: Flags
     moved: Flags
     complete: bool
 
@@ -69,8 +68,7 @@ def warm_start(previous: Analysis, dataset: Dataset, corpus: Corpus, log: Log) -
     for row, target in _moves(previous, dataset, log, moved):
         if corpus.active[row]:
             theme[corpus.distinct_index[row]], pinned[corpus.distinct_index[row]] = target, True
-    weak = scores["weakly_placed"].to_numpy()[corpus.distinct_rows] & ~pinned
-    return WarmStart(previous, theme, weak, pinned, complete)
+    return WarmStart(previous, theme, pinned, complete)
 
 
 def _moves(previous: Analysis, dataset: Dataset, log: Log, moved: Flags) -> list[tuple[int, int]]:
@@ -126,9 +124,7 @@ def continue_themes(
     if not (earlier.complete and same_count and same_method and kept.any()) or new:
         return grouping, _continue_numbers(earlier, assignment, new)
     theme, names = renumber(earlier.theme, kept), tuple(compress(old.names, kept))
-    assignment = ThemeAssignment(
-        theme, earlier.weak, earlier.moved, old.numbers[kept], names, old.next_number
-    )
+    assignment = ThemeAssignment(theme, earlier.moved, old.numbers[kept], names, old.next_number)
     sample = fit_sample(corpus, corpus.distinct_rows, theme)
     model = theme_model(corpus.distinct_words.take(sample), theme[sample])
     return replace(grouping, model=model), assignment
@@ -180,9 +176,7 @@ def _continue_numbers(
     moved &= np.isin(assignment.theme, [-1, *np.unique(assignment.theme[~moved])])
     theme = np.where(moved, successor, assignment.theme)
     next_number = before.next_number + len(fresh)
-    return ThemeAssignment(
-        theme, assignment.weak & ~moved, moved, numbers, tuple(names), next_number
-    )
+    return ThemeAssignment(theme, moved, numbers, tuple(names), next_number)
 
 
 def with_changes(analysis: Analysis, previous: Analysis) -> Analysis:

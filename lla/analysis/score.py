@@ -12,7 +12,7 @@ import polars as pl
 from lla.analysis.analysis import Analysis
 from lla.analysis.documents import split_dataset
 from lla.analysis.linkage import withdraw_again, withdrawals
-from lla.analysis.model import distinct_pairs, score_rows
+from lla.analysis.model import place, score_rows
 from lla.analysis.options import carried_names, read_rows
 from lla.analysis.tables import copy_groups, idea_table, round_numbers
 from lla.arrays import Floats, Ints
@@ -51,8 +51,8 @@ def score_dataset(
         texts = corpus.own_texts(np.arange(len(corpus)))
         new = known.of_texts(texts.set(pl.Series(~corpus.active | (original >= 0)), ""))
         corpus = corpus.embedded(new or replace(known, place=np.full(len(corpus), -1)))
-    theme, weak = model.themes.place(corpus.distinct_words, distinct_pairs(corpus))
-    scores = score_rows(model, corpus, theme, weak, _rewards(analysis, corpus, original))
+    theme, confidence = place(model, corpus)
+    scores = score_rows(model, corpus, theme, confidence, _rewards(analysis, corpus, original))
     original = _own_rows(analysis, dataset, original)
     copied = original[original >= 0]
     if len(copied):

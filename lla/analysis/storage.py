@@ -27,12 +27,14 @@ from lla.analysis.analysis import Analysis, SpreadAnalysis, in_memory
 from lla.analysis.features import Features, HashedTerms, LandmarkKernel, Ngrams, Ranker
 from lla.analysis.log import Edit, Log
 from lla.analysis.migration import from_format_1
-from lla.analysis.model import METHODS, Model, ThemeAssignment
-from lla.analysis.options import Options
+from lla.analysis.model import METHODS, Model, ThemeAssignment, fitted_confidence
+from lla.analysis.options import Options, carried_names
 from lla.analysis.quality import Quality
 from lla.analysis.result import Learning
+from lla.analysis.tables import theme_descriptions
 from lla.errors import LlaError
 from lla.game.model import GameModel, PaperGame
+from lla.graph.confidence import DECIMALS, SURE
 from lla.graph.mixture import ThemeModel
 from lla.graph.network import Network
 from lla.io.write import whole_file
@@ -224,6 +226,8 @@ def _from_members(saved: Mapping[str, Any], plug_in: PlugIn) -> Analysis:
             if f"tables/{name}.parquet" in saved
         },
     )
+    if "description" not in analysis.themes.columns:
+        analysis = _with_format_2_columns(analysis)
     return with_cached(
         analysis,
         pairs=saved["tables/pairs.parquet"],
@@ -234,6 +238,36 @@ def _from_members(saved: Mapping[str, Any], plug_in: PlugIn) -> Analysis:
             length_correlation=quality["length_correlation"],
         ),
     )
+
+
+def _with_format_2_columns(analysis: Analysis) -> Analysis:
+    """Add the columns that format 1 lacks, which need the texts' words. No saved value changes.
+
+    The confidence stays on the side of `SURE` that the saved ``weakly_placed`` says.
+    """
+    corpus, assignment = analysis.corpus, analysis.assignment
+    weak = analysis.ideas["weakly_placed"].to_numpy()
+    try:
+        found = corpus.by_row(fitted_confidence(analysis.model.themes, corpus, assignment), 0)
+        texts = theme_descriptions(corpus, assignment, weak[corpus.distinct_rows])
+    except _MissingPlugInError:
+        found, texts = (
+            np.zeros(len(weak)),
+            pl.Series([""] * len(assignment.numbers), dtype=pl.String),
+        )
+    found = np.where(weak, np.minimum(found, SURE - 0.1**DECIMALS), np.maximum(found, SURE))
+    # An input column may have had a name that is now ours.
+    old = analysis.options.columns
+    columns = carried_names(list(old)) if "theme_confidence" in old else old
+    ideas = analysis.ideas.rename({old[name]: columns[name] for name in old})
+    confidence = pl.Series("theme_confidence", (found * corpus.active).round(DECIMALS))
+    ideas.insert_column(ideas.get_column_index("weakly_placed"), confidence)
+    themes = analysis.themes.with_columns(
+        description=texts.gather(np.argsort(assignment.numbers)),
+        sure=pl.col("ideas") - pl.col("weakly_placed"),
+    )
+    options = replace(analysis.options, columns=columns)
+    return replace(analysis, ideas=ideas, themes=themes, options=options)
 
 
 def _write_options(options: Options) -> Members:
@@ -456,7 +490,6 @@ def _read_network(saved: Mapping[str, Any]) -> Network:
 def _write_assignment(assignment: ThemeAssignment) -> Members:
     return {
         "distinct/theme.npy": assignment.theme,
-        "distinct/weakly_placed.npy": assignment.weak,
         "distinct/moved.npy": assignment.moved,
         "themes/number.npy": assignment.numbers,
         "theme_names.json": {"labels": assignment.names, "next_number": assignment.next_number},
@@ -466,7 +499,6 @@ def _write_assignment(assignment: ThemeAssignment) -> Members:
 def _read_assignment(saved: Mapping[str, Any]) -> ThemeAssignment:
     return ThemeAssignment(
         theme=saved["distinct/theme.npy"],
-        weak=saved["distinct/weakly_placed.npy"],
         moved=saved["distinct/moved.npy"],
         numbers=saved["themes/number.npy"],
         names=tuple(saved["theme_names.json"]["labels"]),

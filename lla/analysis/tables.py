@@ -20,6 +20,7 @@ from lla.analysis.model import (
 )
 from lla.analysis.options import IDEA_COLUMNS, Options
 from lla.arrays import (
+    Flags,
     Floats,
     Ints,
     distinct,
@@ -34,7 +35,7 @@ from lla.arrays import (
     with_values,
 )
 from lla.graph.classes import Classes, size_classes
-from lla.graph.labels import EXAMPLES, coherence, name_themes, typical_ideas
+from lla.graph.labels import EXAMPLES, coherence, name_themes, typical_ideas, typical_sentences
 from lla.graph.mixture import ThemeModel
 from lla.graph.themes import find_subthemes
 from lla.graph.weighting import fit_sample, resample
@@ -254,7 +255,7 @@ def as_igraph(words: pl.DataFrame, links: pl.DataFrame) -> "igraph.Graph":
     )
 
 
-def _firm_sample(corpus: Corpus, theme: Ints, weak: np.ndarray) -> Ints:
+def _firm_sample(corpus: Corpus, theme: Ints, weak: Flags) -> Ints:
     """Return the distinct ideas that describe their groups, as often as `resample` lists them.
 
     Weakly placed ideas would blur a group, so they count only in one with too few others.
@@ -265,15 +266,19 @@ def _firm_sample(corpus: Corpus, theme: Ints, weak: np.ndarray) -> Ints:
     return people[(group >= 0) & ~(blurs & firm[group])]
 
 
+def _first_of_each(theme: Ints, placed: Ints) -> Ints:
+    return placed[ranks_within(theme[placed], np.zeros(len(placed))) < _DESCRIBED]
+
+
 def _describe(
-    corpus: Corpus, theme: Ints, weak: np.ndarray, placed: Ints, shown_ids: pl.Series
+    corpus: Corpus, theme: Ints, weak: Flags, placed: Ints, shown_ids: pl.Series
 ) -> pl.DataFrame:
     """Return each group's label, key terms and examples.
 
     ``theme`` and ``weak`` are by distinct idea, and ``placed`` is the `_firm_sample`. ``shown_ids``
     has, for each row, the id of the first member of its copy group.
     """
-    sample = placed[ranks_within(theme[placed], np.zeros(len(placed))) < _DESCRIBED]
+    sample = _first_of_each(theme, placed)
     names = name_themes(corpus, corpus.distinct_rows[sample], theme[sample])
     sample = np.unique(sample)
     rows = corpus.distinct_rows[sample]
@@ -294,6 +299,7 @@ def _describe(
 def theme_table(
     corpus: Corpus,
     assignment: ThemeAssignment,
+    weak: Flags,
     shown_ids: pl.Series,
     authors: pl.Series | None,
     method: Method,
@@ -301,20 +307,20 @@ def theme_table(
     """Return a row for each theme, in the order of the model's indexes."""
     count = len(assignment.numbers)
     theme = corpus.by_row(assignment.theme, -1)
-    weak = corpus.by_row(assignment.weak, False)
-    ideas = group_sizes(theme, count)
-    people = _firm_sample(corpus, assignment.theme, assignment.weak)
+    ideas, unsure = group_sizes(theme, count), group_sizes(theme[corpus.by_row(weak, False)], count)
+    people = _firm_sample(corpus, assignment.theme, weak)
 
-    def measure() -> tuple[Classes, Floats]:
+    def measure() -> tuple[Classes, Floats, pl.Series]:
         classes = method.classify(corpus, assignment.theme, ideas, people)
-        return classes, coherence(corpus.distinct_words, assignment.theme, count)
+        coherent = coherence(corpus.distinct_words, assignment.theme, count)
+        return classes, coherent, theme_descriptions(corpus, assignment, weak, people)
 
     described, measured = run_pair(
-        lambda: _describe(corpus, assignment.theme, assignment.weak, people, shown_ids),
+        lambda: _describe(corpus, assignment.theme, weak, people, shown_ids),
         measure,
         len(corpus.words.ids),
     )
-    classes, coherent = measured
+    classes, coherent, descriptions = measured
     # A codebook's last themes may have no ideas.
     described = pl.concat([described, described.clear(count - len(described))]).with_columns(
         pl.col(pl.String).fill_null(""), pl.col(_TEXTS).fill_null([])
@@ -332,9 +338,11 @@ def theme_table(
             "distinct_ideas": group_sizes(
                 theme[corpus.representative == np.arange(len(theme))], count
             ),
-            "weakly_placed": group_sizes(theme[weak], count),
+            "weakly_placed": unsure,
+            "sure": ideas - unsure,
             "connection": classes.score.astype(float),
             "coherence": coherent.astype(float),
+            "description": descriptions,
         }
     )
     return (
@@ -342,6 +350,16 @@ def theme_table(
         if authors is None
         else table.with_columns(authors=_count_authors(theme, authors, count))
     )
+
+
+def theme_descriptions(
+    corpus: Corpus, assignment: ThemeAssignment, weak: Flags, people: Ints | None = None
+) -> pl.Series:
+    """Return the sentence that speaks for each theme. ``people`` is the `_firm_sample`."""
+    theme = assignment.theme
+    sample = _first_of_each(theme, _firm_sample(corpus, theme, weak) if people is None else people)
+    found = typical_sentences(corpus, corpus.distinct_rows[sample], theme[sample])
+    return pl.Series(found + [""] * (len(assignment.numbers) - len(found)), dtype=pl.String)
 
 
 def with_size_classes(themes: pl.DataFrame) -> pl.DataFrame:
@@ -358,7 +376,12 @@ def _count_authors(theme: Ints, authors: pl.Series, count: int) -> Ints:
 
 
 def subtheme_table(
-    corpus: Corpus, assignment: ThemeAssignment, ids: pl.Series, shown_ids: pl.Series, seed: int
+    corpus: Corpus,
+    assignment: ThemeAssignment,
+    weak: Flags,
+    ids: pl.Series,
+    shown_ids: pl.Series,
+    seed: int,
 ) -> pl.DataFrame:
     """Return each theme's parts, numbered from 0 by falling size, with their ``ids``."""
     theme = assignment.theme
@@ -371,8 +394,8 @@ def subtheme_table(
     owner, row_group = keys >> 32, group[corpus.distinct_index]
     ideas = group_sizes(row_group, len(keys))
     members = pl.DataFrame({"group": row_group, "ids": ids}).filter(pl.col("group") >= 0)
-    people = _firm_sample(corpus, group[:-1], assignment.weak)
-    described = _describe(corpus, group[:-1], assignment.weak, people, shown_ids)
+    people = _firm_sample(corpus, group[:-1], weak)
+    described = _describe(corpus, group[:-1], weak, people, shown_ids)
     table = {
         "theme": assignment.numbers[owner].astype(np.int64),
         "subtheme": ranks_within(owner, ideas),

@@ -40,7 +40,11 @@ def summary_lines(study: Study, options: Namespace) -> list[str]:
     for name, meaning in (_PAPER_MEANINGS if analysis.options.paper else _MEANINGS).items():
         themes = analysis.themes.filter(theme_class=name).sort(-pl.col("ideas"), "theme")
         if len(themes):
-            lines += ["", f"{name.title()} themes: {meaning}", " theme   ideas share  label"]
+            lines += [
+                "",
+                f"{name.title()} themes: {meaning}",
+                " theme   ideas    sure share  label",
+            ]
             lines += _theme_lines(analysis, themes, options.subthemes)
     if len(top := top_ideas(analysis, options.sort, options.top)):
         order = "" if options.sort == "rank" else f" by {options.sort}"
@@ -139,13 +143,15 @@ def _reading_list(analysis: Analysis, shortlist: ReadingList) -> list[str]:
 def _theme_lines(analysis: Analysis, themes: pl.DataFrame, with_subthemes: bool) -> list[str]:
     lines = []
     shown, rest = themes[:_THEMES_PER_CLASS], themes[_THEMES_PER_CLASS:]
-    for theme, ideas, share, label in shown["theme", "ideas", "share", "label"].rows():
-        lines.append(f"{theme:>6} {ideas:>7,} {share:>5.0%}  {label}")
+    for theme, ideas, sure, share, label in shown[
+        "theme", "ideas", "sure", "share", "label"
+    ].rows():
+        lines.append(f"{theme:>6} {ideas:>7,} {sure:>7,} {share:>5.0%}  {label}")
         if with_subthemes and len(parts := analysis.subthemes.filter(theme=theme)) > 1:
-            lines += [f"{n:>14,}          {name}" for n, name in parts["ideas", "label"].rows()]
+            lines += [f"{n:>14,}{'':18}{name}" for n, name in parts["ideas", "label"].rows()]
     if len(rest):
-        share = rest["share"].sum()
-        lines.append(f"{rest['ideas'].sum():>14,} {share:>5.0%}  … in {len(rest)} smaller ones")
+        ideas, sure, share = rest["ideas", "sure", "share"].sum().row(0)
+        lines.append(f"{ideas:>14,} {sure:>7,} {share:>5.0%}  … in {len(rest)} smaller ones")
     return lines
 
 

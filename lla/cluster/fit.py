@@ -191,7 +191,6 @@ def _client_sample(
     assignment = replace(
         fitted.assignment,
         theme=theme.to_numpy()[distinct_rows],
-        weak=ideas["weakly_placed"].to_numpy()[distinct_rows],
         moved=np.zeros(len(distinct_rows), bool),
     )
     # The best sampled member represents each group of near copies.
@@ -239,6 +238,7 @@ def _counted_themes(themes: pl.DataFrame, counts: pl.DataFrame) -> pl.DataFrame:
     sizes = counts.group_by("theme").agg(
         ideas=rows.sum(),
         distinct_ideas=rows.filter(~pl.col("copy")).sum(),
+        sure=rows.filter(~pl.col("weakly_placed")).sum(),
         weakly_placed=rows.filter("weakly_placed").sum(),
     )
     active = counts.filter(pl.col("set_aside").is_null())["rows"].sum()

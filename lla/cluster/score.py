@@ -16,7 +16,7 @@ import polars as pl
 from dask.delayed import Delayed
 
 from lla.analysis.analysis import Analysis
-from lla.analysis.model import Model, distinct_pairs, score_rows
+from lla.analysis.model import Model, place, score_rows
 from lla.analysis.options import carried_names
 from lla.analysis.score import score_table
 from lla.analysis.tables import copy_groups, idea_table, ranks
@@ -76,8 +76,10 @@ def finish_rows(ranked: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
 def _score_bucket(bucket: pl.DataFrame, cast: np.ndarray, model: Model) -> pl.DataFrame:
     rows, corpus = read_bucket(bucket, model.preprocessor)
     votes = shared_votes(corpus, cast)
-    theme, weak = model.themes.place(corpus.distinct_words, distinct_pairs(corpus))
-    return score_rows(model, corpus, theme, weak, model.game.reward(corpus, votes)).with_columns(
+    theme, confidence = place(model, corpus)
+    return score_rows(
+        model, corpus, theme, confidence, model.game.reward(corpus, votes)
+    ).with_columns(
         rows["row"],
         rows["set_aside"],
         vote=corpus.by_row(votes, 0),

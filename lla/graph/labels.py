@@ -6,11 +6,13 @@ Examples and the description are extractive: the ideas, and the sentence, neares
 centroid. Coherence is the NPMI of the key words (Bouma, 2009; Lau, Newman and Baldwin, 2014).
 """
 
-from dataclasses import dataclass
-from itertools import pairwise
+import re
+from dataclasses import dataclass, replace
+from itertools import pairwise, product
 from math import inf
 
 import numpy as np
+import polars as pl
 from scipy.sparse import csr_array
 
 from lla.arrays import (
@@ -22,30 +24,50 @@ from lla.arrays import (
     group_count,
     group_sizes,
     group_sums,
+    heaviest,
+    indicator,
     look_up,
     offsets_of,
     ranks_within,
     row_totals,
     rows_of,
+    run_starts,
     with_values,
 )
+from lla.text.copies import has_negation
 from lla.text.corpus import Corpus
-from lla.text.pairs import commonest_phrases
+from lla.text.lexicon import entries_of
+from lla.text.pairs import commonest_phrases, find_clauses
+from lla.text.passages import split_sentences
+from lla.text.tokens import tokenize
 from lla.text.vocabulary import Words, first_rows
+from lla.vectors.tfidf import word_vectors
 
 LISTED = 10
 # A label that can be read aloud has at most this many terms and words.
 _TERMS, _WORDS = 3, 6
 # A pair stands in for a word when it covers this share of the word's ideas, and so many at least.
 _PAIR_COVER, _PAIR_IDEAS = 1 / 3, 3
+# A pair may be this much rarer than a word of the label must be, as it says more.
+_PAIR_LEAST = 0.5
 # Two pairs that cover their common word this many times over stand together in half its ideas.
 _CHAIN_COVER, _CHAIN_WORDS = 1.5, 4
-# A further term in fewer of the first term's ideas than this would name a corner of the theme.
-_LEAST_COVER = 0.15
+# A term in a smaller share of the theme's ideas would name a corner of it, or a person. Where even
+# the commonest key word is rare, half as many ideas as it has will do.
+_LEAST_COVER = 0.25
+# So few ideas can share a word by chance, unless they are half of the theme.
+_LEAST_IDEAS = 3
+# A further term is this many times commoner in its theme than overall, or half the first's lift.
+_LEAST_LIFT = 2.5
+# A light word, such as "good", is the subject only where this share of the ideas use it, and part
+# of a pair only where this share of the other word's ideas have the pair.
+_LIGHT_COVER = 0.6
 # With more words than this added by its wording, a term is a piece of one sentence.
 _ADDED_WORDS = 2
 # Words that begin with this many letters in common are one family: "cultura", "cultural".
 _FAMILY = 5
+# So are a word of this many letters and one that holds it: "radweg", "fahrradweg".
+_ROOT = 4
 # Enough terms that a label and the lists still find theirs when some are passed over.
 _KEPT = 30
 # "cost of living" reads as one term. With more forms between its words, a pair does not.
@@ -58,6 +80,17 @@ _TOO_ALIKE = 0.5
 # A reader learns little from fewer content words than this, however typical they are.
 _FULL_WORDS = 6
 
+# A description is sought in so many of a theme's most typical ideas, in their first characters.
+_SOURCES, _SOURCE_LETTERS = 30, 600
+# It is read at a glance up to the first length, and cut at the second.
+_SHORT_LETTERS, _MOST_LETTERS = 100, 160
+# With fewer characters or different content words it says no more than the label.
+_SENTENCE_LETTERS, _SENTENCE_WORDS = 35, 3
+# A sentence after the first counts for this much, as it may lean on the one before.
+_LATER_SENTENCE = 0.7
+# An address or a long number belongs to one writer.
+_PARTICULAR = r"@|https?:|www\.|\d[\d\W]{3,}\d"
+
 # The usual number in the topic-model literature.
 TOP_WORDS = 10
 # This many ideas and word uses give the figure to about two decimals.
@@ -66,11 +99,15 @@ _SAMPLE = (20_000, 300_000)
 
 @dataclass(frozen=True)
 class Term:
-    """A word or a pair: its word ids, how many of the theme's ideas hold it, and its wording."""
+    """A word or a pair: its word ids, how many of the theme's ideas hold it, and its wording.
+
+    ``lift`` is its share of the theme's ideas over its share of all ideas.
+    """
 
     words: tuple[int, ...]
     ideas: int
     phrase: str
+    lift: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,10 +131,14 @@ def name_themes(corpus: Corpus, rows: Ints, theme: Ints) -> Names:
     ['bike lanes', 'no stadium']
     """
     words, pairs = (key_terms(corpus, rows, theme, pairs=flag) for flag in (False, True))
+    light = entries_of(corpus.tokens.preprocessor.languages, "light")
+    is_light, sizes = corpus.tokens.spellings.is_in(light).to_numpy(), group_sizes(theme)
     labels: list[str] = []
     for number, both in enumerate(zip(words, pairs, strict=True)):
-        terms = _label_terms(*both) or ["theme"]
+        terms = _label_terms(*both, sizes[number], is_light) or ["theme"]
         options = [", ".join(terms[:size]) for size in range(_fitting(terms), len(terms) + 1)]
+        # Two themes with one subject differ in some lesser word.
+        options += [f"{options[0]}, {w.phrase}" for w in both[0] if not _repeats(w.phrase, terms)]
         labels.append(next((o for o in options if o not in labels), f"{options[0]} ({number})"))
     return Names(
         labels,
@@ -142,14 +183,15 @@ def key_terms(corpus: Corpus, rows: Ints, theme: Ints, *, pairs: bool) -> list[l
     which = which[best]
     parts = (corpus.pairs.first[which], corpus.pairs.second[which]) if pairs else (which,)
     terms: list[list[Term]] = [[] for _ in range(group_count(theme))]
-    for number, words, held, phrase in zip(
+    for number, *fields in zip(
         owner[best].tolist(),
         zip(*(part.tolist() for part in parts), strict=True),
         ideas[best].tolist(),
         phrases.gather(np.searchsorted(chosen, best)).to_list(),
+        lift[best].tolist(),
         strict=True,
     ):
-        terms[number].append(Term(words, held, phrase))
+        terms[number].append(Term(*fields))
     return terms
 
 
@@ -184,16 +226,23 @@ def _best(owner: Ints, ideas: Ints, merit: np.ndarray) -> Ints:
     return kept[ranks < _KEPT][np.argsort(ranks[ranks < _KEPT], kind="stable")]
 
 
-def _label_terms(words: list[Term], pairs: list[Term]) -> list[str]:
-    """Take the words in order, each as its commonest pair if that covers it, and none twice."""
+def _label_terms(words: list[Term], pairs: list[Term], size: int, is_light: Flags) -> list[str]:
+    """Take the telling words in order, each as its commonest pair if that covers it, none twice."""
+    commonest = max((word.ideas for word in words), default=0)
+    least = max(min(_LEAST_COVER * size, commonest / 2), min(_LEAST_IDEAS, size / 2, commonest))
+    common = [word for word in words if word.ideas >= least]
+    subjects = [w for w in common if not is_light[w.words[0]] or w.ideas >= _LIGHT_COVER * size]
     used: set[int] = set()
     terms: list[str] = []
-    for word in words:
-        if word.words[0] in used or word.ideas < _LEAST_COVER * words[0].ideas:
+    for word in subjects or common[:1]:
+        if word.words[0] in used or (terms and word.lift < min(_LEAST_LIFT, subjects[0].lift / 2)):
             continue
         holding = [p for p in pairs if word.words[0] in p.words and used.isdisjoint(p.words)]
         pair = max(filter(_is_short, holding), key=lambda pair: pair.ideas, default=word)
-        covers = pair.ideas >= max(_PAIR_COVER * word.ideas, min(word.ideas, _PAIR_IDEAS))
+        covers = pair.ideas >= max(
+            _PAIR_COVER * word.ideas, min(word.ideas, _PAIR_IDEAS), _PAIR_LEAST * least
+        )
+        covers &= pair.ideas >= _LIGHT_COVER * word.ideas * is_light[list(pair.words)].any()
         term = _extended(pair, pairs, words, used) if covers else word
         said = [set(other.split()) for other in terms]
         # A negation brings further words with it: "no new taxes" takes the place of "no new".
@@ -218,7 +267,9 @@ def _extended(term: Term, pairs: list[Term], words: list[Term], used: set[int]) 
         fresh = used.isdisjoint(other.words) and left.words[0] != right.words[1]
         usual = left.ideas + right.ideas >= _CHAIN_COVER * ideas.get(left.words[1], inf)
         if chained and fresh and usual and len(before + after[1:]) <= _CHAIN_WORDS:
-            return Term((*left.words, right.words[1]), term.ideas, " ".join(before + after[1:]))
+            return replace(
+                term, words=(*left.words, right.words[1]), phrase=" ".join(before + after[1:])
+            )
     return term
 
 
@@ -230,7 +281,11 @@ def _repeats(phrase: str, terms: list[str]) -> bool:
     """Say whether the terms already hold the phrase, or a word of the same family."""
     new, said = phrase.split(), " ".join(terms).split()
     families = {word[:_FAMILY] for word in said if len(word) >= _FAMILY}
-    return any(word[:_FAMILY] in families for word in new) or set(new) <= set(said)
+    inside = any(
+        (len(short) >= _ROOT and short in long) or long == f"{short}s"
+        for short, long in (sorted(two, key=len) for two in product(new, said) if len(set(two)) > 1)
+    )
+    return inside or any(word[:_FAMILY] in families for word in new) or set(new) <= set(said)
 
 
 def _fitting(terms: list[str]) -> int:
@@ -264,11 +319,7 @@ def typical_ideas(vectors: csr_array, theme: Ints, weak: Flags) -> list[Ints]:
     """
     if len(theme) == 0:
         return []
-    sums, sizes = group_sums(vectors, theme), np.diff(vectors.indptr)
-    sums.sort_indices()
-    likeness = vectors.data * sums[np.repeat(theme, sizes), vectors.indices]
-    typical = (row_totals(with_values(vectors, likeness)) - 1) * np.minimum(sizes / _FULL_WORDS, 1)
-    order = np.lexsort((-typical, weak, theme))
+    order = np.lexsort((-_typicality(vectors, theme), weak, theme))
     examples = []
     for rows in np.split(order, np.cumsum(group_sizes(theme)))[:-1]:
         best = rows[:_CANDIDATES]
@@ -283,6 +334,96 @@ def typical_ideas(vectors: csr_array, theme: Ints, weak: Flags) -> list[Ints]:
             picks.append(int(np.maximum(nearest, _TOO_ALIKE).argmin()))
         examples.append(best[picks])
     return examples
+
+
+def typical_sentences(corpus: Corpus, rows: Ints, theme: Ints) -> list[str]:
+    """Return, for each theme, the short sentence that is nearest to the rest of its ``rows``.
+
+    A sentence's fit is its tf-idf vector's product with the sum of the other ideas' vectors, so
+    words that nobody else uses only lower it. Words cannot tell a demand from its refusal, so the
+    fit is scaled by the share of the fitting sentences that are negated, or not, as this one is.
+    A sentence with the theme's heaviest word, and no address or long number, comes before any fit.
+
+    >>> from lla.text.corpus import parse
+    >>> texts = pl.Series(["Hello! Bike lanes are too narrow.", "Bike lanes", "Narrow, with glass"])
+    >>> typical_sentences(parse(tokenize(texts), texts), np.arange(3), np.zeros(3, int))
+    ['Bike lanes are too narrow.']
+    """
+    if len(rows) == 0:
+        return []
+    vectors = word_vectors(corpus.words.counts[rows], corpus.idf)
+    sums, once = group_sums(vectors, theme), np.unique(rows, return_index=True)[1]
+    once.sort()
+    sources = once[ranks_within(theme[once], _typicality(vectors, theme)[once]) < _SOURCES]
+    sentences, text = _first_sentences(_usual_texts(corpus, rows[sources]))
+    tokens = tokenize(sentences, corpus.tokens.frozen_preprocessor())
+    said, owner = (
+        word_vectors(tokens.words.counts[:, : len(corpus.idf)], corpus.idf),
+        theme[sources[text]],
+    )
+    fit = _products(said, sums, owner) - _products(said, vectors, sources[text])
+    fit = np.maximum(fit, 0).round(9) + 1e-6
+
+    side = 2 * owner + has_negation(tokens, find_clauses(tokens))
+    fit *= np.bincount(side, fit**2)[side] / np.bincount(owner, fit**2)[owner]
+    letters, words = sentences.str.len_chars().to_numpy(), np.diff(said.indptr)
+    fit *= (
+        np.minimum(letters / _SENTENCE_LETTERS, 1)
+        * _SHORT_LETTERS
+        / np.maximum(letters, _SHORT_LETTERS)
+    )
+    fit *= np.minimum(words / _SENTENCE_WORDS, 1) * np.where(run_starts(text), 1, _LATER_SENTENCE)
+    off_subject = _products(said, indicator(heaviest(sums), sums.shape[1]), owner) == 0
+    particular = sentences.str.contains(_PARTICULAR).to_numpy()
+    order = np.lexsort((-fit, off_subject, letters > _MOST_LETTERS, particular, words == 0, owner))
+    best = order[run_starts(owner[order])]
+    found = dict(zip(owner[best].tolist(), sentences.gather(best), strict=True))
+    return [_shortened(found.get(number, "")) for number in range(group_count(theme))]
+
+
+def _typicality(vectors: csr_array, theme: Ints) -> Floats:
+    """Sum each unit row's cosines to the others of its theme. Few words count for less."""
+    others = _products(vectors, group_sums(vectors, theme), theme) - 1
+    return others * np.minimum(np.diff(vectors.indptr) / _FULL_WORDS, 1)
+
+
+def _products(vectors: csr_array, others: csr_array, partner: Ints) -> Floats:
+    """Return each row's product with its ``partner`` among the others."""
+    if vectors.nnz == 0:
+        return np.zeros(len(partner))
+    cells = others.sorted_indices()[partner[rows_of(vectors.indptr)], vectors.indices]
+    return row_totals(with_values(vectors, vectors.data * cells))
+
+
+def _usual_texts(corpus: Corpus, rows: Ints) -> pl.Series:
+    """Return each row's text as most of its copies have it, whatever their order."""
+    group = corpus.representative[rows]
+    copies = np.flatnonzero(np.isin(corpus.representative, group))
+    usual = (
+        pl.DataFrame({"group": corpus.representative[copies], "text": corpus.texts.gather(copies)})
+        .group_by("group", pl.col("text").fill_null(""))
+        .len()
+        .sort("group", "len", "text", descending=[False, True, False])
+        .unique("group", keep="first", maintain_order=True)
+    )
+    return usual["text"].gather(np.searchsorted(usual["group"].to_numpy(), group))
+
+
+def _first_sentences(texts: pl.Series) -> tuple[pl.Series, Ints]:
+    """Return the sentences at the start of the texts, each on one line, and the text of each."""
+    sentences, offsets = split_sentences(texts.str.head(2 * _SOURCE_LETTERS))
+    text, before = rows_of(offsets), offsets_of(sentences.str.len_chars().to_numpy())
+    # A sentence that starts later may have lost its end.
+    early = before[:-1] - before[offsets[text]] < _SOURCE_LETTERS
+    return sentences.filter(early).str.replace_all(r"\s+", " ").str.strip_chars(), text[early]
+
+
+def _shortened(sentence: str) -> str:
+    """Cut a long sentence after a whole word, so that no part of an address or number is left."""
+    if len(sentence) <= _MOST_LETTERS:
+        return sentence
+    start = re.split(_PARTICULAR, sentence, maxsplit=1)[0][: _MOST_LETTERS - 1]
+    return (start.rpartition(" ")[0] or start).rstrip(" ,;:") + "…"
 
 
 def coherence(words: Words, theme: Ints, count: int = 0) -> Floats:

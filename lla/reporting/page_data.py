@@ -29,7 +29,7 @@ from lla.text.pairs import is_negated
 
 _THEME_COLUMNS = (
     *("theme", "label", "theme_class", "ideas", "share", "top_pairs", "top_words"),
-    *("inner_links", "outer_links", "authors"),
+    *("inner_links", "outer_links", "authors", "description", "sure"),
 )
 
 # With these the page stays well under 25 MB, which mail servers commonly accept.

@@ -39,7 +39,8 @@ class Lexicon:
     segmenter would cut up. ``irregular`` holds "buses=bus", for forms that the stemmer misses.
     ``apart`` holds "parked=parking", a form and its final stem, for words that it wrongly joins.
     ``acronyms`` are spelt like function words. ``stances`` are function words that can be a whole
-    answer, alone or among ``stance_fillers``, as in "I am against it".
+    answer, alone or among ``stance_fillers``, as in "I am against it". ``light`` are content
+    words that name no subject, such as "bring" and "thing". Only labels treat them differently.
     """
 
     function: tuple[str, ...] = ()
@@ -57,6 +58,7 @@ class Lexicon:
     acronyms: tuple[str, ...] = ()
     stances: tuple[str, ...] = ()
     stance_fillers: tuple[str, ...] = ()
+    light: tuple[str, ...] = ()
 
 
 @cache
@@ -91,6 +93,7 @@ def lexicon_of(language: str) -> Lexicon:
         acronyms=words("acronym"),
         stances=words("stance"),
         stance_fillers=words("stance filler"),
+        light=_expanded("\n".join(words("light"))),
     )
 
 

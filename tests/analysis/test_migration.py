@@ -12,6 +12,7 @@ from lla.analysis.log import MARKS
 
 FOLDER = Path(__file__).with_name("format_1")
 FILES = [*sorted(FOLDER.glob("*.lla")), *sorted(FOLDER.with_name("fixtures").glob("*.lla"))]
+ADDED = ("theme_confidence", "sure", "description")
 SCORED = ["theme", "mixed_value", "authority", "expertise", "value", "novelty"]
 
 
@@ -25,7 +26,22 @@ def test_every_public_table_survives_the_migration_and_a_save(path, tmp_path):
             public = member.parent.as_posix() in ("analysis", "derived", "analysis/learning")
             if public and member.suffix == ".parquet":
                 stored = pl.read_parquet(archive.read(member.as_posix()))
-                assert_frame_equal(getattr(owner, member.stem), stored, check_exact=True)
+                table = getattr(owner, member.stem)
+                added = [name for name in table.columns if name in ADDED]
+                assert_frame_equal(table.drop(added), stored, check_exact=True)
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_a_migrated_analysis_gains_confidence_and_descriptions(path):
+    analysis = lla.load(path)
+    ideas = analysis.ideas.filter(pl.col("set_aside").is_null())
+    assert (ideas["weakly_placed"] == (ideas["theme_confidence"] < 0.25)).all()
+    assert ideas["theme_confidence"].n_unique() > (1 if ideas["weakly_placed"].all() else 10)
+    assert analysis.themes["sure"].sum() == (~ideas["weakly_placed"]).sum()
+    for theme, sentence in analysis.themes["theme", "description"].rows():
+        texts = ideas.filter(theme=theme)["text"].str.replace_all(r"\s+", " ")
+        assert sentence
+        assert texts.str.contains(sentence.rstrip("…"), literal=True).any()
 
 
 @pytest.mark.parametrize("name", ["steered", "attributes", "passages"])

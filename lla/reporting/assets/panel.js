@@ -250,10 +250,12 @@ export function openTheme(theme) {
     [classMark(theme.theme_class), `${capitalise(theme.theme_class)} theme ${theme.theme}`],
     theme.label,
     query,
+    theme.description !== "" && el("p", null, "“", bdi(theme.description), "”"),
     el(
       "p",
       null,
       `${pluralise(theme.ideas, "idea")}, ${percent(theme.share)} of all${people}. `,
+      `Sure to belong: ${integer(theme.sure)}. `,
       `${capitalise(theme.theme_class)} means ${CLASSES[theme.theme_class]}.`,
     ),
     parts.length > 1 && chipRow("Sub-themes", parts),

@@ -1,0 +1,58 @@
+"""How surely an idea belongs to its theme, from 0 to 1.
+
+Let c be the cosine of the idea's weighted words to the theme's P(w | k), to which only the theme's
+markers add. A long text has many other words, and so a lower cosine however well it fits. With
+n = (Σw)² / Σw² effective words, the confidence is therefore 1 − (1 − c)^∛n. It needs the model and
+the idea alone, so fitted rows, new rows and rows on a cluster all get it in the same way.
+"""
+
+import numpy as np
+
+from lla.arrays import Floats, Ints, indicator, row_totals, rows_of, with_values
+from lla.graph.mixture import ThemeModel, pair_votes, weak_votes
+from lla.graph.weighting import term_frequencies
+from lla.parallel import BLOCK_ROWS
+from lla.text.pairs import Pairs
+from lla.text.vocabulary import Words
+
+# An idea with less is weakly placed. On coded answers, such ideas are right about half as often.
+SURE = 0.25
+# More digits would be noise, and could differ between machines.
+DECIMALS = 3
+# Words are not independent evidence, so n of them count as n to this power.
+_WORD_POWER = 1 / 3
+
+
+def theme_confidence(model: ThemeModel, words: Words, theme: Ints, pairs: Pairs) -> Floats:
+    """Return each idea's confidence in ``theme``, or 0 where that is -1.
+
+    By the paper's method it is the theme's share of the idea's pairs that lie inside a theme.
+    """
+    if model.count == 0:
+        return np.zeros(len(theme))
+    if model.by_pairs:
+        votes = pair_votes(pairs, model.word_theme).astype(float)
+        own = row_totals(votes.multiply(indicator(theme, model.count)).tocsr())
+        found = own / np.maximum(row_totals(votes), 1) * ~weak_votes(votes)
+    else:
+        found = _by_words(model, words, theme)
+    return (found * (theme >= 0)).round(DECIMALS)
+
+
+def _by_words(model: ThemeModel, words: Words, theme: Ints) -> Floats:
+    profiles = np.exp(model.log_likelihood, dtype=float)
+    profiles[-1] = 0  # The rare words, which have nothing in common.
+    profiles *= model.markers / np.maximum(np.linalg.norm(profiles, axis=0), 1e-12)
+    # A rare word tells no theme from another, but it does show that the idea is about more.
+    term_weight = model.term_weight.astype(float)
+    term_weight[-1] = np.median(term_weight)
+    found = np.zeros(len(theme))
+    for start in range(0, len(theme), BLOCK_ROWS):
+        rows = slice(start, start + BLOCK_ROWS)
+        uses = term_frequencies(words.counts[rows], model.column, len(profiles))
+        weights = uses.data * term_weight[uses.indices]
+        shared = weights * profiles[uses.indices, theme[rows][rows_of(uses.indptr)]]
+        length = np.sqrt(row_totals(with_values(uses, weights**2))) + 1e-12
+        cosine, root = (row_totals(with_values(uses, each)) / length for each in (shared, weights))
+        found[rows] = 1 - np.maximum(1 - cosine, 0) ** (root ** (2 * _WORD_POWER))
+    return found

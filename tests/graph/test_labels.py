@@ -1,0 +1,130 @@
+import numpy as np
+import polars as pl
+import pytest
+from scipy.sparse import csr_array
+
+from lla.graph.labels import coherence, name_themes, typical_ideas, typical_sentences
+from lla.graph.themes import fit_themes
+from lla.text.corpus import parse
+from lla.text.tokens import tokenize
+
+
+def labels_of(*themes):
+    texts = [text for theme in themes for text in theme]
+    theme = np.repeat(np.arange(len(themes)), [len(each) for each in themes])
+    return name_themes(parse(tokenize(texts), copies_vote=True), np.arange(len(texts)), theme).label
+
+
+def test_the_towns_labels_are_short_and_distinct(town):
+    corpus, _ = town
+    theme = fit_themes(corpus.distinct_words).theme
+    labels = name_themes(corpus, corpus.distinct_rows[theme >= 0], theme[theme >= 0]).label
+    assert len(set(labels)) == len(labels)
+    assert max(len(label.split()) for label in labels) <= 6
+    assert any(label.startswith("bus") for label in labels)
+
+
+def test_a_label_keeps_a_refusal():
+    refusals = ["No new taxes", "We want no new taxes", "Please, no new taxes on homes"]
+    assert labels_of(refusals, ["Plant trees", "More trees"]) == ["no new taxes", "trees"]
+
+
+def test_a_label_is_a_phrase_as_people_wrote_it():
+    costs = ["The cost of living hurts", "Cut the cost of living", "Cost of living!"]
+    assert labels_of(costs, ["Plant trees"])[0] == "cost of living"
+
+
+def test_a_label_has_one_word_of_a_family():
+    [label, _] = labels_of(["Classrooms. Classes. Books"] * 3, ["Plant trees"])
+    assert label.count("class") == 1
+
+
+def test_themes_with_the_same_words_get_different_labels():
+    assert len(set(labels_of(["parks"], ["parks"]))) == 2
+
+
+def test_examples_are_typical_and_unlike_each_other():
+    vectors = np.array([[1, 1, 0, 0], [1, 1, 0, 0], [1, 0, 1, 0], [0, 1, 0, 1], [0, 0, 0, 1]])
+    unit = csr_array(vectors / np.linalg.norm(vectors, axis=1, keepdims=True) * 0.99)
+    [examples] = typical_ideas(unit, np.zeros(5, int), np.zeros(5, bool))
+    assert sorted(examples.tolist()) == [0, 2, 3]
+
+
+def test_coherence_is_the_npmi_of_the_key_words(words_of):
+    words = words_of([[0, 1], [0, 1], [0], [2], [2], [2]])
+    expected = np.log((2 / 6) / (3 / 6 * 2 / 6)) / -np.log(2 / 6)
+    assert coherence(words, np.array([0, 0, 0, 1, 1, 1])) == pytest.approx([expected, 0])
+
+
+def test_pairs_that_overlap_are_one_phrase():
+    wishes = ["High speed internet", "We want high speed internet", "High speed internet now"]
+    assert labels_of(wishes, ["Plant trees"])[0] == "high speed internet"
+
+
+OTHERS = [
+    f"Plant trees, {word}" for word in ["oak", "elm", "ash", "lime", "fir", "yew", "pine", "birch"]
+] * 5
+
+
+def description_of(texts):
+    series = pl.Series([*texts, *OTHERS])
+    corpus = parse(tokenize(series), series)
+    rows = corpus.distinct_rows[corpus.distinct_rows < len(texts)]
+    return typical_sentences(corpus, rows, np.zeros(len(rows), int))[0]
+
+
+@pytest.mark.parametrize(
+    ("texts", "label"),
+    [
+        (["Bring us a grocery", "A grocery, people!", "Grocery"], "grocery"),
+        (["Die Leute wollen ein Kino", "Ein Kino ist gut", "Wir sind für das Kino"], "kino"),
+        (["Good", "All good", "Fine"], "good, fine"),
+    ],
+)
+def test_a_word_that_names_no_subject_counts_only_where_most_use_it(texts, label):
+    assert labels_of(texts * 4, ["Radweg"] * 40)[0] == label
+
+
+def test_a_word_that_few_members_use_is_not_in_the_label():
+    texts = ["Police"] * 16 + ["Police. Murderer."] * 4
+    assert labels_of(texts, OTHERS)[0] == "police"
+    assert labels_of(texts[8:], OTHERS)[0] == "police, murderer"
+
+
+def test_a_word_that_other_themes_use_as_much_is_not_in_the_label():
+    others = [f"{text}. Springfield" for text in OTHERS[:20]] + OTHERS[20:]
+    assert labels_of(["Buses. Springfield"] * 6 + ["Buses"] * 4, others)[0] == "buses"
+
+
+def test_a_compound_does_not_repeat_its_root():
+    assert labels_of(["Radweg. Fahrradweg."] * 4, OTHERS)[0] in ("radweg", "fahrradweg")
+
+
+def test_a_description_is_the_sentence_that_speaks_for_the_others():
+    texts = [
+        "I moved here in May. The night buses should run later on weekends. Thanks, Ann.",
+        "Later buses",
+        "Buses at night",
+        "Weekends need buses",
+    ]
+    assert description_of(texts) == "The night buses should run later on weekends."
+
+
+@pytest.mark.parametrize(("most", "few"), [("", " not"), (" not", "")])
+def test_a_description_takes_the_side_of_most(most, few):
+    places = ("river", "station", "market", "harbour", "school")
+    texts = [f"We should{most} build the stadium by the {place} soon" for place in places]
+    assert description_of([f"We should{few} build the stadium there soon", *texts]) in texts
+
+
+def test_a_description_avoids_contacts_and_is_not_cut_inside_one():
+    contact = "The night buses should run later, ring 020 7946 0958"
+    assert "020" not in description_of([contact, "Night buses", "Buses should run later"])
+    long = description_of(["buses and trams " * 9 + "ring 020 7946 0958 " + "and buses " * 9])
+    assert long.endswith("trams ring…")
+    assert len(long) <= 160
+
+
+def test_a_description_does_not_depend_on_which_copy_comes_first():
+    texts = ["more night buses please", "More night buses, please!", "Buses"]
+    assert description_of(texts) == description_of(texts[::-1]) == texts[1]
