@@ -24,9 +24,11 @@ if TYPE_CHECKING:
     from lla.lenses.tone import tone
     from lla.lenses.trends import trends
     from lla.pipeline import analyze, score
+    from lla.ranking.assign import assign
     from lla.ranking.evaluate import evaluate
     from lla.ranking.learn import learn
     from lla.ranking.shortlist import shortlist
+    from lla.ranking.standings import standings
     from lla.reporting.report import report
     from lla.study import Study, run_study
 
@@ -39,6 +41,7 @@ __all__ = [
     "Study",
     "agreement",
     "analyze",
+    "assign",
     "coding_sample",
     "compare",
     "cross_impact",
@@ -52,6 +55,7 @@ __all__ = [
     "save",
     "score",
     "shortlist",
+    "standings",
     "support",
     "tone",
     "trends",
@@ -63,6 +67,7 @@ _HOMES = {
     "Study": "study",
     "agreement": "analysis.agreement",
     "analyze": "pipeline",
+    "assign": "ranking.assign",
     "coding_sample": "analysis.agreement",
     "compare": "lenses.compare",
     "cross_impact": "bridge.impacts",
@@ -76,6 +81,7 @@ _HOMES = {
     "save": "analysis.storage",
     "score": "pipeline",
     "shortlist": "ranking.shortlist",
+    "standings": "ranking.standings",
     "support": "lenses.support",
     "tone": "lenses.tone",
     "trends": "lenses.trends",

@@ -17,6 +17,7 @@ from lla.analysis.analysis import Analysis, SpreadAnalysis, is_dask_frame
 from lla.analysis.fit import Progress
 from lla.analysis.result import Result
 from lla.errors import LlaError
+from lla.io.read import TABLE_NAME
 from lla.io.table import match_column
 from lla.messages import counted, quoted
 from lla.pipeline import analyze
@@ -44,7 +45,8 @@ class Questions:
 
     outcome: Any = None
     metric: str | Sequence[str] = ()
-    judged: str | Sequence[str] = ()
+    judged: Any = ()
+    criteria: Any = None
     shortlist: int | None = None
     votes: str | Sequence[str] = ()
     events: Any = None
@@ -173,10 +175,11 @@ def _answer(
 
         # The text's own order is what is tested. A learned one has its own cross-validation.
         results.append(evaluate(analysis, asked.outcome, columns=asked.metric or ()))
-    if (judges := _columns(analysis, asked.judged, "judged")) or analysis.marks["usable"].any():
+    judged = _judged(analysis, asked.judged)
+    if judged is not None or asked.criteria or analysis.marks["usable"].any():
         from lla.ranking.learn import learn
 
-        analysis = learn(analysis, judges[0] if len(judges) == 1 else judges or None)
+        analysis = learn(analysis, judged, criteria=asked.criteria)
         results = [analysis.learning, *(evaluation.beside(analysis) for evaluation in results)]
     if asked.shortlist is not None:
         from lla.ranking.shortlist import shortlist
@@ -232,6 +235,15 @@ def _cross_impact(analysis: Analysis, asked: Questions) -> Any:
         impact = cross_impact(analysis, events, known=asked.known, method=method)
         note = f"The groups' impacts are not compared. {error}"
         return replace(impact, notes=(*impact.notes, note))
+
+
+def _judged(analysis: Analysis, given: Any) -> Any:
+    """Return ``judged`` as `learn` takes it. Commas part columns, but not a file's name."""
+    entries = given if isinstance(given, list | tuple) else [] if given is None else [given]
+    if not all(isinstance(entry, str) and not TABLE_NAME.search(entry) for entry in entries):
+        return given
+    names = _columns(analysis, entries, "judged")
+    return names[0] if len(names) == 1 else names or None
 
 
 def _columns(analysis: Analysis, option: str | Sequence[str], name: str) -> list[str]:

@@ -68,7 +68,7 @@ def test_a_report_does_not_overwrite_a_file_that_the_study_read(town_path, tmp_p
     [
         ({"period": "month"}, "period= has no effect without --date / date="),
         ({"votes": ["a", "b", "c"]}, "one column, or two"),
-        ({"judged": 3}, "the name of a column"),
+        ({"judged": 3}, "Give a column.s name"),
     ],
 )
 def test_a_question_that_cannot_be_answered_is_refused(options, message):

@@ -75,7 +75,9 @@ class Analysis:
         here = self.ideas["id"].filter(self.ideas["set_aside"].is_null())
         absent = pl.col("trace").is_not_null()
         usable = pl.col("current") & ~absent & pl.col("id").is_in(here.implode())
-        return self.log.marks.select("id", "judge", "mark", absent=absent, usable=usable)
+        return self.log.marks.select(
+            "id", "judge", "criterion", "mark", absent=absent, usable=usable
+        )
 
     @cached_property
     def pairs(self) -> pl.DataFrame:

@@ -20,7 +20,7 @@ from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.fit import assemble, describe_themes, play, with_learned_order
 from lla.analysis.log import Edit
 from lla.analysis.model import ThemeAssignment
-from lla.analysis.options import check_count, check_mapping
+from lla.analysis.options import MERIT_COLUMNS, check_count, check_mapping
 from lla.arrays import Flags, Ints, group_sizes, renumber
 from lla.errors import LlaError
 from lla.graph.mixture import theme_model
@@ -172,7 +172,9 @@ def _apply(draft: _Draft, analysis: Analysis) -> Analysis:
         if labels.count(plain_label(name)) > 1:
             raise LlaError(f"Two themes would be called {quoted(name)}. Merge them, or rename one.")
     if analysis.model.weights is not None:
-        edited = with_learned_order(edited, analysis.model.weights, analysis.merit)
+        ours = analysis.ideas.drop(analysis.options.columns.values())
+        columns = ours.select(name for name in MERIT_COLUMNS if name in ours.columns)
+        edited = with_learned_order(edited, analysis.model.weights, analysis.merit, columns)
     return replace(
         edited, remarks=analysis.remarks, changes=analysis.changes, learning=analysis.learning
     )

@@ -26,7 +26,14 @@ from lla.analysis.model import (
     fitted_confidence,
     score_rows,
 )
-from lla.analysis.options import Options, read_rows, set_aside_counts
+from lla.analysis.options import (
+    IDEA_COLUMNS,
+    MERIT_COLUMNS,
+    Options,
+    carried_names,
+    read_rows,
+    set_aside_counts,
+)
 from lla.analysis.previous import continue_themes, warm_start
 from lla.analysis.quality import dominant_answer, reading_remarks
 from lla.analysis.tables import (
@@ -183,11 +190,21 @@ def assemble(
     return Analysis(ideas, table, options, model, corpus, network, game.votes, assignment, merit)
 
 
-def with_learned_order(analysis: Analysis, weights: Ranker, merit: Floats) -> Analysis:
-    """Rank the fitted rows by ``merit``, and any new row by ``weights``."""
-    ideas = analysis.ideas.with_columns(**ranks(merit, analysis.rounds))
-    model = replace(analysis.model, weights=weights)
-    return replace(analysis, ideas=ideas, model=model, merit=merit)
+def with_learned_order(
+    analysis: Analysis, ranker: Ranker, merit: Floats, columns: pl.DataFrame
+) -> Analysis:
+    """Rank the fitted rows by ``merit``, and any new row by ``ranker``.
+
+    ``columns`` join ``ideas`` after the rank. An input column with such a name gives way.
+    """
+    old = analysis.options.columns
+    new = carried_names(list(old), (*IDEA_COLUMNS, *MERIT_COLUMNS)) if columns.width else old
+    ideas = analysis.ideas.rename({old[name]: new[name] for name in old})
+    ideas = ideas.drop(columns.columns, strict=False).with_columns(**ranks(merit, analysis.rounds))
+    after = ideas.columns.index("rank") + 1
+    ideas = pl.DataFrame([*ideas[:, :after], *columns, *ideas[:, after:]])
+    model, options = replace(analysis.model, weights=ranker), replace(analysis.options, columns=new)
+    return replace(analysis, ideas=ideas, options=options, model=model, merit=merit)
 
 
 def _read_corpus(

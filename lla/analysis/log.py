@@ -15,6 +15,8 @@ MARKS = pl.Schema(
     {
         "id": pl.String,
         "judge": pl.String,
+        "criterion": pl.String,
+        "weight": pl.Float64,
         "mark": pl.Float64,
         "current": pl.Boolean,
         "trace": pl.String,
@@ -56,7 +58,7 @@ class Edit:
 class Log:
     """The ``edits``, oldest first, and the judges' ``marks``, whose ``trace`` is in JSON.
 
-    A mark is ``current`` unless a later `learn` left it out.
+    A mark is ``current`` unless a later `learn` left it out. A null one was left blank.
     """
 
     edits: tuple[Edit, ...] = ()
@@ -84,13 +86,13 @@ class Log:
         return number
 
     def with_marks(self, given: pl.DataFrame, here: pl.Series) -> "Log":
-        """Add an ``id``, ``judge`` and ``mark`` table that was read from the rows ``here``.
+        """Add a table of marks that was read from the rows ``here``.
 
         It replaces a judge's earlier mark for an idea. Other earlier marks are kept, but stay
         current only if they are the same judges' marks for rows that could not be read.
         """
         new = given.with_columns(current=True, trace=None).cast(MARKS)
-        old = self.marks.join(new, ["id", "judge", "trace"], "anti", nulls_equal=True)
+        old = self.marks.join(new, ["id", "judge", "criterion", "trace"], "anti", nulls_equal=True)
         unread = pl.col("trace").is_not_null() | ~pl.col("id").is_in(here.implode())
         same_judge = pl.col("judge").is_in(new["judge"].unique().implode())
         old = old.with_columns(pl.col("current") & same_judge & unread)

@@ -146,6 +146,8 @@ def _marks(old: dict[str, Any]) -> pl.DataFrame:
     marks = old["ideas"].select(
         "id",
         judge=pl.lit("judged"),
+        criterion=pl.lit(None, pl.String),
+        weight=pl.lit(1.0),
         mark=pl.lit(_at(old, "learning.judgement"), pl.Float64),
         current=True,
         trace=pl.lit(None, pl.String),

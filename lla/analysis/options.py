@@ -27,6 +27,8 @@ IDEA_COLUMNS = (
     *("novelty", "duplicate_of", "copies", "set_aside", "theme_confidence", "weakly_placed"),
     *("flags", "overall_rank"),
 )
+# `learn` adds these, after ``rank``.
+MERIT_COLUMNS = ("merit", "merit_low", "merit_high", "marks")
 
 
 @dataclass(frozen=True)

@@ -79,11 +79,12 @@ def _display() -> pl.Config:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Learning(Result):
-    """The evidence behind a learned rank. docs/ranking.md describes the tables.
+    """The evidence behind a learned rank. docs/jury.md describes the tables.
 
     ``trust``, from 0 to 1, is how far the order follows the fitted weights. ``judgement`` is each
     row's evened-out judgement, or NaN. ``out_of_fold`` is each row's merit as predicted without
-    its own judgement.
+    its own judgement. ``merit_sd`` is the posterior standard deviation of ``Analysis.merit``, which
+    a file of format 1 lacks.
     """
 
     title: ClassVar[str] = "Learning from judgements"
@@ -95,6 +96,7 @@ class Learning(Result):
     trust: float
     judgement: Floats
     out_of_fold: Floats
+    merit_sd: Floats | None
     remarks: tuple[str, ...]
 
     @property
@@ -118,8 +120,12 @@ class Learning(Result):
 
     def summary(self) -> list[str]:
         return [
-            f"The rank was learned from {counted(self.judged, 'judged idea')}, which keep the "
-            "jury's order among themselves.",
+            f"The rank was learned from {counted(self.judged, 'judged idea')}"
+            + (
+                ". An idea's merit weighs its marks and its text by how much each has shown."
+                if len(self.judges) > 1
+                else ", which keep the jury's order among themselves."
+            ),
             *self.remarks,
             *self._accuracy(),
             *self._panel(),
@@ -135,7 +141,7 @@ class Learning(Result):
         """Say what one row's rank rests on."""
         source = f"an order learned from {counted(self.judged, 'judged idea')}"
         if not np.isnan(self.judgement[row]):
-            return f"{source}, among which its own judgement places it"
+            return f"{source}, among which its own marks place it"
         return f"{source}, which adjusts the default order for its wording and subject"
 
     def _accuracy(self) -> list[str]:
@@ -163,7 +169,7 @@ class Learning(Result):
     def _panel(self) -> list[str]:
         if len(self.judges) < 2:
             return []
-        by_harshness = self.judges.sort("harshness")
+        by_harshness = self.judges.with_columns(pl.col("harshness").fill_null(0)).sort("harshness")
         gap = by_harshness["harshness"][-1] - by_harshness["harshness"][0]
         mildest, harshest = (quoted(by_harshness["judge"][end]) for end in (0, -1))
         lines = [f"Each of the {len(self.judges)} judges' harshness and scale was evened out."]

@@ -332,7 +332,9 @@ def _write_log(log: Log) -> Members:
             }
             for each in log.edits
         ],
-        "marks.parquet": log.marks["id", "judge", "mark", "current", "trace"],
+        "marks.parquet": log.marks[
+            "id", "judge", "criterion", "weight", "mark", "current", "trace"
+        ],
     }
 
 
@@ -635,6 +637,7 @@ def _write_learning(learning: Learning) -> Members:
         "learning/suggestions.parquet": learning.suggestions,
         "learning/judgement.npy": learning.judgement,
         "learning/out_of_fold.npy": learning.out_of_fold,
+        **({} if learning.merit_sd is None else {"learning/merit_sd.npy": learning.merit_sd}),
     }
 
 
@@ -649,4 +652,5 @@ def _read_learning(saved: Mapping[str, Any]) -> Learning:
         suggestions=saved["learning/suggestions.parquet"],
         judgement=saved["learning/judgement.npy"],
         out_of_fold=saved["learning/out_of_fold.npy"],
+        merit_sd=saved.get("learning/merit_sd.npy"),
     )

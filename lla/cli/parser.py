@@ -136,7 +136,14 @@ def _analyze(parser: ArgumentParser) -> None:
 
     add = parser.add_argument_group("ranking").add_argument
     add("--shortlist", type=int, metavar="N", help="a reading list across the themes")
-    add("--judged", action="append", default=[], metavar="COL", help="learn from a judge's marks")
+    add(
+        "--judged",
+        action="append",
+        default=[],
+        metavar="COL|FILE",
+        help="learn from a judge's column, or a file of id, judge, mark",
+    )
+    add("--criteria", metavar="NAME=WEIGHT,…", help="the weights of the criteria in that file")
     add("--outcome", metavar="COL", help="test the scores against what really happened")
     add("--metric", action="append", default=[], metavar="COL", help="test this column too")
     add("--within", metavar="COL", help="rank each round or challenge apart")

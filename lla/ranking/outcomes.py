@@ -116,11 +116,14 @@ def read_numbers(analysis: Analysis, given: Any, option: str) -> dict[str, Float
         for cells in _columns(analysis, given, option)
     }
     for name, values in numbers.items():
-        if (np.abs(values) > _LARGEST).any():
-            raise LlaError(
-                f"A number in {quoted(name)} is too large to add up. Correct or empty it."
-            )
+        check_magnitude(values, name)
     return numbers
+
+
+def check_magnitude(values: Floats, name: str) -> None:
+    """Refuse numbers that no statistic can be computed from."""
+    if (np.abs(values) > _LARGEST).any():
+        raise LlaError(f"A number in {quoted(name)} is too large to add up. Correct or empty it.")
 
 
 def _columns(analysis: Analysis, given: Any, option: str) -> list[pl.Series]:

@@ -1,13 +1,10 @@
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 from scipy.stats import spearmanr
 
 import lla
-from lla.ranking.learn import in_jury_order
 
 
 def first(values, count):
@@ -27,21 +24,29 @@ def test_a_planted_taste_is_found(pile, taught, made_up):
     assert dict(sides.rows()) == {"for": "solar", "against": "casino"}
     assert "Words that count for: solar" in repr(taught.learning)
     assert pile.learning is None
-    assert_frame_equal(taught.ideas.drop("rank"), pile.ideas.drop("rank"))
+    assert_frame_equal(taught.ideas[pile.ideas.columns].drop("rank"), pile.ideas.drop("rank"))
 
 
 def test_judged_ideas_keep_the_jurys_order(taught, made_up):
     assert spearmanr(taught.ideas["rank"][:200], made_up["mark"][:200])[0] == pytest.approx(-1)
 
 
-@settings(max_examples=60)
-@given(st.lists(st.tuples(*[st.integers(0, 2)] * 3), min_size=1, max_size=12))
-def test_a_better_judgement_always_wins_inside_a_round(rows):
-    merit, judgement, rounds = np.array(rows).T
-    dealt = in_jury_order(merit.astype(float), judgement, rounds)
-    for i, j in np.argwhere(rounds[:, None] == rounds):
-        mine, other = (judgement[i], merit[i]), (judgement[j], merit[j])
-        assert (dealt[i] > dealt[j]) == (mine > other)
+def test_the_text_orders_a_lone_judges_equal_marks(pile, made_up):
+    coarse = made_up["mark"] > 0
+    ideas = lla.learn(pile, coarse).ideas.with_columns(coarse=coarse)
+    chosen = ideas.filter("coarse")
+    assert chosen["rank"].max() == len(chosen)
+    assert spearmanr(chosen["rank"], chosen["liking"].cast(int))[0] < -0.5
+
+
+def test_a_well_marked_idea_leads_the_unread(town):
+    random = np.random.default_rng(0)
+    ideas = town.ideas.filter(pl.col("set_aside").is_null(), copies=1).sort("rank").tail(30)
+    marks = pl.concat(
+        ideas.select("id", judge=pl.lit(judge), mark=np.append(random.integers(2, 8, 29), 9))
+        for judge in "ab"
+    )
+    assert lla.learn(town, marks).ideas.filter(id=ideas["id"][-1])["rank"].item() == 1
 
 
 @pytest.mark.parametrize("count", [1, 8, 300])
@@ -87,7 +92,10 @@ def test_learning_again_starts_afresh(pile, taught):
 def test_rounds_are_judged_apart(rounds, made_up):
     generous = made_up["mark"] + 100 * (made_up["round"] == "b").cast(int)
     learned = lla.learn(rounds, first(generous, 200))
-    assert_frame_equal(learned.ideas, lla.learn(rounds, first(made_up["mark"], 200)).ideas)
+    plain = lla.learn(rounds, first(made_up["mark"], 200)).ideas
+    assert_frame_equal(learned.ideas["rank", "overall_rank"], plain["rank", "overall_rank"])
+    shift = (learned.ideas["merit"] - plain["merit"]).round(3)
+    assert shift.to_list() == (100 * (made_up["round"] == "b").cast(int)).to_list()
     assert learned.ideas.group_by("round").agg(pl.col("rank").min())["rank"].to_list() == [1] * 3
 
 
@@ -118,7 +126,7 @@ def test_suggestions_are_unjudged_contenders(taught):
 
 
 def test_more_judgements_than_a_fit_reads(pile, made_up, monkeypatch):
-    monkeypatch.setattr("lla.ranking.learn._MOST_IDEAS", 150)
+    monkeypatch.setattr("lla.ranking.prior._MOST_IDEAS", 150)
     learned = lla.learn(pile, "mark")
     assert spearmanr(learned.ideas["rank"], made_up["mark"])[0] == pytest.approx(-1)
     assert learned.learning.correlation > 0.5
