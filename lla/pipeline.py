@@ -36,6 +36,7 @@ def analyze(
     id: str | None = None,
     date: str | None = None,
     author: str | None = None,
+    weight: str | None = None,
     language: str | Sequence[str] = "auto",
     themes: int | None = None,
     method: str = "refined",
@@ -89,6 +90,7 @@ def analyze(
     if is_dask_frame(source):
         from lla import cluster
 
+        local |= {"weight": weight}
         local |= {"within": within, "attributes": attributes, "passages": passages}
         local |= {"method='paper'": options.paper, "move": steered.get("move")}
         cluster.refuse_options(**local, embeddings=embeddings is not False, previous=previous)
@@ -98,7 +100,8 @@ def analyze(
     asked |= local | {"on": on, "sheet": sheet, "encoding": encoding}
     table, held = _read(source, previous, steered, text_optional=bool(attributes), **asked)
     dataset = split_dataset(table, preprocessor) if passages else table
-    options = with_columns(options, dataset, attributes, date=date, author=author, within=within)
+    roles = {"date": date, "author": author, "within": within, "weight": weight}
+    options = with_columns(options, dataset, attributes, **roles)
     log = carry_log(previous, dataset, held[previous], options) if previous else Log()
     log = with_withdrawals(log, table, [now for each in held.values() for _, now in each])
     analysis = steer(

@@ -57,6 +57,22 @@ def round_sums(sums: ArrayLike) -> Floats:
     return np.round(np.asarray(sums, float), 7)
 
 
+def effective_size(sums: ArrayLike, squares: ArrayLike) -> Floats:
+    """Return Kish's effective sample size (Σw)² / Σw², from those two sums. With no weight it is 0.
+
+    A weighted share p is about as precise as p·n hits in so many trials n. Kish (1965).
+
+    >>> float(effective_size(1 + 1 + 4, 1 + 1 + 16))
+    2.0
+    """
+    return round_sums(np.asarray(sums) * effective_scale(sums, squares))
+
+
+def effective_scale(sums: ArrayLike, squares: ArrayLike) -> Floats:
+    """Return Σw / Σw², the factor that turns a sample's weighted counts into effective ones."""
+    return np.nan_to_num(ratio(sums, squares))
+
+
 def standardised(values: Floats) -> Floats:
     """Return z, with mean 0 and deviation 1 in each column. A constant column becomes 0.
 

@@ -21,6 +21,7 @@ from lla.analysis.tables import (
     rounds_of,
     subtheme_table,
 )
+from lla.analysis.weights import read_weights, weight_notes
 from lla.arrays import Floats, Ints
 from lla.errors import LlaError
 from lla.graph.network import Network
@@ -132,6 +133,7 @@ class Analysis:
                 "Theme sizes and ranks count every row. Pairs, examples and explanations come from "
                 f"{counted(len(self.ideas), 'different idea')}: the top ones and a random sample."
             )
+        notes += weight_notes(self.options, self.weights, self.corpus.active)
         notes += tally_notes(self.tally, self.model.method.copies_vote)
         return notes + order_notes(self.marks, self.learning is not None, self.quality)
 
@@ -175,6 +177,11 @@ class Analysis:
         """The moments in the ``date`` column, or None if none was named."""
         date, order = self.options.date, self.options.date_order
         return None if date is None else as_dates(self.column(date), date_order=order)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each row's survey weight, with a mean of 1; all 1 without ``weight``, 0 if set aside."""
+        return read_weights(self.ideas, self.options, self.corpus.active)
 
     @cached_property
     def rounds(self) -> Ints | None:

@@ -44,6 +44,7 @@ from lla.analysis.tables import (
     shared_pair_themes,
     theme_table,
 )
+from lla.analysis.weights import read_weights
 from lla.arrays import Floats, Ints
 from lla.errors import LlaError
 from lla.game.model import GameModel, Rewards
@@ -53,6 +54,7 @@ from lla.graph.network import Network
 from lla.graph.themes import GROWING_SAMPLE
 from lla.io.dataset import Dataset
 from lla.parallel import run_pair
+from lla.stats import round_sums
 from lla.text.attributes import describe_attributes, feature_lists
 from lla.text.corpus import Corpus, with_cached
 from lla.text.vocabulary import Preprocessor
@@ -102,6 +104,7 @@ def fit_dataset(
     method, log = METHODS[options.method], log or Log()
     report("Splitting words", 0.1)
     rows, corpus = _read_corpus(dataset, preprocessor, options, method)
+    read_weights(rows, options, corpus.active)  # Bad weights stop the run before the long part.
     if weight is not None and senders is not None:
         sent = np.bincount(corpus.distinct_index + 1, senders)[1:].astype(np.int64)
         with_cached(corpus, weight=weight, senders=sent)
@@ -159,6 +162,10 @@ def describe_themes(
     table = theme_table(
         corpus, assignment, confidence < SURE, shown_ids, authors, METHODS[options.method]
     )
+    if options.weight is not None:
+        weights = read_weights(rows, options, corpus.active)
+        sums = np.bincount(corpus.by_row(assignment.theme, -1) + 1, weights, len(table) + 1)
+        table = table.with_columns(share=round_sums(sums[1:]) / corpus.active.sum())
     pair_themes = shared_pair_themes(corpus, assignment.theme, model)
     return DescribedThemes(model, assignment, confidence, table, pair_themes, copies)
 

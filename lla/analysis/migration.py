@@ -85,6 +85,7 @@ def from_format_1(manifest: dict[str, Any], read: Callable[[str], Any]) -> dict[
         "options.json": {name: options[name] for name in _SAME_OPTIONS}
         | {
             "codebook": {},
+            "weight": None,
             "sources": options["paths"],
             "language_detected": options["language_guessed"],
         },

@@ -48,6 +48,7 @@ class Options:
     date_order: str | None = None
     author: str | None = None
     within: str | None = None
+    weight: str | None = None
     attributes: tuple[Attribute, ...] = ()
     passages: bool = False
     columns: dict[str, str] = field(default_factory=dict)

@@ -282,6 +282,7 @@ def _write_options(options: Options) -> Members:
             "date_order": options.date_order,
             "author": options.author,
             "within": options.within,
+            "weight": options.weight,
             "attributes": [
                 {"column": each.column, "cuts": each.cuts, "period": each.period}
                 for each in options.attributes
@@ -307,6 +308,7 @@ def _read_options(saved: Mapping[str, Any]) -> Options:
         date_order=options["date_order"],
         author=options["author"],
         within=options["within"],
+        weight=options["weight"],
         attributes=tuple(
             Attribute(column=each["column"], cuts=tuple(each["cuts"]), period=each["period"])
             for each in options["attributes"]

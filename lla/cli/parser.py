@@ -99,6 +99,7 @@ def _analyze(parser: ArgumentParser) -> None:
 
     add = parser.add_argument_group("rows and columns").add_argument
     add("--author", metavar="COL", help="count the different people in each theme")
+    add("--weight", metavar="COL", help="survey weights, for every share, interval and test")
     add("--where", action="append", metavar="TEST", help="keep rows such as 'votes>=5'")
     for flag, purpose in (
         ("--exclude-ids", "withdraw these ids, or those in a file"),
