@@ -1,0 +1,138 @@
+"""The supervised learner: P(class | idea) for every idea, from the classes of some.
+
+A kernel ridge regression reads each idea in several views, whose cosines are summed:
+
+- tf-idf of its content words;
+- the character 3- to 5-grams of all its words, which join compounds and misspellings;
+- a dense point: its embedding, if the analysis has them, and any that the caller adds.
+
+The method is stacking (Wolpert, 1992). A pooled logistic regression weighs the ridge's
+leave-one-out values and the caller's cues, so the errors on labelled ideas are like those on the
+rest. An idea may have several classes, or none.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from lla.arrays import Floats, Ints, gather, rows_of, spans
+from lla.hashing import hash_strings
+from lla.stats import kernel_ridge, pooled_logistic, standardised
+from lla.text.corpus import Corpus
+from lla.vectors.neighbours import unit_rows
+from lla.vectors.tfidf import inverse_frequency, word_vectors
+
+# The kernel and the logistic model take at most this many labelled ideas, to bound their cost.
+_KERNEL_IDEAS, _MODEL_IDEAS = 2000, 6000
+_NGRAM_SIZES = (3, 4, 5)
+# Each view's weight in the kernel, and λ of the ridge.
+_WORDS, _CHARACTERS, _POINTS, _EMBEDDINGS, _RIDGE = 1.0, 2.0, 0.5, 3.0, 2.0
+# Precision of the normal priors on the shared weights, and on each class's departure from them.
+_SHARED_PRECISION, _OWN_INTERCEPT, _OWN_SLOPE = 1.0, 1.0, 5.0
+
+# Values for each idea and class, or a shape that spreads to that, and their weight before any label.
+Cue = tuple[Floats, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Views:
+    """The distinct ideas as rows of ``words``, of ``forms`` and of each of the ``dense`` views.
+
+    ``ngrams`` has a unit row for each form, so ``forms @ ngrams`` are the ideas' character n-grams.
+    That product is only ever made for the labelled ideas. Each dense view comes with its weight.
+    """
+
+    words: csr_array
+    forms: csr_array
+    ngrams: csr_array
+    dense: tuple[tuple[Floats, float], ...]
+
+
+def idea_views(corpus: Corpus, points: Floats | None = None) -> Views:
+    """Return the views of a corpus's distinct ideas. ``points`` are further unit rows for them."""
+    tokens, rows = corpus.tokens, corpus.distinct_rows
+    positions, offsets = gather(tokens.offsets, rows)
+    counts = _count_matrix(tokens.forms[positions], offsets, len(tokens.entries))
+    idf = inverse_frequency(np.bincount(counts.indices, minlength=counts.shape[1]), len(rows))
+    dense = [] if points is None else [(points, _POINTS)]
+    if corpus.embeddings is not None:
+        dense.append((corpus.embeddings.rows(rows), _EMBEDDINGS))
+    ngrams = character_ngrams(tokens.entries["spelling"])
+    return Views(corpus.vectors, word_vectors(counts, idf), ngrams, tuple(dense))
+
+
+def character_ngrams(spellings: pl.Series) -> csr_array:
+    """Return each spelling's unit row of character n-grams, with a space at both of its ends.
+
+    >>> ngrams = character_ngrams(pl.Series(["bike", "bikes", "tree"]))
+    >>> (ngrams @ ngrams.T).toarray()[0].round(2).tolist()
+    [1.0, 0.58, 0.0]
+    """
+    padded = " " + spellings + " "
+    lengths = padded.str.len_chars().to_numpy().astype(np.int64)
+    keys, owners = [], []
+    for size in _NGRAM_SIZES:
+        starts, offsets = spans(np.zeros_like(lengths), np.maximum(lengths - size + 1, 0))
+        owners.append(rows_of(offsets))
+        keys.append(hash_strings(padded.gather(owners[-1]).str.slice(pl.Series(starts), size)))
+    distinct, column = np.unique(np.concatenate(keys), return_inverse=True)
+    cells = np.ones(len(column)), (np.concatenate(owners), column)
+    return unit_rows(csr_array(cells, shape=(len(spellings), len(distinct))))
+
+
+def class_log_odds(
+    views: Views, labelled: Ints, labels: Floats, cues: Sequence[Cue] = ()
+) -> Floats:
+    """Return logit P(class | idea) for every idea, from a row of ``labels`` for some.
+
+    A labelled idea is predicted without its own label.
+    """
+    ridge = ridge_scores(views, labelled[:_KERNEL_IDEAS], labels[:_KERNEL_IDEAS])
+    examples, best = labels.sum(axis=0), ridge.max(axis=1, keepdims=True)
+    cues = [
+        (np.ones((1, 1)), 0.0),
+        (standardised(ridge), 0.7),
+        (5 * ridge, 0.0),
+        (standardised(best), 0.0),
+        (np.log((examples + 2) / (examples.mean() + 2)), 0.0),
+        *cues,
+    ]
+    fitted = labelled[:_MODEL_IDEAS]
+    features = np.stack([np.broadcast_to(each, ridge.shape)[fitted].T for each, _ in cues], 2)
+    start = np.array([weight for _, weight in cues])
+    own = np.array([_OWN_INTERCEPT, *[_OWN_SLOPE] * (len(cues) - 1)])
+    weights = pooled_logistic(features, labels[:_MODEL_IDEAS].T, start, _SHARED_PRECISION, own)
+    odds = np.zeros(ridge.shape)
+    for (cue, _), weight in zip(cues, weights.T, strict=True):
+        odds += cue * weight
+    return odds
+
+
+def ridge_scores(
+    views: Views, labelled: Ints, labels: Floats, weights: Floats | float = 1.0
+) -> Floats:
+    """Regress labels on k(i, j) = 1 + Σ weight·cosine in each view, and return every idea's values.
+
+    A labelled idea gets its leave-one-out value. One with a weight of w counts as w ideas.
+    """
+    words, ngrams = views.words[labelled], views.forms[labelled] @ views.ngrams
+    kernel = (_WORDS * (words @ words.T) + _CHARACTERS * (ngrams @ ngrams.T)).toarray() + 1
+    for view, weight in views.dense:
+        kernel += weight * (view[labelled] @ view[labelled].T)
+    dual, left_out = kernel_ridge(kernel, labels, _RIDGE / weights)
+    values = views.words @ (words.T @ (_WORDS * dual))
+    values += views.forms @ (views.ngrams @ (ngrams.T @ (_CHARACTERS * dual)))
+    for view, weight in views.dense:
+        values += view @ (view[labelled].T @ (weight * dual))
+    values += dual.sum(axis=0)
+    values[labelled] = left_out
+    return values
+
+
+def _count_matrix(column: Ints, offsets: Ints, width: int) -> csr_array:
+    counts = csr_array((np.ones(len(column)), column, offsets), shape=(len(offsets) - 1, width))
+    counts.sum_duplicates()
+    return counts
