@@ -33,7 +33,7 @@ _WORDS, _CHARACTERS, _POINTS, _EMBEDDINGS, _RIDGE = 1.0, 2.0, 0.5, 3.0, 2.0
 # Precision of the normal priors on the shared weights, and on each class's departure from them.
 _SHARED_PRECISION, _OWN_INTERCEPT, _OWN_SLOPE = 1.0, 1.0, 5.0
 
-# Values for each idea and class, or a shape that spreads to that, and their weight before any label.
+# Values that broadcast to the ideas by the classes, and their weight before any label is seen.
 Cue = tuple[Floats, float]
 
 
