@@ -17,6 +17,7 @@ from lla.analysis.tables import (
     as_networkx,
     membership_table,
     network_tables,
+    node_themes,
     pair_table,
     rounds_of,
     subtheme_table,
@@ -24,7 +25,7 @@ from lla.analysis.tables import (
 from lla.analysis.weights import read_weights, weight_notes
 from lla.arrays import Floats, Ints
 from lla.errors import LlaError
-from lla.graph.network import Network
+from lla.graph.network import WeightedPairs, weigh_pairs
 from lla.io.ids import match_ids, unknown_ids
 from lla.io.table import find_column, match_column, text_series
 from lla.io.values import as_dates
@@ -41,10 +42,10 @@ if TYPE_CHECKING:
 class Analysis:
     """The ideas, themes and pairs of one corpus. docs/columns.md describes the tables.
 
-    ``network`` gave the themes, and ``votes`` has the vote that each distinct idea casts or shares
-    in the game. ``merit`` is the number that each row is ranked by, ``remarks`` say what the fit
-    guessed, and ``changes`` compares the themes with those of a previous analysis. If ``ideas`` is
-    a sample of what a cluster analysed, ``population`` is the ``tally`` of all its rows.
+    ``votes`` has the vote that each distinct idea casts or shares in the game. ``merit`` is the
+    number that each row is ranked by, ``remarks`` say what the fit guessed, and ``changes``
+    compares the themes with those of a previous analysis. If ``ideas`` is a sample of what a
+    cluster analysed, ``population`` is the ``tally`` of all its rows.
     ``inherited_tables`` are the ``subthemes`` and ``memberships`` of a file whose method made them
     otherwise than ours would.
     """
@@ -54,7 +55,6 @@ class Analysis:
     options: Options
     model: Model
     corpus: Corpus
-    network: Network
     votes: Floats
     assignment: ThemeAssignment
     merit: Floats
@@ -83,7 +83,11 @@ class Analysis:
     @cached_property
     def pairs(self) -> pl.DataFrame:
         """The word pairs, heaviest first."""
-        return pair_table(self.model, self.corpus, self.theme_index)
+        return pair_table(self.model, self._weighted_pairs, self.theme_index)
+
+    @cached_property
+    def _weighted_pairs(self) -> WeightedPairs:
+        return weigh_pairs(self.corpus, raw=self.model.method.copies_vote)
 
     @property
     def embeddings(self) -> Embeddings | None:
@@ -110,9 +114,8 @@ class Analysis:
     @cached_property
     def quality(self) -> Quality:
         """Modularity, coherence, and how closely the order follows length."""
-        return measure_quality(
-            self.corpus, self.merit, self.themes, self.network, self.model.themes.word_theme
-        )
+        network, theme = self._weighted_pairs.network(), node_themes(self.model, self.corpus)
+        return measure_quality(self.corpus, self.merit, self.themes, network, theme)
 
     @cached_property
     def tally(self) -> pl.DataFrame:

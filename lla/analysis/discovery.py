@@ -12,6 +12,7 @@ from lla.analysis.options import Options
 from lla.arrays import Ints, group_sizes
 from lla.errors import LlaError
 from lla.graph.mixture import Grouping
+from lla.graph.network import weigh_pairs
 from lla.graph.paper import paper_themes
 from lla.graph.themes import fit_themes
 from lla.graph.weighting import fit_sample
@@ -66,13 +67,15 @@ def discover(
         raise LlaError(f"The codebook has {len(seeds.words)} themes. Ask for at least as many.")
     if not options.paper:
         sample = corpus.sample[fit_sample(corpus, corpus.sample)]
+        # The heaviest links of a large corpus show in its sample, at a fraction of the cost.
+        whole = len(corpus.sample) == len(corpus.distinct_rows)
         grouping = fit_themes(
             corpus.words.take(sample),
+            weigh_pairs(corpus).network() if whole else None,
             count=options.themes,
             seeds=list(seeds.words.values()),
             start=None if start is None else start[corpus.distinct_index[sample]],
             seed=options.seed,
-            progress=progress,
         )
         if not np.array_equal(sample, corpus.distinct_rows):
             theme, weak = grouping.model.place(corpus.distinct_words)
@@ -81,6 +84,7 @@ def discover(
         raise LlaError("The paper's method takes no codebook. Use the default method.")
     else:
         grouping = paper_themes(distinct_pairs(corpus), corpus.words.size, count=options.themes)
+    progress(1.0)
     count = grouping.model.count
     sizes = group_sizes(corpus.by_row(grouping.theme, -1), count)
     numbers = np.argsort(np.argsort(-sizes, kind="stable"))

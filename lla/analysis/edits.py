@@ -166,7 +166,7 @@ def _apply(draft: _Draft, analysis: Analysis) -> Analysis:
     rows = analysis.ideas[["id", "text", "set_aside", *options.columns.values()]]
     described = describe_themes(rows, corpus, themes, assignment, options)
     game = play(analysis.model.game, corpus, analysis.votes)
-    edited = assemble(rows, corpus, analysis.network, described, game, options)
+    edited = assemble(rows, corpus, described, game, options)
     labels = [plain_label(label) for label in edited.themes["label"]]
     for name in filter(None, names):
         if labels.count(plain_label(name)) > 1:

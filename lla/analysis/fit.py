@@ -50,7 +50,6 @@ from lla.errors import LlaError
 from lla.game.model import GameModel, Rewards
 from lla.graph.confidence import SURE
 from lla.graph.mixture import ThemeModel
-from lla.graph.network import Network
 from lla.graph.themes import GROWING_SAMPLE
 from lla.io.dataset import Dataset
 from lla.parallel import run_pair
@@ -116,12 +115,12 @@ def fit_dataset(
     def progress(done: float) -> None:
         report("Finding themes", 0.5 + 0.2 * done)
 
-    def fit_themes() -> tuple[Network, DescribedThemes]:
+    def fit_themes() -> DescribedThemes:
         if start:
             grouping, assignment = continue_themes(start, corpus, options, seeds, progress)
         else:
             grouping, assignment = discover(corpus, options, seeds, None, progress)
-        return grouping.network, describe_themes(rows, corpus, grouping.model, assignment, options)
+        return describe_themes(rows, corpus, grouping.model, assignment, options)
 
     def fit_game() -> PlayedGame:
         model, votes = method.fit_game(corpus)
@@ -129,8 +128,7 @@ def fit_dataset(
         corpus.pair_ideas  # noqa: B018 - the themes need them next, and this thread has time left.
         return game
 
-    found, game = run_pair(fit_themes, fit_game, len(corpus.words.ids))
-    network, themes = found
+    themes, game = run_pair(fit_themes, fit_game, len(corpus.words.ids))
     report("Ranking", 0.9)
     remarks = (
         *dataset.notes,
@@ -142,7 +140,7 @@ def fit_dataset(
     )
     if corpus.embeddings and corpus.embeddings.partial:
         corpus = corpus.embedded(None)
-    return replace(assemble(rows, corpus, network, themes, game, options), remarks=remarks, log=log)
+    return replace(assemble(rows, corpus, themes, game, options), remarks=remarks, log=log)
 
 
 def describe_themes(
@@ -178,7 +176,6 @@ def play(model: GameModel, corpus: Corpus, votes: Floats) -> PlayedGame:
 def assemble(
     rows: pl.DataFrame,
     corpus: Corpus,
-    network: Network,
     themes: DescribedThemes,
     game: PlayedGame,
     options: Options,
@@ -194,7 +191,7 @@ def assemble(
     merit = scores["merit"].to_numpy()
     ideas = idea_table(rows, scores, **themes.copies, **ranks(merit, rounds_of(rows, options)))
     table = themes.table.sort("theme")
-    return Analysis(ideas, table, options, model, corpus, network, game.votes, assignment, merit)
+    return Analysis(ideas, table, options, model, corpus, game.votes, assignment, merit)
 
 
 def with_learned_order(

@@ -24,10 +24,6 @@ _MOVED = {
     "distinct/sample_weight.npy": "crowd.votes",
     "distinct/theme.npy": "placement.theme",
     "distinct/moved.npy": "placement.moved",
-    "network/source.npy": "crowd.network.first",
-    "network/target.npy": "crowd.network.second",
-    "network/count.npy": "crowd.network.ideas",
-    "network/weight.npy": "crowd.network.weight",
     "themes/number.npy": "placement.numbers",
     "themes/word_term.npy": "model.themes.column",
     "themes/term_weight.npy": "model.themes.focus",
@@ -108,7 +104,6 @@ def from_format_1(manifest: dict[str, Any], read: Callable[[str], Any]) -> dict[
         "vocabulary/spellings.parquet": reading["known"].with_columns(uses=pl.lit(2, pl.Int64)),
         "rows/blank.npy": crowd["texts"].to_numpy(),
         "rows/attributes.parquet": None if features is None else features.to_frame("values"),
-        "network.json": {"words": crowd["network"]["size"]},
         "theme_names.json": {"labels": placement["names"], "next_number": placement["next_number"]},
         "themes.json": {
             "assign_by_pairs": model["themes"]["by_pairs"],

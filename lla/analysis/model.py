@@ -82,10 +82,6 @@ class Method:
         """Scale the rewards that depend on the themes. Here none does."""
         return model
 
-    def pair_weight(self, count: Ints, lift: Floats) -> Floats:
-        """Return count · ln(1 + lift)."""
-        return count.astype(float) * np.log1p(lift)
-
     def merit(self, scores: pl.DataFrame, active: Flags) -> Floats:
         """Return what each row is ranked by until a rank is learned, or −∞ if it is set aside."""
         mixed, expertise = scores["mixed_value"].to_numpy(), scores["expertise"].to_numpy()
@@ -114,10 +110,6 @@ class PaperMethod(Method):
         _, emerging, anomalous = _class_counts(model, corpus.pairs, corpus.by_row(theme, -1))
         total = float((emerging + anomalous)[corpus.distinct_rows].sum()) or 1.0
         return replace(model, game=replace(model.game, total_expertise=total))
-
-    def pair_weight(self, count: Ints, lift: Floats) -> Floats:
-        """Return the count."""
-        return count.astype(float)
 
     def merit(self, scores: pl.DataFrame, active: Flags) -> Floats:
         return np.where(active, scores["value"].to_numpy(), -np.inf)

@@ -47,7 +47,7 @@ def measure_quality(
     coherence = np.average(themes["coherence"], weights=themes["ideas"]) if len(themes) else None
     figures = (coherence, rho)
     return Quality(
-        round(modularity(network, word_theme), 6),
+        modularity(network, word_theme + 1),  # The words with no theme are one part.
         *(None if figure is None else round(float(figure), 6) for figure in figures),
     )
 

@@ -36,7 +36,6 @@ from lla.errors import LlaError
 from lla.game.model import GameModel, PaperGame
 from lla.graph.confidence import DECIMALS, SURE
 from lla.graph.mixture import ThemeModel
-from lla.graph.network import Network
 from lla.io.write import whole_file
 from lla.messages import about, reason
 from lla.text.attributes import Attribute
@@ -183,7 +182,6 @@ def _to_members(analysis: Analysis) -> Members:
         **_write_corpus(analysis.corpus),
         **_write_embeddings(analysis.corpus),
         **_write_copy_index(analysis.corpus),
-        **_write_network(analysis.network),
         **_write_assignment(analysis.assignment),
         **_write_themes(analysis.model),
         **_write_game(analysis.model.game),
@@ -211,7 +209,6 @@ def _from_members(saved: Mapping[str, Any], plug_in: PlugIn) -> Analysis:
             weights=_read_ranker(saved) if "ranker.json" in saved else None,
         ),
         corpus=_read_corpus(saved, preprocessor),
-        network=_read_network(saved),
         votes=saved["distinct/sample_weight.npy"],
         assignment=_read_assignment(saved),
         merit=saved["rows/merit.npy"],
@@ -468,26 +465,6 @@ def _read_copy_index(saved: Mapping[str, Any]) -> CopyIndex:
         held=held,
         negated=saved["copies/negated.npy"],
         hashes=hashes,
-    )
-
-
-def _write_network(network: Network) -> Members:
-    return {
-        "network.json": {"words": network.size},
-        "network/source.npy": network.first,
-        "network/target.npy": network.second,
-        "network/count.npy": network.ideas,
-        "network/weight.npy": network.weight,
-    }
-
-
-def _read_network(saved: Mapping[str, Any]) -> Network:
-    return Network(
-        size=saved["network.json"]["words"],
-        first=saved["network/source.npy"],
-        second=saved["network/target.npy"],
-        ideas=saved["network/count.npy"],
-        weight=saved["network/weight.npy"],
     )
 
 

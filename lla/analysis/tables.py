@@ -31,12 +31,12 @@ from lla.arrays import (
     indicator,
     ranks_within,
     rows_of,
-    tally,
     with_values,
 )
 from lla.graph.classes import Classes, size_classes
 from lla.graph.labels import EXAMPLES, coherence, name_themes, typical_ideas, typical_sentences
 from lla.graph.mixture import ThemeModel
+from lla.graph.network import WeightedPairs
 from lla.graph.themes import find_subthemes
 from lla.graph.weighting import fit_sample, resample
 from lla.parallel import run_pair
@@ -50,8 +50,6 @@ if TYPE_CHECKING:
     import networkx
 
 
-# Above this many ideas, the pairs that only one idea uses are millions of rows of chance.
-ALL_PAIRS_UP_TO = 20_000
 # Pairs are worded so many at a time, which bounds the memory.
 _BLOCK_PAIRS = 1 << 15
 # A theme's first ideas are a random sample of it. More change neither its label nor its examples.
@@ -166,26 +164,10 @@ def pair_phrases(corpus: Corpus, chosen: Ints, at: Ints) -> pl.Series:
     return (first + f" {BETWEEN} " + second).scatter(np.unique(place), written)
 
 
-def pair_table(model: Model, corpus: Corpus, row_theme: Ints) -> pl.DataFrame:
-    """Return the pairs, heaviest first. ``ideas`` counts a copy group once, unless copies vote.
-
-    A text's many wordings then count once too.
-    With c that count, and s₁ and s₂ the sums of c over the pairs with the same first and the same
-    second word, the weight is c·ln(1 + c·Σc / (s₁s₂)). In the paper's method it is c.
-    """
+def pair_table(model: Model, weighted: WeightedPairs, row_theme: Ints) -> pl.DataFrame:
+    """Return the network's pairs, heaviest first, with their phrases and themes."""
+    corpus, kept = weighted.corpus, weighted.kept
     pairs, tokens = corpus.pairs, corpus.tokens
-    distinct_index = corpus.distinct_index
-    if not model.method.copies_vote:
-        distinct_index = np.where(
-            corpus.is_variant, distinct_index[corpus.near_representative], distinct_index
-        )
-    ideas = tally(
-        group_sums(pairs.held, distinct_index, len(corpus.distinct_rows)).indices, len(pairs)
-    )
-    kept = ideas >= (1 if len(corpus.distinct_rows) <= ALL_PAIRS_UP_TO else 2)
-    starts, ends = (np.bincount(word, ideas)[word[kept]] for word in (pairs.first, pairs.second))
-    lift = ideas[kept] * ideas.sum() / (starts * ends)
-
     at = np.flatnonzero(np.append(kept, False)[pairs.starting])
     row = rows_of(corpus.words.offsets)[at]
     at, row = at[corpus.active[row]], row[corpus.active[row]]
@@ -194,13 +176,13 @@ def pair_table(model: Model, corpus: Corpus, row_theme: Ints) -> pl.DataFrame:
     np.maximum.at(theme, pairs.held.indices, row_theme.astype(np.int32)[rows_of(pairs.held.indptr)])
     own = own_pair_themes(model, pairs)
     negated = is_negated(corpus.clauses, at, at + 1)
-    negating = np.unique(distinct_index[row[negated]].astype(np.int64) << 32 | pair[negated])
+    negating = np.unique(weighted.counted_as[row[negated]].astype(np.int64) << 32 | pair[negated])
     table = {
         "first": tokens.spellings.gather(pairs.first[kept]),
         "second": tokens.spellings.gather(pairs.second[kept]),
         "phrase": pair_phrases(corpus, np.flatnonzero(kept), at),
-        "ideas": ideas[kept],
-        "weight": model.method.pair_weight(ideas[kept], lift),
+        "ideas": weighted.ideas,
+        "weight": weighted.weight,
         **themes_at(model, np.where(own >= 0, own, theme)[kept]).drop("theme_label").to_dict(),
         "negated": np.bincount(negating & 0xFFFFFFFF, minlength=len(pairs))[kept],
     }
@@ -219,10 +201,8 @@ def network_tables(
         .agg(pl.col("phrase").first(), pl.col("ideas", "weight").sum(), pl.col("theme").first())
         .with_columns(pl.col("theme").fill_null(-1))
     )
-    theme = np.full(corpus.words.size, -1)
-    theme[: len(model.themes.word_theme)] = model.themes.word_theme
     words = (
-        themes_at(model, theme)
+        themes_at(model, node_themes(model, corpus))
         .with_columns(name=corpus.tokens.spellings, ideas=corpus.word_ideas)
         .filter(pl.col("name").is_in(pl.concat([links["low"], links["high"]]).implode()))
         .unique("name", keep="first", maintain_order=True)
@@ -230,6 +210,14 @@ def network_tables(
         .with_columns(pl.col("theme").fill_null(-1), pl.col(pl.String).fill_null(""))
     )
     return words, links
+
+
+def node_themes(model: Model, corpus: Corpus) -> Ints:
+    """Return each word's theme index, or -1. Words of one spelling are one node, as the first."""
+    theme = np.full(corpus.words.size, -1)
+    theme[: len(model.themes.word_theme)] = model.themes.word_theme
+    words = pl.DataFrame({"name": corpus.tokens.spellings, "theme": theme})
+    return words.select(pl.col("theme").first().over("name")).to_series().to_numpy()
 
 
 def as_networkx(words: pl.DataFrame, links: pl.DataFrame) -> "networkx.Graph":

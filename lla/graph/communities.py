@@ -10,7 +10,7 @@ import numpy as np
 
 from lla.arrays import Ints
 from lla.errors import LlaError
-from lla.graph.network import Network
+from lla.graph.network import Network, link
 
 ALGORITHMS = ("leiden", "leidenalg", "greedy")
 # Further passes of Leiden's algorithm move almost no word.
@@ -27,30 +27,24 @@ def check_algorithm(algorithm: str) -> None:
 
 
 def find_communities(
-    network: Network,
-    *,
-    algorithm: str = "leiden",
-    resolution: float = 1.0,
-    seed: int = 0,
-    pinned: Ints | None = None,
+    network: Network, *, algorithm: str = "leiden", resolution: float = 1.0, seed: int = 0
 ) -> Ints:
     """Return each word's community, or -1 for a word with no link.
 
     ``algorithm`` is igraph's ``"leiden"``, ``"leidenalg"`` or Newman's ``"greedy"`` method. A
-    higher ``resolution`` gives smaller communities. ``pinned`` holds a community for each word
-    that must stay in it, and -1 for the others; only leidenalg can pin, so it is then used.
-    igraph cannot say which random generator it has, so ``"leiden"`` leaves it with its default.
+    higher ``resolution`` gives smaller communities. igraph cannot say which random generator it
+    has, so ``"leiden"`` leaves it with its default.
 
     >>> ones = np.ones(2, int)
     >>> find_communities(Network(np.array([0, 3]), np.array([1, 4]), ones, ones * 1.0, 5)).tolist()
     [0, 0, -1, 1, 1]
     """
     check_algorithm(algorithm)
-    community = np.full(network.size, -1, np.int32) if pinned is None else pinned.astype(np.int32)
+    community = np.full(network.size, -1, np.int32)
     if len(network):
         nodes = network.nodes
-        if algorithm == "leidenalg" or pinned is not None:
-            community[nodes] = _leidenalg(network, resolution, seed, community)
+        if algorithm == "leidenalg":
+            community[nodes] = _leidenalg(network, resolution, seed)
         elif algorithm == "leiden":
             community[nodes] = _leiden(network, resolution, seed)
         else:
@@ -98,6 +92,13 @@ def after_merges(network: Network, merges: Ints) -> Ints:
 
 def _greedy(network: Network, resolution: float) -> Ints:
     """Stop the joins where modularity peaks. It rises and then falls, so a ternary search does."""
+    if resolution > 1:
+        # igraph's method has no resolution. Loops that multiply each strength by γ have its effect.
+        ends, nodes = np.append(network.first, network.second), network.nodes
+        loops = np.bincount(ends, np.tile(network.weight, 2))[nodes] * (resolution - 1) / 2
+        first, second = np.append(network.first, nodes), np.append(network.second, nodes)
+        weight = np.append(network.weight, loops)
+        network, resolution = link(first, second, np.zeros_like(first), weight, network.size), 1
     merges = greedy_merges(network)
 
     def quality(steps: int) -> float:
@@ -133,23 +134,14 @@ def _leiden(network: Network, resolution: float, seed: int) -> list[int]:
             igraph.set_random_number_generator(random)
 
 
-def _leidenalg(network: Network, resolution: float, seed: int, pinned: Ints) -> Ints:
+def _leidenalg(network: Network, resolution: float, seed: int) -> list[int]:
     import leidenalg
 
-    pins, taken = pinned[network.nodes], int(pinned.max()) + 1
-    fixed = pins >= 0
-    start = np.where(fixed, pins, taken + np.arange(len(pins)))
-    partition = leidenalg.RBConfigurationVertexPartition(
+    return leidenalg.find_partition(
         network.to_igraph(),
-        initial_membership=np.unique(start, return_inverse=True)[1].tolist(),
+        leidenalg.RBConfigurationVertexPartition,
         weights="weight",
+        n_iterations=LEIDEN_PASSES,
+        seed=seed % 2**31,
         resolution_parameter=resolution,
-    )
-    optimiser = leidenalg.Optimiser()
-    optimiser.set_rng_seed(seed % 2**31)
-    optimiser.optimise_partition(partition, LEIDEN_PASSES, is_membership_fixed=fixed.tolist())
-    found = np.unique(partition.membership, return_inverse=True)[1]
-    number = np.full(found.max() + 1, -1)
-    number[found[fixed]] = pins[fixed]
-    number[number < 0] = taken + np.arange((number < 0).sum())
-    return number[found]
+    ).membership

@@ -34,7 +34,6 @@ from lla.arrays import (
     with_values,
 )
 from lla.graph.constraints import Constraints
-from lla.graph.network import Network
 from lla.graph.weighting import TermMatrix, has_known_word, term_frequencies, term_matrix
 from lla.text.pairs import Pairs
 from lla.text.vocabulary import Words, first_rows
@@ -52,7 +51,7 @@ _TINY = 1e-6
 # A smaller share than this hardly raises its own idea's likelihood, so it is not left out.
 _OWN_SHARE = 0.03
 # The prior odds of the background component, which keeps unrelated ideas out of the others.
-BACKGROUND_ODDS = 0.1
+BACKGROUND_ODDS = 0.01
 
 # A lesser membership than this is a word in passing.
 LEAST_SHARE = 0.15
@@ -351,12 +350,11 @@ class ThemeModel:
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """Fitted themes: the model, each idea's theme, the weakly placed ideas, and the network."""
+    """Fitted themes: the model, each idea's theme, and the weakly placed ideas."""
 
     model: ThemeModel
     theme: Ints
     weak: Flags
-    network: Network
 
 
 def theme_model(words: Words, theme: Ints) -> ThemeModel:

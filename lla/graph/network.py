@@ -1,4 +1,10 @@
-"""The word network: words are nodes, and words that ideas use together are linked."""
+"""The word-pair network: words are nodes, and the two words of a pair are linked.
+
+With c the number of ideas that hold a pair, and s₁ and s₂ the sums of c over the pairs with the
+same first and the same second word, a pair weighs c·ln(1 + c·Σc / (s₁s₂)). In the paper's method it
+weighs c. A link sums the pair's two orders. This one network starts the themes, and is listed as
+the ``pairs`` table, measured, exported and drawn.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +12,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lla.arrays import Floats, Ints, ranks_within, run_starts
+from lla.arrays import Flags, Floats, Ints, distinct, group_sums, tally
+from lla.text.corpus import Corpus
 from lla.text.vocabulary import Words
 
 if TYPE_CHECKING:
@@ -14,12 +21,8 @@ if TYPE_CHECKING:
     import networkx
 
 
-# Content words this far apart are still about the same thing, even in a long text.
-WINDOW = 10
-# A word keeps only its strongest links, so that common words do not tie everything together.
-LINKS_PER_WORD = 15
-# From this many word uses on, a link that a single idea makes is chance.
-MANY_USES = 10_000
+# Above this many ideas, the pairs that only one idea uses are millions of rows of chance.
+ALL_PAIRS_UP_TO = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +45,19 @@ class Network:
     def nodes(self) -> Ints:
         """The ids of the words that have a link, in rising order."""
         return np.flatnonzero(np.bincount(np.concatenate([self.first, self.second])))
+
+    def heaviest(self, most: int) -> "Network":
+        """Keep at most ``most`` links. Equal weights go together, and the highest always stays."""
+        if len(self) <= most:
+            return self
+        cut = np.partition(self.weight, -most - 1)[-most - 1]
+        return self.take((self.weight > cut) | (self.weight == self.weight.max()))
+
+    def take(self, kept: Flags) -> "Network":
+        """Return the network of the chosen links."""
+        columns = (self.first, self.second, self.ideas, self.weight)
+        first, second, ideas, weight = (column[kept] for column in columns)
+        return Network(first, second, ideas, weight, self.size)
 
     def to_igraph(self, names: Sequence[str] | None = None) -> "igraph.Graph":
         """Return the network with one vertex for each of ``nodes``; ``names`` is by word id."""
@@ -70,38 +86,62 @@ class Network:
         return graph
 
 
+@dataclass(frozen=True, eq=False)
+class WeightedPairs:
+    """The pairs of a ``corpus`` that are ``kept`` in its network, with their c and their weight.
+
+    ``counted_as`` is the distinct idea for which each row's pairs count.
+    """
+
+    corpus: Corpus
+    counted_as: Ints
+    kept: Flags
+    ideas: Ints
+    weight: Floats
+
+    def network(self) -> Network:
+        """Return the pairs as undirected links."""
+        pairs, size = self.corpus.pairs, self.corpus.words.size
+        return link(pairs.first[self.kept], pairs.second[self.kept], self.ideas, self.weight, size)
+
+
+def weigh_pairs(corpus: Corpus, *, raw: bool = False) -> WeightedPairs:
+    """Count and weigh the pairs. A text's variants count once; ``raw`` is the paper's plain c."""
+    pairs, index, count = corpus.pairs, corpus.distinct_index, len(corpus.distinct_rows)
+    if not raw:
+        index = np.where(corpus.is_variant, index[corpus.near_representative], index)
+    ideas = tally(group_sums(pairs.held, index, count).indices, len(pairs))
+    kept = ideas >= (1 if count <= ALL_PAIRS_UP_TO else 2)
+    weight = ideas * 1.0 if raw else _weights(pairs.first, pairs.second, ideas)
+    return WeightedPairs(corpus, index, kept, ideas[kept], weight[kept])
+
+
 def word_network(words: Words) -> Network:
-    """Link the words that stand near each other more often than chance would have it.
+    """Return the network of bare `Words`, in which each idea is read as one clause.
 
-    With c the number of ideas in which two words stand within 10 content words, and s a word's
-    sum of c, a link weighs c·ln(c·Σs / (s₁s₂)). It is kept if that is positive and among the 15
-    strongest of either word.
-
-    >>> words = Words(np.array([0, 1, 0, 1, 2, 3]), np.array([0, 2, 4, 6]), 4, np.zeros(3, int))
+    >>> words = Words(np.array([0, 1, 1, 0, 2, 3]), np.array([0, 2, 4, 6]), 4, np.zeros(3, int))
     >>> network = word_network(words)
     >>> network.first.tolist(), network.second.tolist(), network.ideas.tolist()
     ([0, 2], [1, 3], [2, 1])
     """
-    first, second, ideas = _near_words(words)
-    strength = np.bincount(first, ideas, words.size) + np.bincount(second, ideas, words.size)
-    weight = ideas * np.log(ideas * strength.sum() / (strength[first] * strength[second]))
-    kept = np.flatnonzero((weight > 0) & (ideas >= (2 if len(words.ids) >= MANY_USES else 1)))
-    ranks = ranks_within(np.concatenate([first[kept], second[kept]]), np.tile(weight[kept], 2))
-    kept = kept[ranks.reshape(2, -1).min(axis=0) < LINKS_PER_WORD]
-    return Network(first[kept], second[kept], ideas[kept], weight[kept], words.size)
-
-
-def _near_words(words: Words) -> tuple[Ints, Ints, Ints]:
-    """Count the ideas in which each two words stand within the window."""
     ids, rows = words.ids.astype(np.int64), words.rows
-    keys = []
-    for gap in range(1, WINDOW + 1):
-        at = np.flatnonzero((rows[gap:] == rows[:-gap]) & (ids[gap:] != ids[:-gap]))
-        left, right = ids[at], ids[at + gap]
-        link = np.minimum(left, right) * words.size + np.maximum(left, right)
-        keys.append(link * len(words) + rows[at])
-    uses = np.sort(np.concatenate(keys))
-    links = uses[run_starts(uses)] // max(len(words), 1)
-    starts = np.flatnonzero(run_starts(links))
-    first, second = np.divmod(links[starts], max(words.size, 1))
-    return first.astype(np.int32), second.astype(np.int32), np.diff(starts, append=len(links))
+    at = np.flatnonzero((rows[:-1] == rows[1:]) & (ids[:-1] != ids[1:]))
+    keys, pair = distinct(ids[at] * words.size + ids[at + 1])
+    held = distinct(pair.astype(np.int64) * len(words) + rows[at])[0] // max(len(words), 1)
+    first, second = np.divmod(keys, max(words.size, 1))
+    ideas = tally(held, len(keys))
+    return link(first, second, ideas, _weights(first, second, ideas), words.size)
+
+
+def link(first: Ints, second: Ints, ideas: Ints, weight: Floats, size: int) -> Network:
+    """Return the network that sums the pairs of the same two words, in either order."""
+    low, high = np.minimum(first, second), np.maximum(first, second)
+    keys, at = distinct(low.astype(np.int64) * size + high)
+    low, high = np.divmod(keys, max(size, 1))
+    ideas = np.bincount(at, ideas, len(keys)).astype(np.int64)
+    return Network(low, high, ideas, np.bincount(at, weight, len(keys)), size)
+
+
+def _weights(first: Ints, second: Ints, ideas: Ints) -> Floats:
+    starts, ends = (np.bincount(word, ideas)[word] for word in (first, second))
+    return ideas * np.log1p(ideas * ideas.sum() / np.maximum(starts * ends, 1))

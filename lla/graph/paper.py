@@ -2,28 +2,15 @@
 
 import numpy as np
 
-from lla.arrays import Ints, distinct, group_count, group_sizes, heaviest, renumber
+from lla.arrays import Ints, group_count, group_sizes, heaviest, renumber, tally
 from lla.errors import LlaError
 from lla.graph.communities import after_merges, find_communities, greedy_merges
 from lla.graph.mixture import Grouping, pair_votes, weak_votes, word_model
-from lla.graph.network import Network
+from lla.graph.network import Network, link
 from lla.text.pairs import Pairs
 
 # Newman's method takes time near the square of the links, so only this many of the heaviest count.
 MOST_LINKS = 50_000
-
-
-def pair_network(pairs: Pairs, size: int) -> Network:
-    """Link the two words of each pair, by the number of ideas that hold it in either order."""
-    ideas = np.bincount(pairs.held.indices, minlength=len(pairs))
-    low, high = np.sort([pairs.first, pairs.second], axis=0).astype(np.int64)
-    keys, link = distinct(low * size + high)
-    weight = np.bincount(link, ideas, len(keys)).astype(float)
-    # Links of one weight go together, since nothing in the text chooses among them.
-    cut = np.sort(weight)[-MOST_LINKS - 1] if len(weight) > MOST_LINKS else 0
-    kept = weight > min(cut, weight.max(initial=1) - 1)
-    first, second = np.divmod(keys[kept], max(size, 1))
-    return Network(first, second, weight[kept].astype(np.int64), weight[kept], size)
 
 
 def paper_themes(pairs: Pairs, size: int, *, count: int | None = None) -> Grouping:
@@ -37,14 +24,16 @@ def paper_themes(pairs: Pairs, size: int, *, count: int | None = None) -> Groupi
     >>> paper_themes(extract_pairs(tokens), tokens.words.size).theme.tolist()
     [1, 1, 0]
     """
-    network = pair_network(pairs, size)
+    ideas = tally(pairs.held.indices, len(pairs))
+    network = link(pairs.first, pairs.second, ideas, ideas * 1.0, size)
+    network = network.take(network.ideas > 0).heaviest(MOST_LINKS)
     if count is None:
         community = _with_ideas(pairs, find_communities(network, algorithm="greedy"))
     else:
         community = _exactly(pairs, network, count)
     votes = pair_votes(pairs, community)
     model = word_model(community, by_pairs=True)
-    return Grouping(model, heaviest(votes), weak_votes(votes), network)
+    return Grouping(model, heaviest(votes), weak_votes(votes))
 
 
 def _with_ideas(pairs: Pairs, community: Ints) -> Ints:

@@ -1,19 +1,22 @@
-"""Theme discovery: start groups, refine them by EM, join them, and place every idea.
+"""Theme discovery: network → communities → mixture → joined themes → every idea.
 
-`fit_themes` is the whole method. Groups start in a sample and are refined as the components of a
-multinomial mixture. Groups that share their ideas are joined by modularity, and refined again.
-The final model places every idea from its text alone. Sub-themes are the themes of one theme.
+The modularity communities of the word-pair network start the components of a multinomial mixture,
+several for each likely theme. EM refines them in a sample of the ideas. Components that share
+their ideas are joined by agglomerative clustering, and refined again. The final model places every
+idea from its text alone. Sub-themes are the themes of one theme's ideas.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from lla.arrays import (
     Flags,
     Floats,
     Ints,
+    best_in_group,
     distinct,
     group_count,
     group_sizes,
@@ -23,6 +26,7 @@ from lla.arrays import (
     row_totals,
     rows_of,
     scale_columns,
+    scale_rows,
     with_values,
 )
 from lla.errors import LlaError
@@ -46,14 +50,20 @@ from lla.graph.mixture import (
     softmax,
     supported,
 )
-from lla.graph.network import Network, word_network
+from lla.graph.network import Network, link, word_network
 from lla.graph.weighting import MOST_WORDS, TermMatrix, term_matrix
 from lla.text.vocabulary import Words, first_rows
 from lla.vectors.neighbours import unit_rows
 from lla.vectors.tfidf import inverse_frequency
 
-# Key words are chosen among this many times as many of the heaviest words.
-_CANDIDATES = 5
+# Themes grow in at most this many ideas and word uses. A theme of 1 in 1,000 still shows in them.
+GROWING_SAMPLE = (12_000, 600_000)
+# Components per √ideas: several for each likely theme, so that a small one is not missed.
+COMPONENTS_PER_ROOT, MOST_COMPONENTS = 2.8, 200
+# At resolution γ a community holds under about 1/γ of the weight, so γ is this per component.
+RESOLUTION_PER_COMPONENT = 0.5
+# Lighter links than this many of the heaviest join words too rare to steer a component.
+MOST_LINKS = 4_000
 # The ideas with the rarest words start as one group, in which a foreign theme can gather.
 OUTLIER_SHARE = 0.01
 # Rarity is averaged as if an idea had this many more words, so that one odd word is not enough.
@@ -61,29 +71,21 @@ _OUTLIER_PSEUDOCOUNT = 3
 
 # Judged on this many of its words, an idea is torn between related groups and no others.
 OVERLAP_TEMPERING = 2.0
-# Two groups are linked when the smaller has this much modularity with the other, for its own 1.
-LEAST_CLOSENESS = 0.3
+# Two groups are one subject when the ideas' posteriors in them correlate above this.
+LEAST_CLOSENESS = 0.2
 # The subjects of natural text have a separation below this, as its ideas mix them.
 WELL_SEPARATED = 0.6
-# When the communities are too few or too large, the resolution rises by this factor.
-_RESOLUTION_STEP, _RESOLUTION_STEPS = 1.15, 30
 # Products of whole numbers are exact, so the threads of a BLAS cannot change their sum.
 _GRAIN = 4096
 
-# Key words per √ideas: several for each likely theme, so that a small one is not missed.
-KEYWORDS_PER_ROOT, MOST_KEYWORDS = 2.8, 200
-# Rounds after the first, and after each joining. More of them change little.
-GROUP_ROUNDS, THEME_ROUNDS = 3, 2
+# EM steps after the first, after the joining, and at the end. More of them change little.
+COMPONENT_STEPS, JOINED_STEPS, FINAL_STEPS = 3, 2, 6
 
 # Filling one theme can empty another. If so many tries do not end that, the ideas are too alike.
 _TRIES = 20
 # This much more than a tie survives rounding.
 _MARGIN = 1e-3
 
-# Themes grow in at most this many ideas and word uses. A theme of 1 in 1,000 still shows in them.
-GROWING_SAMPLE = (12_000, 600_000)
-# The network only explains the themes, and its strong links show in this much text.
-NETWORK_SAMPLE = (12_000, 60_000)
 # The fit holds a share for each idea and theme, so its memory grows with their number.
 MOST_ASKED = 500
 # If most of fewer ideas than this support no theme, their nearest theme would be a wrong guess.
@@ -92,59 +94,47 @@ FEW_IDEAS = 100
 
 def fit_themes(
     words: Words,
+    network: Network | None = None,
     *,
     count: int | None = None,
     seeds: Sequence[Ints] = (),
     start: Ints | None = None,
-    algorithm: str = "leidenalg",
+    algorithm: str | None = None,
     seed: int = 0,
-    progress: Callable[[float], None] | None = None,
 ) -> Grouping:
     """Find the themes and place every idea. The first ideas must be a fair sample of all.
 
-    ``count`` asks for exactly that many themes. ``seeds`` are word ids, and the k-th list becomes
-    theme k. ``start`` is each idea's theme in an earlier analysis, or -1; those ideas stay
-    together. ``algorithm`` finds the communities; the default leaves igraph's random generator
-    alone. ``progress`` is called with the share done.
+    The communities of ``network``, by default the `word_network` of the ideas, start the themes.
+    ``algorithm`` finds them: by default Newman's greedy method, which takes no chance, or with a
+    ``seed`` other than 0 leidenalg. ``count`` asks for exactly that many themes. ``seeds`` are word
+    ids, and the k-th list becomes theme k. ``start`` is each idea's theme in an earlier analysis,
+    or -1; those ideas stay together.
 
     >>> ids = np.array([0, 1] * 4 + [2, 3] * 4)
     >>> fit_themes(Words(ids, np.arange(9) * 2, 4, np.zeros(8, int))).theme.tolist()
-    [1, 1, 1, 1, 0, 0, 0, 0]
+    [0, 0, 0, 0, 1, 1, 1, 1]
     """
-    report = progress or (lambda done: None)
-    network = word_network(first_rows(words, *NETWORK_SAMPLE))
-    report(0.1)
-    model, theme, weak = find_themes(words, count, seeds, start, algorithm, seed)
-    report(1.0)
-    return Grouping(model, theme, weak, network)
-
-
-def find_themes(
-    words: Words,
-    count: int | None = None,
-    seeds: Sequence[Ints] = (),
-    start: Ints | None = None,
-    algorithm: str = "leidenalg",
-    seed: int = 0,
-) -> tuple[ThemeModel, Ints, Flags]:
-    """Return the model, the themes and the weakly placed ideas of `fit_themes`."""
+    algorithm = algorithm or ("leidenalg" if seed else "greedy")
     check_algorithm(algorithm)
     _check_count(count, len(words), len(seeds))
-    if start is not None and count is None and (start >= 0).any():
-        start = with_new_themes(start, find_themes(words, algorithm=algorithm, seed=seed)[1])
     sample, wider = first_rows(words, *GROWING_SAMPLE), first_rows(words, *MODEL_SAMPLE)
-    terms = term_matrix(sample, seeds)
+    network = word_network(wider) if network is None else network
+    if start is not None and count is None and (start >= 0).any():
+        fresh = fit_themes(words, network, algorithm=algorithm, seed=seed)
+        start = with_new_themes(start, fresh.theme)
+    terms, bounds = term_matrix(sample, seeds), theme_bounds(len(sample), count)
     constraints, group = constrain(terms, seeds, start, count), np.full(len(sample), -1)
     if terms.placeable.any():
-        bounds = theme_bounds(len(sample), count)
-        group = grow_themes(terms, find_outliers(sample), constraints, bounds, algorithm, seed)
+        components = _component_count(len(sample), bounds)
+        communities = term_communities(network, terms, components, algorithm, seed)
+        shares = first_shares(terms, communities, components, find_outliers(sample), constraints)
+        group = refine(terms, shares, constraints, bounds)
         if count is None:
             group = connected_parts(terms, group, constraints, bounds)
     if len(wider) > len(sample):
-        model = fit_model(
-            terms, group, max(group_count(group), constraints.fixed), constraints.pins
-        )
-        group, terms = model.place(wider)[0], term_matrix(wider, seeds)
+        found = max(group_count(group), constraints.fixed)
+        group = fit_model(terms, group, found, constraints.pins).place(wider)[0]
+        terms = term_matrix(wider, seeds)
     if count is None:
         group = np.where(supported(terms, group), group, -1)
     held = np.flatnonzero(constraints.held[: len(wider)] >= 0)
@@ -160,7 +150,7 @@ def find_themes(
         theme, weak = model.place(wider)
     if len(words) > len(wider):
         theme, weak = model.place(words)
-    return model, theme, weak
+    return Grouping(model, theme, weak)
 
 
 def split_theme(
@@ -177,8 +167,11 @@ def split_theme(
     """
     # A theme uses a small part of the vocabulary, and many arrays are as long as that.
     used, ids = distinct(words.ids)
-    words = replace(words, ids=ids, size=len(used))
-    model = find_themes(words if people is None else words.take(people), parts, seed=seed)[0]
+    stems = None if words.stems is None else words.stems.gather(used)
+    words = replace(words, ids=ids, size=len(used), stems=stems)
+    model = fit_themes(
+        words if people is None else words.take(people), count=parts, seed=seed
+    ).model
     part = model.place(words)[0]
     return np.where(part >= 0, part, group_sizes(part, 1).argmax())
 
@@ -200,82 +193,54 @@ def _check_count(count: int | None, ideas: int, seeds: int) -> None:
         raise LlaError(f"Cannot make {count} themes. Ask for {max(seeds, 1)} to {most}.")
 
 
-def grow_themes(
-    terms: TermMatrix,
-    outliers: Flags,
-    constraints: Constraints,
-    bounds: Bounds,
-    algorithm: str,
-    seed: int,
-) -> Ints:
-    """Return each idea's theme, or -1 if it more likely has none."""
-
-    def rounds(shares: Floats, number: int, least: float) -> Posterior:
-        for _ in range(number):
-            alive = _prune(shares, least, constraints.fixed, bounds.most if bounds.exact else 1)
-            latest = em_step(terms, alive, constraints)
-            shares = latest.shares
-        return latest
-
-    shares = _first_shares(terms, outliers, constraints, bounds)
-    # Key words would only confirm themselves, so the first step weighs all terms alike.
-    shares = em_step(terms, shares, constraints, weighted=False).shares
-    # Near synonyms divide a theme's ideas among them, so no group is too small until it is joined.
-    latest = rounds(shares, GROUP_ROUNDS, 1)
-    overlap, sizes = overlaps(latest, terms.placeable), latest.shares.sum(axis=0)
-    community = group_communities(overlap, sizes, bounds, constraints.fixed, algorithm, seed)
-    latest = rounds(latest.shares @ indicator(community), THEME_ROUNDS, bounds.smallest)
-    shares = latest.shares
-    if shares.shape[1] > bounds.most:
-        overlap, sizes = overlaps(latest, terms.placeable), shares.sum(axis=0)
-        shares = shares @ indicator(join_closest(overlap, sizes, bounds, constraints.fixed))
-    shares = rounds(shares, THEME_ROUNDS, bounds.smallest).shares
-    return np.where(shares.sum(axis=1) > 0.5, shares.argmax(axis=1), -1)
+def _component_count(ideas: int, bounds: Bounds) -> int:
+    return max(min(int(COMPONENTS_PER_ROOT * ideas**0.5), MOST_COMPONENTS), 2 * bounds.fewest)
 
 
-def _first_shares(
-    terms: TermMatrix, outliers: Flags, constraints: Constraints, bounds: Bounds
+def term_communities(
+    network: Network, terms: TermMatrix, components: int, algorithm: str, seed: int
+) -> csr_array:
+    """Return each term's (row) membership of its community (column) in the network.
+
+    It is the weight of the term's links inside the community, over that of the most linked term.
+    A community's core is the same from one sample to the next, and its rim is chance. A term with
+    no link, such as a one-word answer, is a community of its own.
+    """
+    size = terms.matrix.shape[1] - 1
+    first, second = terms.column[network.first], terms.column[network.second]
+    kept = (first != second) & (np.minimum(first, second) >= 0) & (np.maximum(first, second) < size)
+    links = link(first[kept], second[kept], network.ideas[kept], network.weight[kept], size)
+    links = links.heaviest(MOST_LINKS)
+    resolution = RESOLUTION_PER_COMPONENT * components
+    community = find_communities(links, algorithm=algorithm, resolution=resolution, seed=seed)
+    community = distinct(np.where(community < 0, size + np.arange(size), community))[1]
+    inner = links.weight * (community[links.first] == community[links.second])
+    strength = np.bincount(links.first, inner, size) + np.bincount(links.second, inner, size) + 1e-9
+    membership = strength / strength[best_in_group(community, strength)][community]
+    return scale_rows(indicator(np.concatenate([community, [-1]])), np.append(membership, 0))
+
+
+def first_shares(
+    terms: TermMatrix, communities: csr_array, count: int, outliers: Flags, constraints: Constraints
 ) -> Floats:
-    """Share out the ideas among the fixed groups, the key words' groups and the outliers."""
-    keywords = min(int(KEYWORDS_PER_ROOT * len(terms) ** 0.5), MOST_KEYWORDS)
+    """Share out the ideas among the fixed groups, the ``count`` largest communities and outliers.
+
+    With x an idea's unit tf-idf vector, its share of a community is ∝ Σ x(w)² · membership(w).
+    """
     seeded = constraints.seeded / np.maximum(constraints.seeded.sum(axis=1, keepdims=True), 1)
     free = (constraints.held[: len(terms)] < 0) & ~seeded.any(axis=1)
     earlier = np.zeros((len(terms), constraints.fixed - seeded.shape[1]), np.float32)
-    found = keyword_shares(terms, max(keywords, 2 * bounds.fewest), free & ~outliers)
-    return constraints.hold(np.hstack([seeded, earlier, found, (free & outliers)[:, None]]))
-
-
-def keyword_shares(terms: TermMatrix, count: int, open_rows: Flags) -> Floats:
-    """Choose up to ``count`` key words, and share out each open idea (row) among those it holds.
-
-    With x an idea's unit tf-idf vector, the next key word has the highest Σ left·x(w)² over the
-    ideas, and each idea's ``left``, at first 1, then shrinks by the factor 1 − x(w). So the key
-    words cover all the ideas, and few of them are near synonyms.
-
-    >>> from lla.graph.weighting import term_matrix
-    >>> words = Words(np.array([0, 1, 0, 1, 2, 2]), np.array([0, 2, 4, 5, 6]), 3, np.zeros(4, int))
-    >>> keyword_shares(term_matrix(words), 2, np.ones(4, bool)).tolist()
-    [[0.0, 1.0], [0.0, 1.0], [1.0, 0.0], [1.0, 0.0]]
-    """
     idf = inverse_frequency(terms.ideas, len(terms)).astype(np.float32)
     idf[-1] = 0
     vectors = unit_rows(scale_columns(terms.matrix, idf))
-    squares = with_values(vectors, vectors.data**2).T.tocsr()
+    squares = scale_rows(with_values(vectors, vectors.data**2), (free & ~outliers) * np.float32(1))
+    found = squares @ communities.astype(np.float32)
     # A further language's own words would start themes that only mean "written in that language".
-    left = (open_rows & (terms.language == 0)).astype(np.float32)
-    weight = squares @ left
-    heaviest = np.argsort(-weight, kind="stable")[: _CANDIDATES * count]
-    squares = squares[heaviest[weight[heaviest] > 0]]
-    chosen: list[int] = []
-    for _ in range(min(count, squares.shape[0])):
-        weight = squares @ left
-        weight[chosen] = -1
-        chosen.append(int(weight.argmax()))
-        cells = slice(*squares.indptr[chosen[-1] : chosen[-1] + 2])
-        left[squares.indices[cells]] *= 1 - np.sqrt(np.minimum(squares.data[cells], 1))
-    shares = squares[np.array(chosen, int)].T.tocsr().toarray()
-    shares *= (open_rows / np.maximum(shares.sum(axis=1), 1e-9)).astype(np.float32)[:, None]
-    return shares
+    sizes = (terms.language == 0) @ found
+    largest = np.argsort(-sizes, kind="stable")[:count]
+    shares = found[:, largest[sizes[largest] > 0]].toarray()
+    shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-9)
+    return constraints.hold(np.hstack([seeded, earlier, shares, (free & outliers)[:, None]]))
 
 
 def find_outliers(words: Words) -> Flags:
@@ -288,6 +253,33 @@ def find_outliers(words: Words) -> Flags:
     return marked
 
 
+def refine(terms: TermMatrix, shares: Floats, constraints: Constraints, bounds: Bounds) -> Ints:
+    """Run EM from the ``shares``, and join the components. Return each idea's theme, or -1."""
+    fixed = constraints.fixed
+
+    def steps(shares: Floats, number: int, least: float) -> Posterior:
+        for _ in range(number):
+            kept = _prune(shares, least, fixed, bounds.most if bounds.exact else 1)
+            posterior = em_step(terms, kept, constraints)
+            shares = posterior.shares
+        return posterior
+
+    # A community's own words would only confirm it, so the first step weighs all terms alike.
+    shares = em_step(terms, shares, constraints, weighted=False).shares
+    # Near synonyms divide a theme's ideas among them, so no group is too small until it is joined.
+    posterior = steps(shares, COMPONENT_STEPS, 1)
+    overlap, shares = overlaps(posterior, terms.placeable), posterior.shares
+    into = join_related(overlap, shares.sum(axis=0), bounds, fixed)
+    posterior = steps(shares @ indicator(into), JOINED_STEPS, bounds.smallest)
+    shares = posterior.shares
+    if shares.shape[1] > bounds.most:
+        overlap = overlaps(posterior, terms.placeable)
+        into = agglomerate(overlap, shares.sum(axis=0), bounds, fixed, down_to=bounds.most)
+        shares = shares @ indicator(into)
+    shares = steps(shares, FINAL_STEPS, bounds.smallest).shares
+    return np.where(shares.sum(axis=1) > 0.5, shares.argmax(axis=1), -1)
+
+
 def _prune(shares: Floats, least: float, fixed: int, fewest: int) -> Floats:
     """Dissolve groups of under ``least`` ideas, except the fixed and the ``fewest`` largest."""
     sizes = shares.sum(axis=0)
@@ -296,60 +288,69 @@ def _prune(shares: Floats, least: float, fixed: int, fewest: int) -> Floats:
     return np.ascontiguousarray(shares if kept.all() else shares.compress(kept, axis=1))
 
 
-def overlaps(latest: Posterior, placeable: Flags) -> Floats:
+def overlaps(posterior: Posterior, placeable: Flags) -> Floats:
     """Return E(a, b) = Σ P(a | idea)·P(b | idea): the ideas that two groups have in common."""
-    posterior = softmax(OVERLAP_TEMPERING * latest.fit[placeable] + latest.log_prior)
-    whole = np.rint(posterior * _GRAIN).astype(np.float64)
+    tempered = softmax(OVERLAP_TEMPERING * posterior.fit[placeable] + posterior.log_prior)
+    whole = np.rint(tempered * _GRAIN).astype(np.float64)
     return whole.T @ whole / _GRAIN**2
 
 
-def closeness(overlap: Floats) -> Floats:
-    """Return B(a, b) / min(B(a, a), B(b, b)), where B = E − ddᵀ / Σd is the modularity matrix.
+def join_related(overlap: Floats, sizes: Floats, bounds: Bounds, fixed: int) -> Ints:
+    """Return the theme that each group joins. The first ``fixed`` keep their numbers.
 
-    It does not grow as a group shrinks, so a small foreign group is close to nothing.
-
-    >>> closeness(np.array([[4.0, 4, 0], [4, 4, 0], [0, 0, 1]])).round(2)[0].tolist()
-    [1.0, 1.0, -2.0]
+    Themes that hardly overlap are the corpus's own subjects, however few and large they are. Any
+    others keep within the ``bounds``.
     """
-    degree = overlap.sum(axis=1)
-    excess = overlap - np.outer(degree, degree) / max(degree.sum(), 1e-9)
-    own = np.maximum(excess.diagonal(), 1e-9)
-    return excess / np.minimum.outer(own, own)
+    free = agglomerate(overlap, sizes, replace(bounds, fewest=1, largest=np.inf), fixed)
+    ideas = np.bincount(free, sizes)
+    enough = (ideas >= bounds.smallest).sum() >= bounds.fewest
+    if separation(overlap, free) >= WELL_SEPARATED and (enough or not bounds.exact):
+        return free
+    if enough and ideas.max() <= bounds.largest:
+        return free
+    return agglomerate(overlap, sizes, bounds, fixed)
 
 
-def group_network(overlap: Floats) -> Network:
-    """Link the close groups. A loop holds the rest of a group's weight, so that it keeps its d."""
-    links = np.triu(overlap * (closeness(overlap) > LEAST_CLOSENESS), 1)
-    rest = overlap.sum(axis=1) - links.sum(axis=0) - links.sum(axis=1)
-    np.fill_diagonal(links, np.maximum(rest / 2, 1e-9))
-    first, second = np.nonzero(links)
-    weight = links[first, second]
-    return Network(first, second, np.rint(weight).astype(np.int64), weight, len(overlap))
-
-
-def group_communities(
-    overlap: Floats, sizes: Floats, bounds: Bounds, fixed: int, algorithm: str, seed: int
+def agglomerate(
+    overlap: Floats, sizes: Floats, bounds: Bounds, fixed: int, down_to: int | None = None
 ) -> Ints:
-    """Return each group's community, at the lowest resolution from 1 that fits the ``bounds``.
+    """Join the two closest groups while they are close and within bounds, or ``down_to`` a count.
 
-    Communities that hardly overlap are the corpus's own subjects, however few and large they are.
-    The first ``fixed`` groups keep their numbers.
+    Closeness is the correlation B(a, b) / √(B(a, a)·B(b, b)), where B = E − ddᵀ / Σd is the
+    modularity matrix of the overlaps. A small foreign group is close to nothing, so it stays.
+
+    >>> overlap = np.array([[4.0, 0, 3], [0, 5, 0], [3, 0, 4]])
+    >>> agglomerate(overlap, overlap.sum(axis=1), Bounds(1, 3, 1, 19), 0).tolist()
+    [0, 1, 0]
     """
-    network, alone = group_network(overlap), np.arange(len(overlap))
-    pinned = np.where(alone < fixed, alone, -1) if fixed else None
-    fewest = min(bounds.fewest, (sizes >= bounds.smallest).sum())
-    for step in range(_RESOLUTION_STEPS):
-        resolution = _RESOLUTION_STEP**step
-        community = find_communities(
-            network, algorithm=algorithm, resolution=resolution, seed=seed, pinned=pinned
-        )
-        ideas = np.bincount(community, sizes)
-        largest = ideas[np.bincount(community) > 1].max(initial=0)
-        enough = (ideas >= bounds.smallest).sum() >= fewest
-        plain = separation(overlap, community) >= WELL_SEPARATED
-        if (enough and largest <= bounds.largest) or (plain and (enough or not bounds.exact)):
-            return community
-    return alone
+    degree, into = overlap.sum(axis=1), np.arange(len(overlap))
+    excess = overlap - np.outer(degree, degree) / max(degree.sum(), 1e-9)
+    sizes, alive = sizes.astype(float), np.ones(len(overlap), bool)
+
+    def merits(groups: Ints) -> Floats:
+        own = np.maximum(excess.diagonal(), 1e-9)
+        closeness = excess[groups] / np.sqrt(own[groups, None] * own)
+        # A correlation spans 2, so no closeness makes up for too large a theme.
+        merit = closeness - 3 * (sizes[groups, None] + sizes > bounds.largest)
+        barred = (groups[:, None] == every) | (np.maximum(groups[:, None], every) < fixed) | ~alive
+        return np.where(barred, -np.inf, merit)
+
+    every = into.copy()
+    merit = merits(every)
+    while alive.sum() > max(down_to or 1, fixed):
+        full = alive & (sizes >= bounds.smallest)
+        if down_to is None and full.sum() <= bounds.fewest:
+            merit[np.ix_(full, full)] = -np.inf
+        kept, gone = sorted(divmod(int(merit.argmax()), len(merit)))
+        if down_to is None and merit[kept, gone] <= LEAST_CLOSENESS:
+            break
+        excess[kept] += excess[gone]
+        excess[:, kept] += excess[:, gone]
+        sizes[kept] += sizes[gone]
+        alive[gone], into[into == gone] = False, kept
+        merit[gone] = merit[:, gone] = -np.inf
+        merit[kept] = merit[:, kept] = merits(every[[kept]])[0]
+    return renumber(into, alive)
 
 
 def separation(overlap: Floats, community: Ints) -> float:
@@ -362,29 +363,6 @@ def separation(overlap: Floats, community: Ints) -> float:
     chance = (np.bincount(community, share.sum(axis=1)) ** 2).sum()
     inside = share[community[:, None] == community].sum()
     return float((inside - chance) / max(1 - chance, 1e-6))
-
-
-def join_closest(overlap: Floats, sizes: Floats, bounds: Bounds, fixed: int) -> Ints:
-    """Join the two closest groups while there are too many, into large themes as a last resort.
-
-    >>> overlap = np.array([[4.0, 0, 3], [0, 5, 0], [3, 0, 4]])
-    >>> join_closest(overlap, overlap.sum(axis=1), Bounds(2, 2, 1, 19), 0).tolist()
-    [0, 1, 0]
-    """
-    overlap, into = overlap.copy(), np.arange(len(overlap))
-    while len(overlap) > max(bounds.most, fixed):
-        ideas = np.bincount(into, sizes)
-        # The arc tangent spans less than π, so no closeness makes up for too large a theme.
-        merit = np.arctan(closeness(overlap)) - np.pi * (ideas[:, None] + ideas > bounds.largest)
-        merit[:fixed, :fixed] = -np.inf
-        np.fill_diagonal(merit, -np.inf)
-        kept, gone = sorted(divmod(int(merit.argmax()), len(merit)))
-        overlap[kept] += overlap[gone]
-        overlap[:, kept] += overlap[:, gone]
-        others = np.arange(len(overlap)) != gone
-        overlap = overlap[others][:, others]
-        into = renumber(np.where(into == gone, kept, into), others)
-    return into
 
 
 def connected_parts(

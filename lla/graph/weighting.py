@@ -1,7 +1,8 @@
 """What themes are fitted to: a sample of the ideas, and its matrix of term frequencies.
 
-The sample counts each person once. The matrix holds F = 1 + ln(count) for the words that two ideas
-share. Boilerplate, such as a form's headings or a name that everybody repeats, counts less.
+The sample counts each person once. The matrix holds F = 1 + ln(count) for the terms, or word
+families, that two ideas share. Boilerplate, such as a form's headings or a name that everybody
+repeats, counts less.
 """
 
 from collections.abc import Sequence
@@ -9,9 +10,23 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 from scipy.sparse import csr_array
 
-from lla.arrays import Flags, Floats, Ints, distinct, group_sums, row_sums, row_totals, with_values
+from lla.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    best_in_group,
+    distinct,
+    group_sums,
+    row_sums,
+    row_totals,
+    rows_of,
+    spans,
+    tally,
+    with_values,
+)
 from lla.text.copies import CAMPAIGN
 from lla.text.corpus import Corpus
 from lla.text.vocabulary import Words, first_rows
@@ -50,6 +65,10 @@ _NAME_WEIGHT = 0.25
 
 # Rarer words than the commonest 20,000 move almost no idea, and each costs a row of weights.
 MOST_WORDS = 20_000
+# Shorter stems begin unrelated words ("police", "policy"), and digits tell codes apart.
+_FAMILY_STEM = r"^[\p{L}\p{M}]{6,40}$"
+# Two rare words that happen to begin alike would tie unrelated ideas together.
+_FAMILY_IDEAS = 3
 # A further language joins the main one's themes if it has this share of the ideas ...
 _LANGUAGE_IDEAS = 0.03
 # ... and this share of its word uses is common in the main language too.
@@ -136,27 +155,57 @@ class TermMatrix:
 
 
 def term_matrix(words: Words, kept: Sequence[Ints] = ()) -> TermMatrix:
-    """Give a column to each word that two ideas share, less a form's, and to the words ``kept``.
+    """Give a column to each word family that two ideas share, less a form's, and to those ``kept``.
 
     >>> words = Words(np.array([0, 1, 1, 2]), np.array([0, 2, 4]), 3, np.zeros(2, int))
     >>> term_matrix(words).matrix.toarray().tolist()
     [[1.0, 1.0], [1.0, 1.0]]
     """
-    ideas, base_weight = (
-        np.bincount(words.counts.indices, minlength=words.size),
-        boilerplate_weights(words),
-    )
-    ignored = base_weight == 0
+    ideas, base_weight = tally(words.counts.indices, words.size), boilerplate_weights(words)
+    ignored, asked = base_weight == 0, np.concatenate([np.zeros(0, int), *kept])
+    head = word_families(words.stems, ideas * ~ignored)
+    head[asked] = asked
+    ideas = np.bincount(head, ideas, words.size)
     shared = np.flatnonzero((ideas > 1) & ~ignored)
     shared = shared[np.argsort(-ideas[shared], kind="stable")[:MOST_WORDS]]
-    ids = np.unique(np.concatenate([shared, *kept]))
+    ids = np.union1d(shared, asked)
     column = np.where(ignored, -1, len(ids)).astype(np.int32)
     column[ids] = np.arange(len(ids))
+    column = column[head]
     matrix = term_frequencies(words.counts, column, len(ids) + 1)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     base_weight = np.append(np.where(ignored[ids], 1, base_weight[ids]), np.float32(1))
     return TermMatrix(matrix, column, base_weight, _bridged_languages(matrix, words.languages))
+
+
+def word_families(stems: pl.Series | None, ideas: Ints) -> Ints:
+    """Return the word that heads each word's family, given the number of ``ideas`` that use each.
+
+    Stemmers leave many derivations and compounds apart. Two stems are related when one begins with
+    the other, and a word goes with its commonest relative unless that goes with another. So a cut
+    word such as "transp" cannot chain "transport" to "transparency".
+
+    >>> stems = pl.Series(["econom", "economi", "transp", "transpar", "transport"])
+    >>> word_families(stems, np.array([3, 9, 1, 4, 5])).tolist()
+    [1, 1, 4, 3, 4]
+    """
+    head = np.arange(len(ideas))
+    if stems is None:
+        return head
+    used = np.flatnonzero(ideas)
+    table = pl.DataFrame({"stem": stems.gather(used), "word": used})
+    table = table.filter(pl.col("stem").str.contains(_FAMILY_STEM)).sort("stem")
+    stem, word = table["stem"], table["word"].to_numpy()
+    # In alphabetical order, the stems that begin with a stem follow it.
+    own = np.arange(len(word))
+    longer, offsets = spans(own, stem.search_sorted(stem + "\U0010ffff").to_numpy() - own)
+    shorter = rows_of(offsets)
+    member, relative = word[np.append(shorter, longer)], word[np.append(longer, shorter)]
+    best = best_in_group(member, ideas[relative] * len(ideas) - relative)
+    best = best[ideas[relative[best]] >= _FAMILY_IDEAS]
+    head[member[best]] = relative[best]
+    return np.where(head[head] == head, head, np.arange(len(ideas)))
 
 
 def term_frequencies(counts: csr_array, column: Ints, width: int) -> csr_array:

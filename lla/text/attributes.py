@@ -201,6 +201,6 @@ def with_features(tokens: Tokens, features: pl.Series) -> Tokens:
         offsets=offsets,
         entries=entries,
         stems=stems,
-        words=Words(ids[positions], starts, len(stems), tokens.words.languages),
+        words=Words(ids[positions], starts, len(stems), tokens.words.languages, stems),
         positions=positions,
     )

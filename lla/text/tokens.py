@@ -134,12 +134,13 @@ def tokenize(
     word, stems = number_words(entries, preprocessor)
     positions = np.flatnonzero((word >= 0)[ids]).astype(np.int32)
     offsets = np.searchsorted(positions, forms.offsets.astype(np.int32))
-    words = Words(word[ids[positions]], offsets, len(stems), languages)
+    words = Words(word[ids[positions]], offsets, len(stems), languages, stems)
     if preprocessor.known is None:
         content = entries.select("bare", "stem", "uses", word=word).filter(pl.col("word") >= 0)
         kept, renumbered = distinct(correct_words(words, content, forms.sample(_SAMPLE)))
         word[word >= 0] = renumbered[word[word >= 0]]
-        words, stems = Words(renumbered[words.ids], offsets, len(kept), languages), stems[kept]
+        stems = stems[kept]
+        words = Words(renumbered[words.ids], offsets, len(kept), languages, stems)
     entries = entries.select("spelling", "language", "bare", "uses", word=word)
     answers = _answers(forms, preprocessor)
     return Tokens(

@@ -74,7 +74,7 @@ class Words:
     """The ideas' content words in reading order: idea i is ``ids[offsets[i]:offsets[i + 1]]``.
 
     Ids run below ``size`` and follow the alphabetical order of the stems. ``languages`` holds
-    each idea's index into the corpus's languages.
+    each idea's index into the corpus's languages. ``stems`` name the ids, where they are known.
 
     >>> words = Words(np.array([1, 0, 1, 2]), np.array([0, 3, 4]), 3, np.zeros(2, np.int8))
     >>> words.counts.toarray().tolist()
@@ -87,6 +87,7 @@ class Words:
     offsets: Ints
     size: int
     languages: Ints
+    stems: pl.Series | None = None
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -117,7 +118,7 @@ class Words:
     def take(self, rows: Ints) -> "Words":
         """Return the chosen ideas, in the order given, over the same vocabulary."""
         positions, offsets = gather(self.offsets, rows)
-        return Words(self.ids[positions], offsets, self.size, self.languages[rows])
+        return Words(self.ids[positions], offsets, self.size, self.languages[rows], self.stems)
 
 
 @dataclass(frozen=True)
@@ -352,7 +353,7 @@ def first_rows(words: Words, ideas: int, uses: int) -> Words:
     if end >= len(words):
         return words
     offsets = words.offsets[: end + 1]
-    return Words(words.ids[: offsets[-1]], offsets, words.size, words.languages[:end])
+    return Words(words.ids[: offsets[-1]], offsets, words.size, words.languages[:end], words.stems)
 
 
 def check_stop_words(stop_words: str | Iterable[str] | None) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ import lla
 from lla.analysis.tables import theme_table
 from lla.cli import main
 from lla.graph.classes import ANOMALOUS, EMERGING, POPULAR, size_classes
-from lla.graph.mixture import _components
+from lla.graph.themes import _components
 
 ANSWERS = {"price": 427, "quality": 400, "service": 330, "delivery": 200, "staff": 100, "IT": 14}
 RARE = ["music", "colour", "colour", "smell", "smell", "queue"]

@@ -1,6 +1,3 @@
-from collections import Counter
-from math import log
-
 import networkx
 import numpy as np
 import pytest
@@ -11,28 +8,6 @@ from lla.graph.communities import ALGORITHMS, find_communities, modularity
 from lla.graph.network import Network, word_network
 from lla.text.pairs import extract_pairs
 from lla.text.tokens import tokenize
-
-
-def test_link_weights_match_a_plain_count(planted, words_of):
-    ideas, _ = planted([10] * 2, own=8, common=8)
-    near = Counter(
-        link
-        for idea in ideas
-        for link in {
-            (min(one, other), max(one, other))
-            for at, one in enumerate(idea)
-            for other in idea[at + 1 : at + 11]
-            if one != other
-        }
-    )
-    strength = Counter()
-    for (first, second), count in near.items():
-        strength.update({first: count, second: count})
-    network = word_network(words_of(ideas))
-    assert len(network) > 100
-    for a, b, weight in zip(network.first, network.second, network.weight, strict=True):
-        lift = near[a, b] * strength.total() / (strength[a] * strength[b])
-        assert weight == pytest.approx(near[a, b] * log(lift))
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -52,18 +27,6 @@ def test_loops_count_towards_a_nodes_strength(algorithm):
     assert sorted(find_communities(network, algorithm=algorithm)) == [0, 1]
 
 
-def test_pinned_words_keep_their_communities(planted, words_of):
-    network = word_network(words_of(planted([50] * 3, common=0)[0]))
-    pinned = np.full(network.size, -1)
-    pinned[[130, 100]] = 0, 1
-    assert find_communities(network, pinned=pinned)[100:].tolist() == [1] * 15 + [2] * 15 + [0] * 15
-
-
-def test_the_papers_link_counts_both_orders_of_a_pair():
-    tokens = tokenize(["bike lane", "lane bike", "bike lane, bike lane"])
-    assert paper.pair_network(extract_pairs(tokens), 2).weight.tolist() == [3]
-
-
 @pytest.mark.parametrize("count", [None, 1, 5, 60])
 def test_the_papers_themes_all_have_ideas(town, count):
     pairs, words = town[0].pairs, town[0].words
@@ -73,11 +36,16 @@ def test_the_papers_themes_all_have_ideas(town, count):
     assert np.allclose(grouping.model.shares(words, pairs).sum(axis=1), grouping.theme >= 0)
 
 
-def test_the_papers_method_keeps_the_heaviest_links_of_a_large_network(town, monkeypatch):
-    monkeypatch.setattr(paper, "MOST_LINKS", 500)
-    network = paper.paper_themes(town[0].pairs, town[0].words.size).network
-    assert 0 < len(network) <= 500
-    assert network.weight.min() > 1
+@pytest.mark.parametrize("resolution", [5, 40])
+def test_the_greedy_method_reaches_leidens_modularity_at_any_resolution(town, resolution):
+    network = word_network(town[0].distinct_words)
+    greedy, leiden = (
+        modularity(
+            network, find_communities(network, algorithm=name, resolution=resolution), resolution
+        )
+        for name in ("greedy", "leidenalg")
+    )
+    assert greedy == pytest.approx(leiden, abs=0.01)
 
 
 def test_the_papers_method_refuses_more_themes_than_its_pairs_give():
