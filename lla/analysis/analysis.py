@@ -209,7 +209,11 @@ class Analysis:
         among = f"{self.idea_count:,}"
         if self.rounds is not None:
             among = f"{self.corpus.active[self.rounds == self.rounds[row]].sum():,} in its round"
-        basis = self.learning.standing(row) if self.learning else self.model.method.rank_basis(idea)
+        basis = (
+            self.learning.standing(idea, row)
+            if self.learning
+            else self.model.method.rank_basis(idea)
+        )
         return f"It ranks {idea['rank']:,} of {among}, by {basis}."
 
     def _headline(self) -> str:

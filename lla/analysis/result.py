@@ -6,7 +6,7 @@ The `Learning` is defined here because an `Analysis` holds it.
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from html import escape
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
@@ -137,9 +137,15 @@ class Learning(Result):
             lines.append(f"Judge next: {listed(self.suggestions['id'].to_list())}.")
         return lines
 
-    def standing(self, row: int) -> str:
-        """Say what one row's rank rests on."""
+    def standing(self, idea: dict[str, Any], row: int) -> str:
+        """Say what the rank of one row of ``ideas`` rests on."""
         source = f"an order learned from {counted(self.judged, 'judged idea')}"
+        if self.merit_sd is not None and idea["marks"] and idea["merit_low"] is not None:
+            merit, low, high = (
+                f"{idea[name]:,.2f}" for name in ("merit", "merit_low", "merit_high")
+            )
+            marks = counted(idea["marks"], "mark")
+            return f"{source}: from {marks}, its merit is {merit} (likely between {low} and {high})"
         if not np.isnan(self.judgement[row]):
             return f"{source}, among which its own marks place it"
         return f"{source}, which adjusts the default order for its wording and subject"
@@ -149,7 +155,8 @@ class Learning(Result):
             return ["They are too few to test, so the others stay close to the default order."]
         learned, default, length = self.validation.fill_null(0).rows(named=True)
         figure = (
-            f"On judged ideas that it had not seen, its agreement with the jury is "
+            "From the text alone, on judged ideas that it had not seen, its agreement with the "
+            "jury is "
             f"{learned['correlation']:.2f} (likely between {learned['low']:.2f} and "
             f"{learned['high']:.2f}), where 0 is chance and 1 is the very same order. The default "
             f"order has {default['correlation']:.2f}, and word count {length['correlation']:.2f}."

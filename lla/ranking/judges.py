@@ -23,6 +23,9 @@ _PRIOR_MARKS = 15
 _OFFSET_VARIANCE, _OFFSET_JUDGES = 0.25, 2
 # The variance of the judges' log spreads is taken to be at least this.
 _LEAST_SPREAD_VARIANCE = 0.02
+# Offsets alone can fit a few marks exactly, which must not pass for certainty. In a judge's unit,
+# the variance of a mark is about 1.
+_LEAST_VARIANCE = 0.3
 # The prediction always keeps some weight, so that it orders the ideas which nobody has read.
 LEAST_BETA = 0.05
 # A judge who marks at random, or upside down, counts for nothing rather than against.
@@ -129,7 +132,7 @@ def _em(ratings: Ratings, unit: Floats, prediction: Floats, picked: Flags) -> Pa
     slope, error = np.full(len(count), RELIABILITY**0.5), np.full(len(count), 1 - RELIABILITY)
     # The prediction is of a standardised mark, which is this many times θ.
     beta = expected_beta = RELIABILITY**-0.5
-    mean = np.full(len(prediction), np.inf)
+    mean: Floats = np.full(len(prediction), np.inf)
     for _ in range(_MOST_STEPS):
         prior, centred = beta * prediction, mark - offset[judge]
         if picked.any():
@@ -154,10 +157,9 @@ def _em(ratings: Ratings, unit: Floats, prediction: Floats, picked: Flags) -> Pa
         between = squares / (len(count) + _OFFSET_JUDGES)
 
         signal, usual_error = np.average([slope, error], axis=1, weights=known) ** [2, 1]
-        whole = signal + usual_error
-        reliability = np.average(
-            [signal / whole, RELIABILITY], weights=[repeats, _RELIABILITY_MARKS]
-        )
+        reliability = signal / (signal + usual_error)
+        whole = max(signal + usual_error, _LEAST_VARIANCE)
+        reliability = np.average([reliability, RELIABILITY], weights=[repeats, _RELIABILITY_MARKS])
         centred = mark - offset[judge]
         products = total(m * centred) + _PRIOR_MARKS * np.sqrt(reliability * whole)
         slope = np.maximum(products / (total(m * m + v) + _PRIOR_MARKS), _LEAST_SLOPE)

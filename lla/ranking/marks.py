@@ -234,7 +234,7 @@ def _weighted(marks: pl.DataFrame, weights: dict[str, float]) -> pl.DataFrame:
         if set(matched.values()) != set(weights):
             have = "name none" if None in found else f"have {listed(found)}"
             raise LlaError(f"criteria names {listed(list(weights))}, but the marks {have}.")
-        given = {name: weights[key] for name, key in matched.items()}
+        given = {name: weights[str(key)] for name, key in matched.items()}
         return marks.with_columns(weight=pl.col("criterion").replace_strict(given))
     weight = pl.col("weight")
     marks = marks.with_columns(weight.fill_null(weight.max().over("criterion")).fill_null(1))

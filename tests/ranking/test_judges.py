@@ -111,6 +111,18 @@ def test_a_lenient_judge_with_strong_ideas_is_told_from_them(contest):
     assert judges["mean"][0] - judges["mean"][1:].mean() > leniency + 1.5
 
 
+def test_finalists_who_were_chosen_by_their_marks_are_not_favoured_twice():
+    random = np.random.default_rng(0)
+    truth, idea = random.normal(size=1000), np.arange(1000)
+    first = truth + 0.9 * random.normal(size=1000)
+    finalists = np.argsort(-first)[:200]
+    marks = np.append(first, truth[finalists] + 0.9 * random.normal(size=200))
+    judge = np.append(idea % 5, np.full(200, 5))
+    ratings = Ratings(np.append(idea, finalists), judge, marks, np.zeros(6, int))
+    panel = fit_panel(ratings, np.zeros(1000))
+    assert panel.offset[5] == pytest.approx(0, abs=0.3)
+
+
 def test_a_drop_out_leaves_no_idea_unread(contest):
     jury = simulated(contest, "drop_out")
     assert jury.seen[:, 0].sum() == 50

@@ -37,6 +37,18 @@ def test_merit_is_on_the_judges_scale_and_copies_share_it(few, marks):
     assert ideas["rank"][:3].to_list() == [1, ideas["rank"][1], 5]
 
 
+def test_an_explanation_gives_the_merit_also_of_an_unread_copy(few, marks):
+    taught = lla.learn(few, marks.filter(pl.col("id") < 4))
+    assert f"from 1 mark, its merit is {taught.ideas['merit'][0]:.2f} (" in repr(taught.explain(4))
+
+
+def test_a_few_marks_that_biases_could_explain_give_no_certainty(few):
+    table = pl.DataFrame({"id": [1, 2, 3, 6], "judge": [*"aabb"], "mark": [8, 8, 3, 3]})
+    ideas = lla.learn(few, table).ideas
+    assert ideas["merit"][:2].min() > ideas["merit"].gather([2, 5]).max()
+    assert (ideas["merit_high"] - ideas["merit_low"]).min() > 2
+
+
 def test_every_form_gives_the_same(few, marks, tmp_path):
     expected = lla.learn(few, marks).ideas["rank", *MERIT]
     typed = "Judge;ID;Mark;Comment\n Ann ;3;2,0;\nann;2;5;ok\nann;1;9;\nann;1;9;\nann;6;;\n;;;\n"
