@@ -1,15 +1,18 @@
 """Score the themes against people's labels, beside NMF, LDA and BERTopic.
 
-    python benchmarks/themes.py DATA [--engines lla paper nmf lda bertopic]
+    python benchmarks/themes.py DATA [--engines lla paper nmf lda bertopic no-network no-refinement]
 
 DATA/themes holds ``NAME.csv.gz`` files with the columns ``text`` and ``label``. A name that ends
-in ``_de`` is German, and the others are English. docs/themes.md explains the figures.
+in ``_de`` is German, and the others are English. DATA/answers may hold files with ``text``,
+``question`` and ``labels``, separated by "|". docs/themes.md explains the figures.
 """
 
 import argparse
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -17,6 +20,17 @@ from peers import PEERS
 from sklearn.metrics import adjusted_mutual_info_score
 
 METHODS = {"lla": "refined", "paper": "paper"}
+# The default method, less one of its stages.
+ABLATIONS = {
+    "no-network": patch(
+        "lla.graph.themes.find_communities", lambda network, **_: np.full(network.size, -1)
+    ),
+    "no-refinement": patch(
+        "lla.graph.themes.refine",
+        lambda terms, shares, *_: np.where(shares.any(axis=1), shares.argmax(axis=1), -1),
+    ),
+}
+FEW_ANSWERS = 500
 STABILITY_ROWS = 4000
 CROWD, PLANTED, PLANTINGS = 3000, 30, 3
 # A peer has no classes, so its smallest topics count as anomalous, up to this share of the texts.
@@ -27,10 +41,11 @@ Sets = dict[str, pl.DataFrame]
 
 def fit(engine: str, texts: list[str], name: str, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Return each text's theme, or -1, and whether that theme is anomalous."""
-    if engine in METHODS:
+    if engine not in PEERS:
         import lla
 
-        ideas = lla.analyze(texts, method=METHODS[engine]).ideas
+        with ABLATIONS.get(engine, nullcontext()):
+            ideas = lla.analyze(texts, method=METHODS.get(engine, "refined")).ideas
         anomalous = (ideas["theme_class"] == "anomalous").fill_null(False)
         return ideas["theme"].fill_null(-1).to_numpy(), anomalous.to_numpy()
     topic = PEERS[engine](texts, count, "german" if name.endswith("_de") else "english")
@@ -69,32 +84,59 @@ def outsiders(engine: str, sets: Sets) -> Iterator[tuple[str, str, float]]:
         yield "outsiders", host, np.mean(margins)
 
 
+def answers(engine: str, sets: Sets) -> Iterator[tuple[str, str, float]]:
+    """Compare each question's themes with the codes of the answers that have just one."""
+    for name, frame in sets.items():
+        for figure, rows in (("first 500", FEW_ANSWERS), ("all", len(frame))):
+            scores = []
+            for question in frame.partition_by("question"):
+                texts, labels = question.head(rows)["text", "labels"]
+                single = labels.str.contains(r"^[^|]+$").to_numpy()
+                codes = labels.filter(single)
+                theme, _ = fit(engine, texts.to_list(), name, codes.n_unique())
+                scores.append(adjusted_mutual_info_score(codes.to_numpy(), theme[single]))
+            yield figure, name, np.mean(scores)
+
+
+def read_sets(folder: Path) -> Sets:
+    """Read the folder's files by name."""
+    return {
+        path.name.removesuffix(".csv.gz"): pl.read_csv(path, infer_schema=False).fill_null("")
+        for path in sorted(folder.glob("*.csv.gz"))
+    }
+
+
+def show(engine: str, sets: Sets, rows: list[tuple[str, str, float]]) -> None:
+    """Print a Markdown table with a row for each figure and a column for each set."""
+    cells = pl.DataFrame(rows, {engine: str, "set": str, "value": float}, orient="row")
+    table = cells.pivot("set", index=engine).with_columns(mean=pl.mean_horizontal(*sets))
+    with pl.Config(
+        tbl_formatting="ASCII_MARKDOWN",
+        tbl_hide_column_data_types=True,
+        tbl_hide_dataframe_shape=True,
+        tbl_cols=-1,
+        tbl_width_chars=200,
+        float_precision=3,
+    ):
+        print(table, end="\n\n", flush=True)
+
+
 def main() -> None:
-    """Print a Markdown table for each engine."""
+    """Print the tables of each engine."""
     engines = [*METHODS, *PEERS]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="the data folder")
-    parser.add_argument("--engines", nargs="+", choices=engines, default=engines[:-1])
+    parser.add_argument(
+        "--engines", nargs="+", choices=[*engines, *ABLATIONS], default=engines[:-1]
+    )
     options = parser.parse_args()
-    sets = {
-        path.name.removesuffix(".csv.gz"): pl.read_csv(path, infer_schema=False).fill_null("")
-        for path in sorted(options.data.glob("themes/*.csv.gz"))
-    }
+    sets, coded = (read_sets(options.data / folder) for folder in ("themes", "answers"))
     if not sets:
         parser.error(f"{options.data} holds no themes/NAME.csv.gz file")
     for engine in options.engines:
-        rows = [*agreement(engine, sets), *outsiders(engine, sets)]
-        cells = pl.DataFrame(rows, {engine: str, "set": str, "value": float}, orient="row")
-        table = cells.pivot("set", index=engine).with_columns(mean=pl.mean_horizontal(*sets))
-        with pl.Config(
-            tbl_formatting="ASCII_MARKDOWN",
-            tbl_hide_column_data_types=True,
-            tbl_hide_dataframe_shape=True,
-            tbl_cols=-1,
-            tbl_width_chars=200,
-            float_precision=3,
-        ):
-            print(table, end="\n\n", flush=True)
+        if coded:
+            show(engine, coded, [*answers(engine, coded)])
+        show(engine, sets, [*agreement(engine, sets), *outsiders(engine, sets)])
 
 
 if __name__ == "__main__":

@@ -63,7 +63,7 @@ COMPONENTS_PER_ROOT, MOST_COMPONENTS = 2.8, 200
 # At resolution γ a community holds under about 1/γ of the weight, so γ is this per component.
 RESOLUTION_PER_COMPONENT = 0.5
 # Lighter links than this many of the heaviest join words too rare to steer a component.
-MOST_LINKS = 4_000
+MOST_LINKS = 2_000
 # The ideas with the rarest words start as one group, in which a foreign theme can gather.
 OUTLIER_SHARE = 0.01
 # Rarity is averaged as if an idea had this many more words, so that one odd word is not enough.
