@@ -9,7 +9,7 @@ import base64
 import hashlib
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -24,7 +24,7 @@ from lla.analysis.options import check_choice, check_count
 from lla.analysis.result import Result
 from lla.errors import LlaError
 from lla.messages import quoted
-from lla.reporting.page_data import as_json, page_data, page_title
+from lla.reporting.page_data import Columns, as_json, page_data, page_title
 from lla.reporting.privacy import Privacy, privacy_for
 from lla.study import ReadingList
 
@@ -98,17 +98,32 @@ def render_page(
     only: str | None = None,
 ) -> str:
     """Return the page, or with ``only`` a page of that one part."""
-    parts, columns = page_data(analysis, results, privacy, subthemes)
-    # Without "<", no text can end the element that holds the data.
-    data = as_json(parts | {"only": only}, columns).replace("<", "\\u003c")
-    encoded = data.encode(errors="replace")
-    packed = len(encoded) > PLAIN_BYTES + int(columns["text"].str.len_bytes().sum())
+    return render_questions({"": (results, privacy)}, page_title(analysis, title), subthemes, only)
+
+
+def render_questions(
+    questions: Mapping[str, tuple[list[Result], Privacy]],
+    title: str,
+    subthemes: bool,
+    only: str | None = None,
+) -> str:
+    """Return a page that holds each question's data, and links to them if there are several."""
+    scripts, links, themes = [], [], []
+    for number, (name, (results, privacy)) in enumerate(questions.items(), 1):
+        parts, columns = page_data(privacy.analysis, results, privacy, subthemes)
+        id = "data" if number == 1 else f"data-{number}"
+        scripts.append(_data_script(id, parts | {"only": only}, columns))
+        label, title = escape(privacy.text(name)), privacy.text(title)
+        links.append(f'<a href="?question={number}" data-shows="{id}" dir="auto">{label}</a>')
+        listed = _plain_themes(parts["themes"])
+        themes.append(f"<li>{label}<ol>{listed}</ol></li>" if len(questions) > 1 else listed)
+    switch = f'<div class="questions" role="group" aria-label="Questions">{"".join(links)}</div>'
     fields = {
-        "title": escape(privacy.text(page_title(analysis, title))),
+        "title": escape(title),
         "styles": "".join(_asset(f"{name}.css") for name in _STYLES),
-        "themes": _plain_themes(parts["themes"]),
-        "data_type": "application/octet-stream" if packed else "application/json",
-        "data": base64.b64encode(zlib.compress(encoded, 1)).decode() if packed else data,
+        "questions": switch if len(questions) > 1 else "",
+        "themes": "".join(themes),
+        "data": "\n".join(scripts),
         "import_map": _import_map(),
     }
     # Imported modules inherit a nonce, but not a hash, so the policy need not allow all data: URLs.
@@ -147,6 +162,15 @@ def _check_ids(analysis: Analysis, ids: pl.Series, title: str) -> None:
             f"The result {quoted(title)} holds the id {quoted(unknown[0])}, which this analysis "
             "lacks or has set aside. Make the result from the same analysis."
         )
+
+
+def _data_script(id: str, parts: dict[str, Any], columns: Columns) -> str:
+    # Without "<", no text can end the element that holds the data.
+    data, kind = as_json(parts, columns).replace("<", "\\u003c"), "json"
+    encoded = data.encode(errors="replace")
+    if len(encoded) > PLAIN_BYTES + int(columns["text"].str.len_bytes().sum()):
+        data, kind = base64.b64encode(zlib.compress(encoded, 1)).decode(), "octet-stream"
+    return f'<script id="{id}" type="application/{kind}">{data}</script>'
 
 
 def _asset(name: str) -> str:

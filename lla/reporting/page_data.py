@@ -132,10 +132,11 @@ def _about_analysis(analysis: Analysis, privacy: Privacy) -> dict[str, Any]:
         "version": __version__,
         "rows": len(ideas),
         "ideas": active.sum(),
-        "total": _total(analysis, int(active.sum())),
+        "total": analysis.idea_count,
         "voters": len(analysis.corpus.distinct_rows),
         "attributes": bool(options.attributes),
         "paper": options.paper,
+        "weighted": options.weight is not None,
         "learned": analysis.learning is not None,
         "within": None if privacy.is_author(options.within) else options.within,
         "date": options.date,
@@ -156,12 +157,6 @@ def _about_analysis(analysis: Analysis, privacy: Privacy) -> dict[str, Any]:
     return about
 
 
-def _total(analysis: Analysis, sampled: int) -> int:
-    """Return how many ideas the themes count. From a cluster, only a sample is at hand."""
-    counted, share = analysis.themes["ideas"].sum(), analysis.themes["share"].sum()
-    return max(round(float(counted) / float(share)), sampled) if share else sampled
-
-
 def _options(analysis: Analysis, privacy: Privacy) -> list[tuple[str, str]]:
     options, reading, quality = analysis.options, analysis.model.preprocessor, analysis.quality
     attributes = [each.column for each in options.attributes if not privacy.is_author(each.column)]
@@ -174,6 +169,7 @@ def _options(analysis: Analysis, privacy: Privacy) -> list[tuple[str, str]]:
         "Method": options.method,
         "Themes wanted": options.themes or "as many as the text shows",
         "Ranked within": None if privacy.is_author(options.within) else options.within,
+        "Shares weighted by": options.weight,
         "Attributes": ", ".join(attributes),
         "Columns in this page": ", ".join(["id", "text", *privacy.shown]),
         "Own stop words": len(reading.stop_words),

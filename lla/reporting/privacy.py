@@ -137,7 +137,7 @@ class Privacy:
         The others may quote a cell, the id of an excluded row, a private column or a flag.
         """
         options = self.analysis.options
-        names = [*self.shown, *options.text, options.id]
+        names = [*self.shown, *options.text, options.id, options.weight]
         names += [attribute.column for attribute in options.attributes]
         public = {quoted(name) for name in names if name != options.author}
         notes = self.analysis.notes

@@ -8,8 +8,16 @@ import { networkView } from "lla/network.js";
 import { overview } from "lla/overview.js";
 import { resultView } from "lla/results.js";
 
+/** A survey's page has data and a link for each question, and the address says which to show. */
+function chooseQuestion() {
+  const asked = document.getElementById(`data-${new URLSearchParams(location.search).get("question")}`);
+  const chosen = asked ?? document.getElementById("data");
+  document.querySelector(`.questions [data-shows="${chosen.id}"]`)?.setAttribute("aria-current", "page");
+  return chosen;
+}
+
 async function readData() {
-  const { type, textContent } = document.getElementById("data");
+  const { type, textContent } = chooseQuestion();
   if (type === "application/json") return JSON.parse(textContent);
   const packed = atob(textContent);
   const bytes = new Uint8Array(packed.length);

@@ -92,6 +92,7 @@ function themeColumn() {
       themes.length
         ? "A theme is a group of ideas with shared wording. Choose one to read its ideas."
         : "These ideas share too little wording to form a theme.",
+      about.weighted && " Shares are weighted, and numbers of ideas are not.",
     ),
     groups,
     themes.length > first.size && more,

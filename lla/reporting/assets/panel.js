@@ -254,7 +254,7 @@ export function openTheme(theme) {
     el(
       "p",
       null,
-      `${pluralise(theme.ideas, "idea")}, ${percent(theme.share)} of all${people}. `,
+      `${pluralise(theme.ideas, "idea")}, ${percent(theme.share)} of all${about.weighted ? " (weighted)" : ""}${people}. `,
       `Sure to belong: ${integer(theme.sure)}. `,
       `${capitalise(theme.theme_class)} means ${CLASSES[theme.theme_class]}.`,
     ),
