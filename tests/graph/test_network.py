@@ -102,3 +102,10 @@ def test_the_words_of_one_family_make_one_theme():
     ideas = lla.analyze(pl.DataFrame({"text": answers * 12}), language="english").ideas
     theme = ideas["theme"].head(6).to_list()
     assert [theme.index(each) for each in theme] == [0, 0, 2, 2, 4, 5]
+
+
+def test_the_documented_stages_run():
+    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text(encoding="utf-8")
+    names = {}
+    exec(page.split("## The stages")[1].split("```python")[1].split("```")[0], names)
+    assert len(set(names["community"].tolist())) == 2
