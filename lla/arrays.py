@@ -216,7 +216,7 @@ def scale_rows(matrix: csr_array, factors: Floats) -> csr_array:
     return with_values(matrix, matrix.data * np.repeat(factors, np.diff(matrix.indptr)))
 
 
-def scale_columns(matrix: csr_array, factors: Floats) -> csr_array:
+def scale_columns(matrix: csr_array, factors: Floats | Flags) -> csr_array:
     """Multiply each column by its factor."""
     return with_values(matrix, matrix.data * factors[matrix.indices])
 

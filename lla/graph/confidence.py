@@ -1,9 +1,9 @@
 """How surely an idea belongs to its theme, from 0 to 1.
 
-Let c be the cosine of the idea's weighted words to the theme's P(w | k), to which only the theme's
-markers add. A long text has many other words, and so a lower cosine however well it fits. With
-n = (Σw)² / Σw² effective words, the confidence is therefore 1 − (1 − c)^∛n. It needs the model and
-the idea alone, so fitted rows, new rows and rows on a cluster all get it in the same way.
+It is the geometric mean √(c·s) of how typical the idea is, and how much of it is on the subject.
+c is the cosine of its weighted words to the theme's P(w | k), to which only the theme's markers
+add, and s is the markers' share of its weight. Both need the model and the idea alone, so fitted
+rows, new rows and rows on a cluster all get them in the same way.
 """
 
 import numpy as np
@@ -19,8 +19,6 @@ from lla.text.vocabulary import Words
 SURE = 0.25
 # More digits would be noise, and could differ between machines.
 DECIMALS = 3
-# Words are not independent evidence, so n of them count as n to this power.
-_WORD_POWER = 1 / 3
 
 
 def theme_confidence(model: ThemeModel, words: Words, theme: Ints, pairs: Pairs) -> Floats:
@@ -33,7 +31,7 @@ def theme_confidence(model: ThemeModel, words: Words, theme: Ints, pairs: Pairs)
     if model.by_pairs:
         votes = pair_votes(pairs, model.word_theme).astype(float)
         own = row_totals(votes.multiply(indicator(theme, model.count)).tocsr())
-        found = own / np.maximum(row_totals(votes), 1) * ~weak_votes(votes)
+        found: Floats = own / np.maximum(row_totals(votes), 1) * ~weak_votes(votes)
     else:
         found = _by_words(model, words, theme)
     return (found * (theme >= 0)).round(DECIMALS)
@@ -51,8 +49,10 @@ def _by_words(model: ThemeModel, words: Words, theme: Ints) -> Floats:
         rows = slice(start, start + BLOCK_ROWS)
         uses = term_frequencies(words.counts[rows], model.column, len(profiles))
         weights = uses.data * term_weight[uses.indices]
-        shared = weights * profiles[uses.indices, theme[rows][rows_of(uses.indptr)]]
-        length = np.sqrt(row_totals(with_values(uses, weights**2))) + 1e-12
-        cosine, root = (row_totals(with_values(uses, each)) / length for each in (shared, weights))
-        found[rows] = 1 - np.maximum(1 - cosine, 0) ** (root ** (2 * _WORD_POWER))
+        profile = profiles[uses.indices, theme[rows][rows_of(uses.indptr)]]
+        shared, squares, marked, total = (
+            row_totals(with_values(uses, weights * each))
+            for each in (profile, weights, profile > 0, 1)
+        )
+        found[rows] = np.sqrt(shared * marked / np.maximum(np.sqrt(squares) * total, 1e-12))
     return found

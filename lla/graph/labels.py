@@ -81,7 +81,7 @@ _TOO_ALIKE = 0.5
 _FULL_WORDS = 6
 
 # A description is sought in so many of a theme's most typical ideas, in their first characters.
-_SOURCES, _SOURCE_LETTERS = 30, 600
+_SOURCES, _SOURCE_LETTERS = 20, 600
 # It is read at a glance up to the first length, and cut at the second.
 _SHORT_LETTERS, _MOST_LETTERS = 100, 160
 # With fewer characters or different content words it says no more than the label.
@@ -183,7 +183,7 @@ def key_terms(corpus: Corpus, rows: Ints, theme: Ints, *, pairs: bool) -> list[l
     which = which[best]
     parts = (corpus.pairs.first[which], corpus.pairs.second[which]) if pairs else (which,)
     terms: list[list[Term]] = [[] for _ in range(group_count(theme))]
-    for number, *fields in zip(
+    for number, words, held, phrase, ratio in zip(
         owner[best].tolist(),
         zip(*(part.tolist() for part in parts), strict=True),
         ideas[best].tolist(),
@@ -191,7 +191,7 @@ def key_terms(corpus: Corpus, rows: Ints, theme: Ints, *, pairs: bool) -> list[l
         lift[best].tolist(),
         strict=True,
     ):
-        terms[number].append(Term(*fields))
+        terms[number].append(Term(words, held, phrase, ratio))
     return terms
 
 
@@ -242,7 +242,8 @@ def _label_terms(words: list[Term], pairs: list[Term], size: int, is_light: Flag
         covers = pair.ideas >= max(
             _PAIR_COVER * word.ideas, min(word.ideas, _PAIR_IDEAS), _PAIR_LEAST * least
         )
-        covers &= pair.ideas >= _LIGHT_COVER * word.ideas * is_light[list(pair.words)].any()
+        if is_light[list(pair.words)].any():
+            covers &= pair.ideas >= _LIGHT_COVER * word.ideas
         term = _extended(pair, pairs, words, used) if covers else word
         said = [set(other.split()) for other in terms]
         # A negation brings further words with it: "no new taxes" takes the place of "no new".

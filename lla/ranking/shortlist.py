@@ -211,7 +211,7 @@ def _smooth(vectors: csr_array, group: Ints) -> tuple[csr_array, Floats]:
     [0.6, 1.4, 0.8]
     """
     found = nearest(vectors, vectors, _NEIGHBOURS, groups=(group, group))
-    nearer = Neighbours(*(part[:, : _NEIGHBOURS // 2] for part in found))
+    nearer = Neighbours(found.rows[:, : _NEIGHBOURS // 2], found.cosine[:, : _NEIGHBOURS // 2])
     blend = _OWN * vectors + nearer.graph(len(group)) @ vectors
     return unit_rows(blend), found.cosine.sum(axis=1)
 

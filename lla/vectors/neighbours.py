@@ -4,14 +4,14 @@ The search is by brute force, a block of queries at a time, so memory is bounded
 queries × vectors. A caller with many of both searches a sample.
 """
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from lla.arrays import Floats, Ints, row_totals, with_values
 
-Vectors = csr_array | Floats
+Vectors: TypeAlias = csr_array | Floats
 _Rows = TypeVar("_Rows", csr_array, Floats)
 
 # A block of this many cosines stays in the processor's cache.
