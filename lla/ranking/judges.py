@@ -120,7 +120,7 @@ def _em(ratings: Ratings, unit: Floats, prediction: Floats, picked: Flags) -> Pa
     count, repeats = np.bincount(judge), len(mark) - len(prediction)
     known = count / (count + _PRIOR_MARKS)
     share = picked[judge] / np.maximum(ratings.by_idea(picked[judge] * 1.0), 1)[idea]
-    evidence = np.zeros(len(count))
+    evidence: Floats = np.zeros(len(count))
     rounds = np.empty(len(prediction), int)
     rounds[idea] = ratings.rounds[judge]
     # Offsets are compared in the mean unit of their round.
@@ -132,7 +132,7 @@ def _em(ratings: Ratings, unit: Floats, prediction: Floats, picked: Flags) -> Pa
     slope, error = np.full(len(count), RELIABILITY**0.5), np.full(len(count), 1 - RELIABILITY)
     # The prediction is of a standardised mark, which is this many times θ.
     beta = expected_beta = RELIABILITY**-0.5
-    mean: Floats = np.full(len(prediction), np.inf)
+    mean = np.full(len(prediction), np.inf)
     for _ in range(_MOST_STEPS):
         prior, centred = beta * prediction, mark - offset[judge]
         if picked.any():

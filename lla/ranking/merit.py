@@ -7,7 +7,7 @@ counts twice. Copies in one round are one idea.
 A lone judge's noise cannot be measured, so those marks stand as given, on their normal scores.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -40,7 +40,7 @@ class Merit:
 
     ``scaled`` has the mean and the ends of its 90% interval on the judges' scale, in three rows.
     ``judgement`` rests on the marks alone, and is NaN for a row that has none of its own.
-    ``counts`` says how many judges have marked the row or a copy of it.
+    ``ideas`` has each row's number from `idea_numbers`.
     ``marks`` has each ``row``, ``idea``, ``round``, ``judge`` and ``mark`` that was used, with the
     judge's ``offset``, ``slope`` and ``noise`` in marks, and the ``precision`` that it adds.
     ``expected`` is the mean judge's mark for the idea.
@@ -50,10 +50,16 @@ class Merit:
     sd: Floats
     scaled: Floats
     judgement: Floats
-    counts: Ints
+    ideas: Ints
     marks: pl.DataFrame
     prior: Prior
-    remarks: tuple[str, ...]
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def counts(self) -> Ints:
+        """How many judges have marked each row, or a copy of it."""
+        read = self.marks["idea", "judge"].unique()["idea"].to_numpy()
+        return np.bincount(read, minlength=self.ideas.max() + 2)[self.ideas]
 
 
 def idea_numbers(analysis: Analysis) -> Ints:
@@ -84,12 +90,10 @@ def estimate_merit(analysis: Analysis, given: pl.DataFrame, most: int | None = N
         remarks.append(f"No two judgements differ{where}, so nothing could be learned from them.")
     alone = marks.filter("varied").select(pl.col("judge").n_unique().over("round") == 1)
     fit = _lone_judge if alone.to_series().all() else _several_judges
-    prior, judgement, mean, sd, scaled, marks = fit(analysis, ideas, marks, most)
-    _fill_other_rounds(scaled, row_rounds(analysis), marks)
-    scaled[:, ideas < 0] = np.nan
-    read = marks["idea", "judge"].unique()["idea"].to_numpy()
-    counts = np.bincount(read, minlength=ideas.max() + 2)[ideas]
-    return Merit(mean, sd, scaled, judgement, counts, marks, prior, tuple(remarks))
+    merit = fit(analysis, ideas, marks, most)
+    _fill_other_rounds(merit.scaled, row_rounds(analysis), marks)
+    merit.scaled[:, ideas < 0] = np.nan
+    return replace(merit, remarks=tuple(remarks))
 
 
 def cut_of(mean: Floats, sd: Floats, rounds: Ints, winners: Ints | int) -> Floats:
@@ -123,12 +127,10 @@ def _usable(marks: pl.DataFrame, named: pl.Series) -> tuple[pl.DataFrame, list[s
     return marks.sort("idea", "judge", "mark", "id"), [remark] if left_out else []
 
 
-_Fitted = tuple[Prior, Floats, Floats, Floats, Floats, pl.DataFrame]
-
-
 def _several_judges(
     analysis: Analysis, ideas: Ints, marks: pl.DataFrame, most: int | None
-) -> _Fitted:
+) -> Merit:
+    """Fit the panel without the text, and then with it. A ``seat`` is one judge in one round."""
     rounds = row_rounds(analysis)
     numbered = marks.filter("varied").with_columns(
         read=pl.col("idea").rank("dense") - 1,
@@ -165,7 +167,8 @@ def _several_judges(
         precision=(panel.beta * panel.slope / panel.noise)[seat] ** 2,
     )
     marks = pl.concat([numbered, marks.remove("varied")], how="diagonal")
-    return prior, judgement, mean, sd, scaled.clip(lowest[rounds], highest[rounds]), marks
+    scaled = scaled.clip(lowest[rounds], highest[rounds])
+    return Merit(mean, sd, scaled, judgement, ideas, marks, prior)
 
 
 def _on_average_judge(panel: Panel, seat_rounds: Ints, theta: Floats, rounds: Ints) -> Floats:
@@ -176,7 +179,8 @@ def _on_average_judge(panel: Panel, seat_rounds: Ints, theta: Floats, rounds: In
     return offset[rounds] + slope[rounds] * theta
 
 
-def _lone_judge(analysis: Analysis, ideas: Ints, marks: pl.DataFrame, most: int | None) -> _Fitted:
+def _lone_judge(analysis: Analysis, ideas: Ints, marks: pl.DataFrame, most: int | None) -> Merit:
+    """Regress the marks' normal scores on the prediction, and map back by interpolation."""
     rounds, judgement = row_rounds(analysis), np.full(len(ideas), np.nan)
     judgement[marks["row"].to_numpy()] = marks["mark"].to_numpy()
     prior = fit_prior(analysis, judgement, most)
@@ -204,7 +208,8 @@ def _lone_judge(analysis: Analysis, ideas: Ints, marks: pl.DataFrame, most: int 
     mean[read] += _TIE_BREAK * prior.score[read]
     precision = beta**2 / unexplained * RELIABILITY / (1 - RELIABILITY)
     unknown = dict.fromkeys(("expected", "offset", "slope", "noise"), pl.lit(None, pl.Float64))
-    return prior, judgement, mean, sd, scaled, marks.with_columns(**unknown, precision=precision)
+    marks = marks.with_columns(**unknown, precision=precision)
+    return Merit(mean, sd, scaled, judgement, ideas, marks, prior)
 
 
 def _ends(mean: Floats, sd: Floats) -> Floats:
