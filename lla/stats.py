@@ -374,7 +374,7 @@ def fit_ridge(design: Design, target: Floats, rounds: Ints, shares: Floats) -> F
     return root * solution
 
 
-def kernel_ridge(kernel: Floats, target: Floats, penalty: float) -> tuple[Floats, Floats]:
+def kernel_ridge(kernel: Floats, target: Floats, penalty: Floats | float) -> tuple[Floats, Floats]:
     """Return the dual coefficients α = Hy, with H = (K + λI)⁻¹, and the leave-one-out values.
 
     The value that the other rows predict for row i is yᵢ − αᵢ / Hᵢᵢ.

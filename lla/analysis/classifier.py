@@ -18,16 +18,20 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from lla.arrays import Floats, Ints, gather, rows_of, spans
+from lla.analysis.features import entry_counts
+from lla.arrays import Floats, Hashes, Ints, look_up, rows_of, scale_columns, spans
 from lla.hashing import hash_strings
 from lla.stats import kernel_ridge, pooled_logistic, standardised
 from lla.text.corpus import Corpus
+from lla.text.tokens import Tokens
 from lla.vectors.neighbours import unit_rows
 from lla.vectors.tfidf import inverse_frequency, word_vectors
 
 # The kernel and the logistic model take at most this many labelled ideas, to bound their cost.
 _KERNEL_IDEAS, _MODEL_IDEAS = 2000, 6000
 _NGRAM_SIZES = (3, 4, 5)
+# The cues of so many ideas stay in the processor's cache while they are summed.
+_BLOCK_ROWS = 512
 # Each view's weight in the kernel, and λ of the ridge.
 _WORDS, _CHARACTERS, _POINTS, _EMBEDDINGS, _RIDGE = 1.0, 2.0, 0.5, 3.0, 2.0
 # Precision of the normal priors on the shared weights, and on each class's departure from them.
@@ -39,35 +43,53 @@ Cue = tuple[Floats, float]
 
 @dataclass(frozen=True, eq=False)
 class Views:
-    """The distinct ideas as rows of ``words``, of ``forms`` and of each of the ``dense`` views.
+    """The distinct ideas as unit rows of ``words`` and ``forms``, and perhaps of two dense views.
 
-    ``ngrams`` has a unit row for each form, so ``forms @ ngrams`` are the ideas' character n-grams.
-    That product is only ever made for the labelled ideas. Each dense view comes with its weight.
+    ``ngrams`` has a unit row for each form, so ``forms @ ngrams`` are the ideas' character n-grams,
+    whose hashes are ``keys``. That product is only ever made for the labelled ideas.
     """
 
     words: csr_array
     forms: csr_array
     ngrams: csr_array
-    dense: tuple[tuple[Floats, float], ...]
+    keys: Hashes
+    points: Floats | None
+    embeddings: Floats | None
 
 
 def idea_views(corpus: Corpus, points: Floats | None = None) -> Views:
     """Return the views of a corpus's distinct ideas. ``points`` are further unit rows for them."""
     tokens, rows = corpus.tokens, corpus.distinct_rows
-    positions, offsets = gather(tokens.offsets, rows)
-    counts = _count_matrix(tokens.forms[positions], offsets, len(tokens.entries))
-    idf = inverse_frequency(np.bincount(counts.indices, minlength=counts.shape[1]), len(rows))
-    dense = [] if points is None else [(points, _POINTS)]
-    if corpus.embeddings is not None:
-        dense.append((corpus.embeddings.rows(rows), _EMBEDDINGS))
-    ngrams = character_ngrams(tokens.entries["spelling"])
-    return Views(corpus.vectors, word_vectors(counts, idf), ngrams, tuple(dense))
+    counts = entry_counts(tokens, rows)
+    used = np.bincount(counts.indices, minlength=counts.shape[1])
+    forms = word_vectors(counts, inverse_frequency(used, len(rows)))[:, np.flatnonzero(used)]
+    ngrams, keys = _character_ngrams(tokens.entries["spelling"].filter(used > 0))
+    embeddings = None if corpus.embeddings is None else corpus.embeddings.rows(rows)
+    return Views(corpus.vectors, forms, ngrams, keys, points, embeddings)
 
 
-def character_ngrams(spellings: pl.Series) -> csr_array:
-    """Return each spelling's unit row of character n-grams, with a space at both of its ends.
+def ngram_cosines(views: Views, texts: Tokens) -> Floats:
+    """Return each idea's cosine to each of a few texts, by their character n-grams.
 
-    >>> ngrams = character_ngrams(pl.Series(["bike", "bikes", "tree"]))
+    An n-gram that u of the texts share weighs idf / √u, and one that no idea has is left out.
+    """
+    ngrams, keys = _character_ngrams(texts.entries["spelling"])
+    column = look_up(views.keys, keys)
+    found = np.flatnonzero(column >= 0)
+    theirs = (entry_counts(texts, np.arange(len(texts))) @ ngrams)[:, found]
+    ours = views.ngrams[:, column[found]]
+    form_ideas = np.bincount(views.forms.indices, minlength=ours.shape[0])
+    ideas = views.forms.shape[0]
+    idf = inverse_frequency(np.minimum((ours > 0).T @ form_ideas, ideas), ideas)
+    sharing = np.maximum(np.bincount(theirs.indices, minlength=len(found)), 1)
+    queries = unit_rows(scale_columns(theirs, idf / np.sqrt(sharing)))
+    return views.forms @ (ours @ queries.T).toarray()
+
+
+def _character_ngrams(spellings: pl.Series) -> tuple[csr_array, Hashes]:
+    """Return each spelling's unit row of n-grams, and their hashes. A space pads both ends.
+
+    >>> ngrams, _ = _character_ngrams(pl.Series(["bike", "bikes", "tree"]))
     >>> (ngrams @ ngrams.T).toarray()[0].round(2).tolist()
     [1.0, 0.58, 0.0]
     """
@@ -80,7 +102,7 @@ def character_ngrams(spellings: pl.Series) -> csr_array:
         keys.append(hash_strings(padded.gather(owners[-1]).str.slice(pl.Series(starts), size)))
     distinct, column = np.unique(np.concatenate(keys), return_inverse=True)
     cells = np.ones(len(column)), (np.concatenate(owners), column)
-    return unit_rows(csr_array(cells, shape=(len(spellings), len(distinct))))
+    return unit_rows(csr_array(cells, shape=(len(spellings), len(distinct)))), distinct
 
 
 def class_log_odds(
@@ -101,13 +123,15 @@ def class_log_odds(
         *cues,
     ]
     fitted = labelled[:_MODEL_IDEAS]
-    features = np.stack([np.broadcast_to(each, ridge.shape)[fitted].T for each, _ in cues], 2)
+    values = [np.broadcast_to(each, ridge.shape) for each, _ in cues]
+    features = np.stack([each[fitted].T for each in values], 2)
     start = np.array([weight for _, weight in cues])
     own = np.array([_OWN_INTERCEPT, *[_OWN_SLOPE] * (len(cues) - 1)])
     weights = pooled_logistic(features, labels[:_MODEL_IDEAS].T, start, _SHARED_PRECISION, own)
-    odds = np.zeros(ridge.shape)
-    for (cue, _), weight in zip(cues, weights.T, strict=True):
-        odds += cue * weight
+    odds = np.empty(ridge.shape)
+    for start_row in range(0, len(odds), _BLOCK_ROWS):
+        rows = slice(start_row, start_row + _BLOCK_ROWS)
+        odds[rows] = sum(cue[rows] * weight for cue, weight in zip(values, weights.T, strict=True))
     return odds
 
 
@@ -120,19 +144,15 @@ def ridge_scores(
     """
     words, ngrams = views.words[labelled], views.forms[labelled] @ views.ngrams
     kernel = (_WORDS * (words @ words.T) + _CHARACTERS * (ngrams @ ngrams.T)).toarray() + 1
-    for view, weight in views.dense:
+    weighted = (views.points, _POINTS), (views.embeddings, _EMBEDDINGS)
+    dense = [(view, weight) for view, weight in weighted if view is not None]
+    for view, weight in dense:
         kernel += weight * (view[labelled] @ view[labelled].T)
     dual, left_out = kernel_ridge(kernel, labels, _RIDGE / weights)
     values = views.words @ (words.T @ (_WORDS * dual))
     values += views.forms @ (views.ngrams @ (ngrams.T @ (_CHARACTERS * dual)))
-    for view, weight in views.dense:
+    for view, weight in dense:
         values += view @ (view[labelled].T @ (weight * dual))
     values += dual.sum(axis=0)
     values[labelled] = left_out
     return values
-
-
-def _count_matrix(column: Ints, offsets: Ints, width: int) -> csr_array:
-    counts = csr_array((np.ones(len(column)), column, offsets), shape=(len(offsets) - 1, width))
-    counts.sum_duplicates()
-    return counts

@@ -106,7 +106,7 @@ class Ngrams:
 
         def read(rows: Ints) -> csr_array:
             phrases = self.words.count(*_word_ngrams(tokens, hashes, rows))
-            runs = _entry_counts(tokens, rows) @ runs_of_entries
+            runs = entry_counts(tokens, rows) @ runs_of_entries
             parts = word_vectors(phrases, self.words.idf), word_vectors(runs, self.characters.idf)
             return hstack(parts, format="csr")
 
@@ -124,7 +124,7 @@ def fit_ngrams(tokens: Tokens, rows: Ints) -> Ngrams:
     phrases, offsets = _word_ngrams(tokens, hash_strings(tokens.entries["spelling"]), rows)
     phrase_keys, column = np.unique(phrases, return_inverse=True)
     held = _count_matrix(column, offsets, len(phrase_keys))
-    entries = _entry_counts(tokens, rows)
+    entries = entry_counts(tokens, rows)
     used = np.unique(entries.indices)
     runs, offsets = _character_ngrams(tokens.entries["spelling"].gather(used))
     run_keys, column = np.unique(runs, return_inverse=True)
@@ -154,7 +154,8 @@ def _character_ngrams(spellings: pl.Series) -> tuple[Hashes, Ints]:
     return hash_strings(runs), offsets
 
 
-def _entry_counts(tokens: Tokens, rows: Ints) -> csr_array:
+def entry_counts(tokens: Tokens, rows: Ints) -> csr_array:
+    """Return how often each of some rows uses each form."""
     positions, offsets = gather(tokens.offsets, rows)
     return _count_matrix(tokens.forms[positions], offsets, len(tokens.entries))
 

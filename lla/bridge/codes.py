@@ -3,9 +3,12 @@
 From descriptions alone, an idea is scored by its cosine to each event's seed ideas in the latent
 space, and by the words that it shares. A linear discriminant turns the score into log-odds.
 
-With labels, the method is stacking (Wolpert, 1992): a pooled logistic regression weighs those
-scores and the leave-one-out values of a kernel ridge regression. Each event is cut where its
-expected F1 is highest.
+A code frame is meant to cover the answers, so there a short idea gets the code that fits it best,
+if one fits well. That fit adds the character n-grams that the idea and its like share with the
+description, and the embeddings' cosine.
+
+With labels, these scores are the cues of `lla.analysis.classifier`, and each event is cut near
+where its expected F1 is highest.
 """
 
 from dataclasses import dataclass
@@ -16,13 +19,15 @@ from scipy.sparse import csr_array, diags_array
 from scipy.special import expit, logit, softmax
 
 from lla.analysis.analysis import Analysis
-from lla.arrays import Flags, Floats, Ints
+from lla.analysis.classifier import Views, class_log_odds, idea_views, ngram_cosines
+from lla.arrays import Flags, Floats, Ints, row_totals, with_values
 from lla.bridge.counts import Predictions
 from lla.bridge.events import Events, EventVectors, Labels, event_vectors, vocabulary_notes
 from lla.bridge.paper import CENTROID_CUT, LOAD_CUT, centroids, validate_rank
 from lla.errors import LlaError
 from lla.messages import counted, listed
-from lla.stats import kernel_ridge, pooled_logistic, standardised
+from lla.stats import standardised
+from lla.text.tokens import tokenize
 from lla.vectors.lsa import SAMPLE
 from lla.vectors.neighbours import unit_rows
 
@@ -40,23 +45,27 @@ _WORD_SLACK = 2.0
 _EM_STEPS = 3
 _TINY = 1e-9
 
-# The kernel and the logistic model take at most this many labelled ideas, to bound their cost.
-_KERNEL_IDEAS, _MODEL_IDEAS = 2000, 6000
-# λ of the kernel ridge, against a kernel whose diagonal is about 4.
-_RIDGE = 2.0
-# Single words tell events apart that share their patterns, so they weigh double.
-_WORD_WEIGHT = 2.0
-# Precision of the normal priors on the shared weights, and on each event's departure from them.
-_SHARED_PRECISION, _OWN_INTERCEPT, _OWN_SLOPE = 1.0, 1.0, 5.0
+# In an idea's fit to an event, the ideas that share its words count for this much of the n-grams.
+_SMOOTHING = 0.75
+# The weights in the fit of the latent score beside the n-grams, and of both beside embeddings.
+_LATENT_FIT, _WORD_FIT = 0.3, 0.45
+# Embeddings already join ideas of like meaning, so theirs count for less.
+_EMBEDDING_SMOOTHING = 0.3
+# An idea's best code needs a fit of this many deviations, and any further code the second.
+_LEAST_FIT, _LEAST_FURTHER_FIT = 0.5, 1.0
+# A text of more distinct content words is about several things, and each code is judged apart.
+_SHORT_WORDS = 30
+
 # Log-odds from descriptions are too sure of themselves beyond this.
 _MAX_LOG_ODDS = 6.0
 # The descriptions weigh as much as this many labels, so that a handful cannot undo them.
-_DESCRIPTION_LABELS = 20
+_DESCRIPTION_LABELS = 5
 
 # A missed idea costs a count as much as a false one, and F1 peaks near a chance of 0.35.
 _CUT_LOG_ODDS = float(logit(0.35))
 # However hard an event is to recognise, an idea is not listed under it on a smaller chance.
-_LEAST_PROBABILITY = 0.1
+# A frame is judged by all its answers together, and a rare event by its own, which asks for less.
+_LEAST_PROBABILITY, _LEAST_CODE_PROBABILITY = 0.1, 0.27
 # The paper's methods take an event's share from the labels once it has this many.
 _LABELS_FOR_SHARE = 5
 
@@ -70,46 +79,54 @@ class Assignment:
     """``scores`` has a positive cell for each row and event that belong together.
 
     ``predictions`` come with the default method, and ``curve`` with the paper's. ``mentions`` come
-    with the themes as events: a 1 for each other theme that a row touches on.
+    with the themes as events: a 1 for each other theme that a row touches on. With labels, ``cuts``
+    has the chance above which each event is assigned.
     """
 
     scores: csr_array
     predictions: Predictions | None = None
     curve: pl.DataFrame | None = None
     mentions: csr_array | None = None
+    cuts: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class DescriptionMatch:
     """For each idea and event: standardised ``score`` and ``literal`` score, and the log-odds.
 
-    ``points`` are the ideas as unit rows in the centred latent space.
+    ``fit`` compares the events with each other: it is standardised over all cells at once.
     """
 
-    points: Floats
+    views: Views
+    fit: Floats
     literal: Floats
     score: Floats
     odds: Floats
 
 
 def assign_codes(
-    analysis: Analysis, events: Events, labels: Labels, method: str
+    analysis: Analysis, events: Events, labels: Labels, method: str, *, frame: bool = False
 ) -> tuple[Assignment, list[str]]:
-    """Return the events of every row, by one of `METHODS`, and notes for the analyst."""
+    """Return the events of every row, by one of `METHODS`, and notes for the analyst.
+
+    ``frame`` says that the events are a code frame, which is meant to cover the answers.
+    """
     if len(events) > _MOST_EVENTS:
         raise LlaError(
             f"There are {len(events):,} events, and at most {_MOST_EVENTS} can be assigned. "
             "Merge some, or check the columns of events and labels."
         )
     corpus, vectors = analysis.corpus, event_vectors(analysis, events)
-    if not vectors.found.any() and not labels.given.any():
+    wanted = method == "refined" and (frame or labels.given.any())
+    embedded = _embedded_events(analysis, events) if wanted else None
+    if not vectors.found.any() and not labels.given.any() and embedded is None:
         raise LlaError(
             f"No word of event {listed(events.names)} occurs in the ideas. "
             "Describe the events in the words and the language of the ideas, or label some rows."
         )
-    assignment = _assign(vectors, labels, corpus.distinct_index, events.shares, method)
-    any_unlabelled = (corpus.active & ~labels.given).any()
-    notes = vocabulary_notes(vectors, events, corpus.tokens.spellings) if any_unlabelled else []
+    assignment = _assign(analysis, events, vectors, embedded, labels, method, frame)
+    by_words = embedded is None and (corpus.active & ~labels.given).any()
+    notes = vocabulary_notes(vectors, events, corpus.tokens.spellings) if by_words else []
     if assignment.predictions and labels.given.any() and not np.isnan(events.shares).all():
         notes.append("The labels set the sizes of the events, so the expected shares are not used.")
     if assignment.curve is not None:
@@ -157,37 +174,62 @@ def positions_in(values: pl.Series, among: pl.Series) -> Ints:
     return values.replace_strict(among, places, default=-1, return_dtype=pl.Int64).to_numpy()
 
 
+def _embedded_events(analysis: Analysis, events: Events) -> Floats | None:
+    """Return the embedding of each event's name and description, if the analysis has a model."""
+    if (embeddings := analysis.corpus.embeddings) is None:
+        return None
+    return embeddings.encode(_event_texts(events))
+
+
+def _event_texts(events: Events) -> list[str]:
+    pairs = zip(events.names, events.descriptions, strict=True)
+    return [name.replace("_", " ") + (f": {text}" if text.strip() else "") for name, text in pairs]
+
+
 def _assign(
-    vectors: EventVectors, labels: Labels, distinct_index: Ints, shares: Floats, method: str
+    analysis: Analysis,
+    events: Events,
+    vectors: EventVectors,
+    embedded: Floats | None,
+    labels: Labels,
+    method: str,
+    frame: bool,
 ) -> Assignment:
     """Assign the distinct ideas, and give each unlabelled row the events of its idea."""
+    distinct_index, shares = analysis.corpus.distinct_index, events.shares
     unlabelled = (distinct_index >= 0) & ~labels.given
     if not unlabelled.any() and method != "paper":
         return Assignment(labels.held)
-    labelled, targets = _distinct_labels(labels, distinct_index)
+    labelled, targets = distinct_labels(labels, distinct_index)
     rows = np.bincount(distinct_index[distinct_index >= 0], minlength=vectors.ideas.shape[0])
-    predictions, curve = None, None
+    predictions, curve, cuts = None, None, None
     if method != "refined":
         scores, chosen, curve = _by_paper(vectors, labelled, targets, shares, rows, method)
-    elif len(labelled):
-        predicted = _stacked_probabilities(vectors, _match_descriptions(vectors), labelled, targets)
-        predicted[:, vectors.unwritten & ~targets.any(axis=0)] = 0
-        scores = predicted.copy()
-        chosen = scores > np.maximum(_f1_thresholds(scores[:SAMPLE]), _LEAST_PROBABILITY)
-        predictions = Predictions(predicted, scores, distinct_index)
     else:
-        scores, chosen = _by_descriptions(vectors, shares, rows)
-        predictions = Predictions(scores, scores, distinct_index)
+        match = _match_descriptions(analysis, events, vectors, embedded)
+        # Embeddings can find an event whose words nobody used.
+        absent = vectors.unwritten & (embedded is None) & ~targets.any(axis=0)
+        if len(labelled):
+            predicted = _stacked_probabilities(vectors, match, labelled, targets)
+            predicted[:, absent] = 0
+            scores = predicted.copy()
+            least = _LEAST_CODE_PROBABILITY if frame else _LEAST_PROBABILITY
+            cuts = np.maximum(_f1_thresholds(scores[:SAMPLE]), least)
+            chosen = scores > cuts
+        else:
+            scores, chosen = _by_descriptions(vectors, match, absent, shares, rows, frame)
+            predicted = scores
+        predictions = Predictions(predicted, scores, distinct_index)
     # A copy of a labelled idea takes its labels.
     scores[labelled], chosen[labelled] = targets, targets >= 0.5
     idea, event = np.nonzero(chosen)
     values = np.maximum(scores[idea, event].round(6), 1e-6)
     by_distinct = csr_array((values, (idea, event)), scores.shape)
     inferred = diags_array(unlabelled.astype(float)) @ by_distinct[np.maximum(distinct_index, 0)]
-    return Assignment(csr_array(inferred + labels.held), predictions, curve)
+    return Assignment(csr_array(inferred + labels.held), predictions, curve, cuts=cuts)
 
 
-def _distinct_labels(labels: Labels, distinct_index: Ints) -> tuple[Ints, Floats]:
+def distinct_labels(labels: Labels, distinct_index: Ints) -> tuple[Ints, Floats]:
     """Return the labelled distinct ideas in order, and the mean label of each one's rows."""
     rows = np.flatnonzero(labels.given)
     labelled, place, copies = np.unique(
@@ -197,13 +239,26 @@ def _distinct_labels(labels: Labels, distinct_index: Ints) -> tuple[Ints, Floats
     return labelled, (groups @ labels.held).toarray() / copies[:, None]
 
 
-def _by_descriptions(vectors: EventVectors, shares: Floats, rows: Ints) -> tuple[Floats, Flags]:
-    match = _match_descriptions(vectors)
+def _by_descriptions(
+    vectors: EventVectors,
+    match: DescriptionMatch,
+    absent: Flags,
+    shares: Floats,
+    rows: Ints,
+    frame: bool,
+) -> tuple[Floats, Flags]:
     odds = match.odds.copy()
     # Where no idea stands out, as when all are alike, the event's words decide.
     flat = odds.max(axis=0) <= _CUT_LOG_ODDS
     odds[:, flat] = np.where(vectors.cosines[:, flat] > 0, 0, -np.inf)
     odds[:, vectors.unwritten] = -np.inf
+    if frame:
+        fit = np.where(absent, -np.inf, match.fit)
+        best = fit >= np.maximum(fit.max(axis=1, keepdims=True), _LEAST_FIT)
+        short = (np.diff(match.views.words.indptr) <= _SHORT_WORDS)[:, None]
+        doubted = short & ~flat & (fit < _LEAST_FURTHER_FIT) & (odds < _MAX_LOG_ODDS)
+        np.minimum(odds, _CUT_LOG_ODDS, out=odds, where=doubted)
+        np.maximum(odds, 0, out=odds, where=short & best)
     chosen = _with_shares(odds > _CUT_LOG_ODDS, match.score, shares, rows)
     # An expected share moves the cut, and the chances move with it.
     for event in np.flatnonzero(~np.isnan(shares)):
@@ -237,7 +292,9 @@ def _with_shares(chosen: Flags, scores: Floats, shares: Floats, rows: Ints) -> F
     return chosen
 
 
-def _match_descriptions(vectors: EventVectors) -> DescriptionMatch:
+def _match_descriptions(
+    analysis: Analysis, events: Events, vectors: EventVectors, embedded: Floats | None
+) -> DescriptionMatch:
     """Score the ideas: S = z(z(cosine to the event's seeds) + ½·z(D)), with D the literal match.
 
     An event's seeds are the ideas that its description fits best, and fits well.
@@ -257,7 +314,40 @@ def _match_descriptions(vectors: EventVectors) -> DescriptionMatch:
         _WORD_SLACK * _shares_by_words(score[:SAMPLE], words[:SAMPLE]),
     )
     slope, intercept = _linear_discriminant(score[:SAMPLE], shares)
-    return DescriptionMatch(points, literal, score, slope * score + intercept)
+    views = idea_views(analysis.corpus, points)
+    ngrams = ngram_cosines(views, tokenize(_event_texts(events), analysis.model.preprocessor))
+    ngrams -= ngrams.mean(axis=0)
+    fit = _z(_z(_smoothed(ngrams, views.words)) + _LATENT_FIT * score)
+    if embedded is not None and views.embeddings is not None:
+        # Past their limit, only a sample of the ideas has embeddings.
+        known = views.embeddings.any(axis=1)
+        meaning = _smoothed(
+            (views.embeddings @ embedded.T).astype(float), views.words, _EMBEDDING_SMOOTHING
+        )
+        fit[known] = _z(_z(meaning[known]) + _WORD_FIT * fit[known])
+    return DescriptionMatch(views, fit.round(9), literal, score, slope * score + intercept)
+
+
+def _smoothed(values: Floats, words: csr_array, share: float = _SMOOTHING) -> Floats:
+    """Blend each idea's values with the mean of the other ideas', weighted by their cosine to it.
+
+    >>> _smoothed(np.array([[1.0], [0.0], [1.0]]), csr_array([[1.0, 0], [1, 0], [0, 1]]), 0.25)
+    array([[0.75],
+           [0.25],
+           [1.  ]])
+    """
+    own = row_totals(with_values(words, words.data**2))
+    others = words @ words.sum(axis=0) - own
+    scale = np.where(others > _TINY, share / np.maximum(others, _TINY), 0)
+    blend = words @ (words.T @ values)
+    blend *= scale[:, None]
+    blend += values * (1 - scale * (others + own))[:, None]
+    return blend
+
+
+def _z(values: Floats) -> Floats:
+    """Standardise all cells together."""
+    return standardised(values.reshape(-1, 1)).reshape(values.shape)
 
 
 def _shares_by_kmeans(described: Floats, points: Floats, worded: Flags) -> Floats:
@@ -317,46 +407,19 @@ def _stacked_probabilities(
 
     A labelled idea is predicted without its own label, so its errors are like those of the rest.
     """
-    ridge = ridge_scores(
-        vectors.ideas, match.points, labelled[:_KERNEL_IDEAS], labels[:_KERNEL_IDEAS]
-    )
-    described, examples = np.clip(match.odds, -_MAX_LOG_ODDS, _MAX_LOG_ODDS), labels.sum(axis=0)
-    # Each predictor, with the weight that it has before any label is seen.
-    predictors = [
-        (np.ones((1, 1)), 0.0),
+    described = np.clip(match.odds, -_MAX_LOG_ODDS, _MAX_LOG_ODDS)
+    cues = [
         (described, 0.3),
         (match.score, 0.0),
         (match.literal, 0.0),
         (2 * vectors.named, 0.0),
-        (standardised(ridge), 0.7),
         (standardised(match.score.max(axis=1, keepdims=True)), 0.0),
-        (standardised(ridge.max(axis=1, keepdims=True)), 0.0),
-        (np.log((examples + 2) / (examples.mean() + 2)), 0.0),
+        (match.fit, 0.0),
+        (match.fit.max(axis=1, keepdims=True), 0.0),
     ]
-    fitted = labelled[:_MODEL_IDEAS]
-    features = np.stack([np.broadcast_to(each, ridge.shape)[fitted].T for each, _ in predictors], 2)
-    start = np.array([weight for _, weight in predictors])
-    own = np.array([_OWN_INTERCEPT, *[_OWN_SLOPE] * (len(predictors) - 1)])
-    weights = pooled_logistic(features, labels[:_MODEL_IDEAS].T, start, _SHARED_PRECISION, own)
     label_weight = len(labelled) / (len(labelled) + _DESCRIPTION_LABELS)
-    odds = (1 - label_weight) * described
-    for (predictor, _), weight in zip(predictors, weights.T, strict=True):
-        odds += predictor * (label_weight * weight)
-    return expit(odds).round(9)
-
-
-def ridge_scores(words: csr_array, points: Floats, rows: Ints, labels: Floats) -> Floats:
-    """Regress labels on k(i, j) = pointsᵢ·pointsⱼ + 2·wordsᵢ·wordsⱼ + 1.
-
-    A labelled row gets its leave-one-out value.
-    """
-    own_words, own_points = words[rows], points[rows]
-    kernel = own_points @ own_points.T + _WORD_WEIGHT * (own_words @ own_words.T).toarray() + 1
-    dual, left_out = kernel_ridge(kernel, labels, _RIDGE)
-    values = points @ (own_points.T @ dual) + words @ (_WORD_WEIGHT * (own_words.T @ dual))
-    values += dual.sum(axis=0)
-    values[rows] = left_out
-    return values
+    odds = label_weight * class_log_odds(match.views, labelled, labels, cues)
+    return expit(odds + (1 - label_weight) * described).round(9)
 
 
 def _f1_thresholds(chances: Floats) -> Floats:

@@ -30,13 +30,13 @@ from lla.vectors.lsa import Latent, fit_latent
 from lla.vectors.neighbours import unit_rows
 from lla.vectors.tfidf import word_vectors
 
-_NAME = ("event", "events", "name", "event name", "title", "topic", "label")
+_NAME = ("event", "events", "name", "event name", "title", "topic", "label", "code", "codes")
 _DESCRIPTION = ("description", "descriptions", "definition", "text", "keywords", "words")
 _SHARE = ("share", "expected share", "expected", "prior")
 
 # A blank cell is unlabelled, so a file needs a word for "I read it, and no event applies".
 _NO_EVENT = ("none", "-")
-LABEL_COLUMNS = ("events", "event", "labels", "label", "known", "topics", "topic")
+LABEL_COLUMNS = ("events", "event", "labels", "label", "known", "topics", "topic", "codes", "code")
 _FILE = re.compile(r"\.[A-Za-z]{2,7}$")
 _LISTS = pl.List(pl.String)
 

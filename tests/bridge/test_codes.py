@@ -4,10 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from scipy.sparse import csr_array
 
 import lla
-from lla.bridge.codes import METHODS, ridge_scores
+from lla.bridge.codes import METHODS
 
 
 def pairs(result):
@@ -179,13 +178,3 @@ def test_tiny_corpora(texts):
         assert ("1", "Cycling") in pairs(result)
         assert not np.isnan(result.impacts["probability"].drop_nulls().to_numpy()).any()
         assert "Cross impact" in repr(result)
-
-
-def test_kernel_ridge_leaves_each_labelled_row_out():
-    random = np.random.default_rng(0)
-    words, points = csr_array(random.random((12, 6))), random.random((12, 3))
-    rows, labels = np.arange(8), (random.random((8, 2)) < 0.5).astype(float)
-    values = ridge_scores(words, points, rows, labels)
-    for row in rows:
-        without = ridge_scores(words, points, rows[rows != row], labels[rows != row])
-        assert values[row] == pytest.approx(without[row])
