@@ -169,20 +169,23 @@ def welch_test(difference: ArrayLike, variances: Floats, freedom: Floats) -> tup
 
 
 def means_against_rest(
-    values: Floats, weights: Floats, cell: Ints, size: int
+    values: Floats, weights: Floats, cell: Ints, size: int, survey: Floats | float = 1.0
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Return each cell's weighted mean, its 95% margin, and Welch's t and p against all the rest.
 
     A row whose ``cell`` is -1 is only among the rest. No variance is taken to be below the pooled
-    one: a few values that are all 0 are not certain to average 0.
+    one: a few values that are all 0 are not certain to average 0. ``weights`` are frequencies, and
+    with ``survey`` weights each side counts at its effective size.
 
     >>> values, cell = np.array([4.0, 6, 1, 3]), np.array([0, 0, 1, 1])
     >>> mean, _, t, _ = means_against_rest(values, np.ones(4), cell, 2)
     >>> mean.tolist(), t.round(2).tolist()
     ([5.0, 2.0], [2.12, -2.12])
     """
-    moments = (round_sums(np.bincount(cell + 1, weights * values**k, size + 1)) for k in range(3))
-    n, sums, squares = (np.array([own, own.sum() - own]) for own in moments)
+    terms = (survey, 1.0, values, values**2)
+    moments = (np.bincount(cell + 1, weights * survey * each, size + 1) for each in terms)
+    second, *sides = (np.array([own, own.sum() - own]) for own in moments)
+    n, sums, squares = round_sums(np.array(sides) * effective_scale(sides[0], second))
     mean = ratio(sums, n)
     spread = np.maximum(squares - np.nan_to_num(mean) * sums, 0)
     pooled = ratio(spread[0].sum(), np.maximum(n[0] - 1, 0).sum())

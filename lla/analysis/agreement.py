@@ -17,7 +17,7 @@ from lla.io.ids import among, check_texts, match_ids, plain_texts, repeated, ske
 from lla.io.read import read_table
 from lla.io.table import find_column, match_column
 from lla.messages import about, counted, listed, quoted
-from lla.stats import wilson_interval
+from lla.stats import effective_size, ratio, wilson_interval
 
 _NO_THEME = "none"
 
@@ -78,14 +78,18 @@ def agreement(analysis: Analysis, coded: Any) -> Agreement:
     np.add.at(confusion, (ours, theirs), 1)
     sampled, given, agreed = confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal()
     observed, chance = agreed.sum() / len(rows), sampled @ given / len(rows) ** 2
+    # Agreement describes the themes. Only the coder's shares are estimates for the population.
+    weights = analysis.weights[rows]
+    share = ratio(np.bincount(theirs % (count + 1), weights, count + 1), weights.sum())
+    size = effective_size(weights.sum(), weights @ weights)
     columns = {
         "sampled": sampled,
         "agreed": agreed,
         "agreement": agreed / np.where(sampled > 0, sampled, np.nan),
         **dict(zip(("low", "high"), wilson_interval(agreed, sampled), strict=True)),
         "missed": given - agreed,
-        "coded_share": given / len(rows),
-        **dict(zip(("share_low", "share_high"), wilson_interval(given, len(rows)), strict=True)),
+        "coded_share": share,
+        **dict(zip(("share_low", "share_high"), wilson_interval(share * size, size), strict=True)),
     }
     themes = catalog.select("theme", label="theme_label").hstack(pl.DataFrame(columns)[:count])
     changed = (theirs != ours) & (theirs >= 0)

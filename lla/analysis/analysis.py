@@ -102,7 +102,9 @@ class Analysis:
         ids = self.ideas["id"]
         shown = self.ideas["duplicate_of"].fill_null(ids)
         weak = self.ideas["weakly_placed"].to_numpy()[self.corpus.distinct_rows]
-        return subtheme_table(self.corpus, self.assignment, weak, ids, shown, self.options.seed)
+        return subtheme_table(
+            self.corpus, self.assignment, weak, ids, shown, self.options.seed, self.weights
+        )
 
     @cached_property
     def memberships(self) -> pl.DataFrame:

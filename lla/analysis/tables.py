@@ -40,6 +40,7 @@ from lla.graph.network import WeightedPairs
 from lla.graph.themes import find_subthemes
 from lla.graph.weighting import fit_sample, resample
 from lla.parallel import run_pair
+from lla.stats import ratio, round_sums
 from lla.text.attributes import BETWEEN
 from lla.text.corpus import Corpus
 from lla.text.pairs import commonest_phrases, is_negated
@@ -370,6 +371,7 @@ def subtheme_table(
     ids: pl.Series,
     shown_ids: pl.Series,
     seed: int,
+    weights: Floats,
 ) -> pl.DataFrame:
     """Return each theme's parts, numbered from 0 by falling size, with their ``ids``."""
     theme = assignment.theme
@@ -381,6 +383,7 @@ def subtheme_table(
     group[placed] = index
     owner, row_group = keys >> 32, group[corpus.distinct_index]
     ideas = group_sizes(row_group, len(keys))
+    sums = round_sums(np.bincount(row_group + 1, weights, len(keys) + 1)[1:])
     members = pl.DataFrame({"group": row_group, "ids": ids}).filter(pl.col("group") >= 0)
     people = _firm_sample(corpus, group[:-1], weak)
     described = _describe(corpus, group[:-1], weak, people, shown_ids)
@@ -389,7 +392,7 @@ def subtheme_table(
         "subtheme": ranks_within(owner, ideas),
         "label": described["label"],
         "ideas": ideas,
-        "share": ideas / np.bincount(owner, ideas)[owner],
+        "share": np.nan_to_num(ratio(sums, np.bincount(owner, sums)[owner])),
         **described.drop("label").to_dict(),
         "ids": members.group_by("group").agg("ids").sort("group")["ids"],
     }

@@ -1,7 +1,7 @@
 """`compare`: who says it?
 
 Each group's use of a theme, pair or word is set against that of all the other groups, by Fisher's
-exact test on sample weights. Holm's correction covers the themes, and Bonferroni's the terms. The
+exact test at effective sizes. Holm's correction covers the themes, and Bonferroni's the terms. The
 match matrix counts the pairs that two groups share. Gaps are the themes that a group lacks, and
 the large themes that few ideas connect.
 """
@@ -19,7 +19,15 @@ from lla.analysis.model import own_pair_themes
 from lla.analysis.result import Result
 from lla.arrays import Flags, Floats, Ints, group_sizes, indicator, ranks_within
 from lla.io.table import as_text
-from lla.lenses.rows import GroupedRows, Terms, active_rows, group_rows, pairs_of, words_of
+from lla.lenses.rows import (
+    GroupedRows,
+    Terms,
+    active_rows,
+    group_rows,
+    pairs_of,
+    values_at,
+    words_of,
+)
 from lla.messages import NAMED, counted, joined, percent, quoted
 from lla.stats import (
     LEVEL,
@@ -147,23 +155,30 @@ class Usage:
 
         The p-value is Fisher's, one-sided, times the number of groups and of terms tested.
         """
-        groups, total = self.groups, self.groups.sizes.sum()
-        holders = np.bincount(self.term, self.hits).round(6)
-        tests = np.count_nonzero(holders >= _LEAST_TESTED) * len(groups)
-        size, holders = groups.sizes[self.group], holders[self.term]
-        rest = holders - self.hits
-        leaning = self.hits * (total - size - rest) >= _LEAST_ODDS * rest * (size - self.hits)
-        at = leaning & (holders >= _LEAST_TESTED) & (self.hits > 1)
-        p_values = np.ones(len(at))
-        p_values[at] = tests * fisher_p(self.hits[at], size[at], holders[at], total)
-        rows = groups.ideas[self.group]
-        elsewhere = np.bincount(self.term, self.ideas)[self.term] - self.ideas
-        others = elsewhere / (groups.ideas.sum() - rows)
+        groups, rows = self.groups, self.groups.rows
+        tested = np.bincount(self.term, self.hits).round(6) >= _LEAST_TESTED
+        tests = np.count_nonzero(tested) * len(groups)
+        weights, own = (
+            values_at(groups.sums(self.terms.held, each), self.used) if rows.weighted else plain
+            for each, plain in ((rows.survey_weights, self.ideas), (rows.test_weights, self.hits))
+        )
+        at = np.flatnonzero(tested[self.term] & (self.hits > 1))
+        holders = np.bincount(self.term, own)[self.term[at]]
+        table = np.array(groups.against_rest(self.group[at], own[at], holders))
+        hits, size, holders, total = table
+        rest = holders - hits
+        leaning = hits * (total - size - rest) >= _LEAST_ODDS * rest * (size - hits)
+        p_values = np.ones(len(self.term))
+        p_values[at[leaning]] = tests * fisher_p(*table[:, leaning])
+        base = groups.weights[self.group]
+        share = ratio(weights, base)
+        elsewhere = np.bincount(self.term, weights)[self.term] - weights
+        others = ratio(elsewhere, groups.weights.sum() - base)
         return self._listed(
             # A campaign in another group can turn the plain count round.
-            (p_values < LEVEL) & (self.ideas / rows > others),
+            (p_values < LEVEL) & (share > others),
             -p_values,
-            share=self.ideas / rows,
+            share=share,
             others_share=others,
             p_value=p_values,
         )
@@ -193,7 +208,8 @@ class Usage:
         groups = self.groups
         return groups.names.to_frame().with_columns(
             ideas=groups.ideas,
-            distinct_ideas=groups.sizes,
+            distinct_ideas=groups.rows.totals(groups.index, len(groups)),
+            **({"effective_ideas": groups.sizes} if groups.rows.weighted else {}),
             pairs=np.bincount(self.group, minlength=len(groups)),
             unique_pairs=np.bincount(self.group[self.alone], minlength=len(groups)),
         )
@@ -245,21 +261,28 @@ def compare(analysis: Analysis, by: Any) -> Comparison:
 def contrasts(groups: GroupedRows, items: pl.DataFrame, held: csr_array) -> pl.DataFrame:
     """Set each group's share of each item against the share among all the other groups.
 
-    ``items`` names the columns of ``held``. The p-value is Fisher's, on weights, with Holm's
-    correction for the whole table.
+    ``items`` names the columns of ``held``. The p-value is Fisher's, at effective sizes, with
+    Holm's correction for the whole table.
     """
-    ideas, hits = (part.toarray().T for part in groups.rows.count(groups.index, len(groups), held))
-    holders, total = hits.sum(axis=1, keepdims=True), groups.sizes.sum()
-    share = ideas / groups.ideas
-    others = (ideas.sum(axis=1, keepdims=True) - ideas) / (groups.ideas.sum() - groups.ideas)
+    rows = groups.rows
+    ideas, people = (part.toarray().T for part in rows.count(groups.index, len(groups), held))
+    weights, own = (
+        groups.sums(held, each).toarray().T for each in (rows.survey_weights, rows.test_weights)
+    )
+    share = ratio(weights, groups.weights)
+    elsewhere = weights.sum(axis=1, keepdims=True) - weights
+    others = ratio(elsewhere, groups.weights.sum() - groups.weights)
     low, high = wilson_interval(share * groups.sizes, groups.sizes)
-    p_values = holm_by_group(fisher_test(hits, groups.sizes, holders, total))
+    hits, size, holders, total = groups.against_rest(
+        np.arange(len(groups)), own, own.sum(axis=1, keepdims=True)
+    )
+    p_values = holm_by_group(fisher_test(hits, size, holders, total))
     # A campaign can lift a group's rows above the others while its weight stays below them.
-    side = np.sign(share - others) * ((hits * total > holders * groups.sizes) == (share > others))
+    side = np.sign(share - others) * ((hits * total > holders * size) == (share > others))
     finding = np.select([(p_values < LEVEL) & (side == s) for s in (1, -1)], ["over", "under"], "")
     columns = {
         "ideas": ideas,
-        "distinct_ideas": hits,
+        "distinct_ideas": people,
         "share": share,
         "low": low,
         "high": high,

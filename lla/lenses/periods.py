@@ -15,6 +15,7 @@ from lla.arrays import Flags, Floats, Ints
 from lla.errors import LlaError
 from lla.lenses.rows import Rows
 from lla.messages import left_out, quoted
+from lla.stats import effective_size
 
 # The period is chosen for the rows between these quantiles, so that stray dates play no part.
 BULK = (0.05, 0.95)
@@ -113,8 +114,13 @@ class Periods:
 
     @cached_property
     def sizes(self) -> Floats:
-        """The weight in each period."""
-        return self.rows.totals(self.index, len(self))
+        """The effective sample size of each period."""
+        return effective_size(*self.rows.moments(self.index, len(self)))
+
+    @cached_property
+    def weights(self) -> Floats:
+        """The survey weight of each period: the base of its shares."""
+        return self.rows.totals(self.index, len(self), self.rows.survey_weights)
 
     @cached_property
     def clock(self) -> Floats:
@@ -139,7 +145,8 @@ class Periods:
         return self.starts.to_frame().with_columns(
             name=self.unit.name(pl.col("period")),
             ideas=self.ideas,
-            distinct_ideas=self.sizes,
+            distinct_ideas=self.rows.totals(self.index, len(self)),
+            **({"effective_ideas": self.sizes} if self.rows.weighted else {}),
             thin=self.sizes < max(_THIN_IDEAS, _THIN_PART * typical),
             partial=self.partial,
         )
@@ -155,6 +162,8 @@ def read_periods(rows: Rows, period: str | None, usual: Unit | None = None) -> P
     if len(moments) == 0 or moments.min() == moments.max():
         held = "only one date" if len(moments) else "no readable date"
         raise LlaError(f"Column {name} has {held}. Give --date / date= a column whose dates vary.")
+    if not rows.survey_weights[dates.is_not_null().to_numpy()].any():
+        raise LlaError(f"Every row with a date in column {name} weighs 0. Check the weights.")
     grain = _resolution(moments)
     if period is not None:
         unit = UNITS[check_choice(period, "period", tuple(UNITS))]

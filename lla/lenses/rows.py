@@ -1,6 +1,7 @@
 """The rows that a lens counts: their weights, their themes and groups, and the terms they hold.
 
-A share that is shown counts every row. Every test and interval uses `Rows.sample_weights`.
+A count takes every row once, and a share takes it at its `Rows.survey_weights`. Every test and
+interval uses `Rows.test_weights`, at Kish's effective sample size for each group or period.
 """
 
 from collections.abc import Iterator
@@ -16,9 +17,7 @@ from lla.analysis.analysis import Analysis, check_analysis
 from lla.arrays import Flags, Floats, Ints, gather, indicator, look_up, rows_of
 from lla.groups import read_groups
 from lla.messages import counted, left_out, quoted
-from lla.stats import (
-    round_sums,
-)
+from lla.stats import effective_scale, effective_size, round_sums
 from lla.text.attributes import BETWEEN
 from lla.text.pairs import commonest_phrases
 
@@ -40,7 +39,7 @@ class Rows:
 
     @cached_property
     def sample_weights(self) -> Floats:
-        """What each row weighs in a test or an interval. No lens has another source of weights.
+        """How much of a person each row is.
 
         A row is a person, and weighs 1. The n rows of a campaign, or of one author's repeats, weigh
         1 / n each, so they are no evidence of a difference or a trend. Counting them once in each
@@ -48,6 +47,21 @@ class Rows:
         """
         person = self.analysis.corpus.person[self.positions]
         return 1 / np.bincount(person)[person]
+
+    @cached_property
+    def survey_weights(self) -> Floats:
+        """What each row weighs in a share: 1, unless the analysis has a ``weight``."""
+        return self.analysis.weights[self.positions]
+
+    @cached_property
+    def test_weights(self) -> Floats:
+        """What each row weighs in a test or an interval."""
+        return self.sample_weights * self.survey_weights
+
+    @property
+    def weighted(self) -> bool:
+        """Whether the analysis has survey weights."""
+        return self.analysis.options.weight is not None
 
     @cached_property
     def themes(self) -> pl.DataFrame:
@@ -74,20 +88,39 @@ class Rows:
         return self.analysis.ideas.select(columns)[self.positions]
 
     def count(self, cell: Ints, size: int, held: csr_array) -> tuple[csr_array, csr_array]:
-        """Return the number and weight of each cell's rows that hold each column of ``held``."""
-        places, shape = (cell, np.arange(len(self))), (size, len(self))
-        counts = csr_array((np.ones(len(self), np.int64), places), shape) @ held
-        weights = csr_array((self.sample_weights, places), shape) @ held
-        weights.data = round_sums(weights.data)
-        return counts.astype(np.int64), weights
+        """Return how many of each cell's rows, and of its people, hold each column of ``held``."""
+        counts = self.sums(cell, size, held, np.ones(len(self), np.int64))
+        return counts.astype(np.int64), self.sums(cell, size, held, self.sample_weights)
 
-    def totals(self, cell: Ints, size: int) -> Floats:
-        """Return the weight in each cell."""
-        return round_sums(np.bincount(cell, self.sample_weights, size))
+    def sums(self, cell: Ints, size: int, held: csr_array, weights: Floats | Ints) -> csr_array:
+        """Sum the weights of each cell's rows that hold each column of ``held``."""
+        sums = csr_array((weights, (cell, np.arange(len(self)))), (size, len(self))) @ held
+        sums.data = round_sums(sums.data)
+        return sums
+
+    def totals(self, cell: Ints, size: int, weights: Floats | None = None) -> Floats:
+        """Return the people in each cell, or its sum of other ``weights``."""
+        weights = self.sample_weights if weights is None else weights
+        return round_sums(np.bincount(cell, weights, size))
+
+    def moments(self, cell: Ints, size: int) -> tuple[Floats, Floats]:
+        """Return Σw and Σw² over the people of each cell, for Kish's effective sample size."""
+        squares = self.test_weights * self.survey_weights
+        return np.bincount(cell, self.test_weights, size), np.bincount(cell, squares, size)
+
+    def effective_weights(self, cell: Ints, size: int) -> Floats:
+        """Return the `test_weights`, scaled so that each cell's sum to its effective size."""
+        return self.test_weights * effective_scale(*self.moments(cell, size))[cell]
 
     def notes(self, column: str | None = None) -> Iterator[str]:
         """Say what bears on a test of the themes against a column."""
         options = self.analysis.options
+        if self.weighted:
+            size = effective_size(*self.moments(np.zeros(len(self), int), 1))[0]
+            yield (
+                "Shares and averages are weighted, and counts are not. Tests and intervals use "
+                f"the effective sample size, {size:,.0f} in all."
+            )
         if copies := len(self) - round(self.sample_weights.sum()):
             repeats = counted(copies, "repeat")
             yield (
@@ -98,6 +131,13 @@ class Rows:
             yield "The passages of a document count as separate ideas, which flatters every test."
         if column in [attribute.column for attribute in options.attributes]:
             yield f"Attribute {quoted(column)} helped to form the themes, so they follow it."
+
+
+def values_at(sums: csr_array, counts: csr_array) -> Floats:
+    """Return the sum for each entry of the sorted ``counts``. Rows of weight 0 leave no sum."""
+    if sums.nnz < counts.nnz:
+        return sums[counts.tocoo().coords]
+    return sums.data if sums.has_sorted_indices else sums.sorted_indices().data
 
 
 def active_rows(analysis: Analysis) -> Rows:
@@ -132,8 +172,35 @@ class GroupedRows:
 
     @cached_property
     def sizes(self) -> Floats:
-        """The weight in each group."""
-        return self.rows.totals(self.index, len(self))
+        """The effective sample size of each group."""
+        return effective_size(*self._moments)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """The survey weight of each group: the base of its shares."""
+        return self.rows.totals(self.index, len(self), self.rows.survey_weights)
+
+    def sums(self, held: csr_array, weights: Floats) -> csr_array:
+        """Sum the weights of each group's rows that hold each column of ``held``."""
+        return self.rows.sums(self.index, len(self), held, weights)
+
+    def against_rest(self, group: Ints, own: Floats, holders: Floats) -> tuple[Floats, ...]:
+        """Return hits, size, holders and total for Fisher's test of a group against the others.
+
+        Of the test weight ``holders`` that holds an item, the ``group`` has ``own``. The others
+        are pooled by weight, and each side then counts at its own effective size.
+        """
+        sums, squares = self._moments
+        others = sums.sum() - sums
+        scale = effective_scale(sums, squares)[group]
+        rest = effective_scale(others, squares.sum() - squares)[group]
+        hits, size = own * scale, sums[group] * scale
+        table = hits, size, hits + (holders - own) * rest, size + others[group] * rest
+        return tuple(map(round_sums, table))
+
+    @cached_property
+    def _moments(self) -> tuple[Floats, Floats]:
+        return self.rows.moments(self.index, len(self))
 
 
 def group_rows(rows: Rows, by: Any) -> GroupedRows:

@@ -3,6 +3,7 @@
 With votes against, support = for / (for + against), with Wilson's interval for an idea and a
 beta-binomial one for a theme. Without them, support = votes / usual votes, with a Poisson interval.
 The interval gives an idea its stance. Themes are compared by Welch's test on their ideas' ranks.
+In a theme's figures, the votes on an idea count at that idea's survey weight.
 """
 
 import re
@@ -24,6 +25,8 @@ from lla.lenses.rows import Rows, active_rows
 from lla.messages import NAMED, counted, joined, left_out, percent, quoted
 from lla.stats import (
     LEVEL,
+    effective_scale,
+    effective_size,
     fisher_test,
     holm,
     intraclass_correlation,
@@ -146,8 +149,8 @@ def support(analysis: Analysis, votes: str, against: str | None = None) -> Suppo
     findings = [
         _describe_turnout(rows, cast[known]),
         *(_describe_shares(ideas, clear) if two_sided else _describe_rates(rows, ideas)),
-        *_describe_themes(themes, in_favour.sum() / base.sum() if two_sided else None),
-        *(_describe_divisive(themes, ideas) if two_sided else ()),
+        *_describe_themes(themes, _overall(rows, in_favour, base) if two_sided else None),
+        *(_describe_divisive(rows, themes, ideas.filter(known)) if two_sided else ()),
         *_describe_overlooked(unseen),
         *left_out(len(active) - len(rows), *names),
         *rows.notes(),
@@ -267,18 +270,24 @@ def _theme_shares(rows: Rows, in_favour: Floats, cast: Floats) -> Estimate:
     """
     share = np.nan_to_num(ratio(in_favour, cast))
     rho = intraclass_correlation(rows.theme + 1, share, cast, rows.sample_weights * (cast > 0))
-    on_text = np.bincount(rows.copy_group, cast)[rows.copy_group]
-    spread = cast * (1 + np.maximum(on_text - 1, 0) * rho)
-    observed, total, variance = (rows.in_theme.T @ each for each in (in_favour, cast, spread))
+    weight = rows.survey_weights
+    on_text = np.bincount(rows.copy_group, weight * cast)[rows.copy_group]
+    spread = cast * (weight + np.maximum(on_text - weight, 0) * rho)
+    observed, total, variance = (
+        rows.in_theme.T @ (weight * each) for each in (in_favour, cast, spread)
+    )
     efficiency = np.nan_to_num(ratio(total, variance))
     return ratio(observed, total), *wilson_interval(observed * efficiency, total * efficiency)
 
 
 def _theme_rates(rows: Rows, votes: Floats, usual: Floats) -> Estimate:
     """Return Σ votes / Σ usual for each theme, with an interval from the spread of its ideas."""
-    observed, expected, ideas = (
-        rows.in_theme.T @ each for each in (votes, usual, rows.sample_weights)
-    )
+    sums, squares = (each[1:] for each in rows.moments(rows.theme + 1, len(rows.themes) + 1))
+    # At this scale the sums are effective counts, which the Poisson interval needs.
+    weight = rows.survey_weights * np.append(effective_scale(sums, squares), 0.0)[rows.theme]
+    votes, usual = weight * votes, weight * usual
+    observed, expected = (rows.in_theme.T @ each for each in (votes, usual))
+    ideas = effective_size(sums, squares)
     rate, low, high = _idea_rates(observed, expected)
     # The n rows of a campaign err together, so each counts n times in the variance.
     misses = (votes - np.append(rate, 0.0)[rows.theme] * usual) ** 2 / rows.sample_weights
@@ -298,17 +307,23 @@ def _theme_findings(rows: Rows, votes: Floats, base: Floats) -> pl.Series:
     """
     own = pl.Series(ratio(votes, base).round(9)).fill_nan(None)
     weight, place = rows.sample_weights * (base > 0), own.rank().fill_null(0).to_numpy() / len(own)
-    _, _, t, p_values = means_against_rest(place, weight, rows.theme, len(rows.themes))
+    survey = rows.survey_weights
+    _, _, t, p_values = means_against_rest(place, weight, rows.theme, len(rows.themes), survey)
     side = np.sign(t) * (holm(p_values) < LEVEL)
     order = np.lexsort((base, votes))
     lesser = np.empty(len(votes), bool)
     lesser[order] = ranks_within(rows.theme[order] + 1, np.arange(len(votes))) >= _OUTLIERS
     for kept in (True, lesser):
-        observed, expected = (rows.in_theme.T @ (each * kept) for each in (votes, base))
-        side *= np.sign((ratio(observed, expected) - votes.sum() / base.sum()).round(9)) == side
+        observed, expected = (rows.in_theme.T @ (each * kept * survey) for each in (votes, base))
+        side *= np.sign((ratio(observed, expected) - _overall(rows, votes, base)).round(9)) == side
     return pl.Series(np.nan_to_num(side)).replace_strict(
         {1: "above", -1: "below"}, default=None, return_dtype=pl.String
     )
+
+
+def _overall(rows: Rows, votes: Floats, base: Floats) -> float:
+    """Return Σ votes / Σ base over all ideas."""
+    return float(ratio(*(round_sums(rows.survey_weights @ each) for each in (votes, base))))
 
 
 def _theme_table(
@@ -454,20 +469,27 @@ def _describe_themes(themes: pl.DataFrame, overall: float | None) -> Iterator[st
         yield "No theme has clearly more or less support than the others."
 
 
-def _describe_divisive(themes: pl.DataFrame, ideas: pl.DataFrame) -> Iterator[str]:
+def _describe_divisive(rows: Rows, themes: pl.DataFrame, ideas: pl.DataFrame) -> Iterator[str]:
     """Name the themes in which a surely larger share of the ideas is divisive, by Fisher's test."""
-    stances = ideas["stance"].drop_nulls()
-    divisive, themes = int((stances == "divisive").sum()), themes.filter(pl.col("ideas") > 0)
-    if not divisive or len(themes) < 2:
+    divisive, weight = (ideas["stance"] == "divisive").to_numpy(), rows.survey_weights
+    kept = (themes["ideas"] > 0).to_numpy()
+    if not (weight * divisive).any() or kept.sum() < 2:
         return
-    p_values = holm(fisher_test(themes["divisive"], themes["ideas"], divisive, len(stances)))
-    share, overall = pl.col("divisive") / pl.col("ideas"), divisive / len(stances)
-    above = themes.with_columns(sure=p_values < LEVEL).filter(share > overall).sort(-share, "theme")
+    terms = (weight * divisive, weight, weight**2)
+    hits, sums, squares = (
+        np.array([own := (rows.in_theme.T @ each)[kept], each.sum() - own]) for each in terms
+    )
+    hits, sizes = round_sums(np.array([hits, sums]) * effective_scale(sums, squares))
+    p_values = holm(fisher_test(hits[0], sizes[0], hits.sum(axis=0), sizes.sum(axis=0)))
+    share, overall = pl.col("share"), _overall(rows, divisive, np.ones(len(rows)))
+    shares = np.nan_to_num(ratio(hits[0], sizes[0]))
+    themes = themes.filter(kept).with_columns(share=shares, sure=p_values < LEVEL)
+    above = themes.filter(share > overall).sort(-share, "theme")
     sure = above.filter("sure")
     shown = sure if len(sure) else above.filter(pl.col("ideas") >= _ENOUGH_IDEAS)
     named = [
-        f"{quoted(label)} ({some:,} of {of:,}, {percent(some / of)})"
-        for label, some, of in shown["label", "divisive", "ideas"].rows()
+        f"{quoted(label)} ({some:,} of {of:,}, {percent(part)}{' weighted' * rows.weighted})"
+        for label, some, of, part in shown["label", "divisive", "ideas", "share"].rows()
     ]
     usual = f"than all ideas together ({percent(overall)})"
     if len(sure):

@@ -165,8 +165,11 @@ def _cell_tables(
     emotions, held = _emotions_held(tones)
     size = len(names) + 1
     ideas = rows.count(cell + 1, size, held)[0][1:].toarray()
-    shares = ratio(ideas, np.bincount(cell + 1, minlength=size)[1:, None])
-    commonest = np.column_stack([np.full(len(names), _LEAST_SHARE), shares]).argmax(axis=1)
+    weights = rows.sums(cell + 1, size, held, rows.survey_weights)[1:].toarray()
+    shares = ratio(weights, rows.totals(cell + 1, size, rows.survey_weights)[1:, None])
+    commonest = np.column_stack([np.full(len(names), _LEAST_SHARE), np.nan_to_num(shares)]).argmax(
+        axis=1
+    )
     neutral = pl.Series([None if tones["emotion"].has_nulls() else NEUTRAL], dtype=pl.String)
     means = names.hstack(_mean_table(rows, tones, cell, len(names)))
     table = names.join(emotions, how="cross", maintain_order="left_right")
@@ -183,11 +186,13 @@ def _mean_table(rows: Rows, tones: pl.DataFrame, cell: Ints, size: int) -> pl.Da
     """
 
     def share(held: pl.Series) -> Floats:
-        counts = np.bincount(cell + 1, held.cast(pl.Float64).to_numpy(), size + 1)
-        return ratio(counts[1:], group_sizes(cell, size))
+        own = held.cast(pl.Float64).to_numpy() * survey
+        return ratio(*(rows.totals(cell + 1, size + 1, each)[1:] for each in (own, survey)))
 
-    polarity = tones["polarity"].to_numpy()
-    mean, margin, t, p_values = means_against_rest(polarity, rows.sample_weights, cell, size)
+    polarity, survey = tones["polarity"].to_numpy(), rows.survey_weights
+    mean, margin, t, p_values = means_against_rest(
+        polarity, rows.sample_weights, cell, size, survey
+    )
     table = {
         "ideas": group_sizes(cell, size),
         "polarity": mean,

@@ -20,7 +20,7 @@ from lla.arrays import Flags, Floats, Ints
 from lla.errors import LlaError
 from lla.lenses.diffusion import diffusion_table
 from lla.lenses.periods import BULK, Periods, read_periods
-from lla.lenses.rows import active_rows, pairs_of
+from lla.lenses.rows import active_rows, pairs_of, values_at
 from lla.messages import counted, joined, percent, quoted
 from lla.stats import (
     LEVEL,
@@ -106,36 +106,46 @@ class TimeSeries:
 
     @cached_property
     def counts(self) -> tuple[csr_array, csr_array]:
-        """The number and the weight of each period's rows that hold each item."""
+        """How many of each period's rows, and of its people, hold each item."""
         return self.periods.rows.count(self.periods.index, len(self.periods), self.held)
 
     @cached_property
+    def _weights(self) -> csr_array:
+        """The survey weight of each period's rows that hold each item."""
+        periods, rows = self.periods, self.periods.rows
+        return rows.sums(periods.index, len(periods), self.held, rows.survey_weights)
+
+    @cached_property
     def _filled(self) -> tuple[Ints, Floats, Floats]:
-        """The periods with ideas, their weight by item, and their weight in all."""
-        filled = np.flatnonzero(self.periods.ideas)
-        return filled, self.counts[1][filled].toarray(), self.periods.sizes[filled]
+        """The periods with any weight, their effective count of each item, and their size."""
+        periods, rows = self.periods, self.periods.rows
+        filled = np.flatnonzero(periods.sizes)
+        weights = rows.effective_weights(periods.index, len(periods))
+        hits = rows.sums(periods.index, len(periods), self.held, weights)
+        return filled, hits[filled].toarray(), periods.sizes[filled]
 
     def series(self, zeros: bool = True) -> pl.DataFrame:
         """Return each item's ideas and share by period. An empty period has no share."""
-        ideas, hits = (part.T.tocsr() for part in self.counts)
+        ideas, hits, sums = (part.T.tocsr() for part in (*self.counts, self._weights))
         if zeros:
             item, place = np.divmod(np.arange(ideas.shape[0] * ideas.shape[1]), ideas.shape[1])
-            seen, weights = ideas.toarray().ravel(), hits.toarray().ravel()
+            seen, people, weights = (part.toarray().ravel() for part in (ideas, hits, sums))
         else:
-            (item, place), seen, weights = ideas.tocoo().coords, ideas.data, hits.data
+            (item, place), seen, people = ideas.tocoo().coords, ideas.data, hits.data
+            weights = values_at(sums, ideas)
         cells = {
             "period": self.periods.starts.gather(place),
             "ideas": seen,
-            "share": ratio(seen, self.periods.ideas[place]),
-            "distinct_ideas": weights,
+            "share": ratio(weights, self.periods.weights[place]),
+            "distinct_ideas": people,
         }
         return self.items[item].hstack(pl.DataFrame(cells)).fill_nan(None)
 
     def trends(self) -> pl.DataFrame:
         """Return each item's trend and first appearance."""
-        filled, hits, sizes = self._filled
+        _, hits, sizes = self._filled
         ideas = pl.Series(self.counts[0].sum(axis=0))
-        first = pl.Series(filled[(hits > 0).argmax(axis=0)]).set(ideas == 0, None)
+        first = pl.Series((self.counts[0].toarray() > 0).argmax(axis=0)).set(ideas == 0, None)
         table = {
             "ideas": ideas,
             **_growth_table(self.periods, self.held).to_dict(),
@@ -149,16 +159,14 @@ class TimeSeries:
         filled, hits, sizes = self._filled
         found = find_bursts(hits, sizes)
         place, item = found["place"].to_numpy(), found["item"].to_numpy()
-        counts, rows = self.counts[0][filled].toarray(), self.periods.ideas[filled]
-        share = counts[place, item] / rows[place]
-        usual = ratio(
-            _window_sums(counts)[place, item], _window_sums(rows[:, None].astype(float))[place, 0]
-        )
+        weights, base = self._weights[filled].toarray(), self.periods.weights[filled]
+        share = ratio(weights[place, item], base[place])
+        usual = ratio(_window_sums(weights)[place, item], _window_sums(base[:, None])[place, 0])
         table = {
             "kind": pl.repeat(self.kind, len(found), eager=True),
             "name": self.items[:, -1].gather(item),
             "period": self.periods.starts.gather(filled[place]),
-            "ideas": counts[place, item],
+            "ideas": self.counts[0][filled].toarray()[place, item],
             "share": share,
             "usual_share": usual,
             "lift": ratio(share, usual),
@@ -265,11 +273,13 @@ def _thirds(periods: Periods, held: csr_array) -> tuple[Floats, Floats]:
     _, moment, sizes = np.unique(periods.moments, return_inverse=True, return_counts=True)
     ends, third = np.cumsum(sizes), len(moment) / 3
     early, late = (np.clip(part / sizes, 0, 1) for part in (third - ends + sizes, ends - 2 * third))
-    return round_sums(held.T @ early[moment]) / third, round_sums(held.T @ late[moment]) / third
+    early, late = (part[moment] * periods.rows.survey_weights for part in (early, late))
+    early, late = (ratio(round_sums(held.T @ w), round_sums(w.sum())) for w in (early, late))
+    return early, late
 
 
 def _slices(periods: Periods, held: csr_array) -> tuple[Floats, Floats, Floats]:
-    """Return each slice's weight by item, its weight in all, and its mean time."""
+    """Return each slice's effective count of each item, its effective size, and its mean time."""
     rows = periods.rows
     _, moment = np.unique(periods.moments, return_inverse=True)
     volume = rows.totals(moment, moment.max() + 1)
@@ -280,8 +290,10 @@ def _slices(periods: Periods, held: csr_array) -> tuple[Floats, Floats, Floats]:
     early, late = np.quantile(periods.clock, BULK)
     margin = (late - early) / 2 or np.inf
     clock = np.clip(periods.clock, early - margin, late + margin)
-    times = np.bincount(cell, rows.sample_weights * clock) / np.bincount(cell, rows.sample_weights)
-    return rows.count(cell, count, held)[1].toarray(), rows.totals(cell, count), round_sums(times)
+    weights = rows.effective_weights(cell, count)
+    hits, sizes = rows.sums(cell, count, held, weights).toarray(), rows.totals(cell, count, weights)
+    times = round_sums(ratio(np.bincount(cell, weights * clock), np.bincount(cell, weights)))
+    return hits[sizes > 0], sizes[sizes > 0], times[sizes > 0]
 
 
 def logistic_trend(hits: Floats, sizes: Floats, times: Floats) -> tuple[Floats, Floats, Floats]:
