@@ -1,0 +1,153 @@
+"""What a survey researcher hands over: the coded respondents, and a cross-table for each question.
+
+Both rest on the same 0/1 matrices, so a column of the first sums to a count in the second. A
+cross-table's marks are those of `lla.compare`: each group against the others of its column.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from lla.analysis.analysis import Analysis
+from lla.analysis.result import Result
+from lla.arrays import Floats
+from lla.io.table import unique_names
+from lla.lenses.compare import Comparison, contrasts
+from lla.lenses.rows import GroupedRows, Rows, active_rows, group_rows
+from lla.stats import effective_size, ratio
+
+# The reasons to set aside an answer, and not the person who gave it.
+_UNANSWERED = ("blank", "non-answer", "no content word")
+_MARKS = {"over": "▲", "under": "▼"}
+# Below this base a share is off by 18 points or more, and researchers mark it by custom.
+SMALL_BASE = 30
+NO_THEME = "No theme"
+
+
+@dataclass(frozen=True, eq=False)
+class Banner:
+    """The groups of one column. ``shares`` and ``marks`` have a row for each theme or code."""
+
+    column: str
+    groups: list[str]
+    bases: list[int]
+    effective_bases: list[float]
+    shares: Floats
+    marks: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Crosstab:
+    """One question's ``items`` (``kind``, ``label``, ``ideas``), by all and then by each column."""
+
+    question: str
+    items: pl.DataFrame
+    banners: list[Banner]
+    weighted: bool
+    notes: list[str]
+
+
+def crosstab(question: str, analysis: Analysis, results: Sequence[Result]) -> Crosstab:
+    """Return the share of each theme and code among all answers, and in every compared group."""
+    rows = active_rows(analysis)
+    frames = list(_coding_frames(rows, results))
+    items = pl.concat(
+        labels.to_frame("label").select(
+            kind=pl.lit(kind), label="label", ideas=pl.Series(held.sum(axis=0)).cast(pl.Int64)
+        )
+        for kind, labels, held in frames
+    )
+    weights = rows.survey_weights
+    shares = ratio(np.concatenate([held.T @ weights for *_, held in frames]), weights.sum())
+    size = effective_size(*rows.moments(np.zeros(len(rows), int), 1)).tolist()
+    banners = [Banner("", ["Total"], [len(rows)], size, shares[:, None], np.full((len(items), 1), ""))]
+    notes = ["A base is the answers that were analysed. Blanks and non-answers are not in it."]
+    for column in _group_columns(results):
+        groups = group_rows(rows, column)
+        banners.append(_banner(groups, results))
+        notes += [*groups.notes, *rows.notes(column)]
+    if len(banners) > 1:
+        notes.append(
+            "▲ and ▼ mark a share above or below that of the other groups of its column by more "
+            "than chance explains: Fisher's exact test at 5%, with Holm's correction."
+        )
+    if min(min(each.effective_bases) for each in banners) < SMALL_BASE:
+        notes.append(f"* marks a base that counts for under {SMALL_BASE}. Read it with care.")
+    if (items["kind"] == "code").any():
+        notes.append("Codes are counted as assigned. An answer may have several, or none.")
+    return Crosstab(question, items, banners, rows.weighted, [*dict.fromkeys([*notes, *rows.notes()])])
+
+
+def respondents(questions: Mapping[str, tuple[Analysis, Sequence[Result]]]) -> pl.DataFrame:
+    """Return each person's id, weight and groups, and each answer with a 0/1 for each theme or code.
+
+    Those cells are empty where a person is not in the question's base. Rows that were withdrawn or
+    filtered out are absent, and the passages of a document are one person.
+    """
+    table, names = pl.DataFrame(), ["id"]
+    for question, (analysis, results) in questions.items():
+        ideas, rows, columns = analysis.ideas, active_rows(analysis), []
+        if table.is_empty():
+            shown = filter(None, (analysis.options.weight, *_group_columns(results)))
+            columns += [analysis.column(name) for name in dict.fromkeys(shown)]
+        columns.append(ideas["text"].alias(question))
+        for kind, labels, held in _coding_frames(rows, results):
+            cells = np.full((len(labels), len(ideas)), -1, np.int8)
+            cells[:, rows.positions] = held.astype(np.int8).T.toarray()
+            prefix = f"{question}: " * (len(questions) > 1) + "code: " * (kind == "code")
+            columns += [
+                pl.Series(prefix + label, each).replace(-1, None)
+                for label, each in zip(labels, cells, strict=True)
+            ]
+        # Names may repeat, so columns go by their positions until the end.
+        own = pl.DataFrame({str(at): each for at, each in enumerate(columns, len(names))})
+        names += [each.name for each in columns]
+        own = own.with_columns(id=ideas["document" if analysis.options.passages else "id"])
+        own = own.filter(ideas["set_aside"].is_in(_UNANSWERED).fill_null(True))
+        if analysis.options.passages:
+            text = own.columns[[each.name for each in columns].index(question)]
+            own = own.group_by("id", maintain_order=True).agg(
+                pl.col(name).str.join("\n") if name == text else pl.col(name).max()
+                for name in own.columns[:-1]
+            )
+        own = own.select("id", pl.exclude("id"))
+        table = own if table.is_empty() else table.join(own, "id", maintain_order="left")
+    return table.rename(dict(zip(table.columns, unique_names(names), strict=True)))
+
+
+def _coding_frames(
+    rows: Rows, results: Sequence[Result]
+) -> Iterator[tuple[str, pl.Series, csr_array]]:
+    """Yield the kind and labels of the themes and of any codes, and a 1 for each that a row has."""
+    yield "theme", rows.themes["label"], rows.in_theme
+    if (rows.analysis.theme_index[rows.analysis.corpus.active] < 0).any():
+        yield "none", pl.Series([NO_THEME]), csr_array((rows.theme < 0)[:, None].astype(np.int8))
+    for result in results:
+        if isinstance(codes := getattr(result, "codes", None), pl.DataFrame):
+            found = (
+                vars(result)["assignments"]["id", "code"]
+                .join(rows.ideas("id").with_row_index("row"), "id")
+                .join(codes[["code"]].with_row_index("column"), "code")
+            )
+            cells = found["row"].to_numpy(), found["column"].to_numpy()
+            held = csr_array((np.ones(len(found)), cells), (len(rows), len(codes)))
+            yield "code", codes["code"].cast(pl.String), held
+
+
+def _group_columns(results: Sequence[Result]) -> list[str]:
+    return [*dict.fromkeys(each.by for each in results if isinstance(each, Comparison))]
+
+
+def _banner(groups: GroupedRows, results: Sequence[Result]) -> Banner:
+    """Test the themes as one family, as the report does, and each list of codes as another."""
+    tables = []
+    for kind, labels, held in _coding_frames(groups.rows, results):
+        table = contrasts(groups, labels.to_frame("label"), held)
+        mark = pl.col("finding").replace_strict({} if kind == "none" else _MARKS, default="")
+        tables.append(table.select(pl.col("share").cast(pl.Float64), mark.cast(pl.String)))
+    shares, marks = (each.to_numpy().reshape(-1, len(groups)) for each in pl.concat(tables))
+    bases = groups.ideas.tolist(), groups.sizes.tolist()
+    return Banner(groups.column, groups.names.to_list(), *bases, shares, marks)
