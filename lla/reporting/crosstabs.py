@@ -63,7 +63,9 @@ def crosstab(question: str, analysis: Analysis, results: Sequence[Result]) -> Cr
     weights = rows.survey_weights
     shares = ratio(np.concatenate([held.T @ weights for *_, held in frames]), weights.sum())
     size = effective_size(*rows.moments(np.zeros(len(rows), int), 1)).tolist()
-    banners = [Banner("", ["Total"], [len(rows)], size, shares[:, None], np.full((len(items), 1), ""))]
+    banners = [
+        Banner("", ["Total"], [len(rows)], size, shares[:, None], np.full((len(items), 1), ""))
+    ]
     notes = ["A base is the answers that were analysed. Blanks and non-answers are not in it."]
     for column in _group_columns(results):
         groups = group_rows(rows, column)
@@ -78,11 +80,13 @@ def crosstab(question: str, analysis: Analysis, results: Sequence[Result]) -> Cr
         notes.append(f"* marks a base that counts for under {SMALL_BASE}. Read it with care.")
     if (items["kind"] == "code").any():
         notes.append("Codes are counted as assigned. An answer may have several, or none.")
-    return Crosstab(question, items, banners, rows.weighted, [*dict.fromkeys([*notes, *rows.notes()])])
+    return Crosstab(
+        question, items, banners, rows.weighted, [*dict.fromkeys([*notes, *rows.notes()])]
+    )
 
 
 def respondents(questions: Mapping[str, tuple[Analysis, Sequence[Result]]]) -> pl.DataFrame:
-    """Return each person's id, weight and groups, and each answer with a 0/1 for each theme or code.
+    """Return each person's id, weight, groups and answers, with a 0/1 for each theme or code.
 
     Those cells are empty where a person is not in the question's base. Rows that were withdrawn or
     filtered out are absent, and the passages of a document are one person.
