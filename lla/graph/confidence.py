@@ -1,9 +1,12 @@
 """How surely an idea belongs to its theme, from 0 to 1.
 
-It is the geometric mean √(c·s) of how typical the idea is, and how much of it is on the subject.
-c is the cosine of its weighted words to the theme's P(w | k), to which only the theme's markers
-add, and s is the markers' share of its weight. Both need the model and the idea alone, so fitted
-rows, new rows and rows on a cluster all get them in the same way.
+It rests on g = √(c·s), the geometric mean of how typical the idea is and how much of it is on the
+subject. c is the cosine of its weighted words to the theme's P(w | k), to which only the theme's
+markers add, and s is the markers' share of its weight. A long text has other words too, however
+well it fits, so with n = (Σw)² / Σw² effective words the confidence is 1 − (1 − g)^(n^⅕).
+
+This needs the model and the idea alone, so fitted rows, new rows and rows on a cluster all get it
+in the same way.
 """
 
 import numpy as np
@@ -15,10 +18,12 @@ from lla.parallel import BLOCK_ROWS
 from lla.text.pairs import Pairs
 from lla.text.vocabulary import Words
 
-# An idea with less is weakly placed. On coded answers, such ideas are right about half as often.
-SURE = 0.25
+# An idea with less is weakly placed. A higher mark would doubt most long texts.
+SURE = 0.3
 # More digits would be noise, and could differ between machines.
 DECIMALS = 3
+# Words are far from independent evidence, so n of them count as n to this power.
+_WORD_POWER = 0.2
 
 
 def theme_confidence(model: ThemeModel, words: Words, theme: Ints, pairs: Pairs) -> Floats:
@@ -54,5 +59,7 @@ def _by_words(model: ThemeModel, words: Words, theme: Ints) -> Floats:
             row_totals(with_values(uses, weights * each))
             for each in (profile, weights, profile > 0, 1)
         )
-        found[rows] = np.sqrt(shared * marked / np.maximum(np.sqrt(squares) * total, 1e-12))
+        squares += 1e-12
+        fit = np.sqrt(shared * marked / np.sqrt(squares) / np.maximum(total, 1e-12))
+        found[rows] = 1 - np.maximum(1 - fit, 0) ** (total**2 / squares) ** _WORD_POWER
     return found

@@ -35,7 +35,7 @@ def test_every_public_table_survives_the_migration_and_a_save(path, tmp_path):
 def test_a_migrated_analysis_gains_confidence_and_descriptions(path):
     analysis = lla.load(path)
     ideas = analysis.ideas.filter(pl.col("set_aside").is_null())
-    assert (ideas["weakly_placed"] == (ideas["theme_confidence"] < 0.25)).all()
+    assert (ideas["weakly_placed"] == (ideas["theme_confidence"] < 0.3)).all()
     assert ideas["theme_confidence"].n_unique() > (1 if ideas["weakly_placed"].all() else 10)
     assert analysis.themes["sure"].sum() == (~ideas["weakly_placed"]).sum()
     for theme, sentence in analysis.themes["theme", "description"].rows():

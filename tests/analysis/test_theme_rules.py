@@ -150,8 +150,9 @@ def test_an_idea_with_no_tie_is_not_counted_under_a_codebook_theme(texts, times)
 def test_a_theme_that_no_idea_joins_is_still_listed(town, empty):
     theme, gone = town.assignment.theme, empty % len(town.themes)
     assignment = replace(town.assignment, theme=np.where(theme == gone, -1, theme))
-    table = theme_table(town.corpus, assignment, town.ideas["id"], None, town.model.method)
-    assert table["ideas", "examples"].row(gone) == (0, [])
+    weak = np.zeros(len(theme), bool)
+    table = theme_table(town.corpus, assignment, weak, town.ideas["id"], None, town.model.method)
+    assert table["ideas", "examples", "description"].row(gone) == (0, [], "")
 
 
 def test_the_callers_igraph_generator_stays(texts):

@@ -18,7 +18,7 @@ def test_a_worked_value(words_of):
     model = ThemeModel(np.arange(2), np.ones(3), np.log(chance), markers, np.zeros(2), np.zeros(2))
     words = words_of([[0], [0, 1], [1], [0], [0]])
     found = theme_confidence(model, words, np.array([0, 0, 0, 1, -1]), None)
-    two = np.sqrt(0.6 / np.sqrt(2) * 0.5)
+    two = 1 - (1 - np.sqrt(0.6 / np.sqrt(2) * 0.5)) ** 2**0.2
     assert found == pytest.approx([np.sqrt(0.6), two, 0, 0, 0], abs=5e-4)
 
 
@@ -38,7 +38,7 @@ def test_the_flag_and_the_counts_follow_from_it(town_path, method):
 def test_new_rows_get_it_from_the_model(fitted):
     texts = ["Buses, buses, a late bus", "Grandma knits mittens, bakes scones and saw a bus"]
     plain, passing = lla.score(fitted, texts).select("theme_confidence", "weakly_placed").rows()
-    assert plain[0] > 0.7 > passing[0]
+    assert plain[0] > 0.8 > passing[0]
     assert not plain[1]
 
 
