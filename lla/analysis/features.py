@@ -9,6 +9,8 @@ X has three blocks:
 - An empirical kernel map: the cosines to some landmark ideas in LSA space, so that a mark for
   "bike lanes" also reaches "cycle paths". It does not depend on the themes, which a user may edit.
 - Quantile-normalised traits: the game's scores, and seven measures of style.
+
+With embeddings, the idea's unit vector is a fourth.
 """
 
 from collections.abc import Callable
@@ -49,7 +51,7 @@ _REWARDS = ("authority", "expertise", "novelty", "value")
 # Before any judgement, the default order is expected to correlate about this well with a jury.
 PRIOR = 0.15
 # The norm of each block of features, beside 1 for each kind of n-gram.
-_KERNEL_SCALE, _TRAIT_SCALE = 0.8, 0.11
+_KERNEL_SCALE, _TRAIT_SCALE, _EMBEDDING_SCALE = 0.8, 0.11, 0.8
 _QUANTILES = 201
 # Rows are scored in blocks of about this many forms, which bounds the memory.
 _BLOCK_FORMS = 1 << 16
@@ -283,7 +285,10 @@ class FeatureReader:
         """Return the rows' sparse and dense features."""
         near = self.kernel.transform(self.corpus.words.counts[rows])
         near *= _KERNEL_SCALE
-        return self.ngrams(rows), np.hstack([near, _TRAIT_SCALE * self.standard[rows]])
+        dense = [near, _TRAIT_SCALE * self.standard[rows]]
+        if self.corpus.embeddings is not None:
+            dense.append(_EMBEDDING_SCALE * self.corpus.embeddings.rows(rows))
+        return self.ngrams(rows), np.hstack(dense)
 
 
 @dataclass(frozen=True, eq=False)

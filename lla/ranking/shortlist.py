@@ -82,7 +82,8 @@ def shortlist(analysis: Analysis, size: int) -> pl.DataFrame:
     leads = (copies >= least) & (ideas.themes >= 0)
     priority = np.where(sizes >= _LARGE_SHARE * corpus.active.sum(), sizes, 0)[1:]
     pool = _pool(ideas, leads)
-    blends, density = _smooth(_vectors(analysis, ideas.rows[pool]), ideas.alike[pool])
+    embedded = analysis.embeddings and analysis.embeddings.rows(ideas.rows[pool])
+    blends, density = _smooth(_vectors(analysis, ideas.rows[pool]), ideas.alike[pool], embedded)
     listed = np.zeros(count, int)
 
     def round_order(number: int) -> Iterator[int]:
@@ -201,11 +202,14 @@ def _vectors(analysis: Analysis, rows: Ints) -> csr_array:
     return word_vectors(corpus.words.counts[rows][:, shared], weights)
 
 
-def _smooth(vectors: csr_array, group: Ints) -> tuple[csr_array, Floats]:
+def _smooth(
+    vectors: csr_array, group: Ints, embedded: Floats | None = None
+) -> tuple[csr_array, Floats]:
     """Blend each unit row with its nearest rows, and sum its cosines to them.
 
     The blend is unit(½·own + Σ cosine·neighbour) over 5, and the sum, its density, is over 10.
-    Rows of one ``group`` are not neighbours.
+    Rows of one ``group`` are not neighbours. With ``embedded`` rows, those nearest in meaning are
+    blended in too, by their squared cosine, so that a pick also repels its paraphrases.
 
     >>> _smooth(csr_array([[1.0, 0.0], [0.6, 0.8], [0.0, 1.0]]), np.arange(3))[1].round(2).tolist()
     [0.6, 1.4, 0.8]
@@ -213,6 +217,9 @@ def _smooth(vectors: csr_array, group: Ints) -> tuple[csr_array, Floats]:
     found = nearest(vectors, vectors, _NEIGHBOURS, groups=(group, group))
     nearer = Neighbours(found.rows[:, : _NEIGHBOURS // 2], found.cosine[:, : _NEIGHBOURS // 2])
     blend = _OWN * vectors + nearer.graph(len(group)) @ vectors
+    if embedded is not None:
+        alike = nearest(embedded, embedded, _NEIGHBOURS // 2, groups=(group, group))
+        blend += alike.graph(len(group)).power(2) @ vectors
     return unit_rows(blend), found.cosine.sum(axis=1)
 
 
