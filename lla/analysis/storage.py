@@ -500,6 +500,7 @@ def _write_themes(model: Model) -> Members:
         "themes/log_prior.npy": themes.log_prior,
         "themes/markers.npy": themes.markers,
         "themes/eligible.npy": themes.eligible,
+        "themes/centroids.npy": themes.centroids,
         "themes/word_theme.npy": themes.word_theme,
         "themes/catalog.parquet": model.catalog,
         "themes/pair_keys.npy": model.pair_keys,
@@ -517,6 +518,7 @@ def _read_themes(saved: Mapping[str, Any]) -> ThemeModel:
         log_prior=saved["themes/log_prior.npy"],
         markers=saved["themes/markers.npy"],
         eligible=saved.get("themes/eligible.npy"),
+        centroids=saved.get("themes/centroids.npy"),
         word_theme=saved["themes/word_theme.npy"],
     )
 

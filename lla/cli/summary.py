@@ -28,6 +28,8 @@ _PAPER_MEANINGS = {
 }
 # A screen or two. themes.csv and --json have every theme.
 _THEMES_PER_CLASS = 15
+# Up to about this many ideas, embeddings add the most and take only seconds.
+_FEW_IDEAS = 2_000
 _WIDEST = 110
 
 
@@ -57,6 +59,9 @@ def summary_lines(study: Study, options: Namespace) -> list[str]:
             lines += ["", *result_lines(result)]
     notes = _notes(analysis, results)
     lines += ["", "Notes", *(line for note in notes for line in _wrapped(note))]
+    by_words = analysis.options.text and not analysis.options.paper and not analysis.embeddings
+    if by_words and analysis.idea_count <= _FEW_IDEAS:
+        lines += ["", "Few ideas share few words. Add --embeddings to group them by meaning too."]
     if options.out is None:
         return [*lines, "", "Add --out DIR for a report to open in a browser, and every table."]
     return [*lines, "", f"Wrote the tables and the report. Open {options.out}/report.html."]

@@ -7,6 +7,9 @@ Theme k is a distribution P(w | k) over the terms, and idea i's posterior is
 where x is the idea's weighted term frequencies, scaled to sum to 1, and T(i) tempers the
 likelihood. The E step is leave-one-out, as in collapsed variational Bayes (CVB0). The paper's
 method has no mixture: its model places an idea by the community that holds most of its pairs.
+
+With embeddings each theme also has a mean direction μ(k), as in a von Mises-Fisher mixture. The
+words' exponent is then scaled down, and κ · cos(idea, μ(k)) is added to it.
 """
 
 from collections.abc import Iterator
@@ -37,6 +40,7 @@ from lla.graph.constraints import Constraints
 from lla.graph.weighting import TermMatrix, has_known_word, term_frequencies, term_matrix
 from lla.text.pairs import Pairs
 from lla.text.vocabulary import Words, first_rows
+from lla.vectors.embeddings import on_grid
 
 # Every theme is taken to have used the mean word this often, and a word of t uses ∝ t^⅓ as often.
 SMOOTHING, SMOOTHING_POWER = 0.25, 1 / 3
@@ -47,6 +51,14 @@ TEMPERING, TEMPERING_POWER = 3.5, 1 / 3
 # Size stops attracting ideas at this share, or the largest theme would feed on its own size.
 PRIOR_CAP = 0.1
 _TINY = 1e-6
+
+# An embedding reads the same words again, so they count less. The concentration κ weighs a cosine.
+WORDS_BESIDE_EMBEDDINGS, CONCENTRATION = 0.6, 18.0
+# From this cosine to a theme, an idea needs no word to join it, and from this it is firmly in it.
+# Unrelated sentences seldom reach the first.
+_ELIGIBLE_COSINE, FIRM_COSINE = 0.2, 0.35
+# Shares are rounded to this many steps, so that a centroid's sum is exact on any number of threads.
+_SHARE_GRAIN = 4096
 
 # A smaller share than this hardly raises its own idea's likelihood, so it is not left out.
 _OWN_SHARE = 0.03
@@ -85,11 +97,15 @@ _SOLID_SHARE = 1 / 3
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """For each idea (row) and group (column): its share, and its mean ln P(word | group)."""
+    """For each idea (row) and group (column): its share, and its mean ln P(word | group).
+
+    With embeddings, ``cosine`` is the idea's to the rest of the group.
+    """
 
     shares: Floats
     fit: Floats
     log_prior: Floats
+    cosine: Floats | None = None
 
 
 def em_step(
@@ -99,7 +115,8 @@ def em_step(
 
     Each idea's own counts are taken out of the components, so a component lives only while its
     ideas predict each other. A background component, the whole corpus, competes too, so a row of
-    shares may sum to less than 1. Without ``weighted``, all terms weigh the same.
+    shares may sum to less than 1. Without ``weighted``, all terms weigh the same, and
+    embeddings play no part.
     """
     components = fit_components(terms, shares, constraints.pins, weighted=weighted)
     fit = components.uses @ components.log_likelihood
@@ -108,15 +125,18 @@ def em_step(
     fit[rows, groups] += _leave_one_out(terms, components, rows, groups, shares[rows, groups])
     fit /= np.maximum(terms.mass, 1e-6)[:, None]
     scores = fit * tempering_factors(terms.mass)[:, None]
+    background, cosine = _background_scores(terms, components), None
+    if terms.embedded is not None and weighted:
+        cosine = leave_one_out_cosines(terms.embedded, shares)
+        scores = WORDS_BESIDE_EMBEDDINGS * scores + CONCENTRATION * cosine
+        background *= WORDS_BESIDE_EMBEDDINGS
     scores += components.log_prior
     best = scores.max(axis=1)
     shares = softmax(scores)
     # The best group's odds against no group, over its share, are those of all groups together.
-    against = np.exp(np.minimum(_background_scores(terms, components) - best, 30)) * shares.max(
-        axis=1
-    )
+    against = np.exp(np.minimum(background - best, 30)) * shares.max(axis=1)
     shares *= (terms.placeable / (1 + against)).astype(np.float32)[:, None]
-    return Posterior(constraints.hold(shares), fit, components.log_prior)
+    return Posterior(constraints.hold(shares), fit, components.log_prior, cosine)
 
 
 @dataclass(frozen=True, eq=False)
@@ -241,6 +261,16 @@ def _leave_one_out(
     return np.bincount(cell, use * np.log(after / before), len(rows)) - mass * np.log(rest / total)
 
 
+def leave_one_out_cosines(embedded: Floats, shares: Floats) -> Floats:
+    """Return cos(e, M − s·e) for each idea e and group, where M = Σ s·e over the shares s."""
+    sums = np.rint(shares.T * _SHARE_GRAIN).astype(np.float64) @ embedded / _SHARE_GRAIN
+    length = np.linalg.norm(sums, axis=1).astype(np.float32)
+    product = embedded @ on_grid(sums).T * length
+    own = shares * embedded.any(axis=1, keepdims=True)
+    # The floor keeps rounding from giving a direction to a group of one.
+    return (product - own) / np.sqrt(np.maximum(length**2 - own * (2 * product - own), 0.25))
+
+
 def _background_scores(terms: TermMatrix, components: Components) -> Floats:
     """Return each idea's score under the words of all the other ideas together."""
     uses, prior, mass = components.uses, components.prior, terms.mass
@@ -251,11 +281,12 @@ def _background_scores(terms: TermMatrix, components: Components) -> Floats:
 
 
 class Block(NamedTuple):
-    """Some ideas: their words' weights, which sum to 1, and their scores in each theme."""
+    """Some ideas: their words' weights, which sum to 1, and each theme's score and any cosine."""
 
     rows: slice
     uses: csr_array
     scores: Floats
+    cosine: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -268,6 +299,7 @@ class ThemeModel:
     ``by_pairs``, the paper's method, the word pairs place an idea and only ``word_theme`` matters.
     Without ``assign_unmarked``, an idea that holds no marker of its best theme gets none.
     ``eligible`` says which words can bring an idea into each theme; with None, any known word can.
+    ``centroids`` has each theme's unit mean embedding, if any were used.
     """
 
     column: Ints
@@ -279,6 +311,7 @@ class ThemeModel:
     by_pairs: bool = False
     assign_unmarked: bool = True
     eligible: Flags | None = None
+    centroids: Floats | None = None
 
     @property
     def count(self) -> int:
@@ -289,7 +322,8 @@ class ThemeModel:
         """Return each idea's theme, and whether it is weakly placed.
 
         The theme has the highest ln P(k) + tempering · mean ln P(w | k), among those that a word
-        of the idea ties it to. With no such word it is -1, and the idea is weakly placed.
+        of the idea ties it to. With no such word it is -1, and the idea is weakly placed. An
+        embedding near a theme's centroid ties the idea to it too.
         """
         if self.by_pairs:
             votes = self._votes(pairs)
@@ -325,8 +359,12 @@ class ThemeModel:
             uses = scale_columns(uses, self.term_weight)
             uses = scale_rows(uses, 1 / np.maximum(row_totals(uses), 1e-12))
             scores = scale_rows(uses, tempering) @ self.log_likelihood
+            cosine = None
+            if self.centroids is not None and words.embeddings is not None:
+                cosine = words.embeddings.rows(rows) @ self.centroids.T
+                scores = WORDS_BESIDE_EMBEDDINGS * scores + CONCENTRATION * cosine
             scores += self.log_prior
-            yield Block(rows, uses, scores)
+            yield Block(rows, uses, scores, cosine)
 
     def _choose(self, block: Block) -> tuple[Ints, Flags]:
         uses, best = block.uses, block.scores.argmax(axis=1)
@@ -335,12 +373,18 @@ class ThemeModel:
             holds = self.eligible[uses.indices, best[rows_of(uses.indptr)]]
             loose = np.flatnonzero(row_totals(with_values(uses, uses.data * holds)) == 0)
             allowed = uses[loose] @ self.eligible > 0
+            if block.cosine is not None:
+                allowed |= block.cosine[loose] >= _ELIGIBLE_COSINE
             best[loose] = np.where(allowed, block.scores[loose], -np.inf).argmax(axis=1)
             tied[loose] = allowed.any(axis=1)
         marking = self.markers[uses.indices, best[rows_of(uses.indptr)]]
         marked = row_totals(with_values(uses, uses.data * marking))
         placed = tied if self.assign_unmarked else marked > 0
-        return np.where(placed, best, -1), marked < FIRM_SHARE
+        firm = marked >= FIRM_SHARE
+        if block.cosine is not None:
+            near = block.cosine[np.arange(len(best)), best] >= FIRM_COSINE
+            placed, firm = placed | near, firm | near
+        return np.where(placed, best, -1), ~firm
 
     def _votes(self, pairs: Pairs | None) -> csr_array:
         if pairs is None:
@@ -387,7 +431,12 @@ def fit_model(terms: TermMatrix, theme: Ints, count: int, pins: Ints | None = No
         components.log_prior,
         word_theme[terms.column],
         eligible=_eligible(terms, theme, count, pins),
+        centroids=None if terms.embedded is None else _centroids(terms.embedded, theme, count),
     )
+
+
+def _centroids(embedded: Floats, theme: Ints, count: int) -> Floats:
+    return on_grid(indicator(theme, count).T @ embedded.astype(np.float64))
 
 
 def word_model(word_theme: Ints, *, by_pairs: bool) -> ThemeModel:
@@ -401,12 +450,17 @@ def supported(terms: TermMatrix, theme: Ints) -> Flags:
     """Say which ideas hold a word that marks their theme. The others joined it by chance.
 
     Any word that three ideas use could be a theme. So none counts unless three of its ideas hold
-    two of its marks, or say little besides one.
+    two of its marks, or say little besides one. With embeddings, an idea near the rest of its theme
+    holds as good as two.
     """
     _, markers = _markers(terms, theme, max(group_count(theme), 1), _SUPPORT_EVIDENCE)
     uses = terms.matrix
     marking = markers[uses.indices, theme[rows_of(uses.indptr)]]
     held = row_sums(marking, uses.indptr) * (theme >= 0)
+    if terms.embedded is not None:
+        members = indicator(theme, markers.shape[1]).toarray()
+        cosine = (members * leave_one_out_cosines(terms.embedded, members)).sum(axis=1)
+        held = held + 2 * (cosine >= FIRM_COSINE)
     solid = (held >= 2) | (held >= _SOLID_SHARE * terms.mass)
     real = group_sizes(theme[solid], markers.shape[1]) >= _MARKER_IDEAS
     return (held > 0) & real[theme]

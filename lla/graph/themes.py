@@ -40,6 +40,7 @@ from lla.graph.constraints import (
     with_new_themes,
 )
 from lla.graph.mixture import (
+    FIRM_COSINE,
     MODEL_SAMPLE,
     Grouping,
     Posterior,
@@ -47,13 +48,14 @@ from lla.graph.mixture import (
     em_step,
     fit_model,
     holds_seed,
+    leave_one_out_cosines,
     softmax,
     supported,
 )
 from lla.graph.network import Network, link, word_network
 from lla.graph.weighting import MOST_WORDS, TermMatrix, term_matrix
 from lla.text.vocabulary import Words, first_rows
-from lla.vectors.neighbours import unit_rows
+from lla.vectors.neighbours import nearest, unit_rows
 from lla.vectors.tfidf import inverse_frequency
 
 # Themes grow in at most this many ideas and word uses. A theme of 1 in 1,000 still shows in them.
@@ -77,6 +79,20 @@ LEAST_CLOSENESS = 0.2
 WELL_SEPARATED = 0.6
 # Products of whole numbers are exact, so the threads of a BLAS cannot change their sum.
 _GRAIN = 4096
+
+# Ideas that only their embeddings relate start a group if it raises their cosines by this much in
+# all, which takes several. Such groups are sought among the first ideas.
+_EXEMPLAR_GAIN, _EXEMPLAR_SAMPLE = 1.5, 2_000
+# With embeddings, an idea's overlap is judged on this many words and this concentration.
+OVERLAP_WORDS, OVERLAP_CONCENTRATION = 1.4, 5.5
+# Embeddings tell apart all the niches of a large corpus. So past this many ideas the judgement
+# softens, by this power of their number, ...
+_SHARP_IDEAS, _SOFTENING_POWER = 500, 0.2
+# ... unless the components already hold this share of their ideas' nearest neighbours. They are
+# then the subjects themselves, and a sharper judgement joins only twins.
+SELF_CONTAINED, _SHARPER = 0.8, 1.4
+# That share shows in so many ideas, with so many neighbours each.
+_PROBES, _NEIGHBOURS = 500, 4
 
 # EM steps after the first, after the joining, and at the end. More of them change little.
 COMPONENT_STEPS, JOINED_STEPS, FINAL_STEPS = 3, 2, 6
@@ -117,6 +133,8 @@ def fit_themes(
     algorithm = algorithm or ("leidenalg" if seed else "greedy")
     check_algorithm(algorithm)
     _check_count(count, len(words), len(seeds))
+    if count == 1:
+        words = replace(words, embeddings=None)  # Centred, a whole corpus has no direction.
     sample, wider = first_rows(words, *GROWING_SAMPLE), first_rows(words, *MODEL_SAMPLE)
     network = word_network(wider) if network is None else network
     if start is not None and count is None and (start >= 0).any():
@@ -129,8 +147,11 @@ def fit_themes(
         communities = term_communities(network, terms, components, algorithm, seed)
         shares = first_shares(terms, communities, components, find_outliers(sample), constraints)
         group = refine(terms, shares, constraints, bounds)
-        if count is None:
+        if count is None and terms.embedded is None:
             group = connected_parts(terms, group, constraints, bounds)
+    if words.embeddings and words.embeddings.partial:
+        words, sample, wider = (replace(each, embeddings=None) for each in (words, sample, wider))
+        terms = replace(terms, embedded=None)
     if len(wider) > len(sample):
         found = max(group_count(group), constraints.fixed)
         group = fit_model(terms, group, found, constraints.pins).place(wider)[0]
@@ -168,7 +189,8 @@ def split_theme(
     # A theme uses a small part of the vocabulary, and many arrays are as long as that.
     used, ids = distinct(words.ids)
     stems = None if words.stems is None else words.stems.gather(used)
-    words = replace(words, ids=ids, size=len(used), stems=stems)
+    embeddings = words.embeddings and words.embeddings.centred_on()
+    words = replace(words, ids=ids, size=len(used), stems=stems, embeddings=embeddings)
     model = fit_themes(
         words if people is None else words.take(people), count=parts, seed=seed
     ).model
@@ -266,9 +288,12 @@ def refine(terms: TermMatrix, shares: Floats, constraints: Constraints, bounds: 
 
     # A community's own words would only confirm it, so the first step weighs all terms alike.
     shares = em_step(terms, shares, constraints, weighted=False).shares
+    if terms.embedded is not None:
+        shares = constraints.hold(_with_exemplars(terms.embedded, shares, bounds.most))
     # Near synonyms divide a theme's ideas among them, so no group is too small until it is joined.
     posterior = steps(shares, COMPONENT_STEPS, 1)
-    overlap, shares = overlaps(posterior, terms.placeable), posterior.shares
+    sharpness = 1 if terms.embedded is None else _sharpness(terms.embedded, posterior.shares)
+    overlap, shares = overlaps(posterior, terms.placeable, sharpness), posterior.shares
     into = join_related(overlap, shares.sum(axis=0), bounds, fixed)
     posterior = steps(shares @ indicator(into), JOINED_STEPS, bounds.smallest)
     shares = posterior.shares
@@ -288,9 +313,44 @@ def _prune(shares: Floats, least: float, fixed: int, fewest: int) -> Floats:
     return np.ascontiguousarray(shares if kept.all() else shares.compress(kept, axis=1))
 
 
-def overlaps(posterior: Posterior, placeable: Flags) -> Floats:
+def _with_exemplars(embedded: Floats, shares: Floats, most: int) -> Floats:
+    """Add up to ``most`` groups, around the ideas that words have not brought together.
+
+    This is greedy facility location. Each exemplar takes the ideas that are nearer to it than to
+    any group, and the next is the one that raises their cosines most.
+    """
+    served = leave_one_out_cosines(embedded, shares).max(axis=1, initial=FIRM_COSINE)
+    pool = embedded[:_EXEMPLAR_SAMPLE]
+    gains = pool @ pool.T - served[: len(pool), None]
+    np.fill_diagonal(gains, 0)
+    total = np.maximum(gains, 0, out=gains).sum(axis=0, dtype=float)
+    group, count = np.full(len(shares), -1), 0
+    while count < most and total.max() >= _EXEMPLAR_GAIN:
+        cosine = embedded @ pool[total.argmax()]
+        taken = np.flatnonzero(cosine > served)
+        rows = taken[taken < len(pool)]
+        left = np.maximum(gains[rows] - (cosine - served)[rows, None], 0)
+        total -= (gains[rows] - left).sum(axis=0, dtype=float)
+        gains[rows], served[taken], group[taken], count = left, cosine[taken], count, count + 1
+    return np.hstack([shares * (group < 0)[:, None], indicator(group, count).toarray()])
+
+
+def _sharpness(embedded: Floats, shares: Floats) -> float:
+    """Return the inverse temperature at which the overlaps of embedded ideas are judged."""
+    group, own = shares.argmax(axis=1), np.arange(len(embedded))
+    found = nearest(embedded[:_PROBES], embedded, _NEIGHBOURS, groups=(own[:_PROBES], own))
+    if (group[found.rows] == group[:_PROBES, None]).mean() >= SELF_CONTAINED:
+        return _SHARPER
+    return min(_SHARP_IDEAS / len(embedded), 1) ** _SOFTENING_POWER
+
+
+def overlaps(posterior: Posterior, placeable: Flags, sharpness: float = 1) -> Floats:
     """Return E(a, b) = Σ P(a | idea)·P(b | idea): the ideas that two groups have in common."""
-    tempered = softmax(OVERLAP_TEMPERING * posterior.fit[placeable] + posterior.log_prior)
+    if posterior.cosine is None:
+        evidence = OVERLAP_TEMPERING * posterior.fit
+    else:
+        evidence = OVERLAP_WORDS * posterior.fit + OVERLAP_CONCENTRATION * posterior.cosine
+    tempered = softmax(sharpness * evidence[placeable] + posterior.log_prior)
     whole = np.rint(tempered * _GRAIN).astype(np.float64)
     return whole.T @ whole / _GRAIN**2
 

@@ -122,13 +122,14 @@ class TermMatrix:
     All rare words count as one, in the last column: by that, foreign ideas know each other.
     ``column`` is each word id's column, or -1 if it is ignored, and ``base_weight`` is from
     `boilerplate_weights`. ``language`` is 0, except in a further language that shares the main
-    one's themes.
+    one's themes. ``embedded`` has the ideas' unit embeddings, if any are used.
     """
 
     matrix: csr_array
     column: Ints
     base_weight: Floats
     language: Ints
+    embedded: Floats | None = None
 
     def __len__(self) -> int:
         return self.matrix.shape[0]
@@ -140,8 +141,9 @@ class TermMatrix:
 
     @cached_property
     def placeable(self) -> Flags:
-        """Whether each idea has a word with a column of its own."""
-        return has_known_word(self.matrix)
+        """Whether each idea has a word with a column of its own, or an embedding."""
+        known = has_known_word(self.matrix)
+        return known if self.embedded is None else known | self.embedded.any(axis=1)
 
     @cached_property
     def ideas(self) -> Ints:
@@ -176,7 +178,9 @@ def term_matrix(words: Words, kept: Sequence[Ints] = ()) -> TermMatrix:
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     base_weight = np.append(np.where(ignored[ids], 1, base_weight[ids]), np.float32(1))
-    return TermMatrix(matrix, column, base_weight, _bridged_languages(matrix, words.languages))
+    language = _bridged_languages(matrix, words.languages)
+    embedded = None if words.embeddings is None else words.embeddings.rows()
+    return TermMatrix(matrix, column, base_weight, language, embedded)
 
 
 def word_families(stems: pl.Series | None, ideas: Ints) -> Ints:

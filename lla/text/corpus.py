@@ -78,10 +78,13 @@ class Corpus:
         """The clause of each content word, and which are negated."""
         return find_clauses(self.tokens)
 
-    @property
+    @cached_property
     def words(self) -> Words:
-        """The content words of every row."""
-        return self.tokens.words
+        """The content words of every row, with its embedding."""
+        words = self.tokens.words
+        if self.embeddings is None:
+            return words
+        return with_cached(replace(words, embeddings=self.embeddings), counts=words.counts)
 
     @property
     def active(self) -> Flags:

@@ -22,6 +22,7 @@ from lla.hashing import hash_strings
 from lla.text.clean import beyond_ascii, normalize, rewrite
 from lla.text.forms import BREAK, JOINERS, UNSPACED, Tokenizer, encode
 from lla.text.lexicon import entries_of, lexicon_of
+from lla.vectors.embeddings import Embeddings
 
 StemFunction = Callable[[str], str]
 Synonyms = Mapping[str, str | Iterable[str]]
@@ -75,6 +76,7 @@ class Words:
 
     Ids run below ``size`` and follow the alphabetical order of the stems. ``languages`` holds
     each idea's index into the corpus's languages. ``stems`` name the ids, where they are known.
+    ``embeddings`` go with the ideas, for the themes alone.
 
     >>> words = Words(np.array([1, 0, 1, 2]), np.array([0, 3, 4]), 3, np.zeros(2, np.int8))
     >>> words.counts.toarray().tolist()
@@ -88,6 +90,7 @@ class Words:
     size: int
     languages: Ints
     stems: pl.Series | None = None
+    embeddings: Embeddings | None = None
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -118,7 +121,10 @@ class Words:
     def take(self, rows: Ints) -> "Words":
         """Return the chosen ideas, in the order given, over the same vocabulary."""
         positions, offsets = gather(self.offsets, rows)
-        return Words(self.ids[positions], offsets, self.size, self.languages[rows], self.stems)
+        embeddings = self.embeddings and self.embeddings.take(rows)
+        return Words(
+            self.ids[positions], offsets, self.size, self.languages[rows], self.stems, embeddings
+        )
 
 
 @dataclass(frozen=True)
@@ -353,7 +359,15 @@ def first_rows(words: Words, ideas: int, uses: int) -> Words:
     if end >= len(words):
         return words
     offsets = words.offsets[: end + 1]
-    return Words(words.ids[: offsets[-1]], offsets, words.size, words.languages[:end], words.stems)
+    embeddings = words.embeddings and words.embeddings.take(slice(end))
+    return Words(
+        words.ids[: offsets[-1]],
+        offsets,
+        words.size,
+        words.languages[:end],
+        words.stems,
+        embeddings,
+    )
 
 
 def check_stop_words(stop_words: str | Iterable[str] | None) -> tuple[str, ...]:

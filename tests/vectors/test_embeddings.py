@@ -276,3 +276,64 @@ def test_the_real_model(town_table, tmp_path, monkeypatch):
         shutil.copy(huggingface_hub.try_to_load_from_cache(ENGLISH_MODEL, file), tmp_path / name)
     monkeypatch.setattr(pl, "thread_pool_size", lambda: 1)
     assert np.array_equal(load_model(str(tmp_path)).encode([query])[0], together[1])
+
+
+def partition(analysis):
+    return sorted(analysis.ideas.group_by("theme").agg(pl.col("id").cast(int))["id"].to_list())
+
+
+def test_themes_join_ideas_that_share_only_their_meaning():
+    assert partition(analyzed()) == [list(range(start, start + 8)) for start in (1, 9, 17)]
+    assert partition(analyzed(embeddings=False)) != partition(analyzed())
+
+
+def test_a_new_idea_joins_a_theme_without_a_word_of_it():
+    analysis = analyzed()
+    scored = lla.score(analysis, [*SYNONYMS, "zeppelin"])
+    assert scored["theme"].to_list() == [*analysis.ideas["theme"].gather([0, 8, 16]), None]
+
+
+def test_ideas_that_share_no_word_at_all_form_themes():
+    words = " ".join(SUBJECTS).split()
+    assert partition(analyzed(words)) == [list(range(start, start + 8)) for start in (1, 9, 17)]
+
+
+def test_unrelated_vectors_form_no_theme():
+    words = " ".join(SUBJECTS).split()
+    analysis = analyzed(words, embeddings=np.random.default_rng(0).normal(size=(24, 384)))
+    assert len(analysis.themes) == len(analyzed(words, embeddings=False).themes)
+
+
+def test_a_count_a_codebook_and_a_split_work_with_embeddings():
+    assert len(analyzed(themes=2).themes) == 2
+    seeded = analyzed(codebook={"Trees": ["oak"]})
+    assert seeded.ideas.filter(theme_label="Trees")["text"].to_list() == TEXTS[8:16]
+    whole = analyzed(themes=1)
+    assert partition(lla.edit(whole, split={0: 3})) == partition(analyzed())
+
+
+def test_the_shortlist_takes_one_of_each_meaning():
+    picks = lla.shortlist(analyzed(themes=1), 3)["text"]
+    assert sorted(TEXTS.index(text) // 8 for text in picks) == [0, 1, 2]
+
+
+def test_learn_carries_marks_to_ideas_that_share_no_word():
+    random = np.random.default_rng(0)
+    words = ["".join(random.choice(list("bcdfghklmnpqrtvwxz"), 9)) for _ in range(120)]
+    liked = np.arange(120) % 2
+    vectors = np.column_stack([liked, 1 - liked, random.normal(0, 0.1, (120, 30))])
+    marks = [*liked[:80].tolist(), *[None] * 40]
+    ranks = lla.learn(analyzed(words, embeddings=vectors), marks).ideas["rank"].to_numpy()[80:]
+    assert ranks[1::2].max() < ranks[::2].min()
+
+
+def test_the_summary_of_a_small_corpus_mentions_the_option(hub, town_path, capsys, monkeypatch):
+    def mentioned(*options):
+        assert main(["analyze", str(town_path), *options]) == 0
+        return "Add --embeddings" in capsys.readouterr().out
+
+    assert mentioned()
+    assert not mentioned("--embeddings", "some/model")
+    assert hub == [("some/model", True)]
+    monkeypatch.setattr("lla.cli.summary._FEW_IDEAS", 100)
+    assert not mentioned()
