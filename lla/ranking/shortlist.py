@@ -208,18 +208,19 @@ def _smooth(
     """Blend each unit row with its nearest rows, and sum its cosines to them.
 
     The blend is unit(½·own + Σ cosine·neighbour) over 5, and the sum, its density, is over 10.
-    Rows of one ``group`` are not neighbours. With ``embedded`` rows, those nearest in meaning are
-    blended in too, by their squared cosine, so that a pick also repels its paraphrases.
+    Rows of one ``group`` are not neighbours. With ``embedded`` rows, the blend is of those nearest
+    in meaning, by their squared cosine, so that a pick also repels its paraphrases.
 
     >>> _smooth(csr_array([[1.0, 0.0], [0.6, 0.8], [0.0, 1.0]]), np.arange(3))[1].round(2).tolist()
     [0.6, 1.4, 0.8]
     """
     found = nearest(vectors, vectors, _NEIGHBOURS, groups=(group, group))
-    nearer = Neighbours(found.rows[:, : _NEIGHBOURS // 2], found.cosine[:, : _NEIGHBOURS // 2])
-    blend = _OWN * vectors + nearer.graph(len(group)) @ vectors
-    if embedded is not None:
+    if embedded is None:
+        nearer = Neighbours(*(part[:, : _NEIGHBOURS // 2] for part in found))
+    else:
         alike = nearest(embedded, embedded, _NEIGHBOURS // 2, groups=(group, group))
-        blend += alike.graph(len(group)).power(2) @ vectors
+        nearer = Neighbours(alike.rows, alike.cosine**2)
+    blend = _OWN * vectors + nearer.graph(len(group)) @ vectors
     return unit_rows(blend), found.cosine.sum(axis=1)
 
 
