@@ -55,10 +55,10 @@ _CHAIN_COVER, _CHAIN_WORDS = 1.5, 4
 # A term in a smaller share of the theme's ideas would name a corner of it, or a person. Where even
 # the commonest key word is rare, half as many ideas as it has will do.
 _LEAST_COVER = 0.25
-# So few ideas can share a word by chance, unless they are half of the theme.
-_LEAST_IDEAS = 3
+# Fewer ideas than this can share a word by chance, unless they are half of the theme.
+_LEAST_IDEAS = 4
 # A further term is this many times commoner in its theme than overall, or half the first's lift.
-_LEAST_LIFT = 2.5
+_LEAST_LIFT = 3
 # A light word, such as "good", is the subject only where this share of the ideas use it, and part
 # of a pair only where this share of the other word's ideas have the pair.
 _LIGHT_COVER = 0.6
