@@ -4,6 +4,7 @@ It rests on g = √(c·s), the geometric mean of how typical the idea is and how
 subject. c is the cosine of its weighted words to the theme's P(w | k), to which only the theme's
 markers add, and s is the markers' share of its weight. A long text has other words too, however
 well it fits, so with n = (Σw)² / Σw² effective words the confidence is 1 − (1 − g)^(n^⅕).
+With embeddings, that is averaged with the cosine to the theme's centroid.
 
 This needs the model and the idea alone, so fitted rows, new rows and rows on a cluster all get it
 in the same way.
@@ -39,6 +40,10 @@ def theme_confidence(model: ThemeModel, words: Words, theme: Ints, pairs: Pairs)
         found: Floats = own / np.maximum(row_totals(votes), 1) * ~weak_votes(votes)
     else:
         found = _by_words(model, words, theme)
+    if model.centroids is not None and words.embeddings is not None:
+        embedded = words.embeddings.rows()
+        cosine = np.einsum("id,id->i", embedded, model.centroids[theme]).clip(0, 1)
+        found = np.where(embedded.any(axis=1), (found + cosine) / 2, found)
     return (found * (theme >= 0)).round(DECIMALS)
 
 

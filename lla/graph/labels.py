@@ -55,8 +55,8 @@ _CHAIN_COVER, _CHAIN_WORDS = 1.5, 4
 # A term in a smaller share of the theme's ideas would name a corner of it, or a person. Where even
 # the commonest key word is rare, half as many ideas as it has will do.
 _LEAST_COVER = 0.25
-# Fewer ideas than this can share a word by chance, unless they are half of the theme.
-_LEAST_IDEAS = 4
+# Fewer ideas than this can share a word by chance, unless they are most of the theme.
+_LEAST_IDEAS, _MOST = 4, 0.6
 # A further term is this many times commoner in its theme than overall, or half the first's lift.
 _LEAST_LIFT = 3
 # A light word, such as "good", is the subject only where this share of the ideas use it, and part
@@ -229,7 +229,7 @@ def _best(owner: Ints, ideas: Ints, merit: np.ndarray) -> Ints:
 def _label_terms(words: list[Term], pairs: list[Term], size: int, is_light: Flags) -> list[str]:
     """Take the telling words in order, each as its commonest pair if that covers it, none twice."""
     commonest = max((word.ideas for word in words), default=0)
-    least = max(min(_LEAST_COVER * size, commonest / 2), min(_LEAST_IDEAS, size / 2, commonest))
+    least = max(min(_LEAST_COVER * size, commonest / 2), min(_LEAST_IDEAS, _MOST * size, commonest))
     common = [word for word in words if word.ideas >= least]
     subjects = [w for w in common if not is_light[w.words[0]] or w.ideas >= _LIGHT_COVER * size]
     used: set[int] = set()

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -5,6 +7,7 @@ import pytest
 import lla
 from lla.graph.confidence import SURE, theme_confidence
 from lla.graph.mixture import ThemeModel
+from lla.vectors.embeddings import Embeddings
 
 
 @pytest.fixture(scope="module")
@@ -20,6 +23,15 @@ def test_a_worked_value(words_of):
     found = theme_confidence(model, words, np.array([0, 0, 0, 1, -1]), None)
     two = 1 - (1 - np.sqrt(0.6 / np.sqrt(2) * 0.5)) ** 2**0.2
     assert found == pytest.approx([np.sqrt(0.6), two, 0, 0, 0], abs=5e-4)
+
+
+def test_an_embedding_counts_half_and_a_row_without_one_keeps_its_words(words_of):
+    chance, markers = np.log([[0.5], [0.5], [0.1]]), np.array([[True], [False], [False]])
+    model = ThemeModel(np.arange(2), np.ones(3), chance, markers, np.zeros(1), np.zeros(2))
+    vectors = Embeddings(np.array([[0.6, 0.8], [-1, 0]]), np.array([0, 1, -1]), np.zeros(2))
+    words = replace(words_of([[1], [0], [0]]), embeddings=vectors)
+    found = theme_confidence(replace(model, centroids=np.eye(2)[:1]), words, np.zeros(3, int), None)
+    assert found == pytest.approx([0.3, 0.5**0.25 / 2, 0.5**0.25], abs=1e-3)
 
 
 @pytest.mark.parametrize("method", ["refined", "paper"])
