@@ -51,15 +51,17 @@ _SMOOTHING = 0.75
 _LATENT_FIT, _WORD_FIT = 0.3, 0.45
 # Embeddings already join ideas of like meaning, so theirs count for less.
 _EMBEDDING_SMOOTHING = 0.3
-# An idea's best code needs a fit of this many deviations, and any further code the second.
-_LEAST_FIT, _LEAST_FURTHER_FIT = 0.5, 1.0
+# An idea's best code needs a fit of this many deviations. A further code needs the second number,
+# or else this share of the best one's.
+_LEAST_FIT, _FURTHER_FIT, _FURTHER_SHARE = 0.5, 2.0, 0.6
 # A text of more distinct content words is about several things, and each code is judged apart.
 _SHORT_WORDS = 30
 
 # Log-odds from descriptions are too sure of themselves beyond this.
 _MAX_LOG_ODDS = 6.0
-# The descriptions weigh as much as this many labels, so that a handful cannot undo them.
-_DESCRIPTION_LABELS = 5
+# A description weighs as much as this many labels, so that a handful cannot undo it. A bare name
+# says less.
+_DESCRIPTION_LABELS, _NAME_LABELS = 20, 4
 
 # A missed idea costs a count as much as a false one, and F1 peaks near a chance of 0.35.
 _CUT_LOG_ODDS = float(logit(0.35))
@@ -254,9 +256,12 @@ def _by_descriptions(
     odds[:, vectors.unwritten] = -np.inf
     if frame:
         fit = np.where(absent, -np.inf, match.fit)
-        best = fit >= np.maximum(fit.max(axis=1, keepdims=True), _LEAST_FIT)
+        highest = fit.max(axis=1, keepdims=True)
+        best = fit >= np.maximum(highest, _LEAST_FIT)
         short = (np.diff(match.views.words.indptr) <= _SHORT_WORDS)[:, None]
-        doubted = short & ~flat & (fit < _LEAST_FURTHER_FIT) & (odds < _MAX_LOG_ODDS)
+        doubted = (
+            short & ~flat & (fit < np.clip(_FURTHER_SHARE * highest, _LEAST_FIT, _FURTHER_FIT))
+        )
         np.minimum(odds, _CUT_LOG_ODDS, out=odds, where=doubted)
         np.maximum(odds, 0, out=odds, where=short & best)
     chosen = _with_shares(odds > _CUT_LOG_ODDS, match.score, shares, rows)
@@ -417,7 +422,8 @@ def _stacked_probabilities(
         (match.fit, 0.0),
         (match.fit.max(axis=1, keepdims=True), 0.0),
     ]
-    label_weight = len(labelled) / (len(labelled) + _DESCRIPTION_LABELS)
+    prior_labels = np.where(vectors.described, _DESCRIPTION_LABELS, _NAME_LABELS)
+    label_weight = len(labelled) / (len(labelled) + prior_labels)
     odds = label_weight * class_log_odds(match.views, labelled, labels, cues)
     return expit(odds + (1 - label_weight) * described).round(9)
 

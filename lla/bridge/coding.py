@@ -1,0 +1,353 @@
+"""`code`: answers → the codes of a frame → shares, agreement, suggestions and rows to code next.
+
+`lla.bridge.codes` assigns the codes. A share is not the count of its assignments, which leans
+towards the codes that are easy to recognise. It is a difference estimator (Särndal, Swensson and
+Wretman, 1992, section 6.3), with p each answer's predicted chance, left out for a coded answer:
+
+    share = (Σ coded w·y + Σ other w·p + r·Σ other w) / Σ w
+
+r is the other answers' mean error y − p, estimated from the coded ones. That needs a random sample,
+and uncertainty sampling picks none. So a fixed part of the answers is *reserved*: only those are
+ever picked for being unsure, and they never serve as the sample. The part depends on the texts
+alone, so a later run knows it in whatever form the codes come back.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from lla.analysis.analysis import Analysis, check_analysis
+from lla.analysis.result import Result
+from lla.arrays import Flags, Floats, Ints, indicator
+from lla.bridge.codes import Assignment, assign_codes, distinct_labels
+from lla.bridge.events import Labels, mark_labels, named_events, names_in, read_events, read_known
+from lla.bridge.result import assignment_table
+from lla.errors import LlaError
+from lla.messages import counted, listed, percent
+from lla.stats import effective_size, ratio, round_sums, wilson_interval
+
+# Reserved are this part of the distinct answers, and any that this share of the rows repeat.
+_RESERVED, _FREQUENT, _FREQUENT_ROWS = 0.25, 0.01, 5
+# A share from names and descriptions alone is about as good as a count of this many random answers.
+_NAMES_WORTH = 15
+# The sample's errors are smoothed by this many more, so that seeing none leaves room for some.
+_UNSEEN_ERRORS = 0.5
+# A sitting's work. Once there is a model to be unsure, it picks half of them.
+_BATCH = 100
+# Agreement on fewer coded answers is mostly chance.
+_LEAST_TESTED = 20
+# Beyond this many, more coded answers change little.
+_ENOUGH_CODED = 1000
+# A suggestion needs this many uncoded answers, and this many times the other themes' share of them.
+_LEAST_SUGGESTED, _SUGGESTED_LIFT = 3, 1.5
+# The readers speak of events. A user's own words are in quotes, and stay.
+_EVENT = re.compile(r"""('.*?'(?!\w)|".*?")|\b([Ee])vent(?=s?\b)""")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Coding(Result):
+    """What `code` returns. docs/coding.md describes the tables.
+
+    ``texts`` has the ``id`` and ``text`` of the answers that the shares are of. ``coded`` counts
+    those that the coder did, and ``tested`` those behind ``agreement``, a micro-averaged F1.
+    ``so_far`` has the coder's own codes in the form of ``to_label``.
+    """
+
+    title = "Codes"
+    codes: pl.DataFrame
+    assignments: pl.DataFrame
+    texts: pl.DataFrame
+    uncoded: pl.DataFrame
+    suggestions: pl.DataFrame
+    to_label: pl.DataFrame
+    so_far: pl.DataFrame
+    coded: int
+    tested: int
+    agreement: float | None
+    weighted: bool
+    notes: tuple[str, ...]
+
+    @property
+    def estimated(self) -> bool:
+        """Whether a model coded any answer."""
+        return self.coded < len(self.texts)
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        tables = {"codes": self.codes, "code_assignments": self.assignments}
+        if len(self.uncoded):
+            tables |= {"uncoded": self.uncoded, "code_suggestions": self.suggestions}
+        if len(self.to_label):
+            tables["to_code"] = pl.concat([self.to_label, self.so_far])
+        return tables
+
+    def summary(self) -> list[str]:
+        lines = [self._source()]
+        name, share, low, high = (
+            self.codes.sort(-pl.col("share"), "code").select("code", "share", "low", "high").row(0)
+        )
+        if self.coded and share:
+            lines.append(
+                f"The commonest code is {listed([name])}, with a {'weighted ' * self.weighted}"
+                f"share of {percent(share)} (likely between {percent(low)} and {percent(high)})."
+            )
+        if self.agreement is not None:
+            lines.append(
+                f"On {counted(self.tested, 'coded answer')}, each hidden from the model in turn, "
+                f"its agreement with the coder is {self.agreement:.2f} (F1), where 1 is the very "
+                "same codes."
+            )
+        if len(self.uncoded):
+            lines.append(f"No code fits {counted(len(self.uncoded), 'answer')}.")
+        if aside := self.assignments.join(self.texts, "id", "anti")["id"].n_unique():
+            lines.append(
+                f"The coder also codes non-answers, so {aside:,} of those have a code. "
+                "They are counted apart, and are in no share."
+            )
+        return lines
+
+    def advice(self) -> list[str]:
+        lines = list(self.notes)
+        if len(self.suggestions):
+            lines.append(f"New codes to consider: {listed(self.suggestions['label'].to_list())}.")
+        if len(self.to_label) and self.coded < _ENOUGH_CODED:
+            lines.append(
+                f"For surer figures, code the {counted(len(self.to_label), 'row')} in to_label "
+                "(a copy of to_code.csv), and pass all coded rows as --known / known=."
+            )
+        return lines
+
+    def _source(self) -> str:
+        answers, codes = counted(len(self.texts), "answer"), counted(len(self.codes), "code")
+        if not self.estimated:
+            return f"A person coded {answers} to {codes}."
+        if not self.coded:
+            return (
+                f"A model coded {answers} to {codes}, from their names and descriptions alone. "
+                "Nobody has checked it, so the shares are rough guesses."
+            )
+        return (
+            f"Of {answers}, a person coded {self.coded:,} to {codes}, and a model the rest. The "
+            "shares allow for its errors, so they differ from the counts. They hold if the person "
+            "coded a random sample or the rows that were proposed."
+        )
+
+
+def code(analysis: Analysis, codes: Any, known: Any = None) -> Coding:
+    """Give each answer its codes, and estimate each code's share with a 95% interval.
+
+    ``codes`` is a list of names, a dict from name to description, a frame or a file. With None,
+    they are the names in ``known``. That is a column, a table or dict by id, or for each row a list
+    of names or None. Known codes stand, and teach the rest. See docs/coding.md.
+
+    >>> import lla
+    >>> analysis = lla.analyze(["Bus lanes for bikes", "Cheaper bus fares", "Plant more trees"])
+    >>> result = code(analysis, ["Buses", "Cycling"], ["Buses|Cycling", "Buses", "none"])
+    >>> result.codes.select("code", "ideas", pl.col("share").round(2)).rows()
+    [('Buses', 2, 0.67), ('Cycling', 1, 0.33)]
+    """
+    active, ideas = check_analysis(analysis).corpus.active, analysis.ideas
+    non_answer = ideas["set_aside"].is_in(["non-answer", "no content word"]).fill_null(False)
+    try:
+        cells = read_known(analysis, known)
+        names = names_in(cells.filter(active | non_answer.to_numpy()))
+        if codes is None and not names:
+            raise LlaError("There are no codes. Give a list of them, or rows that are coded.")
+        frame = named_events(names) if codes is None else read_events(codes)
+        labels = mark_labels(cells, frame.names, active)
+        aside = mark_labels(cells, frame.names, non_answer.to_numpy())
+        assignment, notes = assign_codes(analysis, frame, labels, "refined", frame=True)
+    except LlaError as error:
+        error.args = (_of_codes(str(error)),)
+        raise
+    held = assignment.scores > 0
+    extra = _non_answer_codes(ideas["text"], non_answer.to_numpy(), aside)
+    given = labels.given | aside.given
+    assignments = assignment_table(assignment.scores + extra, ideas["id"], frame.names, given)
+    reserved = _reserved(analysis)
+    labelled, targets = distinct_labels(labels, analysis.corpus.distinct_index)
+    tested, agreement, by_code = _agreement(assignment, labelled, targets, ~reserved[labelled])
+    shares = _shares(analysis, assignment, labels, reserved)
+    table = {"code": frame.names, "ideas": held.sum(axis=0)} | shares
+    table |= {"coded": labels.held.sum(axis=0).astype(int)} | by_code
+    uncoded = active & (held.sum(axis=1) == 0)
+    own = cells.list.join("|").replace("", "none")
+    return Coding(
+        codes=pl.DataFrame(table | {"non_answers": (extra > 0).sum(axis=0)}).fill_nan(None),
+        assignments=assignments.rename({"event": "code"}),
+        texts=ideas.select("id", "text").filter(active),
+        uncoded=ideas.select("id", "text", "theme", label="theme_label").filter(uncoded),
+        suggestions=_suggestions(analysis, uncoded),
+        to_label=_rows_to_code(analysis, assignment, labelled, reserved),
+        so_far=ideas.select("id", "text", codes=own).filter(given),
+        coded=int(labels.given.sum()),
+        tested=tested,
+        agreement=agreement,
+        weighted=analysis.options.weight is not None,
+        notes=tuple(map(_of_codes, (*frame.notes, *notes))),
+    )
+
+
+def _of_codes(message: str) -> str:
+    """Reword a message about events.
+
+    >>> _of_codes("Event 'Street events' is not among the events.")
+    "Code 'Street events' is not among the codes."
+    """
+    message = message.replace(", or give none to use the themes", "").replace("'event'", "'code'")
+    return _EVENT.sub(lambda found: found[1] or ("Code" if found[2] == "E" else "code"), message)
+
+
+def _non_answer_codes(texts: pl.Series, non_answer: Flags, labels: Labels) -> csr_array:
+    """Give a non-answer the codes of most coded ones with its text, or else of most coded ones."""
+    rows = np.flatnonzero(non_answer)
+    if not labels.held.nnz:
+        return labels.held
+    keys = texts.gather(rows).str.to_lowercase().str.replace_all(r"\W", "")
+    wordings = indicator(keys.rank("dense").to_numpy().astype(int) - 1)
+    sums, sizes = (wordings.T @ labels.held[rows]).toarray(), wordings.T @ labels.given[rows]
+    shares = np.where(sizes[:, None] > 0, ratio(sums, sizes[:, None]), sums.sum(0) / sizes.sum())
+    inferred = (wordings @ csr_array(shares.round(6) * (shares > 0.5))).tocoo()
+    waiting = ~labels.given[rows[inferred.row]]
+    cells = inferred.data[waiting], (rows[inferred.row[waiting]], inferred.col[waiting])
+    return labels.held + csr_array(cells, labels.held.shape)
+
+
+def _reserved(analysis: Analysis) -> Flags:
+    """Mark the distinct answers, which are in hash order, that may be picked on purpose."""
+    index = analysis.corpus.distinct_index
+    rows = np.bincount(index[index >= 0])
+    last = np.arange(len(rows)) >= (1 - _RESERVED) * len(rows)
+    return last | (rows >= max(_FREQUENT * rows.sum(), _FREQUENT_ROWS))
+
+
+def _shares(
+    analysis: Analysis, assignment: Assignment, labels: Labels, reserved: Flags
+) -> dict[str, Floats]:
+    """Return each code's share, and Wilson's interval at the sample size that has its variance.
+
+    The variance is that of counting all rows, share·(1 − share) / Kish's n, plus the model's.
+    """
+    weights = analysis.weights
+    total, size = weights.sum(), effective_size(weights.sum(), weights @ weights)
+    predictions = assignment.predictions
+    if predictions is None or not labels.given.any():
+        share = weights @ (assignment.scores > 0) / total
+        size = size if predictions is None else 1 / (1 / size + 1 / _NAMES_WORTH)
+    else:
+        index, count = predictions.distinct_index, len(reserved)
+        labelled, targets = distinct_labels(labels, index)
+        # A copy of a coded answer takes its codes, so only the other answers are in doubt.
+        waiting = round_sums(np.bincount(index + 1, weights * ~labels.given, count + 1)[1:])
+        counted_in = weights @ labels.held + waiting[labelled] @ targets
+        waiting[labelled] = 0
+        mean_weight = round_sums(np.bincount(index + 1, weights)[1:] / np.bincount(index + 1)[1:])
+        errors = targets - predictions.left_out[labelled]
+        mean_error, variance = _other_errors(errors, labelled, reserved, mean_weight, waiting)
+        expected = waiting @ predictions.left_out + waiting.sum() * mean_error
+        share = (counted_in + np.clip(expected, 0, waiting.sum())) / total
+        # The variance is smoothed, so the share that it is set against must be too.
+        smoothing = _UNSEEN_ERRORS / (np.count_nonzero(~reserved[labelled]) + _NAMES_WORTH)
+        spread = share * (1 - share) + smoothing
+        size = 1 / (1 / size + np.minimum(variance / total**2 / spread, 1 / _NAMES_WORTH))
+    share = round_sums(share)
+    low, high = wilson_interval(share * size, np.broadcast_to(size, share.shape))
+    return {"share": share, "low": low.round(6), "high": high.round(6)}
+
+
+def _other_errors(
+    errors: Floats, labelled: Ints, reserved: Flags, weights: Floats, waiting: Floats
+) -> tuple[Floats, Floats]:
+    """Return the uncoded answers' mean error, and the variance of their summed errors.
+
+    The sample estimates the errors of all distinct answers, and those seen are taken off that.
+    Choosing the unsure answers changes which errors are left, but not that total.
+    """
+    in_sample = ~reserved[labelled]
+    own, sample = weights[labelled][in_sample], errors[in_sample]
+    size, others = effective_size(own.sum(), own @ own), weights.sum() - weights[labelled].sum()
+    if not size or not waiting.any():
+        return np.zeros(errors.shape[1]), np.full(errors.shape[1], np.inf if waiting.any() else 0)
+    mean = own @ sample / own.sum()
+    spread = (own**2 @ (sample - mean) ** 2 / (own @ own) * size + _UNSEEN_ERRORS) / size
+    mean_error = (weights.sum() * mean - weights[labelled] @ errors) / others
+    # The errors of a small sample are mostly chance, so the model keeps some say.
+    mean_error *= size / (size + 1)
+    unsampled = max(1 / size - weights @ weights / weights.sum() ** 2, 0)
+    estimating = (waiting.sum() * weights.sum() / others) ** 2 * unsampled
+    # An answer that many gave is wrong for all of them at once.
+    repeating = waiting @ np.maximum(waiting - weights, 0)
+    return mean_error, spread * (estimating + repeating)
+
+
+def _agreement(
+    assignment: Assignment, labelled: Ints, targets: Floats, in_sample: Flags
+) -> tuple[int, float | None, dict[str, Floats]]:
+    """Compare the sample's codes with their leave-one-out predictions.
+
+    Return the sample's size, the micro-averaged F1, and each code's precision, recall and κ.
+    """
+    size, names = int(in_sample.sum()), ("precision", "recall", "kappa")
+    if assignment.predictions is None or assignment.cuts is None or size < _LEAST_TESTED:
+        return 0, None, dict.fromkeys(names, np.full(targets.shape[1], np.nan))
+    ours = assignment.predictions.left_out[labelled[in_sample]] > assignment.cuts
+    theirs = targets[in_sample] >= 0.5
+    both, said, true = (ours & theirs).sum(axis=0), ours.sum(axis=0), theirs.sum(axis=0)
+    chance = 2 * said * true / size
+    figures = ratio(both, said), ratio(both, true), ratio(2 * both - chance, said + true - chance)
+    f1 = float(2 * both.sum() / (said + true).sum()) if true.any() else None
+    return size, f1, dict(zip(names, figures, strict=True))
+
+
+def _suggestions(analysis: Analysis, uncoded: Flags) -> pl.DataFrame:
+    """Return the themes in which uncoded answers gather, each with its surest such answer."""
+    rows = analysis.ideas.select(
+        "id", "text", "theme", "theme_confidence", label="theme_label", uncoded=pl.Series(uncoded)
+    ).filter(analysis.corpus.active)
+    left = pl.col("uncoded")
+    example = (
+        pl.col("text")
+        .filter(left)
+        .sort_by(-pl.col("theme_confidence").filter(left), pl.col("text").filter(left))
+    )
+    themes = rows.group_by("theme", "label").agg(
+        ideas=left.sum().cast(pl.Int64), size=pl.len(), example=example.first()
+    )
+    share = pl.col("ideas") / pl.col("size")
+    elsewhere = (int(uncoded.sum()) - pl.col("ideas")) / (len(rows) - pl.col("size")).clip(1)
+    gathered = (share > 0.5) | (share > _SUGGESTED_LIFT * elsewhere)
+    return (
+        themes.drop_nulls("theme")
+        .filter(gathered, pl.col("ideas") >= _LEAST_SUGGESTED)
+        .sort(-pl.col("ideas"), "theme")
+        .select("theme", "label", "ideas", share_of_theme=share, example="example")
+    )
+
+
+def _rows_to_code(
+    analysis: Analysis, assignment: Assignment, labelled: Ints, reserved: Flags
+) -> pl.DataFrame:
+    """Return random answers in turn with the reserved ones whose rows have the most doubt."""
+    index = analysis.corpus.distinct_index
+    waiting = np.ones(len(reserved), bool)
+    waiting[labelled] = False
+    random, unsure = np.flatnonzero(waiting & ~reserved), np.flatnonzero(waiting & reserved)
+    rows, turns = np.bincount(index + 1)[1:][unsure], np.arange(len(unsure)) + 0.5
+    if assignment.predictions is not None and len(labelled):
+        chances = assignment.predictions.left_out[unsure]
+        doubt = rows * (chances * (1 - chances)).sum(axis=1)
+        unsure = unsure[np.argsort(-doubt.round(6), kind="stable")]
+    else:
+        # With no model to be unsure, only the answers that many gave go before the random ones.
+        unsure = unsure[np.argsort(-rows, kind="stable")]
+        turns[np.count_nonzero(rows >= _FREQUENT_ROWS) :] += len(random)
+    order = np.argsort(np.concatenate([np.arange(len(random)), turns]), kind="stable")[:_BATCH]
+    turn = np.full(len(reserved) + 1, -1)
+    turn[np.concatenate([random, unsure])[order]] = np.arange(len(order))
+    members = analysis.ideas.select("id", "text", turn=turn[index]).filter(pl.col("turn") >= 0)
+    # Which of several equal texts represents them depends on row order, so the least id stands in.
+    first = members.sort("turn", "id").unique("turn", keep="first", maintain_order=True)
+    return first.select("id", "text", codes=pl.lit(None, pl.String))
