@@ -27,8 +27,11 @@ if TYPE_CHECKING:
     from lla.ranking.assign import assign
     from lla.ranking.evaluate import evaluate
     from lla.ranking.learn import learn
+    from lla.ranking.select import select
     from lla.ranking.shortlist import shortlist
     from lla.ranking.standings import standings
+    from lla.reporting.feedback import feedback
+    from lla.reporting.jury import run_jury, run_selection
     from lla.reporting.report import report
     from lla.study import Study, run_study
 
@@ -47,13 +50,17 @@ __all__ = [
     "cross_impact",
     "edit",
     "evaluate",
+    "feedback",
     "learn",
     "load",
     "report",
     "roll_up",
+    "run_jury",
+    "run_selection",
     "run_study",
     "save",
     "score",
+    "select",
     "shortlist",
     "standings",
     "support",
@@ -73,13 +80,17 @@ _HOMES = {
     "cross_impact": "bridge.impacts",
     "edit": "analysis.edits",
     "evaluate": "ranking.evaluate",
+    "feedback": "reporting.feedback",
     "learn": "ranking.learn",
     "load": "analysis.storage",
     "report": "reporting.report",
     "roll_up": "analysis.documents",
+    "run_jury": "reporting.jury",
+    "run_selection": "reporting.jury",
     "run_study": "study",
     "save": "analysis.storage",
     "score": "pipeline",
+    "select": "ranking.select",
     "shortlist": "ranking.shortlist",
     "standings": "ranking.standings",
     "support": "lenses.support",

@@ -47,6 +47,7 @@ class Questions:
     metric: str | Sequence[str] = ()
     judged: Any = ()
     criteria: Any = None
+    winners: int | None = None
     shortlist: int | None = None
     votes: str | Sequence[str] = ()
     events: Any = None
@@ -176,11 +177,19 @@ def _answer(
         # The text's own order is what is tested. A learned one has its own cross-validation.
         results.append(evaluate(analysis, asked.outcome, columns=asked.metric or ()))
     judged = _judged(analysis, asked.judged)
-    if judged is not None or asked.criteria or analysis.marks["usable"].any():
+    if (
+        judged is not None
+        or asked.criteria
+        or is_set(asked.winners)
+        or analysis.marks["usable"].any()
+    ):
         from lla.ranking.learn import learn
+        from lla.ranking.standings import standings
 
         analysis = learn(analysis, judged, criteria=asked.criteria)
         results = [analysis.learning, *(evaluation.beside(analysis) for evaluation in results)]
+        if asked.winners is not None:
+            results.append(standings(analysis, asked.winners))
     if asked.shortlist is not None:
         from lla.ranking.shortlist import shortlist
 

@@ -27,6 +27,8 @@ class Result(ABC):
     """The answer to one further question. It prints itself, and gives a report its section."""
 
     title: ClassVar[str]
+    # False for a table that is the organisers' alone: a report writes only its file.
+    in_page: ClassVar[bool] = True
 
     @abstractmethod
     def tables(self) -> dict[str, pl.DataFrame]:

@@ -16,10 +16,10 @@ from typing import Any
 import lla
 from lla.analysis.analysis import Analysis
 from lla.analysis.options import check_count
-from lla.cli.summary import idea_lines, result_lines, summary_data, summary_lines
+from lla.cli.summary import idea_lines, merit_lines, result_lines, summary_data, summary_lines
 from lla.errors import LlaError
 from lla.io.write import write_csv
-from lla.messages import counted, printable
+from lla.messages import counted, printable, quoted
 from lla.study import check_questions, input_files, is_set
 
 # Work that ends sooner needs no bar, and is spared the import of one.
@@ -27,7 +27,7 @@ _BAR_DELAY_SECONDS = 0.7
 _REFRESH_SECONDS = 0.1
 # The options of `lla analyze` that shape the report, and those that stay with the command. Every
 # other one goes to `lla.run_study` under its own name.
-_REPORT_OPTIONS = ("title", "show", "xlsx", "network", "subthemes")
+_REPORT_OPTIONS = ("title", "judge_names", "show", "xlsx", "network", "subthemes")
 _OWN_OPTIONS = ("command", "seen", "files", "out", "sort", "top", "json", "scheduler")
 # The share of the progress bar that comes before the report.
 _STUDY_SHARE = 0.8
@@ -113,6 +113,61 @@ def run_check(options: Namespace) -> None:
         ).rows()
     ]
     _show([*result_lines(result), "", " theme  agreed       95% interval", *lines])
+
+
+def run_jury(options: Namespace) -> None:
+    """Read the judges' sheets, print the standings and write the next wave."""
+    from lla.reporting.jury import JURY, RETURNED, STANDINGS
+
+    keywords = _keywords(options)
+    top = check_count(keywords.pop("top"), "--top", 0)
+    keywords["judges"] = options.judges and _parted(options.judges)
+    jury = lla.run_jury(options.saved, **keywords)
+    lines = ["  marked  skipped  blank  awaited  judge"]
+    lines += ["{1:>8,} {2:>8,} {3:>6,} {4:>8,}  {0}".format(*row) for row in jury.judges.rows()]
+    if jury.standings is not None:
+        lines += ["", *result_lines(jury.standings), *merit_lines(jury.standings.ideas.head(top))]
+        lines.append(f"Wrote {jury.folder / STANDINGS / 'report.html'} and its tables.")
+    lines += ["", *jury.notes]
+    if jury.written:
+        lines += [
+            f"Wrote {counted(len(jury.written), 'sheet')}:",
+            *(f"  {p}" for p in jury.written),
+        ]
+    if jury.judges["awaited"].sum():
+        lines.append(f"Put what comes back in {jury.folder / JURY / RETURNED}, and run this again.")
+    if jury.standings is not None:
+        lines.append(f"To decide: lla select {options.saved} --size {jury.standings.winners}")
+    _show(lines)
+
+
+def run_select(options: Namespace) -> None:
+    """Choose the winners, and write the report and the feedback."""
+    keywords = _keywords(options)
+    keywords |= {name: _quotas(keywords[name], name) for name in ("least", "most")}
+    keywords |= {name: _parted(keywords[name]) for name in ("include", "exclude")}
+    decision = lla.run_selection(options.saved, **keywords)
+    lines = [*result_lines(decision.selection), *merit_lines(decision.selection.winners)]
+    done = f"Wrote report.html, selection.csv and feedback.csv in {decision.folder}."
+    _show([*lines, "", *decision.notes, done])
+
+
+def _keywords(options: Namespace) -> dict[str, Any]:
+    return {k: v for k, v in vars(options).items() if k not in ("command", "seen", "saved")}
+
+
+def _parted(entries: list[str]) -> list[str]:
+    return [part.strip() for entry in entries for part in entry.split(",") if part.strip()]
+
+
+def _quotas(entries: list[str], flag: str) -> dict[str | None, int] | None:
+    """Read entries such as 2 and North=3."""
+    quotas: dict[str | None, int] = {}
+    for entry in entries:
+        name, _, count = (part.strip() for part in entry.rpartition("="))
+        if not count.isdecimal() or quotas.setdefault(name or None, int(count)) != int(count):
+            raise LlaError(f"--{flag} got {quoted(entry)}. Give N or NAME=N, once for each name.")
+    return quotas or None
 
 
 def _score_on_cluster(analysis: Analysis, options: Namespace, reading: dict[str, Any]) -> None:

@@ -68,6 +68,9 @@ def build_parser() -> ArgumentParser:
     check = command("check", "compare the themes with a coded sample", "DIR FILE [--out FILE]")
     check.add_argument("coded", metavar="FILE", help="the sample, with the coder's corrections")
     check.add_argument("--out", metavar="FILE", help="write the agreement by theme as CSV")
+
+    _jury(command("jury", "write the judges' sheets, and read them back", "DIR [options]"))
+    _select(command("select", "choose the winners", "DIR --size N | --budget SUM [options]"))
     return parser
 
 
@@ -145,6 +148,8 @@ def _analyze(parser: ArgumentParser) -> None:
         help="learn from a judge's column, or a file of id, judge, mark",
     )
     add("--criteria", metavar="NAME=WEIGHT,…", help="the weights of the criteria in that file")
+    add("--winners", type=int, metavar="N", help="show the standings for N places")
+    add("--judge-names", action="store_true", help="name the judges in the page")
     add("--outcome", metavar="COL", help="test the scores against what really happened")
     add("--metric", action="append", default=[], metavar="COL", help="test this column too")
     add("--within", metavar="COL", help="rank each round or challenge apart")
@@ -166,6 +171,58 @@ def _analyze(parser: ArgumentParser) -> None:
     add("--tone-lexicon", metavar="FILE", help="your own table of word, category and weight")
     add("--tone-series", metavar="FILE", help="a table of date and value to set tone against")
     _scheduler(parser)
+
+
+def _jury(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("kept for the next run").add_argument
+    add("--judges", action="append", metavar="A,B", help="the whole panel; needed the first time")
+    add("--criteria", metavar="A=2,B=1", help="what is marked, with weights (default: one mark)")
+    add("--scale", metavar="LOW-HIGH", help="such as 1-5, or yes-no (default 1-10)")
+    add("--winners", type=int, metavar="N", help="where the cut lies (default 30)")
+    add("--per-judge", type=int, metavar="N", help="ideas on each new sheet (default 20 to 200)")
+    add("--conflicts", metavar="FILE", help="a table of id and judge: who must not mark what")
+    add("--show", action="append", metavar="COL", help="put an input column on the sheets")
+    add = parser.add_argument_group("this run").add_argument
+    add("--no-wave", dest="wave", action="store_false", help="read the marks, and write no sheet")
+    add("--top", type=int, default=10, metavar="N", help="ideas to list (default 10)")
+    _jury_page(add)
+
+
+def _select(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("rules").add_argument
+    add("--size", type=int, metavar="N", help="the number of winners; with a budget, the most")
+    add("--budget", metavar="SUM", help="the most that the winners may cost")
+    add("--cost", metavar="COL", help="the column of costs, or a file of id and cost")
+    for flag, word in (("--least", "fewest"), ("--most", "most")):
+        purpose = f"the {word} winners in each theme, or in a named group, or in each of a column"
+        add(flag, action="append", default=[], metavar="[NAME=]N", help=purpose)
+    add("--by", metavar="COL", help="let --least and --most count a column's groups, not themes")
+    add("--include", action="append", default=[], metavar="IDS", help="these ideas win")
+    add("--exclude", action="append", default=[], metavar="IDS", help="these ideas cannot win")
+    add("--min-merit", metavar="MARK", help="no idea below this merit wins")
+    add("--unread", action="store_true", help="let an idea win that no judge has marked")
+    add(
+        "--aim",
+        choices=("order", "total"),
+        default="order",
+        help="go down the ranks (default), or buy the highest total merit",
+    )
+    add = parser.add_argument_group("output").add_argument
+    add("--out", metavar="DIR", help="the folder to write (default DIR/selection)")
+    add(
+        "--column",
+        dest="columns",
+        action="append",
+        default=[],
+        metavar="COL",
+        help="add an input column, such as an address, to feedback.csv",
+    )
+    _jury_page(add)
+
+
+def _jury_page(add: Any) -> None:
+    add("--title", metavar="TEXT", help="the heading of the report")
+    add("--judge-names", action="store_true", help="name the judges in what is shared")
 
 
 def _scheduler(parser: ArgumentParser) -> None:

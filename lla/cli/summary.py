@@ -114,6 +114,30 @@ def idea_lines(ideas: pl.DataFrame) -> list[str]:
     return lines
 
 
+def merit_lines(ideas: pl.DataFrame) -> list[str]:
+    """Return a heading and a line for each idea, with those of its figures that the table has."""
+    if ideas.is_empty():
+        return []
+    formats = {
+        "rank": ("rank", "{rank:,}"),
+        "merit": ("merit (90%)", "{merit:.2f} ({merit_low:.2f} to {merit_high:.2f})"),
+        "marks": ("marks", "{marks}"),
+        "chance": ("chance", "{chance:.0%}"),
+        "cost": ("cost", "{cost:,.12g}"),
+        "id": ("id", "{id}"),
+    }
+    rows = ideas.rows(named=True)
+    columns = [
+        [heading, *("-" if row[name] is None else form.format(**row) for row in rows)]
+        for name, (heading, form) in formats.items()
+        if name in ideas.columns
+    ]
+    widths = [max(map(len, column)) + 2 for column in columns]
+    starts = ("".join(map(str.rjust, cells, widths)) + "  " for cells in zip(*columns, strict=True))
+    texts = ["text", *ideas["text"]]
+    return [s + _cut(text, _width() - len(s)) for s, text in zip(starts, texts, strict=True)]
+
+
 def result_lines(result: Result) -> list[str]:
     """Return a further result's title and findings."""
     return [result.title, *(line for sentence in result.summary() for line in _wrapped(sentence))]

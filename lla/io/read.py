@@ -35,7 +35,7 @@ from lla.io.workbooks import read_workbook
 from lla.io.write import without_guards
 from lla.messages import about, quoted, reason
 
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _JSON = re.compile(rb'\s*(\{\s*"|\[\s*[\[{"\]])')
 _JSON_NAMES = (".json", ".jsonl", ".ndjson")
 _MARKUP = re.compile(rb"(?i)\s*<(!doctype|html|\?xml|table)|\{\\rtf")
@@ -148,7 +148,7 @@ def _read_content(data: bytes, name: str, hints: Hints) -> Table:
     if data.startswith(b"%PDF-"):
         extension = ".pdf"
     notes: list[str] = []
-    if data.startswith((ZIP, _OLD_OFFICE)) and extension != ".docx":
+    if data.startswith((ZIP, OLD_OFFICE)) and extension != ".docx":
         return read_workbook(data, hints)
     if hints.sheet is not None and not (extension in _JSON_NAMES or _JSON.match(data)):
         notes.append("The file is not a workbook, so --sheet / sheet= has no effect.")

@@ -10,6 +10,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
@@ -51,7 +52,7 @@ def read_workbook(data: bytes, hints: Hints) -> Table:
     """Read the sheet that was named, else the visible one that holds the ideas."""
     import fastexcel
 
-    try:
+    with _damage_explained():
         data, extents = _measure(data, hints.sheet)
         book = fastexcel.read_excel(data)
         names = book.sheet_names
@@ -70,16 +71,37 @@ def read_workbook(data: bytes, hints: Hints) -> Table:
                 grid = _fill_merged(cells, merged, sheet.selected_columns[0].absolute_index)
                 tables[name] = table_from_grid(_plain_cells(grid), hints.columns)
                 tables[name].frame = _with_numbers(tables[name].frame, cells, book, name)
-    except (
-        fastexcel.FastExcelError, pl.exceptions.PolarsError, ElementTree.ParseError, KeyError,
-        ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error,
-    ) as error:  # fmt: skip
-        raise _unreadable(error) from error
     if not tables:
         if hints.sheet is None:
             raise LlaError(EMPTY)
         raise LlaError(f"Sheet {quoted(wanted[0])} is empty. Choose another with --sheet / sheet=.")
     return choose_table(tables, hints)
+
+
+def read_grids(data: bytes) -> dict[str, pl.DataFrame]:
+    """Return each visible sheet's cells as text, from its first row on, with no header."""
+    import fastexcel
+
+    with _damage_explained():
+        data, extents = _measure(data, None)
+        book = fastexcel.read_excel(data)
+        sheets = (
+            book.load_sheet(n, header_row=None, skip_rows=0, dtypes="string") for n in extents
+        )
+        return {sheet.name: _plain_cells(sheet.to_polars()) for sheet in sheets if sheet.width}
+
+
+@contextmanager
+def _damage_explained() -> Iterator[None]:
+    import fastexcel
+
+    try:
+        yield
+    except (
+        fastexcel.FastExcelError, pl.exceptions.PolarsError, ElementTree.ParseError, KeyError,
+        ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error,
+    ) as error:  # fmt: skip
+        raise _unreadable(error) from error
 
 
 def _unreadable(error: Exception) -> LlaError:

@@ -83,9 +83,10 @@ def plan_wave(
     criteria: Any = None,
     conflicts: Any = None,
     pending: Any = None,
+    busy: Iterable[str] = (),
 ) -> Wave:
-    """Do what `assign` does, and return its warnings as notes."""
-    ideas, names = idea_numbers(check_analysis(analysis)), _check_judges(judges)
+    """Do what `assign` does, and return its warnings as notes. A ``busy`` judge gets nothing."""
+    ideas, names = idea_numbers(check_analysis(analysis)), check_judges(judges)
     size, winners = check_count(size, "size"), check_count(winners, "winners")
     rows = np.flatnonzero(ideas >= 0)
     rows = rows[
@@ -112,7 +113,8 @@ def plan_wave(
 
     readers = np.bincount(pl.concat([done, out])["idea"].to_numpy(), minlength=len(rows))
     loads = np.bincount(pl.concat([done, out])["seat"].to_numpy() + 1, minlength=len(names) + 1)
-    quotas = _quotas(size, len(rows) - np.array([len(each) for each in barred]), loads[1:])
+    room = (len(rows) - np.array([len(each) for each in barred])) * ~np.isin(names, list(busy))
+    quotas = _quotas(size, room, loads[1:])
     if done.is_empty():
         start = _starting_points(analysis, ideas, rows, readers, size)
         picks = _deal(quotas, barred, readers, start, analysis.options.seed)
@@ -139,7 +141,7 @@ def plan_wave(
     return Wave(pairs, unread, tuple(notes))
 
 
-def _check_judges(judges: Any) -> list[str]:
+def check_judges(judges: Any) -> list[str]:
     """Return the names in a fixed order, so that the order of the list changes nothing."""
     if isinstance(judges, str | bytes) or not isinstance(judges, Iterable):
         raise LlaError(f"judges is {quoted(judges)}. Give a list of names.")

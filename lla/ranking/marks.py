@@ -42,12 +42,12 @@ def read_marks(analysis: Analysis, judged: Any, criteria: Any = None) -> pl.Data
     >>> read_marks(lla.analyze(["Trees", "Buses"]), table)["id", "mark"].rows()
     [('1', 0.0), ('2', 1.0)]
     """
-    weights = _check_criteria(criteria)
+    weights = check_criteria(criteria)
     several = isinstance(judged, list | tuple) and judged
-    sources = judged if several and _is_table(analysis, judged[0]) else [judged]
+    sources = judged if several and is_table(analysis, judged[0]) else [judged]
     if judged is None:
         marks = analysis.log.marks.filter(analysis.marks["usable"])
-    elif _is_table(analysis, sources[0]):
+    elif is_table(analysis, sources[0]):
         marks = _unique(pl.concat(_from_table(analysis, each, weights) for each in sources))
     else:
         marks = _from_columns(analysis, judged)
@@ -65,9 +65,9 @@ def read_pairs(analysis: Analysis, source: Any, what: str) -> pl.DataFrame:
     if source is None or (isinstance(source, pl.DataFrame) and source.is_empty()):
         return COLUMNS.to_frame()["id", "judge"]
     with about(what):
-        frame = _frame(source)
+        frame = read_frame(source, "judge", "mark")
         judges = as_typed(frame[find_column(frame.columns, "judge")])
-        return _check_named(pl.DataFrame({"id": _ids(analysis, frame), "judge": judges}))
+        return _check_named(pl.DataFrame({"id": ids_in(analysis, frame), "judge": judges}))
 
 
 def overall_marks(marks: pl.DataFrame) -> pl.DataFrame:
@@ -97,7 +97,7 @@ def overall_marks(marks: pl.DataFrame) -> pl.DataFrame:
     return pairs.with_columns(mark=np.average(filled, axis=1, weights=weights).round(9))
 
 
-def _check_criteria(criteria: Any) -> dict[str, float]:
+def check_criteria(criteria: Any) -> dict[str, float]:
     """Read a mapping, or names with or without weights, as in ``impact=2,cost``."""
     if criteria is None:
         return {}
@@ -118,7 +118,7 @@ def _check_criteria(criteria: Any) -> dict[str, float]:
     return {str(name): float(weight) for name, weight in criteria.items()}
 
 
-def _is_table(analysis: Analysis, given: Any) -> bool:
+def is_table(analysis: Analysis, given: Any) -> bool:
     """Tell a frame or a file from a column's name and from a row's mark."""
     if isinstance(given, str):
         is_column = match_column([*analysis.options.columns, *analysis.ideas.columns], given)
@@ -145,7 +145,7 @@ def _from_columns(analysis: Analysis, judged: Any) -> pl.DataFrame:
 def _from_table(analysis: Analysis, source: Any, weights: dict[str, float]) -> pl.DataFrame:
     """Read a ``mark`` column, perhaps beside ``criterion``, or a column for each criterion."""
     is_file = isinstance(source, str | os.PathLike)
-    frame = _frame(source)
+    frame = read_frame(source, "judge", "mark")
     with about(Path(source).name if is_file else "The marks"):
         mark, judge, criterion, weight = (
             match_column(frame.columns, name) for name in ("mark", "judge", "criterion", "weight")
@@ -155,7 +155,7 @@ def _from_table(analysis: Analysis, source: Any, weights: dict[str, float]) -> p
                 "It needs the columns 'id', 'judge' and 'mark', or in place of 'mark' those that "
                 f"--criteria / criteria= names. It has {listed(frame.columns, 10)}."
             )
-        keys = pl.DataFrame({"id": _ids(analysis, frame), "judge": as_typed(frame[judge])})
+        keys = pl.DataFrame({"id": ids_in(analysis, frame), "judge": as_typed(frame[judge])})
         named: dict[str, Any]
         if mark and (criterion or not weights):
             named = {mark: as_typed(frame[criterion]) if criterion else None}
@@ -169,11 +169,13 @@ def _from_table(analysis: Analysis, source: Any, weights: dict[str, float]) -> p
         return _check_named(pl.concat(tables).cast(COLUMNS))
 
 
-def _frame(source: Any) -> pl.DataFrame:
-    return read_tables(source, Hints(columns=("id", "judge", "mark")))[0].frame
+def read_frame(source: Any, *columns: str) -> pl.DataFrame:
+    """Read a table whose header should hold ``id`` and the given columns."""
+    return read_tables(source, Hints(columns=("id", *columns)))[0].frame
 
 
-def _ids(analysis: Analysis, frame: pl.DataFrame) -> pl.Series:
+def ids_in(analysis: Analysis, frame: pl.DataFrame) -> pl.Series:
+    """Return the ids that a table names, and refuse one that is no idea's."""
     ids = analysis.ideas["id"]
     key = key_column(frame, analysis.options.id) or find_column(frame.columns, "id")
     named = match_ids(frame[key], ids)

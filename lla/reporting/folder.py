@@ -66,7 +66,7 @@ def write_folder(out: Place, writers: Mapping[str, Writer], protect: Iterable[Pl
     """Draft every file, then put them in place and remove what is left of an earlier run."""
     inputs = list(protect)
     folder = check_folder(out, inputs, ())
-    with _os_errors_explained(folder), _created(folder), _locked(folder):
+    with _os_errors_explained(folder), _created(folder), locked(folder):
         check_folder(folder, inputs, writers)
         drafts = folder / _DRAFTS
         shutil.rmtree(drafts, ignore_errors=True)  # A run that was killed leaves them behind.
@@ -236,7 +236,7 @@ def _created(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """Make a second run into the same folder wait, where the system can."""
     if sys.platform == "win32":
         yield

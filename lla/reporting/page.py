@@ -143,7 +143,9 @@ def _as_result(analysis: Analysis, result: object) -> Result:
     if isinstance(result, Result):
         # Its findings may quote an idea that this analysis has set aside.
         if isinstance(ideas := getattr(result, "ideas", None), pl.DataFrame) and "id" in ideas:
-            _check_ids(analysis, ideas["id"], result.title)
+            # A selection also gives a reason to the rows that are set aside.
+            named = ideas.filter("selected") if result.title == "Selection" else ideas
+            _check_ids(analysis, named["id"], result.title)
         return result
     if not isinstance(result, pl.DataFrame) or not {"id", "reason"} <= set(result.columns):
         raise LlaError(

@@ -73,6 +73,7 @@ class Privacy:
     analysis: Analysis
     shown: tuple[str, ...]
     keys: tuple[pl.Series, ...] = ()
+    judge_names: bool = False
 
     def text(self, text: str) -> str:
         """Return a label, a sentence or a key as the page shows it."""
@@ -157,6 +158,12 @@ class Privacy:
         table = table.head(most)
         kept = (each for each in table if each.name not in private and not self._of_authors(each))
         return pl.DataFrame(list(kept))
+
+    def judges(self) -> dict[str, str]:
+        """Return the page's name for each judge. Numbers follow the marks, not the alphabet."""
+        marks = self.analysis.log.marks.group_by("judge").agg(pl.col("mark").mean().round(9))
+        names = marks.sort("mark", "judge", descending=True)["judge"]
+        return {name: name if self.judge_names else f"Judge {n}" for n, name in enumerate(names, 1)}
 
     @property
     def author_names(self) -> list[str]:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -33,13 +34,15 @@ def report(
     network: str | None = None,
     subthemes: bool = False,
     title: str | None = None,
+    judge_names: bool = False,
     protect: Place | Iterable[Place] = (),
 ) -> Path:
     """Write the page, the tables and the saved analysis into a folder, and return the folder.
 
     Each result adds a section and its CSV files, and a `Study` brings its own. ``show`` names input
     columns that the page may hold, ``network`` is "graphml" or "gexf", and ``protect`` lists
-    further inputs that must survive. See docs/report.md.
+    further inputs that must survive. The page numbers the judges unless ``judge_names``.
+    See docs/report.md.
     """
     inputs = as_list(protect, "protect", (str, os.PathLike), "a path")
     if isinstance(analysis, Study):
@@ -49,7 +52,7 @@ def report(
     if network is not None:
         check_choice(network, "network format", _NETWORK_FORMATS)
     findings = gather_results(analysis, results)
-    privacy = privacy_for(analysis, show, findings)
+    privacy = replace(privacy_for(analysis, show, findings), judge_names=judge_names)
     page = render_page(analysis, findings, privacy, title=title, subthemes=subthemes)
     tables = _tables(analysis, findings, subthemes)
     writers: dict[str, Writer] = {

@@ -16,7 +16,7 @@ from lla.analysis.documents import Documents
 from lla.analysis.result import Result
 from lla.errors import LlaError
 from lla.io.table import as_text, unique_names
-from lla.messages import counted
+from lla.messages import counted, quoted
 from lla.reporting.blocks import (
     TABLE_ROWS,
     Block,
@@ -40,6 +40,8 @@ if TYPE_CHECKING:
     from lla.lenses.tone import Tone
     from lla.lenses.trends import Trends
     from lla.ranking.evaluate import Evaluation
+    from lla.ranking.select import Selection
+    from lla.ranking.standings import Standings
 
 # The most that a section draws, to stay legible. The CSV files have everything.
 _MOST_TABLES = 8
@@ -52,6 +54,7 @@ _MOST_PERIODS = 240
 _MOST_LINES = 100
 _MOST_EMOTIONS = 16
 _MOST_EVENTS = 40
+_MOST_STANDINGS = 300
 
 _STANCE = "stance"
 _STANCES = {
@@ -103,6 +106,7 @@ def sections_for(results: list[Result], privacy: Privacy) -> list[Section]:
     sections = [
         _BUILDERS.get(type(result).__name__, _general_section)(result, privacy)
         for result in results
+        if result.in_page
     ]
     if (changes := privacy.analysis.changes) is not None:
         sections.insert(0, _changes_section(changes))
@@ -687,10 +691,72 @@ def _learning_section(result: "Learning", privacy: Privacy) -> Section:
     if len(result.suggestions):
         note = "They rank high, and are unlike the ideas judged so far."
         blocks.append(ideas_block("Judge next", result.suggestions["id"], note))
+    names, sentences = privacy.judges(), result.summary()
     if len(result.judges) > 1:
-        blocks.append(table_block("The judges", result.judges))
-        blocks.append(table_block("Where they disagree most", result.disagreements))
-    return Section(result.title, result.summary(), blocks, tab="Jury")
+        judges = result.judges.with_columns(pl.col("judge").replace(names))
+        judges = judges.sort(pl.col("judge").str.len_chars() * (not privacy.judge_names), "judge")
+        note = "Harshness is in marks below the average judge. Agreement is with the others."
+        blocks.append(table_block("The judges", judges, note))
+        gaps = result.disagreements.with_columns(pl.col("^.*_judge$").replace(names))
+        note = "The gap is in standard deviations, once each judge’s harshness is evened out."
+        blocks.append(table_block("Where they disagree most", gaps, note))
+    if len(names) > 1:
+        shown = {quoted(name): quoted(alias) for name, alias in names.items()}
+        sentences = pl.Series(sentences).str.replace_many(shown).to_list()
+    return Section(result.title, sentences, blocks, tab="Jury")
+
+
+def _standings_section(result: "Standings", privacy: Privacy) -> Section:
+    """Show the leading ideas and their nearest rivals with their intervals, and the close calls."""
+    ideas, blocks = result.ideas.drop_nulls("merit"), []
+    rounds = ideas.partition_by("round") if "round" in ideas.columns else [ideas]
+    for table in rounds[:_MOST_TABLES]:
+        ahead, behind = (table.filter(leading=side)["merit"].to_list() for side in (True, False))
+        shown = table.head(min(2 * result.winners, _MOST_STANDINGS))
+        name = f", {privacy.text(str(table['round'][0]))}" if "round" in table.columns else ""
+        blocks.append(
+            block(
+                "ranges",
+                f"Merit{name}",
+                "Merit is the mark that the average judge would give. The line is its 90% "
+                "interval, the upright is the cut, and grey is a close call.",
+                items=shown.select(
+                    value="merit", low="merit_low", high="merit_high", sure=~pl.col("close_call")
+                ),
+                ids=shown["id"].to_list(),
+                baseline=float(np.mean([*ahead[-1:], *behind[:1]] or [0])),
+                format="fixed",
+                level=90,
+            )
+        )
+    close = result.close_calls.rename({"merit_low": "low", "merit_high": "high"})
+    close = close.with_columns(now=pl.when("leading").then(pl.lit("in")).otherwise(pl.lit("out")))
+    blocks.append(
+        table_block(
+            "Close calls",
+            close["id", "rank", "now", "chance", "merit", "low", "high", "marks"],
+            "The chance is that of being among the winners, if every merit were known.",
+            formats={"chance": "percent"} | dict.fromkeys(("merit", "low", "high"), "fixed"),
+        )
+    )
+    merit = privacy.analysis.ideas.select("id", value="merit")
+    measure = Measure("Merit", "the mark that the average judge would give", "fixed", merit)
+    return Section(result.title, result.summary(), blocks, measures=[measure])
+
+
+def _selection_section(result: "Selection", privacy: Privacy) -> Section:
+    """Show the winners, the ideas that a rule passed over, and how the quotas were filled."""
+    columns = [name for name in ("id", "rank", "merit", "cost", "reason") if name in result.ideas]
+    note = "They rank above a winner, and lost to a rule."
+    formats = {"merit": "fixed"}
+    blocks = [table_block("Selected", result.winners[columns], formats=formats)]
+    if len(passed := result.passed_over[columns]):
+        blocks.append(table_block("Passed over", passed, note, formats=formats))
+    if len(result.groups):
+        blocks.append(table_block("Winners under each quota", result.groups))
+    outcome = pl.when("selected").then(pl.lit("selected")).otherwise(pl.lit("not selected"))
+    facet = Facet("outcome", result.ideas.select("id", value=outcome), ["selected", "not selected"])
+    return Section(result.title, result.summary(), blocks, [facet])
 
 
 # By the name of the result's class, so that a report imports no stage that was not used.
@@ -701,6 +767,8 @@ _BUILDERS: dict[str, Callable[[Any, Privacy], Section]] = {
     "Evaluation": _evaluation_section,
     "Learning": _learning_section,
     "ReadingList": _shortlist_section,
+    "Selection": _selection_section,
+    "Standings": _standings_section,
     "Support": _support_section,
     "Tone": _tone_section,
     "Trends": _trends_section,

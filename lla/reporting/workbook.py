@@ -50,7 +50,7 @@ def _fill(book: Any, sheet: Any, table: pl.DataFrame) -> None:
         write, pattern, width = _style(sheet, column)
         style = book.add_format({"num_format": pattern}) if pattern else None
         sheet.set_column(at, at, min(max(width, len(name) + 2) + 2, _WIDEST))
-        _text_writer(sheet)(0, at, name, heading)
+        text_writer(sheet)(0, at, name, heading)
         writers.append((at, write, style))
     for row, values in enumerate(cells.iter_rows(), 1):
         for (at, write, style), value in zip(writers, values, strict=True):
@@ -82,7 +82,7 @@ def _style(sheet: Any, column: pl.Series) -> tuple[Any, str, int]:
     """Return a column's writer, number format and width."""
     if column.dtype == pl.String:
         return (
-            _text_writer(sheet),
+            text_writer(sheet),
             "",
             max(column.head(200).str.len_chars().fill_null(0), default=0),
         )
@@ -94,7 +94,9 @@ def _style(sheet: Any, column: pl.Series) -> tuple[Any, str, int]:
     return sheet.write_number, "", 8
 
 
-def _text_writer(sheet: Any) -> Any:
+def text_writer(sheet: Any) -> Any:
+    """Return a function that writes a cell which stays text, whatever it holds."""
+
     def write(row: int, column: int, text: str, style: Any) -> None:
         # XlsxWriter would copy "<r>…</r>" into the sheet as XML. `write_string` makes no formula.
         risky = text.startswith("<r>") and text.endswith("</r>")

@@ -1,4 +1,5 @@
 // The charts of further results: time series, curves, quadrants and interval plots.
+import { ideas as pageIdeas } from "lla/data.js";
 import {
   asButton,
   bdi,
@@ -19,7 +20,7 @@ import {
   pluralise,
   truncate,
 } from "lla/format.js";
-import { chip, openPhrase, openTargets, targetLink, targetName } from "lla/panel.js";
+import { chip, openIdea, openPhrase, openTargets, targetLink, targetName } from "lla/panel.js";
 
 // --- Scales, axes and lines.
 
@@ -435,7 +436,8 @@ export function quadrantsBlock({ title, items, cuts }) {
 
 const FIRST_RANGES = 24;
 
-export function rangesBlock({ items, format, baseline, parts }) {
+export function rangesBlock({ items: all, rows, format, baseline, parts, level = 95 }) {
+  const items = all.map((item, at) => ({ ...item, row: rows?.[at] })).filter((i) => i.row !== null);
   if (!items.length) return el("p.empty", null, "There is nothing to show.");
   const ends = [
     baseline,
@@ -450,11 +452,14 @@ export function rangesBlock({ items, format, baseline, parts }) {
     const sure = item.sure ?? (low !== null && (low > baseline || high < baseline));
     const side = !sure ? "unsure" : value > baseline ? "above" : "below";
     const label =
-      low === null ? shown(value) : `${shown(value)}, 95% interval ${shown(low)} to ${shown(high)}`;
+      shown(value) + (low === null ? "" : `, ${level}% interval ${shown(low)} to ${shown(high)}`);
+    const name = rows
+      ? button(".text-link", () => openIdea(item.row), bdi(truncate(pageIdeas.text[item.row], 140)))
+      : targetLink(item);
     return el(
       "li.range",
       null,
-      el("span.name", null, targetLink(item)),
+      el("span.name", null, name),
       el(
         `span.gauge.${side}`,
         { role: "img", "aria-label": label, ...tooltip(label) },
