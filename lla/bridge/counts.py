@@ -2,17 +2,26 @@
 
 Where every row is labelled, that is a plain count with Wilson's interval. Otherwise the model's
 expected counts are calibrated on the labelled rows by a Gamma-Poisson model, and the interval is
-a Beta's on the effective sample size.
+a Beta's on the effective sample size. Survey weights enter every share, and lower that size by
+Kish's factor for the ideas on A.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
+from scipy.special import betainc
 
 from lla.arrays import Flags, Floats, Ints, with_values
 from lla.bridge.events import Labels
-from lla.stats import LEVEL, beta_interval, negative_binomial_regression, wilson_interval
+from lla.stats import (
+    LEVEL,
+    beta_interval,
+    effective_scale,
+    negative_binomial_regression,
+    round_sums,
+    wilson_interval,
+)
 
 # Precision of the normal prior on the trend that all pairs share.
 _TREND_PRIOR = 2.0
@@ -27,23 +36,29 @@ _TINY = 1e-9
 _PAIR_PRIOR = 1.5
 # Added to both shapes of the Beta, so that a count of nothing still leaves room.
 _PSEUDOCOUNT = 0.15
+# The variance of an impact's log-odds that comes from errors in the sizes of its two events.
+_SIZE_VARIANCE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class Counts:
     """``both[a, b]`` of ``total`` ideas hold events a and b, so its diagonal is n(A).
 
+    ``weighted`` and ``weight`` are the same sums with survey weights, and give every share.
     ``low`` and ``high`` bound P(B | A). ``efficiency`` is a cell's effective sample size over its
-    size: 1 for a plain count. If ``directed``, each idea has one event, and ``both[a, b]`` counts
-    the ideas of a that also touch on b.
+    weighted size: 1 for a plain count. If ``directed``, each idea has one event, and ``both[a, b]``
+    counts the ideas of a that also touch on b. If ``estimated``, the sums allow for misplacement.
     """
 
     total: int
     both: Ints
+    weight: float
+    weighted: Floats
     low: Floats
     high: Floats
     efficiency: Floats
     directed: bool = False
+    estimated: bool = False
 
     @property
     def ideas(self) -> Ints:
@@ -53,20 +68,39 @@ class Counts:
     @property
     def impacts(self) -> Floats:
         """CI(A, B) = n(A and B) / n(A), or NaN for an event with no ideas."""
-        return self.both / np.where(self.ideas > 0, self.ideas, np.nan)[:, None]
+        sizes = self.weighted.diagonal()
+        return self.weighted / np.where(sizes > 0, sizes, np.nan)[:, None]
 
     @property
-    def margin(self) -> tuple[Ints, Ints]:
+    def margin(self) -> tuple[Floats, Floats]:
         """For each event B, the ideas that hold it and those that could: P(B) is their ratio."""
+        sizes = self.weighted.diagonal()
         if self.directed:
-            return self.both.sum(axis=0) - self.ideas, self.ideas.sum() - self.ideas
-        return self.ideas, np.full(len(self.both), self.total)
+            return self.weighted.sum(axis=0) - sizes, sizes.sum() - sizes
+        return sizes, np.full(len(sizes), self.weight)
 
     @property
     def usual(self) -> Floats:
         """P(B) for each event, or NaN where no idea holds it."""
         holders, total = self.margin
-        return np.where(holders > 0, holders, np.nan) / np.maximum(total, 1)
+        return np.where(holders > 0, holders, np.nan) / np.maximum(total, _TINY)
+
+    @property
+    def lift(self) -> Floats:
+        """P(B | A) / P(B), or NaN where either event has no ideas."""
+        holders, total = self.margin
+        chance = np.outer(self.weighted.diagonal(), holders)
+        return self.weighted * total / np.where(chance > 0, chance, np.nan)
+
+    @property
+    def raised(self) -> Flags:
+        """Whether each pair's lift is above 1."""
+        return self.lift > 1
+
+    def chance_below(self, share: Floats) -> Floats:
+        """Return the chance that P(B | A) is below a share for each B, by the Beta posterior."""
+        trials = self.weighted.diagonal()[:, None] * self.efficiency
+        return betainc(*_beta_shapes(self.impacts, trials), share)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +133,9 @@ class _UnlabelledCount:
         return (shape / (shape + self.mean)) ** (shape / np.maximum(self.uncertainty, _TINY**0.5))
 
 
-def count_pairs(scores: csr_array, mentions: csr_array | None = None) -> Counts:
+def count_pairs(
+    scores: csr_array, mentions: csr_array | None = None, weights: Floats | None = None
+) -> Counts:
     """Count the rows that hold each pair of events, with Wilson's interval for each ratio.
 
     With ``mentions``, a pair is a row's one event and another that it touches on.
@@ -108,18 +144,41 @@ def count_pairs(scores: csr_array, mentions: csr_array | None = None) -> Counts:
     [[1.0, 0.5], [1.0, 1.0]]
     """
     held = with_values(scores, (scores.data > 0).astype(np.int64))
-    both = (held.T @ (held if mentions is None else held + mentions)).toarray()
-    low, high = wilson_interval(both, both.diagonal()[:, None])
-    return Counts(scores.shape[0], both, low, high, np.ones(both.shape), mentions is not None)
+    others = held if mentions is None else held + mentions
+    both = (held.T @ others).toarray()
+    weights = np.ones(scores.shape[0]) if weights is None else weights
+    weighted = round_sums((held.T @ diags_array(weights) @ others).toarray())
+    sizes = weighted.diagonal()[:, None]
+    scale = effective_scale(sizes, round_sums(held.T @ weights**2)[:, None])
+    efficiency = np.broadcast_to(np.where(sizes > 0, scale, 1), both.shape)
+    low, high = wilson_interval(weighted * efficiency, sizes * efficiency)
+    weight, directed = float(round_sums(weights.sum())), mentions is not None
+    return Counts(len(weights), both, weight, weighted, low, high, efficiency, directed)
 
 
-def estimate_pairs(predictions: Predictions, labels: Labels, rows: Flags) -> Counts:
+def estimate_pairs(
+    predictions: Predictions, labels: Labels, rows: Flags, weights: Floats | None = None
+) -> Counts:
     """Estimate the counts that labelling all of ``rows`` would give.
 
     Unlabelled ideas are expected to hold a pair Σ P(A)·P(B) times. On the labelled ones that sum
     is e where the truth is o, so it is off by a factor that is Gamma(o + a, e + a / trend). The
     variance of this factor and of the ideas themselves sets the width of a Beta interval.
+    ``weights`` are survey weights, for all rows.
     """
+    plain = _estimate(predictions, labels, rows, np.ones(len(rows)))
+    if weights is None or (weights[rows] == 1).all():
+        return replace(plain, weighted=plain.both.astype(float))
+    return replace(_estimate(predictions, labels, rows, weights), both=plain.both)
+
+
+def widened(counts: Counts, estimate: Counts) -> Counts:
+    """Return plain counts whose intervals also take in those of an estimate."""
+    low, high = np.minimum(counts.low, estimate.low), np.maximum(counts.high, estimate.high)
+    return replace(counts, low=low, high=high)
+
+
+def _estimate(predictions: Predictions, labels: Labels, rows: Flags, survey: Floats) -> Counts:
     chances, known = predictions.final, rows & labels.given
     held = labels.held[np.flatnonzero(known)]
     # Labelled copies are one test of the model, not many.
@@ -128,8 +187,10 @@ def estimate_pairs(predictions: Predictions, labels: Labels, rows: Flags) -> Cou
     )
     seen = (held.T @ held.multiply(1 / copies[place, None]).tocsr()).toarray()
     fitted = _pair_sums(predictions.left_out[labelled], np.ones(len(labelled)))
-    weights = np.bincount(predictions.distinct_index[rows & ~known], minlength=len(chances)).astype(
-        float
+    unknown = rows & ~known
+    weights, squared = (
+        np.bincount(predictions.distinct_index[unknown], each[unknown], len(chances))
+        for each in (survey, survey**2)
     )
     expected = _pair_sums(chances, weights)
     together = _calibrated_pairs(expected, weights.sum(), seen, fitted, _PAIR_PRIOR)
@@ -137,20 +198,19 @@ def estimate_pairs(predictions: Predictions, labels: Labels, rows: Flags) -> Cou
     squares = _pair_sums(chances**2, weights)
     mixed = (chances**2 * weights[:, None]).T @ chances
     squares_alone = squares.diagonal()[:, None] - 2 * mixed + squares
+    counted = (held.T @ diags_array(survey[known]) @ held).toarray()
+    scale = effective_scale(
+        counted.diagonal() + weights @ chances, held.T @ survey[known] ** 2 + squared @ chances
+    )
     return _counts(
-        int(rows.sum()),
-        (held.T @ held).toarray(),
+        survey[rows],
+        counted,
+        np.where(scale > 0, scale, 1)[:, None],
         _UnlabelledCount(together, _uncertainty(squares, expected), seen),
         _UnlabelledCount(
             _alone(together), _uncertainty(squares_alone, _alone(expected)), _alone(seen)
         ),
     )
-
-
-def widened(counts: Counts, estimate: Counts) -> Counts:
-    """Return plain counts whose intervals also take in those of an estimate."""
-    low, high = np.minimum(counts.low, estimate.low), np.maximum(counts.high, estimate.high)
-    return replace(counts, low=low, high=high)
 
 
 def _calibrated_pairs(
@@ -206,26 +266,33 @@ def _trend(seen: Floats, fitted: Floats, lift: Floats, shape: float) -> Floats:
 
 
 def _counts(
-    total: int, counted: Floats, together: _UnlabelledCount, apart: _UnlabelledCount
+    weights: Floats,
+    counted: Floats,
+    kish: Floats,
+    together: _UnlabelledCount,
+    apart: _UnlabelledCount,
 ) -> Counts:
     """Add the unseen ideas to the counted ones, and carry their variance over to the ratio."""
     mean = counted + together.mean
     size = np.maximum(mean.diagonal(), _TINY)[:, None]
     ratio = np.clip(mean / size, 0, 1)
     prediction_variance = ((1 - ratio) ** 2 * together.variance + ratio**2 * apart.variance) / size
+    predicted = together.uncertainty * together.mean + apart.uncertainty * apart.mean
+    prediction_variance += _SIZE_VARIANCE * (ratio * (1 - ratio)) ** 2 * predicted
     # Never surer than a full count would be.
     sampling_variance = ratio * (1 - ratio) + _TINY
-    efficiency = sampling_variance / np.maximum(prediction_variance, sampling_variance)
-    shapes = (
-        ratio * size * efficiency + _PSEUDOCOUNT,
-        (1 - ratio) * size * efficiency + _PSEUDOCOUNT,
-    )
-    low, high = beta_interval(*shapes)
+    efficiency = kish * sampling_variance / np.maximum(prediction_variance, sampling_variance)
+    low, high = beta_interval(*_beta_shapes(ratio, size * efficiency))
     low[(counted == 0) & (together.p_zero > LEVEL / 2)] = 0
     high[(_alone(counted) == 0) & (apart.p_zero > LEVEL / 2)] = 1
-    both = np.where(together.p_zero > 0.5, counted, mean.round()).astype(int)
-    both = np.minimum(both, np.minimum.outer(both.diagonal(), both.diagonal()))
-    return Counts(total, both, low, high, efficiency)
+    sums = round_sums(np.where(together.p_zero > 0.5, counted, mean))
+    sums = np.minimum(sums, np.minimum.outer(sums.diagonal(), sums.diagonal()))
+    both, weight = sums.round().astype(int), float(round_sums(weights.sum()))
+    return Counts(len(weights), both, weight, sums, low, high, efficiency, estimated=True)
+
+
+def _beta_shapes(ratio: Floats, trials: Floats) -> tuple[Floats, Floats]:
+    return ratio * trials + _PSEUDOCOUNT, (1 - ratio) * trials + _PSEUDOCOUNT
 
 
 def _pair_sums(chances: Floats, weights: Floats) -> Floats:

@@ -5,8 +5,8 @@ compared cross impact is a matrix for each group, with Fisher's test of the cell
 """
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -15,7 +15,7 @@ import polars as pl
 
 from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.options import check_choice, check_count
-from lla.arrays import Flags
+from lla.arrays import Flags, Floats
 from lla.bridge.codes import METHODS, Assignment, assign_codes, assign_themes, rows_to_label
 from lla.bridge.counts import Counts, count_pairs, estimate_pairs, widened
 from lla.bridge.events import (
@@ -23,6 +23,7 @@ from lla.bridge.events import (
     Events,
     Labels,
     as_lists,
+    event_vectors,
     first_column,
     labelled_table,
     mark_labels,
@@ -33,8 +34,8 @@ from lla.bridge.events import (
     read_known,
     theme_events,
 )
+from lla.bridge.links import ENOUGH_LABELS, Wording, independence_p, labels_needed, link_p
 from lla.bridge.result import (
-    ENOUGH_LABELS,
     CrossImpact,
     assignment_table,
     event_table,
@@ -53,6 +54,40 @@ from lla.stats import LEVEL, fisher_test, holm
 # Each group gets a matrix, and no one reads more of them.
 _MOST_GROUPS = 50
 _REST = "all others"
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    """Each row's events and survey weight. ``wording`` is None if every active row is labelled."""
+
+    active: Flags
+    assignment: Assignment
+    labels: Labels
+    weights: Floats
+    wording: Wording | None = None
+
+    def count(self, kept: Flags) -> tuple[Counts, Counts]:
+        """Return the counts to report and those of the assignments, for some of the active rows."""
+        at, rows = np.flatnonzero(self.active)[kept], self.active.copy()
+        rows[self.active] = kept
+        mentions, predictions = self.assignment.mentions, self.assignment.predictions
+        scores, weights = self.assignment.scores[at], self.weights[at]
+        plain = count_pairs(scores, None if mentions is None else mentions[at], weights)
+        if predictions is None or self.labels.given[at].all():
+            return plain, plain
+        estimate = estimate_pairs(predictions, self.labels, rows, self.weights)
+        # With no label to correct it, the estimate only serves to say how unsure the count is.
+        return estimate if self.labels.given.any() else widened(plain, estimate), plain
+
+    def test(self, kept: Flags, counts: Counts, assigned: Counts) -> Floats:
+        """Return the p-value of each pair among those rows."""
+        at = np.flatnonzero(self.active)[kept]
+        known = at[self.labels.given[at]]
+        if self.wording is None or len(known) == len(at):
+            return independence_p(counts)
+        labelled = count_pairs(self.labels.held[known], weights=self.weights[known])
+        wording = replace(self.wording, distinct_index=self.wording.distinct_index[at])
+        return link_p(counts, assigned, labelled, wording)
 
 
 def cross_impact(
@@ -92,10 +127,17 @@ def cross_impact(
     if left_out := int((cells.is_not_null().to_numpy() & ~active).sum()):
         notes.append(f"The labels of {counted(left_out, 'set-aside row')} are not counted.")
     texts = analysis.ideas.select("id", "text")
+    wording = None
+    if not labels.given[active].all():
+        wording = Wording(event_vectors(analysis, chosen), analysis.corpus.distinct_index)
+    rows = _Rows(active, assignment, labels, analysis.weights, wording)
+    result = _tabulate(texts, chosen, rows, groups, method, threshold)
+    wanted = max(result.labels_needed - result.labelled, ENOUGH_LABELS)
     return replace(
-        _tabulate(texts, active, chosen, assignment, labels, groups, method, threshold),
+        result,
         theme_events=map_themes(analysis, assignment.scores, chosen.names),
-        to_label=rows_to_label(analysis, labels, ENOUGH_LABELS),
+        to_label=rows_to_label(analysis, labels, wanted),
+        weighted=analysis.options.weight is not None,
         notes=(*chosen.notes, *notes),
     )
 
@@ -142,10 +184,8 @@ def count_impacts(
     labels = mark_labels(ideas["events"].fill_null([]), chosen.names, active)
     name = by if isinstance(by, str) else "by"
     groups = None if by is None else parse_groups(ideas["group"].alias(name), _MOST_GROUPS)
-    assignment = Assignment(labels.held)
-    return _tabulate(
-        ideas.select("id"), active, chosen, assignment, labels, groups, "known", threshold
-    )
+    rows = _Rows(active, Assignment(labels.held), labels, np.ones(len(ideas)))
+    return _tabulate(ideas.select("id"), chosen, rows, groups, "known", threshold)
 
 
 def _read_assignments(source: Any, by: Any) -> pl.DataFrame:
@@ -202,43 +242,37 @@ def _check_threshold(threshold: object) -> float:
 
 def _tabulate(
     texts: pl.DataFrame,
-    active: Flags,
     events: Events,
-    assignment: Assignment,
-    labels: Labels,
+    rows: _Rows,
     groups: Groups | None,
     method: str,
     threshold: float,
 ) -> CrossImpact:
     """Count the active rows, and each group of them. ``groups`` covers those rows alone."""
-    mentions, positions = assignment.mentions, np.flatnonzero(active)
-
-    def count(kept: Flags) -> Counts:
-        at, rows = positions[kept], active.copy()
-        rows[positions] = kept
-        plain = count_pairs(assignment.scores[at], None if mentions is None else mentions[at])
-        if assignment.predictions is None or labels.given[rows].all():
-            return plain
-        estimate = estimate_pairs(assignment.predictions, labels, rows)
-        # With no label to correct it, the estimate only serves to say how unsure the count is.
-        return estimate if labels.given.any() else widened(plain, estimate)
-
-    counts, names = count(np.ones(len(positions), bool)), events.names
-    impacts = impact_table(counts, names, threshold)
+    assignment, labels, names = rows.assignment, rows.labels, events.names
+    mentions, everyone = assignment.mentions, np.ones(rows.active.sum(), bool)
+    counts, assigned = rows.count(everyone)
+    p_values = rows.test(everyone, counts, assigned)
+    impacts = impact_table(counts, p_values, names, threshold)
     described = pl.Series("description", events.descriptions)
-    compared = _compare_groups(groups, count, names, threshold) if groups else (None, None)
+    # Without enough labels, groups can differ in a pair by their wording alone.
+    checked = labels.given.sum() >= min(ENOUGH_LABELS, counts.total)
+    compared = checked | counts.raised & (p_values < LEVEL)
+    by_group = _compare_groups(groups, rows, compared, names, threshold) if groups else (None, None)
     return CrossImpact(
         impacts,
         event_table(counts, names, impacts).with_columns(described),
         assignment_table(assignment.scores, texts["id"], names, labels.given),
-        texts.filter(active),
+        texts.filter(rows.active),
         method,
         threshold,
         counts.total,
         int(labels.given.sum()),
         rank_curve=assignment.curve,
-        group_impacts=compared[0],
-        differences=compared[1],
+        group_impacts=by_group[0],
+        differences=by_group[1],
+        labels_needed=labels_needed(counts),
+        counted=assigned if counts.estimated else None,
         notes=events.notes,
         mentions=None
         if mentions is None
@@ -247,38 +281,46 @@ def _tabulate(
 
 
 def _compare_groups(
-    groups: Groups, count: Callable[[Flags], Counts], names: Sequence[str], threshold: float
+    groups: Groups, rows: _Rows, compared: Flags, names: Sequence[str], threshold: float
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return each group's impacts, and each group's P(B | A) against that of the others.
 
     Two groups make one comparison. Holm's correction runs over all cells of all comparisons.
+    A pair that is not to be ``compared`` has a p-value of 1.
     """
     members = {group: groups.index == place for place, group in enumerate(groups.names)}
-    counts = {group: count(rows) for group, rows in members.items()}
-    impacts = pl.concat(
-        impact_table(each, names, threshold).select(pl.lit(group).alias("group"), pl.all())
-        for group, each in counts.items()
-    )
+    counts, impacts = {}, []
+    for group, kept in members.items():
+        counts[group], assigned = rows.count(kept)
+        p_values = rows.test(kept, counts[group], assigned)
+        table = impact_table(counts[group], p_values, names, threshold)
+        impacts.append(table.select(pl.lit(group).alias("group"), pl.all()))
     if len(members) == 2:
         (first, ours), (second, theirs) = counts.items()
-        table = _differences(first, ours, second, theirs, names)
+        table = _differences(first, ours, second, theirs, compared, names)
     else:
         grouped = groups.index >= 0
         table = pl.concat(
-            _differences(group, counts[group], _REST, count(grouped & ~rows), names)
-            for group, rows in members.items()
+            _differences(
+                group, counts[group], _REST, rows.count(grouped & ~kept)[0], compared, names
+            )
+            for group, kept in members.items()
         )
     table = table.sort("p_value", maintain_order=True)
     adjusted = holm(table["p_value"].to_numpy())
-    return impacts, table.with_columns(p_value=adjusted, significant=adjusted < LEVEL)
+    return pl.concat(impacts), table.with_columns(p_value=adjusted, significant=adjusted < LEVEL)
 
 
 def _differences(
-    group: str, ours: Counts, other: str, theirs: Counts, names: Sequence[str]
+    group: str, ours: Counts, other: str, theirs: Counts, compared: Flags, names: Sequence[str]
 ) -> pl.DataFrame:
     cells, columns = ordered_pairs(names)
-    hits = [(each.both * each.efficiency.round(9))[cells] for each in (ours, theirs)]
-    trials = [(each.ideas[:, None] * each.efficiency.round(9))[cells] for each in (ours, theirs)]
+    hits = [(each.weighted * each.efficiency.round(9))[cells] for each in (ours, theirs)]
+    trials = [
+        (each.weighted.diagonal()[:, None] * each.efficiency.round(9))[cells]
+        for each in (ours, theirs)
+    ]
+    p_values = fisher_test(hits[0], trials[0], hits[0] + hits[1], trials[0] + trials[1])
     table = {
         "group": pl.repeat(group, len(hits[0]), eager=True),
         "other": pl.repeat(other, len(hits[0]), eager=True),
@@ -288,6 +330,6 @@ def _differences(
         "difference": (ours.impacts - theirs.impacts)[cells],
         "given_ideas": ours.ideas[cells[0]],
         "other_given_ideas": theirs.ideas[cells[0]],
-        "p_value": fisher_test(hits[0], trials[0], hits[0] + hits[1], trials[0] + trials[1]),
+        "p_value": np.where(compared[cells], p_values, 1),
     }
     return pl.DataFrame(table).filter(pl.col("difference").is_not_nan())

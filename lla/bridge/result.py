@@ -18,14 +18,15 @@ from lla.analysis.options import check_choice
 from lla.analysis.result import Result
 from lla.arrays import Flags, Floats, Ints, with_values
 from lla.bridge.codes import positions_in
-from lla.bridge.counts import Counts, count_pairs
+from lla.bridge.counts import Counts
 from lla.bridge.events import find_event, first_column
+from lla.bridge.links import ENOUGH_LABELS
 from lla.errors import LlaError
 from lla.io.read import read_table
 from lla.io.table import as_text, unique_names
 from lla.io.values import as_numbers
 from lla.messages import about, counted, listed, quoted
-from lla.stats import LEVEL, fisher_test, holm
+from lla.stats import LEVEL
 
 # By (high influence, high dependence), as in structural analysis (MICMAC).
 _QUADRANTS = ("autonomous", "dependent", "driver", "relay")
@@ -53,9 +54,6 @@ _THEME_MAP = pl.Schema(
 _PAIR = ("given", "event")
 
 _HEADLINES = 3
-
-# From about this many labels the sizes of the events are right enough to lean on.
-ENOUGH_LABELS = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,6 +107,8 @@ class CrossImpact(Result):
     ``id`` and ``text``. ``rank_curve`` comes with the paper's method, and ``group_impacts`` and
     ``differences`` with ``by``. With the themes as events, ``mentions`` has the ``id`` and
     ``event`` of the other themes that ideas touch on. ``notes`` are for the analyst.
+    ``labels_needed`` random labels would show most links. ``counted`` has the counts of
+    ``assignments`` where those of ``impacts`` are estimates.
     """
 
     title: ClassVar[str] = "Cross impact"
@@ -127,6 +127,9 @@ class CrossImpact(Result):
     differences: pl.DataFrame | None = None
     notes: tuple[str, ...] = ()
     mentions: pl.DataFrame | None = None
+    labels_needed: int = 0
+    weighted: bool = False
+    counted: Counts | None = None
 
     @property
     def estimated(self) -> bool:
@@ -141,13 +144,10 @@ class CrossImpact(Result):
         ``significant`` if their lifts agree.
         """
         impacts = self.impacts.with_columns(estimate="probability")
-        if not self.estimated:
+        if self.counted is None:
             return impacts
-        names = self.events["event"]
-        rows = self.assignments["id"].rank("dense").to_numpy() - 1
-        columns = self.assignments["event"].cast(pl.Enum(names)).to_physical().to_numpy()
-        held = csr_array((np.ones(len(rows)), (rows, columns)), (self.total, len(names)))
-        plain = impact_table(count_pairs(held), names.to_list(), self.threshold)
+        names, p_values = self.events["event"].to_list(), np.ones(self.counted.both.shape)
+        plain = impact_table(self.counted, p_values, names, self.threshold)
         return plain.with_columns(
             low=pl.min_horizontal("probability", impacts["low"]),
             high=pl.max_horizontal("probability", impacts["high"]),
@@ -228,7 +228,7 @@ class CrossImpact(Result):
             "rank_curve": self.rank_curve,
             "group_impacts": self.group_impacts,
             "impact_differences": self.differences,
-            "to_label": self.to_label if self.exploratory else None,
+            "to_label": self.to_label if self.labelled < self.labels_needed else None,
         }
         return main | {
             name: each for name, each in further.items() if each is not None and len(each)
@@ -242,7 +242,9 @@ class CrossImpact(Result):
             f"For surer figures, label the {counted(len(self.to_label), 'random row')} in "
             "to_label, and pass them as --known / known=."
         )
-        wanted = self.exploratory and self.mentions is None and len(self.to_label) > 0
+        wanted = (
+            self.labelled < self.labels_needed and self.mentions is None and len(self.to_label) > 0
+        )
         return [*[label] * wanted, *self.notes]
 
 
@@ -253,21 +255,20 @@ def ordered_pairs(names: Sequence[str]) -> tuple[tuple[Ints, Ints], dict[str, pl
     return (given, event), {"given": labels.gather(given), "event": labels.gather(event)}
 
 
-def impact_table(counts: Counts, names: Sequence[str], threshold: float) -> pl.DataFrame:
+def impact_table(
+    counts: Counts, p_values: Floats, names: Sequence[str], threshold: float
+) -> pl.DataFrame:
     """Return a row for each ordered pair, with lift = P(B | A) / P(B)."""
     cells, columns = ordered_pairs(names)
     ideas, impacts = counts.ideas, counts.impacts
-    sizes = np.where(ideas > 0, ideas, np.nan)
-    holders, total = counts.margin
     # These keep a NaN, and keep a rounded count inside its interval.
     low = np.minimum(counts.low.round(_DIGITS), impacts)
     high = np.maximum(counts.high.round(_DIGITS), impacts)
-    p_values = _independence(counts)
     matrices = {
         "probability": impacts,
         "low": low,
         "high": high,
-        "lift": counts.both * total / np.outer(sizes, np.where(holders > 0, holders, np.nan)),
+        "lift": counts.lift,
         "both": counts.both,
         "given_ideas": np.broadcast_to(ideas[:, None], impacts.shape),
         "event_ideas": np.broadcast_to(ideas, impacts.shape),
@@ -278,20 +279,6 @@ def impact_table(counts: Counts, names: Sequence[str], threshold: float) -> pl.D
     return pl.DataFrame(columns | {k: each[cells] for k, each in matrices.items()}).fill_nan(None)
 
 
-def _independence(counts: Counts) -> Floats:
-    """Test each pair once, on its effective counts, with Holm's correction."""
-    ideas = counts.ideas
-    holders, total = counts.margin
-    tested = (ideas[:, None] > 0) & (ideas[:, None] < total) & (holders > 0) & (holders < total)
-    np.fill_diagonal(tested, False)
-    first, second = np.nonzero(tested if counts.directed else np.triu(tested))
-    efficiency = np.minimum(counts.efficiency, counts.efficiency.T)[first, second].round(_DIGITS)
-    table = counts.both[first, second], ideas[first], holders[second], total[second]
-    p_values = np.full(counts.both.shape, np.nan)
-    p_values[first, second] = holm(fisher_test(*(efficiency * each for each in table)))
-    return p_values if counts.directed else np.fmin(p_values, p_values.T)
-
-
 def event_table(counts: Counts, names: Sequence[str], impacts: pl.DataFrame) -> pl.DataFrame:
     """Return P(A), and each event's impacts summed by row and by column.
 
@@ -299,7 +286,7 @@ def event_table(counts: Counts, names: Sequence[str], impacts: pl.DataFrame) -> 
     P(B | A) − P(B) over the raised pairs alone, so that size by itself earns nothing.
     """
     cells, _ = ordered_pairs(names)
-    share = counts.ideas / max(counts.total, 1)
+    share = counts.weighted.diagonal() / (counts.weight or 1)
     plain, excess = np.zeros((2, *counts.both.shape))
     plain[cells] = np.nan_to_num(counts.impacts[cells])
     excess[cells] = np.where(impacts.select(_RAISED).to_series(), (plain - counts.usual)[cells], 0)
@@ -473,7 +460,7 @@ def _basis(result: CrossImpact) -> list[str]:
         return [
             f"The events are the themes. {placed} are in one, and "
             f"{result.mentions['id'].n_unique():,} also touch on another, to judge by their words.",
-            "These figures are exploratory: similar wording can pass for a link.",
+            "These figures are exploratory: similar wording can raise an overlap.",
         ]
     lines = [f"{placed} belong to at least one of {counted(len(result.events), 'event')}."]
     if 0 < result.labelled < result.total:
@@ -485,7 +472,7 @@ def _basis(result: CrossImpact) -> list[str]:
         basis = "few ideas were" if result.labelled else "no idea was"
         lines.append(
             f"These figures are exploratory: {basis} placed by a reader, so sizes may be far off, "
-            "and similar wording can pass for a link."
+            "and similar wording can raise an overlap."
         )
     return lines
 
@@ -496,9 +483,13 @@ def _links(result: CrossImpact) -> list[str]:
         return ["There is only one event, and it takes two to come up together."]
     links = result.links_in(impacts)
     pairs = len({frozenset(pair) for pair in links["given", "event"].rows()})
+    checked, evidence = result.labelled == result.total, "words that are separate for the two"
+    if result.labelled:
+        evidence = f"the labels, or by {evidence}"
     lines = [
         f"Of {counted(len(impacts) // 2, 'pair')} of events, {pairs or 'none'} "
-        f"come{'s' * (pairs <= 1)} up together more often than chance explains. "
+        f"come{'s' * (pairs <= 1)} up together more often than chance explains"
+        f"{'' if checked else f', to judge by {evidence}'}. "
         "This shows what people write about together, not what causes what."
     ]
     for link in links.head(_HEADLINES).iter_rows(named=True):
@@ -507,7 +498,8 @@ def _links(result: CrossImpact) -> list[str]:
             also, peers = "also touch on", "all ideas outside that theme"
         line = (
             f"Of {counted(link['given_ideas'], 'idea')} on {quoted(link['given'])}, "
-            f"{link['both']:,} {also} {quoted(link['event'])}: {link['probability']:.0%}, "
+            f"{link['both']:,} {also} {quoted(link['event'])}: {link['probability']:.0%}"
+            f"{' (weighted)' * result.weighted}, "
             f"against {link['probability'] / link['lift']:.1%} of {peers}."
         )
         if result.estimated:
@@ -517,8 +509,8 @@ def _links(result: CrossImpact) -> list[str]:
     if doubtful := len(strong.remove(_RAISED)):
         lines.append(
             f"In {counted(len(strong), 'case')}, over {result.threshold:.0%} of one event's ideas "
-            f"are also on another. Size or chance can explain {doubtful:,} of them, which thus "
-            "show no link."
+            f"are also on another. {'Size or chance' if checked else 'Size, chance or wording'} "
+            f"can explain {doubtful:,} of them, which thus show no link."
         )
     return lines
 
