@@ -37,7 +37,7 @@ _PAIR_PRIOR = 1.5
 # Added to both shapes of the Beta, so that a count of nothing still leaves room.
 _PSEUDOCOUNT = 0.15
 # The variance of an impact's log-odds that comes from errors in the sizes of its two events.
-_SIZE_VARIANCE = 0.05
+_SIZE_VARIANCE = 0.15
 
 
 @dataclass(frozen=True, eq=False)

@@ -169,12 +169,8 @@ class CrossImpact(Result):
         They are ordered by the lift at the low end of their interval. With the themes as events,
         each direction is a link of its own.
         """
-        return self.links_in(self.impacts)
-
-    def links_in(self, impacts: pl.DataFrame) -> pl.DataFrame:
-        """Return the `links` of ``impacts`` or of ``assigned``."""
         sure_lift = (pl.col("low") * pl.col("lift") / pl.col("probability")).round(9)
-        raised = impacts.filter(_RAISED).sort(-sure_lift, "given_ideas", maintain_order=True)
+        raised = self.impacts.filter(_RAISED).sort(-sure_lift, "given_ideas", maintain_order=True)
         if self.mentions is not None:
             return raised
         smaller, same = (
@@ -182,6 +178,10 @@ class CrossImpact(Result):
             pl.col("given_ideas") == pl.col("event_ideas"),
         )
         return raised.filter(smaller | same & (pl.col("given") < pl.col("event")))
+
+    def links_in(self, impacts: pl.DataFrame) -> pl.DataFrame:
+        """Return the rows of ``assigned`` for those of the `links` that it bears out, in order."""
+        return self.links.select(_PAIR).join(impacts.filter(_RAISED), _PAIR, maintain_order="left")
 
     def matrix(self, value: str = "probability", group: object = None) -> pl.DataFrame:
         """Return a column of the impacts with a row for each given event and a null diagonal."""

@@ -78,7 +78,7 @@ def test_descriptions_find_the_towns_topics(town, town_events, town_labels):
     result = lla.cross_impact(town, town_events)
     assert f1(result, town_labels) > 0.78
     assert any("exploratory" in line for line in result.summary())
-    assert result.to_label["id"].n_unique() == 100
+    assert result.to_label["id"].n_unique() == result.labels_needed == 200
 
 
 def test_a_few_events_do_not_share_out_the_whole_corpus(town, town_labels):

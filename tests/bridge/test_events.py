@@ -68,7 +68,7 @@ def test_the_written_tables_can_be_read_back(town, town_events, tmp_path):
     write_csv(tables["events"], tmp_path / "events.csv")
     assert_frame_equal(lla.cross_impact(town, tmp_path / "events.csv").impacts, result.impacts)
     again = lla.cross_impact(town, town_events, known=str(tmp_path / "l.csv"))
-    assert (again.labelled, again.exploratory) == (100, False)
+    assert (again.labelled, again.exploratory) == (result.labels_needed, False)
     assert not set(again.to_label["id"]) & set(filled["id"])
 
 
