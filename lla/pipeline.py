@@ -9,7 +9,15 @@ from lla.analysis.analysis import Analysis, SpreadAnalysis, in_memory, is_dask_f
 from lla.analysis.documents import split_dataset
 from lla.analysis.edits import apply_steering, read_steering
 from lla.analysis.fit import Progress, fit_dataset
-from lla.analysis.linkage import carry_log, earlier_withdrawals, with_withdrawals, withdraw_again
+from lla.analysis.linkage import (
+    Previous,
+    carry_log,
+    earlier_withdrawals,
+    load_previous,
+    transferable,
+    with_withdrawals,
+    withdraw_again,
+)
 from lla.analysis.log import Edit, Log
 from lla.analysis.options import (
     check_codebook,
@@ -20,7 +28,6 @@ from lla.analysis.options import (
 )
 from lla.analysis.previous import with_changes
 from lla.analysis.score import score_table
-from lla.analysis.storage import load
 from lla.errors import LlaError
 from lla.io.dataset import Dataset, read_dataset
 from lla.io.ids import check_row_numbers
@@ -80,8 +87,7 @@ def analyze(
     embeddings = check_source(embeddings)
     if options.paper and embeddings is not False:
         raise LlaError("The paper's method takes no embeddings. Use the default method.")
-    if previous is not None and not isinstance(previous, Analysis):
-        previous = load(previous, tokenizer=tokenizer, stemmer=stemmer)
+    earlier = load_previous(previous, tokenizer=tokenizer, stemmer=stemmer)
     steer = partial(apply_steering, steering=steered)
     asked: dict[str, Any] = {"text": text, "id": id, "where": where, "date_order": date_order}
     local = {"author": author, "exclude_ids": exclude_ids, "restore_ids": restore_ids, "join": join}
@@ -93,12 +99,14 @@ def analyze(
         local |= {"weight": weight}
         local |= {"within": within, "attributes": attributes, "passages": passages}
         local |= {"method='paper'": options.paper, "move": steered.get("move")}
-        cluster.refuse_options(**local, embeddings=embeddings is not False, previous=previous)
+        cluster.refuse_options(
+            **local, embeddings=embeddings is not False, previous=bool(earlier.analyses)
+        )
         options = replace(options, date=date)
         return cluster.analyze_spread(source, asked, preprocessor, options, codebook, steer, report)
 
     asked |= local | {"on": on, "sheet": sheet, "encoding": encoding}
-    table, held = _read(source, previous, steered, text_optional=bool(attributes), **asked)
+    table, previous, held = _read(source, earlier, steered, text_optional=bool(attributes), **asked)
     dataset = split_dataset(table, preprocessor) if passages else table
     roles = {"date": date, "author": author, "within": within, "weight": weight}
     options = with_columns(options, dataset, attributes, **roles)
@@ -154,18 +162,26 @@ def score(
 
 
 def _read(
-    source: Any, previous: Analysis | None, steered: dict[str, Any], **asked: Any
-) -> tuple[Dataset, dict[Analysis, list[tuple[Edit, Edit]]]]:
+    source: Any, given: Previous, steered: dict[str, Any], **asked: Any
+) -> tuple[Dataset, Analysis | None, dict[Analysis, list[tuple[Edit, Edit]]]]:
     """Read a source, and set aside the rows that an earlier analysis withdrew.
 
-    Also return each such analysis's withdrawals that hold, as they were and as they are now.
+    Also return the analysis whose themes go on, and each earlier analysis's withdrawals that hold,
+    as they were and as they are now.
     """
-    earlier = earlier_withdrawals(source, previous)
+    earlier = earlier_withdrawals(source, given.analyses)
     withdrawn = [each.id for stored in earlier.values() for each in stored]
     dataset, held = read_dataset(source, withdrawn=withdrawn, **asked), {}
-    for analysis, stored in earlier.items():
-        dataset, held[analysis] = withdraw_again(dataset, analysis, stored)
+    previous = given.of(dataset.text_columns)
+    if given.analyses and previous is None:
+        note = "The previous run lacks this question, so only its withdrawals were kept."
+        dataset = replace(dataset, notes=(*dataset.notes, note))
+    for analysis in sorted(earlier, key=lambda each: each is not previous):
+        dataset, entries = withdraw_again(dataset, analysis, earlier[analysis])
+        foreign = analysis in given.analyses and analysis is not previous
+        held[analysis] = transferable(entries, held.values()) if foreign else entries
+    dataset = replace(dataset, notes=tuple(dict.fromkeys(dataset.notes)))
     if asked["id"] is None and dataset.id_column is None:
         moved = check_mapping(steered.get("move"), "move", "a table")
         check_row_numbers(dataset.columns, dataset.ids, text_series("id", list(moved)))
-    return dataset, held
+    return dataset, previous, held

@@ -10,7 +10,7 @@ sure match is kept as absent.
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ import polars as pl
 from lla.analysis.analysis import Analysis
 from lla.analysis.log import Edit, Log
 from lla.analysis.options import Options
-from lla.analysis.storage import FILE_NAME, load
+from lla.analysis.storage import FILE_NAME, load, question_folders
 from lla.errors import LlaError
 from lla.io.columns import join_text
 from lla.io.dataset import Dataset
@@ -63,12 +63,52 @@ class Withdrawal:
         return Edit("withdraw", id=self.id, trace=trace if self.absent else None)
 
 
-def earlier_withdrawals(source: Any, previous: Analysis | None) -> dict[Analysis, list[Withdrawal]]:
+@dataclass(frozen=True, eq=False)
+class Previous:
+    """The ``analyses`` that ``previous`` names. If ``by_question``, each is of its own column."""
+
+    analyses: tuple[Analysis, ...] = ()
+    by_question: bool = False
+
+    def of(self, text: tuple[str, ...]) -> Analysis | None:
+        """Return the analysis whose themes and edits go on in a run of these text columns."""
+        own = (each for each in self.analyses if each.options.text == text or not self.by_question)
+        return next(own, None)
+
+
+def load_previous(given: Any, **plug_ins: Any) -> Previous:
+    """Read ``previous``: an analysis or its path, or for a survey a list of them or its folder."""
+    if given is None or isinstance(given, Previous):
+        return given or Previous()
+    several = given if isinstance(given, list | tuple) else question_folders(given)
+    named = several or [given]
+    loaded = (each if isinstance(each, Analysis) else load(each, **plug_ins) for each in named)
+    return Previous(tuple(loaded), bool(several))
+
+
+def transferable(
+    entries: list[tuple[Edit, Edit]], held: Iterable[list[tuple[Edit, Edit]]]
+) -> list[tuple[Edit, Edit]]:
+    """Return those of another question's withdrawals that this one's log should gain.
+
+    An absent row's trace is of the other question's text, so here only its own id can find it.
+    """
+    logged = {now.id for each in held for _, now in each}
+    return [
+        (before, now)
+        for before, now in entries
+        if now.id not in logged and (now.trace is None or now.trace["keyed"])
+    ]
+
+
+def earlier_withdrawals(
+    source: Any, previous: Iterable[Analysis]
+) -> dict[Analysis, list[Withdrawal]]:
     """Return the withdrawals of ``previous``, and of an analysis whose ideas.csv is the source.
 
     That table marks its own withdrawn rows. Only the analysis beside it knows of absent ones.
     """
-    earlier = [] if previous is None else [previous]
+    earlier = list(previous)
     several = isinstance(source, list | tuple) and all(isinstance(s, os.PathLike) for s in source)
     for each in source if several else [source]:
         path = Path(each) if isinstance(each, str | os.PathLike) else Path()

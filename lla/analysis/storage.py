@@ -49,6 +49,8 @@ Members = dict[str, Any]
 PlugIn = Callable[[str], Any]
 
 FILE_NAME = "analysis.lla"
+# The list of questions, which marks the output folder of a survey.
+QUESTIONS = "questions.csv"
 FORMAT = 2
 _MANIFEST = "lla.json"
 _PLUG_IN_METHODS = {"tokenizer": "tokenize", "stemmer": "stem"}
@@ -77,6 +79,11 @@ def load(
     Code is never saved. The tables open without the fit's own ``tokenizer`` or ``stemmer``, but
     whatever reads text again needs them. Only new texts need the model of any ``embeddings``.
     """
+    if folders := question_folders(path):
+        raise LlaError(
+            f"{path} holds an analysis for each question. "
+            f"Name the folder of one: {', '.join(map(str, folders))}."
+        )
     file, given = _file(path), {"tokenizer": tokenizer, "stemmer": stemmer}
 
     def plug_in(name: str) -> Any:
@@ -99,6 +106,15 @@ def load(
         corpus = analysis.corpus.embedded(analysis.embeddings.with_source(source))
         return with_cached(replace(analysis), **vars(analysis) | {"corpus": corpus})
     return analysis
+
+
+def question_folders(path: Any) -> list[Path]:
+    """Return the folder of each question, if a path is the output folder of a survey."""
+    if not isinstance(path, str | os.PathLike) or not Path(path, QUESTIONS).is_file():
+        return []
+    if _file(path).exists():
+        return []
+    return sorted(file.parent for file in Path(path).glob(f"*/{FILE_NAME}"))
 
 
 def _file(path: Any) -> Path:

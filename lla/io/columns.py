@@ -28,6 +28,7 @@ _PRIVATE_PHRASES = re.compile(
     r"|\byour (full |first |last |home |postal )?(name|address|e ?mail|phone)\b"
 )
 # A field of the record that a web service nests for the writer.
+_APART = "To analyse columns apart, name each with --question."
 _OF_THE_WRITER = re.compile(r"(?i)(user|author|creator|owner|account|profile)[/.]\w")
 # The box beside the last option of a closed question.
 _OTHER = re.compile(r"\b(other|otros?|autres?|sonstiges)( please specify| text| \d+)*$")
@@ -281,7 +282,7 @@ def choose_text(table: Table, *, optional: bool = False) -> list[Part]:
     ]:
         table.notes.append(
             f"The text in {listed(unused, LISTED_COLUMNS)} is not used. "
-            "Repeat --text / text= to name every column that you want."
+            f"Repeat --text / text= to name every column that you want. {_APART}"
         )
     return parts
 
@@ -665,7 +666,10 @@ def _text_question(table: Table, candidates: Sequence[list[Part]]) -> Question:
             problem = f"There is no text in {listed(blank)}."
         names = [column.name for column in frame if profile(column)] or frame.columns
     choices = [column_choice(frame[n], table.questions.get(n, "")) for n in dict.fromkeys(names)]
-    return ask(problem, "text", choices, multiple=True)
+    question = ask(problem, "text", choices, multiple=True)
+    if len(candidates) > 1:
+        question.args = (f"{question} {_APART}",)
+    return question
 
 
 def _header_question(frame: pl.DataFrame) -> Question:
