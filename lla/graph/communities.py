@@ -91,7 +91,7 @@ def after_merges(network: Network, merges: Ints) -> Ints:
 
 
 def _greedy(network: Network, resolution: float) -> Ints:
-    """Stop the joins where modularity peaks. It rises and then falls, so a ternary search does."""
+    """Stop Newman's joins where modularity peaks."""
     if resolution > 1:
         # igraph's method has no resolution. Loops that multiply each strength by γ have its effect.
         ends, nodes = np.append(network.first, network.second), network.nodes
@@ -99,19 +99,15 @@ def _greedy(network: Network, resolution: float) -> Ints:
         first, second = np.append(network.first, nodes), np.append(network.second, nodes)
         weight = np.append(network.weight, loops)
         network, resolution = link(first, second, np.zeros_like(first), weight, network.size), 1
-    merges = greedy_merges(network)
-
-    def quality(steps: int) -> float:
-        return modularity(network, after_merges(network, merges[:steps]), resolution)
-
-    low, high = 0, len(merges)
-    while low < high:
-        third = (high - low) // 3
-        if quality(low + third) < quality(high - third):
-            low += third + 1
-        else:
-            high -= third + 1
-    return after_merges(network, merges[:low])[network.nodes]
+    dendrogram = network.to_igraph().community_fastgreedy("weight")
+    merges = np.array(dendrogram.merges, np.int64).reshape(-1, 2)
+    steps = len(network.nodes) - dendrogram.optimal_count
+    if resolution < 1:
+        steps = max(
+            range(steps, len(merges) + 1),
+            key=lambda made: modularity(network, after_merges(network, merges[:made]), resolution),
+        )
+    return after_merges(network, merges[:steps])[network.nodes]
 
 
 def _leiden(network: Network, resolution: float, seed: int) -> list[int]:
