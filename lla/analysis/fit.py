@@ -56,6 +56,7 @@ from lla.parallel import run_pair
 from lla.stats import round_sums
 from lla.text.attributes import describe_attributes, feature_lists
 from lla.text.corpus import Corpus, with_cached
+from lla.text.languages import UNKNOWN
 from lla.text.vocabulary import Preprocessor
 from lla.vectors.embeddings import MOST_TEXTS, Source, default_model, embed_ideas
 
@@ -233,7 +234,8 @@ def _embed(corpus: Corpus, source: Source | bool, report: Progress) -> Corpus:
     """Give the corpus the embeddings of its distinct ideas, or of a large one's sample."""
     if isinstance(source, bool):
         read = corpus.preprocessor
-        source = default_model(read.language_names or read.languages)
+        # Bare key words have no language that can be told, and are read as English.
+        source = default_model({*read.languages, *read.language_names} - {UNKNOWN})
     # Copies differ in case and punctuation, and row order must not choose the one that is read.
     copies = pl.DataFrame({"idea": corpus.distinct_index, "text": corpus.texts}).with_row_index()
     first = (

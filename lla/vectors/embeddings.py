@@ -162,9 +162,9 @@ def check_source(given: Any) -> Source | bool:
     return _matrix(given, "embeddings= takes True, a model, or")
 
 
-def default_model(languages: Sequence[str]) -> str:
+def default_model(languages: set[str]) -> str:
     """Return the small English model for English alone, and else the multilingual one."""
-    return ENGLISH_MODEL if set(languages) == {"english"} else MULTILINGUAL_MODEL
+    return ENGLISH_MODEL if languages == {"english"} else MULTILINGUAL_MODEL
 
 
 def embed_ideas(

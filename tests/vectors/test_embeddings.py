@@ -132,7 +132,8 @@ def test_a_footer_is_not_encoded(town_table):
 def test_true_picks_a_model_for_the_language(hub):
     analyzed(embeddings=True)
     lla.analyze(["Mehr Radwege in der Stadt", "Bäume am Fluss"], language="german", embeddings=True)
-    assert hub == [(ENGLISH_MODEL, True), (MULTILINGUAL_MODEL, True)]
+    lla.analyze(["price", "delivery speed", "customer service"], embeddings=True)
+    assert [name for name, _ in hub] == [ENGLISH_MODEL, MULTILINGUAL_MODEL, ENGLISH_MODEL]
 
 
 def test_a_saved_analysis_needs_its_model_only_for_new_texts(hub, tmp_path):
