@@ -82,7 +82,7 @@ def shortlist(analysis: Analysis, size: int) -> pl.DataFrame:
     leads = (copies >= least) & (ideas.themes >= 0)
     priority = np.where(sizes >= _LARGE_SHARE * corpus.active.sum(), sizes, 0)[1:]
     pool = _pool(ideas, leads)
-    embedded = analysis.embeddings and analysis.embeddings.rows(ideas.rows[pool])
+    embedded = None if analysis.embeddings is None else analysis.embeddings.rows(ideas.rows[pool])
     blends, density = _smooth(_vectors(analysis, ideas.rows[pool]), ideas.alike[pool], embedded)
     listed = np.zeros(count, int)
 
@@ -215,10 +215,11 @@ def _smooth(
     [0.6, 1.4, 0.8]
     """
     found = nearest(vectors, vectors, _NEIGHBOURS, groups=(group, group))
+    half = _NEIGHBOURS // 2
     if embedded is None:
-        nearer = Neighbours(*(part[:, : _NEIGHBOURS // 2] for part in found))
+        nearer = Neighbours(found.rows[:, :half], found.cosine[:, :half])
     else:
-        alike = nearest(embedded, embedded, _NEIGHBOURS // 2, groups=(group, group))
+        alike = nearest(embedded, embedded, half, groups=(group, group))
         nearer = Neighbours(alike.rows, alike.cosine**2)
     blend = _OWN * vectors + nearer.graph(len(group)) @ vectors
     return unit_rows(blend), found.cosine.sum(axis=1)
