@@ -179,6 +179,7 @@ class _Ideas:
         ideas, self.column = analysis.ideas.sort("id"), analysis.options.id
         self.texts = dict(zip(ideas["id"], map(digest, plain_texts(ideas["text"])), strict=True))
         self.ids = {text: id for id, text in reversed(self.texts.items())}
+        self.wording = ideas["text"]
         self.aside = set(ideas.drop_nulls("set_aside")["id"])
 
     def row(self, judge: str, id: str) -> _Row:
@@ -352,7 +353,9 @@ def _collect(place: Path, record: _Record, ideas: _Ideas) -> list[str]:
         if path.suffix.lower() not in SUFFIXES:
             notes.append(f"{name} was not read. If it holds marks, save them as .xlsx or CSV.")
             continue
-        entries = read_sheet(path, name.as_posix(), list(record.criteria), scale)
+        entries = read_sheet(
+            path, name.as_posix(), list(record.criteria), scale, ideas.wording, notes
+        )
         if not entries and name.parts[0] == RETURNED:
             notes.append(f"{name} holds no marks.")
         for entry, row in finder.rows_of(entries, path.stem, notes):

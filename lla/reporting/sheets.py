@@ -34,6 +34,7 @@ SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv", ".txt")
 SKIP = "skip"
 _SKIPS = (SKIP, "abstain", "conflict", "coi", "n/a", "na", "-", "–", "—", "?")
 _MARK = re.compile(r"(-?\d+(?:[.,]\d{1,2}|\.\d{4,})?)(?: ?/ ?(\d+))?")
+_NOT_ASCII = r"[A-Za-z]*[^\x00-\x7f]+[A-Za-z]*"
 # A longer menu is slower than typing.
 _LONGEST_MENU = 21
 # The text's column in characters, and a line in points. No row can be higher than 409 points.
@@ -205,10 +206,21 @@ def _instructions(title: str, criteria: Mapping[str, float], scale: Scale) -> li
     ]
 
 
-def read_sheet(path: Path, name: str, criteria: Sequence[str], scale: Scale) -> list[Entry]:
-    """Return the rows of a file, on any of its tabs, that hold a mark or a comment."""
+def read_sheet(
+    path: Path, name: str, criteria: Sequence[str], scale: Scale, texts: pl.Series, notes: list[str]
+) -> list[Entry]:
+    """Return the rows of a file, on any of its tabs, that hold a mark or a comment.
+
+    ``texts`` are the ideas, which show how a CSV file is encoded.
+    """
     with about(name):
-        grids = _grids(read_file(path))
+        data = read_file(path)
+        if data.startswith((ZIP, OLD_OFFICE)):
+            grids: dict[str, Sequence[Row]] = {
+                tab: grid.rows() for tab, grid in read_grids(data).items()
+            }
+        else:
+            grids = {"": _csv_rows(_decoded(data, name, texts, notes))}
         entries, has_table = [], False
         for tab, grid in grids.items():
             if (header := _find_header(grid, criteria)) is None:
@@ -226,22 +238,31 @@ def read_sheet(path: Path, name: str, criteria: Sequence[str], scale: Scale) -> 
     return entries
 
 
-def _grids(data: bytes) -> dict[str, list[Row]]:
-    if data.startswith((ZIP, OLD_OFFICE)):
-        return {tab: list(grid.rows()) for tab, grid in read_grids(data).items()}
+def _decoded(data: bytes, name: str, texts: pl.Series, notes: list[str]) -> str:
+    """Decode a file. Excel saves CSV in a code page: the one that spells the ideas' own words."""
     try:
-        text = to_utf8(data, None, []).decode()
-        top = text[:10_000].lower()
-        named = re.search(r'\b(?:id|ref|judge)"? *([,;\t])', top)
-        rows = csv.reader(io.StringIO(text), delimiter=named[1] if named else ",", strict=True)
-        return {"": list(rows)}
-    except Question:
-        raise LlaError('Its encoding is not plain. Save it as .xlsx or "CSV UTF-8".') from None
+        return to_utf8(data, None, []).decode()
+    except Question as question:
+        encodings = [choice.value for choice in question.choices]
+    known = texts.str.extract_all(_NOT_ASCII).explode().unique().implode()
+    readings = pl.Series([to_utf8(data, each, []).decode() for each in encodings])
+    hits = [int(words.is_in(known).sum()) for words in readings.str.extract_all(_NOT_ASCII)]
+    best = hits.index(max(hits))
+    if not hits[best]:
+        notes.append(f"{name} was read as {encodings[best]}. Check the accents in its comments.")
+    return str(readings[best])
+
+
+def _csv_rows(text: str) -> list[list[str]]:
+    named = re.search(r'(?im)(?:^|[,;\t])"?(?:id|ref|judge)"? *([,;\t])', text)
+    rows = csv.reader(io.StringIO(text), delimiter=named[1] if named else ",", strict=True)
+    try:
+        return list(rows)
     except csv.Error as error:
         raise LlaError(f"Line {rows.line_num} cannot be read ({reason(error)}).") from error
 
 
-def _find_header(grid: list[Row], criteria: Sequence[str]) -> tuple[int, dict[str, int]] | None:
+def _find_header(grid: Sequence[Row], criteria: Sequence[str]) -> tuple[int, dict[str, int]] | None:
     """Return the row of headings, which a sort may have moved, and the place of each."""
     for number, row in enumerate(grid):
         keys = {"id", "ref"} & {cell.strip().lower() for cell in row if cell and len(cell) < 9}
@@ -261,7 +282,7 @@ def _find_header(grid: list[Row], criteria: Sequence[str]) -> tuple[int, dict[st
 
 
 def _entries(
-    grid: list[Row],
+    grid: Sequence[Row],
     header: int,
     places: dict[str, int],
     criteria: Sequence[str],

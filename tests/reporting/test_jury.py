@@ -123,6 +123,20 @@ def test_every_form_of_a_returned_sheet_gives_the_same_marks(folder):
     assert [note.split()[0] for note in jury.notes] == ["returned/scan.pdf", "returned/with"]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [("cp1252", "años"), ("cp1250", "ścieżki"), ("cp1251", "деревья"), ("shift_jis", "公園の木")],
+)
+def test_a_csv_in_a_code_page_is_known_by_the_ideas_words(tmp_path, encoding, word):
+    folder = analyzed(tmp_path, TABLE.with_columns(pl.col("text") + f" {word}"))
+    lla.run_jury(folder, JUDGES, per_judge=6)
+    rows = filled(folder)
+    rows[1][3] = word
+    send(folder, "a.csv", rows, ";", encoding)
+    jury = lla.run_jury(folder, wave=False)
+    assert (jury.marks["comment"].drop_nulls().to_list(), jury.notes) == ([word], ())
+
+
 def test_a_mark_outlives_its_file_and_two_files_must_agree(folder):
     rows = filled(folder)
     first = send(folder, "a.xlsx", rows)
