@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from lla.analysis.documents import roll_up
     from lla.analysis.edits import edit
     from lla.analysis.storage import load, save
+    from lla.bridge.coding import code
     from lla.bridge.impacts import cross_impact
     from lla.lenses.compare import compare
     from lla.lenses.support import support
@@ -45,6 +46,7 @@ __all__ = [
     "agreement",
     "analyze",
     "assign",
+    "code",
     "coding_sample",
     "compare",
     "cross_impact",
@@ -75,6 +77,7 @@ _HOMES = {
     "agreement": "analysis.agreement",
     "analyze": "pipeline",
     "assign": "ranking.assign",
+    "code": "bridge.coding",
     "coding_sample": "analysis.agreement",
     "compare": "lenses.compare",
     "cross_impact": "bridge.impacts",

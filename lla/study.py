@@ -24,7 +24,6 @@ from lla.pipeline import analyze
 
 # Each of these options only adjusts another.
 _NEEDS = {
-    "known": "events",
     "impact_method": "events",
     "metric": "outcome",
     "period": "date",
@@ -33,7 +32,7 @@ _NEEDS = {
 # The options that may name a file, which a report must not overwrite.
 _FILE_OPTIONS = (
     *("join", "exclude_ids", "restore_ids", "steering"),
-    *("events", "known", "tone_lexicon", "tone_series"),
+    *("codes", "events", "known", "tone_lexicon", "tone_series"),
 )
 # The share of the progress bar that the analysis takes.
 _ANALYSIS_SHARE = 0.875
@@ -50,6 +49,7 @@ class Questions:
     winners: int | None = None
     shortlist: int | None = None
     votes: str | Sequence[str] = ()
+    codes: Any = None
     events: Any = None
     known: Any = None
     impact_method: str | None = None
@@ -131,6 +131,9 @@ def check_questions(options: Mapping[str, Any], *, on_cluster: bool) -> None:
     for name, needed in _NEEDS.items():
         if name in used and needed not in used:
             raise LlaError(f"{_spelled(name)} has no effect without {_spelled(needed)}. Add that.")
+    if "known" in used and not used & {"codes", "events"}:
+        either = f"{_spelled('events')} or {_spelled('codes')}"
+        raise LlaError(f"{_spelled('known')} has no effect without {either}. Add one.")
     # Every question reads every idea, and a cluster's client has only a sample.
     for name in (*_QUESTIONS, "date", "subthemes") if on_cluster else ():
         if name in used:
@@ -200,6 +203,10 @@ def _answer(
         if len(votes) > 2:
             raise LlaError(f"{_spelled('votes')} takes one column, or two as FOR,AGAINST.")
         results.append(support(analysis, *votes))
+    if asked.codes is not None:
+        from lla.bridge.coding import code
+
+        results.append(code(analysis, asked.codes, asked.known))
     impact = None
     if asked.events is not None:
         results.append(impact := _cross_impact(analysis, asked))

@@ -21,6 +21,7 @@ from scipy.sparse import csr_array
 from lla.analysis.features import entry_counts
 from lla.arrays import Floats, Hashes, Ints, look_up, rows_of, scale_columns, spans
 from lla.hashing import hash_strings
+from lla.parallel import run_pair
 from lla.stats import kernel_ridge, pooled_logistic, standardised
 from lla.text.corpus import Corpus
 from lla.text.tokens import Tokens
@@ -53,19 +54,19 @@ class Views:
     forms: csr_array
     ngrams: csr_array
     keys: Hashes
-    points: Floats | None
     embeddings: Floats | None
+    points: Floats | None = None
 
 
-def idea_views(corpus: Corpus, points: Floats | None = None) -> Views:
-    """Return the views of a corpus's distinct ideas. ``points`` are further unit rows for them."""
+def idea_views(corpus: Corpus) -> Views:
+    """Return the views of a corpus's distinct ideas."""
     tokens, rows = corpus.tokens, corpus.distinct_rows
     counts = entry_counts(tokens, rows)
     used = np.bincount(counts.indices, minlength=counts.shape[1])
     forms = word_vectors(counts, inverse_frequency(used, len(rows)))[:, np.flatnonzero(used)]
     ngrams, keys = _character_ngrams(tokens.entries["spelling"].filter(used > 0))
     embeddings = None if corpus.embeddings is None else corpus.embeddings.rows(rows)
-    return Views(corpus.vectors, forms, ngrams, keys, points, embeddings)
+    return Views(corpus.vectors, forms, ngrams, keys, embeddings)
 
 
 def ngram_cosines(views: Views, texts: Tokens) -> Floats:
@@ -128,10 +129,11 @@ def class_log_odds(
     start = np.array([weight for _, weight in cues])
     own = np.array([_OWN_INTERCEPT, *[_OWN_SLOPE] * (len(cues) - 1)])
     weights = pooled_logistic(features, labels[:_MODEL_IDEAS].T, start, _SHARED_PRECISION, own)
-    odds = np.empty(ridge.shape)
+    odds = np.zeros(ridge.shape)
     for start_row in range(0, len(odds), _BLOCK_ROWS):
         rows = slice(start_row, start_row + _BLOCK_ROWS)
-        odds[rows] = sum(cue[rows] * weight for cue, weight in zip(values, weights.T, strict=True))
+        for cue, weight in zip(values, weights.T.copy(), strict=True):
+            odds[rows] += cue[rows] * weight
     return odds
 
 
@@ -149,8 +151,12 @@ def ridge_scores(
     for view, weight in dense:
         kernel += weight * (view[labelled] @ view[labelled].T)
     dual, left_out = kernel_ridge(kernel, labels, _RIDGE / weights)
-    values = views.words @ (words.T @ (_WORDS * dual))
-    values += views.forms @ (views.ngrams @ (ngrams.T @ (_CHARACTERS * dual)))
+    values, by_ngrams = run_pair(
+        lambda: views.words @ (words.T @ (_WORDS * dual)),
+        lambda: views.forms @ (views.ngrams @ (ngrams.T @ (_CHARACTERS * dual))),
+        views.forms.nnz,
+    )
+    values += by_ngrams
     for view, weight in dense:
         values += view @ (view[labelled].T @ (weight * dual))
     values += dual.sum(axis=0)

@@ -11,7 +11,7 @@ With labels, these scores are the cues of `lla.analysis.classifier`, and each ev
 where its expected F1 is highest.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -26,6 +26,7 @@ from lla.bridge.events import Events, EventVectors, Labels, event_vectors, vocab
 from lla.bridge.paper import CENTROID_CUT, LOAD_CUT, centroids, validate_rank
 from lla.errors import LlaError
 from lla.messages import counted, listed
+from lla.parallel import run_pair
 from lla.stats import standardised
 from lla.text.tokens import tokenize
 from lla.vectors.lsa import SAMPLE
@@ -43,10 +44,12 @@ _CORE_SHARE, _CORE_IDEAS = 0.015, 15
 _WORD_SLACK = 2.0
 # The first steps mend the sizes. Later ones drift towards whatever else divides the ideas.
 _EM_STEPS = 3
+# More ideas than this hardly move the shares that k-means finds.
+_SHARE_IDEAS = 8000
 _TINY = 1e-9
 
 # In an idea's fit to an event, the ideas that share its words count for this much of the n-grams.
-_SMOOTHING = 0.75
+_SMOOTHING = 0.8
 # The weights in the fit of the latent score beside the n-grams, and of both beside embeddings.
 _LATENT_FIT, _WORD_FIT = 0.3, 0.45
 # Embeddings already join ideas of like meaning, so theirs count for less.
@@ -269,8 +272,7 @@ def _by_descriptions(
     for event in np.flatnonzero(~np.isnan(shares)):
         least = match.odds[chosen[:, event], event].min(initial=np.inf)
         odds[:, event] = match.odds[:, event] - least + _CUT_LOG_ODDS
-    scores = expit(odds).round(9)
-    return scores, chosen
+    return expit(odds, out=odds).round(9, odds), chosen
 
 
 def _by_paper(
@@ -300,50 +302,68 @@ def _with_shares(chosen: Flags, scores: Floats, shares: Floats, rows: Ints) -> F
 def _match_descriptions(
     analysis: Analysis, events: Events, vectors: EventVectors, embedded: Floats | None
 ) -> DescriptionMatch:
-    """Score the ideas: S = z(z(cosine to the event's seeds) + ½·z(D)), with D the literal match.
+    """Score the ideas in the latent space and by their n-grams, side by side."""
+    (points, literal, score, odds), (views, fit) = run_pair(
+        lambda: _latent_match(vectors), lambda: _ngram_match(analysis, events), vectors.ideas.nnz
+    )
+    fit += _LATENT_FIT * score
+    fit = _z(fit)
+    if embedded is not None and views.embeddings is not None:
+        # Past their limit, only a sample of the ideas has embeddings.
+        known = views.embeddings.any(axis=1)
+        cosines = (views.embeddings @ embedded.T).astype(float)
+        meaning = _smoothed(cosines, views.words, _EMBEDDING_SMOOTHING)
+        fit[known] = _z(_z(meaning[known]) + _WORD_FIT * fit[known])
+    return DescriptionMatch(replace(views, points=points), fit.round(9, fit), literal, score, odds)
 
-    An event's seeds are the ideas that its description fits best, and fits well.
+
+def _latent_match(vectors: EventVectors) -> tuple[Floats, Floats, Floats, Floats]:
+    """Return the ideas' latent points, the literal match z(D), the score S and the log-odds.
+
+    S = z(z(cosine to the event's seeds) + ½·z(D)). An event's seeds are the ideas that its
+    description fits best, and fits well.
     """
     loads = vectors.loads
     points = unit_rows(loads - loads.mean(axis=0))
-    words = vectors.cosines * (1 + _NAME_BONUS * vectors.named)
+    words = _NAME_BONUS * vectors.named
+    words += 1
+    words *= vectors.cosines
     literal = standardised(words)
     described = unit_rows(loads[:SAMPLE]) @ unit_rows(vectors.latent.project(vectors.events)).T
     first = standardised(standardised(described) + _LITERAL * literal[:SAMPLE]).round(9)
     seeds = (first == first.max(axis=1, keepdims=True)) & (first > 0)
     seeds &= first >= np.minimum(first.max(axis=0), 1)
     centroids = unit_rows(seeds.T @ points[:SAMPLE])
-    score = standardised(standardised(points @ centroids.T) + _LITERAL * literal).round(9)
+    score = standardised(standardised(points @ centroids.T) + _LITERAL * literal)
+    score.round(9, score)
+    few = slice(_SHARE_IDEAS)
     shares = np.minimum(
-        _EVENTS_PER_IDEA * _shares_by_kmeans(described, points[:SAMPLE], ~vectors.unwritten),
+        _EVENTS_PER_IDEA * _shares_by_kmeans(described[few], points[few], ~vectors.unwritten),
         _WORD_SLACK * _shares_by_words(score[:SAMPLE], words[:SAMPLE]),
     )
     slope, intercept = _linear_discriminant(score[:SAMPLE], shares)
-    views = idea_views(analysis.corpus, points)
-    ngrams = ngram_cosines(views, tokenize(_event_texts(events), analysis.model.preprocessor))
-    ngrams -= ngrams.mean(axis=0)
-    fit = _z(_z(_smoothed(ngrams, views.words)) + _LATENT_FIT * score)
-    if embedded is not None and views.embeddings is not None:
-        # Past their limit, only a sample of the ideas has embeddings.
-        known = views.embeddings.any(axis=1)
-        meaning = _smoothed(
-            (views.embeddings @ embedded.T).astype(float), views.words, _EMBEDDING_SMOOTHING
-        )
-        fit[known] = _z(_z(meaning[known]) + _WORD_FIT * fit[known])
-    return DescriptionMatch(views, fit.round(9), literal, score, slope * score + intercept)
+    return points, literal, score, slope * score + intercept
 
 
-def _smoothed(values: Floats, words: csr_array, share: float = _SMOOTHING) -> Floats:
+def _ngram_match(analysis: Analysis, events: Events) -> tuple[Views, Floats]:
+    """Return the learner's views, and how far an idea and its like share an event's n-grams."""
+    views = idea_views(analysis.corpus)
+    cosines = ngram_cosines(views, tokenize(_event_texts(events), analysis.model.preprocessor))
+    cosines -= cosines.mean(axis=0)
+    return views, _z(_smoothed(cosines, views.words, _SMOOTHING))
+
+
+def _smoothed(values: Floats, words: csr_array, share: float) -> Floats:
     """Blend each idea's values with the mean of the other ideas', weighted by their cosine to it.
 
-    >>> _smoothed(np.array([[1.0], [0.0], [1.0]]), csr_array([[1.0, 0], [1, 0], [0, 1]]), 0.25)
-    array([[0.75],
-           [0.25],
-           [1.  ]])
+    Their part is ``share``·m / (m + 1), with m the sum of those cosines, so a few have little say.
+
+    >>> _smoothed(np.array([[1.0], [0.0], [1.0]]), csr_array([[1.0, 0], [1, 0], [0, 1]]), 0.5).T
+    array([[0.75, 0.25, 1.  ]])
     """
     own = row_totals(with_values(words, words.data**2))
     others = words @ words.sum(axis=0) - own
-    scale = np.where(others > _TINY, share / np.maximum(others, _TINY), 0)
+    scale = share / (others + 1)
     blend = words @ (words.T @ values)
     blend *= scale[:, None]
     blend += values * (1 - scale * (others + own))[:, None]
@@ -424,8 +444,11 @@ def _stacked_probabilities(
     ]
     prior_labels = np.where(vectors.described, _DESCRIPTION_LABELS, _NAME_LABELS)
     label_weight = len(labelled) / (len(labelled) + prior_labels)
-    odds = label_weight * class_log_odds(match.views, labelled, labels, cues)
-    return expit(odds + (1 - label_weight) * described).round(9)
+    odds = class_log_odds(match.views, labelled, labels, cues)
+    odds *= label_weight
+    described *= 1 - label_weight
+    odds += described
+    return expit(odds, out=odds).round(9, odds)
 
 
 def _f1_thresholds(chances: Floats) -> Floats:

@@ -34,8 +34,10 @@ from lla.stats import effective_size, ratio, round_sums, wilson_interval
 _RESERVED, _FREQUENT, _FREQUENT_ROWS = 0.25, 0.01, 5
 # A share from names and descriptions alone is about as good as a count of this many random answers.
 _NAMES_WORTH = 15
+# Only about this share of such assignments is right, and the interval's low end counts no others.
+_NAMES_PRECISION = 0.3
 # The sample's errors are smoothed by this many more, so that seeing none leaves room for some.
-_UNSEEN_ERRORS = 0.5
+_UNSEEN_ERRORS = 1.0
 # A sitting's work. Once there is a model to be unsure, it picks half of them.
 _BATCH = 100
 # Agreement on fewer coded answers is mostly chance.
@@ -255,6 +257,8 @@ def _shares(
         size = 1 / (1 / size + np.minimum(variance / total**2 / spread, 1 / _NAMES_WORTH))
     share = round_sums(share)
     low, high = wilson_interval(share * size, np.broadcast_to(size, share.shape))
+    if not labels.given.any():
+        low = wilson_interval(_NAMES_PRECISION * share * size, size)[0]
     return {"share": share, "low": low.round(6), "high": high.round(6)}
 
 

@@ -159,8 +159,9 @@ def _analyze(parser: ArgumentParser) -> None:
     add("--group", metavar="COL", help="who says it? Compare the groups in a column")
     add("--date", metavar="COL", help="is it growing? When each idea was posted")
     add("--period", metavar="NAME", help="day, week, month, quarter or year; else chosen")
+    add("--codes", metavar="FILE", help="how many say what? Your codes, with descriptions")
     add("--events", metavar="FILE", help="what goes with what? Described events, or 'themes'")
-    add("--known", metavar="COL", help="the events that you labelled, or a filled to_label.csv")
+    add("--known", metavar="COL", help="your own codes or events, or a filled to_code.csv")
     add(
         "--impact-method",
         choices=("refined", "paper", "centroid"),

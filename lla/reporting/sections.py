@@ -34,6 +34,7 @@ from lla.study import ReadingList
 
 if TYPE_CHECKING:
     from lla.analysis.result import Learning
+    from lla.bridge.coding import Coding
     from lla.bridge.result import CrossImpact
     from lla.lenses.compare import Comparison
     from lla.lenses.support import Support
@@ -72,6 +73,7 @@ _SHARE_FORMATS = dict.fromkeys(("early_share", "late_share", "share", "usual_sha
 
 _TONE_MEANING = "how the words sound, from −1 (negative) to +1 (positive)"
 
+_CODE, _NO_CODE = "code", "(no code)"
 _EVENT, _MENTION = "event", "also touches on"
 _NO_EVENT = "(no event)"
 _IMPACT_FORMATS = {
@@ -503,6 +505,36 @@ def _column_of(groups: pl.Series, privacy: Privacy) -> str | None:
     return next((each.name for each in columns if groups.is_in(each.implode()).all()), None)
 
 
+def _coding_section(result: "Coding", privacy: Privacy) -> Section:
+    """Show each code's count and share, and the themes in which uncoded answers gather."""
+    formats = dict.fromkeys(("share", "low", "high", "share_of_theme"), "percent")
+    formats |= dict.fromkeys(("precision", "recall"), "percent") | {"ideas": "opens"}
+    shown = {**formats, "code": {"facet": _CODE}}
+    codes = result.codes.sort(-pl.col("share"), "code")
+    note = f"The {'weighted ' * result.weighted}share is likely between low and high. "
+    note += "An answer can have several codes."
+    columns = ["code", "ideas", "share", "low", "high"]
+    if result.agreement is not None:
+        columns += ["precision", "recall"]
+        note += (
+            " Precision is how often the coder agrees when the model gives the code, and recall "
+            "how many of the coder's the model finds."
+        )
+    blocks = [table_block("How many say what?", codes[columns], note, formats=shown)]
+    if len(result.suggestions):
+        table = result.suggestions.select(
+            "theme", pl.lit(_NO_CODE).alias("code"), "ideas", "share_of_theme"
+        )
+        note = "The themes in which answers without a code gather. Each may need a new code."
+        blocks.append(table_block("Answers that no code fits", table, note, formats=shown))
+    counted_in = result.assignments.join(result.texts, "id", "semi", maintain_order="left")
+    members = [
+        counted_in.select("id", value="code"),
+        result.uncoded.select("id", value=pl.lit(_NO_CODE)),
+    ]
+    return Section(result.title, result.summary(), blocks, [Facet(_CODE, pl.concat(members))])
+
+
 def _impact_section(result: "CrossImpact", privacy: Privacy) -> Section:
     """Show the matrix, its surest links, the quadrants, and how themes map to events."""
     if result.group_impacts is not None and privacy.are_authors(result.group_impacts["group"]):
@@ -761,6 +793,7 @@ def _selection_section(result: "Selection", privacy: Privacy) -> Section:
 
 # By the name of the result's class, so that a report imports no stage that was not used.
 _BUILDERS: dict[str, Callable[[Any, Privacy], Section]] = {
+    "Coding": _coding_section,
     "Comparison": _comparison_section,
     "CrossImpact": _impact_section,
     "Documents": _documents_section,
