@@ -40,6 +40,8 @@ def run_analyze(options: Namespace) -> None:
     keywords["stop_words"] = ",".join(options.stop_words)
     check_questions(keywords, on_cluster=bool(options.scheduler))
     layout = {name: keywords.pop(name) for name in _REPORT_OPTIONS}
+    questions = keywords.pop("question", None)
+    run = lla.run_study if questions is None else partial(lla.run_survey, question=questions)
     if options.out is not None:
         from lla.reporting.folder import check_folder
 
@@ -49,7 +51,7 @@ def run_analyze(options: Namespace) -> None:
             if is_set(layout[name]):
                 raise LlaError(f"--{name} has no effect without --out. Add that.")
     with _progress_bar() as progress, _opened(options) as (source, parts):
-        study = lla.run_study(
+        study = run(
             source, progress=lambda stage, share: progress(stage, _STUDY_SHARE * share), **keywords
         )
         if options.out is not None:

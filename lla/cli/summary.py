@@ -11,9 +11,10 @@ import polars as pl
 
 from lla.analysis.analysis import Analysis, in_memory
 from lla.analysis.result import Result
-from lla.io.table import as_text
-from lla.messages import counted, printable
+from lla.io.table import as_text, unique_names
+from lla.messages import counted, printable, quoted
 from lla.study import ReadingList, Study
+from lla.survey import Survey
 
 _MEANINGS = {
     "popular": "much talked about",
@@ -33,12 +34,29 @@ _FEW_IDEAS = 2_000
 _WIDEST = 110
 
 
-def summary_lines(study: Study, options: Namespace) -> list[str]:
+def summary_lines(study: Study | Survey, options: Namespace) -> list[str]:
+    """Return the summary of a study, or of each question of a survey, and where to go next."""
+    if isinstance(study, Survey):
+        lines = []
+        for name, each in study.studies.items():
+            lines += ["", "", _cut(f"Question: {name}", _width()), "=" * 40]
+            lines += _study_lines(each, options)
+        del lines[:2]
+    else:
+        lines = _study_lines(study, options)
+    if options.out is None:
+        return [*lines, "", "Add --out DIR for a report to open in a browser, and every table."]
+    return [*lines, "", f"Wrote the tables and the report. Open {options.out}/report.html."]
+
+
+def _study_lines(study: Study, options: Namespace) -> list[str]:
     """Return the themes by class, the top ideas, the further results and the notes."""
     analysis, results = in_memory(study.analysis), study.results
     quality, active = analysis.quality, counted(analysis.idea_count, "idea")
     figures = f"modularity {quality.modularity:.2f}, coherence {quality.coherence or 0:.2f}"
     lines = [f"{active} in {counted(len(analysis.themes), 'theme')} ({figures})"]
+    if analysis.options.weight is not None:
+        lines.append(f"Shares are weighted by {quoted(analysis.options.weight)}. Counts are not.")
     for name, meaning in (_PAPER_MEANINGS if analysis.options.paper else _MEANINGS).items():
         themes = analysis.themes.filter(theme_class=name).sort(-pl.col("ideas"), "theme")
         if len(themes):
@@ -62,13 +80,13 @@ def summary_lines(study: Study, options: Namespace) -> list[str]:
     by_words = analysis.options.text and not analysis.options.paper and not analysis.embeddings
     if by_words and analysis.idea_count <= _FEW_IDEAS:
         lines += ["", "Few ideas share few words. Add --embeddings to group them by meaning too."]
-    if options.out is None:
-        return [*lines, "", "Add --out DIR for a report to open in a browser, and every table."]
-    return [*lines, "", f"Wrote the tables and the report. Open {options.out}/report.html."]
+    return lines
 
 
-def summary_data(study: Study, options: Namespace) -> dict[str, Any]:
+def summary_data(study: Study | Survey, options: Namespace) -> dict[str, Any]:
     """Return what `summary_lines` shows, with every theme and with whole texts."""
+    if isinstance(study, Survey):
+        return {"questions": {name: summary_data(s, options) for name, s in study.studies.items()}}
     analysis, results = in_memory(study.analysis), study.results
     top = top_ideas(analysis, options.sort, options.top).drop(analysis.options.columns.values())
     subthemes = analysis.subthemes.drop("ids").to_dicts() if options.subthemes else None
@@ -76,11 +94,18 @@ def summary_data(study: Study, options: Namespace) -> dict[str, Any]:
     return {
         "rows": analysis.tally["rows"].sum(),
         "ideas": analysis.idea_count,
+        "weight": analysis.options.weight,
         "quality": asdict(analysis.quality),
         "themes": analysis.themes.to_dicts(),
         **({} if subthemes is None else {"subthemes": subthemes}),
         "top_ideas": top.to_dicts(),
-        "results": dict(map(_result_data, results)),
+        "results": dict(
+            zip(
+                unique_names([each.title for each in results]),
+                map(_result_data, results),
+                strict=True,
+            )
+        ),
         "notes": [*_notes(analysis, results), *coverage],
     }
 
@@ -147,10 +172,10 @@ def _notes(analysis: Analysis, results: Iterable[Result]) -> list[str]:
     return [*analysis.notes, *(line for result in results for line in result.advice())]
 
 
-def _result_data(result: Result) -> tuple[str, Any]:
+def _result_data(result: Result) -> list[Any]:
     if isinstance(result, ReadingList):
-        return result.title, result.entries.to_dicts()
-    return result.title, result.summary()
+        return result.entries.to_dicts()
+    return result.summary()
 
 
 def _reading_list(analysis: Analysis, shortlist: ReadingList) -> list[str]:

@@ -24,7 +24,10 @@ _UNANSWERED = ("blank", "non-answer", "no content word")
 _MARKS = {"over": "▲", "under": "▼"}
 # Below this base a share is off by 18 points or more, and researchers mark it by custom.
 SMALL_BASE = 30
-NO_THEME = "No theme"
+NO_THEME, CODE_PREFIX = "No theme", "Code: "
+
+# Each question's analysis and results, by its name.
+Coded = Mapping[str, tuple[Analysis, Sequence[Result]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +88,7 @@ def crosstab(question: str, analysis: Analysis, results: Sequence[Result]) -> Cr
     )
 
 
-def respondents(questions: Mapping[str, tuple[Analysis, Sequence[Result]]]) -> pl.DataFrame:
+def respondents(questions: Coded) -> pl.DataFrame:
     """Return each person's id, weight, groups and answers, with a 0/1 for each theme or code.
 
     Those cells are empty where a person is not in the question's base. Rows that were withdrawn or
@@ -101,7 +104,7 @@ def respondents(questions: Mapping[str, tuple[Analysis, Sequence[Result]]]) -> p
         for kind, labels, held in _coding_frames(rows, results):
             cells = np.full((len(labels), len(ideas)), -1, np.int8)
             cells[:, rows.positions] = held.astype(np.int8).T.toarray()
-            prefix = f"{question}: " * (len(questions) > 1) + "code: " * (kind == "code")
+            prefix = f"{question}: " * (len(questions) > 1) + CODE_PREFIX * (kind == "code")
             columns += [
                 pl.Series(prefix + label, each).replace(-1, None)
                 for label, each in zip(labels, cells, strict=True)

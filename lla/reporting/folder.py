@@ -142,8 +142,14 @@ def _write_manifest(folder: Path, files: dict[str, list[str]]) -> None:
 
 def _is_ours(path: Path, manifest: dict[str, list[str]]) -> bool:
     """Say whether a file is as lla wrote it."""
-    if path.is_symlink() or not (path.is_file() or (path.name == PARTS and path.is_dir())):
+    if path.is_symlink() or not (path.is_file() or path.is_dir()):
         return False
+    if path.is_dir() and path.name != PARTS:  # A question's folder has a manifest of its own.
+        own = _read_manifest(path)
+        files = (each for each in path.iterdir() if not _BROWSER_FILES.fullmatch(each.name))
+        return path.name in manifest and all(
+            each.name == _MANIFEST or _is_ours(each, own) for each in files
+        )
     if path.name == SAVED:  # `lla.save` writes it too, and keeps no manifest.
         with suppress(BadZipFile), ZipFile(path) as archive:
             return "lla.json" in archive.namelist()

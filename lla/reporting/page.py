@@ -78,7 +78,8 @@ def plot(
     only = None if part is None else check_choice(part, "part", _PAGE_PARTS)
     findings = gather_results(analysis, results)
     privacy = privacy_for(analysis, show, findings)
-    return Plot(render_page(analysis, findings, privacy, only=only), check_count(height, "height"))
+    page = render_questions({"": (findings, privacy)}, page_title(analysis, None), False, only)
+    return Plot(page, check_count(height, "height"))
 
 
 def gather_results(analysis: Analysis, passed: Iterable[object]) -> list[Result]:
@@ -86,19 +87,6 @@ def gather_results(analysis: Analysis, passed: Iterable[object]) -> list[Result]
     results = [_as_result(analysis, each) for each in passed]
     learning = analysis.learning
     return results if learning is None or learning in results else [learning, *results]
-
-
-def render_page(
-    analysis: Analysis,
-    results: list[Result],
-    privacy: Privacy,
-    *,
-    title: str | None = None,
-    subthemes: bool = False,
-    only: str | None = None,
-) -> str:
-    """Return the page, or with ``only`` a page of that one part."""
-    return render_questions({"": (results, privacy)}, page_title(analysis, title), subthemes, only)
 
 
 def render_questions(

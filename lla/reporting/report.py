@@ -6,27 +6,36 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from lla.analysis.analysis import Analysis, SpreadAnalysis, in_memory
 from lla.analysis.options import check_choice
 from lla.analysis.result import Result
-from lla.analysis.storage import save
+from lla.analysis.storage import QUESTIONS, save
+from lla.errors import LlaError
 from lla.io.table import unique_names
 from lla.io.write import write_csv
+from lla.reporting.crosstabs import Coded, Crosstab, crosstab, respondents
 from lla.reporting.folder import PAGE, PARTS, SAVED, Place, Writer, write_folder
-from lla.reporting.page import gather_results, render_page, write_page
+from lla.reporting.page import gather_results, render_questions, write_page
+from lla.reporting.page_data import page_title
 from lla.reporting.privacy import privacy_for
 from lla.reporting.workbook import write_workbook
 from lla.study import Study, as_list
+from lla.survey import Survey
 
 _NETWORK_FORMATS = ("graphml", "gexf")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+# A heading can be a whole paragraph, and a sheet's name has room for 31 characters in all.
+_FOLDER_CHARACTERS, _SHEET_PREFIX_CHARACTERS = 40, 12
+
+Tables = dict[str, pl.DataFrame]
 
 
 def report(
-    analysis: Analysis | SpreadAnalysis | Study,
+    analysis: Analysis | SpreadAnalysis | Study | Survey,
     out: Place,
     *results: Result | pl.DataFrame,
     show: str | Iterable[str] = (),
@@ -42,37 +51,110 @@ def report(
     Each result adds a section and its CSV files, and a `Study` brings its own. ``show`` names input
     columns that the page may hold, ``network`` is "graphml" or "gexf", and ``protect`` lists
     further inputs that must survive. The page numbers the judges unless ``judge_names``.
-    See docs/report.md.
+    A `Survey` gets one page and one workbook, and a folder for each question. See docs/report.md.
     """
     inputs = as_list(protect, "protect", (str, os.PathLike), "a path")
-    if isinstance(analysis, Study):
-        inputs += analysis.inputs
-        results, analysis = (*analysis.results, *results), analysis.analysis
-    whole, analysis = analysis, in_memory(analysis)
     if network is not None:
         check_choice(network, "network format", _NETWORK_FORMATS)
-    findings = gather_results(analysis, results)
-    privacy = replace(privacy_for(analysis, show, findings), judge_names=judge_names)
-    page = render_page(analysis, findings, privacy, title=title, subthemes=subthemes)
-    tables = _tables(analysis, findings, subthemes)
+    studies = _studies(analysis, results)
+    pages, tables, files = {}, {}, {}
+    for name, study in studies.items():
+        own = in_memory(study.analysis)
+        inputs += [*own.options.paths, *study.inputs]
+        findings = gather_results(own, study.results)
+        pages[name] = findings, replace(privacy_for(own, show, findings), judge_names=judge_names)
+        tables[name] = _tables(own, findings, subthemes)
+        if isinstance(study.analysis, SpreadAnalysis):
+            del tables[name]["ideas"]
+        files[name] = _writers(study.analysis, tables[name], network)
+    page = render_questions(pages, page_title(own, title), subthemes)
+    coded = {name: (privacy.analysis, findings) for name, (findings, privacy) in pages.items()}
+    if isinstance(analysis, Survey):
+        index = _question_table(coded)
+        writers: dict[str, Writer] = {QUESTIONS: partial(write_csv, index)}
+        for name, folder in zip(files, index["folder"], strict=True):
+            writers[folder] = partial(write_folder, writers=files[name], protect=())
+        sheets = partial(_survey_sheets, index, tables, coded)
+    else:
+        (writers,) = files.values()
+        sheets = partial(_study_sheets, *tables.values(), coded)
+    writers[PAGE] = partial(write_page, page)
+    if xlsx:
+        writers["report.xlsx"] = lambda path: write_workbook(sheets(), path)
+    return write_folder(out, writers, inputs)
+
+
+def _studies(given: Any, results: tuple[Any, ...]) -> dict[str, Study]:
+    """Return what is to be reported as a study for each question."""
+    if isinstance(given, Survey):
+        if results:
+            raise LlaError("A survey brings its own results. Ask for them in lla.run_survey.")
+        return given.studies
+    study = given if isinstance(given, Study) else Study(given, (), ())
+    name = ", ".join(in_memory(study.analysis).options.text) or "text"
+    return {name: replace(study, results=(*study.results, *results))}
+
+
+def _writers(
+    analysis: Analysis | SpreadAnalysis, tables: Tables, network: str | None
+) -> dict[str, Writer]:
+    """Return the files of one analysis."""
     writers: dict[str, Writer] = {
         f"{name}.csv": partial(write_csv, table) for name, table in tables.items()
     }
-    if isinstance(whole, SpreadAnalysis):
+    if isinstance(analysis, SpreadAnalysis):
         from lla.cluster.partitions import write_parts
 
-        del tables["ideas"], writers["ideas.csv"]
-        writers[PARTS] = partial(write_parts, whole.ideas)
-    writers[SAVED] = partial(save, analysis)
-    writers[PAGE] = partial(write_page, page)
-    if xlsx:
-        writers["report.xlsx"] = partial(write_workbook, tables)
+        writers[PARTS] = partial(write_parts, analysis.ideas)
+    writers[SAVED] = partial(save, in_memory(analysis))
     if network is not None:
-        writers[f"network.{network}"] = partial(_write_network, analysis)
-    return write_folder(out, writers, [*analysis.options.paths, *inputs])
+        writers[f"network.{network}"] = partial(_write_network, in_memory(analysis))
+    return writers
 
 
-def _tables(analysis: Analysis, results: list[Result], subthemes: bool) -> dict[str, pl.DataFrame]:
+def _question_table(coded: Coded) -> pl.DataFrame:
+    """List the questions, each with a folder whose name any file system keeps apart."""
+    stems = [re.sub(r"[^\w-]+", "_", name)[:_FOLDER_CHARACTERS].strip("_-") for name in coded]
+    distinct = unique_names([PARTS, *(stem.casefold() or "question" for stem in stems)])[1:]
+    analyses = [analysis for analysis, _ in coded.values()]
+    table = {
+        "question": list(coded),
+        "folder": [a if a.casefold() == b else b for a, b in zip(stems, distinct, strict=True)],
+        "ideas": [analysis.idea_count for analysis in analyses],
+        "themes": [len(analysis.themes) for analysis in analyses],
+    }
+    return pl.DataFrame(table)
+
+
+def _study_sheets(tables: Tables, coded: Coded) -> dict[str, pl.DataFrame | Crosstab]:
+    ((name, (analysis, results)),) = coded.items()
+    if analysis.population is not None:  # Only a sample of a cluster's rows is at hand.
+        return {**tables}
+    handed: dict[str, pl.DataFrame | Crosstab]
+    handed = {"respondents": respondents(coded), "crosstab": crosstab(name, analysis, results)}
+    return dict(
+        zip(unique_names([*tables, *handed]), [*tables.values(), *handed.values()], strict=True)
+    )
+
+
+def _survey_sheets(
+    index: pl.DataFrame, tables: dict[str, Tables], coded: Coded
+) -> dict[str, pl.DataFrame | Crosstab]:
+    """Start each question's sheets with its name, or its number if the names do not fit."""
+    fit = (index["folder"].str.len_chars() <= _SHEET_PREFIX_CHARACTERS).all()
+    prefixes = index["folder"].to_list() if fit else [str(n + 1) for n in range(len(index))]
+    sheets: dict[str, pl.DataFrame | Crosstab] = {
+        "questions": index.with_columns(sheets=pl.Series(prefixes)),
+        "respondents": respondents(coded),
+    }
+    for prefix, name in zip(prefixes, coded, strict=True):
+        sheets[f"{prefix} crosstab"] = crosstab(name, *coded[name])
+    for prefix, own in zip(prefixes, tables.values(), strict=True):
+        sheets |= {f"{prefix} {stem}": table for stem, table in own.items()}
+    return sheets
+
+
+def _tables(analysis: Analysis, results: list[Result], subthemes: bool) -> Tables:
     """Return every table by the stem of its file. Stems that repeat are numbered."""
     tables = [("ideas", analysis.ideas), ("themes", analysis.themes), ("pairs", analysis.pairs)]
     if subthemes:

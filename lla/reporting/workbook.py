@@ -1,5 +1,6 @@
 """The tables as one Excel workbook."""
 
+import math
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
@@ -7,7 +8,9 @@ from typing import Any
 
 import polars as pl
 
+from lla.errors import LlaError
 from lla.io.table import as_text, unique_names
+from lla.reporting.crosstabs import CODE_PREFIX, SMALL_BASE, Crosstab
 
 # Excel's limits: rows below the header, and characters in a cell and in a sheet's name.
 SHEET_ROWS = 1_048_575
@@ -18,18 +21,26 @@ _WIDEST = 80
 _PLAIN_NUMBER = r"^(0|-?[1-9][0-9]{0,8}|-?(0|[1-9][0-9]{0,8})\.[0-9]{0,5}[1-9])$"
 # Excel keeps this many digits of a number.
 _DIGITS = 15
+_SHEET_COLUMNS = 16_384
+_HEADING = {"bold": True, "font_color": "white", "bg_color": "#17324d"}
+# Blue and orange, as in the page.
+_MARKED: dict[str, dict[str, Any]] = {
+    "": {},
+    "▲": {"bold": True, "bg_color": "#d6e6f7"},
+    "▼": {"bold": True, "bg_color": "#fbe3cc"},
+}
 _IDS = ("id", "duplicate_of", "text")
 
 
-def write_workbook(tables: Mapping[str, pl.DataFrame], path: Path) -> None:
+def write_workbook(tables: Mapping[str, pl.DataFrame | Crosstab], path: Path) -> None:
     """Write a sheet for each table. One that is too long continues on further sheets."""
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
     parts = [
-        (name[: _NAME_CHARACTERS - 4], table.slice(start, SHEET_ROWS))
+        (name[: _NAME_CHARACTERS - 4], part)
         for name, table in tables.items()
-        for start in range(0, max(len(table), 1), SHEET_ROWS)
+        for part in _sheets(table)
     ]
     settings = {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}
     try:
@@ -37,13 +48,82 @@ def write_workbook(tables: Mapping[str, pl.DataFrame], path: Path) -> None:
             # A fixed date, so that equal tables give equal files.
             book.set_properties({"created": datetime(2000, 1, 1)})
             for name, (_, part) in zip(unique_names([n for n, _ in parts]), parts, strict=True):
-                _fill(book, book.add_worksheet(name), part)
+                if isinstance(part, Crosstab):
+                    _fill_crosstab(book, book.add_worksheet(name), part)
+                else:
+                    _fill(book, book.add_worksheet(name), part)
     except FileCreateError as error:
         raise error.args[0] from error
 
 
+def _sheets(table: pl.DataFrame | Crosstab) -> list[pl.DataFrame | Crosstab]:
+    if isinstance(table, Crosstab):
+        return [table]
+    if table.width > _SHEET_COLUMNS:
+        raise LlaError(
+            f"A table has {table.width:,} columns, and a sheet holds {_SHEET_COLUMNS:,}. "
+            "Ask for fewer themes or questions, or leave out --xlsx."
+        )
+    return [table.slice(start, SHEET_ROWS) for start in range(0, max(len(table), 1), SHEET_ROWS)]
+
+
+def _fill_crosstab(book: Any, sheet: Any, table: Crosstab) -> None:
+    """Write the bases and shares. A share stays a number, and its mark has the cell beside it."""
+    text = text_writer(sheet)
+    heading, bold = book.add_format(_HEADING), book.add_format({"bold": True})
+    name = book.add_format(_HEADING | {"align": "right", "text_wrap": True})
+    whole = book.add_format({"num_format": "#,##0", "italic": True})
+    styles = {
+        mark: book.add_format({"num_format": "0%"} | style) for mark, style in _MARKED.items()
+    }
+    cells = [(banner, at) for banner in table.banners for at in range(len(banner.groups))]
+    columns = list(zip(range(2, 2 + 2 * len(cells), 2), cells, strict=True))
+    sheet.set_column(0, 0, 44)
+    sheet.set_column(1, 1, 9)
+    for column, _ in columns:
+        sheet.set_column(column, column, 12)
+        sheet.set_column(column + 1, column + 1, 3)
+    shares = "Weighted shares" if table.weighted else "Shares"
+    text(0, 0, table.question, bold)
+    text(1, 0, f"{shares} of each column's answers", None)
+    # Rows are written in order, as the workbook keeps only one in memory.
+    for column in range(2 + 2 * len(cells)):
+        sheet.write_blank(2, column, None, heading)
+    for column, (banner, at) in columns:
+        if at == 0 and banner.column:
+            text(2, column, banner.column, heading)
+    text(3, 0, "Theme or code", heading)
+    text(3, 1, "Answers", name)
+    for column, (banner, at) in columns:
+        text(3, column, banner.groups[at], name)
+        sheet.write_blank(3, column + 1, None, heading)
+    text(4, 0, "Base (answers)", whole)
+    for column, (banner, at) in columns:
+        sheet.write_number(4, column, banner.bases[at], whole)
+        if banner.effective_bases[at] < SMALL_BASE:
+            text(4, column + 1, "*", None)
+    row = 5
+    if any(banner.bases != banner.effective_bases for banner in table.banners):
+        text(row, 0, "Effective base", whole)
+        for column, (banner, at) in columns:
+            sheet.write_number(row, column, banner.effective_bases[at], whole)
+        row += 1
+    sheet.freeze_panes(row, 1)
+    for item, (kind, label, ideas) in enumerate(table.items.rows()):
+        text(row + item, 0, CODE_PREFIX * (kind == "code") + label, None)
+        sheet.write_number(row + item, 1, ideas)
+        for column, (banner, at) in columns:
+            share, mark = banner.shares[item, at], str(banner.marks[item, at])
+            if not math.isnan(share):
+                sheet.write_number(row + item, column, share, styles[mark])
+            if mark:
+                text(row + item, column + 1, mark, styles[mark])
+    for at, note in enumerate(table.notes, row + len(table.items) + 1):
+        text(at, 0, note, None)
+
+
 def _fill(book: Any, sheet: Any, table: pl.DataFrame) -> None:
-    heading = book.add_format({"bold": True, "font_color": "white", "bg_color": "#17324d"})
+    heading = book.add_format(_HEADING)
     cells = pl.DataFrame([_cells(column).alias(str(at)) for at, column in enumerate(table)])
     writers = []
     for at, (name, column) in enumerate(zip(table.columns, cells, strict=True)):

@@ -23,7 +23,7 @@ def test_the_workbook_keeps_text_as_text_and_numbers_as_numbers(tmp_path):
     }
     analysis = lla.analyze(pl.DataFrame(table))
     book = openpyxl.load_workbook(lla.report(analysis, tmp_path, xlsx=True) / "report.xlsx")
-    assert book.sheetnames == ["ideas", "themes", "pairs"]
+    assert book.sheetnames == ["ideas", "themes", "pairs", "respondents", "crosstab"]
     assert all(cell.data_type != "f" for sheet in book for row in sheet for cell in row)
     rows = sheet_rows(book, "ideas")
     assert [row["text"].strip() for row in rows[:3]] == TEXTS[:3]
