@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from lla.reporting.jury import run_jury, run_selection
     from lla.reporting.report import report
     from lla.study import Study, run_study
+    from lla.survey import Survey, run_survey
 
 __version__ = "0.1.0"
 
@@ -43,6 +44,7 @@ __all__ = [
     "LlaError",
     "Question",
     "Study",
+    "Survey",
     "agreement",
     "analyze",
     "assign",
@@ -60,6 +62,7 @@ __all__ = [
     "run_jury",
     "run_selection",
     "run_study",
+    "run_survey",
     "save",
     "score",
     "select",
@@ -74,6 +77,7 @@ __all__ = [
 _HOMES = {
     "Analysis": "analysis.analysis",
     "Study": "study",
+    "Survey": "survey",
     "agreement": "analysis.agreement",
     "analyze": "pipeline",
     "assign": "ranking.assign",
@@ -91,6 +95,7 @@ _HOMES = {
     "run_jury": "reporting.jury",
     "run_selection": "reporting.jury",
     "run_study": "study",
+    "run_survey": "survey",
     "save": "analysis.storage",
     "score": "pipeline",
     "select": "ranking.select",

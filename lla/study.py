@@ -6,9 +6,10 @@ option of that name on. Each branch imports its own stage, so that a plain run l
 """
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -53,7 +54,7 @@ class Questions:
     events: Any = None
     known: Any = None
     impact_method: str | None = None
-    group: str | None = None
+    group: str | Sequence[str] | None = None
     period: str | None = None
     tone: bool = False
     tone_lexicon: Any = None
@@ -100,6 +101,29 @@ class ReadingList(Result):
         ]
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Breakdown(Result):
+    """What a result adds when it is asked again, ``by`` a further column of groups."""
+
+    title = "By group"
+    by: str
+    added: dict[str, pl.DataFrame]
+    sentences: list[str]
+
+    @classmethod
+    def of(cls, first: Result, again: Result, by: str) -> "Breakdown":
+        tables = {name: table for name, table in again.tables().items() if "group" in name}
+        known = set(first.summary())
+        told = [sentence for sentence in again.summary() if sentence not in known]
+        return cls(by, tables, [f"{first.title}, by the groups in column {quoted(by)}.", *told])
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return self.added
+
+    def summary(self) -> list[str]:
+        return self.sentences
+
+
 def run_study(source: Any, *, progress: Progress | None = None, **options: Any) -> Study:
     """Analyse a source and answer the questions that the options ask, as `lla analyze` does.
 
@@ -135,7 +159,7 @@ def check_questions(options: Mapping[str, Any], *, on_cluster: bool) -> None:
         either = f"{_spelled('events')} or {_spelled('codes')}"
         raise LlaError(f"{_spelled('known')} has no effect without {either}. Add one.")
     # Every question reads every idea, and a cluster's client has only a sample.
-    for name in (*_QUESTIONS, "date", "subthemes") if on_cluster else ():
+    for name in (*_QUESTIONS, "date", "subthemes", "question") if on_cluster else ():
         if name in used:
             raise LlaError(
                 f"{_spelled(name)} needs all rows on one machine. "
@@ -207,14 +231,17 @@ def _answer(
         from lla.bridge.coding import code
 
         results.append(code(analysis, asked.codes, asked.known))
+    named = as_list(asked.group, "group", (str,), "the name of a column")
+    groups = [*dict.fromkeys(analysis.column(name).name for name in named)]
     impact = None
     if asked.events is not None:
-        results.append(impact := _cross_impact(analysis, asked))
-    if asked.group is not None or several_files:
+        impact, *further = _by_each(groups, partial(_cross_impact, analysis, asked))
+        results += [impact, *further]
+    if groups or several_files:
         from lla.lenses.compare import compare
 
-        if asked.group is not None:
-            results.append(compare(analysis, asked.group))
+        if groups:
+            results += [compare(analysis, column) for column in groups]
         else:
             with suppress(LlaError):  # Nobody asked, so files that cannot be compared are no fault.
                 results.append(compare(analysis, "source"))
@@ -228,9 +255,8 @@ def _answer(
     if asked.tone or lexicon is not None or series is not None:
         from lla.lenses.tone import tone
 
-        results.append(
-            tone(analysis, by=asked.group, period=asked.period, lexicon=lexicon, series=series)
-        )
+        ask = partial(tone, analysis, period=asked.period, lexicon=lexicon, series=series)
+        results += _by_each(groups, ask)
     if analysis.options.passages:
         from lla.analysis.documents import roll_up
 
@@ -238,7 +264,13 @@ def _answer(
     return analysis, results
 
 
-def _cross_impact(analysis: Analysis, asked: Questions) -> Any:
+def _by_each(groups: list[str], ask: Callable[..., Result]) -> list[Any]:
+    """Return a result by the first column of groups, and what each further column adds to it."""
+    first = ask(by=groups[0] if groups else None)
+    return [first, *(Breakdown.of(first, ask(by=column), column) for column in groups[1:])]
+
+
+def _cross_impact(analysis: Analysis, asked: Questions, by: str | None) -> Any:
     """Compare the groups' impacts if that can be done, as ``group`` has other uses too."""
     from lla.bridge.impacts import cross_impact
     from lla.groups import GroupCountError
@@ -246,7 +278,7 @@ def _cross_impact(analysis: Analysis, asked: Questions) -> Any:
     events = None if isinstance(asked.events, str) and asked.events == "themes" else asked.events
     method = asked.impact_method or "refined"
     try:
-        return cross_impact(analysis, events, known=asked.known, method=method, by=asked.group)
+        return cross_impact(analysis, events, known=asked.known, method=method, by=by)
     except GroupCountError as error:
         impact = cross_impact(analysis, events, known=asked.known, method=method)
         note = f"The groups' impacts are not compared. {error}"

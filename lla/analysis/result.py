@@ -44,12 +44,12 @@ class Result(ABC):
 
     def __repr__(self) -> str:
         lines = map(printable, [self.title, *self.summary(), *self.advice()])
-        return "\n".join([*lines, text_table(next(iter(self.tables().values())))])
+        return "\n".join([*lines, *map(text_table, [*self.tables().values()][:1])])
 
     def _repr_html_(self) -> str:
         lines = [*self.summary(), *self.advice()]
         sentences = "".join(f"<p>{escape(line)}</p>" for line in lines)
-        table = html_table(next(iter(self.tables().values())))
+        table = "".join(map(html_table, [*self.tables().values()][:1]))
         return f"<h3>{escape(self.title)}</h3>{sentences}{table}"
 
 

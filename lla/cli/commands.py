@@ -40,7 +40,7 @@ def run_analyze(options: Namespace) -> None:
     keywords["stop_words"] = ",".join(options.stop_words)
     check_questions(keywords, on_cluster=bool(options.scheduler))
     layout = {name: keywords.pop(name) for name in _REPORT_OPTIONS}
-    questions = keywords.pop("question", None)
+    questions = keywords.pop("question")
     run = lla.run_study if questions is None else partial(lla.run_survey, question=questions)
     if options.out is not None:
         from lla.reporting.folder import check_folder

@@ -97,6 +97,7 @@ def _analyze(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("reading the file (guessed unless given)")
     _file_options(group)
     add = group.add_argument
+    add("--question", action="append", metavar="COL", help="analyse a column apart; repeatable")
     add("--language", default="auto", metavar="NAME", help="such as german, or catalan,spanish")
     add("--date-order", choices=("dmy", "mdy", "ymd"), help="how to read 01/02/2025")
 
@@ -156,7 +157,7 @@ def _analyze(parser: ArgumentParser) -> None:
 
     add = parser.add_argument_group("further questions (each adds a section)").add_argument
     add("--votes", metavar="FOR[,AGAINST]", help="do people agree? The columns of votes")
-    add("--group", metavar="COL", help="who says it? Compare the groups in a column")
+    add("--group", action="append", metavar="COL", help="who says it? Compare groups; repeatable")
     add("--date", metavar="COL", help="is it growing? When each idea was posted")
     add("--period", metavar="NAME", help="day, week, month, quarter or year; else chosen")
     add("--codes", metavar="FILE", help="how many say what? Your codes, with descriptions")

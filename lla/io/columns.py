@@ -667,7 +667,7 @@ def _text_question(table: Table, candidates: Sequence[list[Part]]) -> Question:
         names = [column.name for column in frame if profile(column)] or frame.columns
     choices = [column_choice(frame[n], table.questions.get(n, "")) for n in dict.fromkeys(names)]
     question = ask(problem, "text", choices, multiple=True)
-    if len(candidates) > 1:
+    if len(choices) > 1:
         question.args = (f"{question} {_APART}",)
     return question
 

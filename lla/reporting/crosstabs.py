@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 from lla.analysis.analysis import Analysis
 from lla.analysis.result import Result
 from lla.arrays import Floats
+from lla.bridge.coding import Coding
 from lla.io.table import unique_names
 from lla.lenses.compare import Comparison, contrasts
 from lla.lenses.rows import GroupedRows, Rows, active_rows, group_rows
@@ -82,7 +83,10 @@ def crosstab(question: str, analysis: Analysis, results: Sequence[Result]) -> Cr
     if min(min(each.effective_bases) for each in banners) < SMALL_BASE:
         notes.append(f"* marks a base that counts for under {SMALL_BASE}. Read it with care.")
     if (items["kind"] == "code").any():
-        notes.append("Codes are counted as assigned. An answer may have several, or none.")
+        notes.append(
+            "An answer may have several codes, or none. They are counted here as assigned, and the "
+            "table of codes has totals that allow for errors in assigning them."
+        )
     return Crosstab(
         question, items, banners, rows.weighted, [*dict.fromkeys([*notes, *rows.notes()])]
     )
@@ -96,14 +100,16 @@ def respondents(questions: Coded) -> pl.DataFrame:
     """
     table, names = pl.DataFrame(), ["id"]
     for question, (analysis, results) in questions.items():
-        ideas, rows, columns = analysis.ideas, active_rows(analysis), []
+        ideas, columns = analysis.ideas, []
+        rows = Rows(analysis, np.arange(len(ideas)))
         if table.is_empty():
             shown = filter(None, (analysis.options.weight, *_group_columns(results)))
             columns += [analysis.column(name) for name in dict.fromkeys(shown)]
         columns.append(ideas["text"].alias(question))
         for kind, labels, held in _coding_frames(rows, results):
-            cells = np.full((len(labels), len(ideas)), -1, np.int8)
-            cells[:, rows.positions] = held.astype(np.int8).T.toarray()
+            cells = held.astype(np.int8).T.toarray()
+            # A non-answer that was given a code, such as "Don't know", keeps it.
+            cells[:, ~(analysis.corpus.active | (cells.any(axis=0) & (kind == "code")))] = -1
             prefix = f"{question}: " * (len(questions) > 1) + CODE_PREFIX * (kind == "code")
             columns += [
                 pl.Series(prefix + label, each).replace(-1, None)
@@ -132,16 +138,15 @@ def _coding_frames(
     yield "theme", rows.themes["label"], rows.in_theme
     if (rows.analysis.theme_index[rows.analysis.corpus.active] < 0).any():
         yield "none", pl.Series([NO_THEME]), csr_array((rows.theme < 0)[:, None].astype(np.int8))
-    for result in results:
-        if isinstance(codes := getattr(result, "codes", None), pl.DataFrame):
-            found = (
-                vars(result)["assignments"]["id", "code"]
-                .join(rows.ideas("id").with_row_index("row"), "id")
-                .join(codes[["code"]].with_row_index("column"), "code")
-            )
-            cells = found["row"].to_numpy(), found["column"].to_numpy()
-            held = csr_array((np.ones(len(found)), cells), (len(rows), len(codes)))
-            yield "code", codes["code"].cast(pl.String), held
+    for coding in (each for each in results if isinstance(each, Coding)):
+        found = (
+            coding.assignments["id", "code"]
+            .join(rows.ideas("id").with_row_index("row"), "id")
+            .join(coding.codes[["code"]].with_row_index("column"), "code")
+        )
+        cells = found["row"].to_numpy(), found["column"].to_numpy()
+        held = csr_array((np.ones(len(found)), cells), (len(rows), len(coding.codes)))
+        yield "code", coding.codes["code"], held
 
 
 def _group_columns(results: Sequence[Result]) -> list[str]:

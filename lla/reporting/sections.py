@@ -110,6 +110,10 @@ def sections_for(results: list[Result], privacy: Privacy) -> list[Section]:
         for result in results
         if result.in_page
     ]
+    titles = [section.title for section in sections]
+    for at, result in enumerate(results):
+        if (by := getattr(result, "by", None)) and titles.count(titles[at]) > 1:
+            sections[at] = replace(sections[at], title=f"{titles[at]}: {by}", tab=by)
     if (changes := privacy.analysis.changes) is not None:
         sections.insert(0, _changes_section(changes))
     grouping = {getattr(result, "by", None) for result in results} | {"document"}
@@ -334,6 +338,8 @@ def _trends_section(result: "Trends", privacy: Privacy) -> Section:
     """Show the volume, a line for each theme and event, and what rises, bursts and peaks."""
     periods, unit = _shown_periods(result.periods), result.period
     left_off = int(result.periods["ideas"].sum()) - int(periods["ideas"].sum())
+    # The curve is fitted to plain counts, and would not follow weighted shares.
+    series = result.series.drop(["bass"] * (privacy.analysis.options.weight is not None))
     axis: Block = {"facet": unit, "periods": records(periods["name", "ideas", "thin", "partial"])}
     pale = "Pale marks rest on few ideas or on part of a period."
     volume = pale + f" Ideas outside this span, and not drawn: {left_off:,}." * (left_off > 0)
@@ -344,7 +350,7 @@ def _trends_section(result: "Trends", privacy: Privacy) -> Section:
             "Each theme’s share of the ideas",
             f"Rising and falling are said only when chance cannot explain it. {pale} A dashed "
             "line is a fitted curve of rise and fall, where one fits.",
-            items=_sparklines(result.themes, result.series, "theme", periods),
+            items=_sparklines(result.themes, series, "theme", periods),
             **axis,
         ),
     ]
