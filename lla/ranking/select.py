@@ -1,10 +1,12 @@
 """`select`: choose the winners by count or under a budget, with quotas, and give each a reason.
 
 Every rule is a row of low ≤ A·x ≤ high, where x says which ideas win. The default aim is the
-lexicographic maximum: an idea wins, in order of rank, if the rules can still be met with it. Upper
-bounds need only a greedy pass. Lower bounds need a look ahead, which is an integer program, as is
-the other aim, the highest total merit (a knapsack problem). When no x exists, a deletion filter
-finds an irreducible set of rules that conflict.
+lexicographic maximum: an idea wins, in order of rank, if the rules can still be met with it. Under
+a budget the minimums are filled first, or each would be left with its group's cheapest idea.
+
+Upper bounds need only a greedy pass. Lower bounds may need a look ahead, which is an integer
+program, as is the other aim, the highest total merit (a knapsack problem). When no x exists, a
+deletion filter finds an irreducible set of rules that conflict.
 """
 
 import os
@@ -70,6 +72,15 @@ class Selection(Result):
     def tables(self) -> dict[str, pl.DataFrame]:
         quotas = {"selection_groups": self.groups} if len(self.groups) else {}
         return {"selection": self.ideas, **quotas}
+
+    def advice(self) -> list[str]:
+        if "merit" not in self.ideas.columns or "cost" not in self.ideas.columns:
+            return []
+        merit = pl.col("merit")
+        weak = self.ideas.filter("selected", merit < merit.filter(pl.col("marks") > 0).mean())
+        return [
+            f"Winners below the average merit: {len(weak):,}. --min-merit / min_merit= bars them."
+        ] * bool(len(weak))
 
     def summary(self) -> list[str]:
         winners = self.winners
@@ -237,10 +248,11 @@ def _barred(
     if len(clash := ideas.select("id", reasons).filter(forced).drop_nulls().sort("id")):
         raise LlaError(f"Idea {quoted(clash['id'][0])} cannot be included. {clash['reason'][0]}")
     causes = {no_mark: "no judge has marked them", no_cost: "they have no cost"}
+    copies = pl.Series(idea_numbers(analysis))
     return reasons, [
-        f"Left out because {cause}: {counted(int(count), 'idea')}."
+        f"Left out because {cause}: {counted(count, 'idea')}."
         for text, cause in causes.items()
-        if (count := (reasons == text).sum())
+        if (count := copies.filter(reasons == text).n_unique())
     ]
 
 
@@ -362,6 +374,7 @@ class _Program:
 
     def __init__(self, rules: list[_Rule], rows: Ints) -> None:
         self.rules, self.size = rules, len(rows)
+        self.minimums_first = any(rule.weight is not None for rule in rules)
         blocks, low, high = [], [], []
         for rule in rules:
             group, count = rule.group[rows], max(len(rule.names), int(rule.group.max()) + 1)
@@ -390,7 +403,8 @@ class _Program:
                 if witness is None:
                     raise self._conflict()
             # The witness meets every rule, so its next idea wins unless an earlier one can.
-            while (is_open := fate == _OPEN).any() and (used < self.low).any():
+            while (used < self.low).any():
+                is_open = self._candidates(fate, used)
                 idea = int((witness & is_open).argmax())
                 earlier = is_open & (np.arange(self.size) < idea)
                 if earlier.any() and (better := self._solve(fate, one_of=earlier)) is not None:
@@ -429,13 +443,18 @@ class _Program:
             }
         reasons = pl.Series(fate).replace_strict(words, return_dtype=pl.String)
         skipped = np.full(rounds.max(initial=0) + 1, self.size)
-        np.minimum.at(skipped, rounds[fate == _RESERVED], np.flatnonzero(fate == _RESERVED))
+        lost = np.flatnonzero((fate == _RESERVED) | np.isin(fate, self._round_rows()))
+        np.minimum.at(skipped, rounds[lost], lost)
         for idea in np.flatnonzero(won & (np.arange(self.size) > skipped[rounds])).tolist():
             tight = [r for r in self._rows_of(idea) if total[r] == self.low[r] and self._name(r)]
             if tight and aim == "order":
                 least = counted(int(self.low[tight[0]]), "winner")
                 reasons[idea] = f"It makes up the minimum of {least}{self._name(tight[0])}."
         return reasons.scatter(np.flatnonzero(forced), "The organisers included it by name.")
+
+    def _round_rows(self) -> Ints:
+        """Return the rows of the size and the budget, whose groups have no names."""
+        return np.flatnonzero(np.array([rule.names[:1] == [""] for rule in self.rules])[self.rule])
 
     def _name(self, row: int) -> str:
         names = self.rules[self.rule[row]].names
@@ -459,8 +478,14 @@ class _Program:
             over = self.matrix.indices[span][self.matrix.data[span] > self.high[row] - used[row]]
             fate[over[fate[over] == _OPEN]] = row
 
+    def _candidates(self, fate: Ints, used: Floats) -> Flags:
+        """Tell which ideas may win next."""
+        if self.minimums_first and (unmet := used < self.low).any():
+            return (fate == _OPEN) & (unmet.astype(float) @ self.matrix > 0)
+        return fate == _OPEN
+
     def _greedy(self, fate: Ints, used: Floats) -> tuple[Ints, Floats]:
-        while (is_open := fate == _OPEN).any():
+        while (is_open := self._candidates(fate, used)).any():
             self._take(int(is_open.argmax()), fate, used)
         return fate, used
 

@@ -284,7 +284,7 @@ def run_selection(
         results.insert(1, standings(analysis, record.winners if rules.get("budget") else places))
     inputs = [os.fspath(c) for c in [rules.get("cost")] if isinstance(c, str | os.PathLike)]
     report(analysis, out, *results, judge_names=judge_names, title=title, protect=inputs)
-    return Decision(out, analysis, selection, letters, tuple(notes))
+    return Decision(out, analysis, selection, letters, (*notes, *selection.advice()))
 
 
 @contextmanager

@@ -93,6 +93,15 @@ def test_quotas_and_their_reasons(analysis):
     assert won(select(analysis, 2, include="h", exclude=["a", "i"])) == "bh"
 
 
+def test_under_a_budget_a_minimum_goes_to_the_best_of_its_group(analysis):
+    selection = select(analysis, budget=115, cost="price", least={"ward:E": 1})
+    assert won(selection) == "acfgh"
+    assert reasons(selection)["g"] == "It ranks among the best that the rules allow."
+    selection = select(analysis, budget=70, cost="price", least={"ward:E": 1})
+    assert reasons(selection)["g"] == "It makes up the minimum of 1 winner in ward 'E'."
+    assert selection.advice()[0].startswith("Winners below the average merit: 1.")
+
+
 def test_a_limit_for_each_author_names_none(analysis):
     selection = select(analysis, 2, most={"who": 1})
     assert won(selection) == "ac"
@@ -159,6 +168,11 @@ def test_both_aims_agree_with_trying_every_set(analysis, seed):
         with pytest.raises(lla.LlaError, match="conflict"):
             select(analysis, **rules)
         return
-    assert won(select(analysis, **rules)) == "".join(sorted(table["id"].filter(sets[0] == 1)))
+    # Each ward gets its best idea that leaves a way on, and then the rest go in order.
+    left, served = sets, set()
+    for place, ward in enumerate(table["ward"]):
+        if ward not in served and left[:, place].any():
+            left, served = left[left[:, place] == 1], served | {ward}
+    assert won(select(analysis, **rules)) == "".join(sorted(table["id"].filter(left[0] == 1)))
     best = (sets @ table["score"].to_numpy()).max()
     assert select(analysis, aim="total", **rules).winners["merit"].sum() == best
