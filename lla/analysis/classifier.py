@@ -118,7 +118,6 @@ def class_log_odds(
     cues = [
         (np.ones((1, 1)), 0.0),
         (standardised(ridge), 0.7),
-        (5 * ridge, 0.0),
         (standardised(best), 0.0),
         (np.log((examples + 2) / (examples.mean() + 2)), 0.0),
         *cues,
