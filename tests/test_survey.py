@@ -166,7 +166,7 @@ def test_what_cannot_be_done_is_refused(source, options, message, capsys):
 
 def test_codes_get_columns_and_rows_of_their_own(tmp_path):
     labels = [
-        "Green;Calm" if n % 4 == 1 else "Green" if n % 4 == 0 else "School" for n in range(40)
+        "Green|Calm" if n % 4 == 1 else "Green" if n % 4 == 0 else "School" for n in range(40)
     ]
     rows = table(40).with_columns(known=pl.Series(labels))
     codes = {"Green": "park", "Calm": "quiet", "School": "school"}

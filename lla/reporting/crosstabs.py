@@ -6,6 +6,7 @@ cross-table's marks are those of `lla.compare`: each group against the others of
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,7 +15,6 @@ from scipy.sparse import csr_array
 from lla.analysis.analysis import Analysis
 from lla.analysis.result import Result
 from lla.arrays import Floats
-from lla.bridge.coding import Coding
 from lla.io.table import unique_names
 from lla.lenses.compare import Comparison, contrasts
 from lla.lenses.rows import GroupedRows, Rows, active_rows, group_rows
@@ -138,7 +138,9 @@ def _coding_frames(
     yield "theme", rows.themes["label"], rows.in_theme
     if (rows.analysis.theme_index[rows.analysis.corpus.active] < 0).any():
         yield "none", pl.Series([NO_THEME]), csr_array((rows.theme < 0)[:, None].astype(np.int8))
-    for coding in (each for each in results if isinstance(each, Coding)):
+    # Known by its name, as importing `Coding` would slow every report that has none.
+    codings: list[Any] = [each for each in results if type(each).__name__ == "Coding"]
+    for coding in codings:
         found = (
             coding.assignments["id", "code"]
             .join(rows.ideas("id").with_row_index("row"), "id")
