@@ -72,6 +72,20 @@ def test_labels_show_a_link_that_wording_cannot(alike):
     assert pairs(result.links) == {"AB"}
 
 
+def test_a_theme_that_touches_on_another_in_its_words_is_linked():
+    random, words = np.random.default_rng(0), np.reshape(WORDS[:80], (8, 10))
+    texts = [list(random.choice(words[row % 8], 8)) for row in range(800)]
+    for text in texts[:400:8]:
+        text.extend(random.choice(words[1], 5))
+    result = lla.cross_impact(lla.analyze(list(map(" ".join, texts)), language="english"))
+    ((given, event, both),) = result.links["given", "event", "both"].rows()
+    assert given.split(",")[0].split()[0] in words[0]
+    assert both == len(result.ideas(given, event)) > 40
+    usual = len(result.mentions.filter(event=event)) / 700
+    line = f"{both} also touch on {event!r}: {both / 100:.0%}, against {usual:.1%} of all"
+    assert line in " ".join(result.summary())
+
+
 @pytest.mark.parametrize(
     ("total", "size", "needed"),
     [(60, 5, 60), (1000, 400, 100), (1000, 20, 500), (50_000, 2000, 500), (50_000, 10, 2000)],

@@ -233,11 +233,10 @@ def test_a_theme_has_one_size_as_an_event(other):
     assert {row["event"]: int(row["ideas"]) for row in other.rows("events")} == sizes
     members, mentions = other.members("assignments"), other.members("mentions")
     assert {event: len(ids) for event, ids in members.items()} == sizes
-    link = rf"Of (\d+) ideas on {LABEL}, (\d+) also touch on {LABEL}: {SHARE}, against {SHARE}"
-    for size, given, both, event, _, stated in other.stated("Cross impact", link):
-        assert (int(size), int(both)) == (sizes[given], len(members[given] & mentions[event]))
-        usual = len(mentions[event]) / (sizes.total() - sizes[event])
-        assert stated == f"{usual:.1%}"
+    for row in other.rows("impacts"):
+        given, event = row["given"], row["event"]
+        assert int(row["both"]) == len(members[given] & mentions[event])
+        assert int(row["given_ideas"]) == sizes[given]
 
 
 def test_a_cell_between_themes_returns_the_ideas_that_it_counts(town):
