@@ -36,8 +36,9 @@ _TINY = 1e-9
 _PAIR_PRIOR = 1.5
 # Added to both shapes of the Beta, so that a count of nothing still leaves room.
 _PSEUDOCOUNT = 0.15
-# The variance of an impact's log-odds that comes from errors in the sizes of its two events.
-_SIZE_VARIANCE = 0.15
+# Misplaced ideas dilute a link, so the truth lies above an estimate more often than below. The
+# upper end of a raised impact allows for this much more variance in its log-odds.
+_DILUTION_VARIANCE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -277,12 +278,14 @@ def _counts(
     size = np.maximum(mean.diagonal(), _TINY)[:, None]
     ratio = np.clip(mean / size, 0, 1)
     prediction_variance = ((1 - ratio) ** 2 * together.variance + ratio**2 * apart.variance) / size
-    predicted = together.uncertainty * together.mean + apart.uncertainty * apart.mean
-    prediction_variance += _SIZE_VARIANCE * (ratio * (1 - ratio)) ** 2 * predicted
     # Never surer than a full count would be.
     sampling_variance = ratio * (1 - ratio) + _TINY
     efficiency = kish * sampling_variance / np.maximum(prediction_variance, sampling_variance)
-    low, high = beta_interval(*_beta_shapes(ratio, size * efficiency))
+    predicted = together.uncertainty * together.mean + apart.uncertainty * apart.mean
+    raised = ratio * weights.sum() > size.T
+    dilution = _DILUTION_VARIANCE * ratio * (1 - ratio) * predicted * raised
+    low, _ = beta_interval(*_beta_shapes(ratio, size * efficiency))
+    _, high = beta_interval(*_beta_shapes(ratio, size / (1 / efficiency + dilution)))
     low[(counted == 0) & (together.p_zero > LEVEL / 2)] = 0
     high[(_alone(counted) == 0) & (apart.p_zero > LEVEL / 2)] = 1
     sums = round_sums(np.where(together.p_zero > 0.5, counted, mean))

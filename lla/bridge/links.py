@@ -22,6 +22,8 @@ from lla.vectors.lsa import SAMPLE
 _FAILURES_PER_FALSE_PASS = 5
 # Fewer failures than this say too little about the list of events as a whole.
 _MANY_FAILURES = 10
+# Words make no link where the labels leave more doubt than this, as a two-sided p-value.
+_MOST_DOUBT = 0.2
 # Far finer than any test needs, and coarser than the rounding of a sum.
 _DIGITS = 9
 
@@ -65,11 +67,15 @@ def link_p(counts: Counts, assigned: Counts, labelled: Counts, wording: Wording)
     """
     overall = independence_p(counts)
     screen = np.where(assigned.raised, independence_p(assigned), 1)
-    second = _separate_words_p(wording, assigned.ideas / max(assigned.total, 1), screen < LEVEL)
+    holders = assigned.both.sum(axis=0) if assigned.directed else assigned.ideas
+    second = _separate_words_p(wording, holders / max(assigned.total, 1), screen < LEVEL)
     # A plain count takes every assignment as true, so only its labelled rows can be a check.
     checked = counts if counts.estimated else labelled
     seen = labelled.both > 0
-    second = np.where(seen, np.minimum(second, _lift_p(checked)), second)
+    doubt = _lift_p(checked)
+    if counts.estimated:
+        second[doubt > _MOST_DOUBT] = 1
+    second = np.where(seen, np.minimum(second, doubt), second)
     by_labels = np.where(seen & checked.raised, independence_p(checked), 1)
     p_values = np.fmin(np.maximum(screen, second), by_labels)
     return np.where(counts.raised & ~np.isnan(overall), p_values, overall)

@@ -76,7 +76,7 @@ def test_a_theme_that_touches_on_another_in_its_words_is_linked():
     random, words = np.random.default_rng(0), np.reshape(WORDS[:80], (8, 10))
     texts = [list(random.choice(words[row % 8], 8)) for row in range(800)]
     for text in texts[:400:8]:
-        text.extend(random.choice(words[1], 5))
+        text.extend(random.choice(words[1], 3))
     result = lla.cross_impact(lla.analyze(list(map(" ".join, texts)), language="english"))
     ((given, event, both),) = result.links["given", "event", "both"].rows()
     assert given.split(",")[0].split()[0] in words[0]
