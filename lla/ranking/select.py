@@ -391,7 +391,7 @@ class _Program:
     def in_order(self, forced: Flags) -> Ints:
         """Return the fates under the lexicographic maximum."""
         fate, used = self._start()
-        for idea in np.flatnonzero(forced):
+        for idea in np.flatnonzero(forced).tolist():
             self._take(idea, fate, used)
         witness = None
         while True:
@@ -419,7 +419,7 @@ class _Program:
         best = self._solve(fate, values=values, notes=notes)
         if best is None:
             raise self._conflict()
-        for idea in np.flatnonzero(best):
+        for idea in np.flatnonzero(best).tolist():
             self._take(idea, fate, used)
         return np.where(fate == _OPEN, _RESERVED, fate)
 

@@ -497,7 +497,7 @@ def _mark_table(record: _Record, ideas: _Ideas) -> pl.DataFrame:
         for id, row in _counted(record, ideas, seen)
         for name, weight in record.criteria.items()
     ]
-    schema = {**COLUMNS, "comment": pl.String, "source": pl.String}
+    schema: dict[str, Any] = {**COLUMNS, "comment": pl.String, "source": pl.String}
     return pl.DataFrame(rows, schema, orient="row").sort("id", "judge", "criterion", "mark")
 
 

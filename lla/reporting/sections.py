@@ -729,7 +729,9 @@ def _learning_section(result: "Learning", privacy: Privacy) -> Section:
     if len(result.suggestions):
         note = "They rank high, and are unlike the ideas judged so far."
         blocks.append(ideas_block("Judge next", result.suggestions["id"], note))
-    names, sentences = privacy.judges(), result.summary()
+    # The table shows the disagreements, and the sentence would quote ids that may be personal.
+    sentences = replace(result, disagreements=result.disagreements.clear()).summary()
+    names = privacy.judges()
     if len(result.judges) > 1:
         judges = result.judges.with_columns(pl.col("judge").replace(names))
         judges = judges.sort(pl.col("judge").str.len_chars() * (not privacy.judge_names), "judge")

@@ -221,7 +221,8 @@ def read_sheet(
             }
         else:
             grids = {"": _csv_rows(_decoded(data, name, texts, notes))}
-        entries, has_table = [], False
+        entries: list[Entry] = []
+        has_table = False
         for tab, grid in grids.items():
             if (header := _find_header(grid, criteria)) is None:
                 continue

@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+import warnings
 from pathlib import Path
 
 import openpyxl
@@ -256,3 +257,18 @@ def test_the_commands_decide_and_name_no_judge_unless_asked(folder, capsys):
     assert "Bosse: Ask bosse" in (folder / "selection/feedback.csv").read_text("utf-8")
     assert "Annika Berg" in (folder / "selection/report.html").read_text("utf-8")
     assert main([*command, "--out", str(folder)]) == main([*command, "--least", "x"]) == 2
+
+
+def test_analyze_takes_the_jurys_marks_and_says_which_pages_are_stale(folder, capsys):
+    send(folder, "a.xlsx", filled(folder))
+    send(folder, "b.xlsx", filled(folder, "bosse"))
+    ranks = lla.run_jury(folder, wave=False).standings.ideas["id"].to_list()
+    TABLE.write_csv(source := folder.parent / "ideas.csv")
+    judged = ["--judged", str(folder / "standings/marks.csv"), "--winners", "3"]
+    options = ["--text", "text", "--author", "name", "--out", str(folder)]
+    with warnings.catch_warnings():
+        warnings.simplefilter("always")
+        assert main(["analyze", str(source), *options, *judged]) == 0
+    assert "earlier analysis. Run lla jury again" in capsys.readouterr().err
+    assert pl.read_csv(folder / "standings.csv", infer_schema=False)["id"].to_list() == ranks
+    assert lla.run_jury(folder, wave=False).standings.ideas["id"].to_list() == ranks
