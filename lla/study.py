@@ -103,19 +103,26 @@ class ReadingList(Result):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Breakdown(Result):
-    """What a result adds when it is asked again, ``by`` a further column of groups."""
+    """What a result adds when it is asked again, by a further column of groups."""
 
-    title = "By group"
-    by: str
+    heading: str
     added: dict[str, pl.DataFrame]
     sentences: list[str]
 
+    @property
+    def title(self) -> str:  # type: ignore[override]
+        return self.heading
+
     @classmethod
-    def of(cls, first: Result, again: Result, by: str) -> "Breakdown":
-        tables = {name: table for name, table in again.tables().items() if "group" in name}
-        known = set(first.summary())
-        told = [sentence for sentence in again.summary() if sentence not in known]
-        return cls(by, tables, [f"{first.title}, by the groups in column {quoted(by)}.", *told])
+    def of(cls, first: Result, again: Result, column: str) -> "Breakdown":
+        before, said = first.tables(), set(first.summary())
+        tables = {
+            name: table
+            for name, table in again.tables().items()
+            if "group" in name or name not in before or not table.equals(before[name])
+        }
+        told = [line for line in again.summary() if "group" in line.lower() or line not in said]
+        return cls(f"{first.title} by {column}", tables, told)
 
     def tables(self) -> dict[str, pl.DataFrame]:
         return self.added

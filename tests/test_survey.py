@@ -146,6 +146,7 @@ def test_every_group_is_compared_and_reaches_the_tone(source, capsys):
     ]
     study = lla.run_study(source, text="Likes", group=["age", "town"], tone=True)
     by_town = lla.tone(study.analysis, by="town").groups
+    assert study.results[-1].title == "Tone by town"
     assert study.results[-1].tables()["tone_groups"].equals(by_town)
 
 

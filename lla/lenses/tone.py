@@ -66,7 +66,7 @@ _TONES = ("positive", "neutral", "negative")
 class Tone(Result):
     """The tone of ideas, themes, groups and periods. docs/tone.md describes the tables.
 
-    A table is None if its question was not asked.
+    A table is None if its question was not asked. ``weights`` are the survey weights of ``ideas``.
     """
 
     title: ClassVar[str] = "Tone"
@@ -75,6 +75,7 @@ class Tone(Result):
     themes: pl.DataFrame
     emotions: pl.DataFrame
     notes: tuple[str, ...]
+    weights: Floats
     groups: pl.DataFrame | None = None
     group_emotions: pl.DataFrame | None = None
     period: str | None = None
@@ -150,7 +151,7 @@ def tone(
     if (rows.sample_weights < 1).any():
         notes.append("In an average tone, a campaign counts as one idea.")
     ideas = ideas.join(scored, "id", "left", maintain_order="left")
-    return Tone(ideas, themes, emotions, (*notes, *rows.notes()), **parts)
+    return Tone(ideas, themes, emotions, (*notes, *rows.notes()), active.survey_weights, **parts)
 
 
 def _dates_vary(rows: Rows) -> bool:
@@ -370,16 +371,12 @@ def _prewhiten(values: Floats) -> Floats:
 
 def _sentences(result: Tone) -> Iterator[str]:
     """Say how the ideas read, which themes and groups stand out, and how tone moves."""
-    tones, emotions = (result.ideas[name].drop_nulls() for name in ("tone", "emotion"))
-    if len(tones):
-        shares = [
-            f"{percent(int((tones == name).sum()) / len(tones))} read as {name}" for name in _TONES
-        ]
-        yield f"Of {counted(len(tones), 'idea')}, {joined(shares)}."
-    counts = emotions.filter(emotions != NEUTRAL).value_counts()
-    counts = counts.sort("count", "emotion", descending=[True, False])
-    if named := [f"{name} ({percent(n / len(emotions))})" for name, n in counts.head(NAMED).rows()]:
-        yield f"The commonest emotions: {joined(named)}."
+    tones, emotions = (_overall_shares(result, name) for name in ("tone", "emotion"))
+    if tones:
+        shares = [f"{percent(tones.get(name, 0))} read as {name}" for name in _TONES]
+        yield f"Of {counted(result.ideas['tone'].count(), 'idea')}, {joined(shares)}."
+    if named := [f"{name} ({percent(part)})" for name, part in emotions.items() if name != NEUTRAL]:
+        yield f"The commonest emotions: {joined(named[:NAMED])}."
     yield from _differences("theme", result.themes, "label")
     if result.groups is not None and result.group_emotions is not None:
         yield from _differences("group", result.groups, "group")
@@ -400,6 +397,14 @@ def _sentences(result: Tone) -> Iterator[str]:
         "Tone is counted from words. It misses irony, a grim subject can still pass for a grim "
         "mood, and it is not support for an idea."
     )
+
+
+def _overall_shares(result: Tone, column: str) -> dict[str, float]:
+    """Return the share of each value in a column of ``ideas``, the commonest first."""
+    ideas = result.ideas.select(column, weight=result.weights).drop_nulls()
+    sums = ideas.group_by(column).agg(pl.col("weight").sum().round(7)).filter(pl.col("weight") > 0)
+    shares = sums.with_columns(pl.col("weight") / pl.col("weight").sum())
+    return dict(shares.sort(-pl.col("weight"), column).rows())
 
 
 def _differences(kind: str, table: pl.DataFrame, name: str) -> Iterator[str]:

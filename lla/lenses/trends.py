@@ -113,6 +113,8 @@ class TimeSeries:
     def _weights(self) -> csr_array:
         """The survey weight of each period's rows that hold each item."""
         periods, rows = self.periods, self.periods.rows
+        if not rows.weighted:
+            return self.counts[0]
         return rows.sums(periods.index, len(periods), self.held, rows.survey_weights)
 
     @cached_property
@@ -120,8 +122,10 @@ class TimeSeries:
         """The periods with any weight, their effective count of each item, and their size."""
         periods, rows = self.periods, self.periods.rows
         filled = np.flatnonzero(periods.sizes)
-        weights = rows.effective_weights(periods.index, len(periods))
-        hits = rows.sums(periods.index, len(periods), self.held, weights)
+        hits = self.counts[1]
+        if rows.weighted:
+            weights = rows.effective_weights(periods.index, len(periods))
+            hits = rows.sums(periods.index, len(periods), self.held, weights)
         return filled, hits[filled].toarray(), periods.sizes[filled]
 
     def series(self, zeros: bool = True) -> pl.DataFrame:

@@ -120,6 +120,8 @@ def test_a_trend_that_only_the_weights_hold_is_found():
 def test_tone_is_a_weighted_mean_with_an_interval_at_the_effective_size(analysis, rows):
     result = lla.tone(analysis, by="side")
     rows = [row | tone for row, tone in zip(rows, result.ideas.to_dicts(), strict=True)]
+    positive = mean(rows, lambda row: row["tone"] == "positive")
+    assert f"{positive:.0%} read as positive" in result.summary()[0]
     sides = [[row for row in rows if row["side"] == name] for name in result.groups["group"]]
     means = [mean(own, lambda row: row["polarity"]) for own in sides]
     squares = [
