@@ -4,9 +4,10 @@ Every rule is a row of low ≤ A·x ≤ high, where x says which ideas win. The 
 lexicographic maximum: an idea wins, in order of rank, if the rules can still be met with it. Under
 a budget the minimums are filled first, or each would be left with its group's cheapest idea.
 
-Upper bounds need only a greedy pass. Lower bounds may need a look ahead, which is an integer
-program, as is the other aim, the highest total merit (a knapsack problem). When no x exists, a
-deletion filter finds an irreducible set of rules that conflict.
+Upper bounds need only a greedy pass. Lower bounds may need a look ahead: a quick bound, and
+where that fails an integer program, which also solves the other aim, the highest total merit (a
+knapsack problem). When no x exists, a deletion filter finds an irreducible set of rules that
+conflict.
 """
 
 import os
@@ -486,8 +487,29 @@ class _Program:
 
     def _greedy(self, fate: Ints, used: Floats) -> tuple[Ints, Floats]:
         while (is_open := self._candidates(fate, used)).any():
-            self._take(int(is_open.argmax()), fate, used)
+            if not self._reserve(fate, used):
+                self._take(int(is_open.argmax()), fate, used)
         return fate, used
+
+    def _reserve(self, fate: Ints, used: Floats) -> bool:
+        """Close the ideas that leave less than the unmet minimums need at their cheapest.
+
+        The bound closes no idea that could win, and spares most selections the solver.
+        """
+        is_open, limits = fate == _OPEN, self._round_rows()
+        unmet = np.setdiff1d(np.flatnonzero(used < self.low), limits)
+        for rule in np.unique(self.rule[unmet]):
+            rows = unmet[self.rule[unmet] == rule]
+            members = self.matrix[rows].tocoo()
+            group, idea = members.row[is_open[members.col]], members.col[is_open[members.col]]
+            for limit in limits[self.high[limits] < np.inf]:
+                weight = self.matrix[[limit]].toarray()[0]
+                cheapest = np.full(len(rows), weight.max())
+                np.minimum.at(cheapest, group, weight[idea])
+                weight[idea] -= cheapest[group]
+                spare = self.high[limit] - used[limit] - cheapest @ (self.low - used)[rows]
+                fate[is_open & (weight > spare)] = _RESERVED
+        return bool((fate[is_open] != _OPEN).any())
 
     def _solve(
         self,
