@@ -7,7 +7,7 @@ from typing import Any
 
 from lla.analysis.analysis import Analysis, SpreadAnalysis, in_memory, is_dask_frame
 from lla.analysis.documents import split_dataset
-from lla.analysis.edits import apply_steering, read_steering
+from lla.analysis.edits import apply_steering, as_list, read_steering, steered_ids
 from lla.analysis.fit import Progress, fit_dataset
 from lla.analysis.linkage import (
     Previous,
@@ -21,7 +21,6 @@ from lla.analysis.linkage import (
 from lla.analysis.log import Edit, Log
 from lla.analysis.options import (
     check_codebook,
-    check_mapping,
     check_options,
     check_preprocessor,
     with_columns,
@@ -88,6 +87,8 @@ def analyze(
     if options.paper and embeddings is not False:
         raise LlaError("The paper's method takes no embeddings. Use the default method.")
     earlier = load_previous(previous, tokenizer=tokenizer, stemmer=stemmer)
+    if "withdraw" in steered:
+        exclude_ids = [*as_list(exclude_ids), *as_list(steered["withdraw"])]
     steer = partial(apply_steering, steering=steered)
     asked: dict[str, Any] = {"text": text, "id": id, "where": where, "date_order": date_order}
     local = {"author": author, "exclude_ids": exclude_ids, "restore_ids": restore_ids, "join": join}
@@ -98,7 +99,10 @@ def analyze(
 
         local |= {"weight": weight}
         local |= {"within": within, "attributes": attributes, "passages": passages}
-        local |= {"method='paper'": options.paper, "move": steered.get("move")}
+        local |= {
+            "method='paper'": options.paper,
+        }
+        local |= {key: key in steered for key in ("move", "drop", "same", "apart")}
         cluster.refuse_options(
             **local, embeddings=embeddings is not False, previous=bool(earlier.analyses)
         )
@@ -182,6 +186,5 @@ def _read(
         held[analysis] = transferable(entries, held.values()) if foreign else entries
     dataset = replace(dataset, notes=tuple(dict.fromkeys(dataset.notes)))
     if asked["id"] is None and dataset.id_column is None:
-        moved = check_mapping(steered.get("move"), "move", "a table")
-        check_row_numbers(dataset.columns, dataset.ids, text_series("id", list(moved)))
+        check_row_numbers(dataset.columns, dataset.ids, text_series("id", steered_ids(steered)))
     return dataset, previous, held

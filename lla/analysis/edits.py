@@ -1,46 +1,97 @@
-"""An analyst's corrections: merge, split and rename themes, and move ideas.
+"""An analyst's corrections of the themes, of single ideas' places, of the copies and of the rows.
 
 An edit changes the theme assignment, estimates the mixture from it again, and rebuilds the tables.
+One that sets rows aside or changes the copy groups also reads the texts and plays the game again,
+so that nothing is left of a withdrawn text. No theme is searched for anew.
 A steering file holds the same edits in TOML, with the analyst's words, from one run to the next.
 """
 
 import json
 import os
+import re
 import tomllib
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from lla.analysis.analysis import Analysis, check_analysis
-from lla.analysis.fit import assemble, describe_themes, play, with_learned_order
-from lla.analysis.log import Edit
+from lla.analysis.classifier import idea_views, ridge_scores
+from lla.analysis.fit import assemble, describe_themes, play, read_corpus, with_learned_order
+from lla.analysis.log import Edit, Log
 from lla.analysis.model import ThemeAssignment
-from lla.analysis.options import MERIT_COLUMNS, check_count, check_mapping
+from lla.analysis.options import MERIT_COLUMNS, carried_names, check_count, check_mapping
+from lla.analysis.previous import change_remarks
+from lla.analysis.quality import dominant_answer, reading_remarks
+from lla.analysis.tables import copy_groups
 from lla.arrays import Flags, Ints, group_sizes, renumber
 from lla.errors import LlaError
 from lla.graph.mixture import theme_model
 from lla.graph.themes import split_theme
 from lla.graph.weighting import fit_sample
+from lla.io.dataset import Dataset
 from lla.io.files import read_file
+from lla.io.filters import EXCLUDED
+from lla.io.ids import among
 from lla.messages import about, listed, quoted, reason
+from lla.text.corpus import Corpus
 from lla.text.tokens import tokenize
+from lla.text.vocabulary import Preprocessor
 
-_KEYS = ("stop_words", "synonyms", "codebook", "merge", "split", "rename", "move")
+# The kinds of edit, in the order in which they apply.
+_KINDS = ("withdraw", "apart", "same", "merge", "split", "rename", "move", "follow", "drop")
+_KEYS = ("stop_words", "synonyms", "codebook", *_KINDS)
+_TOP_KEYS = set(_KEYS) - {"synonyms", "codebook", "split", "rename", "move"}
+# A label with one wrong letter is a slip, and a long one may have another for so many letters.
+_LETTERS_A_SLIP = 12
+# The learner sees at most this many placed ideas, and as many others, to bound its cost.
+_FOLLOW_SAMPLE = 1000
+# A placed idea counts as this many, and one that the fit assigned as this part of one.
+_PLACED_WEIGHT, _FITTED_WEIGHT = 4.0, 0.05
+# An idea follows if the placed ideas give it this much of a theme, and that theme leads its own by
+# a margin that grows with the fit's confidence. Smaller margins spoil over one for three mended.
+_LEAST_INFLUENCE, _MARGIN, _MARGIN_IF_SURE = 0.05, 0.3, 0.7
+
+# A kind of edit, and its argument: a theme, an id, a list of either, or a key with its value.
+Step = tuple[str, Any]
 
 
 @dataclass
 class _Draft:
-    """An assignment while it is edited. ``into`` is the theme that each old one is now part of."""
+    """An analysis while it is edited. ``into`` is the theme that each old one is now part of."""
 
+    before: Analysis
+    rows: pl.DataFrame
+    corpus: Corpus
     theme: Ints
     moved: Flags
     names: list[str | None]
     into: Ints
+
+    def find(self, reference: object) -> int:
+        """Return the index that a theme of the unedited analysis now has."""
+        return int(self.into[find_theme(self.before, reference)])
+
+    def numbers(self, themes: Iterable[int]) -> list[int]:
+        """Return the public numbers of theme indices. A new theme has one that was never used."""
+        old = self.before.assignment
+        offset = old.next_number - len(old.names)
+        return [int(old.numbers[at] if at < len(old.names) else offset + at) for at in themes]
+
+    def idea(self, id: object) -> tuple[int, str]:
+        """Return the row of an idea that takes part, and its id as the analysis spells it."""
+        row = self.before.row_of(id)
+        if why := self.rows["set_aside"][row]:
+            raise LlaError(
+                f"Idea {quoted(id)} was set aside ({why}), so it has no theme or copies."
+            )
+        return row, self.rows["id"][row]
 
 
 def edit(
@@ -50,54 +101,58 @@ def edit(
     merge: Iterable[Any] = (),
     split: Any = (),
     move: Mapping[Any, Any] | None = None,
+    follow: bool = False,
+    drop: Any = (),
+    withdraw: Any = (),
+    same: Iterable[Any] = (),
+    apart: Any = (),
 ) -> Analysis:
-    """Return a new analysis with the edits made. Classes, P, E, A and every table follow.
+    """Return a new analysis with the edits made, in this order. See docs/steering.md.
 
-    A theme is given by its number, its label or a key word, as in the analysis that is passed in.
-    ``merge`` lists themes, or several such lists; each list's first keeps its number. ``split``
-    maps a theme to a number of parts, or lists themes to halve. ``rename`` maps a theme to a
-    label. ``move`` maps an idea's id to a theme, and its copies go with it. They apply
-    in that order.
+    ``withdraw`` lists ids to withdraw, and ``apart`` ids to take out of their copy groups. ``same``
+    lists ids that are copies, and ``merge`` themes, or either has several such lists. ``split``
+    maps a theme to a number of parts, or lists themes to halve. ``rename`` maps a theme to a label.
+    ``move`` maps an id to a theme, a new label or None, and with ``follow`` like ideas go too.
+    ``drop`` lists themes whose ideas are set aside. A theme is given by its number, its label or a
+    key word, as in the analysis that is passed in.
+
+    >>> from lla import analyze
+    >>> analysis = analyze(["More bike lanes", "Safer bike lanes near schools", "Plant trees"])
+    >>> edit(analysis, move={3: "Nature"}, withdraw=2).ideas["theme_label", "set_aside"][1:].rows()
+    [(None, 'excluded'), ('Nature', None)]
     """
-    old = check_analysis(analysis).assignment
-    draft = _Draft(
-        old.theme.copy(),
-        old.moved.copy(),
-        list(old.names),
-        np.arange(len(old.names)),
-    )
-    made: list[Edit] = []
-
-    def record(kind: str, themes: Iterable[int], **details: Any) -> None:
-        made.append(Edit(kind, _numbers(draft, old)[list(themes)].tolist(), **details))
-
-    for group in _merge_groups(merge):
-        themes = draft.into[[find_theme(analysis, each) for each in group]]
-        _merge(draft, themes)
-        record("merge", themes)
-    for reference, parts in _split_counts(split).items():
-        with about(f"Cannot split theme {quoted(reference)}"):
-            theme, count = draft.into[find_theme(analysis, reference)], len(draft.names)
-            _split(draft, analysis, theme, parts)
-        record("split", [theme, *range(count, len(draft.names))])
-    for reference, label in check_mapping(rename, "rename", '{3: "Buses"}').items():
-        if not isinstance(label, str) or not label.strip():
-            raise LlaError(f"The new label of theme {quoted(reference)} is empty or not text.")
-        theme = draft.into[find_theme(analysis, reference)]
-        draft.names[theme] = label.strip()
-        record("rename", [theme], label=label.strip())
-    for id, reference in check_mapping(move, "move", '{"1042": 3}').items():
-        theme = _move(draft, analysis, id, reference)
-        record("move", [theme], id=analysis.ideas["id"][analysis.row_of(id)])
-    return replace(_apply(draft, analysis), log=analysis.log.plus(made))
+    edits = {"rename": rename, "merge": merge, "split": split, "move": move, "follow": follow}
+    edits |= {"drop": drop, "withdraw": withdraw, "same": same, "apart": apart}
+    return _make(check_analysis(analysis), _steps(edits), steered=False)
 
 
-def _merge_groups(merge: Any) -> list[list[Any]]:
-    """Return lists of themes, from one such list or from several."""
-    groups = list(merge) if _is_list(merge) else [] if merge is None else [merge]
+def _steps(edits: Mapping[str, Any]) -> list[Step]:
+    """Check the form of the edits, and list them one by one."""
+    if not isinstance(follow := edits.get("follow", False), bool | np.bool_):
+        raise LlaError("follow must be true or false. Name the ideas in move.")
+    arguments: dict[str, Iterable[Any]] = {
+        **{kind: as_list(edits.get(kind)) for kind in ("withdraw", "apart", "drop")},
+        "same": _groups(edits.get("same"), "same needs two ids"),
+        "merge": _groups(edits.get("merge"), "merge needs two themes"),
+        "split": _split_counts(edits.get("split")).items(),
+        "rename": check_mapping(edits.get("rename"), "rename", '{3: "Buses"}').items(),
+        "move": check_mapping(edits.get("move"), "move", '{"1042": 3}').items(),
+        "follow": [True] if follow else [],
+    }
+    return [(kind, each) for kind in _KINDS for each in arguments[kind]]
+
+
+def as_list(given: Any) -> list[Any]:
+    """Return the items of a list, a lone item as a list, or none for None."""
+    return list(given) if _is_list(given) else [] if given is None else [given]
+
+
+def _groups(given: Any, needs: str) -> list[list[Any]]:
+    """Return lists, from one list or from several."""
+    groups = as_list(given)
     groups = [list(g) for g in groups] if all(map(_is_list, groups)) else [groups]
     if any(len(group) < 2 for group in groups):
-        raise LlaError("merge needs two themes or more, such as [1, 4] or [[1, 4], [2, 7]].")
+        raise LlaError(f"{needs} or more, such as [1, 4] or [[1, 4], [2, 7]].")
     return groups
 
 
@@ -105,79 +160,281 @@ def _split_counts(split: Any) -> dict[Any, int]:
     """Return the number of parts for each theme."""
     if isinstance(split, Mapping):
         return {key: check_count(parts, "The number of parts", 2) for key, parts in split.items()}
-    themes = split if _is_list(split) else [] if split is None else [split]
-    return dict.fromkeys(map(str, themes), 2)
+    return dict.fromkeys(map(str, as_list(split)), 2)
 
 
 def _is_list(given: Any) -> bool:
     return isinstance(given, Iterable) and not isinstance(given, str | Mapping)
 
 
-def _numbers(draft: _Draft, old: ThemeAssignment) -> Ints:
-    return np.append(old.numbers, old.next_number + np.arange(len(draft.names) - len(old.names)))
+def _make(analysis: Analysis, steps: list[Step], *, steered: bool) -> Analysis:
+    """Make the steps' edits, and log them."""
+    old, made = analysis.assignment, list(analysis.log.edits)
+    rows = analysis.ideas[["id", "text", "set_aside", *analysis.options.columns.values()]]
+    draft = _Draft(
+        analysis,
+        rows,
+        analysis.corpus,
+        old.theme.copy(),
+        old.moved.copy(),
+        list(old.names),
+        np.arange(len(old.names)),
+    )
+    # Each stage's edits are logged first, and the rows are then read as the log says.
+    for stage in (_KINDS[:3], _KINDS[3:]):
+        start = len(made)
+        for kind, argument in (step for step in steps if step[0] in stage):
+            name = _step_name((kind, argument)) if steered else None
+            made += [replace(each, step=name) for each in _step(draft, kind, argument, made)]
+        if {each.kind for each in made[start:]} & {"withdraw", "apart", "same", "drop"}:
+            _read_again(draft, Log(tuple(made)), Log(tuple(made[start:])).ids("withdraw"))
+    return replace(_rebuild(draft), log=replace(analysis.log, edits=tuple(made)))
 
 
-def _merge(draft: _Draft, merged: Ints) -> None:
+def _step(draft: _Draft, kind: str, argument: Any, made: list[Edit]) -> list[Edit]:
+    """Check one step, make it if it changes the assignment, and return its entries of the log."""
+    match kind:
+        case "withdraw":
+            if draft.before.options.passages:
+                raise LlaError(
+                    "Passages are withdrawn by document. Use exclude_ids= with previous=."
+                )
+            row = draft.before.row_of(argument)
+            entry = Edit(kind, id=draft.rows["id"][row])
+            return [] if draft.rows["set_aside"][row] == EXCLUDED else [entry]
+        case "apart":
+            return [Edit(kind, id=draft.idea(argument)[1])]
+        case "same":
+            ids = dict.fromkeys(draft.idea(id)[1] for id in argument)
+            if len(ids) < 2:
+                raise LlaError(f"same needs two different ids, and got only {listed(list(ids))}.")
+            group = 1 + max((each.group or 0 for each in made), default=0)
+            return [Edit(kind, id=id, group=group) for id in ids]
+        case "merge":
+            return [_merge(draft, [draft.find(each) for each in argument])]
+        case "split":
+            with about(f"Cannot split theme {quoted(argument[0])}"):
+                return [_split(draft, draft.find(argument[0]), argument[1])]
+        case "rename":
+            return [_rename(draft, *argument)]
+        case "move":
+            return [_move(draft, *argument)]
+        case "follow":
+            return _follow(draft, made[len(draft.before.log.edits) :])
+    theme = draft.find(argument)
+    ids, number = draft.rows["id"], draft.numbers([theme])
+    members = ids.filter(draft.corpus.by_row(draft.theme, -1) == theme)
+    return [Edit(kind, number, id=id) for id in members.sort()]
+
+
+def _merge(draft: _Draft, merged: list[int]) -> Edit:
     draft.theme[np.isin(draft.theme, merged)] = merged[0]
     draft.into[np.isin(draft.into, merged)] = merged[0]
     draft.names[merged[0]] = next(filter(None, (draft.names[each] for each in merged)), None)
+    return Edit("merge", draft.numbers(merged))
 
 
-def _split(draft: _Draft, analysis: Analysis, theme: int, parts: int) -> None:
+def _split(draft: _Draft, theme: int, parts: int) -> Edit:
     """Leave the largest part its number and name, and make new themes of the others."""
-    members = np.flatnonzero(draft.theme == theme)
-    corpus = analysis.corpus
+    members, corpus, count = np.flatnonzero(draft.theme == theme), draft.corpus, len(draft.names)
     sample = fit_sample(corpus, corpus.distinct_rows[members])
     part = split_theme(
-        corpus.distinct_words.take(members), parts, sample, seed=analysis.options.seed
+        corpus.distinct_words.take(members), parts, sample, seed=draft.before.options.seed
     )
     for number in np.argsort(-group_sizes(part), kind="stable")[1:]:
         draft.theme[members[part == number]] = len(draft.names)
         draft.names.append(None)
+    return Edit("split", draft.numbers([theme, *range(count, len(draft.names))]))
 
 
-def _move(draft: _Draft, analysis: Analysis, id: object, reference: object) -> int:
-    corpus, row = analysis.corpus, analysis.row_of(id)
-    if corpus.representative[row] < 0:
-        raise LlaError(f"Idea {quoted(id)} was set aside, so it can have no theme.")
-    labels = [name and plain_label(name) for name in draft.names]
-    if isinstance(reference, str) and plain_label(reference) in labels:
-        theme = labels.index(plain_label(reference))
-    else:
-        theme = find_theme(analysis, reference)
+def _rename(draft: _Draft, reference: object, label: object) -> Edit:
+    if not isinstance(label, str) or not label.strip():
+        raise LlaError(f"The new label of theme {quoted(reference)} is empty or not text.")
+    theme = draft.find(reference)
+    draft.names[theme] = label.strip()
+    return Edit("rename", draft.numbers([theme]), label.strip())
+
+
+def _move(draft: _Draft, id: object, reference: object) -> Edit:
+    corpus, (row, id), count = draft.corpus, draft.idea(id), len(draft.names)
+    theme = _destination(draft, reference)
     members = corpus.representative[corpus.distinct_rows] == corpus.representative[row]
-    draft.theme[members] = theme = draft.into[theme] if theme < len(draft.into) else theme
-    draft.moved[members] = True
-    return theme
+    draft.theme[members], draft.moved[members] = theme, True
+    label = draft.names[theme] if theme == count else None
+    return Edit("move", draft.numbers([theme] if theme >= 0 else []), label, id)
 
 
-def _apply(draft: _Draft, analysis: Analysis) -> Analysis:
-    old, corpus, options = analysis.assignment, analysis.corpus, analysis.options
-    added = len(draft.names) - len(old.names)
-    numbers = _numbers(draft, old)
+def _destination(draft: _Draft, reference: object) -> int:
+    """Return the theme that a move names, or -1 for none. A new label makes a new theme."""
+    if reference is None:
+        return -1
+    if not isinstance(reference, str) or re.fullmatch(r"[-+\d.\s]*", reference):
+        return draft.find(reference)
+    labels = [*draft.names, *draft.before.model.catalog["theme_label"]]
+    themes = [*draft.into, *range(len(draft.into), len(draft.names)), *draft.into]
+    for label, theme in zip(labels, themes, strict=True):
+        if label and plain_label(label) == plain_label(reference):
+            return int(theme)
+    if plain_label(reference) == "none":
+        return -1
+    for label in filter(None, labels):
+        if _is_slip(reference, label):
+            raise LlaError(
+                f"There is no theme {quoted(reference)}. Did you mean {quoted(label)}? "
+                "For a new theme, give a label that differs more. You can rename it later."
+            )
+    # People name a new theme by a word of its ideas, so a capital tells a label from key words.
+    if reference == reference.lower():
+        with about("A new label needs a capital here"):
+            if (found := _theme_of_words(draft.before, reference)) is not None:
+                return int(draft.into[found])
+    draft.names.append(reference.strip())
+    return len(draft.names) - 1
+
+
+def _is_slip(typed: str, label: str) -> bool:
+    """Say whether a label was mistyped. Another number or lone letter is meant as a difference.
+
+    >>> [_is_slip(typed, "Zone A buses") for typed in ("zone-a busses", "Zone B buses", "Trams")]
+    [True, False, False]
+    """
+    words = [re.findall(r"\w+", plain_label(each)) for each in (typed, label)]
+    marks, other_marks = ([w for w in each if len(w) == 1 or w.isdigit()] for each in words)
+    first, second = map("".join, words)
+    longer = max(len(first), len(second))
+    shared = sum(block.size for block in SequenceMatcher(None, first, second).get_matching_blocks())
+    near = 2 * shared > longer and longer - shared <= 1 + longer // _LETTERS_A_SLIP
+    return near and marks == other_marks
+
+
+def _follow(draft: _Draft, made: list[Edit]) -> list[Edit]:
+    """Move the ideas that the learner now puts where this call's moves went, or else any move.
+
+    The kernel ridge learns every theme from the placed ideas and, with less weight, from a sample
+    of the others. It is linear in the labels, so the placed ideas' part of each value is known.
+    """
+    theme, corpus = draft.theme, draft.corpus
+    if not draft.moved.any():
+        raise LlaError("follow needs moved ideas to follow. Name some in move.")
+    ids = draft.rows["id"]
+    latest = np.zeros_like(draft.moved)
+    latest[corpus.distinct_index[among(ids, Log(tuple(made)).ids("move")).to_numpy()]] = True
+    latest = latest if latest.any() else draft.moved
+    placed = np.concatenate([np.flatnonzero(latest), np.flatnonzero(draft.moved & ~latest)])
+    others = np.flatnonzero(~draft.moved & (theme >= 0))
+    labelled = np.concatenate([placed[:_FOLLOW_SAMPLE], others[:_FOLLOW_SAMPLE]])
+    # The last column is that of no theme, so that -1 finds it.
+    count, targets, sure = len(draft.names) + 1, np.unique(theme[latest]), draft.moved[labelled]
+    labels = np.zeros((len(labelled), count))
+    labels[np.arange(len(labelled)), theme[labelled]] = 1
+    values = ridge_scores(
+        idea_views(corpus),
+        labelled,
+        np.hstack([labels, labels[:, targets] * sure[:, None]]),
+        np.where(sure, _PLACED_WEIGHT, _FITTED_WEIGHT),
+    ).round(9)
+    values, influence, ideas = values[:, :count], values[:, count:], np.arange(len(theme))
+    best = values[:, targets].argmax(axis=1)
+    lead = values[ideas, targets[best]] - values[ideas, theme]
+    confidence = draft.before.ideas["theme_confidence"].to_numpy()[corpus.distinct_rows]
+    margin = np.interp(confidence, [0, 1], [_MARGIN, _MARGIN_IF_SURE])
+    follows = ~draft.moved & (influence[ideas, best] >= _LEAST_INFLUENCE) & (lead >= margin)
+    theme[follows] = targets[best[follows]]
+    first = copy_groups(ids, corpus.representative)["duplicate_of"].fill_null(ids)
+    followers = zip(first.gather(corpus.distinct_rows[follows]), theme[follows], strict=True)
+    return [
+        Edit("follow", draft.numbers([to] if to >= 0 else []), id=id)
+        for id, to in sorted(set(followers))
+    ]
+
+
+def _read_again(draft: _Draft, log: Log, withdrawn: pl.Series) -> None:
+    """Read the rows as a new run with this log would, and leave each idea in its theme."""
+    analysis, rows, old = draft.before, draft.rows, draft.corpus
+    if analysis.population is not None:
+        raise LlaError("drop, withdraw, same and apart need all rows, and this is only a sample.")
+    options = analysis.options
+    # The reasons that reading itself gave are found again.
+    reasons = (
+        rows["set_aside"].set(old.texts != "", None).set(among(rows["id"], withdrawn), EXCLUDED)
+    )
+    columns = pl.DataFrame(dict(zip(options.columns, rows[:, 3:], strict=True)))
+    dataset = Dataset(rows["id"], rows["text"], columns, reasons, options.text, options.id, (), ())
+    options = replace(options, columns=carried_names(columns.columns))
+    draft.rows, corpus = read_corpus(dataset, _unfitted(analysis), options, log)
+    if old.embeddings is not None:
+        corpus = corpus.embedded(
+            old.embeddings.only(corpus.active).centred_on(corpus.distinct_rows)
+        )
+    theme, moved = old.by_row(draft.theme, -1), old.by_row(draft.moved, False) & corpus.active
+    # Where a person placed one of several copies, all go there.
+    placed = np.full(len(corpus.distinct_rows), -2)
+    np.maximum.at(placed, corpus.distinct_index[moved], theme[moved])
+    draft.corpus, draft.moved = corpus, placed > -2
+    own = moved[corpus.distinct_rows] | ~draft.moved
+    draft.theme = np.where(own, theme[corpus.distinct_rows], placed).astype(theme.dtype)
+
+
+def _unfitted(analysis: Analysis) -> Preprocessor:
+    """Return the rules for reading as the user gave them, with nothing learned from the texts."""
+    fitted = analysis.model.preprocessor
+    return Preprocessor(
+        languages=() if analysis.options.language_guessed else fitted.languages,
+        stop_words=fitted.stop_words,
+        synonyms=fitted.synonyms,
+        tokenizer=fitted.tokenizer,
+        stemmer=fitted.stemmer,
+    )
+
+
+def _rebuild(draft: _Draft) -> Analysis:
+    """Return the analysis of a draft, without its log."""
+    analysis, rows, corpus = draft.before, draft.rows, draft.corpus
+    old, model, options = analysis.assignment, analysis.model, analysis.options
+    numbers = np.array(draft.numbers(range(len(draft.names))), np.int64)
     kept = group_sizes(draft.theme, len(numbers)) > 0
     names = tuple(draft.names[index] for index in np.flatnonzero(kept))
-    theme = renumber(draft.theme, kept)
+    theme, added = renumber(draft.theme, kept), len(draft.names) - len(old.names)
     assignment = ThemeAssignment(theme, draft.moved, numbers[kept], names, old.next_number + added)
-    themes = analysis.model.themes
-    if not np.array_equal(theme, old.theme):
+    themes, game, reread = model.themes, (model.game, analysis.votes), corpus is not analysis.corpus
+    if reread:
+        options = replace(options, columns=carried_names(list(options.columns)))
+        game = model.method.fit_game(corpus)
+    if reread or not np.array_equal(theme, old.theme):
         sample = fit_sample(corpus, corpus.distinct_rows, theme)
         themes = theme_model(corpus.distinct_words.take(sample), theme[sample])
-    rows = analysis.ideas[["id", "text", "set_aside", *options.columns.values()]]
     described = describe_themes(rows, corpus, themes, assignment, options)
-    game = play(analysis.model.game, corpus, analysis.votes)
-    edited = assemble(rows, corpus, described, game, options)
+    edited = assemble(rows, corpus, described, play(game[0], corpus, game[1]), options)
     labels = [plain_label(label) for label in edited.themes["label"]]
     for name in filter(None, names):
         if labels.count(plain_label(name)) > 1:
             raise LlaError(f"Two themes would be called {quoted(name)}. Merge them, or rename one.")
-    if analysis.model.weights is not None:
-        ours = analysis.ideas.drop(analysis.options.columns.values())
+    if reread:
+        # A learned order and the changes hold words of rows that may now be withdrawn.
+        stale, fresh = _text_remarks(analysis), _text_remarks(edited)
+        remarks = [each for each in analysis.remarks if each in fresh or each not in stale]
+        return replace(edited, remarks=tuple(dict.fromkeys([*remarks, *fresh])))
+    if model.weights is not None:
+        ours = analysis.ideas.drop(options.columns.values())
         columns = ours.select(name for name in MERIT_COLUMNS if name in ours.columns)
-        edited = with_learned_order(edited, analysis.model.weights, analysis.merit, columns)
+        edited = with_learned_order(edited, model.weights, analysis.merit, columns)
     return replace(
         edited, remarks=analysis.remarks, changes=analysis.changes, learning=analysis.learning
     )
+
+
+def _text_remarks(analysis: Analysis) -> list[str]:
+    """Return the remarks that may quote the texts."""
+    corpus = analysis.corpus
+    return [
+        *(
+            reading_remarks(_unfitted(analysis), corpus.preprocessor)
+            if analysis.options.text
+            else []
+        ),
+        *dominant_answer(corpus),
+        *([] if analysis.changes is None else change_remarks(analysis.changes)),
+    ]
 
 
 def find_theme(analysis: Analysis, reference: object) -> int:
@@ -242,28 +499,32 @@ def read_steering(source: Any) -> dict[str, Any]:
             ) from error
 
 
+def steered_ids(steering: dict[str, Any]) -> list[Any]:
+    """Return the ids that a steering file moves, joins or parts."""
+    named = {"move": lambda pair: pair[:1], "same": list, "apart": as_list}
+    return [id for kind, each in _steps(steering) if kind in named for id in named[kind](each)]
+
+
 def apply_steering(analysis: Analysis, steering: dict[str, Any]) -> Analysis:
-    """Make the file's edits, but not those that the log shows to be made already."""
-    steps: list[tuple[str, Any]] = [("merge", g) for g in _merge_groups(steering.get("merge"))]
-    steps += [("split", step) for step in _split_counts(steering.get("split")).items()]
-    for kind in ("rename", "move"):
-        steps += [
-            (kind, step) for step in check_mapping(steering.get(kind), kind, "a table").items()
-        ]
+    """Make the file's edits, but not those that the log shows to be made already.
+
+    Its withdrawals are made when the rows are read, so that they have no part in the fit.
+    """
     done = {_subject(each.step): each.step for each in analysis.log.edits if each.step}
-    edits: dict[str, Any] = {"merge": [], "split": [], "rename": [], "move": []}
-    names = []
-    for kind, step in steps:
-        name = json.dumps((kind, step), ensure_ascii=False, default=str)
-        if done.get(_subject(name)) != name:
-            edits[kind].append(step)
-            names.append(name)
-    if not names:
-        return analysis
+    steps: list[Step] = []
+    for step in _steps(steering | {"withdraw": ()}):
+        name = _step_name(step)
+        again = step[0] == "follow" and any(kind == "move" for kind, _ in steps)
+        if again or done.get(_subject(name)) != name:
+            steps.append(step)
+    if not analysis.assignment.moved.any() and all(kind != "move" for kind, _ in steps):
+        steps = [step for step in steps if step[0] != "follow"]
     with about("Steering"):
-        edited = edit(analysis, merge=edits.pop("merge"), **{k: dict(edits[k]) for k in edits})
-    made = zip(edited.log.edits[len(analysis.log.edits) :], names, strict=True)
-    return replace(edited, log=analysis.log.plus(replace(each, step=name) for each, name in made))
+        return _make(analysis, steps, steered=True) if steps else analysis
+
+
+def _step_name(step: Step) -> str:
+    return json.dumps(step, ensure_ascii=False, default=str)
 
 
 def _subject(step: str) -> str:
@@ -277,6 +538,9 @@ def _checked(entries: dict[str, Any]) -> dict[str, Any]:
         if key not in _KEYS:
             raise LlaError(f"Unknown entry {quoted(key)}. Choose from {listed(_KEYS, len(_KEYS))}.")
         # TOML files a line under the last [table] above it, which is an easy slip.
-        if isinstance(value, Mapping) and (stray := {"stop_words", "merge"} & set(value)):
-            raise LlaError(f"{min(stray)} stands under [{key}]. Move it to the top of the file.")
+        if isinstance(value, Mapping) and (stray := _TOP_KEYS & set(value)):
+            raise LlaError(
+                f"{min(stray)} stands under [{key}]. Move it to the top of the file, "
+                "or give it a capital if it is a word of the ideas."
+            )
     return entries

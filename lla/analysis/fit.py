@@ -20,7 +20,6 @@ from lla.analysis.features import Ranker
 from lla.analysis.log import Log
 from lla.analysis.model import (
     METHODS,
-    Method,
     Model,
     ThemeAssignment,
     fitted_confidence,
@@ -51,11 +50,14 @@ from lla.game.model import GameModel, Rewards
 from lla.graph.confidence import SURE
 from lla.graph.mixture import ThemeModel
 from lla.graph.themes import GROWING_SAMPLE
+from lla.hashing import hash_strings
 from lla.io.dataset import Dataset
+from lla.io.filters import DROPPED
+from lla.io.ids import among
 from lla.parallel import run_pair
 from lla.stats import round_sums
 from lla.text.attributes import describe_attributes, feature_lists
-from lla.text.corpus import Corpus, with_cached
+from lla.text.corpus import Corpus, regroup, with_cached
 from lla.text.languages import UNKNOWN
 from lla.text.vocabulary import Preprocessor
 from lla.vectors.embeddings import MOST_TEXTS, Source, default_model, embed_ideas
@@ -103,7 +105,7 @@ def fit_dataset(
     """
     method, log = METHODS[options.method], log or Log()
     report("Splitting words", 0.1)
-    rows, corpus = _read_corpus(dataset, preprocessor, options, method)
+    rows, corpus = read_corpus(dataset, preprocessor, options, log)
     read_weights(rows, options, corpus.active)  # Bad weights stop the run before the long part.
     if weight is not None and senders is not None:
         sent = np.bincount(corpus.distinct_index + 1, senders)[1:].astype(np.int64)
@@ -212,10 +214,14 @@ def with_learned_order(
     return replace(analysis, ideas=ideas, options=options, model=model, merit=merit)
 
 
-def _read_corpus(
-    dataset: Dataset, preprocessor: Preprocessor, options: Options, method: Method
+def read_corpus(
+    dataset: Dataset, preprocessor: Preprocessor, options: Options, log: Log
 ) -> tuple[pl.DataFrame, Corpus]:
-    """Return the rows and their corpus, whose vocabulary is now fixed."""
+    """Return the rows and their corpus, with the log's drops and copies, and a fixed vocabulary."""
+    method = METHODS[options.method]
+    if len(ids := log.ids("drop")):
+        dropped, reasons = among(dataset.ids, ids), dataset.set_aside.cast(pl.String)
+        dataset = replace(dataset, set_aside=reasons.set(dropped & reasons.is_null(), DROPPED))
     features = feature_lists(options.attributes, dataset, options.date_order)
     rows, corpus = read_rows(dataset, preprocessor, features, method.copies_vote)
     if len(corpus.distinct_rows) == 0:
@@ -224,6 +230,8 @@ def _read_corpus(
             f"There is no text to analyse, as every row is set aside: {counts}. "
             "Check the text column (--text / text=) and any filter."
         )
+    if steps := log.regroupings(dataset.ids):
+        corpus = regroup(corpus, steps, hash_strings(dataset.ids), method.copies_vote)
     # A cluster's sample comes with the vocabulary of all rows.
     frozen = corpus.tokens.frozen_preprocessor() if preprocessor.known is None else preprocessor
     author = options.author and options.columns[options.author]

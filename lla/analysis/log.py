@@ -27,6 +27,7 @@ _EDITS: dict[str, Any] = {
     "themes": pl.List(pl.Int64()),
     "label": pl.String,
     "id": pl.String,
+    "group": pl.Int64,
     "absent": pl.Boolean,
     "from_steering": pl.Boolean,
 }
@@ -34,11 +35,12 @@ _EDITS: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Edit:
-    """One merge, split, rename, move, withdraw or restore. Every field is a JSON value.
+    """One merge, split, rename, move, follow, drop, same, apart, withdraw or restore, as JSON.
 
     ``themes`` are numbers: those merged, of which the first stays; the one split, then its new
-    parts; the one given ``label``; or the one that the idea ``id`` was moved to. ``step`` is the
-    entry of a steering file that asked for it, in JSON.
+    parts; the one given ``label``; or the one, if any, that the idea ``id`` went to or was dropped
+    with. A move has a ``label`` if it made its theme. The ideas of one same share a ``group``.
+    ``step`` is the entry of a steering file that asked for it, in JSON.
     """
 
     kind: str
@@ -47,6 +49,7 @@ class Edit:
     id: str | None = None
     step: str | None = None
     trace: dict[str, Any] | None = None
+    group: int | None = None
 
     @property
     def row(self) -> tuple[str | None, str | None]:
@@ -78,6 +81,25 @@ class Log:
                 places.pop(edit.row, None)
         return sorted(place for each in places.values() for place in each)
 
+    def ids(self, kind: str) -> pl.Series:
+        """Return the ids of the rows that are here and have an edit of one kind."""
+        return pl.Series(
+            [e.id for e in self.edits if e.kind == kind and not e.trace], dtype=pl.String
+        )
+
+    def regroupings(self, ids: pl.Series) -> list[tuple[bool, list[int]]]:
+        """Return each same (True) and apart (False) with its rows among ``ids``, oldest first."""
+        named = pl.concat([self.ids("same"), self.ids("apart")])
+        if named.is_empty():
+            return []
+        rows = {ids[row]: row for row in ids.is_in(named.implode()).arg_true()}
+        steps: dict[tuple[bool, int], list[int]] = {}
+        for place, edit in enumerate(self.edits):
+            if edit.kind in ("same", "apart") and not edit.trace and edit.id in rows:
+                step = (False, place) if edit.group is None else (True, edit.group)
+                steps.setdefault(step, []).append(rows[edit.id])
+        return [(same, members) for (same, _), members in steps.items()]
+
     def theme_now(self, number: int) -> int:
         """Follow a theme's number through the merges. No number is ever given out twice."""
         for edit in self.edits:
@@ -101,7 +123,7 @@ class Log:
     def table(self) -> pl.DataFrame:
         """Return the edits as users read them."""
         rows = [
-            (each.kind, each.themes, each.label, each.id, bool(each.trace), bool(each.step))
-            for each in self.edits
+            (e.kind, e.themes, e.label, e.id, e.group, bool(e.trace), bool(e.step))
+            for e in self.edits
         ]
         return pl.DataFrame(rows, _EDITS, orient="row")

@@ -133,7 +133,7 @@ def fitted_confidence(themes: ThemeModel, corpus: Corpus, assignment: ThemeAssig
     found = theme_confidence(
         themes, corpus.distinct_words, assignment.theme, distinct_pairs(corpus)
     )
-    return np.where(assignment.moved, 1.0, found)
+    return np.where(assignment.moved & (assignment.theme >= 0), 1.0, found)
 
 
 def score_rows(

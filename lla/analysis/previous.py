@@ -35,12 +35,15 @@ _LEAST_REST = 0.3
 class WarmStart:
     """Each distinct idea's earlier theme index (-1 if it is new), and how it came to be there.
 
-    ``complete`` says that the previous analysis had every one of these ideas.
+    A person ``moved`` some, others ``followed`` those, and ``made`` are the indices of the themes
+    that a move made. ``complete`` says that the previous analysis had every one of these ideas.
     """
 
     previous: Analysis
     theme: Ints
     moved: Flags
+    followed: Flags
+    made: Ints
     complete: bool
 
 
@@ -68,11 +71,17 @@ def warm_start(previous: Analysis, dataset: Dataset, corpus: Corpus, log: Log) -
     for row, target in _moves(previous, dataset, log, moved):
         if corpus.active[row]:
             theme[corpus.distinct_index[row]], pinned[corpus.distinct_index[row]] = target, True
-    return WarmStart(previous, theme, pinned, complete)
+    followed = np.zeros_like(pinned)
+    followed[
+        corpus.distinct_index[among(dataset.ids, log.ids("follow")).to_numpy() & corpus.active]
+    ] = True
+    numbers = [log.theme_now(e.themes[0]) for e in log.edits if e.kind == "move" and e.label]
+    made = np.flatnonzero(np.isin(previous.assignment.numbers, numbers))
+    return WarmStart(previous, theme, pinned, followed, made, complete)
 
 
 def _moves(previous: Analysis, dataset: Dataset, log: Log, moved: Flags) -> list[tuple[int, int]]:
-    """Return each moved row and the index of its previous theme, the latest move last."""
+    """Return each moved row and the index of its previous theme or -1, the latest move last."""
     moves = [(at, each) for at, each in enumerate(log.edits) if each.kind == "move" and each.id]
     if not moves:
         return []
@@ -89,6 +98,8 @@ def _moves(previous: Analysis, dataset: Dataset, log: Log, moved: Flags) -> list
             themes[old]
             if old is not None and moved[old]
             else index.get(log.theme_now(each.themes[0]))
+            if each.themes
+            else -1
         )
         if not each.trace and each.id in rows and target is not None:
             found.append((rows[each.id], int(target)))
@@ -122,9 +133,15 @@ def continue_themes(
     same_count = options.themes in (None, before.options.themes, kept.sum())
     same_method = warm and before.model.method.warm_start
     if not (earlier.complete and same_count and same_method and kept.any()) or new:
-        return grouping, _continue_numbers(earlier, assignment, new)
-    theme, names = renumber(earlier.theme, kept), tuple(compress(old.names, kept))
-    assignment = ThemeAssignment(theme, earlier.moved, old.numbers[kept], names, old.next_number)
+        assignment = _continue_numbers(earlier, assignment, new)
+        if len(assignment.numbers) == grouping.model.count:
+            return grouping, assignment
+    else:
+        theme, names = renumber(earlier.theme, kept), tuple(compress(old.names, kept))
+        assignment = ThemeAssignment(
+            theme, earlier.moved, old.numbers[kept], names, old.next_number
+        )
+    theme = assignment.theme
     sample = fit_sample(corpus, corpus.distinct_rows, theme)
     model = theme_model(corpus.distinct_words.take(sample), theme[sample])
     return replace(grouping, model=model), assignment
@@ -160,7 +177,13 @@ def _continue_numbers(
         persists = shared.data[at] > _PERSISTS * min(old_sizes[old], new_sizes[new])
         if persists and old not in successors and new not in successors.values():
             successors[old] = new
-    numbers, names = np.full(count, -1), list(assignment.names)
+    held, names = earlier.moved | earlier.followed, list(assignment.names)
+    # A theme that a person made stays, whether or not the fit finds it.
+    for old in np.intersect1d(earlier.made, earlier.theme[held]).tolist():
+        if old not in successors and before.names[old] not in filter(None, assignment.names):
+            successors[old] = len(names)
+            names.append(None)
+    numbers = np.full(len(names), -1)
     for old, new in successors.items():
         numbers[new] = before.numbers[old]
         if before.names[old] not in assignment.names:
@@ -171,12 +194,15 @@ def _continue_numbers(
     successor = np.array([successors.get(old, -1) for old in range(old_count)] + [-1])[
         earlier.theme
     ]
-    moved = earlier.moved & (successor >= 0)
+    held &= (successor >= 0) | (earlier.theme < 0)
     # A move may not empty a theme that the model knows.
-    moved &= np.isin(assignment.theme, [-1, *np.unique(assignment.theme[~moved])])
-    theme = np.where(moved, successor, assignment.theme)
+    stays = ~held | (successor == assignment.theme)
+    held &= np.isin(assignment.theme, [-1, *np.unique(assignment.theme[stays])])
+    theme, moved = np.where(held, successor, assignment.theme), earlier.moved & held
     next_number = before.next_number + len(fresh)
-    return ThemeAssignment(theme, moved, numbers, tuple(names), next_number)
+    kept = (np.arange(len(names)) < count) | (group_sizes(theme, len(names)) > 0)
+    names = list(compress(names, kept))
+    return ThemeAssignment(renumber(theme, kept), moved, numbers[kept], tuple(names), next_number)
 
 
 def with_changes(analysis: Analysis, previous: Analysis) -> Analysis:
@@ -196,11 +222,7 @@ def with_changes(analysis: Analysis, previous: Analysis) -> Analysis:
         )
         .sort("theme")
     )
-    kept = counted(len(changes.filter(change="kept")), "theme")
-    remarks = [f"Kept from the previous analysis: {kept}."]
-    for kind in ("new", "gone"):
-        if themes := [f"{n}: {label}" for n, label, *_ in changes.filter(change=kind).rows()]:
-            remarks.append(f"Themes that are {kind}: {listed(themes, len(themes))}.")
+    remarks = change_remarks(changes)
     moves = {each.row for each in analysis.log.edits if each.kind == "move" and each.id}
     # Notes are published, and an absent idea may have been withdrawn, so its id is left out.
     if absent := sum(trace is not None for _, trace in moves):
@@ -210,3 +232,13 @@ def with_changes(analysis: Analysis, previous: Analysis) -> Analysis:
     if lapsed := sorted(str(id) for id, row in rows.items() if not holds[row]):
         remarks.append(f"Moves that do not hold, as the themes have changed: {listed(lapsed)}.")
     return replace(analysis, changes=changes, remarks=(*analysis.remarks, *remarks))
+
+
+def change_remarks(changes: pl.DataFrame) -> list[str]:
+    """Count the themes that were kept, and name those that are new or gone."""
+    kept = counted(len(changes.filter(change="kept")), "theme")
+    remarks = [f"Kept from the previous analysis: {kept}."]
+    for kind in ("new", "gone"):
+        if themes := [f"{n}: {label}" for n, label, *_ in changes.filter(change=kind).rows()]:
+            remarks.append(f"Themes that are {kind}: {listed(themes, len(themes))}.")
+    return remarks

@@ -64,9 +64,9 @@ def score_dataset(
 
 
 def _own_rows(analysis: Analysis, dataset: Dataset, original: Ints) -> Ints:
-    """Prefer a row's own fitted self to an equal text, which a jury may have marked otherwise."""
+    """Prefer a row's own fitted self to an equal text, which may be marked or placed otherwise."""
     rows = np.flatnonzero(original >= 0)
-    if analysis.learning is None or len(rows) == 0:
+    if (analysis.learning is None and analysis.log.ids("apart").is_empty()) or len(rows) == 0:
         return original
     fitted = analysis.ideas.with_row_index("row").filter(pl.col("set_aside").is_null())
     asked = pl.DataFrame({"id": dataset.ids, "text": dataset.texts})

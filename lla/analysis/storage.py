@@ -342,6 +342,7 @@ def _write_log(log: Log) -> Members:
                 "themes": each.themes,
                 "label": each.label,
                 "id": each.id,
+                "group": each.group,
                 "steering_step": each.step,
                 "trace": each.trace,
             }
@@ -360,6 +361,7 @@ def _read_log(saved: Mapping[str, Any]) -> Log:
             themes=each["themes"],
             label=each["label"],
             id=each["id"],
+            group=each.get("group"),
             step=each["steering_step"],
             trace=each["trace"],
         )

@@ -55,6 +55,7 @@ _FURTHER = re.compile(r"(?i)(?: and | or |[&|,;]+)([^!=<>&|,;]+)[!=<>]")
 
 
 EXCLUDED = "excluded"
+DROPPED = "theme dropped"
 REJECTED = "rejected by moderator"
 RETIRED = "retired by author"
 TEST = "test or spam"
@@ -138,7 +139,7 @@ def withdrawn_rows(
     if len(named) and len(unknown := named.filter(~among(named, known))):
         raise LlaError(
             f"{unknown_ids(unknown, ids)} Correct --exclude-ids / exclude_ids=, with commas "
-            "between the ids, or name their column with --id / id=."
+            "between the ids, or the steering file, or name their column with --id / id=."
         )
     withdrawn = pl.concat([ids.filter(marked), stored.alias(ids.name)])
     restored = _read_ids(restore_ids, ideas, withdrawn, id_column)

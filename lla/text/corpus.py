@@ -4,6 +4,7 @@ A fit sees each group of copies once, as a *distinct idea*, and gives the result
 A row counts as one person, unless it is one of an author's repeats or part of a campaign.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
@@ -271,6 +272,48 @@ def parse_records(text: Corpus, features: pl.Series, names: Hashes, copies_vote:
         text.texts, text.preprocessor, representative, chosen[near], distinct_rows, features
     )
     return with_cached(corpus, tokens=tokens)
+
+
+def regroup(
+    corpus: Corpus, steps: Sequence[tuple[bool, list[int]]], names: Hashes, copies_vote: bool
+) -> Corpus:
+    """Join the copy groups of some rows (True), or take rows out of their groups (False), in turn.
+
+    The first row's group represents a joined one. ``names`` are hashes of the ids, to break ties.
+
+    >>> corpus = parse(tokenize(["Trees", "Trees", "Buses", "Coaches"]))
+    >>> steps = [(False, [1]), (True, [3, 2])]
+    >>> regroup(corpus, steps, np.arange(4), False).representative.tolist()
+    [0, 1, 3, 3]
+    """
+    size, active = len(corpus), corpus.active
+    group, near = np.array([corpus.representative, corpus.near_representative], np.int64)
+    for turn, (same, named) in enumerate(steps, 1):
+        rows = np.array(named)[active[named]]
+        if not same:
+            group[rows] = near[rows] = turn * size + rows
+        elif len(rows):
+            joined = np.isin(group, group[rows])
+            group[joined], near[joined] = group[rows[0]], near[rows[0]]
+    order = np.lexsort((names, corpus.distinct_index))
+    order = order[active[order]]
+
+    def representatives(label: Ints, rows: Ints) -> Ints:
+        """Choose among ``rows`` for each label: the row that it names, or else the first."""
+        rows = rows[np.argsort(label[rows] != rows, kind="stable")]
+        labels, first = np.unique(label[rows], return_index=True)
+        return np.where(active, rows[first][np.searchsorted(labels, label)], -1).astype(np.int32)
+
+    representative = representatives(group, order)
+    leaders = order[representative[order] == order]
+    regrouped = replace(
+        corpus,
+        representative=representative,
+        near_representative=representatives(near, leaders),
+        distinct_rows=order if copies_vote else leaders,
+    )
+    read = {name: getattr(corpus, name) for name in ("tokens", "clauses", "signatures")}
+    return with_cached(regrouped, **read)
 
 
 def with_cached(owner: Owner, **known: object) -> Owner:
