@@ -37,8 +37,8 @@ _PAIR_PRIOR = 1.5
 # Added to both shapes of the Beta, so that a count of nothing still leaves room.
 _PSEUDOCOUNT = 0.15
 # Misplaced ideas dilute a link, so the truth lies above an estimate more often than below. The
-# upper end of a raised impact allows for this much more variance in its log-odds.
-_DILUTION_VARIANCE = 0.3
+# upper end of an impact allows for this much more variance in its log-odds.
+_DILUTION_VARIANCE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -282,12 +282,12 @@ def _counts(
     sampling_variance = ratio * (1 - ratio) + _TINY
     efficiency = kish * sampling_variance / np.maximum(prediction_variance, sampling_variance)
     predicted = together.uncertainty * together.mean + apart.uncertainty * apart.mean
-    raised = ratio * weights.sum() > size.T
-    dilution = _DILUTION_VARIANCE * ratio * (1 - ratio) * predicted * raised
+    dilution = _DILUTION_VARIANCE * ratio * (1 - ratio) * predicted
     low, _ = beta_interval(*_beta_shapes(ratio, size * efficiency))
     _, high = beta_interval(*_beta_shapes(ratio, size / (1 / efficiency + dilution)))
     low[(counted == 0) & (together.p_zero > LEVEL / 2)] = 0
-    high[(_alone(counted) == 0) & (apart.p_zero > LEVEL / 2)] = 1
+    # If every labelled idea of A has B, nothing but the model says that A is no part of B.
+    high[(_alone(counted) == 0) & ((counted > 0) | (apart.p_zero > LEVEL / 2))] = 1
     sums = round_sums(np.where(together.p_zero > 0.5, counted, mean))
     sums = np.minimum(sums, np.minimum.outer(sums.diagonal(), sums.diagonal()))
     both, weight = sums.round().astype(int), float(round_sums(weights.sum()))

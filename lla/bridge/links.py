@@ -64,6 +64,7 @@ def link_p(counts: Counts, assigned: Counts, labelled: Counts, wording: Wording)
 
     ``counts`` are those reported, ``assigned`` counts the assignments, and ``labelled`` the
     labelled rows alone. Labels speak for a pair only if a reader gave both events to some idea.
+    Against an estimate that they leave in doubt, words make no link.
     """
     overall = independence_p(counts)
     screen = np.where(assigned.raised, independence_p(assigned), 1)
