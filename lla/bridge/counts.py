@@ -190,7 +190,7 @@ def _estimate(predictions: Predictions, labels: Labels, rows: Flags, survey: Flo
     fitted = _pair_sums(predictions.left_out[labelled], np.ones(len(labelled)))
     unknown = rows & ~known
     weights, squared = (
-        np.bincount(predictions.distinct_index[unknown], each[unknown], len(chances))
+        np.bincount(predictions.distinct_index[unknown], each[unknown], len(chances)).astype(float)
         for each in (survey, survey**2)
     )
     expected = _pair_sums(chances, weights)

@@ -85,7 +85,7 @@ def link_p(counts: Counts, assigned: Counts, labelled: Counts, wording: Wording)
 def labels_needed(counts: Counts) -> int:
     """Return how many random labels give the median event enough ideas to show its links."""
     sizes = counts.ideas[counts.ideas > 0]
-    needed = _LABELS_PER_EVENT * counts.total / np.median(sizes) if len(sizes) > 1 else 0
+    needed = _LABELS_PER_EVENT * counts.total / float(np.median(sizes)) if len(sizes) > 1 else 0.0
     # Each label is also a row less to predict: the finite population correction.
     needed /= 1 + needed / max(counts.total, 1)
     rounded = np.ceil(needed / _LABEL_STEP) * _LABEL_STEP
