@@ -53,10 +53,12 @@ _SMOOTHING = 0.8
 # The weights in the fit of the latent score beside the n-grams, and of both beside embeddings.
 _LATENT_FIT, _WORD_FIT = 0.3, 0.45
 # Embeddings already join ideas of like meaning, so theirs count for less.
-_EMBEDDING_SMOOTHING = 0.3
+_EMBEDDING_SMOOTHING = 0.55
 # An idea's best code needs a fit of this many deviations. A further code needs the second number,
 # or else this share of the best one's.
-_LEAST_FIT, _FURTHER_FIT, _FURTHER_SHARE = 0.5, 2.0, 0.6
+_LEAST_FIT, _FURTHER_FIT, _FURTHER_SHARE = 0.5, 2.0, 0.75
+# A frame that reaches a smaller share of the ideas is partial, and asks for up to this fit.
+_FULL_REACH, _NARROW_FIT = 0.6, 3.0
 # A text of more distinct content words is about several things, and each code is judged apart.
 _SHORT_WORDS = 30
 
@@ -260,7 +262,7 @@ def _by_descriptions(
     if frame:
         fit = np.where(absent, -np.inf, match.fit)
         highest = fit.max(axis=1, keepdims=True)
-        best = fit >= np.maximum(highest, _LEAST_FIT)
+        best = fit >= np.maximum(highest, _least_fit(odds, ~vectors.unwritten))
         short = (np.diff(match.views.words.indptr) <= _SHORT_WORDS)[:, None]
         doubted = (
             short & ~flat & (fit < np.clip(_FURTHER_SHARE * highest, _LEAST_FIT, _FURTHER_FIT))
@@ -273,6 +275,14 @@ def _by_descriptions(
         least = match.odds[chosen[:, event], event].min(initial=np.inf)
         odds[:, event] = match.odds[:, event] - least + _CUT_LOG_ODDS
     return expit(odds, out=odds).round(9, odds), chosen
+
+
+def _least_fit(odds: Floats, written: Flags) -> float:
+    """Return the fit that a best code needs: more if the frame's words reach few of the ideas."""
+    if not written.any():
+        return _LEAST_FIT
+    reach = (odds > _CUT_LOG_ODDS).any(axis=1).mean() / written.mean()
+    return float(np.interp(reach, [0, _FULL_REACH], [_NARROW_FIT, _LEAST_FIT]))
 
 
 def _by_paper(

@@ -35,6 +35,12 @@ def test_planted_codes_and_their_shares_are_found(planted, count):
     assert result.agreement > 0.9 if count else result.agreement is None
 
 
+def test_a_partial_frame_leaves_the_other_answers_uncoded(town, town_table):
+    result = lla.code(town, {"Buses": "bus routes and fares"})
+    true = set(town_table.filter(pl.col("topic").str.contains("Buses"))["id"])
+    assert len(set(result.assignments["id"]) ^ true) <= 5
+
+
 def test_fully_coded_rows_give_plain_weighted_shares():
     table = {"text": ["Cheaper bus fares", "More bike lanes", "Plant trees"], "w": [1, 1, 4]}
     analysis = lla.analyze(table, text="text", weight="w")
