@@ -260,15 +260,23 @@ def _first_of_each(theme: Ints, placed: Ints) -> Ints:
 
 
 def _describe(
-    corpus: Corpus, theme: Ints, weak: Flags, placed: Ints, shown_ids: pl.Series
+    corpus: Corpus,
+    theme: Ints,
+    weak: Flags,
+    placed: Ints,
+    shown_ids: pl.Series,
+    *,
+    sentences: bool = False,
 ) -> pl.DataFrame:
-    """Return each group's label, key terms and examples.
+    """Return each group's label, key terms and examples, and with ``sentences`` its description.
 
     ``theme`` and ``weak`` are by distinct idea, and ``placed`` is the `_firm_sample`. ``shown_ids``
     has, for each row, the id of the first member of its copy group.
     """
     sample = _first_of_each(theme, placed)
-    names = name_themes(corpus, corpus.distinct_rows[sample], theme[sample])
+    members = corpus, corpus.distinct_rows[sample], theme[sample]
+    names = name_themes(*members)
+    quoted = {"description": typical_sentences(*members, names.terms)} if sentences else {}
     sample = np.unique(sample)
     rows = corpus.distinct_rows[sample]
     vectors = word_vectors(corpus.words.counts[rows], corpus.idf)
@@ -281,6 +289,7 @@ def _describe(
             "top_words": pl.Series(names.top_words, dtype=_TEXTS),
             "examples": pl.Series([each.to_list() for each in examples], dtype=_TEXTS),
             "central_word": pl.Series(names.central_word, dtype=pl.String),
+            **{name: pl.Series(each, dtype=pl.String) for name, each in quoted.items()},
         }
     )
 
@@ -299,17 +308,15 @@ def theme_table(
     ideas, unsure = group_sizes(theme, count), group_sizes(theme[corpus.by_row(weak, False)], count)
     people = _firm_sample(corpus, assignment.theme, weak)
 
-    def measure() -> tuple[Classes, Floats, pl.Series]:
+    def measure() -> tuple[Classes, Floats]:
         classes = method.classify(corpus, assignment.theme, ideas, people)
-        coherent = coherence(corpus.distinct_words, assignment.theme, count)
-        return classes, coherent, theme_descriptions(corpus, assignment, weak, people)
+        return classes, coherence(corpus.distinct_words, assignment.theme, count)
 
-    described, measured = run_pair(
-        lambda: _describe(corpus, assignment.theme, weak, people, shown_ids),
+    described, (classes, coherent) = run_pair(
+        lambda: _describe(corpus, assignment.theme, weak, people, shown_ids, sentences=True),
         measure,
         len(corpus.words.ids),
     )
-    classes, coherent, descriptions = measured
     # A codebook's last themes may have no ideas.
     described = pl.concat([described, described.clear(count - len(described))]).with_columns(
         pl.col(pl.String).fill_null(""), pl.col(_TEXTS).fill_null([])
@@ -323,7 +330,7 @@ def theme_table(
             "share": ideas / corpus.active.sum(),
             "inner_links": classes.inner_links.astype(np.int64),
             "outer_links": classes.outer_links.astype(np.int64),
-            **described.drop("label").to_dict(),
+            **described.drop("label", "description").to_dict(),
             "distinct_ideas": group_sizes(
                 theme[corpus.representative == np.arange(len(theme))], count
             ),
@@ -331,7 +338,7 @@ def theme_table(
             "sure": ideas - unsure,
             "connection": classes.score.astype(float),
             "coherence": coherent.astype(float),
-            "description": descriptions,
+            "description": described["description"],
         }
     )
     return (
@@ -341,13 +348,11 @@ def theme_table(
     )
 
 
-def theme_descriptions(
-    corpus: Corpus, assignment: ThemeAssignment, weak: Flags, people: Ints | None = None
-) -> pl.Series:
-    """Return the sentence that speaks for each theme. ``people`` is the `_firm_sample`."""
-    theme = assignment.theme
-    sample = _first_of_each(theme, _firm_sample(corpus, theme, weak) if people is None else people)
-    found = typical_sentences(corpus, corpus.distinct_rows[sample], theme[sample])
+def theme_descriptions(corpus: Corpus, assignment: ThemeAssignment, weak: Flags) -> pl.Series:
+    """Return the ``description`` of `theme_table` alone."""
+    sample = _first_of_each(assignment.theme, _firm_sample(corpus, assignment.theme, weak))
+    members = corpus, corpus.distinct_rows[sample], assignment.theme[sample]
+    found = typical_sentences(*members, name_themes(*members).terms)
     return pl.Series(found + [""] * (len(assignment.numbers) - len(found)), dtype=pl.String)
 
 

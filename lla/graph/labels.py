@@ -24,8 +24,6 @@ from lla.arrays import (
     group_count,
     group_sizes,
     group_sums,
-    heaviest,
-    indicator,
     look_up,
     offsets_of,
     ranks_within,
@@ -34,10 +32,11 @@ from lla.arrays import (
     run_starts,
     with_values,
 )
+from lla.text.clean import EMAIL
 from lla.text.copies import has_negation
 from lla.text.corpus import Corpus
 from lla.text.lexicon import entries_of
-from lla.text.pairs import commonest_phrases, find_clauses
+from lla.text.pairs import Clauses, commonest_phrases, find_clauses, is_negated
 from lla.text.passages import split_sentences
 from lla.text.tokens import tokenize
 from lla.text.vocabulary import Words, first_rows
@@ -89,7 +88,9 @@ _SENTENCE_LETTERS, _SENTENCE_WORDS = 35, 3
 # A sentence after the first counts for this much, as it may lean on the one before.
 _LATER_SENTENCE = 0.7
 # An address or a long number belongs to one writer.
-_PARTICULAR = r"@|https?:|www\.|\d[\d\W]{3,}\d"
+_PARTICULAR = rf"(?i){EMAIL}|\S*(?:[@＠]|https?:|www\.)\S*|\d[\d\W]{{3,}}\d"
+# The report's script parts a description here too.
+_BETWEEN_SIDES = " | "
 
 # The usual number in the topic-model literature.
 TOP_WORDS = 10
@@ -109,12 +110,18 @@ class Term:
     phrase: str
     lift: float
 
+    @property
+    def disputed(self) -> bool:
+        """Whether many negate it and many do not, which its wording shows by brackets."""
+        return "(" in self.phrase
+
 
 @dataclass(frozen=True, eq=False)
 class Names:
-    """For each theme: its label, its central word, and its key pairs and words as written."""
+    """For each theme: its label, the terms in it, its central word, and its key pairs and words."""
 
     label: list[str]
+    terms: list[list[Term]]
     central_word: list[str]
     top_pairs: list[list[str]]
     top_words: list[list[str]]
@@ -134,14 +141,18 @@ def name_themes(corpus: Corpus, rows: Ints, theme: Ints) -> Names:
     light = entries_of(corpus.tokens.preprocessor.languages, "light")
     is_light, sizes = corpus.tokens.spellings.is_in(light).to_numpy(), group_sizes(theme)
     labels: list[str] = []
+    named: list[list[Term]] = []
     for number, both in enumerate(zip(words, pairs, strict=True)):
-        terms = _label_terms(*both, sizes[number], is_light) or ["theme"]
+        chosen = _label_terms(*both, sizes[number], is_light)
+        terms = [term.phrase for term in chosen] or ["theme"]
+        named.append(chosen[: _fitting(terms)])
         options = [", ".join(terms[:size]) for size in range(_fitting(terms), len(terms) + 1)]
         # Two themes with one subject differ in some lesser word.
         options += [f"{options[0]}, {w.phrase}" for w in both[0] if not _repeats(w.phrase, terms)]
         labels.append(next((o for o in options if o not in labels), f"{options[0]} ({number})"))
     return Names(
         labels,
+        named,
         [_central(*both, corpus) for both in zip(words, pairs, strict=True)],
         [_listed(terms) for terms in pairs],
         [_listed(terms) for terms in words],
@@ -226,14 +237,14 @@ def _best(owner: Ints, ideas: Ints, merit: np.ndarray) -> Ints:
     return kept[ranks < _KEPT][np.argsort(ranks[ranks < _KEPT], kind="stable")]
 
 
-def _label_terms(words: list[Term], pairs: list[Term], size: int, is_light: Flags) -> list[str]:
+def _label_terms(words: list[Term], pairs: list[Term], size: int, is_light: Flags) -> list[Term]:
     """Take the telling words in order, each as its commonest pair if that covers it, none twice."""
     commonest = max((word.ideas for word in words), default=0)
     least = max(min(_LEAST_COVER * size, commonest / 2), min(_LEAST_IDEAS, _MOST * size, commonest))
     common = [word for word in words if word.ideas >= least]
     subjects = [w for w in common if not is_light[w.words[0]] or w.ideas >= _LIGHT_COVER * size]
     used: set[int] = set()
-    terms: list[str] = []
+    terms: list[Term] = []
     for word in subjects or common[:1]:
         if word.words[0] in used or (terms and word.lift < min(_LEAST_LIFT, subjects[0].lift / 2)):
             continue
@@ -245,13 +256,14 @@ def _label_terms(words: list[Term], pairs: list[Term], size: int, is_light: Flag
         if is_light[list(pair.words)].any():
             covers &= pair.ideas >= _LIGHT_COVER * word.ideas
         term = _extended(pair, pairs, words, used) if covers else word
-        said = [set(other.split()) for other in terms]
+        phrases = [other.phrase for other in terms]
+        said = [set(other.split()) for other in phrases]
         # A negation brings further words with it: "no new taxes" takes the place of "no new".
         part = next((at for at, other in enumerate(said) if other < set(term.phrase.split())), None)
         if part is not None and _is_short(term):
-            terms[part] = term.phrase
-        elif not terms or (_is_short(term) and not _repeats(term.phrase, terms)):
-            terms.append(term.phrase)
+            terms[part] = term
+        elif not terms or (_is_short(term) and not _repeats(term.phrase, phrases)):
+            terms.append(term)
         else:
             continue
         used.update(term.words)
@@ -337,49 +349,74 @@ def typical_ideas(vectors: csr_array, theme: Ints, weak: Flags) -> list[Ints]:
     return examples
 
 
-def typical_sentences(corpus: Corpus, rows: Ints, theme: Ints) -> list[str]:
+def typical_sentences(
+    corpus: Corpus, rows: Ints, theme: Ints, terms: list[list[Term]]
+) -> list[str]:
     """Return, for each theme, the short sentence that is nearest to the rest of its ``rows``.
 
     A sentence's fit is its tf-idf vector's product with the sum of the other ideas' vectors, so
     words that nobody else uses only lower it. Words cannot tell a demand from its refusal, so the
     fit is scaled by the share of the fitting sentences that are negated, or not, as this one is.
-    A sentence with the theme's heaviest word, and no address or long number, comes before any fit.
+    A sentence with the first of the label's ``terms``, and no address or long number, comes before
+    any fit. If a term is disputed, each side gets a sentence with that term, the larger side first.
 
     >>> from lla.text.corpus import parse
     >>> texts = pl.Series(["Hello! Bike lanes are too narrow.", "Bike lanes", "Narrow, with glass"])
-    >>> typical_sentences(parse(tokenize(texts), texts), np.arange(3), np.zeros(3, int))
+    >>> sample = parse(tokenize(texts), texts), np.arange(3), np.zeros(3, int)
+    >>> typical_sentences(*sample, name_themes(*sample).terms)
     ['Bike lanes are too narrow.']
     """
     if len(rows) == 0:
         return []
+    subjects = [sorted(label, key=lambda term: not term.disputed)[:1] for label in terms]
+    disputed = np.array([any(term.disputed for term in label) for label in terms])
+    held, refuses = _mentions(corpus.words, corpus.clauses, rows, theme, subjects)
+    side = 2 * theme + (refuses & disputed[theme])
+    side_sizes = group_sizes(side[held > 0], 2 * len(terms))
+
     vectors = word_vectors(corpus.words.counts[rows], corpus.idf)
     sums, once = group_sums(vectors, theme), np.unique(rows, return_index=True)[1]
     once.sort()
-    sources = once[ranks_within(theme[once], _typicality(vectors, theme)[once]) < _SOURCES]
+    merit = _typicality(vectors, theme) + held * len(rows)
+    sources = once[ranks_within(side[once], merit[once]) < _SOURCES]
     sentences, text = _first_sentences(_usual_texts(corpus, rows[sources]))
     tokens = tokenize(sentences, corpus.tokens.frozen_preprocessor())
-    said, owner = (
-        word_vectors(tokens.words.counts[:, : len(corpus.idf)], corpus.idf),
-        theme[sources[text]],
-    )
+    clauses, owner = find_clauses(tokens), theme[sources[text]]
+    said = word_vectors(tokens.words.counts[:, : len(corpus.idf)], corpus.idf)
     fit = _products(said, sums, owner) - _products(said, vectors, sources[text])
     fit = np.maximum(fit, 0).round(9) + 1e-6
 
-    side = 2 * owner + has_negation(tokens, find_clauses(tokens))
-    fit *= np.bincount(side, fit**2)[side] / np.bincount(owner, fit**2)[owner]
+    negated = 2 * owner + has_negation(tokens, clauses)
+    fit *= np.bincount(negated, fit**2)[negated] / np.bincount(owner, fit**2)[owner]
     letters, words = sentences.str.len_chars().to_numpy(), np.diff(said.indptr)
-    fit *= (
-        np.minimum(letters / _SENTENCE_LETTERS, 1)
-        * _SHORT_LETTERS
-        / np.maximum(letters, _SHORT_LETTERS)
-    )
-    fit *= np.minimum(words / _SENTENCE_WORDS, 1) * np.where(run_starts(text), 1, _LATER_SENTENCE)
-    off_subject = _products(said, indicator(heaviest(sums), sums.shape[1]), owner) == 0
+    fit *= np.minimum(letters / _SENTENCE_LETTERS, 1) * np.minimum(words / _SENTENCE_WORDS, 1)
+    fit *= _SHORT_LETTERS / np.maximum(letters, _SHORT_LETTERS)
+    fit *= np.where(run_starts(text), 1, _LATER_SENTENCE)
+
+    held, refuses = _mentions(tokens.words, clauses, np.arange(len(owner)), owner, subjects)
+    side = 2 * owner + (refuses & disputed[owner])
     particular = sentences.str.contains(_PARTICULAR).to_numpy()
-    order = np.lexsort((-fit, off_subject, letters > _MOST_LETTERS, particular, words == 0, owner))
-    best = order[run_starts(owner[order])]
-    found = dict(zip(owner[best].tolist(), sentences.gather(best), strict=True))
-    return [_shortened(found.get(number, "")) for number in range(group_count(theme))]
+    order = np.lexsort((-fit, letters > _MOST_LETTERS, particular, -held, words == 0, side))
+    best = order[run_starts(side[order])]
+    # A side whose early sentences never name the subject is not quoted beside one that does.
+    best = best[(held[best] > 0) | (np.bincount(owner, held)[owner[best]] == 0)]
+    found: list[list[str]] = [[] for _ in terms]
+    for at in best[np.argsort(-side_sizes[side[best]], kind="stable")].tolist():
+        found[owner[at]].append(_shortened(sentences[at]))
+    return [_BETWEEN_SIDES.join(each) for each in found]
+
+
+def _mentions(
+    words: Words, clauses: Clauses, rows: Ints, theme: Ints, subjects: list[list[Term]]
+) -> tuple[Ints, Flags]:
+    """Return how many words of its theme's subject each row holds, and whether it negates one."""
+    keys = [k << 32 | word for k, each in enumerate(subjects) for t in each for word in t.words]
+    at, offsets = gather(words.offsets, rows)
+    row = rows_of(offsets).astype(np.int64)
+    named = np.isin(theme[row].astype(np.int64) << 32 | words.ids[at], keys)
+    at, row = at[named], row[named]
+    held = np.bincount(np.unique(row << 32 | words.ids[at]) >> 32, minlength=len(rows))
+    return held, np.bincount(row[is_negated(clauses, at, at)], minlength=len(rows)) > 0
 
 
 def _typicality(vectors: csr_array, theme: Ints) -> Floats:
@@ -412,7 +449,9 @@ def _usual_texts(corpus: Corpus, rows: Ints) -> pl.Series:
 
 def _first_sentences(texts: pl.Series) -> tuple[pl.Series, Ints]:
     """Return the sentences at the start of the texts, each on one line, and the text of each."""
-    sentences, offsets = split_sentences(texts.str.head(2 * _SOURCE_LETTERS))
+    # A title or a list's item has no full stop. A wrapped sentence goes on in lower case.
+    lines = texts.str.head(2 * _SOURCE_LETTERS).str.replace_all(r"\n\s*([\p{Lu}¿¡•*])", "\n\n${1}")
+    sentences, offsets = split_sentences(lines)
     text, before = rows_of(offsets), offsets_of(sentences.str.len_chars().to_numpy())
     # A sentence that starts later may have lost its end.
     early = before[:-1] - before[offsets[text]] < _SOURCE_LETTERS
@@ -420,11 +459,15 @@ def _first_sentences(texts: pl.Series) -> tuple[pl.Series, Ints]:
 
 
 def _shortened(sentence: str) -> str:
-    """Cut a long sentence after a whole word, so that no part of an address or number is left."""
+    """Leave out addresses and long numbers, and cut a long sentence after a whole word.
+
+    The page's mask may know a contact only whole, or by the sentence before it.
+    """
+    sentence = re.sub(_PARTICULAR, "…", sentence)
     if len(sentence) <= _MOST_LETTERS:
         return sentence
-    start = re.split(_PARTICULAR, sentence, maxsplit=1)[0][: _MOST_LETTERS - 1]
-    return (start.rpartition(" ")[0] or start).rstrip(" ,;:") + "…"
+    start = sentence[: _MOST_LETTERS - 1]
+    return (start.rpartition(" ")[0] or start).rstrip(" ,;:…") + "…"
 
 
 def coherence(words: Words, theme: Ints, count: int = 0) -> Floats:

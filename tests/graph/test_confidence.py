@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.metrics import adjusted_mutual_info_score, roc_auc_score
 
 import lla
 from lla.graph.confidence import SURE, theme_confidence
@@ -47,6 +48,22 @@ def test_the_flag_and_the_counts_follow_from_it(town_path, method):
     assert analysis.themes["theme", "sure"].rows() == sure.rows()
 
 
+def test_the_examples_themes_agree_with_its_topics_and_the_sure_ideas_most(town_table):
+    """The quality gate. The topics are model-written, and the fit does not see them."""
+    ideas = lla.analyze(town_table["id", "text"]).ideas.join(town_table["id", "topic"], "id")
+    ideas = ideas.filter(pl.col("set_aside").is_null(), ~pl.col("topic").str.contains(r"\|"))
+    agreement = adjusted_mutual_info_score(ideas["topic"], ideas["theme"].fill_null(-1))
+    usual = pl.col("topic").mode().sort().first().over("theme")
+    placed = ideas.drop_nulls("theme").with_columns(belongs=pl.col("topic") == usual)
+    belong = dict(placed.group_by("weakly_placed").agg(pl.col("belongs").mean()).rows())
+    auc = roc_auc_score(placed["belongs"], placed["theme_confidence"])
+    # The floors leave room for a harmless change: the figures are 0.65, 0.91, 0.90 and 0.35.
+    assert agreement > 0.6
+    assert auc > 0.85
+    assert belong[False] > 0.85
+    assert belong[True] < 0.5
+
+
 def test_new_rows_get_it_from_the_model(fitted):
     texts = ["Buses, buses, a late bus", "Grandma knits mittens, bakes scones and saw a bus"]
     plain, passing = lla.score(fitted, texts).select("theme_confidence", "weakly_placed").rows()
@@ -70,7 +87,8 @@ def test_a_description_is_a_members_and_goes_when_that_is_withdrawn(fitted, town
         text = pl.col("text").str.replace_all(r"\s+", " ")
         return analysis.ideas.filter(text.str.contains(sentence.rstrip("…"), literal=True))
 
-    for theme, sentence in fitted.themes["theme", "description"].rows():
+    quotes = fitted.themes.select("theme", pl.col("description").str.split(" | "))
+    for theme, sentence in quotes.explode("description").rows():
         assert 0 < len(sentence) <= 160
         assert theme in writers(fitted, sentence)["theme"]
     first = fitted.themes["description"][0]

@@ -70,7 +70,8 @@ def description_of(texts):
     series = pl.Series([*texts, *OTHERS])
     corpus = parse(tokenize(series), series)
     rows = corpus.distinct_rows[corpus.distinct_rows < len(texts)]
-    return typical_sentences(corpus, rows, np.zeros(len(rows), int))[0]
+    members = corpus, rows, np.zeros(len(rows), int)
+    return typical_sentences(*members, name_themes(*members).terms)[0]
 
 
 @pytest.mark.parametrize(
@@ -121,8 +122,43 @@ def test_a_description_avoids_contacts_and_is_not_cut_inside_one():
     contact = "The night buses should run later, ring 020 7946 0958"
     assert "020" not in description_of([contact, "Night buses", "Buses should run later"])
     long = description_of(["buses and trams " * 9 + "ring 020 7946 0958 " + "and buses " * 9])
-    assert long.endswith("trams ring…")
+    assert long.endswith("trams ring … and…")
     assert len(long) <= 160
+
+
+@pytest.mark.parametrize(
+    "contact", ["7654321", "jo.bloggs@example.org", "jo (at) example (dot) org", "jo＠example.org"]
+)
+def test_a_description_leaves_out_a_contact_that_it_cannot_avoid(contact):
+    assert description_of([f"Tel. {contact} for night buses"]).endswith("… for night buses")
+
+
+@pytest.mark.parametrize(("most", "few"), [("", " not"), (" not", "")])
+def test_a_divided_theme_is_described_by_both_sides_the_larger_first(most, few):
+    places = [f"{a} {b}" for a in ("north", "south", "east", "west") for b in ("river", "market")]
+    places += ["station", "harbour", "school", "bridge", "castle", "abbey"]
+    larger = [f"We should{most} build it by the {place}" for place in places[:8]]
+    smaller = [f"We should{few} build it by the {place}" for place in places[8:]]
+    first, second = description_of(smaller + larger).split(" | ")
+    assert first in larger
+    assert second in smaller
+
+
+def test_a_description_is_about_what_the_label_names():
+    zoning = [f"Zoning {each}" for each in ("rules", "maps", "fees", "laws", "boards", "appeals")]
+    others = [f"Give people new things, good {each}" for each in ("ways", "places", "times")] * 2
+    others += [f"Give people good new {each}" for each in ("days", "areas", "options")]
+    texts = zoning + others + [f"Zoning for {each}" for each in ("farms", "shops", "flats", "inns")]
+    assert "Zoning" in description_of(texts)
+
+
+def test_a_title_does_not_run_into_the_text_below_it():
+    texts = [
+        "Transport\nThe night buses should run\nlater on weekends",
+        "Later buses",
+        "Night buses",
+    ]
+    assert description_of(texts) == "The night buses should run later on weekends"
 
 
 def test_a_description_does_not_depend_on_which_copy_comes_first():

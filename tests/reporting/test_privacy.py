@@ -193,3 +193,20 @@ def test_a_respondent_id_names_a_row_but_is_not_shown():
     analysis = lla.analyze(table, exclude_ids="57")
     kept = analysis.ideas["set_aside"].is_null().arg_true()
     assert privacy_for(analysis, (), []).ids(kept).to_list() == ["row 1", "row 3"]
+
+
+def test_a_description_in_the_page_has_no_contact_and_no_withdrawn_idea(tmp_path, data_of):
+    places = ("river", "station", "market", "harbour", "school", "bridge")
+    texts = [f"Tel. 765432{n} about night buses to the {each}" for n, each in enumerate(places)]
+    texts += [f"Plant oak trees by the {each}" for each in ("abbey", "castle", "mill", "inn")]
+    first = lla.analyze(texts, themes=2)
+    (quoted,) = first.themes["description"].filter(first.themes["label"].str.contains("oak"))
+    (id,) = first.ideas.filter(text=quoted)["id"]
+    later = lla.analyze(texts, previous=first, exclude_ids=[id])
+    for name, analysis in {"later": later, "edited": lla.edit(later, merge=[0, 1])}.items():
+        page = (lla.report(analysis, tmp_path / name) / "report.html").read_text("utf-8")
+        assert "76543" not in page
+        assert quoted not in page
+    shown = [theme["description"] for theme in data_of(tmp_path / "later")["themes"]]
+    assert shown[0].startswith("… about night buses")
+    assert shown[1].startswith("Plant oak trees")

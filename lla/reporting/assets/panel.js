@@ -250,7 +250,13 @@ export function openTheme(theme) {
     [classMark(theme.theme_class), `${capitalise(theme.theme_class)} theme ${theme.theme}`],
     theme.label,
     query,
-    theme.description !== "" && el("p", null, "“", bdi(theme.description), "”"),
+    // A divided theme has a sentence from each side.
+    theme.description !== "" &&
+      theme.description
+        .split(" | ")
+        .map((said, at) =>
+          el("p", null, at ? "Another writes: “" : "One person writes: “", bdi(said), "”"),
+        ),
     el(
       "p",
       null,
