@@ -121,10 +121,8 @@ def similar_ideas(ideas: pl.DataFrame, corpus: Corpus, text: str, size: int) -> 
     if not isinstance(text, str):
         raise LlaError("similar() takes one text. For many, use lla.score.")
     counts = tokenize([text], corpus.preprocessor).words.counts
-    size, meaning = (
-        check_count(size, "size"),
-        corpus.embeddings and corpus.embeddings.encode([text]),
-    )
+    size = check_count(size, "size")
+    meaning = None if corpus.embeddings is None else corpus.embeddings.encode([text])
     return _nearest_ideas(ideas, corpus, counts, size, embedded=meaning)
 
 

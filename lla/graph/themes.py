@@ -84,13 +84,13 @@ _GRAIN = 4096
 # all, which takes several. Such groups are sought among the first ideas.
 _EXEMPLAR_GAIN, _EXEMPLAR_SAMPLE = 1.5, 2_000
 # With embeddings, an idea's overlap is judged on this many words and this concentration.
-OVERLAP_WORDS, OVERLAP_CONCENTRATION = 1.4, 5.5
+OVERLAP_WORDS, OVERLAP_CONCENTRATION = 1.7, 6.5
 # Embeddings tell apart all the niches of a large corpus. So past this many ideas the judgement
 # softens, by this power of their number, ...
-_SHARP_IDEAS, _SOFTENING_POWER = 500, 0.2
+_SHARP_IDEAS, _SOFTENING_POWER = 500, 0.35
 # ... unless the components already hold this share of their ideas' nearest neighbours. They are
 # then the subjects themselves, and a sharper judgement joins only twins.
-SELF_CONTAINED, _SHARPER = 0.8, 1.4
+SELF_CONTAINED, _SHARPER = 0.8, 1.2
 # That share shows in so many ideas, with so many neighbours each.
 _PROBES, _NEIGHBOURS = 500, 4
 
