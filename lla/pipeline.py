@@ -175,7 +175,8 @@ def _read(
     """
     earlier = earlier_withdrawals(source, given.analyses)
     withdrawn = [each.id for stored in earlier.values() for each in stored]
-    dataset, held = read_dataset(source, withdrawn=withdrawn, **asked), {}
+    dataset = read_dataset(source, withdrawn=withdrawn, **asked)
+    held: dict[Analysis, list[tuple[Edit, Edit]]] = {}
     previous = given.of(dataset.text_columns)
     if given.analyses and previous is None:
         note = "The previous run lacks this question, so only its withdrawals were kept."

@@ -189,3 +189,12 @@ def test_the_passages_of_a_document_are_one_respondent(tmp_path):
     assert [row[0] for row in people] == ["1", "2", "3"]
     first = analysis.ideas.filter(document="1")
     assert sum(people[0][2:]) == first["theme"].n_unique()
+
+
+def test_a_withdrawal_outlives_its_row_and_its_question():
+    rows = table(24)
+    first = lla.run_survey(rows, "Likes", exclude_ids="p7")
+    second = lla.run_survey(rows.filter(pl.col("id") != "p7"), "What annoys you?", previous=first)
+    third = lla.run_survey(rows, ["Likes", "What annoys you?"], previous=second)
+    for study in third.studies.values():
+        assert study.analysis.ideas.filter(set_aside="excluded")["id"].to_list() == ["p7"]

@@ -35,6 +35,8 @@ _ALIKE = 0.6
 _OWN_WORDS = 8
 # This many ids are enough to tell whether two tables use the same ones.
 _COMPARED = 2000
+# The trace of a row whose answer to this question was never seen. No digest is empty.
+_NO_TEXT = {"text": "", "twins": []}
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ def transferable(
     """
     logged = {now.id for each in held for _, now in each}
     return [
-        (before, now)
+        (before, now if now.trace is None else replace(now, trace={**now.trace, **_NO_TEXT}))
         for before, now in entries
         if now.id not in logged and (now.trace is None or now.trace["keyed"])
     ]
@@ -359,7 +361,7 @@ class _Search:
         dataset, own = self.dataset, self.by_id.get(withdrawal.id)
         rows = [row for row in self.by_text.get(withdrawal.text, ()) if row not in self.taken]
         keyed = withdrawal.keyed and dataset.id_column is not None
-        if keyed and own is not None and own not in rows:
+        if keyed and own is not None and own not in rows and withdrawal.text:
             # Ids that only count the rows shift when one is added or deleted. Old texts show that.
             keyed = self.fresh[own] and all(self.new_ids[row] for row in rows)
         if keyed and own is not None and (own in rows or self.same_ids is not False):

@@ -106,7 +106,8 @@ class Rows:
     def moments(self, cell: Ints, size: int) -> tuple[Floats, Floats]:
         """Return Σw and Σw² over the people of each cell, for Kish's effective sample size."""
         squares = self.test_weights * self.survey_weights
-        return np.bincount(cell, self.test_weights, size), np.bincount(cell, squares, size)
+        sums = np.bincount(cell, self.test_weights, size).astype(float)
+        return sums, np.bincount(cell, squares, size).astype(float)
 
     def effective_weights(self, cell: Ints, size: int) -> Floats:
         """Return the `test_weights`, scaled so that each cell's sum to its effective size."""

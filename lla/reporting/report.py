@@ -77,7 +77,7 @@ def report(
         sheets = partial(_survey_sheets, index, tables, coded)
     else:
         (writers,) = files.values()
-        sheets = partial(_study_sheets, *tables.values(), coded)
+        sheets = partial(_study_sheets, tables[name], coded)
     writers[PAGE] = partial(write_page, page)
     if xlsx:
         writers["report.xlsx"] = lambda path: write_workbook(sheets(), path)

@@ -113,7 +113,7 @@ def sections_for(results: list[Result], privacy: Privacy) -> list[Section]:
     titles = [section.title for section in sections]
     for at, result in enumerate(results):
         if (by := getattr(result, "by", None)) and titles.count(titles[at]) > 1:
-            sections[at] = replace(sections[at], title=f"{titles[at]}: {by}", tab=by)
+            sections[at] = replace(sections[at], title=f"{titles[at]}: {by}", tab=f"By {by}")
     if (changes := privacy.analysis.changes) is not None:
         sections.insert(0, _changes_section(changes))
     grouping = {getattr(result, "by", None) for result in results} | {"document"}

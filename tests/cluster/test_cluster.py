@@ -95,6 +95,8 @@ def test_a_dask_frame_is_scored_like_a_local_one(town, town_table):
 def test_what_cannot_be_done_is_refused(plain):
     with pytest.raises(lla.LlaError, match="'within' needs all rows"):
         lla.analyze(spread(plain), within="district")
+    with pytest.raises(lla.LlaError, match="'weight' needs all rows"):
+        lla.analyze(spread(plain), weight="votes_for")
     twice = pl.concat([plain] * 20).with_row_index().with_columns(id=pl.col("index") % 7000)
     with pytest.raises(lla.LlaError, match="repeats ids"):
         lla.analyze(spread(twice["id", "text"], 20))
