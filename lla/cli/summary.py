@@ -52,9 +52,7 @@ def summary_lines(study: Study | Survey, options: Namespace) -> list[str]:
 def _study_lines(study: Study, options: Namespace) -> list[str]:
     """Return the themes by class, the top ideas, the further results and the notes."""
     analysis, results = in_memory(study.analysis), study.results
-    quality, active = analysis.quality, counted(analysis.idea_count, "idea")
-    figures = f"modularity {quality.modularity:.2f}, coherence {quality.coherence or 0:.2f}"
-    lines = [f"{active} in {counted(len(analysis.themes), 'theme')} ({figures})"]
+    lines = [f"{counted(analysis.idea_count, 'idea')} in {counted(len(analysis.themes), 'theme')}"]
     if analysis.options.weight is not None:
         lines.append(f"Shares are weighted by {quoted(analysis.options.weight)}. Counts are not.")
     for name, meaning in (_PAPER_MEANINGS if analysis.options.paper else _MEANINGS).items():

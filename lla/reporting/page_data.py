@@ -137,6 +137,7 @@ def _about_analysis(analysis: Analysis, privacy: Privacy) -> dict[str, Any]:
         "attributes": bool(options.attributes),
         "paper": options.paper,
         "weighted": options.weight is not None,
+        "embeddings": analysis.embeddings is not None,
         "learned": analysis.learning is not None,
         "within": None if privacy.is_author(options.within) else options.within,
         "date": options.date,
@@ -243,6 +244,7 @@ def _idea_columns(analysis: Analysis, rows: Ints, privacy: Privacy) -> Columns:
         "text": texts,
         "group": first.select(pl.col("index").first().over("id")).to_series(),
         "weak": chosen["weakly_placed"].cast(pl.Int8),
+        "moved": pl.Series(analysis.corpus.by_row(analysis.assignment.moved, False)[rows] * 1),
         **chosen[_UNCHANGED_COLUMNS].to_dict(),
     }
     for name in _REWARDS:

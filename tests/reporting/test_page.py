@@ -88,7 +88,7 @@ def test_an_explanation_agrees_with_the_library(page, town, listed, groups_of):
     panel = page.locator("#panel")
     for reward in ("authority", "expertise"):
         shown = panel.locator(f"[data-reward={reward}]")
-        assert f"above {explanation.percentiles[reward]:.0%}" in shown.inner_text()
+        assert f"above {min(explanation.percentiles[reward], 0.99):.0%}" in shown.inner_text()
         earned = dict(explanation.words["word", reward].rows())
         best = shown.locator("bdi").first.inner_text()
         assert earned[best] == pytest.approx(max(earned.values()))
@@ -164,5 +164,6 @@ def test_the_page_fits_a_phone_and_prints_every_theme(visit, town_report, town):
     phone = visit(town_report, width=360)
     assert phone.evaluate("document.documentElement.scrollWidth") == 360
     phone.emulate_media(media="print")
-    assert phone.locator(".theme-bar:visible").count() == len(town.themes)
+    assert phone.locator(".later:hidden").count() == 0
+    assert phone.locator(".theme-bar:visible").count() >= len(town.themes)
     assert not phone.is_visible(".bar")

@@ -9,6 +9,7 @@ import {
   responsive,
   setChildren,
   svg,
+  textWidth,
   tooltip,
 } from "lla/dom.js";
 import {
@@ -20,7 +21,7 @@ import {
   pluralise,
   truncate,
 } from "lla/format.js";
-import { chip, openIdea, openPhrase, openTargets, targetLink, targetName } from "lla/panel.js";
+import { countChip, openIdea, openPhrase, openTargets, targetLink, targetName } from "lla/panel.js";
 
 // --- Scales, axes and lines.
 
@@ -77,7 +78,7 @@ function chart(label, height, draw) {
 // --- Time series: the volume, an index with its band, and a sparkline for each theme.
 
 const LEFT = 46;
-const TRENDS = { rising: "▲ rising", falling: "▼ falling", steady: "steady" };
+const TRENDS = { rising: "↗ rising", falling: "↘ falling", steady: "steady" };
 const isProvisional = ({ thin, partial }) => thin || partial;
 
 /** Name as many periods as fit. */
@@ -349,12 +350,18 @@ export function curvesBlock({ title, lines, shown, x: xName, y: yName, shares })
 
 /** Put each label beside its point, where it covers no other. Some may find no place. */
 function pointLabels(points, width) {
-  const taken = points.map(({ x, y }) => [x - 5, y - 5, x + 5, y + 5]);
+  const floor = QUADRANT_HEIGHT - MARGIN.bottom;
+  const taken = [
+    ...points.map(({ x, y }) => [x - 6, y - 6, x + 6, y + 6]),
+    // The corners' names lie along the top and the bottom.
+    [0, -Infinity, width, MARGIN.top + 14],
+    [0, floor - 18, width, Infinity],
+  ];
   return points.map(({ x, y, name }) => {
     const text = truncate(name, 28);
-    const long = 6.6 * text.length;
-    const places = [0, -12, 12, -24, 24].flatMap((dy) =>
-      [x + 8, x - 8 - long].map((left) => [left, y + dy - 6, left + long, y + dy + 6]),
+    const long = textWidth(text, 12);
+    const places = [0, -16, 16, -32, 32].flatMap((dy) =>
+      [x + 8, x - 8 - long].map((left) => [left, y + dy - 8, left + long, y + dy + 8]),
     );
     const box = places.find(
       ([l, t, r, b]) =>
@@ -365,7 +372,7 @@ function pointLabels(points, width) {
     if (!box) return null;
     taken.push(box);
     const after = box[0] > x;
-    const [start, middle] = [after ? box[0] : box[2], box[1] + 6];
+    const [start, middle] = [after ? box[0] : box[2], box[1] + 8];
     return [
       Math.abs(middle - y) > 1 && svg("path.line.chance", { d: `M${x},${y}L${start},${middle}` }),
       svg(
@@ -476,7 +483,9 @@ export function rangesBlock({ items: all, rows, format, baseline, parts, level =
           parts.values.map((name, place) => {
             const open = () => openTargets([item, { facet: parts.facet, name }]);
             const count = item.parts[place];
-            return count ? button(`.part.${name}`, open, `${integer(count)} ${name}`) : el("span");
+            return count
+              ? button(`.part.opens.${name}`, open, `${integer(count)} ${name}`)
+              : el("span");
           }),
         ),
     );
@@ -510,11 +519,7 @@ export function phrasesBlock({ items }) {
           "dd.chips",
           null,
           item.phrases.map(([phrase, ideas]) =>
-            chip(
-              () => openPhrase(phrase, { where }),
-              bdi(phrase),
-              ideas ? el("small", null, integer(ideas)) : null,
-            ),
+            countChip(() => openPhrase(phrase, { where }), phrase, ideas),
           ),
         ),
       ];

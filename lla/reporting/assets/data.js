@@ -2,6 +2,8 @@
 
 // A column with more values than this is searched, not chosen from.
 export const MOST_CHOICES = 300;
+// Stands for the theme, and the class, of an idea that has none.
+export const NO_THEME = "none";
 
 // Live bindings: `setData` assigns them, and importers read them only inside functions.
 export let data, about, themes, ideas, allRows, holdsAll, themeByNumber, CLASSES;
@@ -11,6 +13,10 @@ export let shownColumns;
 export let rewards, measures, counts;
 /** Ways to filter: a name, and the rows of each of its values. */
 export let facets;
+/** The ideas with no theme, in the shape of a theme. */
+export let unthemed;
+/** The blocks of all sections, so that an address can name one by its place. */
+export let blocks;
 
 /** Set the data, as `page_data.py` writes it, for all views that are made from now on. */
 export function setData(loaded) {
@@ -19,6 +25,19 @@ export function setData(loaded) {
   allRows = ideas.id.map((_, row) => row);
   holdsAll = allRows.length === about.total;
   themeByNumber = new Map(themes.map((theme) => [theme.theme, theme]));
+  const rest = (key, all) =>
+    Math.max(
+      themes.reduce((left, theme) => left - theme[key], all),
+      0,
+    );
+  unthemed = {
+    theme: NO_THEME,
+    theme_class: NO_THEME,
+    label: "No theme",
+    ideas: rest("ideas", about.total),
+    share: rest("share", 1),
+  };
+  blocks = data.sections.flatMap((section) => section.blocks);
   CLASSES = classMeanings(about.paper);
   shownColumns = data.shown.map((name, at) => ({ name, cells: ideas[`shown_${at}`] }));
   rewards = {
@@ -46,7 +65,7 @@ export function setData(loaded) {
   ]);
 }
 
-export const classOf = (row) => themeByNumber.get(ideas.theme[row])?.theme_class ?? "none";
+export const classOf = (row) => themeByNumber.get(ideas.theme[row])?.theme_class ?? NO_THEME;
 
 // The paper's classes go by word pairs, so they make no claim about a theme's size.
 const classMeanings = (paper) =>
@@ -65,7 +84,7 @@ const classMeanings = (paper) =>
 /** A reward is shown as the share of the ideas that lie below. */
 function reward(key, name, meaning) {
   const of = (row) => ideas[key][row] / about.ideas;
-  return { key, name, meaning, format: "percent", of };
+  return { key, name, meaning, format: "percentile", of };
 }
 
 function count(key, name, meaning) {

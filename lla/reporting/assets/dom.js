@@ -1,6 +1,8 @@
 // Making elements. Text only ever becomes text nodes, so no markup in it can act.
 
 const SVG = "http://www.w3.org/2000/svg";
+// The pixels between the margins of an A4 sheet.
+const PAPER_WIDTH = 688;
 
 function populate(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
@@ -53,9 +55,10 @@ export function showTooltip(text, event) {
   tip.style.top = `${above > 60 ? above : y + 20}px`;
 }
 
-/** Attributes that give a mark of a chart a tooltip. */
+/** Attributes that give a mark of a chart a tooltip. A function gives its text when first shown. */
 export function tooltip(text) {
-  const [show, hide] = [(event) => showTooltip(text, event), () => showTooltip(null)];
+  const show = (event) => showTooltip((text = typeof text === "function" ? text() : text), event);
+  const hide = () => showTooltip(null);
   return { onpointermove: show, onpointerleave: hide, onfocus: show, onblur: hide };
 }
 
@@ -78,6 +81,9 @@ export function responsive(box, draw) {
     if (width && width !== drawn) draw((drawn = width));
   };
   queueMicrotask(redraw);
+  // Shrinking a wide drawing to the paper would shrink its words too.
+  addEventListener("beforeprint", () => drawn && draw((drawn = PAPER_WIDTH)));
+  addEventListener("afterprint", redraw);
   new ResizeObserver(() => requestAnimationFrame(redraw)).observe(box);
   return box;
 }
@@ -98,6 +104,18 @@ export function paginate(items, list, make, first, step = first) {
   // A button for only a few more would take as much room as they do.
   extend(items.length <= 1.34 * first ? items.length : first);
   return more;
+}
+
+let ruler;
+
+/** Return the width of a label in the page's typeface. */
+export function textWidth(text, size, weight = 400) {
+  ruler ??= {
+    context: document.createElement("canvas").getContext("2d"),
+    typeface: getComputedStyle(document.body).fontFamily,
+  };
+  ruler.context.font = `${weight} ${size}px ${ruler.typeface}`;
+  return ruler.context.measureText(text).width;
 }
 
 export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));

@@ -10,6 +10,9 @@ export function percent(share) {
   return `${(100 * share).toFixed(size > 0 && size < 0.0095 ? 1 : 0)}%`;
 }
 
+/** The share of the ideas that lie below one. No idea lies above all, as it is one of them. */
+export const percentile = (share) => percent(Math.min(share, 0.99));
+
 export function decimal(value) {
   if (Number.isInteger(value) || Math.abs(value) >= 100) return integer(value);
   return Math.abs(value) >= 0.095 ? value.toFixed(2) : String(Number(value.toPrecision(2)));
@@ -17,6 +20,7 @@ export function decimal(value) {
 
 const FORMATS = {
   percent,
+  percentile,
   fine: (share) =>
     share >= 0.0005 && share < 0.1 ? `${(100 * share).toFixed(1)}%` : percent(share),
   times: (value) => `${value.toFixed(1)}×`,

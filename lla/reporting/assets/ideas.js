@@ -1,7 +1,9 @@
 // The section of all ideas: search, filters, sorting, download and the scatter plot.
+import { onRestore, recall, remember } from "lla/address.js";
 import {
   CLASSES,
   MOST_CHOICES,
+  NO_THEME,
   about,
   allRows,
   classOf,
@@ -12,11 +14,15 @@ import {
   rewards,
   shownColumns,
   themes,
+  unthemed,
 } from "lla/data.js";
-import { button, el, responsive, setChildren, showTooltip } from "lla/dom.js";
+import { bdi, button, el, responsive, setChildren, showTooltip } from "lla/dom.js";
 import { capitalise, integer, truncate } from "lla/format.js";
-import { classMark, countLine, ideaList, openIdea, openIdeas } from "lla/panel.js";
+import { chip, classMark, countLine, ideaList, openIdea, openIdeas } from "lla/panel.js";
 import { download, selectRows, withoutCopies } from "lla/selection.js";
+import { completions, spelling } from "lla/words.js";
+
+const COMPLETIONS = 6;
 
 function columnOrders() {
   return shownColumns.flatMap(({ name, cells }) => {
@@ -31,8 +37,8 @@ function columnOrders() {
 
 function dropdown(name, label, choices, onchange) {
   const options = choices.map(([value, text]) => el("option", { value }, truncate(text, 70)));
-  const select = el("select", { name, onchange }, options);
-  return { select, field: el("label", null, el("span", { dir: "auto" }, label), select) };
+  const select = el("select", { name, onchange, autocomplete: "off" }, options);
+  return { select, label, field: el("label", null, el("span", { dir: "auto" }, label), select) };
 }
 
 export function ideasView() {
@@ -46,11 +52,18 @@ export function ideasView() {
   ];
   const described = ({ key, name, meaning }) => [key, meaning ? `${name}: ${meaning}` : name];
   const all = ["", "All"];
+  const rest = unthemed.ideas > 0 ? [unthemed] : [];
   const theme = dropdown(
     "theme",
     "Theme",
-    [all, ...themes.map(({ theme, label, ideas }) => [theme, `${label} (${integer(ideas)})`])],
-    update,
+    [
+      all,
+      ...[...themes, ...rest].map(({ theme, label, ideas }) => [
+        theme,
+        `${label} (${integer(ideas)})`,
+      ]),
+    ],
+    change,
   );
   const kind = dropdown(
     "class",
@@ -60,8 +73,9 @@ export function ideasView() {
       ...Object.entries(CLASSES).map(([key, meaning]) =>
         described({ key, name: capitalise(key), meaning }),
       ),
+      ...rest.map(({ theme, label }) => [theme, label]),
     ],
-    update,
+    change,
   );
   const filters = [...facets]
     .filter(([, values]) => values.size <= MOST_CHOICES)
@@ -71,34 +85,75 @@ export function ideasView() {
         `facet:${name}`,
         capitalise(name),
         [all, ...[...values.keys()].map((value) => [value, value])],
-        update,
+        change,
       ),
     }));
-  const sort = dropdown("sort", "Sort by", orders.map(described), update);
+  const sort = dropdown("sort", "Sort by", orders.map(described), change);
   const count = el("p.count", { role: "status" });
+  const printed = el("p.note.on-paper");
   const results = el("div.results");
   const plot = scatterPlot();
-  let rows = [];
+  const narrowing = [theme, kind, ...filters];
+  const selects = [...narrowing, sort].map(({ select }) => select);
+  let [rows, shown] = [[], null];
 
   const clear = button(
     ".quiet-button",
     () => {
-      for (const control of [
-        search,
-        theme.select,
-        kind.select,
-        ...filters.map(({ select }) => select),
-      ])
-        control.value = "";
-      update();
+      for (const control of [search, ...narrowing.map(({ select }) => select)]) control.value = "";
+      change();
+      theme.select.focus();
     },
     "Clear",
   );
 
+  /** Put the controls into the address. Back undoes a whole search, not each of its letters. */
+  function change({ type } = {}) {
+    const chosen = selects.map(({ name, value, selectedIndex }) => [
+      name,
+      selectedIndex ? value : "",
+    ]);
+    const step = type !== "input" || !recall("search");
+    remember({ section: "ideas", search: search.value, ...Object.fromEntries(chosen) }, { step });
+    restore();
+  }
+
+  function restore() {
+    if (search.value !== recall("search")) search.value = recall("search");
+    for (const select of selects) {
+      const place = [...select.options].findIndex(({ value }) => value === recall(select.name));
+      select.selectedIndex = Math.max(place, 0);
+    }
+    const settings = JSON.stringify([search, ...selects].map(({ value }) => value));
+    if (settings !== shown) update();
+    shown = settings;
+  }
+
+  /** Offer the words that start as the last one typed does. */
+  function nothingFound() {
+    const [, before, last] = search.value.trim().match(/^(.*?)([\p{L}\p{M}]*)$/su);
+    const offers = (last ? completions(last, COMPLETIONS) : []).map(spelling).map((word) =>
+      chip(() => {
+        search.value = before + word;
+        change();
+        search.focus();
+      }, bdi(word)),
+    );
+    return [
+      el(
+        "p.empty",
+        null,
+        "No idea matches. Search finds whole words. Try fewer, or clear the filters.",
+      ),
+      el("p.chips", null, offers),
+    ];
+  }
+
   function update() {
+    const number = theme.select.value;
     const query = {
       search: search.value,
-      theme: theme.select.value ? Number(theme.select.value) : null,
+      theme: number === NO_THEME ? number : number ? Number(number) : null,
       class: kind.select.value,
       where: filters
         .filter(({ select }) => select.value)
@@ -109,23 +164,34 @@ export function ideasView() {
     rows = selectRows(query);
     if (by) rows = [...rows].sort((a, b) => (by(b) ?? -Infinity) - (by(a) ?? -Infinity) || a - b);
     const distinct = withoutCopies(rows);
-    count.textContent =
-      countLine(rows, distinct) + (query.search.trim() ? `, for “${query.search.trim()}”` : "");
-    clear.hidden = !(query.search || theme.select.value || query.class || query.where.length);
+    const sought = query.search.trim();
+    const named = [...narrowing, sort]
+      .filter(({ select }) => select.selectedIndex > 0)
+      .map(({ label, select }) => `${label}: ${select.selectedOptions[0].text}`);
+    count.textContent = countLine(rows, distinct) + (sought ? `, for “${sought}”` : "");
+    printed.textContent = named.join(" · ");
+    clear.hidden = !(query.search || narrowing.some(({ select }) => select.value));
     setChildren(
       results,
-      rows.length
-        ? ideaList(distinct, 8, () => ({ query, extra: order }))
-        : el("p.empty", null, "No idea matches. Try fewer words, or clear the filters."),
+      rows.length ? ideaList(distinct, 8, () => ({ query, extra: order })) : nothingFound(),
     );
-    plot.show(rows);
+    plot.show(rows, query);
   }
 
-  search.addEventListener("input", () => {
-    update();
+  search.oninput = (event) => {
+    change(event);
     document.getElementById("ideas").scrollIntoView();
-  });
-  update();
+  };
+  // The results are far from the box in the page's order, and next to it in the reader's.
+  search.onkeydown = (event) => {
+    const onward = (event.key === "Tab" && !event.shiftKey) || event.key === "Enter";
+    const first = search.value.trim() && results.querySelector("button:not([hidden])");
+    if (!onward || event.isComposing || !first) return;
+    event.preventDefault();
+    first.focus();
+  };
+  restore();
+  onRestore("ideas", restore);
   return [
     el(
       "p.note",
@@ -150,6 +216,7 @@ export function ideasView() {
           clear,
           button(".quiet-button", () => download(rows), "Download"),
         ),
+        printed,
         results,
       ),
       plot.element,
@@ -171,12 +238,7 @@ const CORNERS = [
 function tracePoint(context, kind, x, y, size) {
   context.beginPath();
   if (kind === "emerging") {
-    for (const [dx, dy] of [
-      [0, -1.25],
-      [1.15, 0.9],
-      [-1.15, 0.9],
-    ])
-      context.lineTo(x + dx * size, y + dy * size);
+    context.rect(x - 0.9 * size, y - 0.9 * size, 1.8 * size, 1.8 * size);
   } else if (kind === "anomalous") {
     for (const [dx, dy] of [
       [0, -1.25],
@@ -195,7 +257,7 @@ function scatterPlot() {
     role: "img",
     "aria-label": "Authority against expertise, a point for each idea",
   });
-  let [side, shown] = [0, allRows];
+  let [side, shown, chosen] = [0, allRows, {}];
   const xOf = (row) => PADDING + authority.of(row) * (side - 2 * PADDING);
   const yOf = (row) => side - PADDING - expertise.of(row) * (side - 2 * PADDING);
 
@@ -241,14 +303,11 @@ function scatterPlot() {
   canvas.onclick = (event) => pointAt(event) !== null && openIdea(pointAt(event));
 
   const corners = CORNERS.map(({ name, shared, specific }) => {
-    const test = (row) =>
-      authority.of(row) >= 0.5 === shared && expertise.of(row) >= 0.5 === specific;
-    return button(
-      ".corner",
-      () => openIdeas("Authority and expertise", name, { rows: shown, test }),
-      name,
-    );
+    const corner = { authority: shared, expertise: specific };
+    const open = () => openIdeas("Authority and expertise", name, { ...chosen, corner });
+    return button(".corner", open, name);
   });
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
   const frame = responsive(el("div.frame", null, canvas), (width) => {
     side = width;
     draw();
@@ -283,8 +342,8 @@ function scatterPlot() {
   );
   return {
     element,
-    show(rows) {
-      shown = rows;
+    show(rows, query) {
+      [shown, chosen] = [rows, query];
       draw();
     },
   };

@@ -1,18 +1,24 @@
 // The report's entry module: read the embedded data, then add the sections and their tabs.
 // No other module does anything on import.
+import { followAddress, onRestore, recall, remember } from "lla/address.js";
 import { data, setData } from "lla/data.js";
 import { el, setChildren } from "lla/dom.js";
 import { ideasView } from "lla/ideas.js";
 import { methodView } from "lla/method.js";
 import { networkView } from "lla/network.js";
 import { overview } from "lla/overview.js";
+import { restorePanel } from "lla/panel.js";
 import { resultView } from "lla/results.js";
 
 /** A survey's page has data and a link for each question, and the address says which to show. */
 function chooseQuestion() {
-  const asked = document.getElementById(`data-${new URLSearchParams(location.search).get("question")}`);
+  const asked = document.getElementById(
+    `data-${new URLSearchParams(location.search).get("question")}`,
+  );
   const chosen = asked ?? document.getElementById("data");
-  document.querySelector(`.questions [data-shows="${chosen.id}"]`)?.setAttribute("aria-current", "page");
+  document
+    .querySelector(`.questions [data-shows="${chosen.id}"]`)
+    ?.setAttribute("aria-current", "page");
   return chosen;
 }
 
@@ -49,6 +55,16 @@ document.querySelector("main").append(...sections);
 setChildren(document.querySelector("nav"), tabs);
 if (data.only) document.body.dataset.only = data.only;
 
+function currentSection() {
+  const isReached = (section) => section.getBoundingClientRect().top < innerHeight / 3;
+  return sections.findLast(isReached) ?? sections[0];
+}
+
+function scrollToSection(section) {
+  if (section === sections[0]) scrollTo(0, 0);
+  else section.scrollIntoView();
+}
+
 // In a notebook's frame, following a link would load the notebook itself.
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href^='#']");
@@ -56,19 +72,27 @@ document.addEventListener("click", (event) => {
   if (!link) return;
   event.preventDefault();
   if (!section) return;
+  remember({ section: section.id });
   section.tabIndex = -1;
   section.focus({ preventScroll: true });
-  if (section === sections[0]) scrollTo(0, 0);
-  else section.scrollIntoView();
+  scrollToSection(section);
 });
 
 function markCurrentTab() {
-  const current = Math.max(
-    sections.findLastIndex((each) => each.getBoundingClientRect().top < innerHeight / 3),
-    0,
-  );
-  tabs.forEach((tab, at) => (tab.ariaCurrent = at === current ? "true" : null));
+  const current = currentSection();
+  tabs.forEach((tab, at) => (tab.ariaCurrent = sections[at] === current ? "true" : null));
 }
-addEventListener("scroll", markCurrentTab, { passive: true });
+addEventListener("scroll", () => {
+  markCurrentTab();
+  remember({ section: currentSection()?.id ?? "" }, { step: false });
+});
+onRestore("section", () => {
+  const section = sections.find(({ id }) => id === recall("section")) ?? sections[0];
+  if (section !== currentSection()) scrollToSection(section);
+});
+onRestore("panel", restorePanel);
+// The charts draw first, as their heights decide where a section starts.
+await null;
+followAddress();
 markCurrentTab();
 document.body.dataset.ready = "true";

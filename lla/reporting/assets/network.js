@@ -1,5 +1,6 @@
 // The word network: words as nodes, pairs as links, and each theme as a coloured cluster.
-import { cached, data, themes } from "lla/data.js";
+import { onRestore, recall, remember } from "lla/address.js";
+import { data, themes } from "lla/data.js";
 import {
   asButton,
   bdi,
@@ -9,11 +10,22 @@ import {
   responsive,
   setChildren,
   svg,
+  textWidth,
   tooltip,
 } from "lla/dom.js";
 import { integer, pluralise, truncate } from "lla/format.js";
-import { chip, openLink, openTheme, openWord } from "lla/panel.js";
-import { fold, spelling, typedWord } from "lla/words.js";
+import {
+  chip,
+  countLine,
+  linkQuery,
+  openLink,
+  openPhrase,
+  openTheme,
+  openWord,
+  wordQuery,
+} from "lla/panel.js";
+import { selectRows } from "lla/selection.js";
+import { completions, phraseWords, spelling, typedWords } from "lla/words.js";
 
 // Paul Tol's muted and bright colours, which stay apart for colour-blind readers.
 const COLOURS = [
@@ -21,14 +33,23 @@ const COLOURS = [
   "#cc6677",
   "#117733",
   "#c99700",
-  "#882255",
+  "#a03a6c",
   "#2a9d8f",
-  "#332288",
+  "#6655bb",
   "#d55e00",
   "#8a8a24",
   "#aa4499",
 ];
-const FIRST_CLUSTERS = { wide: 24, narrow: 10 };
+// By the least width: as many as stay legible on a screen, a sheet of paper and a phone.
+const FIRST_CLUSTERS = [
+  [800, 24],
+  [600, 15],
+  [0, 10],
+];
+const MATCHES = 6;
+
+/** A tooltip counts by the query that a click opens, so the two cannot differ. */
+const countTip = (name, query) => tooltip(() => `${name}: ${countLine(selectRows(query()))}`);
 
 export function networkView() {
   if (!data.nodes.length)
@@ -64,10 +85,10 @@ export function networkView() {
 
   function drawNode(node) {
     node.text = svg("text", { "font-size": node.font }, node.label);
-    const label = `${spelling(node.word)}: ${pluralise(node.ideas, "idea")}`;
+    const tip = countTip(spelling(node.word), () => wordQuery(node.word));
     node.mark = svg(
       "g.node",
-      { color: node.cluster.colour, onclick: () => openWord(node.word), ...tooltip(label) },
+      { color: node.cluster.colour, onclick: () => openWord(node.word), ...tip },
       svg("circle", { r: node.radius }),
       node.text,
     );
@@ -77,7 +98,8 @@ export function networkView() {
   }
 
   function draw(room) {
-    const first = room < 600 ? FIRST_CLUSTERS.narrow : FIRST_CLUSTERS.wide;
+    const first = FIRST_CLUSTERS.find(([least]) => room >= least)[1];
+    everything = recall("network") === "all";
     network = readNetwork(everything ? Infinity : first);
     ({ clusters, nodes, links } = network);
     [found, highlighted] = [[], new Set()];
@@ -85,6 +107,7 @@ export function networkView() {
     more.textContent = everything
       ? `Show only the ${first} largest themes`
       : `These are the ${first} largest themes. Show ${integer(mapped - first)} more`;
+    more.dataset.rest = everything ? "" : `These are the ${first} largest themes.`;
     [width, height] = [
       room,
       layOut(clusters, links, room, Math.min(Math.max(0.8 * innerHeight, 520), 760)),
@@ -124,39 +147,67 @@ export function networkView() {
       ordered.map(({ title }) => title),
     );
     view.set(1, 0, 0);
-    highlight(found);
+    find();
   }
 
   const mapped = new Set(data.nodes.map(([, theme]) => theme)).size;
   const more = button(".more", () => {
-    everything = !everything;
+    remember({ network: everything ? "" : "all" }, { step: false });
     draw(width);
   });
 
   const matches = el("p.chips.matches", { role: "status" });
-  function find({ target }) {
-    const [text, word] = [fold(target.value.trim()), typedWord(target.value.trim())];
-    const fits = (each) => text && (each === word || fold(spelling(each)).startsWith(text));
-    if (
-      !everything &&
-      !nodes.some((node) => fits(node.word)) &&
-      data.nodes.some(([each]) => fits(each))
-    )
-      more.click();
-    found = nodes.filter((node) => fits(node.word));
-    found.sort((a, b) => (b.word === word) - (a.word === word));
-    const words = [...new Set([word, ...found.map((node) => node.word)])].filter(
-      (each) => each !== undefined,
+  const finder = el("input", {
+    id: "find-word",
+    type: "text",
+    dir: "auto",
+    placeholder: "Find a word",
+    "aria-label": "Find a word in the network",
+    autocomplete: "off",
+    oninput: () => {
+      remember({ word: finder.value }, { step: false });
+      find();
+      const isDrawn = data.nodes.some(([word]) => soughtWords().includes(word));
+      if (!found.length && !everything && isDrawn) more.click();
+    },
+    onkeydown: (event) => {
+      if (event.key !== "Enter") return;
+      event.preventDefault();
+      matches.querySelector("button")?.focus();
+    },
+  });
+
+  /** Return the word that was typed, or else the words of a phrase, or else those it may become. */
+  function soughtWords() {
+    const text = recall("word").trim();
+    if (!text) return [];
+    return (
+      [typedWords(text), phraseWords(text)].find(({ length }) => length) ??
+      completions(text, MATCHES)
     );
+  }
+
+  function find() {
+    const [text, words] = [recall("word").trim(), soughtWords()];
+    const run = phraseWords(text);
+    const isPair = run.length > 1 && selectRows({ runs: [run] }).length > 0;
+    found = words.flatMap((word) => nodes.filter((node) => node.word === word));
     setChildren(
       matches,
-      words.slice(0, 6).map((each) => chip(() => openWord(each), bdi(spelling(each)))),
+      isPair && chip(() => openPhrase(text), bdi(text)),
+      words.slice(0, MATCHES).map((word) => chip(() => openWord(word), bdi(spelling(word)))),
       text && !found.length ? el("span.quiet", null, "Not among the words drawn.") : null,
     );
     highlight(found);
     if (found.length) view.centre(found[0], 2);
-    else view.zoom(0);
+    else if (view.scale > 1) view.zoom(0);
   }
+
+  onRestore("network", () => {
+    if (finder.value === recall("word") && everything === (recall("network") === "all")) return;
+    finder.value = recall("word");
+    if (width) draw(width);
+  });
 
   const tool = (text, label, factor) =>
     el(
@@ -176,16 +227,7 @@ export function networkView() {
       el(
         "div.map-tools",
         null,
-        el("input", {
-          id: "find-word",
-          type: "text",
-          dir: "auto",
-          placeholder: "Find a word",
-          "aria-label": "Find a word in the network",
-          autocomplete: "off",
-          oninput: find,
-          onkeydown: ({ key }) => key === "Enter" && matches.querySelector("button")?.focus(),
-        }),
+        finder,
         matches,
         tool("+", "Zoom in", 1.6),
         tool("−", "Zoom out", 1 / 1.6),
@@ -198,17 +240,6 @@ export function networkView() {
 }
 
 // --- Nodes, links and label placement.
-
-const textMetrics = () => ({
-  context: document.createElement("canvas").getContext("2d"),
-  typeface: getComputedStyle(document.body).fontFamily,
-});
-
-function textWidth(text, size, weight = 400) {
-  const { context, typeface } = cached(textMetrics);
-  context.font = `${weight} ${size}px ${typeface}`;
-  return context.measureText(text).width;
-}
 
 /** Return the clusters, nodes and links of the largest themes. */
 function readNetwork(count) {
@@ -261,7 +292,7 @@ function drawLink(link, heaviest) {
     {
       color: inner && from.cluster.colour,
       onclick: () => openLink(record),
-      ...tooltip(`${record[2]}: ${pluralise(ideas, "idea")}`),
+      ...countTip(record[2], () => linkQuery(record)),
     },
     svg("path.reach", { d }),
     svg("path", { d, "stroke-width": 0.7 + 3 * Math.sqrt(ideas / heaviest) * (inner ? 1 : 0.6) }),
@@ -438,9 +469,11 @@ function zoomable(surface, onchange) {
     surface.classList.toggle("zoomed", scale > 1);
     onchange();
   };
-  /** The middle of the part that is on the screen. */
+  /** The middle of the part that is on the screen, or of the first screenful if none is. */
   const middle = () => {
     const { width, top, bottom } = size();
+    if (bottom < 0 || top > innerHeight)
+      return [width / 2, Math.min(bottom - top, innerHeight) / 2];
     return [width / 2, (Math.max(top, 0) + Math.min(bottom, innerHeight)) / 2 - top];
   };
   view.zoom = (factor, [x, y] = middle()) => {

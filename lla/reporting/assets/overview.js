@@ -1,5 +1,6 @@
 // The first screen: how many ideas, the main themes, and the ideas to read first.
-import { CLASSES, about, allRows, holdsAll, measures, themes } from "lla/data.js";
+import { onRestore, recall, remember } from "lla/address.js";
+import { CLASSES, about, allRows, holdsAll, measures, themes, unthemed } from "lla/data.js";
 import { bdi, button, el, setChildren } from "lla/dom.js";
 import { capitalise, integer, month, percent, pluralise } from "lla/format.js";
 import { classMark, ideaCard, openTheme, rankBasis } from "lla/panel.js";
@@ -30,7 +31,7 @@ function headline() {
 }
 
 function themeBar(theme) {
-  const width = (100 * theme.ideas) / themes[0].ideas;
+  const width = (100 * theme.ideas) / Math.max(themes[0]?.ideas ?? 0, unthemed.ideas);
   return el(
     "li",
     null,
@@ -39,7 +40,7 @@ function themeBar(theme) {
       () => openTheme(theme),
       el("span.name", { title: theme.label }, bdi(theme.label)),
       el("span.track", null, el(`span.fill.${theme.theme_class}`, { style: `width: ${width}%` })),
-      el("span.number", null, integer(theme.ideas)),
+      el("span.number.opens", null, integer(theme.ideas)),
       el("span.number.quiet", null, percent(theme.share)),
     ),
   );
@@ -77,11 +78,20 @@ function themeColumn() {
       ]
     );
   });
-  const toggle = () => {
-    const open = column.classList.toggle("all");
-    setChildren(more, open ? "Show fewer themes" : `Show all ${integer(themes.length)} themes`);
+  const later = themes.filter((theme) => !first.has(theme));
+  const held = pluralise(
+    later.reduce((sum, theme) => sum + theme.ideas, 0),
+    "idea",
+  );
+  const show = () => {
+    const all = column.classList.toggle("all", recall("themes") === "all");
+    const rest = `Show all ${integer(themes.length)} themes: ${integer(later.length)} more, with ${held}`;
+    setChildren(more, all ? "Show fewer themes" : rest);
   };
-  const more = button(".more", toggle, `Show all ${integer(themes.length)} themes`);
+  const more = button(".more", () => {
+    remember({ themes: recall("themes") ? "" : "all" }, { step: false });
+    show();
+  });
   const column = el(
     "div.card.themes",
     null,
@@ -95,8 +105,11 @@ function themeColumn() {
       about.weighted && " Shares are weighted, and numbers of ideas are not.",
     ),
     groups,
-    themes.length > first.size && more,
+    unthemed.ideas > 0 && el("ol.theme-bars.unthemed", null, themeBar(unthemed)),
+    later.length > 0 && more,
   );
+  show();
+  onRestore("themes", show);
   return column;
 }
 

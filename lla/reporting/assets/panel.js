@@ -1,9 +1,12 @@
 // Drill-down: the side panel, and the idea cards and links that open it. They are one module, as
 // a card opens the panel and the panel lists cards.
+import { recall, remember } from "lla/address.js";
 import {
   CLASSES,
+  NO_THEME,
   about,
   allRows,
+  blocks,
   data,
   facets,
   holdsAll,
@@ -13,40 +16,56 @@ import {
   shownColumns,
   themeByNumber,
   themes,
+  unthemed,
 } from "lla/data.js";
 import { bdi, button, el, paginate, setChildren, showTooltip } from "lla/dom.js";
-import { capitalise, formatted, integer, percent, pluralise } from "lla/format.js";
+import { capitalise, formatted, integer, percent, percentile, pluralise } from "lla/format.js";
 import { download, markedSpans, selectRows, withoutCopies } from "lla/selection.js";
 import {
   contributions,
+  formsOf,
   isFeature,
   nearest,
+  pairsIn,
   pairsOf,
   phraseWords,
   spelling,
+  themeEvidence,
   wordsOf,
 } from "lla/words.js";
 
 // --- The panel and its history.
 
+// A page of the panel is its kind and plain arguments, so that the address can hold it.
+const PAGES = {
+  cell: cellPage,
+  idea: ideaPage,
+  ideas: listPage,
+  targets: targetsPage,
+  theme: themePage,
+  word: wordPage,
+};
+
 // What the panel has shown since it opened, for the Back button.
 let panelHistory = [];
 
-function showPage({ eyebrow, title, body, scroll }) {
+const page = (eyebrow, title, ...body) => ({ eyebrow, title, body });
+
+function showPage({ eyebrow, title, body, scroll, address }) {
   const panel = document.getElementById("panel");
-  panel.onclick = ({ target }) => {
-    if (target === panel) panel.close();
+  // A selection that is released outside also clicks the backdrop, but it began inside.
+  panel.onpointerdown = ({ target }) => {
+    panel.onclick = (click) => {
+      if (target === panel && click.target === panel) panel.close();
+    };
   };
-  const back = () => {
-    panelHistory.pop();
-    showPage(panelHistory.at(-1));
-  };
+  panel.onclose = () => panel.open || remember({ open: "" });
   const heading = el("h2", { id: "panel-title", dir: "auto", tabindex: -1 }, title);
   const close = button(".quiet-button", () => panel.close(), "Close");
   const tools = el(
     "div.panel-tools",
     null,
-    panelHistory.length > 1 && button(".quiet-button", back, "← Back"),
+    panelHistory.length > 1 && button(".quiet-button", previousPage, "← Back"),
     close,
   );
   const sheet = el("div.sheet", null, tools, el("p.eyebrow", null, eyebrow), heading, body);
@@ -54,15 +73,50 @@ function showPage({ eyebrow, title, body, scroll }) {
   if (!panel.open) panel.showModal();
   heading.focus();
   sheet.scrollTop = scroll ?? 0;
+  remember({ open: address ?? "" });
 }
 
-export function openPanel(eyebrow, title, ...body) {
+function previousPage() {
+  panelHistory.pop();
+  showPage(panelHistory.at(-1));
+}
+
+function nextPage(next) {
   const panel = document.getElementById("panel");
   showTooltip(null);
   if (panel.open) panelHistory.at(-1).scroll = panel.firstChild.scrollTop;
   else panelHistory = [];
-  panelHistory.push({ eyebrow, title, body });
-  showPage(panelHistory.at(-1));
+  panelHistory.push(next);
+  showPage(next);
+}
+
+function open(kind, ...values) {
+  nextPage({ ...PAGES[kind](...values), address: JSON.stringify([kind, ...values]) });
+}
+
+/** Show any content, which the address will not hold. */
+export const openPanel = (...content) => nextPage(page(...content));
+export const openIdea = (row, query = {}) => open("idea", ideas.id[row], query);
+export const openIdeas = (eyebrow, title, query) => open("ideas", eyebrow, title, query);
+export const openTheme = (theme) => open("theme", theme.theme);
+export const openWord = (word) => open("word", word);
+export const openTargets = (targets) => open("targets", targets);
+export const openCell = (block, { down, across }) =>
+  open("cell", blocks.indexOf(block), down, across);
+
+/** Show the page that the address names. */
+export function restorePanel() {
+  const [panel, address] = [document.getElementById("panel"), recall("open")];
+  if (!address) return panel.close();
+  if (panel.open && panelHistory.at(-1).address === address) return;
+  if (panel.open && panelHistory.at(-2)?.address === address) return previousPage();
+  try {
+    const [kind, ...values] = JSON.parse(address);
+    nextPage({ ...PAGES[kind](...values), address });
+  } catch {
+    // The address was cut short, or is that of another report.
+    panel.close();
+  }
 }
 
 // --- Idea cards and lists.
@@ -77,9 +131,13 @@ export function classMark(name) {
 
 function themeLink(number) {
   const theme = themeByNumber.get(number);
-  if (!theme) return el("span.quiet", null, number === null ? "no theme" : `theme ${number}`);
-  const open = () => openTheme(theme);
-  return button(".theme-link", open, classMark(theme.theme_class), bdi(theme.label));
+  if (!theme) return el("span.quiet", null, number === null ? "no theme" : "a former theme");
+  return button(
+    ".theme-link",
+    () => openTheme(theme),
+    classMark(theme.theme_class),
+    bdi(theme.label),
+  );
 }
 
 /** Return a text with the query's words marked. A long one is cut to the first of them. */
@@ -140,7 +198,7 @@ export function ideaCard(row, { query, extra, reason, most = EXCERPT } = {}) {
   const text = ideas.text[row].trim()
     ? markedText(ideas.text[row], query, most)
     : `Record ${ideas.id[row]}`;
-  const open = el(
+  const opener = el(
     "button.idea-text",
     { type: "button", dir: "auto", onclick: () => openIdea(row, query) },
     text,
@@ -155,7 +213,7 @@ export function ideaCard(row, { query, extra, reason, most = EXCERPT } = {}) {
       el("small", null, "rank "),
       integer(ideas.rank[row]),
     ),
-    el("div", null, open, reason && el("p.reason", null, reason), ideaFacts(row, query, extra)),
+    el("div", null, opener, reason && el("p.reason", null, reason), ideaFacts(row, query, extra)),
   );
 }
 
@@ -166,7 +224,7 @@ export function ideaList(rows, first, optionsOf = () => ({})) {
 
 // --- The ideas of a theme, word or pair, with the matching words marked.
 
-export function countLine(rows, distinct) {
+export function countLine(rows, distinct = rows) {
   const copies = rows.length - distinct.length;
   const folded = copies
     ? `, ${integer(copies)} of them folded in as ${copies > 1 ? "copies" : "a copy"}`
@@ -188,29 +246,52 @@ function matchingIdeas(query) {
   ];
 }
 
-export function openIdeas(eyebrow, title, query, ...introduction) {
-  openPanel(eyebrow, title, introduction, matchingIdeas(query));
+function listPage(eyebrow, title, query, ...introduction) {
+  return page(eyebrow, title, introduction, matchingIdeas(query));
 }
 
 export const chip = (onclick, ...children) => button(".chip", onclick, ...children);
+
+export const countChip = (onclick, name, count) =>
+  chip(onclick, bdi(name), count ? el("small.opens", null, integer(count)) : null);
 
 function chipRow(title, chips) {
   return chips.length > 0 && [el("h3", null, title), el("p.chips", null, chips)];
 }
 
-export function openWord(word) {
+export const wordQuery = (word) => ({ runs: [[word]] });
+
+function wordPage(word) {
   const linked = data.links.filter((link) =>
     link.slice(0, 2).some((end) => data.nodes[end][0] === word),
   );
-  const chips = linked.map((link) => chip(() => openLink(link), bdi(link[2])));
-  openIdeas("Word", spelling(word), { runs: [[word]] }, chipRow("Its main pairs", chips));
+  const forms = formsOf(word)
+    .map((form) => ({ form, query: { ...wordQuery(word), form } }))
+    .map((each) => ({ ...each, count: selectRows(each.query).length }))
+    .filter(({ count }) => count > 0)
+    .map(({ form, query, count }) =>
+      countChip(() => openIdeas("Spelling", form, query), form, count),
+    );
+  return listPage(
+    "Word",
+    spelling(word),
+    wordQuery(word),
+    forms.length > 1 && chipRow("Counted as one word", forms),
+    chipRow(
+      "Its main pairs",
+      linked.map((link) => chip(() => openLink(link), bdi(link[2]))),
+    ),
+  );
 }
 
-/** A link of the network stands for its pair in either order. */
-export function openLink([low, high, phrase]) {
+/** A link of the network stands for the pair that names it, in that order. */
+export function linkQuery([low, high, phrase]) {
+  const words = phraseWords(phrase);
   const run = [data.nodes[low][0], data.nodes[high][0]];
-  openIdeas("Word pair", phrase, { runs: [run, [run[1], run[0]]] });
+  return { runs: [run.sort((a, b) => words.lastIndexOf(a) - words.lastIndexOf(b))] };
 }
+
+export const openLink = (link) => openIdeas("Word pair", link[2], linkQuery(link));
 
 /** Return the runs of words to look for. A negated phrase may start with words of its negation. */
 function phraseRuns(phrase) {
@@ -230,24 +311,25 @@ export function openPhrase(phrase, query = {}) {
 
 const themeWords = (theme) => theme?.top_words.flatMap((text) => phraseWords(text).slice(-1));
 
-export function openTheme(theme) {
+function themePage(number) {
+  if (number === NO_THEME) {
+    const why = el("p", null, "Nothing ties these ideas to any of the themes.");
+    return listPage("Ideas", unthemed.label, { theme: NO_THEME }, why);
+  }
+  const theme = themeByNumber.get(number);
   const query = { theme: theme.theme, marks: themeWords(theme) };
   const parts = data.subthemes
     .map((part, subtheme) => ({ ...part, subtheme }))
     .filter((part) => part.theme === theme.theme)
     .map(({ label, ideas, subtheme }) =>
-      chip(
-        () => openIdeas("Sub-theme", label, { ...query, subtheme }),
-        bdi(label),
-        el("small", null, integer(ideas)),
-      ),
+      countChip(() => openIdeas("Sub-theme", label, { ...query, subtheme }), label, ideas),
     );
   const people = theme.authors
     ? `, from ${theme.authors === 1 ? "1 person" : `${integer(theme.authors)} people`}`
     : "";
   const typical = theme.ideas > 8 ? theme.rows.filter((row) => row !== null) : [];
-  openIdeas(
-    [classMark(theme.theme_class), `${capitalise(theme.theme_class)} theme ${theme.theme}`],
+  return listPage(
+    [classMark(theme.theme_class), `Theme · ${CLASSES[theme.theme_class]}`],
     theme.label,
     query,
     // A divided theme has a sentence from each side.
@@ -261,8 +343,10 @@ export function openTheme(theme) {
       "p",
       null,
       `${pluralise(theme.ideas, "idea")}, ${percent(theme.share)} of all${about.weighted ? " (weighted)" : ""}${people}. `,
-      `Sure to belong: ${integer(theme.sure)}. `,
-      `${capitalise(theme.theme_class)} means ${CLASSES[theme.theme_class]}.`,
+      `Of these, ${integer(theme.sure)} clearly belong here`,
+      theme.sure < theme.ideas
+        ? `, and the place of ${integer(theme.ideas - theme.sure)} is doubtful.`
+        : ".",
     ),
     parts.length > 1 && chipRow("Sub-themes", parts),
     chipRow(
@@ -285,15 +369,69 @@ export function openTheme(theme) {
   );
 }
 
-// --- The explanation of one idea's rank.
+// --- Why an idea has its theme and its rank.
 
 const PAIRS_PER_CLASS = 16;
 const NEIGHBOURS = 5;
+const THEME_WORDS = 4;
 
 export function rankBasis() {
   if (about.learned) return "what was learned from the jury’s judgements";
   if (about.paper) return "value, which counts an idea’s word pairs";
   return "mixed value, which is high when an idea both says what others say and adds specific content";
+}
+
+function themeReasons(row) {
+  const theme = themeByNumber.get(ideas.theme[row]);
+  const say = (...parts) => el("p.why-theme", null, parts);
+  if (!theme) return say("Nothing in it ties it to one of the themes.");
+  const name = ["“", bdi(theme.label), "”"];
+  if (ideas.moved[row]) return say("The analyst put it in ", name, ".");
+  const evidence = themeEvidence(row).slice(0, THEME_WORDS);
+  const doubt = ideas.weak[row] === 1 && " Its place there is doubtful.";
+  if (!evidence.length) {
+    const by = about.embeddings ? "meaning" : "wording as a whole";
+    return say(
+      "No one word ties it to ",
+      name,
+      `, which is the nearest theme by its ${by}.`,
+      doubt,
+    );
+  }
+  const reasons = evidence.map(({ word, inside, all }) => {
+    const [text, query] = [spelling(word), { ...wordQuery(word), theme: theme.theme }];
+    const count = (size, onclick) => button(".text-link.opens", onclick, integer(size));
+    return el(
+      "li",
+      null,
+      ["Of ", count(all, () => openWord(word)), " ideas with ", el("b", null, bdi(text)), ", "],
+      count(inside, () => openIdeas(`Word · ${theme.label}`, text, query)),
+      " are in this theme.",
+    );
+  });
+  return [
+    say(
+      "It uses words that are typical of ",
+      name,
+      ".",
+      about.embeddings && " Its meaning counted too.",
+      doubt,
+    ),
+    el("ul.evidence", null, reasons),
+    !holdsAll && el("p.note", null, "These count only the ideas in this page."),
+  ];
+}
+
+/** Say in one sentence what an idea is strong or weak in. */
+function rankReason(row) {
+  const copies = ideas.copies[row] > 1 ? " Copies count as one idea, and share its scores." : "";
+  if (about.learned || about.paper) return `The rank follows ${rankBasis()}.${copies}`;
+  const level = ({ of }) =>
+    ["less than most", "about as much as most", "more than most"][Math.floor(3 * of(row))];
+  return (
+    `It says what others say too ${level(rewards.authority)} ideas, and adds specific content ` +
+    `${level(rewards.expertise)}. A high rank takes both, and goes by wording, not support.${copies}`
+  );
 }
 
 function rewardRow(row, { key, name, meaning, of }) {
@@ -305,7 +443,7 @@ function rewardRow(row, { key, name, meaning, of }) {
       "p",
       null,
       el("span", null, el("b", null, name), `, for ${meaning}`),
-      el("span.quiet", null, `above ${percent(of(row))} of ideas`),
+      el("span.quiet", null, `above ${percentile(of(row))} of ideas`),
     ),
     el("div.meter", null, el("span", { style: `width: ${100 * of(row)}%` })),
     words.length > 0 &&
@@ -357,24 +495,26 @@ function facetChips(row) {
   );
 }
 
-export function openIdea(row, query) {
+function ideaPage(id, query) {
+  const row = ideas.id.indexOf(id);
   const rivals = ideas.rivals ? `${integer(ideas.rivals[row])} in its round` : integer(about.total);
   const copies = allRows.filter(
     (other) => other !== row && ideas.group[other] === ideas.group[row],
   );
   const near = nearest(row, NEIGHBOURS);
   const shared = { marks: wordsOf(row) };
-  openPanel(
+  return page(
     ["Idea ", bdi(ideas.id[row])],
     `Rank ${integer(ideas.rank[row])} of ${rivals}`,
     ideas.text[row].trim() !== "" &&
       el("blockquote", { dir: "auto" }, markedText(ideas.text[row], query)),
     ideaFacts(row, query, ...measures),
-    ideas.weak[row] === 1 && el("p.note", null, "It fits no theme well."),
     el("p.chips", null, facetChips(row)),
-    el("h3", null, "Why it stands there"),
-    el("p.note", null, `The rank follows ${rankBasis()}.`),
-    ["authority", "expertise", "novelty"].map((key) => rewardRow(row, rewards[key])),
+    el("h3", null, ideas.theme[row] === null ? "Why it has no theme" : "Why it is in its theme"),
+    themeReasons(row),
+    el("h3", null, "Why it has this rank"),
+    el("p.why-rank", null, rankReason(row)),
+    ["mixed_value", "authority", "expertise", "novelty"].map((key) => rewardRow(row, rewards[key])),
     ideas.value[row] > 0 && [el("h3", null, "Its word pairs"), pairRows(row)],
     el("h3", null, holdsAll ? "Nearest ideas" : "Nearest ideas in this page"),
     near.length === 0 && el("p.note", null, "No other idea shares a word."),
@@ -406,8 +546,8 @@ export function namedTarget(name) {
   return facets.get("event")?.has(name) ? { facet: "event", name } : { phrase: name };
 }
 
-/** Open the ideas that meet all the targets. A target's `words` are marked. */
-export function openTargets(targets, ...introduction) {
+/** List the ideas that meet all the targets. A target's `words` are marked. */
+function targetsPage(targets, ...introduction) {
   const named = targets.filter((target) => target.facet);
   const phrase = targets.find((target) => target.phrase)?.phrase;
   const query = {
@@ -421,7 +561,12 @@ export function openTargets(targets, ...introduction) {
   const kinds = new Set(
     targets.map((target) => capitalise(target.facet ?? (target.phrase ? "phrase" : "theme"))),
   );
-  openIdeas([...kinds].join(" and "), targets.map(targetName).join(" · "), query, introduction);
+  return listPage(
+    [...kinds].join(" and "),
+    targets.map(targetName).join(" · "),
+    query,
+    introduction,
+  );
 }
 
 export function targetLink(target) {
@@ -429,4 +574,61 @@ export function targetLink(target) {
   if (target.phrase) return button(".text-link", () => openTargets([target]), bdi(target.phrase));
   if (!facets.has(target.facet)) return bdi(target.name);
   return button(".theme-link", () => openTargets([target]), bdi(target.name));
+}
+
+// --- A cell of a matrix.
+
+const SHARED_PAIRS = 80;
+
+/** Say what a cell counts, in its block's `sentence` if that has one, and then give its figures. */
+export function describeCell({ down, across, sentence, base }, cell) {
+  const sides = { down: down[cell.down], across: across[cell.across] };
+  const { value, ideas, pairs, low, high, lift } = cell;
+  const whole = sides[base ?? "down"];
+  const fields = {
+    down: targetName(sides.down),
+    across: targetName(sides.across),
+    size: pluralise(whole.size ?? themeOf(whole)?.ideas, "idea"),
+    ideas: `${integer(ideas)} ${ideas === 1 ? "is" : "are"}`,
+  };
+  const figures = [
+    percent(value),
+    low != null && `95% interval ${percent(low)} to ${percent(high)}`,
+    !sentence && ideas != null && pluralise(ideas, "idea"),
+    pairs != null && pluralise(pairs, "pair"),
+    lift != null && `${formatted(lift, "times")} the usual share`,
+  ];
+  return {
+    plain: sentence?.replace(/\{(\w+)\}/g, (_, name) => fields[name]),
+    figures: `${figures.filter(Boolean).join(", ")}.`,
+  };
+}
+
+function cellPage(place, down, across) {
+  const block = blocks[place];
+  const targets = [block.down[down], block.across[across]];
+  const cell = block.cells.find((each) => each.down === down && each.across === across);
+  const { plain, figures } = describeCell(block, cell);
+  const summary = [plain && el("p.lead", null, plain), el("p.note", null, figures)];
+  return (block.opens === "shared" ? sharedPairsPage : targetsPage)(targets, summary);
+}
+
+function sharedPairsPage(targets, summary) {
+  const either = targets.map(({ facet, name }) => [facet, name]);
+  const [first, second] = either.map((where) => pairsIn(selectRows({ where: [where] })));
+  const chips = [...first]
+    .filter(([key]) => second.has(key))
+    .map(([key, uses]) => ({ run: key.split(",").map(Number), uses: uses + second.get(key) }))
+    .sort((a, b) => b.uses - a.uses)
+    .slice(0, SHARED_PAIRS)
+    .map(({ run, uses }) => {
+      const words = run.map(spelling).join(" + ");
+      return countChip(() => openIdeas("Word pair", words, { either, runs: [run] }), words, uses);
+    });
+  return page(
+    "Word pairs in common",
+    targets.map(targetName).join(" · "),
+    summary,
+    chipRow("The commonest, without their small words", chips),
+  );
 }

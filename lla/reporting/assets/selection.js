@@ -1,5 +1,6 @@
 // Queries over the ideas: filtering, search, highlighting and CSV export.
 import {
+  NO_THEME,
   about,
   allRows,
   cached,
@@ -14,51 +15,103 @@ import {
   themeByNumber,
 } from "lla/data.js";
 import { el } from "lla/dom.js";
-import { containsRun, fold, isFeature, locate, spelling, typedWord, wordsOf } from "lla/words.js";
+import {
+  UNSPACED,
+  containsRun,
+  fold,
+  formsOf,
+  isFeature,
+  locate,
+  spelling,
+  typedWords,
+  wordsOf,
+} from "lla/words.js";
 
-const searchIndex = () =>
+const foldedTexts = () => ideas.text.map(fold);
+const foldedCells = () =>
   allRows.map((row) => {
-    const cells = shownColumns.map(({ cells }) => cells[row] ?? "");
     const features = about.attributes ? wordsOf(row).filter(isFeature).map(spelling) : [];
-    return fold([ideas.text[row], ...cells, ...features].join("\n"));
+    return fold([...shownColumns.map(({ cells }) => cells[row] ?? ""), ...features].join(" | "));
   });
+
+const LETTER = String.raw`[\p{L}\p{M}\p{N}]`;
+const SPACED_LETTER = `(?!${UNSPACED.source})${LETTER}`;
+const ONE_WORD = new RegExp(`^${LETTER}+$`, "u");
+const WORD_OR_SIGN = new RegExp(String.raw`${LETTER}+(?:'${LETTER}+)*|[\s\p{Pd}]+|.`, "gu");
+const escaped = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+
+/** Return the pattern for whole words in folded text. Any space or dash may stand between them. */
+function wholeWords(text, forms = (word) => [word]) {
+  const parts = text.match(WORD_OR_SIGN).map((part) => {
+    if (/^[\s\p{Pd}]/u.test(part)) return String.raw`[\s\p{Pd}]+`;
+    if (UNSPACED.test(part) || !ONE_WORD.test(part.replaceAll("'", ""))) return escaped(fold(part));
+    const choices = [...new Set(forms(part).map(fold))].map(escaped).join("|");
+    return `(?<!${SPACED_LETTER})(?:${choices})(?!${SPACED_LETTER})`;
+  });
+  return new RegExp(parts.join(""), "gu");
+}
 
 let lastSearch = {};
 
-/** Split a search into words and "quoted phrases". A word also finds its other spellings. */
+/** Split a search into words and "quoted phrases". */
 function searchTerms(search) {
   if (search !== lastSearch.search || data !== lastSearch.data)
     lastSearch = { search, data, terms: readTerms(search) };
   return lastSearch.terms;
 }
 
+/**
+ * A word of the analysis finds the ideas that the analysis counts for it, as a click on it does.
+ * Anything else is sought in the text, with each of its words in any of its forms.
+ */
 function readTerms(search) {
-  return [...(search ?? "").matchAll(/["“]([^"”]+)["”]?|[^\s"“”]+/g)].map(([term, phrase]) => ({
-    text: fold(phrase ?? term),
-    word: phrase ? undefined : typedWord(term),
-  }));
+  const typed = (search ?? "")
+    .replace(/[‘’ʼ`´]/g, "'")
+    .matchAll(/["“„«]([^"“”»]+)["“”»]?|[^\s"“”]+/g);
+  return [...typed]
+    .map(([term, phrase]) => (phrase ?? term.replace(/(?<=\p{L})[.,;:!?]+$/u, "")).trim())
+    .filter(fold)
+    .map((text) => {
+      const words = typedWords(text);
+      const isCounted = words.flatMap(formsOf).some((form) => fold(form) === fold(text));
+      const inText = !isCounted || !ONE_WORD.test(text) || UNSPACED.test(text);
+      const pattern = wholeWords(text, (word) => [word, ...typedWords(word).flatMap(formsOf)]);
+      return { words, inText, pattern };
+    });
 }
 
 /**
  * Return the rows that a query chooses. Every part that it has must hold: theme, subtheme, class,
- * where (pairs of a facet and a value), runs (of words, any of them), rows, test, search.
+ * where (pairs of a facet and a value), either (any of such pairs), runs (of words, any of them),
+ * form (one spelling), corner (of authority against expertise), rows, search.
  */
 export function selectRows(query) {
   let rows = query.rows ?? allRows;
   const keep = (test) => (rows = rows.filter(test));
-  if (query.theme != null) keep((row) => ideas.theme[row] === query.theme);
+  if (query.theme != null) keep((row) => (ideas.theme[row] ?? NO_THEME) === query.theme);
   if (query.subtheme != null) keep((row) => ideas.subtheme[row] === query.subtheme);
   if (query.class) keep((row) => classOf(row) === query.class);
-  if (query.test) keep(query.test);
-  for (const [name, value] of query.where ?? []) {
-    const members = new Set(facets.get(name)?.get(value));
+  for (const [key, high] of Object.entries(query.corner ?? {})) {
+    keep((row) => rewards[key].of(row) >= 0.5 === high);
+  }
+  for (const values of [...(query.where ?? []).map((one) => [one]), query.either].filter(Boolean)) {
+    const members = new Set(values.flatMap(([name, value]) => facets.get(name)?.get(value) ?? []));
     keep((row) => members.has(row));
   }
   if (query.runs) keep((row) => query.runs.some((run) => run.length && containsRun(row, run)));
-  for (const { text, word } of searchTerms(query.search)) {
-    const inText = (row) =>
-      cached(searchIndex)[row].includes(text) || ideas.id[row] === query.search.trim();
-    keep((row) => inText(row) || (word !== undefined && wordsOf(row).includes(word)));
+  const holds = (column, pattern, row) => cached(column)[row].search(pattern) >= 0;
+  if (query.form) {
+    const pattern = wholeWords(query.form);
+    keep((row) => holds(foldedTexts, pattern, row));
+  }
+  for (const { words, inText, pattern } of searchTerms(query.search)) {
+    keep(
+      (row) =>
+        wordsOf(row).some((word) => words.includes(word)) ||
+        (inText && holds(foldedTexts, pattern, row)) ||
+        holds(foldedCells, pattern, row) ||
+        ideas.id[row] === query.search.trim(),
+    );
   }
   return rows;
 }
@@ -73,18 +126,17 @@ export function withoutCopies(rows) {
 export function markedSpans(text, query) {
   const terms = searchTerms(query.search);
   const words = new Set(
-    [query.runs ?? [], query.marks ?? [], terms.map(({ word }) => word)].flat(2),
+    [query.runs ?? [], query.marks ?? [], terms.map((term) => term.words)].flat(2),
   );
   const located = words.size ? locate(text) : [];
   const spans = located.filter(({ word }) => words.has(word)).map(({ start, end }) => [start, end]);
   if (terms.length) {
     // Folding letter by letter keeps the places in step with the text.
     const same = (letter) => (fold(letter).length === letter.length ? fold(letter) : letter);
-    const plain = text.replace(/[^\0-@[-\x7f]/gu, same);
-    for (const { text: term } of terms.filter((term) => term.text)) {
-      for (let at = plain.indexOf(term); at >= 0; at = plain.indexOf(term, at + term.length)) {
-        spans.push([at, at + term.length]);
-      }
+    const plain = text.replace(/[^\0-@[-_a-\x7f]/gu, same);
+    for (const { pattern } of terms) {
+      for (const { 0: hit, index } of plain.matchAll(pattern))
+        spans.push([index, index + hit.length]);
     }
   }
   const joined = [];

@@ -1,19 +1,17 @@
 // The tables of further results: sortable tables and heat maps.
-import { ideas } from "lla/data.js";
+import { onRestore, recall, remember } from "lla/address.js";
+import { blocks, ideas } from "lla/data.js";
 import { bdi, button, el, paginate, setChildren, tooltip } from "lla/dom.js";
-import { capitalise, formatted, integer, percent, pluralise, truncate } from "lla/format.js";
+import { capitalise, formatted, integer, percent, truncate } from "lla/format.js";
 import {
-  chip,
+  describeCell,
   namedTarget,
+  openCell,
   openIdea,
-  openIdeas,
-  openPanel,
   openTargets,
   targetLink,
   targetName,
 } from "lla/panel.js";
-import { selectRows } from "lla/selection.js";
-import { pairsIn, spelling } from "lla/words.js";
 
 // --- A table whose rows lead to their ideas, and which sorts by any column.
 
@@ -39,7 +37,7 @@ function tableCell(value, format, target, targets) {
     "td.number",
     null,
     opens
-      ? button(".text-link", () => openTargets(targets), integer(value))
+      ? button(".text-link.opens", () => openTargets(targets), integer(value))
       : formatted(value, format),
   );
 }
@@ -48,7 +46,9 @@ function tableCell(value, format, target, targets) {
  * A column's format names one for numbers, or the facet whose values it holds. A count that "opens"
  * leads to the ideas that meet its whole row, with the row's "words" marked.
  */
-export function tableBlock({ columns, cells, formats, rows, total }) {
+export function tableBlock(block) {
+  const { columns, cells, formats, rows, total } = block;
+  const setting = `table-${blocks.indexOf(block)}`;
   const lines = (rows ?? cells)
     .map((_, at) => ({ values: cells[at] ?? [], row: rows?.[at] }))
     .filter(({ row }) => row !== null);
@@ -85,13 +85,21 @@ export function tableBlock({ columns, cells, formats, rows, total }) {
     );
   }
 
+  /** The setting is the number of the column to sort by, from 1, and negative for a falling order. */
   function fill() {
+    const order = Number(recall(setting));
+    const [by, sign] = [Math.abs(order) - 1, Math.sign(order)];
+    const compare = (a, b) => (a === null) - (b === null) || sign * ((a > b) - (a < b));
+    const sorted = [...lines].sort((a, b) => compare(a.values[by], b.values[by]));
+    heads.forEach((head, at) => {
+      head.ariaSort = at !== by ? null : sign < 0 ? "descending" : "ascending";
+    });
     const rest =
       total > lines.length &&
       `The first ${integer(lines.length)} of ${integer(total)} rows. The CSV file has all.`;
     setChildren(
       foot,
-      paginate(lines, setChildren(body), tableRow, FIRST_ROWS, 30),
+      paginate(sorted, setChildren(body), tableRow, FIRST_ROWS, 30),
       rest && el("p.note", null, rest),
     );
   }
@@ -99,11 +107,7 @@ export function tableBlock({ columns, cells, formats, rows, total }) {
   const heads = columns.map((name, at) => {
     const sort = () => {
       const falling = head.ariaSort ? head.ariaSort === "ascending" : numeric[at];
-      for (const each of heads) each.ariaSort = null;
-      head.ariaSort = falling ? "descending" : "ascending";
-      const compare = (a, b) =>
-        (a === null) - (b === null) || (falling ? -1 : 1) * ((a > b) - (a < b));
-      lines.sort((a, b) => compare(a.values[at], b.values[at]));
+      remember({ [setting]: String(falling ? -at - 1 : at + 1) }, { step: false });
       fill();
     };
     const head = el(
@@ -114,6 +118,7 @@ export function tableBlock({ columns, cells, formats, rows, total }) {
     return head;
   });
   fill();
+  onRestore(setting, fill);
   const head = el("thead", null, el("tr", null, rows && el("th", { scope: "col" }, "Idea"), heads));
   return [el("div.scrolls", null, el("table", null, head, body)), foot];
 }
@@ -122,13 +127,12 @@ export function tableBlock({ columns, cells, formats, rows, total }) {
 
 // Past this many columns their names stand upright.
 const MOST_HORIZONTAL_NAMES = { narrow: 4, wide: 12 };
-const SHARED_PAIRS = 80;
 
 /** With a lift, colour says more or less than expected, and is pale unless that is sure. */
 function colour({ value, lift, sure }, largest) {
-  if (!value && !sure) return "background: #f8f7f3";
+  if (!value && !sure) return "background: var(--well)";
   const tint = (name, strength) =>
-    `background: color-mix(in srgb, var(--${name}) ${Math.round(100 * strength)}%, #fff)`;
+    `background: color-mix(in srgb, var(--${name}) ${Math.round(100 * strength)}%, var(--card))`;
   const strength =
     lift === undefined
       ? 0.55 * (value / largest) ** 0.8
@@ -136,48 +140,6 @@ function colour({ value, lift, sure }, largest) {
           (sure ? 0.5 : lift > 1 ? 0.3 : 0.12) +
         (sure ? 0.15 : 0);
   return tint(lift !== undefined && (lift ?? 2) < 1 ? "less" : "more", strength || 0);
-}
-
-function describe(cell) {
-  const { value, ideas, pairs, low, high, lift } = cell;
-  return [
-    percent(value),
-    low != null && `95% interval ${percent(low)} to ${percent(high)}`,
-    ideas != null && pluralise(ideas, "idea"),
-    pairs != null && pluralise(pairs, "pair"),
-    lift != null && `${formatted(lift, "times")} the usual share`,
-  ]
-    .filter(Boolean)
-    .join(", ");
-}
-
-function openSharedPairs(targets, summary) {
-  const sides = targets.map(({ facet, name }) => selectRows({ where: [[facet, name]] }));
-  const [first, second] = sides.map(pairsIn);
-  const shared = [...first]
-    .filter(([key]) => second.has(key))
-    .map(([key, uses]) => ({ run: key.split(",").map(Number), uses: uses + second.get(key) }))
-    .sort((a, b) => b.uses - a.uses)
-    .slice(0, SHARED_PAIRS);
-  const rows = sides.flat().sort((a, b) => a - b);
-  openPanel(
-    "Word pairs in common",
-    targets.map(targetName).join(" · "),
-    summary,
-    el("h3", null, "The commonest, without their small words"),
-    el(
-      "p.chips",
-      null,
-      shared.map(({ run, uses }) => {
-        const words = run.map(spelling).join(" + ");
-        return chip(
-          () => openIdeas("Word pair", words, { rows, runs: [run] }),
-          bdi(words),
-          el("small", null, integer(uses)),
-        );
-      }),
-    ),
-  );
 }
 
 /** One tab stop for the whole matrix, and the arrow keys inside it. */
@@ -196,16 +158,17 @@ function moveByArrows(table) {
   });
 }
 
-export function heatBlock({ down, across, cells, opens }) {
+export function heatBlock(block) {
+  const { down, across, cells, axes } = block;
   if (!cells.length) return el("p.empty", null, "There is nothing to compare.");
   const byPlace = new Map(cells.map((cell) => [`${cell.down} ${cell.across}`, cell]));
   const largest = Math.max(...cells.map(({ value }) => value));
 
   function heatCell(targets, cell) {
     if (!cell) return el("td.blank");
-    const summary = () => el("p.note", null, `${describe(cell)}.`);
-    const open = () => (opens === "shared" ? openSharedPairs : openTargets)(targets, summary());
-    const label = `${targets.map(targetName).join(" → ")}: ${describe(cell)}`;
+    const open = () => openCell(block, cell);
+    const { plain, figures } = describeCell(block, cell);
+    const label = `${targets.map(targetName).join(" → ")}: ${plain ? `${plain} ` : ""}${figures}`;
     const sign = cell.sure ? ((cell.lift ?? 2) > 1 ? "▲" : "▼") : "";
     return el(
       cell.sure ? "td.sure" : "td",
@@ -241,7 +204,7 @@ export function heatBlock({ down, across, cells, opens }) {
       el(
         "tr",
         null,
-        el("td.blank"),
+        el("td.blank.axis", null, axes && `${axes[0]} ↓`),
         across.map((target) => heading(target, "col")),
       ),
     ),
@@ -259,5 +222,5 @@ export function heatBlock({ down, across, cells, opens }) {
     ),
   );
   moveByArrows(table);
-  return el("div.scrolls", null, table);
+  return [axes && el("p.axis.across", null, `${axes[1]} →`), el("div.scrolls", null, table)];
 }

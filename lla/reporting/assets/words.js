@@ -3,8 +3,22 @@ import { CLASSES, about, allRows, cached, ideas } from "lla/data.js";
 
 const LETTERS = /[\p{L}\p{M}\p{N}\u00ad\u200c]+/gu;
 const JOINER = /^[-‐·.'’&_]$/;
-const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}]/u;
+// Scripts in which no space tells where a word ends.
+export const UNSPACED =
+  /[\p{sc=Hani}\p{sc=Hira}\p{sc=Kana}ー\p{sc=Hang}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}]/u;
 const LONGEST_UNSPACED = 8;
+// Regular endings, by which a form that no idea uses still finds its word. "News" is no plural.
+const INFLECTIONS = [
+  [/(?<=..)ies$/, "y"],
+  [/(?<=..[^aeiou])y$/, "ies"],
+  [/(?<=..[^siu])(?<!^new)s$/, ""],
+  [/(?<=..(?:[sxz]|[cs]h))es$/, ""],
+  [/(?<=..(?:[sxz]|[cs]h))$/, "es"],
+  [/(?<=..[^s])(?<!^new)$/, "s"],
+  [/(?<=....)(?:ing|ed)$/, ""],
+];
+// So that "árboles" is offered "árbol".
+const [SHORTEST_STEM, LONGEST_ENDING] = [3, 3];
 
 /** Return the function that gives a row's part of a flat column. */
 function ragged(values, counts) {
@@ -23,10 +37,11 @@ export const wordsOf = (row) => codesOf(row).map(wordIn);
 /** An attribute, such as district=Gràcia, pairs with every word of its row. */
 export const isFeature = (word) => about.attributes && spelling(word).includes("=");
 
-/** Fold case and accents, so that "cafe" finds "Café". */
+/** Fold case, accents and apostrophes, so that "cafe" finds "Café". */
 export function fold(text) {
   const marks = /[\u00ad\u0300-\u036f\u064b-\u0652\u0640]/g;
-  return text.normalize("NFKD").replace(marks, "").normalize("NFC").toLowerCase();
+  const plain = text.replace(/[‘’ʼ`´]/g, "'").normalize("NFKD");
+  return plain.replace(marks, "").normalize("NFC").toLowerCase().replace(/ς/g, "σ");
 }
 
 function dictionary() {
@@ -35,7 +50,19 @@ function dictionary() {
   return known;
 }
 
-const foldedVocabulary = () => ideas.vocabulary.map(fold);
+/** Return each word's spellings, and the words that each folded spelling stands for. */
+function formIndex() {
+  const [forms, words] = [ideas.vocabulary.map((text) => [text]), new Map()];
+  ideas.spellings.forEach((text, at) => forms[ideas.spelling_words[at]].push(text));
+  forms.forEach((texts, word) => {
+    for (const text of new Set(texts.map(fold)))
+      words.set(text, [...(words.get(text) ?? []), word]);
+  });
+  return { forms, words };
+}
+
+/** Return the spellings that the analysis counts as one word. */
+export const formsOf = (word) => [...new Set(cached(formIndex).forms[word])];
 
 function wordFor(text) {
   const plain = text
@@ -47,20 +74,30 @@ function wordFor(text) {
   return known.get(text) ?? known.get(plain.toLowerCase()) ?? turkish();
 }
 
-/** Return the word that a reader typed, also in an inflection that no idea uses. */
-export function typedWord(text) {
-  const [known, typed] = [wordFor(text), fold(text)];
-  if (known !== undefined || typed.length < 5) return known;
-  const spellings = cached(foldedVocabulary);
-  if (spellings.some((each) => each.includes(typed))) return undefined;
-  for (let cut = 1; cut <= 3 && typed.length - cut >= 4; cut++) {
-    const stem = typed.slice(0, -cut);
-    const word = spellings.findIndex(
-      (each) => each.startsWith(stem) && each.length <= stem.length + 1,
-    );
-    if (word >= 0) return word;
+/** Return the words that a reader's spelling stands for. Accents count if an idea has them so. */
+export function typedWords(text) {
+  const { forms, words } = cached(formIndex);
+  const [alike, word] = [words.get(fold(text)) ?? [], wordFor(text)];
+  if (word === undefined) {
+    const inflected = INFLECTIONS.map((rule) => words.get(fold(text).replace(...rule)));
+    return alike.length ? alike : (inflected.find(Boolean) ?? []);
   }
-  return undefined;
+  // One spelling can be a word of each of two languages.
+  return [
+    word,
+    ...alike.filter((each) => each !== word && forms[each].includes(text.toLowerCase())),
+  ];
+}
+
+/** Return the commonest words that start as a text does, to offer when that is no word. */
+export function completions(text, size) {
+  const [typed, found] = [fold(text), new Set()];
+  const isStem = (form) => form.length >= Math.max(typed.length - LONGEST_ENDING, SHORTEST_STEM);
+  for (const [form, words] of cached(formIndex).words) {
+    if (form.startsWith(typed) || (isStem(form) && typed.startsWith(form))) found.add(words[0]);
+    if (found.size === size) break;
+  }
+  return [...found];
 }
 
 /** Return the content words of a text, each with its start and end. */
@@ -142,7 +179,31 @@ const contributionCodes = () => ({
 /** Return the words that contribute to an idea's authority or expertise, with their shares. */
 export function contributions(row, reward) {
   const codes = cached(contributionCodes)[reward]?.(row) ?? [];
-  return codes.map((code) => ({ word: Math.floor(code / 100), share: ((code % 100) + 1) / 100 }));
+  const own = new Set(wordsOf(row));
+  return codes
+    .map((code) => ({ word: Math.floor(code / 100), share: ((code % 100) + 1) / 100 }))
+    .filter(({ word }) => own.has(word));
+}
+
+/**
+ * Return an idea's words that its theme uses more than the other ideas do, by falling
+ * likelihood ratio. `inside` and `all` count the ideas with the word.
+ */
+export function themeEvidence(row) {
+  const tally = new Map(wordsOf(row).map((word) => [word, { word, inside: 0, all: 0 }]));
+  let size = 0;
+  for (const other of allRows) {
+    const same = ideas.theme[other] === ideas.theme[row];
+    size += same;
+    for (const word of new Set(wordsOf(other).filter((each) => tally.has(each)))) {
+      tally.get(word).all += 1;
+      tally.get(word).inside += same;
+    }
+  }
+  // The idea is no evidence for itself, and one use outside keeps the ratio finite.
+  const ratio = ({ inside, all }) =>
+    (inside - 1) / size / ((all - inside + 1) / (allRows.length - size + 1));
+  return [...tally.values()].filter((each) => ratio(each) >= 1).sort((a, b) => ratio(b) - ratio(a));
 }
 
 function tfidf(words) {

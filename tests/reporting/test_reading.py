@@ -1,0 +1,277 @@
+"""A reader's tasks, in a browser: search, the address, the numbers, the keyboard and paper."""
+
+import re
+
+import polars as pl
+import pypdfium2
+import pytest
+
+import lla
+
+TEXTS = {
+    "bus": "A night bus for the north side",
+    "buses": "More buses on Sundays",
+    "business": "Help small business owners",
+    "abuse": "Stop abuse of parking permits",
+    "park": "A new park by the river",
+    "straight": "Please don't close the library",
+    "curly": "Don’t sell the library garden",
+    "hyphen": "High-speed internet in every school",
+    "spaced": "We need high speed trains",
+    "broken": "Paint the bike\nlanes green",
+    "lane": "A bike lane by the river",
+    "alone": "Zebras",
+}
+
+
+@pytest.fixture(scope="module")
+def words_report(tmp_path_factory):
+    analysis = lla.analyze(pl.DataFrame({"id": [f"#{id}" for id in TEXTS], "text": TEXTS.values()}))
+    analysis = lla.edit(analysis, move={"#alone": None})
+    return lla.report(analysis, tmp_path_factory.mktemp("words"))
+
+
+@pytest.fixture
+def tab(browser, town_report):
+    """A page with a history of its own."""
+    page = browser.new_page()
+    page.set_default_timeout(20_000)
+    page.goto((town_report / "report.html").as_uri() + "?question=1")
+    page.wait_for_selector("body[data-ready]", state="attached")
+    yield page
+    page.close()
+
+
+def count_in(scope):
+    return int(scope.locator(".count").inner_text().split()[0].replace(",", ""))
+
+
+@pytest.mark.parametrize(
+    ("search", "found"),
+    [
+        ("bus", "bus buses"),
+        ('"bus"', "bus buses"),
+        ("Buses,", "bus buses"),
+        ("parkour", ""),
+        ("libraries", "straight curly"),
+        ("train", "spaced"),
+        ("news", ""),
+        ("don’t", "straight curly"),
+        ("don't", "straight curly"),
+        ("high-speed", "hyphen spaced"),
+        ('"bike lanes"', "broken lane"),
+        ('"lanes bike"', ""),
+        ("on", "buses"),
+    ],
+)
+def test_search_finds_whole_words_in_their_forms(visit, words_report, listed, search, found):
+    page = visit(words_report)
+    page.fill("#search", search)
+    assert set(listed(page.locator("#ideas"))) == {f"#{id}" for id in found.split()}
+    assert page.locator("#ideas .idea:has(mark)").count() == len(found.split())
+
+
+def test_half_a_word_is_offered_its_endings_and_tab_reaches_the_results(visit, words_report):
+    page = visit(words_report)
+    page.fill("#search", "libr")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    assert page.input_value("#search") == "library"
+    page.keyboard.press("Tab")
+    assert "library" in page.inner_text(".idea-text:focus")
+
+
+def test_the_view_survives_a_reload_back_and_forward(tab, listed):
+    ideas = tab.locator("#ideas")
+    everything = count_in(ideas)
+    tab.locator("#search").press_sequentially("bus")
+    searched = count_in(ideas)
+    ideas.locator("[name='facet:district']").select_option("Highcroft")
+    ideas.locator("[name=sort]").select_option("novelty")
+    chosen = listed(ideas)
+    ideas.locator(".idea-text").first.click()
+    text = tab.inner_text("#panel blockquote")
+    assert "?question=1#ideas?" in tab.url
+    tab.reload()
+    assert tab.inner_text("#panel blockquote") == text
+    assert listed(ideas) == chosen
+    assert abs(ideas.bounding_box()["y"]) < 100
+    tab.go_back()
+    tab.wait_for_selector("#panel", state="hidden")
+    for steps, move, count in ((2, tab.go_back, searched), (1, tab.go_back, everything)):
+        for _ in range(steps):
+            move()
+        assert count_in(ideas) == count
+    for _ in range(3):
+        tab.go_forward()
+    assert listed(ideas) == chosen
+    assert 0 < len(chosen) < searched < everything
+
+
+def test_every_kind_of_panel_has_an_address_and_a_broken_one_opens_none(tab):
+    kinds = [".theme-bar", ".node", ".link", ".corner", ".heat td button", ".part", ".strip[role]"]
+    shown = {}
+    for kind in kinds:
+        tab.locator(kind).first.dispatch_event("click")
+        shown[tab.evaluate("location.href")] = tab.inner_text("#panel h2 ~ .list-head")
+    assert len(shown) == len(kinds)
+    for address, count in shown.items():
+        tab.goto(address)
+        assert tab.inner_text("#panel h2 ~ .list-head") == count
+    tab.goto(address[:-9])
+    tab.wait_for_selector("#panel", state="hidden")
+
+
+def test_every_kind_of_number_opens_that_many_ideas(page):
+    checked = page.evaluate(
+        """() => {
+            const panel = document.querySelector("#panel");
+            const number = element => parseInt(element.textContent.replaceAll(",", ""));
+            const [wrong, kinds] = [[], new Set()];
+            function check(kind, element, said) {
+                element.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+                const found = number(panel.querySelector(".count"));
+                const title = panel.querySelector("h2").textContent;
+                if (found !== said) wrong.push([kind, title, said, found]);
+                kinds.add(kind);
+            }
+            const some = all => [...all].filter((_, at) => at % Math.ceil(all.length / 6) === 0);
+            for (const card of document.querySelectorAll("main .card")) {
+                for (const each of some(card.querySelectorAll(".opens")))
+                    check(card.className.split(" ").at(-1), each, number(each));
+                const named = card.querySelectorAll(":is(button,rect,text)[aria-label*=' idea']");
+                for (const each of some(named)) {
+                    const said = each.ariaLabel.match(/([\\d,]+) (?:is|are) /)
+                        ?? each.ariaLabel.match(/([\\d,]+) ideas?/);
+                    check(card.className.split(" ").at(-1), each, number({ textContent: said[1] }));
+                }
+            }
+            const inPanel = {
+                theme: ".theme-bar", idea: ".idea-text", shared: ".heat [aria-label*=' pairs']",
+            };
+            for (const [kind, opener] of Object.entries(inPanel)) {
+                document.querySelector(opener).click();
+                for (const each of some(panel.querySelectorAll(".opens")))
+                    check(kind, each, number(each));
+            }
+            return { wrong, kinds: [...kinds] };
+        }"""
+    )
+    assert checked["wrong"] == []
+    blocks = {f"of-{kind}" for kind in ("ranges", "heat", "phrases", "table", "volume")}
+    assert set(checked["kinds"]) >= {"themes", "map", "theme", "idea", "shared", *blocks}
+
+
+def test_hover_click_search_and_the_pairs_table_agree(visit, town, tmp_path):
+    page = visit(lla.report(town, tmp_path))
+    words, links = page.evaluate(
+        """async () => {
+            const { selectRows } = await import("lla/selection.js");
+            return [".node", ".link"].map(kind =>
+                [...document.querySelectorAll(kind)].filter((_, at) => at % 12 === 0).map(mark => {
+                    mark.dispatchEvent(new PointerEvent("pointermove"));
+                    const [name, tip] = document.querySelector("#tip").textContent.split(": ");
+                    mark.dispatchEvent(new MouseEvent("click"));
+                    const opened = document.querySelector("#panel .count").textContent;
+                    const searched = selectRows({ search: name }).length;
+                    return [name, parseInt(tip), parseInt(opened), searched];
+                }));
+        }"""
+    )
+    assert min(len(words), len(links)) > 20
+    assert [each for each in words if len(set(each[1:])) > 1] == []
+    assert [each for each in links if each[1] != each[2] or not each[1]] == []
+    page.keyboard.press("Escape")
+    page.fill("#find-word", "solar panels")
+    page.locator(".matches .chip").first.click()
+    assert count_in(page.locator("#panel")) == town.pairs.filter(phrase="solar panels")["ideas"][0]
+
+
+def test_an_idea_says_why_it_has_its_theme_and_rank(visit, town, tmp_path):
+    solar = town.ideas.filter(pl.col("text").str.contains("solar panels"), copies=1)
+    stays, moves = solar.filter(theme=solar["theme"].mode()[0])["id"][:2]
+    other = town.themes.filter(pl.col("theme") != solar["theme"].mode()[0])["theme"][0]
+    page = visit(lla.report(lla.edit(town, move={moves: other}), tmp_path))
+
+    def explained(id):
+        page.evaluate(
+            """async id => {
+                const [{ ideas }, { openIdea }] =
+                    await Promise.all([import("lla/data.js"), import("lla/panel.js")]);
+                openIdea(ideas.id.indexOf(id));
+            }""",
+            id,
+        )
+        return page.inner_text("#panel")
+
+    assert re.search(r"Of \d+ ideas with solar, \d+ are in this theme", explained(stays))
+    assert "The analyst put it in" in explained(moves)
+    best = explained(town.ideas.sort("mixed_value", descending=True, nulls_last=True)["id"][0])
+    assert re.search(r"Mixed value.*\sabove 99% of ideas", best)
+    assert "adds specific content more than most" in best
+
+
+def test_the_bars_add_up_and_ideas_with_no_theme_can_be_chosen(visit, words_report, listed):
+    page = visit(words_report)
+    assert sum(map(int, page.locator(".theme-bar .opens").all_inner_texts())) == len(TEXTS)
+    page.locator(".unthemed button").click()
+    assert "#alone" in (rest := listed(page.locator("#panel")))
+    page.keyboard.press("Escape")
+    page.fill("#search", "")
+    page.select_option("[name=theme]", "none")
+    assert listed(page.locator("#ideas")) == rest
+    page.get_by_text("Clear", exact=True).click()
+
+
+def test_a_selection_released_outside_leaves_the_panel_open(page):
+    page.locator(".first .idea-text").first.click()
+    box = page.locator("#panel blockquote").bounding_box()
+    page.mouse.move(box["x"] + 200, box["y"] + 25)
+    page.mouse.down()
+    page.mouse.move(100, box["y"] + 25)
+    page.mouse.up()
+    assert page.is_visible("#panel")
+    page.mouse.click(100, 300)
+    assert not page.is_visible("#panel")
+
+
+def test_a_phone_cuts_no_name(visit, town_report):
+    cut = visit(town_report, width=360).eval_on_selector_all(
+        ".theme-bar .name, .range .name button, .heat tbody th button",
+        "all => all.filter(name => name.scrollWidth > name.clientWidth + 1).length",
+    )
+    assert cut == 0
+
+
+def test_paper_names_the_filters_keeps_words_legible_and_prints_an_open_theme(tab, town):
+    def printed():
+        pages = pypdfium2.PdfDocument(tab.pdf(format="A4"))
+        return " ".join(" ".join(each.get_textpage().get_text_bounded() for each in pages).split())
+
+    tab.select_option("[name='facet:district']", "Highcroft")
+    tab.evaluate(
+        """() => addEventListener("beforeprint", () => {
+            window.drawn = document.querySelector(".network").viewBox.baseVal.width;
+        })"""
+    )
+    assert "District: Highcroft" in printed()
+    assert tab.evaluate("drawn") < 700
+    tab.locator(".theme-bar").first.click()
+    last = tab.locator("#panel .idea-text").last.inner_text()
+    text = printed()
+    assert "Typical ideas" in text
+    assert last[:20] in text
+    assert "How the words connect" not in text
+
+
+def test_dark_mode_has_light_text_on_dark_and_paper_stays_white(tab):
+    def lightness(selector, name):
+        colour = tab.eval_on_selector(selector, f"each => getComputedStyle(each).{name}")
+        return sum(map(int, re.findall(r"\d+", colour)[:3])) / 3
+
+    tab.emulate_media(color_scheme="dark")
+    for selector in ("body", ".card", "#panel", "#search"):
+        assert lightness(selector, "backgroundColor") < 60 < 180 < lightness(selector, "color")
+    assert min(lightness(each, "color") for each in ("h1", ".rank", ".findings", ".note")) > 150
+    tab.emulate_media(media="print")
+    assert lightness("body", "color") < 60
