@@ -463,7 +463,7 @@ def _shortened(sentence: str) -> str:
 
     The page's mask may know a contact only whole, or by the sentence before it.
     """
-    sentence = re.sub(_PARTICULAR, "…", sentence)
+    sentence = re.sub(_PARTICULAR, "…", sentence).replace(_BETWEEN_SIDES, " / ")
     if len(sentence) <= _MOST_LETTERS:
         return sentence
     start = sentence[: _MOST_LETTERS - 1]

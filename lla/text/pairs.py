@@ -175,7 +175,8 @@ def commonest_phrases(
 def written(tokens: Tokens, start: Ints, length: Ints, bracketed: Ints | None = None) -> pl.Series:
     """Spell out runs of forms. Their first and last words lose their clitics.
 
-    ``bracketed`` is the place in each run of a form to put in brackets, or -1.
+    ``bracketed`` is the place in each run of a form to put in brackets, or -1. If it is the first,
+    and several function words follow it, they go: "not be a crime" gives "(not) crime".
     """
     positions, offsets = spans(start, length)
     forms, entries = tokens.forms[positions], tokens.entries
@@ -187,11 +188,16 @@ def written(tokens: Tokens, start: Ints, length: Ints, bracketed: Ints | None = 
     edge[offsets[1:] - 1] |= cut_short[forms[offsets[1:] - 1]]
     spellings = pl.concat([entries["spelling"], entries["bare"]])
     parts = spellings.gather(forms + len(entries) * (edge & content[forms]))
+    run, kept = np.repeat(np.arange(len(start)), length), np.ones(len(forms), bool)
     if bracketed is not None:
         at = (offsets[:-1] + bracketed)[(bracketed >= 0) & (bracketed < length)]
         parts = parts.scatter(at, "(" + parts.gather(at) + ")")
+        seen, first = np.cumsum(content[forms]), offsets[run]
+        between = (bracketed[run] == 0) & (seen == seen[first]) & (np.arange(len(run)) > first)
+        kept = ~between | (np.bincount(run, between)[run] < 2)
     phrases = (
-        pl.DataFrame({"part": parts, "run": np.repeat(np.arange(len(start)), length)})
+        pl.DataFrame({"part": parts, "run": run})
+        .filter(kept)
         .group_by(pl.col("run").set_sorted(), maintain_order=True)
         .agg("part")["part"]
         .list.join(" ")

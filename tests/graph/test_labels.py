@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 from scipy.sparse import csr_array
 
+import lla
 from lla.graph.labels import coherence, name_themes, typical_ideas, typical_sentences
 from lla.graph.themes import fit_themes
 from lla.text.corpus import parse
@@ -97,6 +98,17 @@ def test_a_word_that_other_themes_use_as_much_is_not_in_the_label():
     assert labels_of(["Buses. Springfield"] * 6 + ["Buses"] * 4, others)[0] == "buses"
 
 
+@pytest.mark.parametrize(
+    ("claim", "label"),
+    [
+        ("It should{} be a criminal offence", "(not) criminal offence"),
+        ("It is{} a crime", "(not) a crime"),
+    ],
+)
+def test_a_disputed_term_is_named_without_a_run_of_function_words(claim, label):
+    assert labels_of([claim.format(""), claim.format(" not")] * 6, OTHERS)[0] == label
+
+
 def test_a_compound_does_not_repeat_its_root():
     assert labels_of(["Radweg. Fahrradweg."] * 4, OTHERS)[0] in ("radweg", "fahrradweg")
 
@@ -150,6 +162,17 @@ def test_a_description_is_about_what_the_label_names():
     others += [f"Give people good new {each}" for each in ("days", "areas", "options")]
     texts = zoning + others + [f"Zoning for {each}" for each in ("farms", "shops", "flats", "inns")]
     assert "Zoning" in description_of(texts)
+
+
+def test_one_writers_bar_does_not_make_two_sides():
+    assert description_of(["Night buses | late trams"]) == "Night buses / late trams"
+
+
+def test_a_withdrawn_wording_is_not_quoted_for_the_copy_that_remains():
+    texts = ["More night buses, please!!!"] * 3 + ["more night buses please", "Night buses"]
+    texts += OTHERS[:3]
+    for withdrawn, quoted in (([], texts[0]), (["1", "2", "3"], texts[3])):
+        assert quoted in lla.analyze(texts, themes=2, exclude_ids=withdrawn).themes["description"]
 
 
 def test_a_title_does_not_run_into_the_text_below_it():

@@ -337,7 +337,7 @@ function themePage(number) {
       theme.description
         .split(" | ")
         .map((said, at) =>
-          el("p", null, at ? "Another writes: “" : "One person writes: “", bdi(said), "”"),
+          el("p", null, at ? "Also said: “" : "One person writes: “", bdi(said), "”"),
         ),
     el(
       "p",
