@@ -312,11 +312,12 @@ def theme_table(
         classes = method.classify(corpus, assignment.theme, ideas, people)
         return classes, coherence(corpus.distinct_words, assignment.theme, count)
 
-    described, (classes, coherent) = run_pair(
+    described, measured = run_pair(
         lambda: _describe(corpus, assignment.theme, weak, people, shown_ids, sentences=True),
         measure,
         len(corpus.words.ids),
     )
+    classes, coherent = measured
     # A codebook's last themes may have no ideas.
     described = pl.concat([described, described.clear(count - len(described))]).with_columns(
         pl.col(pl.String).fill_null(""), pl.col(_TEXTS).fill_null([])

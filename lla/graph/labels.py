@@ -243,6 +243,7 @@ def _label_terms(words: list[Term], pairs: list[Term], size: int, is_light: Flag
     least = max(min(_LEAST_COVER * size, commonest / 2), min(_LEAST_IDEAS, _MOST * size, commonest))
     common = [word for word in words if word.ideas >= least]
     subjects = [w for w in common if not is_light[w.words[0]] or w.ideas >= _LIGHT_COVER * size]
+    subjects[1:] = [word for word in subjects[1:] if not is_light[word.words[0]]]
     used: set[int] = set()
     terms: list[Term] = []
     for word in subjects or common[:1]:

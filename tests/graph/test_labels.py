@@ -109,6 +109,10 @@ def test_a_disputed_term_is_named_without_a_run_of_function_words(claim, label):
     assert labels_of([claim.format(""), claim.format(" not")] * 6, OTHERS)[0] == label
 
 
+def test_a_word_that_names_no_subject_does_not_follow_one_that_does():
+    assert labels_of(["Library. Important."] * 8 + ["Library"] * 2, OTHERS)[0] == "library"
+
+
 def test_a_compound_does_not_repeat_its_root():
     assert labels_of(["Radweg. Fahrradweg."] * 4, OTHERS)[0] in ("radweg", "fahrradweg")
 
