@@ -77,7 +77,7 @@ def _study_lines(study: Study, options: Namespace) -> list[str]:
     lines += ["", "Notes", *(line for note in notes for line in _wrapped(note))]
     by_words = analysis.options.text and not analysis.options.paper and not analysis.embeddings
     if by_words and analysis.idea_count <= _FEW_IDEAS:
-        lines += ["", "Few ideas share few words. Add --embeddings to group them by meaning too."]
+        lines += ["", "In a small set, words seldom recur. Add --embeddings to group by meaning."]
     return lines
 
 
@@ -203,7 +203,9 @@ def _theme_lines(analysis: Analysis, themes: pl.DataFrame, with_subthemes: bool)
             lines += [f"{n:>14,}{'':18}{name}" for n, name in parts["ideas", "label"].rows()]
     if len(rest):
         ideas, sure, share = rest["ideas", "sure", "share"].sum().row(0)
-        lines.append(f"{ideas:>14,} {sure:>7,} {share:>5.0%}  … in {len(rest)} smaller ones")
+        lines.append(
+            f"{ideas:>14,} {sure:>7,} {share:>5.0%}  … in {counted(len(rest), 'smaller one')}"
+        )
     return lines
 
 
