@@ -55,9 +55,8 @@ class Network:
 
     def take(self, kept: Flags) -> "Network":
         """Return the network of the chosen links."""
-        columns = (self.first, self.second, self.ideas, self.weight)
-        first, second, ideas, weight = (column[kept] for column in columns)
-        return Network(first, second, ideas, weight, self.size)
+        first, second = self.first[kept], self.second[kept]
+        return Network(first, second, self.ideas[kept], self.weight[kept], self.size)
 
     def to_igraph(self, names: Sequence[str] | None = None) -> "igraph.Graph":
         """Return the network with one vertex for each of ``nodes``; ``names`` is by word id."""
@@ -139,7 +138,7 @@ def link(first: Ints, second: Ints, ideas: Ints, weight: Floats, size: int) -> N
     keys, at = distinct(low.astype(np.int64) * size + high)
     low, high = np.divmod(keys, max(size, 1))
     ideas = np.bincount(at, ideas, len(keys)).astype(np.int64)
-    return Network(low, high, ideas, np.bincount(at, weight, len(keys)), size)
+    return Network(low, high, ideas, np.bincount(at, weight, len(keys)).astype(float), size)
 
 
 def _weights(first: Ints, second: Ints, ideas: Ints) -> Floats:
