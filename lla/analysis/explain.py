@@ -74,9 +74,8 @@ class Explanation:
         return lines + [f"  {id} ({cosine:.0%} alike): {quoted(text)}" for id, cosine, text in near]
 
     def _reward(self, name: str, meaning: str) -> str:
-        sentence = (
-            f"{name.title()}, for {meaning}: above {self.percentiles[name]:.0%} of the ideas."
-        )
+        below = min(self.percentiles[name], 0.99)  # No idea lies above all: it is one of them.
+        sentence = f"{name.title()}, for {meaning}: above {below:.0%} of the ideas."
         earning = self.words.filter(pl.col(name) > 0).sort(-pl.col(name), "word").head(_NAMED)
         total = self.words[name].sum()
         parts = [f"{word} ({part / total:.0%})" for word, part in earning["word", name].rows()]

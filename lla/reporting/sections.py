@@ -115,7 +115,7 @@ def sections_for(results: list[Result], privacy: Privacy) -> list[Section]:
         if (by := getattr(result, "by", None)) and titles.count(titles[at]) > 1:
             sections[at] = replace(sections[at], title=f"{titles[at]}: {by}", tab=f"By {by}")
     if (changes := privacy.analysis.changes) is not None:
-        sections.insert(0, _changes_section(changes))
+        sections.insert(0, _changes_section(changes, privacy.analysis))
     grouping = {getattr(result, "by", None) for result in results} | {"document"}
     taken: dict[str, Facet | None] = dict.fromkeys(set(privacy.shown) - grouping)
     return [
@@ -192,13 +192,27 @@ def _documents_section(result: Documents, privacy: Privacy) -> Section:
     return Section(result.title, result.summary(), blocks, [Facet("document", members)])
 
 
-def _changes_section(changes: pl.DataFrame) -> Section:
+def _changes_section(changes: pl.DataFrame, analysis: Analysis) -> Section:
     """Compare the themes with those of the previous analysis."""
     kept, new, gone = (len(changes.filter(change=kind)) for kind in ("kept", "new", "gone"))
     sentence = f"Since the last analysis: {counted(kept, 'theme')} kept, {new} new and {gone} gone."
-    # The label of a theme that is gone comes from ideas that may now be set aside.
     table = changes["theme", "change", "ideas_before", "ideas"].rename({"ideas": "ideas_now"})
-    return Section("Changes", [sentence], [table_block("", table)])
+    if gone:
+        texts = analysis.ideas["text"].filter(analysis.ideas["set_aside"].is_null())
+        labels = [
+            _still_written(label, texts) if change == "gone" else None
+            for label, change in changes["label", "change"].rows()
+        ]
+        table.insert_column(1, pl.Series("was_about", labels, pl.String))
+    formats = {"ideas_now": "opens"}
+    return Section("Changes", [sentence], [table_block("", table, formats=formats)])
+
+
+def _still_written(label: str, texts: pl.Series) -> str | None:
+    """Keep the parts of an old label that a text holds. The rest may quote a withdrawn idea."""
+    parts = label.split(", ")
+    held = (part for part in parts if texts.str.contains(f"(?i){pl.escape_regex(part)}").any())
+    return ", ".join(held) or None
 
 
 def _support_section(result: "Support", privacy: Privacy) -> Section:
@@ -276,6 +290,9 @@ def _comparison_section(result: "Comparison", privacy: Privacy) -> Section:
                 value="share",
                 sure=pl.col("finding").is_not_null(),
             ),
+            axes=["Theme", by],
+            sentence="Of {size} from {across}, {ideas} in the theme “{down}”.",
+            base="across",
         ),
         _phrases_block(result, sizes["group"]),
         heat_block(
@@ -286,6 +303,7 @@ def _comparison_section(result: "Comparison", privacy: Privacy) -> Section:
             result.matches.filter(pl.col("group") != pl.col("other")).select(
                 down="group", across="other", value="share", pairs="shared"
             ),
+            axes=["Pairs used by", "Also used by"],
             opens="shared",
         ),
     ]
@@ -502,6 +520,7 @@ def _emotions_block(result: "Tone") -> Block:
             key="emotion", facet=pl.lit("emotion"), name="emotion", size="ideas"
         ),
         result.emotions.select("ideas", down="theme", across="emotion", value="share"),
+        axes=["Theme", "Leading emotion"],
     )
 
 
@@ -614,7 +633,15 @@ def _impact_matrix(result: "CrossImpact", events: pl.DataFrame, present: int, ac
         sure=raised,
     )
     columns = heads if across == _EVENT else heads.drop("size").with_columns(facet=pl.lit(across))
-    return heat_block("When one comes up, how often does another?", note, heads, columns, cells)
+    return heat_block(
+        "When one comes up, how often does another?",
+        note,
+        heads,
+        columns,
+        cells,
+        axes=["Of the ideas on", "The share that are also on"],
+        sentence="Of {size} on {down}, {ideas} also on {across}.",
+    )
 
 
 def _quadrants(events: pl.DataFrame, present: pl.DataFrame) -> Block:

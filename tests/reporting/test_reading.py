@@ -223,6 +223,28 @@ def test_the_bars_add_up_and_ideas_with_no_theme_can_be_chosen(visit, words_repo
     page.get_by_text("Clear", exact=True).click()
 
 
+def test_a_cell_of_the_cross_impact_matrix_reads_as_a_sentence(page, town_results):
+    impacts = town_results["cross_impact"]
+    given, event, both = impacts.assigned.sort("both")["given", "event", "both"].row(-1)
+    size = len(impacts.assignments.filter(event=given))
+    matrix = page.locator("section[aria-label='Cross impact'] .of-heat")
+    assert matrix.locator(".axis").count() == 2
+    matrix.get_by_label(f"{given} → {event}:").click()
+    said = f"Of {size} ideas on {given}, {both} are also on {event}."
+    assert page.inner_text("#panel .lead") == said
+
+
+def test_a_lost_theme_is_named_only_by_words_that_remain(tmp_path, data_of):
+    buses = [f"More night buses to {place}" for place in ("town", "school", "work", "hospital")]
+    trees = [f"Plant oak trees by the {place}" for place in ("river", "road", "square", "pond")]
+    before = lla.analyze(buses + trees, themes=2)
+    lost = before.ideas["theme"][-1]
+    before = lla.edit(before, rename={lost: "night buses, secret orchard"})
+    data = data_of(lla.report(lla.analyze(buses, previous=before), tmp_path))
+    assert [lost, "night buses", "gone", 4, 0] in data["sections"][0]["blocks"][0]["cells"]
+    assert "secret orchard" not in str(data)
+
+
 def test_a_selection_released_outside_leaves_the_panel_open(page):
     page.locator(".first .idea-text").first.click()
     box = page.locator("#panel blockquote").bounding_box()
