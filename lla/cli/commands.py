@@ -6,7 +6,6 @@
 import json
 import sys
 import threading
-import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -58,11 +57,6 @@ def run_analyze(options: Namespace) -> None:
         if options.out is not None:
             progress("Writing", _STUDY_SHARE)
             lla.report(study, options.out, protect=[*options.files, *parts], **layout)
-            for name, command in (("standings", "jury"), ("selection", "select")):
-                if (page := Path(options.out, name, "report.html")).exists():
-                    warnings.warn(
-                        f"{page} is of the earlier analysis. Run lla {command} again.", stacklevel=1
-                    )
     if options.json:
         print(json.dumps(summary_data(study, options), indent=2, default=str))
     else:
@@ -125,7 +119,8 @@ def run_check(options: Namespace) -> None:
 
 def run_jury(options: Namespace) -> None:
     """Read the judges' sheets, print the standings and write the next wave."""
-    from lla.reporting.jury import JURY, RETURNED, STANDINGS
+    from lla.reporting.folder import STANDINGS
+    from lla.reporting.jury import JURY, RETURNED
 
     keywords = _keywords(options)
     top = check_count(keywords.pop("top"), "--top", 0)

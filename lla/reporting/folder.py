@@ -25,6 +25,9 @@ from lla.messages import reason
 PAGE, SAVED = "report.html", "analysis.lla"
 # The folder of Parquet files that takes the place of ideas.csv when a cluster writes the ideas.
 PARTS = "ideas"
+# The reports that are made from a folder's analysis and lie inside it, each with its command.
+STANDINGS, SELECTION = "standings", "selection"
+JURY_REPORTS = {STANDINGS: "lla jury", SELECTION: "lla select"}
 _MANIFEST = ".lla-files.json"
 # Lists the single tables that `lla score` and `lla check` wrote, which no analysis may clear away.
 _TABLE_MANIFEST = ".lla-tables.json"
@@ -78,6 +81,27 @@ def write_folder(out: Place, writers: Mapping[str, Writer], protect: Iterable[Pl
         finally:
             shutil.rmtree(drafts, ignore_errors=True)
     return folder
+
+
+def holds(folder: Path, name: str) -> bool:
+    """Say whether a file is among those that lla last wrote into a folder."""
+    return (folder / _MANIFEST).is_file() and name in _read_manifest(folder)
+
+
+def clear_folder(folder: Path, protect: Iterable[Place]) -> list[str]:
+    """Remove what lla wrote. Return the names of the files that stay: inputs, and edited ones."""
+    inputs = list(protect)
+    with _os_errors_explained(folder), locked(folder):
+        manifest = _read_manifest(folder)
+        for path in (folder / name for name in manifest):
+            if path.is_file() and _is_ours(path, manifest) and not _is_input(path, inputs):
+                path.unlink()
+        kept = sorted(name for name in manifest if (folder / name).exists())
+        if not kept:
+            (folder / _MANIFEST).unlink(missing_ok=True)
+    with suppress(OSError):
+        folder.rmdir()
+    return kept
 
 
 def check_table(out: str, inputs: Iterable[Place]) -> None:

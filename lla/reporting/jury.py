@@ -40,7 +40,7 @@ from lla.ranking.merit import idea_numbers
 from lla.ranking.select import Selection, select
 from lla.ranking.standings import Standings, standings
 from lla.reporting.feedback import Feedback, feedback
-from lla.reporting.folder import Place, check_folder, locked
+from lla.reporting.folder import SELECTION, STANDINGS, Place, check_folder, locked
 from lla.reporting.privacy import privacy_for
 from lla.reporting.report import report
 from lla.reporting.sheets import (
@@ -54,7 +54,7 @@ from lla.reporting.sheets import (
 )
 from lla.study import as_list
 
-JURY, RETURNED, STANDINGS, SELECTION = "jury", "returned", "standings", "selection"
+JURY, RETURNED = "jury", "returned"
 _RECORD = "record.json"
 _PLAIN = "mark"
 # A sheet is worth opening from the first number of ideas, and is about a day's work at the second.

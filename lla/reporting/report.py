@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
@@ -13,12 +14,24 @@ import polars as pl
 from lla.analysis.analysis import Analysis, SpreadAnalysis, in_memory
 from lla.analysis.options import check_choice
 from lla.analysis.result import Result
-from lla.analysis.storage import QUESTIONS, save
+from lla.analysis.storage import QUESTIONS, load, save
 from lla.errors import LlaError
+from lla.io.filters import EXCLUDED
 from lla.io.table import unique_names
 from lla.io.write import write_csv
+from lla.messages import joined
 from lla.reporting.crosstabs import Coded, Crosstab, crosstab, respondents
-from lla.reporting.folder import PAGE, PARTS, SAVED, Place, Writer, write_folder
+from lla.reporting.folder import (
+    JURY_REPORTS,
+    PAGE,
+    PARTS,
+    SAVED,
+    Place,
+    Writer,
+    clear_folder,
+    holds,
+    write_folder,
+)
 from lla.reporting.page import gather_results, render_questions, write_page
 from lla.reporting.page_data import page_title
 from lla.reporting.privacy import privacy_for
@@ -81,7 +94,45 @@ def report(
     writers[PAGE] = partial(write_page, page)
     if xlsx:
         writers["report.xlsx"] = lambda path: write_workbook(sheets(), path)
-    return write_folder(out, writers, inputs)
+    home = write_folder(out, writers, inputs)
+    _retire_jury_reports(home, own, inputs)
+    return home
+
+
+def _retire_jury_reports(home: Path, analysis: Analysis, inputs: list[Place]) -> None:
+    """Remove a jury's reports of an earlier analysis if they show an idea that is now gone.
+
+    Otherwise they stay, as a selection records a decision.
+    """
+    for name, command in JURY_REPORTS.items():
+        folder = home / name
+        if not (holds(folder, f"{name}.csv") and holds(folder, PAGE)):
+            continue
+        if not _shows_more(folder, analysis):
+            note = f"{folder / PAGE} is of the earlier analysis."
+        else:
+            had_page = (folder / PAGE).exists()
+            kept = clear_folder(folder, inputs)
+            if not had_page:
+                continue
+            note = f"Removed the report in {folder}: it held an idea that is withdrawn or changed."
+            if kept:
+                note += f" Check {joined(kept)} there, which you have edited or use as input."
+        warnings.warn(f"{note} Run {command} again.", stacklevel=3)
+
+
+def _shows_more(folder: Path, analysis: Analysis) -> bool:
+    """Say whether a report may hold a text that the analysis has withdrawn, set aside or lost."""
+    try:
+        earlier = load(folder / SAVED)
+    except LlaError:
+        return True
+    aside = pl.col("set_aside")
+    before, now = (
+        each.ideas.filter(aside.ne_missing(EXCLUDED)).select("id", "text", aside.is_null())
+        for each in (earlier, analysis)
+    )
+    return not before.join(now, before.columns, "anti", nulls_equal=True).is_empty()
 
 
 def _studies(given: Any, results: tuple[Any, ...]) -> dict[str, Study]:

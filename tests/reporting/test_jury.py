@@ -272,3 +272,17 @@ def test_analyze_takes_the_jurys_marks_and_says_which_pages_are_stale(folder, ca
     assert "earlier analysis. Run lla jury again" in capsys.readouterr().err
     assert pl.read_csv(folder / "standings.csv", infer_schema=False)["id"].to_list() == ranks
     assert lla.run_jury(folder, wave=False).standings.ideas["id"].to_list() == ranks
+
+
+def test_a_withdrawal_takes_the_jurys_reports_away_and_no_mark_or_file_of_the_users(folder):
+    send(folder, "a.xlsx", filled(folder))
+    marks = marks_of(folder)
+    gone = lla.run_selection(folder, size=3).selection.winners["id"][0]
+    (letters := folder / "selection/feedback.csv").write_text("my own wording")
+    with pytest.warns(UserWarning, match="Removed the report") as caught:
+        lla.report(lla.analyze(TABLE, text="text", author="name", exclude_ids=[gone]), folder)
+    assert "Check feedback.csv" in str(caught[-1].message)
+    assert not (folder / "standings").exists()
+    assert list(folder.glob("selection/[!.]*")) == [letters]
+    (folder / "jury/returned/a.xlsx").unlink()
+    assert marks_of(folder) == [mark for mark in marks if mark[0] != gone]
