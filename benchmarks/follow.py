@@ -1,6 +1,6 @@
 """Count the ideas that ``edit(move=, follow=True)`` mends and spoils, against people's codes.
 
-    python benchmarks/follow.py DATA [--corrections 20] [--draws 5] [--seed 0]
+    python benchmarks/follow.py DATA [--corrections 20] [--draws 20] [--seed 0]
 
 DATA/answers holds ``NAME.csv.gz`` files with ``text``, ``question`` and ``labels``, separated by
 "|". A theme stands for its commonest code, and an idea is right if it has its theme's code. The
@@ -54,7 +54,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="the data folder")
     parser.add_argument("--corrections", type=int, default=20, help="for each question")
-    parser.add_argument("--draws", type=int, default=5)
+    parser.add_argument("--draws", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0, help="of the first draw")
     options = parser.parse_args()
     paths = sorted((options.data / "answers").glob("*.csv.gz"))

@@ -222,9 +222,8 @@ def _step(draft: _Draft, kind: str, argument: Any, made: list[Edit]) -> list[Edi
         case "follow":
             return _follow(draft, made[len(draft.before.log.edits) :])
     theme = draft.find(argument)
-    ids, number = draft.rows["id"], draft.numbers([theme])
-    members = ids.filter(draft.corpus.by_row(draft.theme, -1) == theme)
-    return [Edit(kind, number, id=id) for id in members.sort()]
+    members = draft.rows["id"].filter(draft.corpus.by_row(draft.theme, -1) == theme)
+    return [Edit(kind, draft.numbers([theme]), id=id) for id in members.sort()]
 
 
 def _merge(draft: _Draft, merged: list[int]) -> Edit:
@@ -501,8 +500,9 @@ def read_steering(source: Any) -> dict[str, Any]:
 
 def steered_ids(steering: dict[str, Any]) -> list[Any]:
     """Return the ids that a steering file moves, joins or parts."""
-    named = {"move": lambda pair: pair[:1], "same": list, "apart": as_list}
-    return [id for kind, each in _steps(steering) if kind in named for id in named[kind](each)]
+    steps = _steps(steering)
+    moved = [each[0] for kind, each in steps if kind == "move"]
+    return moved + [id for kind, each in steps if kind in ("same", "apart") for id in as_list(each)]
 
 
 def apply_steering(analysis: Analysis, steering: dict[str, Any]) -> Analysis:
