@@ -190,7 +190,8 @@ class Learning(Result):
             who = f"The judge who agrees least with the rest, {quoted(judge)}, has"
             lines.append(
                 f"{who if len(self.judges) > 2 else 'The two judges have'} an agreement of "
-                f"{agreement:.2f}, where 0 is chance and 1 is the very same order."
+                f"{agreement:.2f}, where 0 is chance and 1 is the very same order. "
+                "It rests on the ideas that several read, and is low if those are close in merit."
             )
         if len(self.disagreements):
             ids = listed(self.disagreements["id"][:3].to_list())

@@ -443,10 +443,18 @@ class _Program:
                 _TAKEN: "It is in the set with the most merit in all.",
             }
         reasons = pl.Series(fate).replace_strict(words, return_dtype=pl.String)
-        skipped = np.full(rounds.max(initial=0) + 1, self.size)
-        lost = np.flatnonzero((fate == _RESERVED) | np.isin(fate, self._round_rows()))
-        np.minimum.at(skipped, rounds[lost], lost)
-        for idea in np.flatnonzero(won & (np.arange(self.size) > skipped[rounds])).tolist():
+
+        def winners_below(is_lost: Flags) -> Ints:
+            first, lost = np.full(rounds.max(initial=0) + 1, self.size), np.flatnonzero(is_lost)
+            np.minimum.at(first, rounds[lost], lost)
+            return np.flatnonzero(won & (np.arange(self.size) > first[rounds]))
+
+        if aim == "order":
+            is_budget = np.array([rule.weight is not None for rule in self.rules])[self.rule]
+            cheap = winners_below(np.isin(fate, np.flatnonzero(is_budget)))
+            reasons.scatter(cheap, "The budget still had room for it, but not for a better idea.")
+        lost = (fate == _RESERVED) | np.isin(fate, self._round_rows())
+        for idea in winners_below(lost).tolist():
             tight = [r for r in self._rows_of(idea) if total[r] == self.low[r] and self._name(r)]
             if tight and aim == "order":
                 least = counted(int(self.low[tight[0]]), "winner")

@@ -167,6 +167,10 @@ class _Record:
                 sheets.setdefault(row.sheet, []).append(row)
         return sheets
 
+    def abstentions(self) -> list[_Row]:
+        """Return the rows on which the judge has skipped any criterion."""
+        return [row for row in self.rows if None in row.marks.values()]
+
     def spelled(self) -> dict[str, str]:
         """Return every judge, past or present, by the name in lower case."""
         return {name.lower(): name for name in (*self.judges, *(row.judge for row in self.rows))}
@@ -274,8 +278,9 @@ def run_selection(
             if late := _progress(record, ideas).filter(pl.col("awaited") > 0)["judge"].to_list():
                 notes.append(f"A sheet is still out with {listed(late, 10)}.")
     selection = select(analysis, **rules)
-    # What a judge who abstains has written is meant for the organisers.
+    # What a judge who abstains, even on one criterion, has written is meant for the organisers.
     comments = _mark_table(record, ideas).drop_nulls(["mark", "comment"])
+    comments = comments.join(ideas.pairs(record.abstentions()), ["id", "judge"], "anti")
     letters = feedback(analysis, selection, comments, columns=columns, judge_names=judge_names)
     results: list[Result] = [selection, letters]
     if analysis.learning is not None:
@@ -507,7 +512,8 @@ def _taught(analysis: Analysis, record: _Record, ideas: _Ideas) -> Analysis:
     if marks["mark"].count() == 0:
         return analysis
     judge = pl.col("judge").str.to_lowercase()
-    given = pl.concat([marks.drop_nulls("mark")["id", "judge"], ideas.pairs(record.conflicts)])
+    barred = ideas.pairs([*record.conflicts, *record.abstentions()])
+    given = pl.concat([marks.drop_nulls("mark")["id", "judge"], barred])
     kept = read_marks(analysis, None).join(given, on=["id", judge], how="anti")
     weight = pl.col("criterion").replace_strict(record.criteria, default=pl.col("weight"))
     return learn(analysis, pl.concat([marks, kept.with_columns(weight=weight)]))

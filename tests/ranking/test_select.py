@@ -30,6 +30,7 @@ TABLE = pl.DataFrame(
         "who": ["Pat", "Pat", *"cdefghij"],
     }
 )
+ROOM = "The budget still had room for it, but not for a better idea."
 
 
 def taught(table=TABLE, **options):
@@ -65,6 +66,8 @@ def test_a_budget_goes_down_the_order_or_buys_the_most_merit(analysis):
     selection = select(analysis, budget=100, cost="price")
     assert won(selection) == "acf"
     assert reasons(selection)["b"] == "It costs more than was left."
+    assert reasons(selection)["a"] == "It ranks among the best that the rules allow."
+    assert reasons(selection)["c"] == reasons(selection)["f"] == ROOM
     assert selection.passed_over["id"].to_list() == ["i", "b", "d", "e"]
     assert selection.summary()[0] == "Selected: 3 ideas, which cost 100."
     assert won(select(analysis, budget=100, cost="price", aim="total")) == "cdefgh"
@@ -96,7 +99,7 @@ def test_quotas_and_their_reasons(analysis):
 def test_under_a_budget_a_minimum_goes_to_the_best_of_its_group(analysis):
     selection = select(analysis, budget=115, cost="price", least={"ward:E": 1})
     assert won(selection) == "acfgh"
-    assert reasons(selection)["g"] == "It ranks among the best that the rules allow."
+    assert reasons(selection)["g"] == ROOM
     selection = select(analysis, budget=70, cost="price", least={"ward:E": 1})
     assert reasons(selection)["g"] == "It makes up the minimum of 1 winner in ward 'E'."
     assert selection.advice()[0].startswith("Winners below the average merit: 1.")

@@ -286,3 +286,22 @@ def test_a_withdrawal_takes_the_jurys_reports_away_and_no_mark_or_file_of_the_us
     assert list(folder.glob("selection/[!.]*")) == [letters]
     (folder / "jury/returned/a.xlsx").unlink()
     assert marks_of(folder) == [mark for mark in marks if mark[0] != gone]
+
+
+def test_the_comment_of_a_judge_who_skips_one_criterion_is_not_passed_on(tmp_path):
+    folder = analyzed(tmp_path)
+    lla.run_jury(folder, JUDGES, criteria="new,cheap", per_judge=6)
+    header, *rows = rows_of(folder)
+    rows[0][2:5], rows[1][2:5] = ("skip", 4, "My sister wrote it"), (8, None, "Well argued")
+    send(folder, "a.xlsx", [header, *rows])
+    letters = lla.run_selection(folder, size=1).feedback.entrants
+    assert letters["comments"].drop_nulls().to_list() == ["Well argued"]
+
+
+def test_a_skip_erases_a_mark_that_the_analysis_has_learned_from(folder):
+    send(folder, "a.xlsx", rows := filled(folder))
+    lla.save(lla.run_jury(folder, wave=False).analysis, folder / "analysis.lla")
+    rows[1][2] = "skip"
+    send(folder, "a.xlsx", rows)
+    ideas = lla.run_jury(folder, wave=False).analysis.ideas
+    assert set(ideas.filter(marks=1)["id"]) == {row[0] for row in rows[2:]}
