@@ -33,7 +33,7 @@ _NEEDS = {
 # The options that may name a file, which a report must not overwrite.
 _FILE_OPTIONS = (
     *("join", "exclude_ids", "restore_ids", "steering"),
-    *("codes", "events", "known", "tone_lexicon", "tone_series"),
+    *("judged", "codes", "events", "known", "tone_lexicon", "tone_series"),
 )
 # The share of the progress bar that the analysis takes.
 _ANALYSIS_SHARE = 0.875

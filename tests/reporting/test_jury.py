@@ -305,3 +305,14 @@ def test_a_skip_erases_a_mark_that_the_analysis_has_learned_from(folder):
     send(folder, "a.xlsx", rows)
     ideas = lla.run_jury(folder, wave=False).analysis.ideas
     assert set(ideas.filter(marks=1)["id"]) == {row[0] for row in rows[2:]}
+
+
+def test_a_file_of_marks_that_is_an_input_outlives_the_stale_standings(folder):
+    send(folder, "a.xlsx", rows := filled(folder))
+    marks_of(folder)
+    marks = folder / "standings/marks.csv"
+    study = lla.run_study(TABLE, text="text", judged=[marks], exclude_ids=[rows[1][0]])
+    with pytest.warns(UserWarning, match="Check marks.csv"):
+        lla.report(study, folder)
+    assert list(folder.glob("standings/[!.]*")) == [marks]
+    assert len(marks_of(folder)) == 5
