@@ -36,6 +36,8 @@ from lla.study import as_list
 _QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)""")
 # How a finding names the idea that it quotes.
 _NAMED_IDEA = re.compile(r"\(idea ((?:[^()]|\([^()]*\))+)\)")
+_SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z-])")
+_OPTION = re.compile(r"(?<!\S)\(?--[a-z]")
 # The columns of a result's tables that hold keys.
 _KEYS = ("group", "document", "event")
 
@@ -135,14 +137,19 @@ class Privacy:
     def notes(self) -> list[str]:
         """Return the notes that quote nothing but the names of columns that the page holds.
 
-        The others may quote a cell, the id of an excluded row, a private column or a flag.
+        The others may quote a cell, the id of an excluded row, a private column or a flag. A
+        sentence that names an option is advice for the analyst, and stays in the terminal.
         """
         options = self.analysis.options
         names = [*self.shown, *options.text, options.id, options.weight]
         names += [attribute.column for attribute in options.attributes]
         public = {quoted(name) for name in names if name != options.author}
-        notes = self.analysis.notes
-        return [self.sentence(note) for note in notes if public.issuperset(_QUOTED.findall(note))]
+        notes = (
+            " ".join(each for each in _SENTENCE_END.split(note) if not _OPTION.search(each))
+            for note in self.analysis.notes
+            if public.issuperset(_QUOTED.findall(note))
+        )
+        return [self.sentence(note) for note in notes if note]
 
     def table(self, table: pl.DataFrame, most: int) -> pl.DataFrame:
         """Return a table's first rows, without set-aside ideas, flags and private columns."""

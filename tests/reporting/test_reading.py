@@ -1,6 +1,7 @@
 """A reader's tasks, in a browser: search, the address, the numbers, the keyboard and paper."""
 
 import re
+from itertools import combinations
 
 import polars as pl
 import pypdfium2
@@ -79,6 +80,25 @@ def test_half_a_word_is_offered_its_endings_and_tab_reaches_the_results(visit, w
     assert page.input_value("#search") == "library"
     page.keyboard.press("Tab")
     assert "library" in page.inner_text(".idea-text:focus")
+
+
+def test_each_spelling_of_a_word_opens_apart(visit, words_report, listed):
+    page = visit(words_report)
+    page.fill("#search", "bus")
+    page.locator("#ideas .spellings .chip", has_text="buses").click()
+    assert listed(page.locator("#panel")) == ["#buses"]
+
+
+def test_the_networks_zoom_and_a_tables_order_survive_a_reload(tab):
+    table = tab.locator("section[aria-label=Evaluation] table")
+    before = table.inner_text()
+    table.get_by_text("Score").click()
+    order = table.inner_text()
+    tab.get_by_label("Zoom in").click()
+    tab.wait_for_function("location.hash.includes('zoom=1.600')")
+    tab.reload()
+    assert "scale(1.6)" in tab.get_attribute(".world", "transform")
+    assert table.inner_text() == order != before
 
 
 def test_the_view_survives_a_reload_back_and_forward(tab, listed):
@@ -208,7 +228,7 @@ def test_an_idea_says_why_it_has_its_theme_and_rank(visit, town, tmp_path):
     assert "The analyst put it in" in explained(moves)
     best = explained(town.ideas.sort("mixed_value", descending=True, nulls_last=True)["id"][0])
     assert re.search(r"Mixed value.*\sabove 99% of ideas", best)
-    assert "adds specific content more than most" in best
+    assert "more in common with what others say, and more specific content" in best
 
 
 def test_the_bars_add_up_and_ideas_with_no_theme_can_be_chosen(visit, words_report, listed):
@@ -245,6 +265,27 @@ def test_a_lost_theme_is_named_only_by_words_that_remain(tmp_path, data_of):
     assert "secret orchard" not in str(data)
 
 
+def test_advice_on_options_stays_in_the_terminal(small, tmp_path, data_of, monkeypatch):
+    notes = ["Dates were read day first. Give --date-order / date_order= to change.", "Use --id."]
+    monkeypatch.setattr(type(small), "notes", notes)
+    data = data_of(lla.report(small, tmp_path))
+    assert data["about"]["notes"] == ["Dates were read day first."]
+
+
+def test_no_two_names_in_the_quadrants_overlap(visit, town, tmp_path):
+    names = [f"A rather long name of event {letter}" for letter in "ABCDEF"]
+    known = [[names[row % 6], names[row % 3]] for row in range(len(town.ideas))]
+    events = dict(zip(names, ("bus", "library", "flood", "solar", "rent", "bike"), strict=True))
+    page = visit(lla.report(town, tmp_path, lla.cross_impact(town, events, known=known)))
+    boxes = page.eval_on_selector_all(
+        ".point-name, .corner-name", "all => all.map(text => text.getBoundingClientRect().toJSON())"
+    )
+    assert len(boxes) > 5
+    for a, b in combinations(boxes, 2):
+        wide = min(a["right"], b["right"]) - max(a["left"], b["left"])
+        assert min(wide, min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])) < 1
+
+
 def test_a_selection_released_outside_leaves_the_panel_open(page):
     page.locator(".first .idea-text").first.click()
     box = page.locator("#panel blockquote").bounding_box()
@@ -259,7 +300,7 @@ def test_a_selection_released_outside_leaves_the_panel_open(page):
 
 def test_a_phone_cuts_no_name(visit, town_report):
     cut = visit(town_report, width=360).eval_on_selector_all(
-        ".theme-bar .name, .range .name button, .heat tbody th button",
+        ".theme-bar .name, .range .name button, .heat th button",
         "all => all.filter(name => name.scrollWidth > name.clientWidth + 1).length",
     )
     assert cut == 0

@@ -18,9 +18,17 @@ import {
 } from "lla/data.js";
 import { bdi, button, el, responsive, setChildren, showTooltip } from "lla/dom.js";
 import { capitalise, integer, truncate } from "lla/format.js";
-import { chip, classMark, countLine, ideaList, openIdea, openIdeas } from "lla/panel.js";
+import {
+  chip,
+  classMark,
+  countLine,
+  ideaList,
+  openIdea,
+  openIdeas,
+  spellingChips,
+} from "lla/panel.js";
 import { download, selectRows, withoutCopies } from "lla/selection.js";
-import { completions, spelling } from "lla/words.js";
+import { completions, spelling, typedWords } from "lla/words.js";
 
 const COMPLETIONS = 6;
 
@@ -91,6 +99,7 @@ export function ideasView() {
   const sort = dropdown("sort", "Sort by", orders.map(described), change);
   const count = el("p.count", { role: "status" });
   const printed = el("p.note.on-paper");
+  const spellings = el("div");
   const results = el("div.results");
   const plot = scatterPlot();
   const narrowing = [theme, kind, ...filters];
@@ -175,6 +184,8 @@ export function ideasView() {
       results,
       rows.length ? ideaList(distinct, 8, () => ({ query, extra: order })) : nothingFound(),
     );
+    const [word] = typedWords(sought);
+    setChildren(spellings, word !== undefined && spellingChips(word, query));
     plot.show(rows, query);
   }
 
@@ -217,6 +228,7 @@ export function ideasView() {
           button(".quiet-button", () => download(rows), "Download"),
         ),
         printed,
+        spellings,
         results,
       ),
       plot.element,

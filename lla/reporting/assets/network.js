@@ -47,6 +47,8 @@ const FIRST_CLUSTERS = [
   [0, 10],
 ];
 const MATCHES = 6;
+// A browser limits how often the address may change, so a drag is noted once it rests.
+const REST_MILLISECONDS = 200;
 
 /** A tooltip counts by the query that a click opens, so the two cannot differ. */
 const countTip = (name, query) => tooltip(() => `${name}: ${countLine(selectRows(query()))}`);
@@ -66,12 +68,28 @@ export function networkView() {
     labels,
   );
   let [width, height, found, everything] = [0, 0, [], false];
-  let network, clusters, nodes, links;
+  let network, clusters, nodes, links, resting;
   let highlighted = new Set();
   const view = zoomable(surface, () => {
     world.setAttribute("transform", `translate(${view.x},${view.y}) scale(${view.scale})`);
     placeLabels(network, view, highlighted, width, height);
+    clearTimeout(resting);
+    resting = setTimeout(
+      () => remember({ zoom: zoomSetting() }, { step: false }),
+      REST_MILLISECONDS,
+    );
   });
+
+  /** The scale, and the shift as a share of the size, which suits any screen. */
+  function zoomSetting() {
+    const figures = [view.scale, view.x / width, view.y / height];
+    return view.scale > 1 ? figures.map((each) => each.toFixed(3)).join("_") : "";
+  }
+
+  function restoreZoom() {
+    const [scale, x, y] = recall("zoom").split("_").map(Number);
+    if (scale > 1) view.set(Math.min(scale, MOST_ZOOM), (x || 0) * width, (y || 0) * height);
+  }
 
   function highlight(chosen) {
     const edges = new Set(chosen.flatMap((node) => node.links));
@@ -148,11 +166,12 @@ export function networkView() {
     );
     view.set(1, 0, 0);
     find();
+    restoreZoom();
   }
 
   const mapped = new Set(data.nodes.map(([, theme]) => theme)).size;
   const more = button(".more", () => {
-    remember({ network: everything ? "" : "all" }, { step: false });
+    remember({ network: everything ? "" : "all", zoom: "" }, { step: false });
     draw(width);
   });
 
@@ -204,7 +223,8 @@ export function networkView() {
   }
 
   onRestore("network", () => {
-    if (finder.value === recall("word") && everything === (recall("network") === "all")) return;
+    const shown = { word: finder.value, network: everything ? "all" : "", zoom: zoomSetting() };
+    if (Object.entries(shown).every(([name, value]) => recall(name) === value)) return;
     finder.value = recall("word");
     if (width) draw(width);
   });

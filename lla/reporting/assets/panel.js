@@ -261,22 +261,26 @@ function chipRow(title, chips) {
 
 export const wordQuery = (word) => ({ runs: [[word]] });
 
+/** Offer each spelling apart, as the stemmer may join two words, such as office and officer. */
+export function spellingChips(word, within = wordQuery(word)) {
+  const chips = formsOf(word).flatMap((form) => {
+    const query = { ...within, form };
+    const count = selectRows(query).length;
+    return count ? countChip(() => openIdeas("Spelling", form, query), form, count) : [];
+  });
+  const title = el("span.note", null, "Counted as one word:");
+  return chips.length > 1 && el("p.chips.spellings", null, title, chips);
+}
+
 function wordPage(word) {
   const linked = data.links.filter((link) =>
     link.slice(0, 2).some((end) => data.nodes[end][0] === word),
   );
-  const forms = formsOf(word)
-    .map((form) => ({ form, query: { ...wordQuery(word), form } }))
-    .map((each) => ({ ...each, count: selectRows(each.query).length }))
-    .filter(({ count }) => count > 0)
-    .map(({ form, query, count }) =>
-      countChip(() => openIdeas("Spelling", form, query), form, count),
-    );
   return listPage(
     "Word",
     spelling(word),
     wordQuery(word),
-    forms.length > 1 && chipRow("Counted as one word", forms),
+    spellingChips(word),
     chipRow(
       "Its main pairs",
       linked.map((link) => chip(() => openLink(link), bdi(link[2]))),
@@ -426,11 +430,11 @@ function themeReasons(row) {
 function rankReason(row) {
   const copies = ideas.copies[row] > 1 ? " Copies count as one idea, and share its scores." : "";
   if (about.learned || about.paper) return `The rank follows ${rankBasis()}.${copies}`;
-  const level = ({ of }) =>
-    ["less than most", "about as much as most", "more than most"][Math.floor(3 * of(row))];
+  const level = ({ of }) => ["less", "about as much", "more"][Math.floor(3 * of(row))];
   return (
-    `It says what others say too ${level(rewards.authority)} ideas, and adds specific content ` +
-    `${level(rewards.expertise)}. A high rank takes both, and goes by wording, not support.${copies}`
+    `Compared with most ideas, it has ${level(rewards.authority)} in common with what others say, and ` +
+    `${level(rewards.expertise)} specific content. A high rank takes both. It goes by wording, ` +
+    `not support.${copies}`
   );
 }
 
