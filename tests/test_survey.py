@@ -198,3 +198,31 @@ def test_a_withdrawal_outlives_its_row_and_its_question():
     third = lla.run_survey(rows, ["Likes", "What annoys you?"], previous=second)
     for study in third.studies.values():
         assert study.analysis.ideas.filter(set_aside="excluded")["id"].to_list() == ["p7"]
+
+
+def test_weights_are_numbers_in_the_workbook_however_they_are_written(tmp_path):
+    weights = ["not asked", *["1.0", "0.8312345678", "1.50"] * 13]
+    rows = table(40).with_columns(wt=pl.Series(weights))
+    study = lla.run_study(rows, text="What annoys you?", weight="wt")
+    book = openpyxl.load_workbook(lla.report(study, tmp_path, xlsx=True) / "report.xlsx")
+    assert [row[1] for row in book["respondents"].values][:5] == ["wt", None, 1, 0.8312345678, 1.5]
+
+
+def test_a_person_whose_answer_was_dropped_keeps_their_row(tmp_path):
+    analysis = lla.edit(lla.analyze(table(40), text="Likes", themes=2), drop="park")
+    book = openpyxl.load_workbook(lla.report(analysis, tmp_path, xlsx=True) / "report.xlsx")
+    _, *people = book["respondents"].values
+    assert [row[2] for row in people] == [None, None, 1, 1] * 10
+
+
+def test_shares_of_codes_and_events_are_weighted_and_say_so(tmp_path):
+    known = ["Green|Calm", "none", "none", "none"] * 10
+    rows = table(40).with_columns(known=pl.Series(known), wt=pl.Series([1, 3, 1, 1] * 10))
+    frame = {"Green": "park", "Calm": "quiet"}
+    asked = {"codes": frame, "events": frame, "known": "known", "weight": "wt"}
+    study = lla.run_study(rows, text="Likes", themes=2, **asked)
+    page = (lla.report(study, tmp_path) / "report.html").read_text(encoding="utf-8")
+    assert "on the second too. Shares are weighted" in page
+    assert "above 25%. Shares are weighted" in page
+    known = ["Green", "none", "Calm", "Calm"] * 10
+    assert lla.code(study.analysis, frame, known).suggestions["share_of_theme"].to_list() == [0.75]

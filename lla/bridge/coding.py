@@ -310,15 +310,19 @@ def _suggestions(analysis: Analysis, uncoded: Flags) -> pl.DataFrame:
     """Return the themes in which uncoded answers gather, each with its surest such answer."""
     rows = analysis.ideas.select(
         "id", "text", "theme", "theme_confidence", label="theme_label", uncoded=pl.Series(uncoded)
-    ).filter(analysis.corpus.active)
-    left = pl.col("uncoded")
+    )
+    rows = rows.with_columns(weight=analysis.weights).filter(analysis.corpus.active)
+    left, weight = pl.col("uncoded"), pl.col("weight")
     example = (
         pl.col("text")
         .filter(left)
         .sort_by(-pl.col("theme_confidence").filter(left), pl.col("text").filter(left))
     )
     themes = rows.group_by("theme", "label").agg(
-        ideas=left.sum().cast(pl.Int64), size=pl.len(), example=example.first()
+        ideas=left.sum().cast(pl.Int64),
+        size=pl.len(),
+        share_of_theme=(weight.filter(left).sum() / weight.sum()).round(9).fill_nan(None),
+        example=example.first(),
     )
     share = pl.col("ideas") / pl.col("size")
     elsewhere = (int(uncoded.sum()) - pl.col("ideas")) / (len(rows) - pl.col("size")).clip(1)
@@ -327,7 +331,7 @@ def _suggestions(analysis: Analysis, uncoded: Flags) -> pl.DataFrame:
         themes.drop_nulls("theme")
         .filter(gathered, pl.col("ideas") >= _LEAST_SUGGESTED)
         .sort(-pl.col("ideas"), "theme")
-        .select("theme", "label", "ideas", share_of_theme=share, example="example")
+        .select("theme", "label", "ideas", "share_of_theme", "example")
     )
 
 

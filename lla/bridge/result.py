@@ -26,7 +26,7 @@ from lla.io.read import read_table
 from lla.io.table import as_text, unique_names
 from lla.io.values import as_numbers
 from lla.messages import about, counted, listed, quoted
-from lla.stats import LEVEL
+from lla.stats import LEVEL, ratio, round_sums
 
 # By (high influence, high dependence), as in structural analysis (MICMAC).
 _QUADRANTS = ("autonomous", "dependent", "driver", "relay")
@@ -240,7 +240,7 @@ class CrossImpact(Result):
     def advice(self) -> list[str]:
         label = (
             f"For surer figures, label the {counted(len(self.to_label), 'random row')} in "
-            "to_label, and pass them as --known / known=."
+            "to_label (a copy of to_label.csv), and pass them as --known / known=."
         )
         wanted = (
             self.labelled < self.labels_needed and self.mentions is None and len(self.to_label) > 0
@@ -342,9 +342,12 @@ def map_themes(analysis: Analysis, scores: csr_array, names: Sequence[str]) -> p
     rows, events = (each[theme[cells.row] >= 0] for each in (cells.row, cells.col))
     keys = theme[rows] * (none + 1) + events
     shared = np.bincount(keys, minlength=len(themes) * (none + 1)).reshape(-1, none + 1)
-    of_theme = shared / np.maximum(np.bincount(theme + 1, minlength=len(themes) + 1), 1)[1:, None]
-    sizes = held.sum(axis=0)
-    of_event = shared / np.append(np.maximum(sizes, 1), np.nan)
+    weights, sizes = analysis.weights, held.sum(axis=0)
+    weighted = round_sums(np.bincount(keys, weights[rows], shared.size)).reshape(shared.shape)
+    of_theme = ratio(
+        weighted, round_sums(np.bincount(theme + 1, weights, len(themes) + 1))[1:, None]
+    )
+    of_event = ratio(weighted, np.concatenate([round_sums(weights @ held), [0]]))
 
     linked = np.fmax(of_theme, of_event) >= _LINK_SHARE
     linked[:, none] = of_theme[:, none] > 0.5
@@ -536,7 +539,8 @@ def _differences(result: CrossImpact) -> list[str]:
         f"The groups differ in {counted(len(real), 'impact')}.",
         *(
             f"Ideas on {quoted(cell['given'])} are also on {quoted(cell['event'])} in "
-            f"{about}{cell['probability']:.0%} of cases for {quoted(cell['group'])}, and in "
+            f"{about}{cell['probability']:.0%} of cases{' (weighted)' * result.weighted} for "
+            f"{quoted(cell['group'])}, and in "
             f"{cell['other_probability']:.0%} for {quoted(cell['other'])}."
             for cell in real.head(_HEADLINES).iter_rows(named=True)
         ),

@@ -14,14 +14,17 @@ from scipy.sparse import csr_array
 
 from lla.analysis.analysis import Analysis
 from lla.analysis.result import Result
-from lla.arrays import Floats
+from lla.arrays import Flags, Floats
+from lla.errors import LlaError
+from lla.io.filters import DROPPED
 from lla.io.table import unique_names
+from lla.io.values import as_numbers
 from lla.lenses.compare import Comparison, contrasts
 from lla.lenses.rows import GroupedRows, Rows, active_rows, group_rows
 from lla.stats import effective_size, ratio
 
 # The reasons to set aside an answer, and not the person who gave it.
-_UNANSWERED = ("blank", "non-answer", "no content word")
+_UNANSWERED = ("blank", "non-answer", "no content word", DROPPED)
 _MARKS = {"over": "▲", "under": "▼"}
 # Below this base a share is off by 18 points or more, and researchers mark it by custom.
 SMALL_BASE = 30
@@ -105,6 +108,8 @@ def respondents(questions: Coded) -> pl.DataFrame:
         if table.is_empty():
             shown = filter(None, (analysis.options.weight, *_group_columns(results)))
             columns += [analysis.column(name) for name in dict.fromkeys(shown)]
+            if analysis.options.weight is not None:
+                columns[0] = _given_weights(columns[0], analysis.corpus.active)
         columns.append(ideas["text"].alias(question))
         for kind, labels, held in _coding_frames(rows, results):
             cells = held.astype(np.int8).T.toarray()
@@ -129,6 +134,14 @@ def respondents(questions: Coded) -> pl.DataFrame:
         own = own.select("id", pl.exclude("id"))
         table = own if table.is_empty() else table.join(own, "id", maintain_order="left")
     return table.rename(dict(zip(table.columns, unique_names(names), strict=True)))
+
+
+def _given_weights(cells: pl.Series, active: Flags) -> pl.Series:
+    """Return the weights as numbers, since a spreadsheet leaves text out of its sums."""
+    try:
+        return as_numbers(cells)
+    except LlaError:  # A row that is set aside needs no weight, and may hold any word.
+        return as_numbers(cells.set(pl.Series(~active), None))
 
 
 def _coding_frames(

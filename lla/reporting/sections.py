@@ -76,6 +76,7 @@ _TONE_MEANING = "how the words sound, from −1 (negative) to +1 (positive)"
 _CODE, _NO_CODE = "code", "(no code)"
 _EVENT, _MENTION = "event", "also touches on"
 _NO_EVENT = "(no event)"
+_WEIGHTED = " Shares are weighted, and numbers of ideas are not."
 _IMPACT_FORMATS = {
     **{name: {"facet": _EVENT} for name in ("event", "given")},
     **dict.fromkeys(("share", "low", "high", "others_share"), "percent"),
@@ -551,6 +552,7 @@ def _coding_section(result: "Coding", privacy: Privacy) -> Section:
             "theme", pl.lit(_NO_CODE).alias("code"), "ideas", "share_of_theme"
         )
         note = "The themes in which answers without a code gather. Each may need a new code."
+        note += _WEIGHTED * result.weighted
         blocks.append(table_block("Answers that no code fits", table, note, formats=shown))
     counted_in = result.assignments.join(result.texts, "id", "semi", maintain_order="left")
     members = [
@@ -572,16 +574,19 @@ def _impact_section(result: "CrossImpact", privacy: Privacy) -> Section:
     if len(links := result.links_in(assigned)):
         table = links.select("given", "event", "both", "low", "high", "lift", share="probability")
         note = "Of the ideas on the first event, the share that are on the second too."
+        note += _WEIGHTED * result.weighted
         shown = table["given", "event", "both", "share", "low", "high", "lift"]
         formats = _IMPACT_FORMATS | {"both": "opens", "event": {"facet": across}}
         blocks.append(table_block("Events that go together", shown, note, formats=formats))
     if len(result.theme_events) and result.mentions is None:
-        blocks.append(_theme_map(result.theme_events))
+        blocks.append(_theme_map(result.theme_events, result.weighted))
     if result.differences is not None and len(real := result.differences.filter("significant")):
         table = real.select(
             "group", "given", "event", share="probability", others_share="other_probability"
         )
-        note = "These shares are estimates." * result.estimated
+        note = (
+            "These shares are estimates." * result.estimated + _WEIGHTED * result.weighted
+        ).strip()
         blocks.append(_impact_table("Where the groups differ", table, note))
     if result.rank_curve is not None:
         note = "The paper keeps the number of patterns that matches most events one to one."
@@ -619,6 +624,7 @@ def _impact_matrix(result: "CrossImpact", events: pl.DataFrame, present: int, ac
         note += " A column’s usual share is that among the ideas outside its theme."
     if present > len(events):
         note += f" These are the {len(events)} largest events."
+    note += _WEIGHTED * result.weighted
     # Most pairs of events surely avoid each other, and marking those would hide the links.
     raised = pl.col("significant") & (pl.col("lift") > 1)
     cells = result.assigned.rename({"given": "down", "event": "across"}).select(
@@ -657,14 +663,14 @@ def _quadrants(events: pl.DataFrame, present: pl.DataFrame) -> Block:
     )
 
 
-def _theme_map(links: pl.DataFrame) -> Block:
+def _theme_map(links: pl.DataFrame, weighted: bool) -> Block:
     links = links.with_columns(pl.col("event").fill_null(_NO_EVENT))
     table = links["theme", "event", "ideas", "share_of_theme", "share_of_event", "words"]
     note = (
         "Where the themes that people raised meet the events, and in which words. A dash marks "
         "an event that nobody wrote about."
     )
-    return _impact_table("Themes and events", table, note, opens="ideas")
+    return _impact_table("Themes and events", table, note + _WEIGHTED * weighted, opens="ideas")
 
 
 def _impact_table(title: str, table: pl.DataFrame, note: str, opens: str = "") -> Block:

@@ -112,6 +112,11 @@ def test_weights_reach_impacts_and_their_intervals(planted):
     assert row["high"] - row["low"] == pytest.approx(3.92 * (true * (1 - true) / size) ** 0.5, 0.01)
     assert result.events["probability"][0] == pytest.approx(np.average(first, weights=weights))
     assert "(weighted)" in " ".join(result.summary())
+    link = result.theme_events.filter(event="A").row(0, named=True)
+    inside = (weighted.ideas["theme"] == link["theme"]).fill_null(False).to_numpy()
+    assert link["ideas"] == (inside & first).sum()
+    assert link["share_of_theme"] == pytest.approx(np.average(first, weights=weights * inside))
+    assert link["share_of_event"] == pytest.approx(np.average(inside, weights=weights * first))
 
     estimate = lla.cross_impact(weighted, events, known=labels[:200] + [None] * 1000).impacts
     assert estimate["probability"][0] == pytest.approx(true, abs=0.03)
