@@ -31,6 +31,7 @@ from lla.errors import LlaError
 from lla.io.dataset import Dataset, read_dataset
 from lla.io.ids import check_row_numbers
 from lla.io.table import text_series
+from lla.messages import quoted
 from lla.text.vocabulary import Synonyms
 from lla.vectors.embeddings import check_source
 
@@ -111,6 +112,12 @@ def analyze(
 
     asked |= local | {"on": on, "sheet": sheet, "encoding": encoding}
     table, previous, held = _read(source, earlier, steered, text_optional=bool(attributes), **asked)
+    if previous and previous.options.weight is not None and weight is None:
+        note = (
+            f"The previous run was weighted by {quoted(previous.options.weight)}, and this one is "
+            "not. To weight it, give --weight / weight= again."
+        )
+        table = replace(table, notes=(*table.notes, note))
     dataset = split_dataset(table, preprocessor) if passages else table
     roles = {"date": date, "author": author, "within": within, "weight": weight}
     options = with_columns(options, dataset, attributes, **roles)

@@ -226,3 +226,10 @@ def test_shares_of_codes_and_events_are_weighted_and_say_so(tmp_path):
     assert "above 25%. Shares are weighted" in page
     known = ["Green", "none", "Calm", "Calm"] * 10
     assert lla.code(study.analysis, frame, known).suggestions["share_of_theme"].to_list() == [0.75]
+
+
+def test_a_run_that_leaves_out_the_previous_weights_says_so():
+    first = lla.analyze(table(24), text="Likes", weight="wt")
+    for weight in (None, "wt"):
+        notes = lla.analyze(table(24), text="Likes", previous=first, weight=weight).notes
+        assert any("was weighted by 'wt'" in note for note in notes) == (weight is None)
