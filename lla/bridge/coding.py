@@ -56,7 +56,8 @@ class Coding(Result):
 
     ``texts`` has the ``id`` and ``text`` of the answers that the shares are of. ``coded`` counts
     those that the coder did, and ``tested`` those behind ``agreement``, a micro-averaged F1.
-    ``so_far`` has the coder's own codes in the form of ``to_label``.
+    ``so_far`` has the coder's own codes in the form of ``to_label``. ``non_answers`` counts the
+    rows that were set aside as saying nothing.
     """
 
     title = "Codes"
@@ -67,6 +68,7 @@ class Coding(Result):
     suggestions: pl.DataFrame
     to_label: pl.DataFrame
     so_far: pl.DataFrame
+    non_answers: int
     coded: int
     tested: int
     agreement: float | None
@@ -109,6 +111,11 @@ class Coding(Result):
                 f"The coder also codes non-answers, so {aside:,} of those have a code. "
                 "They are counted apart, and are in no share."
             )
+        elif self.non_answers:
+            lines.append(
+                f"The shares leave out {counted(self.non_answers, 'non-answer')}, such as "
+                "“Nothing” or “No comment”, even if a code is meant for them."
+            )
         return lines
 
     def advice(self) -> list[str]:
@@ -132,7 +139,7 @@ class Coding(Result):
                 "Nobody has checked it, so the shares are rough guesses."
             )
         return (
-            f"Of {answers}, a person coded {self.coded:,} to {codes}, and a model the rest. The "
+            f"Of {answers}, a person coded {self.coded:,} and a model the rest, to {codes}. The "
             "shares allow for its errors, so they differ from the counts. They hold if the person "
             "coded a random sample or the rows that were proposed."
         )
@@ -185,6 +192,7 @@ def code(analysis: Analysis, codes: Any, known: Any = None) -> Coding:
         suggestions=_suggestions(analysis, uncoded),
         to_label=_rows_to_code(analysis, assignment, labelled, reserved),
         so_far=ideas.select("id", "text", codes=own).filter(given),
+        non_answers=int(non_answer.sum()),
         coded=int(labels.given.sum()),
         tested=tested,
         agreement=agreement,

@@ -150,3 +150,10 @@ def test_the_pages_counts_open_their_ideas(town, town_events):
     sizes = dict(section.facets[0].members["value"].value_counts().rows())
     assert sizes.pop("(no code)") == len(result.uncoded)
     assert sizes == {code: ideas for code, ideas, *_ in section.blocks[0]["cells"]}
+
+
+def test_the_summary_counts_the_non_answers_that_no_share_holds():
+    texts = ["Cheaper bus fares", "More bike lanes", "Nothing", "No comment", ""]
+    result = lla.code(lla.analyze(texts), ["Buses", "Nothing to improve"])
+    assert "leave out 2 non-answers" in result.summary()[-1]
+    assert "non-answer" not in " ".join(lla.code(lla.analyze(texts[:2]), ["Buses"]).summary())
