@@ -233,3 +233,28 @@ def test_a_run_that_leaves_out_the_previous_weights_says_so():
     for weight in (None, "wt"):
         notes = lla.analyze(table(24), text="Likes", previous=first, weight=weight).notes
         assert any("was weighted by 'wt'" in note for note in notes) == (weight is None)
+
+
+def test_an_omitted_question_is_not_removed_with_its_edits(tmp_path):
+    rows = table(24)
+    lla.report(lla.run_survey(rows, ["Likes", "What annoys you?"]), tmp_path)
+    folder, alone = tmp_path / ANNOYS, lla.run_survey(rows, "Likes")
+    plain = lla.load(folder)
+    for edit in ({"rename": {0: "Mine"}}, {"withdraw": ["p7"]}):
+        lla.save(lla.edit(plain, **edit), folder / "analysis.lla")
+        with pytest.raises(lla.LlaError, match=f"would remove the folder '{ANNOYS}'"):
+            lla.report(alone, tmp_path)
+        assert lla.load(folder).edits["kind"].to_list() == [*edit]
+    lla.report(lla.run_survey(rows, "Likes", previous=tmp_path), tmp_path)
+    assert not folder.exists()
+    assert withdrawn(tmp_path / "Likes") == ["p7"]
+
+
+def test_the_coded_rows_of_another_question_are_refused():
+    likes, annoys = (lla.analyze(table(24), text=name) for name in ("Likes", "What annoys you?"))
+    filled = lla.code(likes, ["Park"]).to_label.with_columns(codes=pl.lit("Park"))
+    assert lla.code(likes, ["Park"], filled).coded == len(filled)
+    with pytest.raises(lla.LlaError, match="texts are those of column 'Likes'"):
+        lla.code(annoys, ["Park"], filled)
+    joined = lla.analyze(table(24), text=["Likes", "What annoys you?"])
+    assert lla.code(joined, ["Park"], filled).coded == len(filled)

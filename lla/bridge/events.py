@@ -264,6 +264,7 @@ def read_known(analysis: Analysis, known: Any) -> pl.Series:
         lines = labelled_table(table)
         lines = lines.with_columns(id=match_ids(lines["id"], ids))
         check_texts(table, lines["id"], ids, analysis.ideas["text"])
+        _check_question(analysis, table, lines["id"])
         return _by_id(ids, lines)
     cells = as_lists(known)
     if len(cells) != len(ids):
@@ -324,6 +325,26 @@ def _names(cell: Any) -> list[str] | None:
     if np.isscalar(cell):
         return str(cell).split("|") if str(cell).strip() else None
     return [str(name) for name in to_list(cell) if name is not None]
+
+
+def _check_question(analysis: Analysis, table: pl.DataFrame, named: pl.Series) -> None:
+    """Refuse labels that were given to the same people's answers to another question."""
+    if (name := match_column(table.columns, "text")) is None:
+        return
+    rows = pl.DataFrame({"id": named, "theirs": as_text(table[name])}).join(
+        analysis.ideas.select("id").with_row_index("row"), "id"
+    )
+    theirs, ours = rows["theirs"], analysis.ideas["text"].gather(rows["row"]).fill_null("")
+    foreign = ~ours.str.contains(theirs, literal=True).fill_null(True)
+    for column in analysis.options.columns:
+        cells = analysis.column(column)
+        if cells.dtype != pl.String or column in analysis.options.text:
+            continue
+        if 2 * (foreign & (cells.gather(rows["row"]) == theirs)).sum() > len(rows):
+            raise LlaError(
+                f"Its texts are those of column {quoted(column)}, which is not the one analysed. "
+                "Give this question's own file, or remove the file's text column."
+            )
 
 
 def _by_id(ids: pl.Series, table: pl.DataFrame) -> pl.Series:

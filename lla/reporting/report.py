@@ -19,7 +19,7 @@ from lla.errors import LlaError
 from lla.io.filters import EXCLUDED
 from lla.io.table import unique_names
 from lla.io.write import write_csv
-from lla.messages import joined
+from lla.messages import joined, quoted
 from lla.reporting.crosstabs import Coded, Crosstab, crosstab, respondents
 from lla.reporting.folder import (
     JURY_REPORTS,
@@ -28,6 +28,7 @@ from lla.reporting.folder import (
     SAVED,
     Place,
     Writer,
+    check_folder,
     clear_folder,
     holds,
     write_folder,
@@ -94,9 +95,38 @@ def report(
     writers[PAGE] = partial(write_page, page)
     if xlsx:
         writers["report.xlsx"] = lambda path: write_workbook(sheets(), path)
+    _check_omitted_questions(check_folder(out, inputs, ()), [each for each, _ in coded.values()])
     home = write_folder(out, writers, inputs)
     _retire_jury_reports(home, own, inputs)
     return home
+
+
+def _check_omitted_questions(home: Path, analyses: list[Analysis]) -> None:
+    """Refuse to remove a question's folder if a person's work would be lost with it."""
+    if not holds(home, QUESTIONS):
+        return
+    asked = {each.options.text for each in analyses}
+    withdrawn = pl.col("set_aside").eq_missing(EXCLUDED)
+    for saved in sorted(home.glob(f"*/{SAVED}")):
+        if not holds(home, saved.parent.name):
+            continue
+        try:
+            earlier = load(saved)
+        except LlaError:  # Nothing can be saved from it.
+            continue
+        if earlier.options.text in asked:
+            continue
+        gone = earlier.ideas.filter(withdrawn).select("id")
+        if (
+            len(earlier.marks)
+            or not earlier.edits["kind"].is_in(["withdraw", "restore"]).all()
+            or any(len(each.ideas.remove(withdrawn).join(gone, "id", "semi")) for each in analyses)
+        ):
+            raise LlaError(
+                f"This run would remove the folder {quoted(saved.parent.name)}, with its edits, "
+                "marks or withdrawals. Ask for that question too, with --previous, or move its "
+                "folder away, or choose another --out."
+            )
 
 
 def _retire_jury_reports(home: Path, analysis: Analysis, inputs: list[Place]) -> None:
