@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
 
@@ -39,8 +39,7 @@ class Lexicon:
     segmenter would cut up. ``irregular`` holds "buses=bus", for forms that the stemmer misses.
     ``apart`` holds "parked=parking", a form and its final stem, for words that it wrongly joins.
     ``acronyms`` are spelt like function words. ``stances`` are function words that can be a whole
-    answer, alone or among ``stance_fillers``, as in "I am against it". ``light`` are content
-    words that name no subject, such as "bring" and "thing". Only labels treat them differently.
+    answer, alone or among ``stance_fillers``, as in "I am against it".
     """
 
     function: tuple[str, ...] = ()
@@ -48,7 +47,6 @@ class Lexicon:
     elisions: tuple[str, ...] = ()
     clitics: tuple[str, ...] = ()
     suffixes: tuple[str, ...] = ()
-    non_answers: tuple[str, ...] = ()
     trailing: tuple[str, ...] = ()
     negative_endings: tuple[str, ...] = ()
     limiters: tuple[str, ...] = ()
@@ -58,7 +56,19 @@ class Lexicon:
     acronyms: tuple[str, ...] = ()
     stances: tuple[str, ...] = ()
     stance_fillers: tuple[str, ...] = ()
-    light: tuple[str, ...] = ()
+    non_answer_patterns: str = ""
+    light_patterns: str = ""
+
+    # Finding the language reads every lexicon, so only those in use are written out.
+    @cached_property
+    def non_answers(self) -> tuple[str, ...]:
+        """The whole answers that say nothing."""
+        return _expanded(self.non_answer_patterns)
+
+    @cached_property
+    def light(self) -> tuple[str, ...]:
+        """The content words that name no subject, such as "thing". Only labels avoid them."""
+        return _expanded(self.light_patterns)
 
 
 @cache
@@ -83,7 +93,6 @@ def lexicon_of(language: str) -> Lexicon:
         elisions=words("elision"),
         clitics=words("clitic"),
         suffixes=words("suffix"),
-        non_answers=_expanded(sections.get("non-answers", "")),
         trailing=words("trailing negation"),
         negative_endings=words("negative ending"),
         limiters=words("limiter"),
@@ -93,7 +102,8 @@ def lexicon_of(language: str) -> Lexicon:
         acronyms=words("acronym"),
         stances=words("stance"),
         stance_fillers=words("stance filler"),
-        light=_expanded("\n".join(words("light"))),
+        non_answer_patterns=sections.get("non-answers", ""),
+        light_patterns="\n".join(words("light")),
     )
 
 
