@@ -200,6 +200,10 @@ def _whole_sentences(sample: _Sample, starts: Ints, length: int) -> tuple[Ints, 
     words = sample.spellings.gather(sample.ids[starts[0] : starts[0] + length]).to_list()
     row, share = int(sample.rows[starts[0]]), len(starts) / len(sample.texts)
     text = sample.texts[row]
+    # Each search compiles a pattern, which most runs, being short and rare, can be spared.
+    may_be_footer = starts[0] + length == sample.offsets[row + 1] and "\n" in text
+    if length < _LEAST_WORDS and share < _REFERENCE_SHARE and not may_be_footer:
+        return None
     closes = sample.ends[starts[:_LEAST_IDEAS, None] + np.arange(length)].mean(axis=0) > 0.5
     clauses = (np.flatnonzero(closes) + 1).tolist()
     while (
