@@ -48,6 +48,9 @@ def _run(arguments: Sequence[str] | None) -> None:
     from lla.cli.parser import build_parser
 
     options = build_parser().parse_args(arguments)
+    # OpenBLAS reads this as it loads. Its idle threads then sleep after 2¹⁶ cycles, not 2²⁸, and
+    # leave the cores to the work between our few matrix products.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     # The engine loads only now, so that --help and a mistyped option answer at once.
     with _interrupt_deferred():
         lla.analyze  # noqa: B018
