@@ -28,6 +28,10 @@ _ONLY_CHINESE = "[们們这這没沒吗嗎很请應应该]|的.|.是"
 
 # English prose has twice this share of function words, and no other language comes near it.
 _PLAINLY = 0.2
+# Prose in the lists' own language reaches this share, with so many different function words in
+# the forms that the identifier would read. Galician and Afrikaans, as near as relatives come, had
+# at most 43% and 67 by their neighbours' lists, in the messages of translated software.
+_OWN_SHARE, _OWN_FUNCTION_WORDS = 0.48, 120
 # The lists of a related language are better than none when they cover this share of the words.
 _RELATED = 0.15
 # The identifier reads this many forms. A name that it gives less than this chance is not used.
@@ -100,7 +104,7 @@ def name_languages(
     """Return the lists to read with, and what the texts of the detected languages really are.
 
     Function words find the nearest language that has lists, which for Ukrainian is Russian. So
-    py3langid names the texts of each. It takes most of a second to load, and English is spared it.
+    py3langid names the texts of each. It takes most of a second to load, so plain cases skip it.
     """
     positions, offsets = gather(forms.offsets, sample)
     used, ids = distinct(forms.ids[positions])
@@ -112,9 +116,13 @@ def name_languages(
     for index, language in enumerate(languages):
         own = ids[is_word & (owner == index)]
         share = listed[own, index].sum() / max(len(own), 1)
-        text = drawn.spellings.gather(own[:_IDENTIFIED_FORMS]).str.join(" ").item()
+        read = own[:_IDENTIFIED_FORMS]
+        text = drawn.spellings.gather(read).str.join(" ").item()
+        # A script's letters all count as listed, whatever the language.
+        variety = 0 if language in _SCRIPTS else listed[np.unique(read), index].sum()
+        is_own = share >= _OWN_SHARE and variety >= _OWN_FUNCTION_WORDS
         # py3langid does not know Yiddish.
-        if language in ("english", "yiddish") and share >= _PLAINLY:
+        if is_own or (language in ("english", "yiddish") and share >= _PLAINLY):
             name = language
         elif language == "english" and share < _LEAST_SHARE and _is_mostly_ascii(text):
             name = UNKNOWN

@@ -161,3 +161,11 @@ def test_english_and_plain_keywords_load_no_identifier(example_texts, monkeypatc
     monkeypatch.delattr("lla.text.languages._identifier")
     assert tokenize(example_texts).preprocessor.language_names == ("english",)
     assert tokenize(["maji safi", "barabara"]).preprocessor.language_names == ("not known",)
+
+
+@pytest.mark.parametrize(("different", "name"), [(150, "spanish"), (60, "galician")])
+def test_many_different_function_words_need_no_identifier(different, name, monkeypatch):
+    monkeypatch.setattr("lla.text.languages._identified", lambda text, nearest: "galician")
+    words = [word for word in lexicon_of("spanish").function if word.isalpha()][:different]
+    texts = [f"parque de {word} barrio que" for word in words]
+    assert tokenize(texts).preprocessor.language_names == (name,)
