@@ -272,8 +272,8 @@ def test_advice_on_options_stays_in_the_terminal(small, tmp_path, data_of, monke
     assert data["about"]["notes"] == ["Dates were read day first."]
 
 
-def test_no_two_names_in_the_quadrants_overlap(visit, town, tmp_path):
-    names = [f"A rather long name of event {letter}" for letter in "ABCDEF"]
+def test_no_names_in_the_quadrants_or_the_matrix_overlap(visit, town, tmp_path):
+    names = [f"Professionalism/Competence/Courtesy {letter}" for letter in "ABCDEF"]
     known = [[names[row % 6], names[row % 3]] for row in range(len(town.ideas))]
     events = dict(zip(names, ("bus", "library", "flood", "solar", "rent", "bike"), strict=True))
     page = visit(lla.report(town, tmp_path, lla.cross_impact(town, events, known=known)))
@@ -281,6 +281,8 @@ def test_no_two_names_in_the_quadrants_overlap(visit, town, tmp_path):
         ".point-name, .corner-name", "all => all.map(text => text.getBoundingClientRect().toJSON())"
     )
     assert len(boxes) > 5
+    spills = "all => all.some(head => head.scrollWidth > head.clientWidth + 1)"
+    assert not page.eval_on_selector_all(".heat thead th", spills)
     for a, b in combinations(boxes, 2):
         wide = min(a["right"], b["right"]) - max(a["left"], b["left"])
         assert min(wide, min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])) < 1
