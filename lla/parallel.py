@@ -3,13 +3,16 @@
 Threads suffice, as Polars, NumPy and SciPy release Python's lock while they compute.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import reduce
+from threading import Lock
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from lla.arrays import Ints
 
@@ -21,6 +24,8 @@ Other = TypeVar("Other")
 _WORTH_THREADS = 200_000
 # Bounds the working memory. It is fixed, so that sums are always taken in the same order.
 BLOCK_ROWS = 1 << 16
+# The limit on BLAS threads is process-wide, so two threads must not set and restore it at once.
+_BLAS_LIMIT = Lock()
 
 
 def parallel_map(
@@ -46,6 +51,13 @@ def run_pair(
     with ThreadPoolExecutor(1) as pool:
         other = pool.submit(second)
         return first(), other.result()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Compute dense products in the calling thread alone."""
+    with _BLAS_LIMIT, threadpool_limits(1, user_api="blas"):
+        yield
 
 
 class Blocks(Generic[Block]):

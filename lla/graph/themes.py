@@ -54,6 +54,7 @@ from lla.graph.mixture import (
 )
 from lla.graph.network import Network, link, word_network
 from lla.graph.weighting import MOST_WORDS, TermMatrix, term_matrix
+from lla.parallel import one_blas_thread
 from lla.text.vocabulary import Words, first_rows
 from lla.vectors.neighbours import nearest, unit_rows
 from lla.vectors.tfidf import inverse_frequency
@@ -352,7 +353,9 @@ def overlaps(posterior: Posterior, placeable: Flags, sharpness: float = 1) -> Fl
         evidence = OVERLAP_WORDS * posterior.fit + OVERLAP_CONCENTRATION * posterior.cosine
     tempered = softmax(sharpness * evidence[placeable] + posterior.log_prior)
     whole = np.rint(tempered * _GRAIN).astype(np.float64)
-    return whole.T @ whole / _GRAIN**2
+    # On a busy machine, threads wait for each other many times longer than this product takes.
+    with one_blas_thread():
+        return whole.T @ whole / _GRAIN**2
 
 
 def join_related(overlap: Floats, sizes: Floats, bounds: Bounds, fixed: int) -> Ints:

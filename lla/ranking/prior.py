@@ -8,14 +8,13 @@ adds anything.
 """
 
 from dataclasses import dataclass
-from threading import Lock
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from lla.analysis.analysis import Analysis
 from lla.analysis.features import FeatureReader, Ranker, fit_features, read_traits
 from lla.arrays import Floats, Ints, distinct
+from lla.parallel import one_blas_thread
 from lla.ranking.outcomes import Sample, rank_in_rounds, round_means, sample_of
 from lla.stats import Design, fit_ridge
 from lla.text.corpus import Corpus
@@ -25,8 +24,6 @@ FOLDS = 5
 _MOST_IDEAS, _MOST_FORMS = 10_000, 1_500_000
 # The folds share their training rows, so their evidence counts the same luck several times.
 _OVERCOUNT = 3
-# The limit on BLAS threads is process-wide, so two fits must not set and restore it at once.
-_FITTING = Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +46,7 @@ class Prior:
 def fit_prior(analysis: Analysis, judgement: Floats, most: int | None = None) -> Prior:
     """Predict each row's judgement, or NaN, from its text. ``most`` bounds the ideas fitted on."""
     # BLAS rounds a sum by how it is split among threads, and conjugate gradients magnify that.
-    with _FITTING, threadpool_limits(1, user_api="blas"):
+    with one_blas_thread():
         return _fit(analysis, sample_of(analysis, judgement), judgement, most or _MOST_IDEAS)
 
 
