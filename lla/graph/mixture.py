@@ -253,9 +253,10 @@ def _leave_one_out(
 ) -> Floats:
     """Return the change in Σ F·ln P(w | k) when each row's share leaves its group."""
     at, offsets = gather(components.uses.indptr, rows)
-    cell, word, use = rows_of(offsets), components.uses.indices[at], components.uses.data[at]
-    before = components.sums.ravel()[word * np.int64(components.sums.shape[1]) + groups[cell]]
-    after = np.maximum(before - use * share[cell], components.prior[word])
+    word, use = components.uses.indices.take(at).astype(np.intp), components.uses.data.take(at)
+    cell = np.repeat(np.arange(len(rows)), np.diff(offsets))
+    before = components.sums.take(word * components.sums.shape[1] + groups.take(cell))
+    after = np.maximum(before - use * share.take(cell), components.prior.take(word))
     mass, total = terms.mass[rows], components.totals[terms.language[rows], groups]
     rest = np.maximum(total - mass * share, components.prior.sum())
     return np.bincount(cell, use * np.log(after / before), len(rows)) - mass * np.log(rest / total)

@@ -694,7 +694,8 @@ def _without_html(cells: pl.Series) -> pl.Series:
     if not cells.str.contains("<", literal=True).any():
         return cells
     marked = cells.str.contains(rf"(?i)</{_BLOCK}>|<br\s*/?>")
-    wrapped = cells.str.contains(rf"(?is)^\s*<{_BLOCK}\b.*</{_BLOCK}>\s*$")
+    # A \b would be many times slower on text beyond ASCII.
+    wrapped = cells.str.contains(rf"(?is)^\s*<{_BLOCK}(\W.*)?</{_BLOCK}>\s*$")
     if 2 * marked.sum() <= cells.str.contains(r"\S").sum() and wrapped.sum() < EDITOR_CELLS:
         return cells
     cell = pl.col("cell")
