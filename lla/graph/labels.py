@@ -89,6 +89,8 @@ _SENTENCE_LETTERS, _SENTENCE_WORDS = 35, 3
 _LATER_SENTENCE = 0.7
 # An address or a long number belongs to one writer.
 _PARTICULAR = rf"(?i){EMAIL}|\S*(?:[@＠]|https?:|www\.)\S*|\d[\d\W]{{3,}}\d"
+# Every match of that holds one of these. Few sentences do, so most are spared the slow pattern.
+_MAYBE_PARTICULAR = r"(?i)[@＠]|%40|&#|&commat|[(\[{]at| dot |https?:|www\.|\d[\d\W]{3,}\d"
 # The report's script parts a description here too.
 _BETWEEN_SIDES = " | "
 
@@ -396,7 +398,9 @@ def typical_sentences(
 
     held, refuses = _mentions(tokens.words, clauses, np.arange(len(owner)), owner, subjects)
     side = 2 * owner + (refuses & disputed[owner])
-    particular = sentences.str.contains(_PARTICULAR).to_numpy()
+    particular = sentences.str.contains(_MAYBE_PARTICULAR).to_numpy(writable=True)
+    if particular.any():
+        particular[particular] = sentences.filter(particular).str.contains(_PARTICULAR).to_numpy()
     order = np.lexsort((-fit, letters > _MOST_LETTERS, particular, -held, words == 0, side))
     best = order[run_starts(side[order])]
     # A side whose early sentences never name the subject is not quoted beside one that does.
