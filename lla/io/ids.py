@@ -15,6 +15,7 @@ from lla.messages import ask, counted, listed, quoted, take_or_ask
 ROW_NUMBERS = "row"
 # Stands between a blank or repeated id and the digest that tells its row apart.
 MARK = "~"
+_OWN_TAIL = rf"{MARK}[0-9a-f]{{6}}(-\d+)?$"
 NO_ID = "no-id"
 # Any other "… ID" may number people, and no list of the words for people would be complete.
 _THINGS = {*IDEAS, *REMARKS}
@@ -58,6 +59,10 @@ def match_ids(named: pl.Series, ids: pl.Series) -> pl.Series:
     ['1.0', '2', '7']
     """
     named = as_typed(named)
+    # An id that the input repeats names no one row, and must not be read as some other id.
+    repeats = ids.filter(ids.str.contains(MARK, literal=True)).str.replace(_OWN_TAIL, "")
+    if len(repeats) and len(doubtful := named.filter(among(named, repeats) & ~among(named, ids))):
+        raise LlaError(unknown_ids(doubtful, ids))
     if not named.str.ends_with(".0").any():
         return named
     whole = _whole(named)
@@ -77,7 +82,7 @@ def skeletons(ids: pl.Series) -> pl.Series:
     >>> skeletons(pl.Series(["0007", "a.csv:7", "7~0c1d2e", "#7", "1,007", "Ab-7"])).to_list()
     ['7', '7', '7', '7', '1007', 'ab7']
     """
-    bare = ids.str.replace_all(rf"^.*\.\w+:|{MARK}[0-9a-f]{{6}}(-\d+)?$|\.0$", "")
+    bare = ids.str.replace_all(rf"^.*\.\w+:|{_OWN_TAIL}|\.0$", "")
     plain = bare.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\W_]", "")
     return plain.str.replace(r"^0+(.)", "$1")
 

@@ -62,6 +62,12 @@ def test_no_messy_id_sends_an_exclusion_or_a_join_to_another_row(cells, stranger
         assert dataset.ids.n_unique() == len(cells)
 
 
+@pytest.mark.parametrize("option", [{"exclude_ids": "1.0"}, {"join": {"id": ["1.0"], "m": ["x"]}}])
+def test_a_repeated_id_never_reaches_its_other_spelling(option):
+    with pytest.raises(LlaError, match=r"no idea '1\.0'"):
+        read_dataset({"id": ["1.0", "1.0", "1"], "text": TEXTS}, **option)
+
+
 def test_one_blank_id_changes_no_other(saved):
     marks = saved("id,mark\n1,a\n2,b\n3,c\n", "marks.csv")
     dataset = read_dataset(saved(GAPPED), exclude_ids="1", join=marks)
