@@ -537,7 +537,10 @@ class _Program:
         if not self.size:
             return None if low.any() else np.zeros(0, bool)
         scale = 1 / np.maximum(matrix.max(axis=1).toarray().ravel(), 1)
-        limits = [LinearConstraint(matrix * scale[:, None], low * scale, high * scale)]
+        scaled = (matrix * scale[:, None]).tocsc()
+        # The solver of SciPy 1.14 takes only 32-bit indices.
+        scaled.indices, scaled.indptr = scaled.indices.astype("i4"), scaled.indptr.astype("i4")
+        limits = [LinearConstraint(scaled, low * scale, high * scale)]
         if one_of is not None:
             limits.append(LinearConstraint(one_of[None].astype(float), lb=1))
         # Any solution is a witness, but one that favours the first ideas spares further searches.
