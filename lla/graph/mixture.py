@@ -385,7 +385,7 @@ class ThemeModel:
         if block.cosine is not None:
             near = block.cosine[np.arange(len(best)), best] >= FIRM_COSINE
             placed, firm = placed | near, firm | near
-        return np.where(placed, best, -1), ~firm
+        return np.where(placed, best, -1), ~(placed & firm)
 
     def _votes(self, pairs: Pairs | None) -> csr_array:
         if pairs is None:
