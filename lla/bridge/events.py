@@ -335,7 +335,8 @@ def _check_question(analysis: Analysis, table: pl.DataFrame, named: pl.Series) -
         analysis.ideas.select("id").with_row_index("row"), "id"
     )
     theirs, ours = rows["theirs"], analysis.ideas["text"].gather(rows["row"]).fill_null("")
-    foreign = ~ours.str.contains(pl.lit(theirs), literal=True).fill_null(True)
+    holds = pl.lit(ours).str.contains(pl.lit(theirs), literal=True)
+    foreign = ~pl.select(holds).to_series().fill_null(True)
     for column in analysis.options.columns:
         cells = analysis.column(column)
         if cells.dtype != pl.String or column in analysis.options.text:
