@@ -11,7 +11,7 @@ import lla
 from lla.analysis.log import MARKS
 
 FOLDER = Path(__file__).with_name("format_1")
-FILES = [*sorted(FOLDER.glob("*.lla")), *sorted(FOLDER.with_name("fixtures").glob("*.lla"))]
+FILES = [*sorted(FOLDER.glob("*.lla")), *sorted(FOLDER.parent.glob("fixtures/format-1-*.lla"))]
 ADDED = ("theme_confidence", "sure", "description")
 SCORED = ["theme", "mixed_value", "authority", "expertise", "value", "novelty"]
 

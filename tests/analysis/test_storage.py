@@ -61,6 +61,20 @@ def test_files_of_released_formats_still_open_whole(name, tmp_path):
     assert (lla.report(analysis, tmp_path) / "report.html").exists()
 
 
+@pytest.mark.filterwarnings("ignore:.*PyStemmer")
+def test_a_file_of_format_2_still_opens_whole():
+    """Never write this file again either."""
+    path = Path(__file__).with_name("fixtures") / "format-2-jury.lla"
+    analysis, archive = lla.load(path), zipfile.ZipFile(path)
+    for name in ("ideas", "themes", "pairs"):
+        stored = pl.read_parquet(archive.read(f"tables/{name}.parquet"))
+        assert_frame_equal(getattr(analysis, name)[stored.columns], stored)
+    assert set(analysis.edits["kind"]) == {"withdraw", "rename", "move"}
+    assert analysis.marks["judge"].value_counts()["count"].to_list() == [59, 59]
+    single = analysis.ideas.filter(copies=1)
+    assert_frame_equal(lla.score(analysis, single["id", "text"])[SCORED], single[SCORED])
+
+
 def _written_schema():
     """Return, for each member in the manual, whether it is optional, and its keys."""
     manual = (Path(__file__).parents[2] / "docs" / "saving.md").read_text("utf-8")
