@@ -27,7 +27,7 @@ _BAR_DELAY_SECONDS = 0.7
 _REFRESH_SECONDS = 0.1
 # The options of `lla analyze` that shape the report, and those that stay with the command. Every
 # other one goes to `lla.run_study` under its own name.
-_REPORT_OPTIONS = ("title", "judge_names", "show", "xlsx", "network", "subthemes")
+_REPORT_OPTIONS = ("title", "judge_names", "show", "xlsx", "brief", "network", "subthemes")
 _OWN_OPTIONS = ("command", "seen", "files", "out", "sort", "top", "json", "scheduler")
 # The share of the progress bar that comes before the report.
 _STUDY_SHARE = 0.8
@@ -43,11 +43,13 @@ def run_analyze(options: Namespace) -> None:
     questions = keywords.pop("question")
     run = lla.run_study if questions is None else partial(lla.run_survey, question=questions)
     if options.out is not None:
-        from lla.reporting.folder import check_folder
+        from lla.reporting.folder import BRIEF, check_folder
 
         check_folder(options.out, [*options.files, *input_files(keywords)])
+        if options.brief:  # It is meant to be edited, so say at once that it is in the way.
+            check_folder(options.out, options.files, [BRIEF])
     else:
-        for name in ("show", "xlsx", "network", "title"):
+        for name in ("show", "xlsx", "brief", "network", "title"):
             if is_set(layout[name]):
                 raise LlaError(f"--{name} has no effect without --out. Add that.")
     with _progress_bar() as progress, _opened(options) as (source, parts):

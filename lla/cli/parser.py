@@ -92,6 +92,7 @@ def _analyze(parser: ArgumentParser) -> None:
     add("--title", metavar="TEXT", help="the heading of the report")
     add("--show", action="append", default=[], metavar="COL", help="let the report hold a column")
     add("--xlsx", action="store_true", help="also write the tables as a workbook")
+    add("--brief", action="store_true", help="also write a short Word document, to edit and send")
     add("--network", choices=("graphml", "gexf"), help="also write the network, for Gephi")
 
     group = parser.add_argument_group("reading the file (guessed unless given)")

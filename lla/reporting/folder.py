@@ -22,7 +22,7 @@ from lla.errors import LlaError
 from lla.io.write import whole_file, write_csv
 from lla.messages import reason
 
-PAGE, SAVED = "report.html", "analysis.lla"
+PAGE, SAVED, BRIEF = "report.html", "analysis.lla", "brief.docx"
 # The folder of Parquet files that takes the place of ideas.csv when a cluster writes the ideas.
 PARTS = "ideas"
 # The reports that are made from a folder's analysis and lie inside it, each with its command.

@@ -65,6 +65,11 @@ def privacy_for(analysis: Analysis, show: str | Iterable[str], results: list[Res
     return Privacy(analysis, tuple(dict.fromkeys(map(str, shown))), tuple(keys))
 
 
+def without_advice(note: str) -> str:
+    """Drop the sentences that name an option, which only the analyst can act on."""
+    return " ".join(each for each in _SENTENCE_END.split(note) if not _OPTION.search(each))
+
+
 @dataclass(frozen=True, eq=False)
 class Privacy:
     """The rules for one page.
@@ -145,7 +150,7 @@ class Privacy:
         names += [attribute.column for attribute in options.attributes]
         public = {quoted(name) for name in names if name != options.author}
         notes = (
-            " ".join(each for each in _SENTENCE_END.split(note) if not _OPTION.search(each))
+            without_advice(note)
             for note in self.analysis.notes
             if public.issuperset(_QUOTED.findall(note))
         )

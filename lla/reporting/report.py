@@ -22,6 +22,7 @@ from lla.io.write import write_csv
 from lla.messages import joined, quoted
 from lla.reporting.crosstabs import Coded, Crosstab, crosstab, respondents
 from lla.reporting.folder import (
+    BRIEF,
     JURY_REPORTS,
     PAGE,
     PARTS,
@@ -54,6 +55,7 @@ def report(
     *results: Result | pl.DataFrame,
     show: str | Iterable[str] = (),
     xlsx: bool = False,
+    brief: bool = False,
     network: str | None = None,
     subthemes: bool = False,
     title: str | None = None,
@@ -65,6 +67,7 @@ def report(
     Each result adds a section and its CSV files, and a `Study` brings its own. ``show`` names input
     columns that the page may hold, ``network`` is "graphml" or "gexf", and ``protect`` lists
     further inputs that must survive. The page numbers the judges unless ``judge_names``.
+    ``brief`` adds a short Word document, which is masked as the page is.
     A `Survey` gets one page and one workbook, and a folder for each question. See docs/report.md.
     """
     inputs = as_list(protect, "protect", (str, os.PathLike), "a path")
@@ -95,6 +98,10 @@ def report(
     writers[PAGE] = partial(write_page, page)
     if xlsx:
         writers["report.xlsx"] = lambda path: write_workbook(sheets(), path)
+    if brief:
+        from lla.reporting.brief import write_brief
+
+        writers[BRIEF] = partial(write_brief, pages, page_title(own, title))
     _check_omitted_questions(check_folder(out, inputs, ()), [each for each, _ in coded.values()])
     home = write_folder(out, writers, inputs)
     _retire_jury_reports(home, own, inputs)

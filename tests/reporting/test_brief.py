@@ -1,0 +1,155 @@
+"""The Word brief, read back and set against plain counts."""
+
+import csv
+import re
+from collections import Counter
+from zipfile import ZipFile
+
+import docx
+import pytest
+
+import lla
+from lla.analysis.result import Result
+from lla.cli import main
+
+BUSES = ["Late buses on the coast route", "More late buses please", "Late buses cost too much"]
+PARKS = ["Clean parks for children", "Clean parks need bins"]
+
+
+def written(study, folder, *results, **options):
+    return docx.Document(lla.report(study, folder, *results, brief=True, **options) / "brief.docx")
+
+
+def styled(document, style):
+    return [each.text for each in document.paragraphs if each.style.name == style]
+
+
+def cells(table):
+    return [[cell.text for cell in row.cells] for row in table.rows]
+
+
+def everything(folder):
+    with ZipFile(folder / "brief.docx") as archive:
+        return "".join(archive.read(name).decode() for name in archive.namelist())
+
+
+def test_counts_bars_and_quotations_agree_with_the_ideas(town_path, tmp_path):
+    study = lla.run_study(town_path, author="author", group="district", date="date", shortlist=7)
+    brief = written(study, tmp_path)
+    with (tmp_path / "ideas.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    ideas = {row["id"]: row for row in rows if not row["set_aside"]}
+    facts, chart = dict(cells(brief.tables[0])), cells(brief.tables[1])[1:]
+    assert facts["Ideas analysed"] == str(len(ideas))
+    assert facts["People"] == str(len({row["author"] for row in ideas.values()}))
+    assert facts["Rows set aside"].startswith(f"{len(rows) - len(ideas)},")
+    for district, count in Counter(row["district"] for row in ideas.values()).items():
+        assert f"{district} ({count})" in facts["Ideas by district"]
+    sizes = Counter(row["theme_label"] for row in ideas.values())
+    assert all(int(count) == sizes[label] for label, count, *_ in chart[:10])
+    assert sum(int(row[1]) for row in chart) == len(ideas)
+    bars = [cell.paragraphs[0] for cell in brief.tables[1].columns[3].cells[1:11]]
+    lengths = [60 - bar.paragraph_format.right_indent.mm for bar in bars]
+    assert lengths == pytest.approx([59 * int(r[1]) / int(chart[0][1]) for r in chart[:10]], 0.01)
+
+    assert styled(brief, "Heading 1") == [
+        *("Who took part", "What people raised", "The main themes", "Findings"),
+        "Method and limits",
+    ]
+    labels = styled(brief, "Heading 2")
+    assert labels == [*(row[0] for row in chart[:6]), *(each.title for each in study.results)]
+    quotes = [re.fullmatch(r"“(.*)” \(idea (\d+)\)", q).groups() for q in styled(brief, "Quote")]
+    assert all(ideas[id]["text"].startswith(text.removesuffix(" […]")) for text, id in quotes)
+    assert [ideas[id]["theme_label"] for _, id in quotes[:12]] == sorted(
+        labels[:6] * 2, key=labels.index
+    )
+    assert [id for _, id in quotes[12:]] == study.results[0].entries["id"].to_list()[:5]
+    assert set(study.results[1].summary()) <= set(styled(brief, "List Bullet"))
+    assert not re.search(r"\ba0\d\d\b", " ".join(each.text for each in brief.paragraphs))
+
+
+def test_contacts_and_withdrawn_text_stay_out(tmp_path):
+    texts = [f"{text}, write to ann@example.org or ring 020 7946 0958" for text in BUSES + PARKS]
+    table = {
+        "id": [f"p{n}@example.org" for n in range(5)] + ["gone"],
+        "text": [*texts, "Late buses zanzibar"],
+        "team": ["bob@example.org", "east"] * 3,
+    }
+    study = lla.run_study(table, id="id", exclude_ids=["gone"], group="team", shortlist=2)
+    quotes = styled(written(study, tmp_path, title="For eve@example.org"), "Quote")
+    assert quotes and all(re.search(r"\[e-?mail\].*\[phone\].*\(idea row \d\)", q) for q in quotes)
+    assert not re.search("example.org|7946|zanzibar", everything(tmp_path))
+
+
+def test_advice_on_options_stays_out(tmp_path):
+    class Asked(Result):
+        title = "Asked"
+
+        def tables(self):
+            return {}
+
+        def summary(self):
+            return ["Most agree. Add --votes for more.", "Try --tone."]
+
+    assert styled(written(lla.analyze(BUSES), tmp_path, Asked()), "List Bullet")[:-3] == [
+        "Most agree."
+    ]
+
+
+def test_weighted_shares_say_so(tmp_path):
+    brief = written(
+        lla.analyze({"text": BUSES + PARKS, "w": [1, 1, 1, 3, 4]}, weight="w"), tmp_path
+    )
+    assert [row[1:3] for row in cells(brief.tables[1])] == [
+        ["Ideas", "Weighted share"],
+        ["3", "30%"],
+        ["2", "70%"],
+    ]
+    assert any(p.startswith("3 ideas, 30% as a weighted share.") for p in styled(brief, "Normal"))
+
+
+def test_a_survey_has_a_part_for_each_question(tmp_path):
+    survey = lla.run_survey({"Travel": BUSES, "Leisure": [*PARKS, ""]}, ["Travel", "Leisure"])
+    brief = written(survey, tmp_path)
+    assert styled(brief, "Heading 1") == ["Travel", "Leisure", "Method and limits"]
+    assert [cells(table)[0] for table in brief.tables[::2]] == [["Ideas analysed", n] for n in "32"]
+
+
+def test_control_characters_and_long_texts_give_a_whole_file(tmp_path):
+    texts = [f"{text}\x00\x0b\x1b\uffff & 1 < 2" + " and again" * 40 for text in BUSES]
+    brief = written(lla.analyze(texts), tmp_path, title="A\x01\udc80" + "x" * 300)
+    assert styled(brief, "Title") == ["A \ufffd" + "x" * 300]
+    quotes = styled(brief, "Quote")
+    assert quotes and all("& 1 < 2" in q and "[…]”" in q and len(q) < 220 for q in quotes)
+
+
+def test_equal_input_gives_an_equal_file(tmp_path, monkeypatch):
+    table = {"id": list("abcde"), "text": BUSES + PARKS}
+    written(lla.analyze(table), tmp_path / "a")
+    monkeypatch.setattr("time.time", lambda: 2e9)
+    written(lla.analyze({name: column[::-1] for name, column in table.items()}), tmp_path / "b")
+    assert (tmp_path / "a/brief.docx").read_bytes() == (tmp_path / "b/brief.docx").read_bytes()
+
+
+def test_the_command_keeps_an_edited_brief(tmp_path, capsys, monkeypatch):
+    source, brief = tmp_path / "ideas.txt", tmp_path / "out/brief.docx"
+    source.write_text("\n".join(BUSES + PARKS))
+    command = ["analyze", str(source), "--brief", "--out", str(brief.parent)]
+    assert main(command[:3]) == 2
+    assert "--brief has no effect without --out" in capsys.readouterr().err
+    assert main(command) == 0
+    edited = docx.Document(brief)
+    edited.add_paragraph("Our reply")
+    edited.save(brief)
+    monkeypatch.setattr(lla, "run_study", lambda *_, **__: pytest.fail("The work began."))
+    assert main(command) == 2
+    assert "brief.docx has changed" in capsys.readouterr().err
+    assert docx.Document(brief).paragraphs[-1].text == "Our reply"
+
+
+def test_a_selection_is_quoted(tmp_path):
+    analysis = lla.analyze(BUSES + PARKS)
+    selection = lla.select(analysis, 2)
+    quotes = styled(written(analysis, tmp_path, selection), "Quote")
+    winners = selection.winners["text", "id"].rows()
+    assert quotes[-2:] == [f"“{text}” (idea {id})" for text, id in winners]
