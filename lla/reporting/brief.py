@@ -111,11 +111,11 @@ def _add_chart(document: Any, themes: pl.DataFrame, privacy: Privacy, level: int
     """Add a bar for each large theme. With the rows for the rest, the counts add up to all."""
     analysis, rest = privacy.analysis, themes[_CHARTED_THEMES:]
     charted = themes.head(_CHARTED_THEMES)
-    items = [
-        (privacy.text(label), *size) for label, *size in charted["label", "ideas", "share"].rows()
-    ]
+    sizes = charted["label", "ideas", "share"].rows()
+    items = [(privacy.text(label), ideas, share) for label, ideas, share in sizes]
     if len(rest):
-        items.append((counted(len(rest), "smaller theme"), *rest["ideas", "share"].sum().row(0)))
+        ideas, share = rest["ideas", "share"].sum().row(0)
+        items.append((counted(len(rest), "smaller theme"), ideas, share))
     if unplaced := analysis.idea_count - int(themes["ideas"].sum()):
         items.append(("In no theme", unplaced, max(1 - float(themes["share"].sum()), 0)))
     _add_heading(document, "What people raised", level)
