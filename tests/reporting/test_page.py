@@ -164,6 +164,6 @@ def test_the_page_fits_a_phone_and_prints_every_theme(visit, town_report, town):
     phone = visit(town_report, width=360)
     assert phone.evaluate("document.documentElement.scrollWidth") == 360
     phone.emulate_media(media="print")
-    assert phone.locator(".later:hidden").count() == 0
+    assert phone.locator(".later:visible").count() == phone.locator(".later").count()
     assert phone.locator(".theme-bar:visible").count() >= len(town.themes)
     assert not phone.is_visible(".bar")
