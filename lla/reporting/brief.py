@@ -25,7 +25,7 @@ from lla import __version__
 from lla.analysis.result import Result
 from lla.lenses.compare import Comparison
 from lla.messages import counted, joined, percent, printable
-from lla.reporting.page_data import _about_analysis
+from lla.reporting.page_data import about_analysis
 from lla.reporting.privacy import Privacy, without_advice
 from lla.reporting.sections import sections_for
 
@@ -90,7 +90,7 @@ def write_brief(
 
 def _participation(results: list[Result], privacy: Privacy) -> list[tuple[str, str]]:
     """Return the page's headline figures, and the sizes of the groups that were compared."""
-    about = _about_analysis(privacy.analysis, privacy)
+    about = about_analysis(privacy.analysis, privacy)
     rows = [("Ideas analysed", f"{about['total']:,}")]
     if about.get("people"):
         rows.append(("People", f"{about['people']:,}"))

@@ -81,7 +81,7 @@ def page_data(
     shown = _shown_columns(analysis, rows, privacy)
     parts = {
         **named,
-        "about": _about_analysis(analysis, privacy),
+        "about": about_analysis(analysis, privacy),
         "nodes": nodes.with_columns(word=number[nodes["word"].to_numpy()]).rows(),
         "links": links.rows(),
         "shown": list(shown),
@@ -124,7 +124,7 @@ def _theme_records(analysis: Analysis) -> list[dict[str, Any]]:
     return themes.select(*columns, ids="examples").to_dicts()
 
 
-def _about_analysis(analysis: Analysis, privacy: Privacy) -> dict[str, Any]:
+def about_analysis(analysis: Analysis, privacy: Privacy) -> dict[str, Any]:
     """Return the headline figures, and the facts for the last section."""
     ideas, options, notes = analysis.ideas, analysis.options, privacy.notes()
     active = ideas["set_aside"].is_null()
