@@ -87,7 +87,8 @@ class Assignment:
 
     ``predictions`` come with the default method, and ``curve`` with the paper's. ``mentions`` come
     with the themes as events: a 1 for each other theme that a row touches on. With labels, ``cuts``
-    has the chance above which each event is assigned.
+    has the chance above which each event is assigned. ``vectors`` are those of the events' words,
+    if the rows were assigned by them.
     """
 
     scores: csr_array
@@ -95,6 +96,7 @@ class Assignment:
     curve: pl.DataFrame | None = None
     mentions: csr_array | None = None
     cuts: Floats | None = None
+    vectors: EventVectors | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,7 +144,7 @@ def assign_codes(
             f"Rank validation chose k = {rank}, with a pattern of their own for {matches} of "
             f"{counted(len(events), 'event')}. The paper's method finds no ideas for the others."
         )
-    return assignment, notes
+    return replace(assignment, vectors=vectors), notes
 
 
 def assign_themes(analysis: Analysis) -> Assignment:

@@ -129,7 +129,8 @@ def cross_impact(
     texts = analysis.ideas.select("id", "text")
     wording = None
     if not labels.given[active].all():
-        wording = Wording(event_vectors(analysis, chosen), analysis.corpus.distinct_index)
+        vectors = assignment.vectors or event_vectors(analysis, chosen)
+        wording = Wording(vectors, analysis.corpus.distinct_index)
     rows = _Rows(active, assignment, labels, analysis.weights, wording)
     result = _tabulate(texts, chosen, rows, groups, method, threshold)
     wanted = max(result.labels_needed - result.labelled, ENOUGH_LABELS)
