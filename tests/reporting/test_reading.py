@@ -267,7 +267,7 @@ def test_a_lost_theme_is_named_only_by_words_that_remain(tmp_path, data_of):
 
 def test_advice_on_options_stays_in_the_terminal(small, tmp_path, data_of, monkeypatch):
     notes = ["Dates were read day first. Give --date-order / date_order= to change.", "Use --id."]
-    monkeypatch.setattr(type(small), "notes", notes)
+    monkeypatch.setattr(type(small), "notes", property(lambda _: notes))
     data = data_of(lla.report(small, tmp_path))
     assert data["about"]["notes"] == ["Dates were read day first."]
 
