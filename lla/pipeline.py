@@ -7,7 +7,7 @@ from typing import Any
 
 from lla.analysis.analysis import Analysis, SpreadAnalysis, in_memory, is_dask_frame
 from lla.analysis.documents import split_dataset
-from lla.analysis.edits import apply_steering, as_list, read_steering, steered_ids
+from lla.analysis.edits import as_list
 from lla.analysis.fit import Progress, fit_dataset
 from lla.analysis.linkage import (
     Previous,
@@ -27,6 +27,7 @@ from lla.analysis.options import (
 )
 from lla.analysis.previous import with_changes
 from lla.analysis.score import score_table
+from lla.analysis.steering import apply_steering, read_steering, steered_ids
 from lla.errors import LlaError
 from lla.io.dataset import Dataset, read_dataset
 from lla.io.ids import check_row_numbers

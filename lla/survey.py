@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lla.analysis.analysis import in_memory, is_dask_frame
-from lla.analysis.edits import read_steering
 from lla.analysis.fit import Progress
 from lla.analysis.linkage import load_previous
+from lla.analysis.steering import read_steering
 from lla.errors import LlaError
 from lla.messages import about, quoted
 from lla.study import Study, as_list, check_questions, is_set, run_study

@@ -3,19 +3,15 @@
 An edit changes the theme assignment, estimates the mixture from it again, and rebuilds the tables.
 One that sets rows aside or changes the copy groups also reads the texts and plays the game again,
 so that nothing is left of a withdrawn text. No theme is searched for anew.
-A steering file holds the same edits in TOML, with the analyst's words, from one run to the next.
 """
 
 import json
-import os
 import re
-import tomllib
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from numbers import Integral
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -36,18 +32,15 @@ from lla.graph.mixture import theme_model
 from lla.graph.themes import split_theme
 from lla.graph.weighting import fit_sample
 from lla.io.dataset import Dataset
-from lla.io.files import read_file
 from lla.io.filters import EXCLUDED
 from lla.io.ids import among
-from lla.messages import about, listed, quoted, reason
+from lla.messages import about, listed, quoted
 from lla.text.corpus import Corpus
 from lla.text.tokens import tokenize
 from lla.text.vocabulary import Preprocessor
 
 # The kinds of edit, in the order in which they apply.
-_KINDS = ("withdraw", "apart", "same", "merge", "split", "rename", "move", "follow", "drop")
-_KEYS = ("stop_words", "synonyms", "codebook", *_KINDS)
-_TOP_KEYS = set(_KEYS) - {"synonyms", "codebook", "split", "rename", "move"}
+KINDS = ("withdraw", "apart", "same", "merge", "split", "rename", "move", "follow", "drop")
 # A label with one wrong letter is a slip, and a long one may have another for so many letters.
 _LETTERS_A_SLIP = 12
 # The learner sees at most this many placed ideas, and as many others, to bound its cost.
@@ -123,10 +116,10 @@ def edit(
     """
     edits = {"rename": rename, "merge": merge, "split": split, "move": move, "follow": follow}
     edits |= {"drop": drop, "withdraw": withdraw, "same": same, "apart": apart}
-    return _make(check_analysis(analysis), _steps(edits), steered=False)
+    return make_steps(check_analysis(analysis), edit_steps(edits), steered=False)
 
 
-def _steps(edits: Mapping[str, Any]) -> list[Step]:
+def edit_steps(edits: Mapping[str, Any]) -> list[Step]:
     """Check the form of the edits, and list them one by one."""
     if not isinstance(follow := edits.get("follow", False), bool | np.bool_):
         raise LlaError("follow must be true or false. Name the ideas in move.")
@@ -139,7 +132,7 @@ def _steps(edits: Mapping[str, Any]) -> list[Step]:
         "move": check_mapping(edits.get("move"), "move", '{"1042": 3}').items(),
         "follow": [True] if follow else [],
     }
-    return [(kind, each) for kind in _KINDS for each in arguments[kind]]
+    return [(kind, each) for kind in KINDS for each in arguments[kind]]
 
 
 def as_list(given: Any) -> list[Any]:
@@ -167,7 +160,7 @@ def _is_list(given: Any) -> bool:
     return isinstance(given, Iterable) and not isinstance(given, str | Mapping)
 
 
-def _make(analysis: Analysis, steps: list[Step], *, steered: bool) -> Analysis:
+def make_steps(analysis: Analysis, steps: list[Step], *, steered: bool) -> Analysis:
     """Make the steps' edits, and log them."""
     old, made = analysis.assignment, list(analysis.log.edits)
     rows = analysis.ideas[["id", "text", "set_aside", *analysis.options.columns.values()]]
@@ -181,10 +174,10 @@ def _make(analysis: Analysis, steps: list[Step], *, steered: bool) -> Analysis:
         np.arange(len(old.names)),
     )
     # Each stage's edits are logged first, and the rows are then read as the log says.
-    for stage in (_KINDS[:3], _KINDS[3:]):
+    for stage in (KINDS[:3], KINDS[3:]):
         start = len(made)
         for kind, argument in (step for step in steps if step[0] in stage):
-            name = _step_name((kind, argument)) if steered else None
+            name = step_name((kind, argument)) if steered else None
             made += [replace(each, step=name) for each in _step(draft, kind, argument, made)]
         if {each.kind for each in made[start:]} & {"withdraw", "apart", "same", "drop"}:
             _read_again(draft, Log(tuple(made)), Log(tuple(made[start:])).ids("withdraw"))
@@ -481,66 +474,6 @@ def _theme_of_words(analysis: Analysis, text: str) -> int | None:
     return int(sizes.argmax())
 
 
-def read_steering(source: Any) -> dict[str, Any]:
-    """Return the entries of a TOML file, or of a dict with the same keys."""
-    if source is None or isinstance(source, Mapping):
-        return _checked(dict(source or {}))
-    if not isinstance(source, str | os.PathLike):
-        raise LlaError("steering must be the path of a TOML file, or a dict with its keys.")
-    with about(os.fspath(source)):
-        try:
-            return _checked(tomllib.loads(read_file(Path(source)).decode("utf-8-sig")))
-        except UnicodeDecodeError:
-            raise LlaError("A TOML file must be UTF-8. Save it in that encoding.") from None
-        except tomllib.TOMLDecodeError as error:
-            raise LlaError(
-                f"This is not valid TOML: {reason(error)}. Put text in straight double quotes."
-            ) from error
-
-
-def steered_ids(steering: dict[str, Any]) -> list[Any]:
-    """Return the ids that a steering file moves, joins or parts."""
-    steps = _steps(steering)
-    moved = [each[0] for kind, each in steps if kind == "move"]
-    return moved + [id for kind, each in steps if kind in ("same", "apart") for id in as_list(each)]
-
-
-def apply_steering(analysis: Analysis, steering: dict[str, Any]) -> Analysis:
-    """Make the file's edits, but not those that the log shows to be made already.
-
-    Its withdrawals are made when the rows are read, so that they have no part in the fit.
-    """
-    done = {_subject(each.step): each.step for each in analysis.log.edits if each.step}
-    steps: list[Step] = []
-    for step in _steps(steering | {"withdraw": ()}):
-        name = _step_name(step)
-        again = step[0] == "follow" and any(kind == "move" for kind, _ in steps)
-        if again or done.get(_subject(name)) != name:
-            steps.append(step)
-    if not analysis.assignment.moved.any() and all(kind != "move" for kind, _ in steps):
-        steps = [step for step in steps if step[0] != "follow"]
-    with about("Steering"):
-        return _make(analysis, steps, steered=True) if steps else analysis
-
-
-def _step_name(step: Step) -> str:
+def step_name(step: Step) -> str:
+    """Return the text by which the log knows a step of a steering file."""
     return json.dumps(step, ensure_ascii=False, default=str)
-
-
-def _subject(step: str) -> str:
-    """Return what a step is about. A later rename or move of the same thing overrules it."""
-    kind, arguments = json.loads(step)
-    return f"{kind} {arguments[0]}" if kind in ("rename", "move") else step
-
-
-def _checked(entries: dict[str, Any]) -> dict[str, Any]:
-    for key, value in entries.items():
-        if key not in _KEYS:
-            raise LlaError(f"Unknown entry {quoted(key)}. Choose from {listed(_KEYS, len(_KEYS))}.")
-        # TOML files a line under the last [table] above it, which is an easy slip.
-        if isinstance(value, Mapping) and (stray := _TOP_KEYS & set(value)):
-            raise LlaError(
-                f"{min(stray)} stands under [{key}]. Move it to the top of the file, "
-                "or give it a capital if it is a word of the ideas."
-            )
-    return entries
