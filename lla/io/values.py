@@ -1,16 +1,16 @@
 """Parse a column as numbers or as dates, in one format for all of its cells.
 
 Every word and number of a cell must be accounted for, and a column that fits two formats is
-refused. The month names of each language come from the Unicode CLDR, through Babel.
+refused. The month names of each language come from the Unicode CLDR.
 """
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
@@ -45,10 +45,8 @@ ZONES = {
 CENTURY_START = 1969
 # The present in the Persian and Islamic calendars, and in the Buddhist one.
 _OTHER_CALENDARS = (range(1300, 1500), range(2400, 2700))
-_LOCALES = (
-    "ar bg ca cs cy da de de_AT el eo es et eu fa fi fr ga gl he hi hr hu hy id is it ja ko "
-    "lt lv ms nb ne nl pl pt ro ru sk sl sr sr_Latn sv sw ta th tr uk zh zh_Hant"
-)
+# What the entries of a line in date_words.txt mean.
+_MEANINGS: tuple["Meaning", ...] = (*range(1, 13), "am", "pm", None)
 _FILLERS = "st nd rd th er of the on tues thur thurs t h at a as alle la las les om um uhr kl klo в"
 # What people and programs write in any language, beside the CLDR's English.
 _COMMON: dict[str, "Meaning"] = {
@@ -271,14 +269,15 @@ def _senses(cells: set[Words]) -> dict[Words, _Sense | None]:
 
     Where such languages disagree, there is no reading: "listopada" is two different months.
     """
-    english = {words: _sense(words, _vocabulary("en")) if words else _NOTHING for words in cells}
+    vocabularies = _vocabularies()
+    english = {words: _sense(words, vocabularies["en"]) if words else _NOTHING for words in cells}
     if None not in english.values():
         return english
     found = {
         words: {
             locale: sense
-            for locale in _LOCALES.split()
-            if (sense := _sense(words, _vocabulary(locale))) is not None
+            for locale, vocabulary in vocabularies.items()
+            if locale != "en" and (sense := _sense(words, vocabulary)) is not None
         }
         for words in cells
     }
@@ -306,35 +305,21 @@ def _sense(words: Words, vocabulary: dict[str, set[Meaning]]) -> _Sense | None:
 
 
 @cache
-def _vocabulary(name: str) -> dict[str, set[Meaning]]:
-    """Return what each word may mean in a locale's dates. English words are known in all."""
-    from babel import Locale
-
-    locale = Locale.parse(name)
-    vocabulary: dict[str, set[Meaning]] = {}
-
-    def add(words: Iterable[str], meaning: Meaning) -> None:
-        for word in words:
-            vocabulary.setdefault(word, set()).add(meaning)
-
-    for context in ("format", "stand-alone"):
-        for width in ("wide", "abbreviated"):
-            for number, month in locale.months[context][width].items():
-                if not re.search(r"\d", month):
-                    # The longest word, as in "de gener". People cut it where they like.
-                    word = max(words := _words(month), key=lambda word: (word != "de", len(word)))
-                    add({word, *(word[:end] for end in range(3, len(word)))}, number)
-                    add(set(words) - {word}, None)
-            for half in ("am", "pm"):
-                add(_words(locale.day_periods[context][width].get(half, "")), half)
-        for width in ("wide", "abbreviated", "short"):
-            add(_words(" ".join(locale.days[context][width].values())), None)
-    for formats in (locale.date_formats, locale.datetime_formats, locale.time_formats):
-        for pattern in formats.values():
-            literals = re.sub(r"'([^']*)'|[A-Za-z{}:]", r" \1 ", str(pattern))
-            add((word for word in _words(literals) if word not in ZONES), None)
-    common = _vocabulary("en") if name != "en" else {k: {v} for k, v in _COMMON.items()}
-    return common | vocabulary
+def _vocabularies() -> dict[str, dict[str, set[Meaning]]]:
+    """Return what each word may mean in each locale's dates. English words are known in all."""
+    lines = Path(__file__).with_name("date_words.txt").read_text("utf-8").splitlines()
+    common = {word: {meaning} for word, meaning in _COMMON.items()}
+    vocabularies: dict[str, dict[str, set[Meaning]]] = {}
+    for locale, *entries in (line.split("|") for line in lines if not line.startswith("#")):
+        own: dict[str, set[Meaning]] = {}
+        for meaning, words in zip(_MEANINGS, entries, strict=True):
+            for word in words.split():
+                # People cut a month's name where they like.
+                ends = range(3, len(word)) if isinstance(meaning, int) else ()
+                for spelling in (word, *(word[:end] for end in ends)):
+                    own.setdefault(spelling, set()).add(meaning)
+        vocabularies[locale.strip()] = vocabularies.get("en", common) | own
+    return vocabularies
 
 
 def _day(parts: _Parts, sense: _Sense | None) -> tuple[str | datetime | None, ...]:
