@@ -8,6 +8,14 @@ class LlaError(Exception):
     """The input or an option is at fault. The message names the cause and the remedy."""
 
 
+class MissingExtraError(LlaError):
+    """A job needs an optional part of the install."""
+
+    @classmethod
+    def of(cls, job: str, extra: str) -> "MissingExtraError":
+        return cls(f"{job} needs an extra. Run pip install '.[{extra}]' in your clone of lla.")
+
+
 class Choice(NamedTuple):
     """One answer to a `Question`: the option's `value`, and a `sample` of what it would read.
 

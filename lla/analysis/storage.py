@@ -32,7 +32,7 @@ from lla.analysis.options import Options, carried_names
 from lla.analysis.quality import Quality
 from lla.analysis.result import Learning
 from lla.analysis.tables import theme_descriptions
-from lla.errors import LlaError
+from lla.errors import LlaError, MissingExtraError
 from lla.game.model import GameModel, PaperGame
 from lla.graph.confidence import DECIMALS, SURE
 from lla.graph.mixture import ThemeModel
@@ -263,7 +263,7 @@ def _with_format_2_columns(analysis: Analysis) -> Analysis:
     try:
         found = corpus.by_row(fitted_confidence(analysis.model.themes, corpus, assignment), 0)
         texts = theme_descriptions(corpus, assignment, weak[corpus.distinct_rows])
-    except _MissingPlugInError:
+    except (_MissingPlugInError, MissingExtraError):
         found, texts = (
             np.zeros(len(weak)),
             pl.Series([""] * len(assignment.numbers), dtype=pl.String),

@@ -228,16 +228,12 @@ def _progress_bar() -> Iterator[Callable[[str, float], None]]:
     def draw() -> None:
         if finished.wait(_BAR_DELAY_SECONDS) or not sys.stderr.isatty():
             return
-        from rich.console import Console
-        from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
+        from tqdm import tqdm
 
-        columns = (SpinnerColumn(), "{task.description:<16}", BarColumn(), TimeElapsedColumn())
-        console = Console(stderr=True)
-        with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-            task = bar.add_task(latest[-1][0], total=1)
+        with tqdm(total=1, leave=False, bar_format="{desc:<16} {bar:40} {elapsed}") as bar:
             while not finished.wait(_REFRESH_SECONDS):
-                stage, share = latest[-1]
-                bar.update(task, description=stage, completed=share)
+                stage, bar.n = latest[-1]
+                bar.set_description_str(stage)
 
     thread = threading.Thread(target=draw, daemon=True)
     thread.start()

@@ -3,15 +3,13 @@
 Workers run the local path's functions on their parts. The client adds up what they count.
 """
 
-from lla.errors import LlaError
+from lla.errors import MissingExtraError
 
 try:
     import dask.dataframe  # noqa: F401
     import distributed  # noqa: F401
 except ImportError as error:
-    raise LlaError(
-        "Running on a cluster needs Dask. In the lla checkout, run: pip install '.[dask]'"
-    ) from error
+    raise MissingExtraError.of("Running on a cluster", "dask") from error
 
 from lla.cluster.fit import analyze_spread, refuse_options
 from lla.cluster.partitions import open_files, write_parts

@@ -12,7 +12,7 @@ from typing import Any
 
 import polars as pl
 
-from lla.errors import LlaError, Question
+from lla.errors import LlaError, MissingExtraError, Question
 from lla.io.files import check_growth, open_archive, read_file, to_utf8, unpack
 from lla.io.table import Table, text_series
 from lla.messages import about, counted, listed, reason
@@ -100,10 +100,7 @@ def document_text(data: bytes, extension: str, encoding: str | None, notes: list
             return _html_text(to_utf8(data, encoding or declared, notes)).strip()
         return to_utf8(data, encoding, notes).decode().strip()
     except ImportError as error:
-        raise LlaError(
-            f"Reading {extension} files needs the documents extra. "
-            "Run pip install '.[documents]' in your clone of lla."
-        ) from error
+        raise MissingExtraError.of(f"Reading {extension} files", "documents") from error
     except LlaError:
         raise
     except Exception as error:

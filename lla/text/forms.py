@@ -18,7 +18,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from lla.arrays import Hashes, Ints, distinct, gather, offsets_of, row_sums, run_starts
-from lla.errors import LlaError
+from lla.errors import LlaError, MissingExtraError
 from lla.hashing import hash_strings, mix
 from lla.parallel import parallel_map
 from lla.text.clean import (
@@ -303,7 +303,10 @@ def _chinese() -> Callable[[str], Iterable[str]]:
 
 @cache
 def _japanese() -> Callable[[str], Iterable[str]]:
-    from janome.tokenizer import Tokenizer
+    try:
+        from janome.tokenizer import Tokenizer
+    except ImportError as error:
+        raise MissingExtraError.of("Reading Japanese", "japanese") from error
 
     tokenizer: Any = Tokenizer()
     lock = Lock()

@@ -435,7 +435,7 @@ def version_warning(preprocessor: Preprocessor) -> str | None:
     made = [
         f"{name}=={version}"
         for name, version in preprocessor.versions
-        if version != _installed(name)
+        if _installed(name) not in (version, "")
     ]
     if made:
         cause = f"This analysis was made with {' and '.join(made)}, which is not what is installed"
@@ -448,9 +448,10 @@ def version_warning(preprocessor: Preprocessor) -> str | None:
 
 @cache
 def _installed(name: str) -> str:
-    from importlib.metadata import version
+    """Return a library's version, or "" if it is missing."""
+    from importlib.metadata import distributions
 
-    return version(name)
+    return next((found.version for found in distributions(name=name)), "")
 
 
 def _stems_differ(preprocessor: Preprocessor) -> bool:

@@ -1,12 +1,13 @@
 import json
 import subprocess
 import sys
+import time
 
 import polars as pl
 import pytest
 
 import lla
-from lla.cli import main
+from lla.cli import commands, main
 from lla.cli.parser import build_parser
 
 
@@ -161,3 +162,13 @@ def test_the_docs_name_every_option(town_path):
     commands = build_parser()._subparsers._group_actions[0].choices.values()
     options = {name for each in commands for name in each._option_string_actions} - {"-h"}
     assert {option for option in options if f"`{option}" not in page} == set()
+
+
+def test_long_work_draws_a_bar_on_a_terminal(capsys, monkeypatch):
+    monkeypatch.setattr(commands, "_BAR_DELAY_SECONDS", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    with commands._progress_bar() as progress:
+        progress("Finding themes", 0.5)
+        drawn = (time.sleep(0.05) or capsys.readouterr().err for _ in range(1200))
+        line = next(each for each in drawn if "Finding themes" in each)
+    assert line.split("\r")[-1].count("█") == 20
