@@ -119,6 +119,28 @@ def edit(
     return make_steps(check_analysis(analysis), edit_steps(edits), steered=False)
 
 
+def restore(analysis: Analysis, log: Log, by_row: ThemeAssignment, *, refit: bool) -> Analysis:
+    """Return what any number of edits made of an analysis, from their effects, in one rebuild.
+
+    ``log`` goes on from the analysis's own. ``by_row`` has each row's theme as a number, or -1.
+    ``refit`` says that the mixture was estimated again on the way, if only for a move and back.
+    """
+    old, corpus = analysis.assignment, analysis.corpus
+    numbers = np.concatenate([old.numbers, np.arange(old.next_number, by_row.next_number)])
+    index = np.full(by_row.next_number + 1, -1, old.theme.dtype)
+    index[numbers] = np.arange(len(numbers))
+    names = dict(zip(by_row.numbers.tolist(), by_row.names, strict=True))
+    rows = analysis.ideas[["id", "text", "set_aside", *analysis.options.columns.values()]]
+    labels, into = [names.get(number) for number in numbers.tolist()], np.arange(len(old.names))
+    draft = _Draft(analysis, rows, corpus, old.theme, old.moved, labels, into)
+    added = Log(log.edits[len(analysis.log.edits) :])
+    if {each.kind for each in added.edits} & {"withdraw", "apart", "same", "drop"}:
+        _read_again(draft, log, added.ids("withdraw"))
+    distinct = draft.corpus.distinct_rows
+    draft.theme, draft.moved = index[by_row.theme[distinct]], by_row.moved[distinct]
+    return replace(_rebuild(draft, refit), log=log)
+
+
 def edit_steps(edits: Mapping[str, Any]) -> list[Step]:
     """Check the form of the edits, and list them one by one."""
     if not isinstance(follow := edits.get("follow", False), bool | np.bool_):
@@ -379,7 +401,7 @@ def _unfitted(analysis: Analysis) -> Preprocessor:
     )
 
 
-def _rebuild(draft: _Draft) -> Analysis:
+def _rebuild(draft: _Draft, refit: bool = False) -> Analysis:
     """Return the analysis of a draft, without its log."""
     analysis, rows, corpus = draft.before, draft.rows, draft.corpus
     old, model, options = analysis.assignment, analysis.model, analysis.options
@@ -392,7 +414,7 @@ def _rebuild(draft: _Draft) -> Analysis:
     if reread:
         options = replace(options, columns=carried_names(list(options.columns)))
         game = model.method.fit_game(corpus)
-    if reread or not np.array_equal(theme, old.theme):
+    if reread or refit or not np.array_equal(theme, old.theme):
         sample = fit_sample(corpus, corpus.distinct_rows, theme)
         themes = theme_model(corpus.distinct_words.take(sample), theme[sample])
     described = describe_themes(rows, corpus, themes, assignment, options)
