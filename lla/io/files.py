@@ -122,15 +122,15 @@ def to_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
     name, colon, errors = (encoding or "").partition(":")
     # Of the encodings in use, only UTF-16 and UTF-32 have zero bytes.
     may_be_wide = b"\0" in data or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    own = _which_unicode(data) if may_be_wide else "utf-8"
+    is_named = may_be_wide and re.match(r"(?i)utf.?(16|32)", name)
     if encoding is None:
-        encoding = _which_unicode(data)
-    elif not re.match(r"(?i)utf.?(16|32)", name) or not may_be_wide:
-        own = _which_unicode(data) if may_be_wide else "utf-8"
-        # Text in a code page is hardly ever valid UTF-8 by chance.
-        if not own.startswith("utf-8") or (not data.isascii() and _is_utf8(data)):
-            if not re.match(r"(?i)utf.?8", name):
-                notes.append(f"Text that is {own} was read as such, not as {quoted(name)}.")
-            encoding = own + colon + errors
+        encoding = own
+    # Text in a code page is hardly ever valid UTF-8 by chance.
+    elif not is_named and (not own.startswith("utf-8") or (not data.isascii() and _is_utf8(data))):
+        if not re.match(r"(?i)utf.?8", name):
+            notes.append(f"Text that is {own} was read as such, not as {quoted(name)}.")
+        encoding = own + colon + errors
     data = _decoded(data, encoding.removesuffix("-sig"), notes)
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
