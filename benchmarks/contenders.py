@@ -13,10 +13,10 @@ LDA_ITERATIONS = 200
 
 
 def lla(source, target):
-    import lla
+    from lla import analyze
     from lla.io.write import write_csv
 
-    write_csv(lla.analyze(source).ideas, target)
+    write_csv(analyze(source).ideas, target)
 
 
 def nmf(source, target):

@@ -66,7 +66,7 @@ _NAME_WEIGHT = 0.25
 # Rarer words than the commonest 20,000 move almost no idea, and each costs a row of weights.
 MOST_WORDS = 20_000
 # Shorter stems begin unrelated words ("police", "policy"), and digits tell codes apart.
-_FAMILY_STEM = r"^[\p{L}\p{M}]{6,40}$"
+_FAMILY_LETTERS, _NO_LETTER = (6, 40), r"[^\p{L}\p{M}]"
 # Two rare words that happen to begin alike would tie unrelated ideas together.
 _FAMILY_IDEAS = 3
 # A further language joins the main one's themes if it has this share of the ideas ...
@@ -199,7 +199,8 @@ def word_families(stems: pl.Series | None, ideas: Ints) -> Ints:
         return head
     used = np.flatnonzero(ideas)
     table = pl.DataFrame({"stem": stems.gather(used), "word": used})
-    table = table.filter(pl.col("stem").str.contains(_FAMILY_STEM)).sort("stem")
+    letters = pl.col("stem").str.len_chars().is_between(*_FAMILY_LETTERS)
+    table = table.filter(letters, ~pl.col("stem").str.contains(_NO_LETTER)).sort("stem")
     stem, word = table["stem"], table["word"].to_numpy()
     # In alphabetical order, the stems that begin with a stem follow it.
     own = np.arange(len(word))
