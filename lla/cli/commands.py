@@ -65,6 +65,13 @@ def run_analyze(options: Namespace) -> None:
         _show(summary_lines(study, options))
 
 
+def run_open(options: Namespace) -> None:
+    """Serve the workbench."""
+    from lla.workbench.launch import serve
+
+    serve(options.path, options.out, options.port, options.browser)
+
+
 def run_explain(options: Namespace) -> None:
     """Print the evidence for one idea."""
     print(lla.load(options.saved).explain(options.id))

@@ -36,7 +36,7 @@ def build_parser() -> ArgumentParser:
     parser = _Parser(
         prog="lla",
         description="Find the themes in a pile of ideas, and the ideas to read first.",
-        epilog="Start with: lla analyze ideas.csv --out results",
+        epilog="Start with: lla open. Or: lla analyze ideas.csv --out results",
     )
     parser.add_argument("--version", action="version", version=f"lla {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -45,11 +45,17 @@ def build_parser() -> ArgumentParser:
         sub = commands.add_parser(
             name, help=purpose, description=f"{purpose.capitalize()}.", usage=f"%(prog)s {usage}"
         )
-        if name != "analyze":
+        if name not in ("analyze", "open"):
             sub.add_argument("saved", metavar="DIR", help="an output folder, or its analysis.lla")
         return sub
 
     _analyze(command("analyze", "find themes and rank ideas", "FILE... [--out DIR] [options]"))
+
+    add = command("open", "work in the browser", "[FILE | DIR] [options]").add_argument
+    add("path", nargs="?", metavar="FILE | DIR", help="a file of ideas, or an output folder")
+    add("--out", metavar="DIR", help="keep the work here (default: a new folder in lla-work)")
+    add("--port", type=int, default=0, metavar="N", help="on 127.0.0.1 (default: any free one)")
+    add("--no-browser", dest="browser", action="store_false", help="only print the address")
 
     explain = command("explain", "say why an idea stands where it does", "DIR ID")
     explain.add_argument("id", metavar="ID", help="the idea's id")

@@ -1,0 +1,8 @@
+// The Share screen.
+import { el, setChildren } from "lla/dom.js";
+
+export const keys = [];
+
+export async function draw(root) {
+  setChildren(root, el("h1", null, "Share"));
+}

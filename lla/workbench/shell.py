@@ -1,0 +1,36 @@
+"""The routes that every screen shares: the history, and the limit on uploads."""
+
+from lla.errors import LlaError
+from lla.io.files import check_size
+from lla.workbench.jobs import Job, Routes
+
+routes = Routes()
+
+
+@routes.post
+def undo(job: Job) -> str:
+    """Undo a step, and return its sentence."""
+    project = job.project
+    project.undo()
+    return project.history.steps[project.history.position]
+
+
+@routes.post
+def redo(job: Job) -> None:
+    job.project.redo()
+
+
+@routes.post
+def travel(job: Job) -> None:
+    """Undo or redo up to a place in the history."""
+    project, position = job.project, job.get("position", int)
+    if not 0 <= position <= len(project.history.steps):
+        raise LlaError("The history has no such step. Reload the page.")
+    while project.history.position != position:
+        (project.undo if project.history.position > position else project.redo)()
+
+
+@routes.get
+def admit(job: Job) -> None:
+    """Refuse a file by its size, before it is sent."""
+    check_size(job.get("size", int))
