@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import polars as pl
@@ -32,3 +33,16 @@ def town_table(town_path):
 def town(town_path):
     """The example corpus, analysed."""
     return lla.analyze(town_path, date="date", author="author")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Chromium. Its driver keeps an event loop running, so it must not outlive the module."""
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        pytest.skip("No browser: install chromium to test the pages.")
+    driver = pytest.importorskip("playwright.sync_api", reason="Install playwright to drive it.")
+    with driver.sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=program)
+        yield chromium
+        chromium.close()

@@ -1,7 +1,6 @@
 import base64
 import json
 import re
-import shutil
 import zlib
 
 import pytest
@@ -47,19 +46,6 @@ def data_of():
         return json.loads(data if plain else zlib.decompress(base64.b64decode(data)))
 
     return read
-
-
-@pytest.fixture(scope="module")
-def browser():
-    """Chromium. Its driver keeps an event loop running, so it must not outlive the module."""
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if program is None:
-        pytest.skip("No browser: install chromium to test the report's page.")
-    driver = pytest.importorskip("playwright.sync_api", reason="Install playwright to drive it.")
-    with driver.sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=program)
-        yield chromium
-        chromium.close()
 
 
 @pytest.fixture(scope="module")
