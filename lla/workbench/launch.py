@@ -124,7 +124,7 @@ def _stop(workbench: Workbench) -> None:
         workbench.project.close()
     with suppress(OSError):
         if workbench.project is not None:
-            print(f"\nStopped. To carry on: lla open \"{printable(str(workbench.folder))}\"")
+            print(f'\nStopped. To carry on: lla open "{printable(str(workbench.folder))}"')
         sys.stdout.flush()
     if not idle:  # Compiled code that is still running in a thread may crash an orderly exit.
         os._exit(0)

@@ -88,7 +88,9 @@ class Guard:
         if headers.getlist("host") != [self.host] or headers.get("origin", origin) != origin:
             return False
         name, secret = self.cookie
-        if request.scope["path"].startswith("/static/") and _same(request.cookies.get(name), secret):
+        if request.scope["path"].startswith("/static/") and _same(
+            request.cookies.get(name), secret
+        ):
             return True
         given = headers.get("authorization", "").removeprefix("token ")
         return _same(given or request.query_params.get("token"), self.token)
@@ -245,7 +247,9 @@ def _json(status: int, body: Any, headers: dict[str, str] | None = None) -> Resp
     try:
         text = json.dumps(body, default=_plain, allow_nan=False)
     except ValueError:  # Browsers cannot parse NaN.
-        text = json.dumps(json.loads(json.dumps(body, default=_plain), parse_constant=lambda _: None))
+        text = json.dumps(
+            json.loads(json.dumps(body, default=_plain), parse_constant=lambda _: None)
+        )
     return Response(text, status, headers, "application/json")
 
 
