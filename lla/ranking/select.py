@@ -2,7 +2,8 @@
 
 Every rule is a row of low ≤ A·x ≤ high, where x says which ideas win. The default aim is the
 lexicographic maximum: an idea wins, in order of rank, if the rules can still be met with it. Under
-a budget the minimums are filled first, or each would be left with its group's cheapest idea.
+a budget the minimums are filled first, or each would be left with its group's cheapest idea, and
+money that a better idea could not use goes to none of less than average merit.
 
 Upper bounds need only a greedy pass. Lower bounds may need a look ahead: a quick bound, and
 where that fails an integer program, which also solves the other aim, the highest total merit (a
@@ -41,7 +42,7 @@ from lla.ranking.outcomes import row_rounds
 _UNITS = 10_000
 # Bounds the search for the highest total, and unlike a time gives one result on every machine.
 _MOST_NODES = 2_000
-_OPEN, _TAKEN, _RESERVED = -1, -2, -3
+_OPEN, _TAKEN, _RESERVED, _WEAK = -1, -2, -3, -4
 _ONE_COPY = "one of each copy group"
 
 
@@ -132,9 +133,9 @@ def select(
     "column:group" to one. ``aim`` is "order" or "total". See docs/jury.md.
 
     >>> import lla
-    >>> taught = lla.learn(lla.analyze(["More bike lanes", "Free buses", "Plant trees"]), [2, 3, 5])
-    >>> select(taught, budget=100, cost=[30, 50, 60]).ideas["id", "selected"].rows()
-    [('3', True), ('1', True), ('2', False)]
+    >>> taught = lla.learn(lla.analyze(["More bike lanes", "Free buses", "Plant trees"]), [1, 4, 5])
+    >>> select(taught, budget=100, cost=[5, 30, 120]).ideas["id", "selected"].rows()
+    [('2', True), ('3', False), ('1', False)]
     """
     ideas = check_analysis(analysis).ideas
     check_choice(aim, "aim", ("order", "total"))
@@ -166,6 +167,13 @@ def select(
     program = _Program(rules, rows)
     if aim == "order":
         fate = program.in_order(forced[rows])
+        if budget is not None and min_merit is None and analysis.learning is not None:
+            weak = (_below_average(analysis) & ~forced)[rows]
+            if barred := program.bar_leftovers(fate, weak, row_rounds(analysis)[rows]):
+                notes.append(
+                    f"Money is left for {counted(barred, 'idea')} of less than average merit. "
+                    "Such an idea does not win in place of a better one that costs too much."
+                )
     else:
         fate = program.highest_total(_values(analysis)[rows], notes)
 
@@ -255,6 +263,16 @@ def _barred(
         for text, cause in causes.items()
         if (count := copies.filter(reasons == text).n_unique())
     ]
+
+
+def _below_average(analysis: Analysis) -> Flags:
+    """Tell which rows have less merit than the mean of their round's marked ideas."""
+    ideas = analysis.ideas.select("merit", "marks", round=row_rounds(analysis))
+    first = pl.Series(idea_numbers(analysis)).is_first_distinct()
+    mean = pl.col("merit").filter(first, pl.col("marks") > 0).mean().over("round")
+    return (
+        ideas.select((pl.col("merit") - mean).round(9) < 0).to_series().fill_null(True).to_numpy()
+    )
 
 
 def _round_rules(
@@ -414,6 +432,21 @@ class _Program:
                 fate[earlier] = _RESERVED
                 self._take(idea, fate, used)
 
+    def bar_leftovers(self, fate: Ints, weak: Flags, rounds: Ints) -> int:
+        """Turn down, and count, the weak winners that rank below an idea that cost too much.
+
+        The worst go first, so those that a minimum needs are their groups' best.
+        """
+        total, barred = self.matrix @ (fate == _TAKEN).astype(float), 0
+        too_dear = np.isin(fate, [_RESERVED, *self._budget_rows()])
+        for idea in self._winners_below(fate, too_dear, rounds)[::-1].tolist():
+            rows = self._rows_of(idea)
+            rows = rows[self.low[rows] > 0]
+            if weak[idea] and (total[rows] > self.low[rows]).all():
+                fate[idea], barred = _WEAK, barred + 1
+                total[rows] -= 1
+        return barred
+
     def highest_total(self, values: Floats, notes: list[str]) -> Ints:
         """Return the fates under the highest sum of values."""
         fate, used = self._start()
@@ -434,6 +467,7 @@ class _Program:
         words = {
             _TAKEN: "It ranks among the best that the rules allow.",
             _RESERVED: "What was left was needed to meet the other rules.",
+            _WEAK: "Its merit is below the average, and better ideas went without.",
         }
         for row in np.unique(fate[fate >= 0]).tolist():
             words[row] = self.rules[self.rule[row]].full.format(self._name(row))
@@ -443,23 +477,25 @@ class _Program:
                 _TAKEN: "It is in the set with the most merit in all.",
             }
         reasons = pl.Series(fate).replace_strict(words, return_dtype=pl.String)
-
-        def winners_below(is_lost: Flags) -> Ints:
-            first, lost = np.full(rounds.max(initial=0) + 1, self.size), np.flatnonzero(is_lost)
-            np.minimum.at(first, rounds[lost], lost)
-            return np.flatnonzero(won & (np.arange(self.size) > first[rounds]))
-
         if aim == "order":
-            is_budget = np.array([rule.weight is not None for rule in self.rules])[self.rule]
-            cheap = winners_below(np.isin(fate, np.flatnonzero(is_budget)))
+            cheap = self._winners_below(fate, np.isin(fate, self._budget_rows()), rounds)
             reasons.scatter(cheap, "The budget still had room for it, but not for a better idea.")
         lost = (fate == _RESERVED) | np.isin(fate, self._round_rows())
-        for idea in winners_below(lost).tolist():
+        for idea in self._winners_below(fate, lost, rounds).tolist():
             tight = [r for r in self._rows_of(idea) if total[r] == self.low[r] and self._name(r)]
             if tight and aim == "order":
                 least = counted(int(self.low[tight[0]]), "winner")
                 reasons[idea] = f"It makes up the minimum of {least}{self._name(tight[0])}."
         return reasons.scatter(np.flatnonzero(forced), "The organisers included it by name.")
+
+    def _winners_below(self, fate: Ints, is_lost: Flags, rounds: Ints) -> Ints:
+        """Return the winners that rank below one of these losers in their round."""
+        first, lost = np.full(rounds.max(initial=0) + 1, self.size), np.flatnonzero(is_lost)
+        np.minimum.at(first, rounds[lost], lost)
+        return np.flatnonzero((fate == _TAKEN) & (np.arange(self.size) > first[rounds]))
+
+    def _budget_rows(self) -> Ints:
+        return np.flatnonzero(np.array([rule.weight is not None for rule in self.rules])[self.rule])
 
     def _round_rows(self) -> Ints:
         """Return the rows of the size and the budget, whose groups have no names."""

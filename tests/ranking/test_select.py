@@ -63,7 +63,7 @@ def test_the_best_win_but_no_copy_and_nothing_withdrawn(analysis):
 
 
 def test_a_budget_goes_down_the_order_or_buys_the_most_merit(analysis):
-    selection = select(analysis, budget=100, cost="price")
+    selection = select(analysis, budget=100, cost="price", min_merit=0)
     assert won(selection) == "acf"
     assert reasons(selection)["b"] == "It costs more than was left."
     assert reasons(selection)["a"] == "It ranks among the best that the rules allow."
@@ -74,6 +74,17 @@ def test_a_budget_goes_down_the_order_or_buys_the_most_merit(analysis):
     assert won(select(analysis, 2, "1,000", "price")) == "ab"
     assert won(select(analysis, budget=100, cost="price", min_merit=5)) == "ac"
     assert won(select(analysis, budget=0, cost="price")) == ""
+
+
+def test_what_is_left_of_a_budget_goes_to_no_idea_below_the_average(analysis):
+    selection = select(analysis, budget=100, cost="price")
+    assert won(selection) == "ac"
+    assert reasons(selection)["f"].startswith("Its merit is below the average")
+    assert any("Money is left for 1 idea" in line for line in selection.summary())
+    # These take no better idea's place, or a rule asks for them.
+    assert won(select(analysis, budget=190, cost="price")) == "abcdef"
+    assert won(select(analysis, budget=105, cost="price", least={"ward:E": 1})) == "acg"
+    assert won(select(analysis, budget=105, cost="price", include="h")) == "ach"
 
 
 def test_money_adds_up_exactly_and_an_idea_with_no_cost_is_reported(analysis):
@@ -97,7 +108,7 @@ def test_quotas_and_their_reasons(analysis):
 
 
 def test_under_a_budget_a_minimum_goes_to_the_best_of_its_group(analysis):
-    selection = select(analysis, budget=115, cost="price", least={"ward:E": 1})
+    selection = select(analysis, budget=115, cost="price", least={"ward:E": 1}, min_merit=0)
     assert won(selection) == "acfgh"
     assert reasons(selection)["g"] == ROOM
     selection = select(analysis, budget=70, cost="price", least={"ward:E": 1})
@@ -176,6 +187,8 @@ def test_both_aims_agree_with_trying_every_set(analysis, seed):
     for place, ward in enumerate(table["ward"]):
         if ward not in served and left[:, place].any():
             left, served = left[left[:, place] == 1], served | {ward}
-    assert won(select(analysis, **rules)) == "".join(sorted(table["id"].filter(left[0] == 1)))
+    assert won(select(analysis, min_merit=0, **rules)) == "".join(
+        sorted(table["id"].filter(left[0] == 1))
+    )
     best = (sets @ table["score"].to_numpy()).max()
     assert select(analysis, aim="total", **rules).winners["merit"].sum() == best
