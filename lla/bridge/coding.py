@@ -13,7 +13,7 @@ alone, so a later run knows it in whatever form the codes come back.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.result import Result
 from lla.arrays import Flags, Floats, Ints, indicator
 from lla.bridge.codes import Assignment, assign_codes, distinct_labels
+from lla.bridge.counts import Predictions
 from lla.bridge.events import Labels, mark_labels, named_events, names_in, read_events, read_known
 from lla.bridge.result import assignment_table
 from lla.errors import LlaError
@@ -234,6 +235,18 @@ def _reserved(analysis: Analysis) -> Flags:
     return last | (rows >= max(_FREQUENT * rows.sum(), _FREQUENT_ROWS))
 
 
+def picked_rows(analysis: Analysis, labels: Labels) -> Flags:
+    """Mark the coded rows that `code` may have proposed for being unsure or frequent.
+
+    Its random proposals are the first answers in hash order, but for any that the coder skipped.
+    A sample that is spread over that order was drawn some other way, and none of it is marked.
+    """
+    index, reserved = analysis.corpus.distinct_index, _reserved(analysis)
+    sample = np.flatnonzero(np.isin(np.flatnonzero(~reserved), index[labels.given]))
+    proposed = 0 < len(sample) < np.count_nonzero(~reserved) and np.median(sample) < len(sample)
+    return labels.given & reserved[index] & proposed
+
+
 def _shares(
     analysis: Analysis, assignment: Assignment, labels: Labels, reserved: Flags
 ) -> dict[str, Floats]:
@@ -248,17 +261,9 @@ def _shares(
         share = weights @ (assignment.scores > 0) / total
         size = size if predictions is None else 1 / (1 / size + 1 / _NAMES_WORTH)
     else:
-        index, count = predictions.distinct_index, len(reserved)
-        labelled, targets = distinct_labels(labels, index)
-        # A copy of a coded answer takes its codes, so only the other answers are in doubt.
-        waiting = round_sums(np.bincount(index + 1, weights * ~labels.given, count + 1)[1:])
-        counted_in = weights @ labels.held + waiting[labelled] @ targets
-        waiting[labelled] = 0
-        mean_weight = round_sums(np.bincount(index + 1, weights)[1:] / np.bincount(index + 1)[1:])
-        errors = targets - predictions.left_out[labelled]
-        mean_error, variance = _other_errors(errors, labelled, reserved, mean_weight, waiting)
-        expected = waiting @ predictions.left_out + waiting.sum() * mean_error
-        share = (counted_in + np.clip(expected, 0, waiting.sum())) / total
+        counted_in, _, expected, variance = _totals(weights, predictions, labels, reserved)
+        share = (counted_in + expected) / total
+        labelled = np.unique(predictions.distinct_index[labels.given])
         # The variance is smoothed, so the share that it is set against must be too.
         smoothing = _UNSEEN_ERRORS / (np.count_nonzero(~reserved[labelled]) + _NAMES_WORTH)
         spread = share * (1 - share) + smoothing
@@ -268,6 +273,33 @@ def _shares(
     if not labels.given.any():
         low = wilson_interval(_NAMES_PRECISION * share * size, size)[0]
     return {"share": share, "low": low.round(6), "high": high.round(6)}
+
+
+def debiased(analysis: Analysis, predictions: Predictions, labels: Labels) -> Predictions:
+    """Move the uncoded answers' chances towards 0 or 1, to sum to the difference estimate."""
+    _, waiting, expected, _ = _totals(analysis.weights, predictions, labels, _reserved(analysis))
+    chances, summed = predictions.final, waiting @ predictions.final
+    down = np.fmin(ratio(expected, summed), 1)
+    up = np.fmax(ratio(expected - summed, waiting.sum() - summed), 0)
+    scaled = (chances * down + (1 - chances) * up).round(9)
+    return replace(predictions, final=np.where(waiting[:, None] > 0, scaled, chances))
+
+
+def _totals(
+    weights: Floats, predictions: Predictions, labels: Labels, reserved: Flags
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Return the coded sums, each uncoded answer's weight, their estimated sums and variance."""
+    index, count = predictions.distinct_index, len(reserved)
+    labelled, targets = distinct_labels(labels, index)
+    # A copy of a coded answer takes its codes, so only the other answers are in doubt.
+    waiting = round_sums(np.bincount(index + 1, weights * ~labels.given, count + 1)[1:])
+    counted_in = weights @ labels.held + waiting[labelled] @ targets
+    waiting[labelled] = 0
+    mean_weight = round_sums(np.bincount(index + 1, weights)[1:] / np.bincount(index + 1)[1:])
+    errors = targets - predictions.left_out[labelled]
+    mean_error, variance = _other_errors(errors, labelled, reserved, mean_weight, waiting)
+    expected = waiting @ predictions.left_out + waiting.sum() * mean_error
+    return counted_in, waiting, np.clip(expected, 0, waiting.sum()), variance
 
 
 def _other_errors(

@@ -158,19 +158,25 @@ def count_pairs(
 
 
 def estimate_pairs(
-    predictions: Predictions, labels: Labels, rows: Flags, weights: Floats | None = None
+    predictions: Predictions,
+    labels: Labels,
+    rows: Flags,
+    weights: Floats | None = None,
+    picked: Flags | None = None,
 ) -> Counts:
     """Estimate the counts that labelling all of ``rows`` would give.
 
     Unlabelled ideas are expected to hold a pair Σ P(A)·P(B) times. On the labelled ones that sum
     is e where the truth is o, so it is off by a factor that is Gamma(o + a, e + a / trend). The
     variance of this factor and of the ideas themselves sets the width of a Beta interval.
-    ``weights`` are survey weights, for all rows.
+    ``weights`` are survey weights, for all rows. The labels of ``picked`` rows are counted, but
+    as they are no random sample they have no part in o and e.
     """
-    plain = _estimate(predictions, labels, rows, np.ones(len(rows)))
+    sample = labels.given if picked is None else labels.given & ~picked
+    plain = _estimate(predictions, labels, rows, sample, np.ones(len(rows)))
     if weights is None or (weights[rows] == 1).all():
         return replace(plain, weighted=plain.both.astype(float))
-    return replace(_estimate(predictions, labels, rows, weights), both=plain.both)
+    return replace(_estimate(predictions, labels, rows, sample, weights), both=plain.both)
 
 
 def widened(counts: Counts, estimate: Counts) -> Counts:
@@ -179,14 +185,16 @@ def widened(counts: Counts, estimate: Counts) -> Counts:
     return replace(counts, low=low, high=high)
 
 
-def _estimate(predictions: Predictions, labels: Labels, rows: Flags, survey: Floats) -> Counts:
+def _estimate(
+    predictions: Predictions, labels: Labels, rows: Flags, sample: Flags, survey: Floats
+) -> Counts:
     chances, known = predictions.final, rows & labels.given
-    held = labels.held[np.flatnonzero(known)]
+    held, tested = (labels.held[np.flatnonzero(each)] for each in (known, rows & sample))
     # Labelled copies are one test of the model, not many.
     labelled, place, copies = np.unique(
-        predictions.distinct_index[known], return_inverse=True, return_counts=True
+        predictions.distinct_index[rows & sample], return_inverse=True, return_counts=True
     )
-    seen = (held.T @ held.multiply(1 / copies[place, None]).tocsr()).toarray()
+    seen = (tested.T @ tested.multiply(1 / copies[place, None]).tocsr()).toarray()
     fitted = _pair_sums(predictions.left_out[labelled], np.ones(len(labelled)))
     unknown = rows & ~known
     weights, squared = (

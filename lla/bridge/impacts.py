@@ -17,6 +17,7 @@ from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.options import check_choice, check_count
 from lla.arrays import Flags, Floats
 from lla.bridge.codes import METHODS, Assignment, assign_codes, assign_themes, rows_to_label
+from lla.bridge.coding import debiased, picked_rows
 from lla.bridge.counts import Counts, count_pairs, estimate_pairs, widened
 from lla.bridge.events import (
     LABEL_COLUMNS,
@@ -58,13 +59,17 @@ _REST = "all others"
 
 @dataclass(frozen=True, eq=False)
 class _Rows:
-    """Each row's events and survey weight. ``wording`` is None if every active row is labelled."""
+    """Each row's events and survey weight. ``wording`` is None if every active row is labelled.
+
+    ``picked`` marks the rows whose labels are no part of a random sample.
+    """
 
     active: Flags
     assignment: Assignment
     labels: Labels
     weights: Floats
     wording: Wording | None = None
+    picked: Flags | None = None
 
     def count(self, kept: Flags) -> tuple[Counts, Counts]:
         """Return the counts to report and those of the assignments, for some of the active rows."""
@@ -75,7 +80,7 @@ class _Rows:
         plain = count_pairs(scores, None if mentions is None else mentions[at], weights)
         if predictions is None or self.labels.given[at].all():
             return plain, plain
-        estimate = estimate_pairs(predictions, self.labels, rows, self.weights)
+        estimate = estimate_pairs(predictions, self.labels, rows, self.weights, self.picked)
         # With no label to correct it, the estimate only serves to say how unsure the count is.
         return estimate if self.labels.given.any() else widened(plain, estimate), plain
 
@@ -85,6 +90,7 @@ class _Rows:
         known = at[self.labels.given[at]]
         if self.wording is None or len(known) == len(at):
             return independence_p(counts)
+        known = known if self.picked is None else known[~self.picked[known]]
         labelled = count_pairs(self.labels.held[known], weights=self.weights[known])
         wording = replace(self.wording, distinct_index=self.wording.distinct_index[at])
         return link_p(counts, assigned, labelled, wording)
@@ -131,7 +137,10 @@ def cross_impact(
     if not labels.given[active].all():
         vectors = assignment.vectors or event_vectors(analysis, chosen)
         wording = Wording(vectors, analysis.corpus.distinct_index)
-    rows = _Rows(active, assignment, labels, analysis.weights, wording)
+    picked = picked_rows(analysis, labels)
+    if picked.any() and (predictions := assignment.predictions) is not None:
+        assignment = replace(assignment, predictions=debiased(analysis, predictions, labels))
+    rows = _Rows(active, assignment, labels, analysis.weights, wording, picked)
     result = _tabulate(texts, chosen, rows, groups, method, threshold)
     wanted = max(result.labels_needed - result.labelled, ENOUGH_LABELS)
     return replace(

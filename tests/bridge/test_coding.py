@@ -76,6 +76,18 @@ def test_unsure_rows_teach_but_are_no_sample(planted):
     assert after.tested == before.tested + 50
 
 
+def test_cross_impact_corrects_for_the_rows_that_were_picked(planted):
+    analysis, codes, labels = planted
+    known = {id: labels[int(id) - 1] for id in lla.code(analysis, codes).to_label["id"]}
+    unsure = lla.code(analysis, codes, known).to_label["id"][1::2]
+    known |= {id: ["X", "Y"] for id in unsure}
+    names = [*codes, "X", "Y"]
+    result = lla.cross_impact(analysis, names, known=known)
+    sizes = dict(result.events["event", "ideas"].rows())
+    shares = lla.code(analysis, names, known).codes["share"]
+    assert [sizes[name] / len(labels) for name in names] == pytest.approx(shares, abs=0.015)
+
+
 def test_the_answers_of_a_missing_code_are_suggested(town, town_table, town_labels):
     others = [[name for name in row if name != "Flooding"] for row in town_labels]
     result = lla.code(town, None, first(others, 150))
