@@ -183,7 +183,6 @@ class _Ideas:
         ideas, self.column = analysis.ideas.sort("id"), analysis.options.id
         self.texts = dict(zip(ideas["id"], map(digest, plain_texts(ideas["text"])), strict=True))
         self.ids = {text: id for id, text in reversed(self.texts.items())}
-        self.wording = ideas["text"]
         self.aside = set(ideas.drop_nulls("set_aside")["id"])
 
     def row(self, judge: str, id: str) -> _Row:
@@ -270,7 +269,8 @@ def run_selection(
         if record.rows:
             notes = _collect(home / JURY, record, ideas)
             record.write(home / JURY / _RECORD)
-            analysis = _taught(analysis, record, ideas)
+        analysis = _taught(analysis, record, ideas)
+        if record.rows:
             if analysis.learning is None:
                 raise LlaError(
                     f"No marks have come back. Put the sheets in {home / JURY / RETURNED}."
@@ -358,9 +358,7 @@ def _collect(place: Path, record: _Record, ideas: _Ideas) -> list[str]:
         if path.suffix.lower() not in SUFFIXES:
             notes.append(f"{name} was not read. If it holds marks, save them as .xlsx or CSV.")
             continue
-        entries = read_sheet(
-            path, name.as_posix(), list(record.criteria), scale, ideas.wording, notes
-        )
+        entries = read_sheet(path, name.as_posix(), list(record.criteria), scale, notes)
         if not entries and name.parts[0] == RETURNED:
             notes.append(f"{name} holds no marks.")
         for entry, row in finder.rows_of(entries, path.stem, notes):
@@ -510,7 +508,8 @@ def _taught(analysis: Analysis, record: _Record, ideas: _Ideas) -> Analysis:
     """Learn from the sheets, and from any other marks that the analysis came with."""
     marks = _mark_table(record, ideas).select(*COLUMNS)
     if marks["mark"].count() == 0:
-        return analysis
+        unlearned = analysis.learning is None and analysis.marks["usable"].any()
+        return learn(analysis) if unlearned else analysis
     judge = pl.col("judge").str.to_lowercase()
     barred = ideas.pairs([*record.conflicts, *record.abstentions()])
     given = pl.concat([marks.drop_nulls("mark")["id", "judge"], barred])

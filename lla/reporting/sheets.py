@@ -19,14 +19,14 @@ from typing import Any
 
 import polars as pl
 
-from lla.errors import LlaError, Question
+from lla.errors import LlaError
 from lla.io.files import ZIP, read_file, to_utf8
 from lla.io.ids import plain_texts
 from lla.io.read import OLD_OFFICE
 from lla.io.table import match_column
 from lla.io.values import NO, YES
 from lla.io.workbooks import read_grids
-from lla.messages import about, listed, quoted, reason
+from lla.messages import about, counted, listed, quoted, reason
 from lla.reporting.workbook import text_writer
 
 OWN_COLUMNS = ("id", "text", "comment", "ref", "judge")
@@ -34,7 +34,10 @@ SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv", ".txt")
 SKIP = "skip"
 _SKIPS = (SKIP, "abstain", "conflict", "coi", "n/a", "na", "-", "–", "—", "?")
 _MARK = re.compile(r"(-?\d+(?:[.,]\d{1,2}|\.\d{4,})?)(?: ?/ ?(\d+))?")
-_NOT_ASCII = r"[A-Za-z]*[^\x00-\x7f]+[A-Za-z]*"
+# What a byte that is not UTF-8 is read as.
+_LOST = "\ufffd"
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_RESAVE = "save the file as .xlsx or CSV UTF-8"
 # A longer menu is slower than typing.
 _LONGEST_MENU = 21
 # The text's column in characters, and a line in points. No row can be higher than 409 points.
@@ -207,11 +210,11 @@ def _instructions(title: str, criteria: Mapping[str, float], scale: Scale) -> li
 
 
 def read_sheet(
-    path: Path, name: str, criteria: Sequence[str], scale: Scale, texts: pl.Series, notes: list[str]
+    path: Path, name: str, criteria: Sequence[str], scale: Scale, notes: list[str]
 ) -> list[Entry]:
     """Return the rows of a file, on any of its tabs, that hold a mark or a comment.
 
-    ``texts`` are the ideas, which show how a CSV file is encoded.
+    Excel saves CSV in a code page. Refs and marks are ASCII, so which one need not be known.
     """
     with about(name):
         data = read_file(path)
@@ -220,7 +223,7 @@ def read_sheet(
                 tab: grid.rows() for tab, grid in read_grids(data).items()
             }
         else:
-            grids = {"": _csv_rows(_decoded(data, name, texts, notes))}
+            grids = {"": _csv_rows(to_utf8(data, "utf-8:replace", []).decode())}
         entries: list[Entry] = []
         has_table = False
         for tab, grid in grids.items():
@@ -236,22 +239,19 @@ def read_sheet(
                 f"No row has the headings 'ref' or 'id', and {listed(criteria)}. "
                 "Put them back, or move the file out of the jury's folder."
             )
+    garbled = [entry for entry in entries if _LOST in entry.cells.get("comment", "")]
+    if garbled:
+        notes.append(
+            f"{name} is not Unicode, so its marks count but {counted(len(garbled), 'comment')} "
+            f"could not be read. To have them, {_RESAVE}."
+        )
+    for entry in entries:
+        if any(_LOST in entry.cells.get(each, "") for each in criteria) and entry.faults:
+            entry.faults[-1] += f" ({_RESAVE})"
+        for each in ("comment", "text"):
+            if _LOST in entry.cells.get(each, ""):
+                del entry.cells[each]
     return entries
-
-
-def _decoded(data: bytes, name: str, texts: pl.Series, notes: list[str]) -> str:
-    """Decode a file. Excel saves CSV in a code page: the one that spells the ideas' own words."""
-    try:
-        return to_utf8(data, None, []).decode()
-    except Question as question:
-        encodings = [choice.value for choice in question.choices]
-    known = texts.str.extract_all(_NOT_ASCII).explode().unique().implode()
-    readings = pl.Series([to_utf8(data, each, []).decode() for each in encodings])
-    hits = [int(words.is_in(known).sum()) for words in readings.str.extract_all(_NOT_ASCII)]
-    best = hits.index(max(hits))
-    if not hits[best]:
-        notes.append(f"{name} was read as {encodings[best]}. Check the accents in its comments.")
-    return str(readings[best])
 
 
 def _csv_rows(text: str) -> list[list[str]]:
@@ -270,11 +270,16 @@ def _find_header(grid: Sequence[Row], criteria: Sequence[str]) -> tuple[int, dic
         if not keys:
             continue
         cells = [(cell or "").strip() for cell in row]
+        spelled = {_NOT_ASCII.sub(_LOST, name): name for name in criteria}
+        # Headings that differ only beyond ASCII cannot be told apart.
+        spelled = spelled if len(spelled) == len(criteria) else {}
+        cells = [spelled.get(_NOT_ASCII.sub(_LOST, c), c) if _LOST in c else c for c in cells]
         found = {name: match_column(list(set(cells)), name) for name in (*OWN_COLUMNS, *criteria)}
         found["comment"] = found["comment"] or match_column(cells, "comments")
         missing = [name for name in criteria if found[name] is None]
         if missing and ("ref" in keys or len(missing) < len(criteria)):
-            raise LlaError(f"Row {number + 1} lacks the heading {listed(missing)}. Put it back.")
+            remedy = f"Please {_RESAVE}" if _LOST in "".join(cells) else "Put it back"
+            raise LlaError(f"Row {number + 1} lacks the heading {listed(missing)}. {remedy}.")
         if twice := [cell for cell in found.values() if cell and cells.count(cell) > 1]:
             raise LlaError(f"Row {number + 1} has the heading {listed(twice)} twice. Rename one.")
         if not missing:

@@ -128,14 +128,24 @@ def test_every_form_of_a_returned_sheet_gives_the_same_marks(folder):
     ("encoding", "word"),
     [("cp1252", "años"), ("cp1250", "ścieżki"), ("cp1251", "деревья"), ("shift_jis", "公園の木")],
 )
-def test_a_csv_in_a_code_page_is_known_by_the_ideas_words(tmp_path, encoding, word):
+def test_a_csv_in_a_code_page_loses_no_mark_and_garbles_no_comment(tmp_path, encoding, word):
     folder = analyzed(tmp_path, TABLE.with_columns(pl.col("text") + f" {word}"))
     lla.run_jury(folder, JUDGES, per_judge=6)
     rows = filled(folder)
-    rows[1][3] = word
+    rows[1][3], rows[2][3] = word, "Fine"
     send(folder, "a.csv", rows, ";", encoding)
     jury = lla.run_jury(folder, wave=False)
-    assert (jury.marks["comment"].drop_nulls().to_list(), jury.notes) == ([word], ())
+    assert jury.marks["id", "judge", "mark"].rows() == expected(rows)
+    assert jury.marks["comment"].drop_nulls().to_list() == ["Fine"]
+    assert "1 comment could not be read" in jury.notes[0]
+    send(folder, "a.csv", rows, ";")
+    assert set(lla.run_jury(folder, wave=False).marks["comment"]) == {word, "Fine", None}
+
+
+def test_a_criterion_with_an_accent_is_found_in_a_code_page(tmp_path):
+    lla.run_jury(analyzed(tmp_path), JUDGES, per_judge=6, criteria={"viabilité": 1})
+    send(tmp_path, "a.csv", rows := filled(tmp_path), ";", "cp1252")
+    assert marks_of(tmp_path) == expected(rows)
 
 
 def test_a_mark_outlives_its_file_and_two_files_must_agree(folder):
