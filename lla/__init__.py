@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from lla.analysis.agreement import agreement, coding_sample
     from lla.analysis.analysis import Analysis
     from lla.analysis.documents import roll_up
-    from lla.analysis.edits import edit
+    from lla.analysis.edits import edit, suggest_moves
     from lla.analysis.storage import load, save
     from lla.bridge.coding import code
     from lla.bridge.impacts import cross_impact
@@ -68,6 +68,7 @@ __all__ = [
     "select",
     "shortlist",
     "standings",
+    "suggest_moves",
     "support",
     "tone",
     "trends",
@@ -86,6 +87,7 @@ _HOMES = {
     "compare": "lenses.compare",
     "cross_impact": "bridge.impacts",
     "edit": "analysis.edits",
+    "suggest_moves": "analysis.edits",
     "evaluate": "ranking.evaluate",
     "feedback": "reporting.feedback",
     "learn": "ranking.learn",

@@ -1,17 +1,22 @@
 """An analyst's corrections of the themes, of single ideas' places, of the copies and of the rows.
 
-An edit changes the theme assignment, estimates the mixture from it again, and rebuilds the tables.
-One that sets rows aside or changes the copy groups also reads the texts and plays the game again,
-so that nothing is left of a withdrawn text. No theme is searched for anew.
+An edit changes the theme assignment, estimates the mixture from it again, and rebuilds what depends
+on the themes. One that sets rows aside or changes the copy groups also reads the texts and plays
+the game again, so that nothing is left of a withdrawn text. No theme is searched for anew.
+
+The result depends on the fit, the log and the assignment, and not on the analyses in between. So
+`restore` needs one rebuild for any number of edits.
 """
 
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from itertools import groupby
 from numbers import Integral
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -19,25 +24,34 @@ import polars as pl
 
 from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.classifier import idea_views, ridge_scores
-from lla.analysis.fit import assemble, describe_themes, play, read_corpus, with_learned_order
+from lla.analysis.fit import (
+    DescribedThemes,
+    assemble,
+    describe_themes,
+    play,
+    read_corpus,
+    with_learned_order,
+)
 from lla.analysis.log import Edit, Log
-from lla.analysis.model import ThemeAssignment
-from lla.analysis.options import MERIT_COLUMNS, carried_names, check_count, check_mapping
+from lla.analysis.model import ThemeAssignment, theme_columns, themes_at
+from lla.analysis.options import MERIT_COLUMNS, Options, carried_names, check_count, check_mapping
 from lla.analysis.previous import change_remarks
 from lla.analysis.quality import dominant_answer, reading_remarks
 from lla.analysis.tables import copy_groups
-from lla.arrays import Flags, Ints, group_sizes, renumber
+from lla.arrays import Flags, Floats, Ints, group_count, group_sizes, renumber
 from lla.errors import LlaError
-from lla.graph.mixture import theme_model
+from lla.graph.confidence import theme_confidence
+from lla.graph.mixture import MODEL_SAMPLE, ThemeModel, fit_model
 from lla.graph.themes import split_theme
-from lla.graph.weighting import fit_sample
+from lla.graph.weighting import TermMatrix, fit_sample, term_matrix
 from lla.io.dataset import Dataset
 from lla.io.filters import EXCLUDED
-from lla.io.ids import among
+from lla.io.ids import among, match_ids, unknown_ids
+from lla.io.table import text_series
 from lla.messages import about, listed, quoted
 from lla.text.corpus import Corpus
 from lla.text.tokens import tokenize
-from lla.text.vocabulary import Preprocessor
+from lla.text.vocabulary import Preprocessor, first_rows
 
 # The kinds of edit, in the order in which they apply.
 KINDS = ("withdraw", "apart", "same", "merge", "split", "rename", "move", "follow", "drop")
@@ -67,6 +81,14 @@ class _Draft:
     names: list[str | None]
     into: Ints
 
+    @classmethod
+    def of(cls, analysis: Analysis) -> "_Draft":
+        """Return the draft with no edit made."""
+        old = analysis.assignment
+        rows = analysis.ideas[["id", "text", "set_aside", *analysis.options.columns.values()]]
+        copies = old.theme.copy(), old.moved.copy(), list(old.names)
+        return cls(analysis, rows, analysis.corpus, *copies, np.arange(len(old.names)))
+
     def find(self, reference: object) -> int:
         """Return the index that a theme of the unedited analysis now has."""
         return int(self.into[find_theme(self.before, reference)])
@@ -77,14 +99,21 @@ class _Draft:
         offset = old.next_number - len(old.names)
         return [int(old.numbers[at] if at < len(old.names) else offset + at) for at in themes]
 
-    def idea(self, id: object) -> tuple[int, str]:
-        """Return the row of an idea that takes part, and its id as the analysis spells it."""
-        row = self.before.row_of(id)
-        if why := self.rows["set_aside"][row]:
+    def ideas(self, given: Sequence[Any], *, active: bool = True) -> tuple[Ints, list[str]]:
+        """Return the rows of ideas, and their ids as spelled here. ``active`` ones take part."""
+        ids = self.rows["id"]
+        named = match_ids(text_series("id", list(map(str, given))), ids).fill_null("")
+        found = among(ids, named).arg_true()
+        row_of = dict(zip(ids.gather(found).to_list(), found.to_list(), strict=True))
+        rows = np.array([row_of.get(id, -1) for id in named.to_list()], np.int64)
+        if (rows < 0).any():
+            raise LlaError(unknown_ids(named.filter(rows < 0), ids))
+        if active and len(idle := np.flatnonzero(~self.corpus.active[rows])):
+            id, why = given[idle[0]], self.rows["set_aside"][int(rows[idle[0]])]
             raise LlaError(
                 f"Idea {quoted(id)} was set aside ({why}), so it has no theme or copies."
             )
-        return row, self.rows["id"][row]
+        return rows, named.to_list()
 
 
 def edit(
@@ -105,9 +134,9 @@ def edit(
     ``withdraw`` lists ids to withdraw, and ``apart`` ids to take out of their copy groups. ``same``
     lists ids that are copies, and ``merge`` themes, or either has several such lists. ``split``
     maps a theme to a number of parts, or lists themes to halve. ``rename`` maps a theme to a label.
-    ``move`` maps an id to a theme, a new label or None, and with ``follow`` like ideas go too.
-    ``drop`` lists themes whose ideas are set aside. A theme is given by its number, its label or a
-    key word, as in the analysis that is passed in.
+    ``move`` maps an id to a theme, a new label, ``{"new": label}`` or None, and with ``follow``
+    like ideas go too. ``drop`` lists themes whose ideas are set aside. A theme is given by its
+    number, its label or a key word, as in the analysis that is passed in.
 
     >>> from lla import analyze
     >>> analysis = analyze(["More bike lanes", "Safer bike lanes near schools", "Plant trees"])
@@ -125,20 +154,38 @@ def restore(analysis: Analysis, log: Log, by_row: ThemeAssignment, *, refit: boo
     ``log`` goes on from the analysis's own. ``by_row`` has each row's theme as a number, or -1.
     ``refit`` says that the mixture was estimated again on the way, if only for a move and back.
     """
-    old, corpus = analysis.assignment, analysis.corpus
+    old = analysis.assignment
     numbers = np.concatenate([old.numbers, np.arange(old.next_number, by_row.next_number)])
     index = np.full(by_row.next_number + 1, -1, old.theme.dtype)
     index[numbers] = np.arange(len(numbers))
     names = dict(zip(by_row.numbers.tolist(), by_row.names, strict=True))
-    rows = analysis.ideas[["id", "text", "set_aside", *analysis.options.columns.values()]]
-    labels, into = [names.get(number) for number in numbers.tolist()], np.arange(len(old.names))
-    draft = _Draft(analysis, rows, corpus, old.theme, old.moved, labels, into)
+    draft = replace(_Draft.of(analysis), names=[names.get(number) for number in numbers.tolist()])
     added = Log(log.edits[len(analysis.log.edits) :])
     if {each.kind for each in added.edits} & {"withdraw", "apart", "same", "drop"}:
         _read_again(draft, log, added.ids("withdraw"))
     distinct = draft.corpus.distinct_rows
     draft.theme, draft.moved = index[by_row.theme[distinct]], by_row.moved[distinct]
-    return replace(_rebuild(draft, refit), log=log)
+    return _rebuild(draft, log, refit)
+
+
+def suggest_moves(analysis: Analysis, ids: Any = None) -> pl.DataFrame:
+    """Return the ideas that would follow the placed ones, the surest first, and move none.
+
+    ``ids`` are the ideas to follow, by default all that a person placed. A row has the ``id`` and
+    ``text`` of the first of some copies, their ``theme``, the theme that they would go ``to``, and
+    by how much that would ``lead``. To accept some, give them to `edit` as ``move``.
+
+    >>> from lla import analyze
+    >>> texts = ["Bike lanes", "More bike lanes", "Bike racks", "Dogs bark", "Dogs bark all night"]
+    >>> suggest_moves(edit(analyze(texts, themes=1), move={4: "Noise"}))["id", "to"].rows()
+    [('5', 1)]
+    """
+    draft = _Draft.of(check_analysis(analysis))
+    leaders = draft.moved if ids is None else _distinct(draft, draft.ideas(as_list(ids))[0])
+    draft.moved = draft.moved | leaders
+    found = _followers(draft, leaders)
+    theme, to = (themes_at(analysis.model, found[name].to_numpy()) for name in ("theme", "to"))
+    return found.with_columns(theme=theme["theme"], to=to["theme"])
 
 
 def edit_steps(edits: Mapping[str, Any]) -> list[Step]:
@@ -184,61 +231,62 @@ def _is_list(given: Any) -> bool:
 
 def make_steps(analysis: Analysis, steps: list[Step], *, steered: bool) -> Analysis:
     """Make the steps' edits, and log them."""
-    old, made = analysis.assignment, list(analysis.log.edits)
-    rows = analysis.ideas[["id", "text", "set_aside", *analysis.options.columns.values()]]
-    draft = _Draft(
-        analysis,
-        rows,
-        analysis.corpus,
-        old.theme.copy(),
-        old.moved.copy(),
-        list(old.names),
-        np.arange(len(old.names)),
-    )
+    draft, made = _Draft.of(analysis), list(analysis.log.edits)
     # Each stage's edits are logged first, and the rows are then read as the log says.
     for stage in (KINDS[:3], KINDS[3:]):
         start = len(made)
-        for kind, argument in (step for step in steps if step[0] in stage):
-            name = step_name((kind, argument)) if steered else None
-            made += [replace(each, step=name) for each in _step(draft, kind, argument, made)]
+        for kind, run in groupby((step for step in steps if step[0] in stage), itemgetter(0)):
+            arguments = [argument for _, argument in run]
+            logged = _make(draft, kind, arguments, made)
+            for argument, entries in zip(arguments, logged, strict=True):
+                name = step_name((kind, argument)) if steered else None
+                made += [replace(each, step=name) for each in entries] if name else entries
         if {each.kind for each in made[start:]} & {"withdraw", "apart", "same", "drop"}:
             _read_again(draft, Log(tuple(made)), Log(tuple(made[start:])).ids("withdraw"))
-    return replace(_rebuild(draft), log=replace(analysis.log, edits=tuple(made)))
+    return _rebuild(draft, replace(analysis.log, edits=tuple(made)))
 
 
-def _step(draft: _Draft, kind: str, argument: Any, made: list[Edit]) -> list[Edit]:
-    """Check one step, make it if it changes the assignment, and return its entries of the log."""
+def _make(draft: _Draft, kind: str, arguments: list[Any], made: list[Edit]) -> list[list[Edit]]:
+    """Check the steps of one kind, change the assignment, and return each step's log entries."""
     match kind:
         case "withdraw":
             if draft.before.options.passages:
                 raise LlaError(
                     "Passages are withdrawn by document. Use exclude_ids= with previous=."
                 )
-            row = draft.before.row_of(argument)
-            entry = Edit(kind, id=draft.rows["id"][row])
-            return [] if draft.rows["set_aside"][row] == EXCLUDED else [entry]
+            rows, ids = draft.ideas(arguments, active=False)
+            named = zip(ids, draft.rows["set_aside"].gather(rows), strict=True)
+            return [[] if why == EXCLUDED else [Edit(kind, id=id)] for id, why in named]
         case "apart":
-            return [Edit(kind, id=draft.idea(argument)[1])]
+            return [[Edit(kind, id=id)] for id in draft.ideas(arguments)[1]]
         case "same":
-            ids = dict.fromkeys(draft.idea(id)[1] for id in argument)
-            if len(ids) < 2:
-                raise LlaError(f"same needs two different ids, and got only {listed(list(ids))}.")
-            group = 1 + max((each.group or 0 for each in made), default=0)
-            return [Edit(kind, id=id, group=group) for id in ids]
+            return _same(draft, arguments, 1 + max((each.group or 0 for each in made), default=0))
         case "merge":
-            return [_merge(draft, [draft.find(each) for each in argument])]
+            return [[_merge(draft, [draft.find(each) for each in group])] for group in arguments]
         case "split":
-            with about(f"Cannot split theme {quoted(argument[0])}"):
-                return [_split(draft, draft.find(argument[0]), argument[1])]
+            return [[_split(draft, *each)] for each in arguments]
         case "rename":
-            return [_rename(draft, *argument)]
+            return [[_rename(draft, *each)] for each in arguments]
         case "move":
-            return [_move(draft, *argument)]
+            return [[entry] for entry in _move(draft, arguments)]
         case "follow":
-            return _follow(draft, made[len(draft.before.log.edits) :])
-    theme = draft.find(argument)
+            return [_follow(draft, made[len(draft.before.log.edits) :]) for _ in arguments]
+    return [_drop(draft, draft.find(each)) for each in arguments]
+
+
+def _same(draft: _Draft, groups: list[list[Any]], first: int) -> list[list[Edit]]:
+    spelled, entries = iter(draft.ideas([id for group in groups for id in group])[1]), []
+    for number, group in enumerate(groups, first):
+        ids = dict.fromkeys(next(spelled) for _ in group)
+        if len(ids) < 2:
+            raise LlaError(f"same needs two different ids, and got only {listed(list(ids))}.")
+        entries.append([Edit("same", id=id, group=number) for id in ids])
+    return entries
+
+
+def _drop(draft: _Draft, theme: int) -> list[Edit]:
     members = draft.rows["id"].filter(draft.corpus.by_row(draft.theme, -1) == theme)
-    return [Edit(kind, draft.numbers([theme]), id=id) for id in members.sort()]
+    return [Edit("drop", draft.numbers([theme]), id=id) for id in members.sort()]
 
 
 def _merge(draft: _Draft, merged: list[int]) -> Edit:
@@ -248,13 +296,14 @@ def _merge(draft: _Draft, merged: list[int]) -> Edit:
     return Edit("merge", draft.numbers(merged))
 
 
-def _split(draft: _Draft, theme: int, parts: int) -> Edit:
+def _split(draft: _Draft, reference: object, parts: int) -> Edit:
     """Leave the largest part its number and name, and make new themes of the others."""
-    members, corpus, count = np.flatnonzero(draft.theme == theme), draft.corpus, len(draft.names)
-    sample = fit_sample(corpus, corpus.distinct_rows[members])
-    part = split_theme(
-        corpus.distinct_words.take(members), parts, sample, seed=draft.before.options.seed
-    )
+    corpus, count, seed = draft.corpus, len(draft.names), draft.before.options.seed
+    with about(f"Cannot split theme {quoted(reference)}"):
+        theme = draft.find(reference)
+        members = np.flatnonzero(draft.theme == theme)
+        sample = fit_sample(corpus, corpus.distinct_rows[members])
+        part = split_theme(corpus.distinct_words.take(members), parts, sample, seed=seed)
     for number in np.argsort(-group_sizes(part), kind="stable")[1:]:
         draft.theme[members[part == number]] = len(draft.names)
         draft.names.append(None)
@@ -269,19 +318,39 @@ def _rename(draft: _Draft, reference: object, label: object) -> Edit:
     return Edit("rename", draft.numbers([theme]), label.strip())
 
 
-def _move(draft: _Draft, id: object, reference: object) -> Edit:
-    corpus, (row, id), count = draft.corpus, draft.idea(id), len(draft.names)
-    theme = _destination(draft, reference)
-    members = corpus.representative[corpus.distinct_rows] == corpus.representative[row]
-    draft.theme[members], draft.moved[members] = theme, True
-    label = draft.names[theme] if theme == count else None
-    return Edit("move", draft.numbers([theme] if theme >= 0 else []), label, id)
+def _move(draft: _Draft, moves: list[tuple[Any, Any]]) -> list[Edit]:
+    rows, ids = draft.ideas([id for id, _ in moves])
+    found: dict[str, int] = {}
+    themes, entries = [], []
+    for id, (_, reference) in zip(ids, moves, strict=True):
+        key, count = repr(reference), len(draft.names)
+        if key not in found:
+            found[key] = _destination(draft, reference)
+        themes.append(theme := found[key])
+        label = draft.names[theme] if theme == count else None
+        entries.append(Edit("move", draft.numbers([theme] if theme >= 0 else []), label, id))
+    draft.moved |= _place(draft, rows, np.array(themes))
+    return entries
+
+
+def _place(draft: _Draft, rows: Ints, themes: Ints) -> Flags:
+    """Put rows and their copies in themes, and mark those ideas. A group's last row decides."""
+    corpus, last = draft.corpus, np.full(len(draft.corpus), -1)
+    np.maximum.at(last, corpus.representative[rows], np.arange(len(rows)))
+    last = last[corpus.representative[corpus.distinct_rows]]
+    draft.theme[last >= 0] = themes[last[last >= 0]]
+    return last >= 0
 
 
 def _destination(draft: _Draft, reference: object) -> int:
     """Return the theme that a move names, or -1 for none. A new label makes a new theme."""
     if reference is None:
         return -1
+    if isinstance(reference, Mapping) and set(reference) == {"new"}:
+        if not isinstance(label := reference["new"], str) or not label.strip():
+            raise LlaError("The label of a new theme is empty or not text.")
+        draft.names.append(label.strip())
+        return len(draft.names) - 1
     if not isinstance(reference, str) or re.fullmatch(r"[-+\d.\s]*", reference):
         return draft.find(reference)
     labels = [*draft.names, *draft.before.model.catalog["theme_label"]]
@@ -321,19 +390,53 @@ def _is_slip(typed: str, label: str) -> bool:
     return near and marks == other_marks
 
 
+def _distinct(draft: _Draft, rows: Ints | Flags) -> Flags:
+    """Mark the distinct ideas of some rows."""
+    marked = np.zeros(len(draft.theme) + 1, bool)
+    marked[draft.corpus.distinct_index[rows]] = True
+    return marked[:-1]
+
+
 def _follow(draft: _Draft, made: list[Edit]) -> list[Edit]:
-    """Move the ideas that the learner now puts where this call's moves went, or else any move.
+    """Move the ideas that follow this call's moves, or else any move."""
+    if not draft.moved.any():
+        raise LlaError("follow needs moved ideas to follow. Name some in move.")
+    latest = _distinct(draft, among(draft.rows["id"], Log(tuple(made)).ids("move")).to_numpy())
+    found = _followers(draft, latest if latest.any() else draft.moved).sort("id")
+    _place(draft, draft.ideas(found["id"].to_list())[0], found["to"].to_numpy())
+    return [
+        Edit("follow", draft.numbers([to] if to >= 0 else []), id=id)
+        for id, to in found["id", "to"].rows()
+    ]
+
+
+def _followers(draft: _Draft, latest: Flags) -> pl.DataFrame:
+    """Return `suggest_moves` for the ``latest`` of the placed ideas, with themes as indices.
 
     The kernel ridge learns every theme from the placed ideas and, with less weight, from a sample
     of the others. It is linear in the labels, so the placed ideas' part of each value is known.
     """
+    theme, corpus, ids = draft.theme, draft.corpus, draft.rows["id"]
+    to, lead = _leads(draft, latest) if latest.any() else (theme, np.zeros(len(theme)))
+    confidence = draft.before.ideas["theme_confidence"].to_numpy()[corpus.distinct_rows]
+    surplus = lead - np.interp(confidence, [0, 1], [_MARGIN, _MARGIN_IF_SURE])
+    chosen = np.flatnonzero(~draft.moved & (surplus >= 0))
+    chosen = chosen[np.argsort(-surplus[chosen], kind="stable")]
+    first = copy_groups(ids, corpus.representative)["duplicate_of"].fill_null(ids)
+    shown = first.gather(corpus.distinct_rows[chosen])
+    texts = draft.rows["text"].gather(draft.ideas(shown.to_list())[0])
+    table = {"id": shown, "text": texts, "theme": theme[chosen], "to": to[chosen]}
+    return pl.DataFrame(table | {"lead": lead[chosen]}).unique(
+        "id", keep="first", maintain_order=True
+    )
+
+
+def _leads(draft: _Draft, latest: Flags) -> tuple[Ints, Floats]:
+    """Return each idea's best theme among those of the ``latest``, and its lead over its own.
+
+    The lead is 0 where the placed ideas have too little to do with it.
+    """
     theme, corpus = draft.theme, draft.corpus
-    if not draft.moved.any():
-        raise LlaError("follow needs moved ideas to follow. Name some in move.")
-    ids = draft.rows["id"]
-    latest = np.zeros_like(draft.moved)
-    latest[corpus.distinct_index[among(ids, Log(tuple(made)).ids("move")).to_numpy()]] = True
-    latest = latest if latest.any() else draft.moved
     placed = np.concatenate([np.flatnonzero(latest), np.flatnonzero(draft.moved & ~latest)])
     others = np.flatnonzero(~draft.moved & (theme >= 0))
     labelled = np.concatenate([placed[:_FOLLOW_SAMPLE], others[:_FOLLOW_SAMPLE]])
@@ -342,7 +445,7 @@ def _follow(draft: _Draft, made: list[Edit]) -> list[Edit]:
     labels = np.zeros((len(labelled), count))
     labels[np.arange(len(labelled)), theme[labelled]] = 1
     values = ridge_scores(
-        idea_views(corpus),
+        corpus.memoised("views", [None], lambda _: [idea_views(corpus)])[0],
         labelled,
         np.hstack([labels, labels[:, targets] * sure[:, None]]),
         np.where(sure, _PLACED_WEIGHT, _FITTED_WEIGHT),
@@ -350,16 +453,7 @@ def _follow(draft: _Draft, made: list[Edit]) -> list[Edit]:
     values, influence, ideas = values[:, :count], values[:, count:], np.arange(len(theme))
     best = values[:, targets].argmax(axis=1)
     lead = values[ideas, targets[best]] - values[ideas, theme]
-    confidence = draft.before.ideas["theme_confidence"].to_numpy()[corpus.distinct_rows]
-    margin = np.interp(confidence, [0, 1], [_MARGIN, _MARGIN_IF_SURE])
-    follows = ~draft.moved & (influence[ideas, best] >= _LEAST_INFLUENCE) & (lead >= margin)
-    theme[follows] = targets[best[follows]]
-    first = copy_groups(ids, corpus.representative)["duplicate_of"].fill_null(ids)
-    followers = zip(first.gather(corpus.distinct_rows[follows]), theme[follows], strict=True)
-    return [
-        Edit("follow", draft.numbers([to] if to >= 0 else []), id=id)
-        for id, to in sorted(set(followers))
-    ]
+    return targets[best], lead * (influence[ideas, best] >= _LEAST_INFLUENCE)
 
 
 def _read_again(draft: _Draft, log: Log, withdrawn: pl.Series) -> None:
@@ -401,40 +495,120 @@ def _unfitted(analysis: Analysis) -> Preprocessor:
     )
 
 
-def _rebuild(draft: _Draft, refit: bool = False) -> Analysis:
-    """Return the analysis of a draft, without its log."""
-    analysis, rows, corpus = draft.before, draft.rows, draft.corpus
-    old, model, options = analysis.assignment, analysis.model, analysis.options
+def _rebuild(draft: _Draft, log: Log, refit: bool = False) -> Analysis:
+    """Return the analysis of a draft, whose edits the log ends with."""
+    analysis, old = draft.before, draft.before.assignment
     numbers = np.array(draft.numbers(range(len(draft.names))), np.int64)
     kept = group_sizes(draft.theme, len(numbers)) > 0
     names = tuple(draft.names[index] for index in np.flatnonzero(kept))
     theme, added = renumber(draft.theme, kept), len(draft.names) - len(old.names)
     assignment = ThemeAssignment(theme, draft.moved, numbers[kept], names, old.next_number + added)
-    themes, game, reread = model.themes, (model.game, analysis.votes), corpus is not analysis.corpus
-    if reread:
-        options = replace(options, columns=carried_names(list(options.columns)))
-        game = model.method.fit_game(corpus)
-    if reread or refit or not np.array_equal(theme, old.theme):
-        sample = fit_sample(corpus, corpus.distinct_rows, theme)
-        themes = theme_model(corpus.distinct_words.take(sample), theme[sample])
-    described = describe_themes(rows, corpus, themes, assignment, options)
-    edited = assemble(rows, corpus, described, play(game[0], corpus, game[1]), options)
+    now, then = (draft.theme, draft.moved, draft.into), (old.theme, old.moved, range(len(numbers)))
+    if draft.corpus is not analysis.corpus:
+        edited = _with_rows(draft, assignment, log)
+    elif refit or not all(map(np.array_equal, now, then)):
+        edited = _with_themes(draft, assignment, log)
+    else:
+        edited = _with_names(analysis, replace(old, names=tuple(draft.names)))
     labels = [plain_label(label) for label in edited.themes["label"]]
-    for name in filter(None, names):
+    for name in filter(None, edited.assignment.names):
         if labels.count(plain_label(name)) > 1:
             raise LlaError(f"Two themes would be called {quoted(name)}. Merge them, or rename one.")
-    if reread:
-        # A learned order and the changes hold words of rows that may now be withdrawn.
-        stale, fresh = _text_remarks(analysis), _text_remarks(edited)
-        remarks = [each for each in analysis.remarks if each in fresh or each not in stale]
-        return replace(edited, remarks=tuple(dict.fromkeys([*remarks, *fresh])))
-    if model.weights is not None:
-        ours = analysis.ideas.drop(options.columns.values())
-        columns = ours.select(name for name in MERIT_COLUMNS if name in ours.columns)
-        edited = with_learned_order(edited, model.weights, analysis.merit, columns)
-    return replace(
-        edited, remarks=analysis.remarks, changes=analysis.changes, learning=analysis.learning
+    return replace(edited, log=log)
+
+
+def _with_names(analysis: Analysis, assignment: ThemeAssignment) -> Analysis:
+    """Return the analysis with other names for the same themes."""
+    catalog = analysis.model.catalog
+    labels = pl.Series(assignment.names, dtype=pl.String).fill_null(catalog["theme_label"])
+    model = replace(analysis.model, catalog=catalog.with_columns(theme_label=labels))
+    ideas = analysis.ideas.with_columns(themes_at(model, analysis.theme_index)["theme_label"])
+    themes = analysis.themes.with_columns(label=labels.gather(np.argsort(assignment.numbers)))
+    return replace(analysis, ideas=ideas, themes=themes, model=model, assignment=assignment)
+
+
+def _with_themes(draft: _Draft, assignment: ThemeAssignment, log: Log) -> Analysis:
+    """Return the analysis with other themes for the same ideas."""
+    analysis, corpus = draft.before, draft.corpus
+    model, options = analysis.model, analysis.options
+    described = _describe(draft, assignment, options, log)
+    # The paper's scores depend on the themes, and a sample's ranks count rows that are not here.
+    if model.game.paper or analysis.population is not None:
+        game = play(model.game, corpus, analysis.votes)
+        edited = assemble(draft.rows, corpus, described, game, options)
+        if model.weights is not None:
+            ours = analysis.ideas.drop(options.columns.values())
+            columns = ours.select(name for name in MERIT_COLUMNS if name in ours.columns)
+            edited = with_learned_order(edited, model.weights, analysis.merit, columns)
+        return replace(
+            edited, remarks=analysis.remarks, changes=analysis.changes, learning=analysis.learning
+        )
+    keys, own = described.pair_themes
+    model = replace(
+        model, themes=described.model, catalog=described.catalog, pair_keys=keys, pair_theme=own
     )
+    placed = theme_columns(model, corpus, assignment.theme, described.confidence)
+    return replace(
+        analysis,
+        ideas=analysis.ideas.with_columns(placed),
+        themes=described.table.sort("theme"),
+        model=model,
+        assignment=assignment,
+        inherited_tables={},
+    )
+
+
+def _with_rows(draft: _Draft, assignment: ThemeAssignment, log: Log) -> Analysis:
+    """Return the analysis of rows that were read again.
+
+    It has no learned order and no changes, which hold words of rows that may now be withdrawn.
+    """
+    analysis, corpus = draft.before, draft.corpus
+    options = replace(analysis.options, columns=carried_names(list(analysis.options.columns)))
+    game, votes = analysis.model.method.fit_game(corpus)
+    described = _describe(draft, assignment, options, log)
+    edited = assemble(draft.rows, corpus, described, play(game, corpus, votes), options)
+    stale, fresh = _text_remarks(analysis), _text_remarks(edited)
+    remarks = [each for each in analysis.remarks if each in fresh or each not in stale]
+    return replace(edited, remarks=tuple(dict.fromkeys([*remarks, *fresh])))
+
+
+def _describe(
+    draft: _Draft, assignment: ThemeAssignment, options: Options, log: Log
+) -> DescribedThemes:
+    model = _refit(draft.corpus, assignment.theme)
+    confidence = _confidence(draft, model, assignment, log)
+    return describe_themes(draft.rows, draft.corpus, model, assignment, options, confidence)
+
+
+def _refit(corpus: Corpus, theme: Ints) -> ThemeModel:
+    """Estimate the mixture from the assignment. Few edits change its sample, or the terms."""
+    sample = fit_sample(corpus, corpus.distinct_rows, theme)
+
+    def read(_: object) -> list[TermMatrix]:
+        return [term_matrix(first_rows(corpus.distinct_words.take(sample), *MODEL_SAMPLE))]
+
+    (terms,) = corpus.memoised("terms", [sample[: MODEL_SAMPLE[0]].tobytes()], read)
+    return fit_model(terms, theme[sample[: len(terms)]], group_count(theme))
+
+
+def _confidence(draft: _Draft, model: ThemeModel, assignment: ThemeAssignment, log: Log) -> Floats:
+    """Return each idea's confidence, which is still the fit's unless an edit was about it.
+
+    The model of an assignment is not that of the fit, which left out the ideas that it doubted. A
+    new estimate for all would reorder every theme's least sure ideas at the first move.
+    """
+    corpus, theme, before = draft.corpus, assignment.theme, draft.before.ideas
+    regrouped = [n for each in log.edits if each.kind in ("merge", "split") for n in each.themes]
+    named = pl.concat([log.ids(kind) for kind in ("follow", "same", "apart")])
+    stale = np.append(np.isin(assignment.numbers, regrouped), False)[theme]
+    if len(named):
+        stale |= _distinct(draft, among(before["id"], named).to_numpy())
+    confidence = before["theme_confidence"].to_numpy()[corpus.distinct_rows]
+    if len(at := np.flatnonzero(stale)):
+        pairs = replace(corpus.pairs, held=corpus.distinct_pairs[at])
+        confidence[at] = theme_confidence(model, corpus.distinct_words.take(at), theme[at], pairs)
+    return np.where(assignment.moved, 1.0, confidence) * (theme >= 0)
 
 
 def _text_remarks(analysis: Analysis) -> list[str]:

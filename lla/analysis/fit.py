@@ -3,7 +3,7 @@
     words → pairs → network → communities → themes → classes ─┐
       └───────────────→ authority, expertise → game ──────────┴→ Analysis
 
-The two branches run side by side. An edit enters at `describe_themes`, and ends in `assemble` too.
+The two branches run side by side. An edit enters at `describe_themes`.
 """
 
 from collections.abc import Callable, Mapping
@@ -76,6 +76,11 @@ class DescribedThemes:
     pair_themes: tuple[Ints, Ints]
     copies: dict[str, pl.Series]
 
+    @property
+    def catalog(self) -> pl.DataFrame:
+        """What a `Model` keeps of the table."""
+        return self.table.select("theme", theme_label="label", theme_class="theme_class")
+
 
 @dataclass(frozen=True, eq=False)
 class PlayedGame:
@@ -123,7 +128,8 @@ def fit_dataset(
             grouping, assignment = continue_themes(start, corpus, options, seeds, progress)
         else:
             grouping, assignment = discover(corpus, options, seeds, None, progress)
-        return describe_themes(rows, corpus, grouping.model, assignment, options)
+        confidence = start.kept_confidence(assignment) if start else None
+        return describe_themes(rows, corpus, grouping.model, assignment, options, confidence)
 
     def fit_game() -> PlayedGame:
         model, votes = method.fit_game(corpus)
@@ -152,14 +158,16 @@ def describe_themes(
     model: ThemeModel,
     assignment: ThemeAssignment,
     options: Options,
+    confidence: Floats | None = None,
 ) -> DescribedThemes:
-    """Class and name the themes."""
+    """Class and name the themes. The ``confidence`` is by default the model's."""
     copies = copy_groups(rows["id"], corpus.representative, rounds_of(rows, options))
     authors = None if options.author is None else rows[options.columns[options.author]]
     # A round's own first copy would depend on the representative, and so on row order.
     whole = copies if options.within is None else copy_groups(rows["id"], corpus.representative)
     shown_ids = whole["duplicate_of"].fill_null(rows["id"])
-    confidence = fitted_confidence(model, corpus, assignment)
+    if confidence is None:
+        confidence = fitted_confidence(model, corpus, assignment)
     table = theme_table(
         corpus, assignment, confidence < SURE, shown_ids, authors, METHODS[options.method]
     )
@@ -185,9 +193,8 @@ def assemble(
 ) -> Analysis:
     """Score and rank every row."""
     method, assignment = METHODS[options.method], themes.assignment
-    catalog = themes.table.select("theme", theme_label="label", theme_class="theme_class")
     model = Model(
-        corpus.preprocessor, themes.model, catalog, *themes.pair_themes, game.model, method
+        corpus.preprocessor, themes.model, themes.catalog, *themes.pair_themes, game.model, method
     )
     model = method.normalise(model, corpus, assignment.theme)
     scores = score_rows(model, corpus, assignment.theme, themes.confidence, game.rewards)

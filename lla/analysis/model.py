@@ -143,29 +143,36 @@ def score_rows(
 
     ``theme`` and ``confidence`` are by distinct idea: copies share them.
     """
-    active = corpus.active
-    theme, confidence = corpus.by_row(theme, -1), corpus.by_row(confidence, 0)
-    popular, emerging, anomalous = (n * active for n in _class_counts(model, corpus.pairs, theme))
-    value = total_value(popular, emerging, anomalous)
-    rewards = model.game.with_pairs(rewards, emerging + anomalous)
+    active, table = corpus.active, theme_columns(model, corpus, theme, confidence)
+    rewards = model.game.with_pairs(rewards, (table["emerging"] + table["anomalous"]).to_numpy())
     scores = {
         "mixed_value": rewards.mixed_value * active,
         "authority": rewards.authority * active,
         "expertise": rewards.expertise * active,
-        "value": value,
-        "popular": popular,
-        "emerging": emerging,
-        "anomalous": anomalous,
         "novelty": rewards.novelty * active,
-        "theme_confidence": confidence,
-        "weakly_placed": active & (confidence < SURE),
         "flags": _flag_names(rewards.flags, active),
     }
-    table = themes_at(model, theme).hstack(pl.DataFrame(scores))
+    table = table.hstack(pl.DataFrame(scores))
     merit = model.method.merit(table, active)
     if model.weights is not None:
         merit = model.weights.merit(corpus, table, merit)
     return table.with_columns(merit=merit)
+
+
+def theme_columns(model: Model, corpus: Corpus, theme: Ints, confidence: Floats) -> pl.DataFrame:
+    """Return the columns of `score_rows` that follow from the themes alone."""
+    active = corpus.active
+    theme, confidence = corpus.by_row(theme, -1), corpus.by_row(confidence, 0)
+    popular, emerging, anomalous = (n * active for n in _class_counts(model, corpus.pairs, theme))
+    columns = {
+        "value": total_value(popular, emerging, anomalous),
+        "popular": popular,
+        "emerging": emerging,
+        "anomalous": anomalous,
+        "theme_confidence": confidence,
+        "weakly_placed": active & (confidence < SURE),
+    }
+    return themes_at(model, theme).hstack(pl.DataFrame(columns))
 
 
 def pair_keys(pairs: Pairs) -> Ints:
@@ -180,7 +187,10 @@ def distinct_pairs(corpus: Corpus) -> Pairs:
 
 def own_pair_themes(model: Model, pairs: Pairs) -> Ints:
     """Return each pair's theme index, or -1 for a pair that takes the theme of its idea."""
-    return np.concatenate([model.pair_theme, [-1]])[look_up(model.pair_keys, pair_keys(pairs))]
+    # Both are in rising order, and few pairs are shared, so those are the ones to look up.
+    theme = np.full(len(pairs) + 1, -1)
+    theme[look_up(pair_keys(pairs), model.pair_keys)] = model.pair_theme
+    return theme[:-1]
 
 
 def themes_at(model: Model, theme: Ints) -> pl.DataFrame:

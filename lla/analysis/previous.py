@@ -17,7 +17,7 @@ from lla.analysis.log import Log
 from lla.analysis.model import METHODS, ThemeAssignment
 from lla.analysis.options import Options
 from lla.analysis.score import score_dataset
-from lla.arrays import Flags, Ints, group_count, group_sizes, indicator, renumber
+from lla.arrays import Flags, Floats, Ints, group_count, group_sizes, indicator, renumber
 from lla.graph.mixture import Grouping, theme_model
 from lla.graph.weighting import fit_sample
 from lla.io.dataset import Dataset
@@ -37,6 +37,7 @@ class WarmStart:
 
     A person ``moved`` some, others ``followed`` those, and ``made`` are the indices of the themes
     that a move made. ``complete`` says that the previous analysis had every one of these ideas.
+    ``confidence`` is each idea's in that analysis.
     """
 
     previous: Analysis
@@ -45,6 +46,15 @@ class WarmStart:
     followed: Flags
     made: Ints
     complete: bool
+    confidence: Floats
+
+    def kept_confidence(self, assignment: ThemeAssignment) -> Floats | None:
+        """Return the earlier confidence if no idea is new, and none has another theme."""
+        before = np.append(self.previous.assignment.numbers, -1)[self.theme]
+        now = np.append(assignment.numbers, -1)[assignment.theme]
+        if not self.complete or not np.array_equal(before, now):
+            return None
+        return np.where(assignment.moved, 1.0, self.confidence) * (now >= 0)
 
 
 def warm_start(previous: Analysis, dataset: Dataset, corpus: Corpus, log: Log) -> WarmStart:
@@ -77,7 +87,8 @@ def warm_start(previous: Analysis, dataset: Dataset, corpus: Corpus, log: Log) -
     ] = True
     numbers = [log.theme_now(e.themes[0]) for e in log.edits if e.kind == "move" and e.label]
     made = np.flatnonzero(np.isin(previous.assignment.numbers, numbers))
-    return WarmStart(previous, theme, pinned, followed, made, complete)
+    confidence = scores["theme_confidence"].to_numpy()[corpus.distinct_rows]
+    return WarmStart(previous, theme, pinned, followed, made, complete, confidence)
 
 
 def _moves(previous: Analysis, dataset: Dataset, log: Log, moved: Flags) -> list[tuple[int, int]]:

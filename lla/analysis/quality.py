@@ -85,8 +85,9 @@ def order_notes(marks: pl.DataFrame, learned: bool, quality: Quality) -> list[st
     notes, usable = [], int(marks["usable"].sum())
     if usable and not learned:
         notes.append(
-            f"The order does not use the {counted(usable, 'mark')} from the previous analysis. "
-            "lla.learn(analysis) learns from them."
+            f"The order does not use the {counted(usable, 'mark')} kept from before: a learned "
+            "order ends with a new run, a withdrawal, a drop or a change of copies. "
+            "lla.learn(analysis) learns it again."
         )
     if unused := len(marks) - usable:
         notes.append(

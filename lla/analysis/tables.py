@@ -3,6 +3,8 @@
 Each is built once, here, and docs/columns.md describes it. The pairs also come as a graph.
 """
 
+import json
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,11 +32,20 @@ from lla.arrays import (
     heaviest,
     indicator,
     ranks_within,
+    renumber,
     rows_of,
     with_values,
 )
 from lla.graph.classes import Classes, size_classes
-from lla.graph.labels import EXAMPLES, coherence, name_themes, typical_ideas, typical_sentences
+from lla.graph.labels import (
+    EXAMPLES,
+    Wording,
+    coherence,
+    distinct_labels,
+    name_themes,
+    typical_ideas,
+    typical_sentences,
+)
 from lla.graph.mixture import ThemeModel
 from lla.graph.network import WeightedPairs
 from lla.graph.themes import find_subthemes
@@ -255,41 +266,75 @@ def _firm_sample(corpus: Corpus, theme: Ints, weak: Flags) -> Ints:
     return people[(group >= 0) & ~(blurs & firm[group])]
 
 
-def _first_of_each(theme: Ints, placed: Ints) -> Ints:
-    return placed[ranks_within(theme[placed], np.zeros(len(placed))) < _DESCRIBED]
+@dataclass(frozen=True)
+class _Description:
+    """What a group's own ideas say of it. ``examples`` are rows. The defaults are for no ideas."""
+
+    wording: Wording = field(default_factory=lambda: ([""], []))
+    top_pairs: list[str] = field(default_factory=list)
+    top_words: list[str] = field(default_factory=list)
+    central_word: str = ""
+    examples: list[int] = field(default_factory=list)
+    sentence: str = ""
 
 
-def _describe(
-    corpus: Corpus,
-    theme: Ints,
-    weak: Flags,
-    placed: Ints,
-    shown_ids: pl.Series,
-    *,
-    sentences: bool = False,
-) -> pl.DataFrame:
-    """Return each group's label, key terms and examples, and with ``sentences`` its description.
+def _descriptions(
+    corpus: Corpus, group: Ints, weak: Flags, people: Ints, count: int, *, sentences: bool
+) -> list[_Description]:
+    """Describe each group by its first ``people``, the `_firm_sample` of the distinct ideas.
 
-    ``theme`` and ``weak`` are by distinct idea, and ``placed`` is the `_firm_sample`. ``shown_ids``
-    has, for each row, the id of the first member of its copy group.
+    A description depends on no other group, so after an edit only the changed ones are made again.
     """
-    sample = _first_of_each(theme, placed)
-    members = corpus, corpus.distinct_rows[sample], theme[sample]
-    names = name_themes(*members)
-    quoted = {"description": typical_sentences(*members, names.terms)} if sentences else {}
-    sample = np.unique(sample)
-    rows = corpus.distinct_rows[sample]
-    vectors = word_vectors(corpus.words.counts[rows], corpus.idf)
-    typical = typical_ideas(vectors, theme[sample], weak[sample])
-    examples = [shown_ids.gather(rows[each]).unique(maintain_order=True) for each in typical]
+    people = people[np.argsort(group[people], kind="stable")]
+    ends = np.cumsum(group_sizes(group[people], count))
+    samples = [each[:_DESCRIBED] for each in np.split(people, ends)[:-1]]
+
+    def describe(chosen: list[int]) -> list[_Description]:
+        filled = [number for number in chosen if len(samples[number])]
+        if not filled:
+            return [_Description() for _ in chosen]
+        sample = np.concatenate([samples[number] for number in filled])
+        own = renumber(group, np.isin(np.arange(count), filled))
+        members = corpus, corpus.distinct_rows[sample], own[sample]
+        names = name_themes(*members)
+        quoted = typical_sentences(*members, names.terms) if sentences else [""] * len(filled)
+        sample = np.unique(sample)
+        rows = corpus.distinct_rows[sample]
+        vectors = word_vectors(corpus.words.counts[rows], corpus.idf)
+        typical = [rows[at].tolist() for at in typical_ideas(vectors, own[sample], weak[sample])]
+        parts = names.wordings, names.top_pairs, names.top_words, names.central_word
+        made = dict(zip(filled, map(_Description, *parts, typical, quoted), strict=True))
+        return [made.get(number, _Description()) for number in chosen]
+
+    keys = [(each.tobytes(), weak[each].tobytes()) for each in samples]
+    return corpus.memoised("themes" if sentences else "subthemes", keys, describe)
+
+
+def _description_table(described: list[_Description], shown_ids: pl.Series) -> pl.DataFrame:
+    """Return each group's label, key terms and examples.
+
+    ``shown_ids`` has, for each row, the id of the first member of its copy group.
+    """
+    rows = [row for each in described for row in each.examples]
+    shown = dict(zip(rows, shown_ids.gather(np.array(rows, np.int64)), strict=True))
+    examples = [list(dict.fromkeys(shown[row] for row in each.examples)) for each in described]
+    # Polars makes a Series of each inner list, which is far slower than reading them from JSON.
+    lists = [
+        [each.top_pairs for each in described],
+        [each.top_words for each in described],
+        examples,
+    ]
+    pairs, words, ids = (
+        pl.Series(list(map(json.dumps, each)), dtype=pl.String).str.json_decode(_TEXTS)
+        for each in lists
+    )
     return pl.DataFrame(
         {
-            "label": pl.Series(names.label, dtype=pl.String),
-            "top_pairs": pl.Series(names.top_pairs, dtype=_TEXTS),
-            "top_words": pl.Series(names.top_words, dtype=_TEXTS),
-            "examples": pl.Series([each.to_list() for each in examples], dtype=_TEXTS),
-            "central_word": pl.Series(names.central_word, dtype=pl.String),
-            **{name: pl.Series(each, dtype=pl.String) for name, each in quoted.items()},
+            "label": pl.Series(distinct_labels([d.wording for d in described]), dtype=pl.String),
+            "top_pairs": pairs,
+            "top_words": words,
+            "examples": ids,
+            "central_word": pl.Series([d.central_word for d in described], dtype=pl.String),
         }
     )
 
@@ -312,16 +357,13 @@ def theme_table(
         classes = method.classify(corpus, assignment.theme, ideas, people)
         return classes, coherence(corpus.distinct_words, assignment.theme, count)
 
-    described, measured = run_pair(
-        lambda: _describe(corpus, assignment.theme, weak, people, shown_ids, sentences=True),
+    descriptions, measured = run_pair(
+        lambda: _descriptions(corpus, assignment.theme, weak, people, count, sentences=True),
         measure,
         len(corpus.words.ids),
     )
     classes, coherent = measured
-    # A codebook's last themes may have no ideas.
-    described = pl.concat([described, described.clear(count - len(described))]).with_columns(
-        pl.col(pl.String).fill_null(""), pl.col(_TEXTS).fill_null([])
-    )
+    described = _description_table(descriptions, shown_ids)
     table = pl.DataFrame(
         {
             "theme": assignment.numbers.astype(np.int64),
@@ -331,7 +373,7 @@ def theme_table(
             "share": ideas / corpus.active.sum(),
             "inner_links": classes.inner_links.astype(np.int64),
             "outer_links": classes.outer_links.astype(np.int64),
-            **described.drop("label", "description").to_dict(),
+            **described.drop("label").to_dict(),
             "distinct_ideas": group_sizes(
                 theme[corpus.representative == np.arange(len(theme))], count
             ),
@@ -339,7 +381,7 @@ def theme_table(
             "sure": ideas - unsure,
             "connection": classes.score.astype(float),
             "coherence": coherent.astype(float),
-            "description": described["description"],
+            "description": pl.Series([each.sentence for each in descriptions], dtype=pl.String),
         }
     )
     return (
@@ -351,10 +393,10 @@ def theme_table(
 
 def theme_descriptions(corpus: Corpus, assignment: ThemeAssignment, weak: Flags) -> pl.Series:
     """Return the ``description`` of `theme_table` alone."""
-    sample = _first_of_each(assignment.theme, _firm_sample(corpus, assignment.theme, weak))
-    members = corpus, corpus.distinct_rows[sample], assignment.theme[sample]
-    found = typical_sentences(*members, name_themes(*members).terms)
-    return pl.Series(found + [""] * (len(assignment.numbers) - len(found)), dtype=pl.String)
+    theme, count = assignment.theme, len(assignment.numbers)
+    people = _firm_sample(corpus, theme, weak)
+    described = _descriptions(corpus, theme, weak, people, count, sentences=True)
+    return pl.Series([each.sentence for each in described], dtype=pl.String)
 
 
 def with_size_classes(themes: pl.DataFrame) -> pl.DataFrame:
@@ -392,7 +434,8 @@ def subtheme_table(
     sums = round_sums(np.bincount(row_group + 1, weights, len(keys) + 1)[1:])
     members = pl.DataFrame({"group": row_group, "ids": ids}).filter(pl.col("group") >= 0)
     people = _firm_sample(corpus, group[:-1], weak)
-    described = _describe(corpus, group[:-1], weak, people, shown_ids)
+    descriptions = _descriptions(corpus, group[:-1], weak, people, len(keys), sentences=False)
+    described = _description_table(descriptions, shown_ids)
     table = {
         "theme": assignment.numbers[owner].astype(np.int64),
         "subtheme": ranks_within(owner, ideas),

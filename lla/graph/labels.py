@@ -7,8 +7,9 @@ centroid. Coherence is the NPMI of the key words (Bouma, 2009; Lau, Newman and B
 """
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise, product
+from itertools import product
 from math import inf
 
 import numpy as np
@@ -100,6 +101,9 @@ TOP_WORDS = 10
 _SAMPLE = (20_000, 300_000)
 
 
+Wording = tuple[list[str], list[str]]
+
+
 @dataclass(frozen=True)
 class Term:
     """A word or a pair: its word ids, how many of the theme's ideas hold it, and its wording.
@@ -120,13 +124,21 @@ class Term:
 
 @dataclass(frozen=True, eq=False)
 class Names:
-    """For each theme: its label, the terms in it, its central word, and its key pairs and words."""
+    """For each theme: its label's terms, its central word, and its key pairs and words.
 
-    label: list[str]
+    ``wordings`` has the phrases of all the terms that suit its label, and those of its key words.
+    """
+
+    wordings: list[Wording]
     terms: list[list[Term]]
     central_word: list[str]
     top_pairs: list[list[str]]
     top_words: list[list[str]]
+
+    @property
+    def label(self) -> list[str]:
+        """The `distinct_labels` of the themes."""
+        return distinct_labels(self.wordings)
 
 
 def name_themes(corpus: Corpus, rows: Ints, theme: Ints) -> Names:
@@ -142,23 +154,41 @@ def name_themes(corpus: Corpus, rows: Ints, theme: Ints) -> Names:
     words, pairs = (key_terms(corpus, rows, theme, pairs=flag) for flag in (False, True))
     light = entries_of(corpus.tokens.preprocessor.languages, "light")
     is_light, sizes = corpus.tokens.spellings.is_in(light).to_numpy(), group_sizes(theme)
-    labels: list[str] = []
+    wordings: list[Wording] = []
     named: list[list[Term]] = []
     for number, both in enumerate(zip(words, pairs, strict=True)):
         chosen = _label_terms(*both, sizes[number], is_light)
         terms = [term.phrase for term in chosen] or ["theme"]
         named.append(chosen[: _fitting(terms)])
-        options = [", ".join(terms[:size]) for size in range(_fitting(terms), len(terms) + 1)]
-        # Two themes with one subject differ in some lesser word.
-        options += [f"{options[0]}, {w.phrase}" for w in both[0] if not _repeats(w.phrase, terms)]
-        labels.append(next((o for o in options if o not in labels), f"{options[0]} ({number})"))
+        wordings.append((terms, [word.phrase for word in both[0]]))
     return Names(
-        labels,
+        wordings,
         named,
         [_central(*both, corpus) for both in zip(words, pairs, strict=True)],
         [_listed(terms) for terms in pairs],
         [_listed(terms) for terms in words],
     )
+
+
+def distinct_labels(wordings: Sequence[Wording]) -> list[str]:
+    """Give each theme the shortest of its labels that no earlier theme has.
+
+    >>> distinct_labels([(["bus"], ["bus"]), (["bus"], ["bus", "night"]), (["bus"], [])])
+    ['bus', 'bus, night', 'bus (2)']
+    """
+
+    def options(terms: list[str], words: list[str], number: int) -> Iterator[str]:
+        size = _fitting(terms)
+        first = ", ".join(terms[:size])
+        yield from (", ".join(terms[:end]) for end in range(size, len(terms) + 1))
+        # Two themes with one subject differ in some lesser word.
+        yield from (f"{first}, {word}" for word in words if not _repeats(word, terms))
+        yield f"{first} ({number})"
+
+    labels: list[str] = []
+    for number, (terms, words) in enumerate(wordings):
+        labels.append(next(each for each in options(terms, words, number) if each not in labels))
+    return labels
 
 
 def key_terms(corpus: Corpus, rows: Ints, theme: Ints, *, pairs: bool) -> list[list[Term]]:
@@ -380,7 +410,7 @@ def typical_sentences(
     vectors = word_vectors(corpus.words.counts[rows], corpus.idf)
     sums, once = group_sums(vectors, theme), np.unique(rows, return_index=True)[1]
     once.sort()
-    merit = _typicality(vectors, theme) + held * len(rows)
+    merit = _typicality(vectors, theme) + held * group_sizes(theme)[theme]
     sources = once[ranks_within(side[once], merit[once]) < _SOURCES]
     sentences, text = _first_sentences(_usual_texts(corpus, rows[sources]))
     tokens = tokenize(sentences, corpus.tokens.frozen_preprocessor())
@@ -490,21 +520,33 @@ def coherence(words: Words, theme: Ints, count: int = 0) -> Floats:
     sums, sizes = group_sums(holds, theme, count), group_sizes(theme, count)
     owner, used, inside = rows_of(sums.indptr), sums.indices, sums.data
     merit = keyness(inside, inside / sizes[owner] * ideas / holds.sum(axis=0)[used])
-    order = np.lexsort((used, -merit, owner))
-    top = order[np.arange(len(order)) - sums.indptr[owner] < TOP_WORDS]
-    columns = holds[:, used[top]]
-    together, starts = (columns.T @ columns).tocsr(), np.searchsorted(owner[top], range(count + 1))
-    figures = np.zeros(count)
-    for number, (start, end) in enumerate(pairwise(starts)):
-        if end - start > 1:
-            both = together[start:end, start:end].toarray().astype(float)
-            figures[number] = _npmi(both / ideas).mean()
-    return figures
+    top, rank = _top_words(merit, sums.indptr, used)
+    # Each theme has its own copy of the ideas, so that the product pairs only its own words.
+    users = holds[:, used[top]].T.tocsr()
+    theirs = users.indices + np.repeat(owner[top].astype(np.int64) * ideas, np.diff(users.indptr))
+    users = csr_array((users.data, theirs, users.indptr), shape=(len(top), count * ideas))
+    together, share = (users @ users.T).tocoo(), np.zeros((count, TOP_WORDS, TOP_WORDS))
+    share[owner[top][together.row], rank[together.row], rank[together.col]] = together.data
+    return _mean_npmi(share / max(ideas, 1))
 
 
-def _npmi(share: Floats) -> Floats:
-    first, second = np.triu_indices(len(share), 1)
-    both, apart = share[first, second], share[first, first] * share[second, second]
+def _top_words(merit: Floats, offsets: Ints, words: Ints) -> tuple[Ints, Ints]:
+    """Return the places of the highest merits in each row, and their ranks there."""
+    least = [
+        np.partition(row, -TOP_WORDS)[-TOP_WORDS] if len(row) > TOP_WORDS else -inf
+        for row in np.split(merit, offsets[1:-1])
+    ]
+    owner = rows_of(offsets)
+    high = np.flatnonzero(merit >= np.array(least)[owner])
+    high = high[np.argsort(words[high], kind="stable")]
+    rank = ranks_within(owner[high], merit[high])
+    return high[rank < TOP_WORDS], rank[rank < TOP_WORDS]
+
+
+def _mean_npmi(share: Floats) -> Floats:
+    first, second = np.triu_indices(TOP_WORDS, 1)
+    both, apart = share[:, first, second], share[:, first, first] * share[:, second, second]
     with np.errstate(divide="ignore", invalid="ignore"):
         npmi = np.log(both / apart) / -np.log(both)
-    return np.select([both == 0, both == 1], [-1, 1], npmi)
+    npmi = np.select([apart == 0, both == 0, both == 1], [0, -1, 1], npmi)
+    return npmi.sum(axis=1) / np.maximum((apart > 0).sum(axis=1), 1)

@@ -4,10 +4,10 @@ A fit sees each group of copies once, as a *distinct idea*, and gives the result
 A row counts as one person, unless it is one of an author's repeats or part of a campaign.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -35,6 +35,7 @@ from lla.vectors.embeddings import Embeddings
 from lla.vectors.tfidf import inverse_frequency, word_vectors
 
 Owner = TypeVar("Owner")
+Value = TypeVar("Value")
 
 # No theme is fitted on more ideas or content words than this.
 SAMPLE_IDEAS, SAMPLE_WORDS = 50_000, 2_000_000
@@ -202,6 +203,28 @@ class Corpus:
         """The distinct ideas as unit rows of (1 + ln count) · idf, whose products are cosines."""
         return word_vectors(self.distinct_words.counts, self.idf)
 
+    @cached_property
+    def _memos(self) -> dict[str, dict[Hashable, Any]]:
+        return {}
+
+    def memoised(
+        self, name: str, keys: Sequence[Hashable], compute: Callable[[list[int]], Sequence[Value]]
+    ) -> list[Value]:
+        """Return a value for each key, which with the corpus must determine it.
+
+        ``compute`` gets the places of the keys that the last call under this name did not have.
+        Older values are forgotten, so a long run of edits takes no more memory than one.
+
+        >>> corpus = parse(tokenize(["Trees"]))
+        >>> corpus.memoised("places", "ab", list), corpus.memoised("places", "bca", list)
+        ([0, 1], [1, 1, 0])
+        """
+        known = self._memos.get(name, {})
+        if missing := [place for place, key in enumerate(keys) if key not in known]:
+            known = known | dict(zip([keys[at] for at in missing], compute(missing), strict=True))
+        self._memos[name] = {key: known[key] for key in keys}
+        return [known[key] for key in keys]
+
     def own_texts(self, rows: Ints) -> pl.Series:
         """Return what a model should read of some rows: their texts, less any shared passage."""
         if not self.preprocessor.shared:
@@ -215,7 +238,7 @@ class Corpus:
     def embedded(self, embeddings: Embeddings | None) -> "Corpus":
         """Return the corpus with other embeddings, and all that it has worked out without them."""
         known = vars(self) | {"embeddings": embeddings}
-        kept = {name: known[name] for name in known.keys() - {"words", "distinct_words"}}
+        kept = {name: known[name] for name in known.keys() - {"words", "distinct_words", "_memos"}}
         return with_cached(replace(self), **kept)
 
     def frozen(self, preprocessor: Preprocessor, authors: Ints | None) -> "Corpus":
