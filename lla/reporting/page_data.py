@@ -55,6 +55,14 @@ _WORDS_PER_THEME = (14, 32)
 _LINKS_PER_WORD = 3
 _OUTER_LINKS_PER_THEME = 3
 _HEAVIEST_PAIRS = 30_000
+# A theme's bridges lead to its closest themes, and to its closest larger ones, so that it has some
+# when only the largest are drawn.
+_BRIDGES_PER_THEME, _BRIDGES_TO_LARGER = 3, 2
+_WORDS_PER_BRIDGE = 3
+# One idea's word may be chance.
+_FEWEST_BRIDGING_IDEAS = 2
+# Added to each word, spread as all ideas are, so that a rare word does not seem specific.
+_PRIOR_IDEAS = 5
 
 _POSITION = pl.int_range(pl.len())
 
@@ -84,6 +92,7 @@ def page_data(
         "about": about_analysis(analysis, privacy),
         "nodes": nodes.with_columns(word=number[nodes["word"].to_numpy()]).rows(),
         "links": links.rows(),
+        "bridges": _bridges(analysis, rows, nodes["theme"], number),
         "shown": list(shown),
         "subthemes": [],
         "facets": [],
@@ -136,6 +145,7 @@ def about_analysis(analysis: Analysis, privacy: Privacy) -> dict[str, Any]:
         "voters": len(analysis.corpus.distinct_rows),
         "attributes": bool(options.attributes),
         "paper": options.paper,
+        "english": analysis.model.preprocessor.languages[:1] == ("english",),
         "weighted": options.weight is not None,
         "embeddings": analysis.embeddings is not None,
         "learned": analysis.learning is not None,
@@ -401,6 +411,51 @@ def _ends(links: pl.DataFrame, words: pl.DataFrame, *columns: str) -> pl.DataFra
         .filter(pl.len().over("link") == 2)
         .with_columns(inner=theme.min().over("link") == theme.max().over("link"))
     )
+
+
+def _bridges(analysis: Analysis, rows: Ints, drawn: pl.Series, number: Ints) -> list[dict]:
+    """Return the pairs of related themes, closest first, each with the words that bridge it.
+
+    A theme's profile has √share × specificity for each word. The share is that of its ideas with
+    the word, and the specificity is the Kullback–Leibler divergence of the word's spread over the
+    themes from that of all ideas. ``strength`` is the cosine of two profiles, and ``words`` are its
+    largest terms, each with the page's ideas that use it in either theme.
+    """
+    by_size = analysis.themes.sort(-pl.col("ideas"), "theme")["theme"]
+    themes = by_size.filter(by_size.is_in(drawn.implode())).to_numpy()
+    member = themes[:, None] == analysis.ideas["theme"].fill_null(-1).to_numpy()[rows]
+    themes, member = themes[member.any(axis=1)], member[member.any(axis=1)]
+    if len(themes) < 2:
+        return []
+    uses = csr_array(member).astype(np.int32) @ (analysis.corpus.words.counts[rows] > 0)
+    words = np.unique(uses.indices[uses.data >= _FEWEST_BRIDGING_IDEAS])
+    ideas, sizes = uses[:, words].toarray(), member.sum(axis=1, keepdims=True)
+    total, usual, share = ideas.sum(axis=0), sizes / sizes.sum(), ideas / sizes
+    spread = (ideas + _PRIOR_IDEAS * usual) / (total + _PRIOR_IDEAS)
+    specificity = (spread * np.log(spread / usual)).sum(axis=0)
+    # The theme that uses a word most would raise the bar for all the others.
+    elsewhere = (total - ideas.max(axis=0)) / (sizes.sum() - sizes[ideas.argmax(axis=0), 0])
+    profile = np.sqrt(share) * specificity
+    profile[(ideas < _FEWEST_BRIDGING_IDEAS) | (share < elsewhere)] = 0
+    profile /= np.maximum(np.linalg.norm(profile, axis=1, keepdims=True), 1e-12)
+    cosine = (profile @ profile.T).round(4)
+    np.fill_diagonal(cosine, 0)
+    pairs = {
+        (min(a, b), max(a, b))
+        for a, row in enumerate(cosine)
+        for rivals, most in ((row, _BRIDGES_PER_THEME), (row[:a], _BRIDGES_TO_LARGER))
+        for b in np.argsort(-rivals, kind="stable")[:most].tolist()
+        if row[b] > 0
+    }
+    bridges = []
+    for a, b in sorted(pairs, key=lambda pair: (-cosine[pair], pair)):
+        terms = profile[a] * profile[b]
+        shared = np.flatnonzero(terms)
+        names = analysis.corpus.tokens.spellings.gather(words[shared]).arg_sort().to_numpy()
+        best = shared[names][np.argsort(-terms[shared[names]].round(9), kind="stable")]
+        counted = [(number[words[w]], ideas[a, w] + ideas[b, w]) for w in best[:_WORDS_PER_BRIDGE]]
+        bridges.append({"themes": [*themes[[a, b]]], "strength": cosine[a, b], "words": counted})
+    return bridges
 
 
 def _json_value(value: object) -> object:

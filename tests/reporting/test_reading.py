@@ -199,7 +199,9 @@ def test_hover_click_search_and_the_pairs_table_agree(visit, town, tmp_path):
         }"""
     )
     assert min(len(words), len(links)) > 20
-    assert [each for each in words if len(set(each[1:])) > 1] == []
+    assert [each for each in words if not each[1] == each[2] >= each[3] > 0] == []
+    # A search leaves out only the other words of a stem, as animation is to animal.
+    assert sum(each[2] == each[3] for each in words) > 0.8 * len(words)
     assert [each for each in links if each[1] != each[2] or not each[1]] == []
     page.keyboard.press("Escape")
     page.fill("#find-word", "solar panels")

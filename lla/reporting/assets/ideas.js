@@ -9,6 +9,7 @@ import {
   classOf,
   counts,
   facets,
+  holdsAll,
   ideas,
   measures,
   rewards,
@@ -26,6 +27,7 @@ import {
   openIdea,
   openIdeas,
   spellingChips,
+  wordQuery,
 } from "lla/panel.js";
 import { download, selectRows, withoutCopies } from "lla/selection.js";
 import { completions, spelling, typedWords } from "lla/words.js";
@@ -185,7 +187,17 @@ export function ideasView() {
       rows.length ? ideaList(distinct, 8, () => ({ query, extra: order })) : nothingFound(),
     );
     const [word] = typedWords(sought);
-    setChildren(spellings, word !== undefined && spellingChips(word, query));
+    const byColumn = sought ? rows.length - selectRows({ ...query, textOnly: true }).length : 0;
+    setChildren(
+      spellings,
+      byColumn > 0 &&
+        el(
+          "p.note.by-column",
+          null,
+          `${integer(byColumn)} of these match through a column beside the text.`,
+        ),
+      word !== undefined && spellingChips(word, { ...query, search: "", ...wordQuery(word) }),
+    );
     plot.show(rows, query);
   }
 
@@ -204,6 +216,11 @@ export function ideasView() {
   restore();
   onRestore("ideas", restore);
   return [
+    el(
+      "p.lead",
+      null,
+      `You can read ${holdsAll ? "every idea" : `${integer(allRows.length)} of the ideas`} here, in the writer’s own words.`,
+    ),
     el(
       "p.note",
       null,

@@ -1,12 +1,14 @@
 // The word network: words as nodes, pairs as links, and each theme as a coloured cluster.
+// Related themes lie near each other, and a bridge names the words that they share.
 import { onRestore, recall, remember } from "lla/address.js";
-import { data, themes } from "lla/data.js";
+import { data, themeByNumber, themes } from "lla/data.js";
 import {
   asButton,
   bdi,
   button,
   clamp,
   el,
+  paginate,
   responsive,
   setChildren,
   svg,
@@ -16,12 +18,15 @@ import {
 import { integer, pluralise, truncate } from "lla/format.js";
 import {
   chip,
+  countChip,
   countLine,
   linkQuery,
+  openIdeas,
   openLink,
   openPhrase,
   openTheme,
   openWord,
+  targetLink,
   wordQuery,
 } from "lla/panel.js";
 import { selectRows } from "lla/selection.js";
@@ -47,15 +52,59 @@ const FIRST_CLUSTERS = [
   [0, 10],
 ];
 const MATCHES = 6;
+const FIRST_BRIDGES = 6;
 // A browser limits how often the address may change, so a drag is noted once it rests.
 const REST_MILLISECONDS = 200;
 
 /** A tooltip counts by the query that a click opens, so the two cannot differ. */
 const countTip = (name, query) => tooltip(() => `${name}: ${countLine(selectRows(query()))}`);
 
+function openBridge({ themes: ends }, word) {
+  const names = ends.map((end) => themeByNumber.get(end).label).join(" · ");
+  openIdeas(`Word · ${names}`, spelling(word), { ...wordQuery(word), themes: ends });
+}
+
+function lead() {
+  const [closest] = data.bridges;
+  if (!closest) return el("p.lead", null, "No two themes have a telling word in common.");
+  const name = (text) => el("b", null, "“", bdi(text), "”");
+  const [first, second] = closest.themes.map((end) => name(themeByNumber.get(end).label));
+  const word = name(spelling(closest.words[0][0]));
+  return el(
+    "p.lead",
+    null,
+    ["The two themes closest in wording are ", first, " and ", second],
+    [", which share the word ", word, "."],
+  );
+}
+
+/** The bridges in words: for the keyboard, and for those that find no room in the drawing. */
+function bridgeList() {
+  const item = (bridge) => {
+    const [first, second] = bridge.themes.map((theme) => targetLink({ theme }));
+    const chips = bridge.words.map(([word, ideas]) =>
+      countChip(() => openBridge(bridge, word), spelling(word), ideas),
+    );
+    return el("li", null, el("span", null, first, " ↔ ", second), el("p.chips", null, chips));
+  };
+  const list = el("ol");
+  return el(
+    "div.card.bridges",
+    null,
+    el("h3", null, "Words that bridge the themes"),
+    el(
+      "p.note",
+      null,
+      "The closest themes come first. A number counts the ideas of both themes that use the word.",
+    ),
+    list,
+    paginate(data.bridges, list, item, FIRST_BRIDGES, 30),
+  );
+}
+
 export function networkView() {
   if (!data.nodes.length)
-    return el("p.empty", null, "These ideas have too few word pairs to form a network.");
+    return el("p.lead", null, "These ideas have too few word pairs to form a network.");
   const [world, labels] = [svg("g.world"), svg("g")];
   const surface = svg(
     "svg.network",
@@ -68,7 +117,7 @@ export function networkView() {
     labels,
   );
   let [width, height, found, everything] = [0, 0, [], false];
-  let network, clusters, nodes, links, resting;
+  let network, clusters, nodes, links, bridges, resting;
   let highlighted = new Set();
   const view = zoomable(surface, () => {
     world.setAttribute("transform", `translate(${view.x},${view.y}) scale(${view.scale})`);
@@ -91,10 +140,17 @@ export function networkView() {
     if (scale > 1) view.set(Math.min(scale, MOST_ZOOM), (x || 0) * width, (y || 0) * height);
   }
 
-  function highlight(chosen) {
+  /** Bring out some words with their links, or a theme with its bridges. */
+  function highlight(chosen, cluster) {
     const edges = new Set(chosen.flatMap((node) => node.links));
-    highlighted = new Set([...chosen, ...[...edges].flatMap(({ from, to }) => [from, to])]);
+    highlighted = new Set([
+      ...chosen,
+      ...[...edges].flatMap(({ from, to }) => [from, to]),
+      ...(cluster?.bridges ?? []),
+    ]);
     surface.classList.toggle("highlighting", chosen.length > 0);
+    for (const bridge of bridges)
+      bridge.line.classList.toggle("highlighted", highlighted.has(bridge));
     for (const node of nodes) node.mark.classList.toggle("highlighted", highlighted.has(node));
     for (const node of nodes) node.mark.classList.toggle("chosen", chosen.includes(node));
     for (const link of links) link.mark.classList.toggle("highlighted", edges.has(link));
@@ -119,17 +175,14 @@ export function networkView() {
     const first = FIRST_CLUSTERS.find(([least]) => room >= least)[1];
     everything = recall("network") === "all";
     network = readNetwork(everything ? Infinity : first);
-    ({ clusters, nodes, links } = network);
+    ({ clusters, nodes, links, bridges } = network);
     [found, highlighted] = [[], new Set()];
     more.hidden = mapped <= first;
     more.textContent = everything
       ? `Show only the ${first} largest themes`
       : `These are the ${first} largest themes. Show ${integer(mapped - first)} more`;
     more.dataset.rest = everything ? "" : `These are the ${first} largest themes.`;
-    [width, height] = [
-      room,
-      layOut(clusters, links, room, Math.min(Math.max(0.8 * innerHeight, 520), 760)),
-    ];
+    [width, height] = [room, layOut(network, room)];
     surface.setAttribute("viewBox", `0 0 ${width} ${height}`);
     // In reading order, so that neighbours differ in colour and the tab key runs along the rows.
     const ordered = [...clusters].sort((a, b) => a.y - b.y || a.x - b.x);
@@ -141,6 +194,10 @@ export function networkView() {
         openTheme(theme),
       );
       cluster.title = svg("text.cluster-title", { color: cluster.colour, ...press });
+      for (const name of ["mouseenter", "focus"])
+        cluster.title.addEventListener(name, () => highlight(found, cluster));
+      for (const name of ["mouseleave", "blur"])
+        cluster.title.addEventListener(name, () => highlight(found));
     });
     const heaviest = Math.max(...links.map(({ ideas }) => ideas));
     setChildren(
@@ -155,6 +212,7 @@ export function networkView() {
           color: colour,
         }),
       ),
+      bridges.map((bridge) => drawBridgeLine(bridge, clusters)),
       [false, true].map((inner) =>
         links.filter((link) => link.inner === inner).map((link) => drawLink(link, heaviest)),
       ),
@@ -162,6 +220,7 @@ export function networkView() {
     setChildren(
       labels,
       [...nodes].reverse().map(drawNode),
+      bridges.map(drawBridgeWord),
       ordered.map(({ title }) => title),
     );
     view.set(1, 0, 0);
@@ -236,10 +295,11 @@ export function networkView() {
       text,
     );
   return [
+    lead(),
     el(
       "p.note",
       null,
-      `Each island is a theme, with its leading words. A line joins two words that people wrote together: the thicker, the more often. Zoom in for more labels, and choose a theme, word or line to read its ideas.`,
+      "Each island is a theme, with its leading words, and related themes lie near each other. A grey line bridges two themes, with a word that both use. A coloured line joins two words that people wrote together. Zoom in for more labels, and choose a theme or word to read its ideas.",
     ),
     el(
       "div.card.map",
@@ -256,12 +316,13 @@ export function networkView() {
       responsive(el("div", null, surface), draw),
       more,
     ),
+    data.bridges.length > 0 && bridgeList(),
   ];
 }
 
 // --- Nodes, links and label placement.
 
-/** Return the clusters, nodes and links of the largest themes. */
+/** Return the clusters, nodes, links and bridges of the largest themes. */
 function readNetwork(count) {
   const nodes = data.nodes.map(([word, theme, ideas]) => ({ word, theme, ideas, links: [] }));
   const clusters = themes
@@ -292,8 +353,15 @@ function readNetwork(count) {
       to.links.push(link);
       return link;
     });
+  const clusterOf = new Map(clusters.map((cluster) => [cluster.theme.theme, cluster]));
+  const bridges = data.bridges
+    .map((bridge) => ({ ...bridge, ends: bridge.themes.map((end) => clusterOf.get(end)) }))
+    .filter(({ ends }) => ends.every(Boolean));
+  for (const cluster of clusters)
+    cluster.bridges = bridges.filter(({ ends }) => ends.includes(cluster));
   return {
     clusters,
+    bridges,
     nodes: nodes.filter(({ cluster }) => cluster).sort((a, b) => a.place - b.place),
     links,
   };
@@ -319,8 +387,51 @@ function drawLink(link, heaviest) {
   ));
 }
 
+/** Return where the line from a cluster's centre to a point leaves its rounded outline. */
+function rim({ x, y, rx, ry }, to) {
+  const share = (((to.x - x) / rx) ** 4 + ((to.y - y) / ry) ** 4) ** -0.25;
+  return { x: x + share * (to.x - x), y: y + share * (to.y - y) };
+}
+
+/** A line that is long or crosses a third theme would mislead, so it shows only on demand. */
+function drawBridgeLine(bridge, clusters) {
+  const [a, b] = bridge.ends;
+  const [from, to] = (bridge.span = [rim(a, b), rim(b, a)]);
+  const crosses = ({ x, y, rx, ry }) =>
+    [0.2, 0.35, 0.5, 0.65, 0.8].some(
+      (share) =>
+        Math.abs(from.x + share * (to.x - from.x) - x) < rx &&
+        Math.abs(from.y + share * (to.y - from.y) - y) < ry,
+    );
+  bridge.isMinor =
+    Math.hypot((a.x - b.x) / a.room, (a.y - b.y) / a.tall) > LONGEST_BRIDGE ||
+    clusters.some((cluster) => !bridge.ends.includes(cluster) && crosses(cluster));
+  return (bridge.line = svg(`line.bridge-line${bridge.isMinor ? ".minor" : ""}`, {
+    x1: from.x,
+    y1: from.y,
+    x2: to.x,
+    y2: to.y,
+    "stroke-width": 1 + (5 * bridge.strength) / data.bridges[0].strength,
+  }));
+}
+
+function drawBridgeWord(bridge) {
+  const [word, ideas] = bridge.words[0];
+  const label = truncate(spelling(word), 18);
+  const press = asButton(`${spelling(word)}: ${pluralise(ideas, "idea")} in these two themes`, () =>
+    openBridge(bridge, word),
+  );
+  bridge.half = textWidth(label, 11.5) / 2 + 6;
+  return (bridge.mark = svg(
+    "g.bridge",
+    { ...press, tabindex: -1 },
+    svg("rect", { x: -bridge.half, y: -9, width: 2 * bridge.half, height: 18, rx: 9 }),
+    svg("text", { y: 4 }, label),
+  ));
+}
+
 /** Place the nodes, and label as many as fit: highlighted first, then each theme's leading ones. */
-function placeLabels({ clusters, nodes, links }, view, highlighted, width, height) {
+function placeLabels({ clusters, nodes, links, bridges }, view, highlighted, width, height) {
   const taken = [];
   const at = ({ x, y }) => [x * view.scale + view.x, y * view.scale + view.y];
   const free = (box) =>
@@ -333,10 +444,24 @@ function placeLabels({ clusters, nodes, links }, view, highlighted, width, heigh
     cluster.title.textContent =
       comma > 0 ? label.slice(0, comma) : truncate(label, Math.max(fits, 4));
     cluster.title.setAttribute("transform", `translate(${x},${y - 6})`);
-    taken.push([x - cluster.rx * view.scale, y - 20, x + cluster.rx * view.scale, y - 1]);
+    const half = Math.min(cluster.titleWidth, cluster.room * view.scale) / 2;
+    taken.push([x - half, y - 20, x + half, y - 1]);
+  }
+  for (const bridge of [...bridges].sort((a, b) => highlighted.has(b) - highlighted.has(a))) {
+    const [[x1, y1], [x2, y2]] = bridge.span.map(at);
+    const box = ([x, y]) => [x - bridge.half, y - 10, x + bridge.half, y + 10];
+    const spot =
+      (!bridge.isMinor || highlighted.has(bridge)) &&
+      [0.5, 0.35, 0.65, 0.2, 0.8, 0, 1]
+        .map((share) => [x1 + share * (x2 - x1), y1 + share * (y2 - y1)])
+        .find((point) => free(box(point)));
+    bridge.mark.classList.toggle("unlabelled", !spot);
+    if (!spot) continue;
+    taken.push(box(spot));
+    bridge.mark.setAttribute("transform", `translate(${spot})`);
   }
   const grown = Math.min(Math.sqrt(view.scale), 1.5);
-  for (const node of [...highlighted, ...nodes.filter((each) => !highlighted.has(each))]) {
+  for (const node of [...nodes].sort((a, b) => highlighted.has(b) - highlighted.has(a))) {
     const [x, y] = at(node);
     const [half, radius] = [(node.width * grown) / 2 + 2, node.radius * grown];
     const tall = node.font * grown + 1;
@@ -356,60 +481,101 @@ function placeLabels({ clusters, nodes, links }, view, highlighted, width, heigh
     mark.classList.toggle("minor", !from.labelled || !to.labelled);
 }
 
-// --- Where the network's words lie: a cluster for each theme. Nothing here is random.
+// --- Where the themes and their words lie. The same data and width give the same drawing.
 
-const CELL = { narrowest: 195, widest: 330, lowest: 150 };
+// The room of a cluster with its title, and its height as a share of its width.
+const CELL = { narrowest: 195, widest: 340, lowest: 150, shape: 0.7 };
+// The cells fill this share of the drawing. The rest lets unrelated themes lie apart.
+// A phone or a sheet of paper has less to spare.
+const [DENSITY, NARROW_DENSITY] = [0.64, 0.82];
+const USUAL_HEIGHT = 640;
 const TITLE_HEIGHT = 22;
+// In cells.
+const LONGEST_BRIDGE = 2.4;
+// Against a pull of 1 to 2 for a strong bridge, this opens a gap between unrelated themes.
+const REPULSION = 0.5;
+const MOVES_PER_CLUSTER = 700;
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 const STEPS = 60;
 const AREA_PER_LABEL = 680;
 
-/** Cut the width into rows of cells that fill about one screen, and more if need be. */
-function gridCells(count, width, screen) {
-  const wanted = Math.round(Math.sqrt((count * width) / screen / 1.25));
-  const most = Math.max(Math.floor(width / CELL.narrowest), width < 320 ? 1 : 2);
-  const rows = Math.ceil(count / Math.min(Math.max(wanted, 2), most, count));
-  const columns = Math.ceil(count / rows);
-  const cellWidth = Math.min(width / columns, count > 4 ? CELL.widest : 1.5 * CELL.widest);
-  const cellHeight = Math.max(Math.min(screen / rows, 0.85 * cellWidth), CELL.lowest);
-  const cells = [];
-  for (let row = 0; row < rows; row++) {
-    const inRow = Math.round(((row + 1) * count) / rows) - Math.round((row * count) / rows);
-    for (let at = 0; at < inRow; at++) {
-      cells.push({
-        x: width / 2 + (at - (inRow - 1) / 2) * cellWidth,
-        y: (row + 0.5) * cellHeight + 8,
-      });
+/**
+ * Place unit squares in an area of `columns` by `rows` so that bridged ones lie near, and return
+ * their corners. Threshold accepting (a simulated annealing) lowers Σ pull × d + REPULSION / d²
+ * over all pairs, by moves that swap two squares or shift one to a free place.
+ */
+function anneal(pulls, columns, rows) {
+  const count = pulls.length;
+  const inRow = Math.floor(columns);
+  const xs = Float64Array.from(pulls, (_, at) => ((at % inRow) * (columns - 1)) / (inRow - 1 || 1));
+  const lastRow = Math.ceil(count / inRow) - 1 || 1;
+  const ys = Float64Array.from(pulls, (_, at) => (Math.floor(at / inRow) * (rows - 1)) / lastRow);
+  // The Lehmer generator, as Math.random takes no seed.
+  let state = 1;
+  const random = () => (state = (state * 48271) % 2147483647) / 2147483647;
+  const attraction = (a) => {
+    let sum = 0;
+    for (const { to, pull } of pulls[a]) {
+      const [dx, dy] = [xs[a] - xs[to], ys[a] - ys[to]];
+      sum += pull * Math.sqrt(dx * dx + dy * dy);
     }
+    return sum;
+  };
+  const repulsion = (a) => {
+    let sum = 0;
+    for (let b = 0; b < count; b++) {
+      if (b === a) continue;
+      const dx = xs[a] - xs[b];
+      const dy = ys[a] - ys[b];
+      if (dx * dx < 0.999 && dy * dy < 0.999) return Infinity;
+      sum += REPULSION / (dx * dx + dy * dy);
+    }
+    return sum;
+  };
+  const swap = (a, b) => ([xs[a], ys[a], xs[b], ys[b]] = [xs[b], ys[b], xs[a], ys[a]]);
+  const moves = MOVES_PER_CLUSTER * count;
+  for (let move = 0; move < moves; move++) {
+    const [a, heat] = [Math.floor(random() * count), 1 - move / moves];
+    const threshold = 4 * heat * heat * random();
+    if (move % 3) {
+      const b = Math.floor(random() * count);
+      const before = attraction(a) + attraction(b);
+      swap(a, b);
+      if (attraction(a) + attraction(b) > before + threshold) swap(a, b);
+      continue;
+    }
+    const [x, y, before] = [xs[a], ys[a], attraction(a) + repulsion(a)];
+    const reach = random() < 0.3 ? 5 : 0.6;
+    xs[a] = clamp(x + reach * (random() - 0.5), 0, columns - 1);
+    ys[a] = clamp(y + reach * (random() - 0.5), 0, rows - 1);
+    if (attraction(a) + repulsion(a) > before + threshold / 4) [xs[a], ys[a]] = [x, y];
   }
-  return { cells, cellWidth, cellHeight, height: rows * cellHeight + 16 };
+  return { xs, ys };
 }
 
-/** Pairwise exchange: swap two clusters whenever that shortens the weighted links between all. */
-function arrangeClusters(clusters, links) {
-  const edges = new Map(clusters.map((cluster) => [cluster, []]));
-  for (const { from, to, ideas } of links.filter(({ inner }) => !inner)) {
-    edges.get(from.cluster).push([to.cluster, Math.sqrt(ideas)]);
-    edges.get(to.cluster).push([from.cluster, Math.sqrt(ideas)]);
-  }
-  const cost = (cluster) =>
-    edges
-      .get(cluster)
-      .reduce(
-        (sum, [other, weight]) =>
-          sum + weight * Math.hypot(cluster.x - other.x, cluster.y - other.y),
-        0,
-      );
-  const swap = (a, b) => ([a.x, a.y, b.x, b.y] = [b.x, b.y, a.x, a.y]);
-  for (let pass = 0; pass < 4; pass++) {
-    clusters.forEach((a, at) =>
-      clusters.slice(at + 1).forEach((b) => {
-        const before = cost(a) + cost(b);
-        swap(a, b);
-        if (cost(a) + cost(b) >= before) swap(a, b);
-      }),
-    );
-  }
+/** Give each cluster its centre and its cell, and return the height of the drawing. */
+function placeClusters(clusters, width) {
+  const roomy = Math.sqrt((DENSITY * width * USUAL_HEIGHT) / clusters.length / CELL.shape);
+  const room = Math.min(clamp(roomy, CELL.narrowest, CELL.widest), width / (width < 300 ? 1 : 2));
+  const [tall, columns] = [Math.max(CELL.shape * room, CELL.lowest), width / room];
+  const rows = Math.max(
+    clusters.length / columns / (columns < 4 ? NARROW_DENSITY : DENSITY),
+    Math.ceil(clusters.length / Math.floor(columns)),
+  );
+  // A bridge pulls by its share of each end's strongest, so that a loosely tied theme has a place.
+  const pulls = clusters.map((cluster) =>
+    cluster.bridges.map(({ ends, strength }) => ({
+      to: clusters.indexOf(ends.find((end) => end !== cluster)),
+      pull: ends.reduce((sum, end) => sum + (strength / end.bridges[0].strength) ** 2, 0),
+    })),
+  );
+  const { xs, ys } = anneal(pulls, columns, rows);
+  const [middle, top] = [(Math.min(...xs) + Math.max(...xs)) / 2, Math.min(...ys)];
+  clusters.forEach((cluster, at) => {
+    const [x, y] = [width / 2 + (xs[at] - middle) * room, (ys[at] - top + 0.5) * tall + 8];
+    Object.assign(cluster, { x, y, room, tall });
+  });
+  return (Math.max(...ys) - top + 1) * tall + 16;
 }
 
 /** Force-directed layout in the unit disc, from a Fermat spiral: links attract, near nodes repel. */
@@ -443,18 +609,13 @@ function attract(a, b, share) {
 }
 
 /** Give the clusters and their nodes an x and a y, and return the height that they need. */
-function layOut(clusters, links, width, screen) {
-  const { cells, cellWidth, cellHeight, height } = gridCells(clusters.length, width, screen);
-  clusters.forEach((cluster, at) => Object.assign(cluster, cells[at]));
-  arrangeClusters(clusters, links);
+function layOut({ clusters, links }, width) {
+  const height = placeClusters(clusters, width);
   for (const cluster of clusters) {
     const size = 0.86 + 0.14 * Math.sqrt(cluster.theme.ideas / clusters[0].theme.ideas);
     cluster.y += TITLE_HEIGHT / 2;
-    cluster.room = cellWidth;
-    [cluster.rx, cluster.ry] = [
-      size * (cellWidth / 2 - 7),
-      size * ((cellHeight - TITLE_HEIGHT) / 2 - 4),
-    ];
+    cluster.rx = size * (cluster.room / 2 - 9);
+    cluster.ry = size * ((cluster.tall - TITLE_HEIGHT) / 2 - 5);
     // The words that are labelled from the start get their places first.
     cluster.leading = Math.max(Math.round((cluster.rx * cluster.ry) / AREA_PER_LABEL), 6);
     const leading = cluster.nodes.slice(0, cluster.leading);

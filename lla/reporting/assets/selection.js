@@ -21,6 +21,7 @@ import {
   fold,
   formsOf,
   isFeature,
+  isSameWord,
   locate,
   spelling,
   typedWords,
@@ -61,8 +62,8 @@ function searchTerms(search) {
 }
 
 /**
- * A word of the analysis finds the ideas that the analysis counts for it, as a click on it does.
- * Anything else is sought in the text, with each of its words in any of its forms.
+ * A word of the analysis finds the ideas that the analysis counts for it, less those that have
+ * only another word of its stem. Anything else is sought in the text, with each of its words in any of its forms.
  */
 function readTerms(search) {
   const typed = (search ?? "")
@@ -75,20 +76,26 @@ function readTerms(search) {
       const words = typedWords(text);
       const isCounted = words.flatMap(formsOf).some((form) => fold(form) === fold(text));
       const inText = !isCounted || !ONE_WORD.test(text) || UNSPACED.test(text);
-      const pattern = wholeWords(text, (word) => [word, ...typedWords(word).flatMap(formsOf)]);
-      return { words, inText, pattern };
+      const forms = (word) => typedWords(word).flatMap(formsOf);
+      const own = (word) => forms(word).filter((form) => isSameWord(word, form));
+      const pattern = wholeWords(text, (word) => [word, ...own(word)]);
+      // A form that no idea has, such as "planted", stands for all those of its word.
+      const isNarrowed = own(text).length > 0 && own(text).length < forms(text).length;
+      return { words, inText, isNarrowed, pattern };
     });
 }
 
 /**
- * Return the rows that a query chooses. Every part that it has must hold: theme, subtheme, class,
- * where (pairs of a facet and a value), either (any of such pairs), runs (of words, any of them),
- * form (one spelling), corner (of authority against expertise), rows, search.
+ * Return the rows that a query chooses. Every part that it has must hold: theme, themes (any),
+ * subtheme, class, where (pairs of a facet and a value), either (any of such pairs), runs (of words, any of them),
+ * form (one spelling), corner (of authority against expertise), rows, search. A search
+ * also looks in the shown columns, unless the query is textOnly.
  */
 export function selectRows(query) {
   let rows = query.rows ?? allRows;
   const keep = (test) => (rows = rows.filter(test));
   if (query.theme != null) keep((row) => (ideas.theme[row] ?? NO_THEME) === query.theme);
+  if (query.themes) keep((row) => query.themes.includes(ideas.theme[row]));
   if (query.subtheme != null) keep((row) => ideas.subtheme[row] === query.subtheme);
   if (query.class) keep((row) => classOf(row) === query.class);
   for (const [key, high] of Object.entries(query.corner ?? {})) {
@@ -104,12 +111,13 @@ export function selectRows(query) {
     const pattern = wholeWords(query.form);
     keep((row) => holds(foldedTexts, pattern, row));
   }
-  for (const { words, inText, pattern } of searchTerms(query.search)) {
+  for (const { words, inText, isNarrowed, pattern } of searchTerms(query.search)) {
     keep(
       (row) =>
-        wordsOf(row).some((word) => words.includes(word)) ||
+        (wordsOf(row).some((word) => words.includes(word)) &&
+          (!isNarrowed || holds(foldedTexts, pattern, row))) ||
         (inText && holds(foldedTexts, pattern, row)) ||
-        holds(foldedCells, pattern, row) ||
+        (!query.textOnly && holds(foldedCells, pattern, row)) ||
         ideas.id[row] === query.search.trim(),
     );
   }
@@ -126,7 +134,11 @@ export function withoutCopies(rows) {
 export function markedSpans(text, query) {
   const terms = searchTerms(query.search);
   const words = new Set(
-    [query.runs ?? [], query.marks ?? [], terms.map((term) => term.words)].flat(2),
+    [
+      query.runs ?? [],
+      query.marks ?? [],
+      terms.map((term) => (term.isNarrowed ? [] : term.words)),
+    ].flat(2),
   );
   const located = words.size ? locate(text) : [];
   const spans = located.filter(({ word }) => words.has(word)).map(({ start, end }) => [start, end]);

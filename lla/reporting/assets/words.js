@@ -17,6 +17,9 @@ const INFLECTIONS = [
   [/(?<=..[^s])(?<!^new)$/, "s"],
   [/(?<=....)(?:ing|ed)$/, ""],
 ];
+// The endings that the English stemmer removes and that make another word, as in animal and
+// animation, less a final e or s. In other languages they may mark only a case or a plural.
+const DERIVATION = /(ly|er|ion|al|[ae]ncy?|[ae]nt|[ai]bl|ic|ism|at|ator|ity|ou|iv|is|ful|nes)$/;
 // So that "árboles" is offered "árbol".
 const [SHORTEST_STEM, LONGEST_ENDING] = [3, 3];
 
@@ -63,6 +66,19 @@ function formIndex() {
 
 /** Return the spellings that the analysis counts as one word. */
 export const formsOf = (word) => [...new Set(cached(formIndex).forms[word])];
+
+/** Say whether a reader takes two spellings of one counted word for the same, as a plural or a tense is. */
+export function isSameWord(...spellings) {
+  const [a, b] = spellings.map((text) => fold(text).replaceAll("z", "s"));
+  const ending = (text) =>
+    text
+      .replace(/ie[sd]$/, "y")
+      .replace(/e?(?:ing|ed|s)?$/, "")
+      .replace(/(.)\1$/, "$1")
+      .match(DERIVATION)?.[0];
+  const isSynonym = a.slice(0, SHORTEST_STEM) !== b.slice(0, SHORTEST_STEM);
+  return !about.english || isSynonym || ending(a) === ending(b);
+}
 
 function wordFor(text) {
   const plain = text
