@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from lla.lenses.tone import tone
     from lla.lenses.trends import trends
     from lla.pipeline import analyze, score
+    from lla.project import Project
     from lla.ranking.assign import assign
     from lla.ranking.evaluate import evaluate
     from lla.ranking.learn import learn
@@ -42,6 +43,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Analysis",
     "LlaError",
+    "Project",
     "Question",
     "Study",
     "Survey",
@@ -77,6 +79,7 @@ __all__ = [
 # A name's module is imported on first use, so that `import lla` and `lla --help` are instant.
 _HOMES = {
     "Analysis": "analysis.analysis",
+    "Project": "project",
     "Study": "study",
     "Survey": "survey",
     "agreement": "analysis.agreement",

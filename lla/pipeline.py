@@ -1,8 +1,10 @@
 """`analyze` and `score`: from a user's source and options to an analysis, or to scored rows."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from lla.analysis.analysis import Analysis, SpreadAnalysis, in_memory, is_dask_frame
@@ -10,31 +12,41 @@ from lla.analysis.documents import split_dataset
 from lla.analysis.edits import as_list
 from lla.analysis.fit import Progress, fit_dataset
 from lla.analysis.linkage import (
-    Previous,
+    Withdrawal,
+    absent_withdrawals,
     carry_log,
-    earlier_withdrawals,
-    load_previous,
     transferable,
     with_withdrawals,
     withdraw_again,
+    withdrawals,
 )
 from lla.analysis.log import Edit, Log
 from lla.analysis.options import (
     check_codebook,
     check_options,
     check_preprocessor,
+    given_keywords,
     with_columns,
 )
 from lla.analysis.previous import with_changes
 from lla.analysis.score import score_table
-from lla.analysis.steering import apply_steering, read_steering, steered_ids
+from lla.analysis.steering import (
+    apply_steering,
+    earlier_runs,
+    read_steering,
+    state_key,
+    steered_ids,
+)
+from lla.analysis.storage import FILE_NAME, load, question_folders
 from lla.errors import LlaError
 from lla.io.dataset import Dataset, read_dataset
 from lla.io.ids import check_row_numbers
-from lla.io.table import text_series
-from lla.messages import quoted
+from lla.io.table import match_column, text_series
+from lla.messages import about, quoted
 from lla.text.vocabulary import Synonyms
 from lla.vectors.embeddings import check_source
+
+_NOT_KEPT = ("source", "previous", "progress")
 
 
 def analyze(
@@ -80,14 +92,21 @@ def analyze(
     >>> analysis.ideas.sort("rank")["id"].to_list()[-1], analysis.pairs["phrase"][0]
     ('3', 'bike lanes')
     """
+    given = {name: value for name, value in locals().items() if name not in _NOT_KEPT}
     report: Progress = progress or (lambda stage, share: None)
     steered = read_steering(steering)
+    keywords = given_keywords(given | {"steering": steered}, analyze.__kwdefaults__ or {})
     preprocessor = check_preprocessor(language, stop_words, synonyms, tokenizer, stemmer, steered)
     codebook = check_codebook(codebook, steered)
     options = check_options(method, themes, seed, passages, date_order, codebook, preprocessor)
     embeddings = check_source(embeddings)
     if options.paper and embeddings is not False:
         raise LlaError("The paper's method takes no embeddings. Use the default method.")
+    # A steering file's earlier runs lead up to this one, unless `previous` stands for them.
+    for run in earlier_runs(steered) if previous is None else ():
+        with about("Steering, an earlier run"):
+            shared = {"embeddings": embeddings, "tokenizer": tokenizer, "stemmer": stemmer}
+            previous = analyze(**{"previous": previous} | run | shared)
     earlier = load_previous(previous, tokenizer=tokenizer, stemmer=stemmer)
     if "withdraw" in steered:
         exclude_ids = [*as_list(exclude_ids), *as_list(steered["withdraw"])]
@@ -113,15 +132,20 @@ def analyze(
 
     asked |= local | {"on": on, "sheet": sheet, "encoding": encoding}
     table, previous, held = _read(source, earlier, steered, text_optional=bool(attributes), **asked)
-    if previous and previous.options.weight is not None and weight is None:
-        note = (
-            f"The previous run was weighted by {quoted(previous.options.weight)}, and this one is "
-            "not. To weight it, give --weight / weight= again."
-        )
+    if weight == "none" and match_column(table.columns.columns, weight) is None:
+        weight = None
+    elif previous and weight is None and (weight := previous.options.weight) is not None:
+        off = "For no weights, give --weight none / weight='none'."
+        if match_column(table.columns.columns, weight) is None:
+            raise LlaError(f"The previous run's weights, {quoted(weight)}, are not here. {off}")
+        note = f"Weighted by {quoted(weight)}, as the previous run was. {off}"
         table = replace(table, notes=(*table.notes, note))
     dataset = split_dataset(table, preprocessor) if passages else table
     roles = {"date": date, "author": author, "within": within, "weight": weight}
     options = with_columns(options, dataset, attributes, **roles)
+    keywords["source"] = _source_paths(source) if table.paths else None
+    keywords |= {"previous": state_key(previous)} if previous else {}
+    options = replace(options, keywords=keywords)
     log = carry_log(previous, dataset, held[previous], options) if previous else Log()
     log = with_withdrawals(log, table, [now for each in held.values() for _, now in each])
     analysis = steer(
@@ -173,6 +197,56 @@ def score(
     return score_table(fitted, dataset)
 
 
+@dataclass(frozen=True, eq=False)
+class Previous:
+    """The ``analyses`` that ``previous`` names. If ``by_question``, each is of its own column."""
+
+    analyses: tuple[Analysis, ...] = ()
+    by_question: bool = False
+
+    def of(self, text: tuple[str, ...]) -> Analysis | None:
+        """Return the analysis whose themes and edits go on in a run of these text columns."""
+        own = (each for each in self.analyses if each.options.text == text or not self.by_question)
+        return next(own, None)
+
+
+def load_previous(given: Any, **plug_ins: Any) -> Previous:
+    """Read ``previous``: an analysis or its path, or for a survey a list of them or its folder."""
+    if given is None or isinstance(given, Previous):
+        return given or Previous()
+    several = given if isinstance(given, list | tuple) else question_folders(given)
+    named = several or [given]
+    loaded = (each if isinstance(each, Analysis) else load(each, **plug_ins) for each in named)
+    return Previous(tuple(loaded), bool(several))
+
+
+def _earlier_withdrawals(
+    source: Any, previous: Iterable[Analysis]
+) -> dict[Analysis, list[Withdrawal]]:
+    """Return the withdrawals of ``previous``, and of an analysis whose ideas.csv is the source.
+
+    That table marks its own withdrawn rows. Only the analysis beside it knows of absent ones.
+    """
+    earlier = list(previous)
+    several = isinstance(source, list | tuple) and all(isinstance(s, os.PathLike) for s in source)
+    for each in source if several else [source]:
+        path = Path(each) if isinstance(each, str | os.PathLike) else Path()
+        if path.name == "ideas.csv" and path.is_file() and (path.parent / FILE_NAME).is_file():
+            with path.open("rb") as file:
+                ours = b"set_aside" in file.readline()
+            if ours and absent_withdrawals(beside := load(path.parent)):
+                earlier.append(beside)
+    return {analysis: withdrawals(analysis) for analysis in earlier}
+
+
+def _source_paths(source: Any) -> list[str] | None:
+    """Return the full paths of the files or folders that a source names, if it names only such."""
+    named = source if isinstance(source, list | tuple) else [source]
+    if all(isinstance(each, str | os.PathLike) and Path(each).exists() for each in named):
+        return [str(Path(each).absolute()) for each in named]
+    return None
+
+
 def _read(
     source: Any, given: Previous, steered: dict[str, Any], **asked: Any
 ) -> tuple[Dataset, Analysis | None, dict[Analysis, list[tuple[Edit, Edit]]]]:
@@ -181,7 +255,7 @@ def _read(
     Also return the analysis whose themes go on, and each earlier analysis's withdrawals that hold,
     as they were and as they are now.
     """
-    earlier = earlier_withdrawals(source, given.analyses)
+    earlier = _earlier_withdrawals(source, given.analyses)
     withdrawn = [each.id for stored in earlier.values() for each in stored]
     dataset = read_dataset(source, withdrawn=withdrawn, **asked)
     held: dict[Analysis, list[tuple[Edit, Edit]]] = {}

@@ -16,6 +16,7 @@ import polars as pl
 
 from lla.analysis.analysis import Analysis, SpreadAnalysis, is_dask_frame
 from lla.analysis.fit import Progress
+from lla.analysis.options import FILE_OPTIONS, given_keywords
 from lla.analysis.result import Result
 from lla.errors import LlaError
 from lla.io.read import TABLE_NAME
@@ -30,11 +31,6 @@ _NEEDS = {
     "period": "date",
     "tone_series": "date",
 }
-# The options that may name a file, which a report must not overwrite.
-_FILE_OPTIONS = (
-    *("join", "exclude_ids", "restore_ids", "steering"),
-    *("judged", "codes", "events", "known", "tone_lexicon", "tone_series"),
-)
 # The share of the progress bar that the analysis takes.
 _ANALYSIS_SHARE = 0.875
 
@@ -61,7 +57,7 @@ class Questions:
     tone_series: Any = None
 
 
-_QUESTIONS = tuple(field.name for field in fields(Questions))
+QUESTIONS = tuple(field.name for field in fields(Questions))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -144,16 +140,26 @@ def run_study(source: Any, *, progress: Progress | None = None, **options: Any) 
     report: Progress = progress or (lambda stage, share: None)
     check_questions(options, on_cluster=is_dask_frame(source))
     inputs = input_files(options)
-    questions = Questions(**{name: options.pop(name) for name in _QUESTIONS if name in options})
+    asked = {name: options.pop(name) for name in QUESTIONS if name in options}
     analysis = analyze(
         source, progress=lambda stage, share: report(stage, _ANALYSIS_SHARE * share), **options
     )
     results: list[Result] = []
     if isinstance(analysis, Analysis):
         report("Answering", _ANALYSIS_SHARE)
-        analysis, results = _answer(analysis, questions, _is_several_files(source, analysis))
+        # Set in place, so that the analysis keeps the tables that it has already made.
+        analysis.options.keywords.update(given_keywords(asked, vars(Questions())))
+        analysis, results = _answer(
+            analysis, Questions(**asked), _is_several_files(source, analysis)
+        )
     report("Done", 1.0)
     return Study(analysis, tuple(results), inputs)
+
+
+def ask(analysis: Analysis, source: Any, **asked: Any) -> Study:
+    """Answer the questions that `run_study` takes, of an analysis that was made from ``source``."""
+    answered, results = _answer(analysis, Questions(**asked), _is_several_files(source, analysis))
+    return Study(answered, tuple(results), input_files(asked))
 
 
 def check_questions(options: Mapping[str, Any], *, on_cluster: bool) -> None:
@@ -166,7 +172,7 @@ def check_questions(options: Mapping[str, Any], *, on_cluster: bool) -> None:
         either = f"{_spelled('events')} or {_spelled('codes')}"
         raise LlaError(f"{_spelled('known')} has no effect without {either}. Add one.")
     # Every question reads every idea, and a cluster's client has only a sample.
-    for name in (*_QUESTIONS, "date", "subthemes", "question") if on_cluster else ():
+    for name in (*QUESTIONS, "date", "subthemes", "question") if on_cluster else ():
         if name in used:
             raise LlaError(
                 f"{_spelled(name)} needs all rows on one machine. "
@@ -176,7 +182,7 @@ def check_questions(options: Mapping[str, Any], *, on_cluster: bool) -> None:
 
 def input_files(options: Mapping[str, Any]) -> tuple[str, ...]:
     """Return the files that the options name. The source's own are in the analysis."""
-    values = (options.get(name) for name in _FILE_OPTIONS)
+    values = (options.get(name) for name in FILE_OPTIONS)
     flat = (v for value in values for v in (value if isinstance(value, list | tuple) else [value]))
     paths = (os.fspath(value) for value in flat if isinstance(value, str | os.PathLike))
     return tuple(filter(os.path.exists, paths))

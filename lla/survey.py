@@ -10,10 +10,10 @@ from typing import Any
 
 from lla.analysis.analysis import in_memory, is_dask_frame
 from lla.analysis.fit import Progress
-from lla.analysis.linkage import load_previous
 from lla.analysis.steering import read_steering
 from lla.errors import LlaError
 from lla.messages import about, quoted
+from lla.pipeline import load_previous
 from lla.study import Study, as_list, check_questions, is_set, run_study
 
 # These describe the texts of one column, and would be wrong for another's.

@@ -228,11 +228,14 @@ def test_shares_of_codes_and_events_are_weighted_and_say_so(tmp_path):
     assert lla.code(study.analysis, frame, known).suggestions["share_of_theme"].to_list() == [0.75]
 
 
-def test_a_run_that_leaves_out_the_previous_weights_says_so():
+def test_the_previous_weights_hold_until_they_are_turned_off():
     first = lla.analyze(table(24), text="Likes", weight="wt")
-    for weight in (None, "wt"):
-        notes = lla.analyze(table(24), text="Likes", previous=first, weight=weight).notes
-        assert any("was weighted by 'wt'" in note for note in notes) == (weight is None)
+    for weight, used in ((None, "wt"), ("wt", "wt"), ("none", None)):
+        later = lla.analyze(table(24), text="Likes", previous=first, weight=weight)
+        assert later.options.weight == used
+        assert any("as the previous run was" in note for note in later.notes) == (weight is None)
+    with pytest.raises(lla.LlaError, match="weights, 'wt', are not here"):
+        lla.analyze({"Likes": table(24)["Likes"]}, text="Likes", previous=first)
 
 
 def test_an_omitted_question_is_not_removed_with_its_edits(tmp_path):

@@ -8,19 +8,15 @@ sure match is kept as absent.
 """
 
 import json
-import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from lla.analysis.analysis import Analysis
 from lla.analysis.log import Edit, Log
 from lla.analysis.options import Options
-from lla.analysis.storage import FILE_NAME, load, question_folders
 from lla.errors import LlaError
 from lla.io.columns import join_text
 from lla.io.dataset import Dataset
@@ -65,29 +61,6 @@ class Withdrawal:
         return Edit("withdraw", id=self.id, trace=trace if self.absent else None)
 
 
-@dataclass(frozen=True, eq=False)
-class Previous:
-    """The ``analyses`` that ``previous`` names. If ``by_question``, each is of its own column."""
-
-    analyses: tuple[Analysis, ...] = ()
-    by_question: bool = False
-
-    def of(self, text: tuple[str, ...]) -> Analysis | None:
-        """Return the analysis whose themes and edits go on in a run of these text columns."""
-        own = (each for each in self.analyses if each.options.text == text or not self.by_question)
-        return next(own, None)
-
-
-def load_previous(given: Any, **plug_ins: Any) -> Previous:
-    """Read ``previous``: an analysis or its path, or for a survey a list of them or its folder."""
-    if given is None or isinstance(given, Previous):
-        return given or Previous()
-    several = given if isinstance(given, list | tuple) else question_folders(given)
-    named = several or [given]
-    loaded = (each if isinstance(each, Analysis) else load(each, **plug_ins) for each in named)
-    return Previous(tuple(loaded), bool(several))
-
-
 def transferable(
     entries: list[tuple[Edit, Edit]], held: Iterable[list[tuple[Edit, Edit]]]
 ) -> list[tuple[Edit, Edit]]:
@@ -103,28 +76,9 @@ def transferable(
     ]
 
 
-def earlier_withdrawals(
-    source: Any, previous: Iterable[Analysis]
-) -> dict[Analysis, list[Withdrawal]]:
-    """Return the withdrawals of ``previous``, and of an analysis whose ideas.csv is the source.
-
-    That table marks its own withdrawn rows. Only the analysis beside it knows of absent ones.
-    """
-    earlier = list(previous)
-    several = isinstance(source, list | tuple) and all(isinstance(s, os.PathLike) for s in source)
-    for each in source if several else [source]:
-        path = Path(each) if isinstance(each, str | os.PathLike) else Path()
-        if path.name == "ideas.csv" and path.is_file() and (path.parent / FILE_NAME).is_file():
-            with path.open("rb") as file:
-                ours = b"set_aside" in file.readline()
-            if ours and _absent(beside := load(path.parent)):
-                earlier.append(beside)
-    return {analysis: withdrawals(analysis) for analysis in earlier}
-
-
 def withdrawals(analysis: Analysis) -> list[Withdrawal]:
     """Return the withdrawals of the analysis's own rows, and those of rows that it lacked."""
-    absent = _absent(analysis)
+    absent = absent_withdrawals(analysis)
     ideas = analysis.ideas
     gone = ideas["set_aside"].eq_missing(EXCLUDED)
     if not gone.any():
@@ -147,7 +101,8 @@ def withdrawals(analysis: Analysis) -> list[Withdrawal]:
     return present + absent
 
 
-def _absent(analysis: Analysis) -> list[Withdrawal]:
+def absent_withdrawals(analysis: Analysis) -> list[Withdrawal]:
+    """Return the withdrawals of rows that the analysis lacks."""
     entries = (analysis.log.edits[place] for place in analysis.log.standing())
     return [Withdrawal(str(each.id), **each.trace, absent=True) for each in entries if each.trace]
 
@@ -217,7 +172,22 @@ def carry_log(
     edits = (held.get(at) or replace(e, **now.get(e.row, {})) for at, e in enumerate(log.edits))
     marks = log.marks.join(found, ["id", "trace"], nulls_equal=True)
     marks = marks.with_columns(id="new_id", trace="new_trace").select(log.marks.columns)
-    return Log(tuple(edits), marks.sort(pl.all()))
+    return Log(tuple(edits), marks.sort(pl.all()), log.steps)
+
+
+def match_rows(previous: Analysis, later: Analysis) -> pl.DataFrame:
+    """Give each previous ``id`` its ``new_id``, and say if it was ``found``, and ``changed``."""
+    ideas, options = later.ideas, later.options
+    ids, texts, columns = ideas["id"], ideas["text"], _input_columns(later)
+    dataset = Dataset(ids, texts, columns, ideas["set_aside"], options.text, options.id, (), ())
+    asked = previous.ideas.select("id", trace=pl.lit(None, pl.String))
+    found = _find_rows(previous, dataset, asked, options).drop("trace")
+    rows = previous.ideas["id", "text"].join(found, "id", maintain_order="left")
+    rows = rows.join(ideas.select(new_id="id", now="text"), "new_id", "left", maintain_order="left")
+    here = pl.col("new_trace").is_null()
+    return rows.select(
+        "id", "new_id", found=here, changed=here & pl.col("text").ne_missing(pl.col("now"))
+    )
 
 
 def with_withdrawals(log: Log, dataset: Dataset, held: list[Edit]) -> Log:

@@ -62,10 +62,12 @@ class Log:
     """The ``edits``, oldest first, and the judges' ``marks``, whose ``trace`` is in JSON.
 
     A mark is ``current`` unless a later `learn` left it out. A null one was left blank.
+    ``steps`` has the key of each step of a project or a steering file that has been made.
     """
 
     edits: tuple[Edit, ...] = ()
     marks: pl.DataFrame = field(default_factory=MARKS.to_frame)
+    steps: tuple[str, ...] = ()
 
     def plus(self, edits: Iterable[Edit]) -> "Log":
         """Return the log with further edits at its end."""

@@ -1,6 +1,8 @@
 """The `Options` of a fit, checked and kept with the analysis, and the rows that they admit."""
 
-from collections.abc import Collection, Mapping, Sequence
+import json
+import os
+from collections.abc import Collection, Iterator, Mapping, MappingView, Sequence, Set
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
@@ -29,6 +31,13 @@ IDEA_COLUMNS = (
 )
 # `learn` adds these, after ``rank``.
 MERIT_COLUMNS = ("merit", "merit_low", "merit_high", "marks")
+# The options that may name a file.
+FILE_OPTIONS = (
+    *("join", "exclude_ids", "restore_ids", "steering"),
+    *("judged", "codes", "events", "known", "tone_lexicon", "tone_series"),
+)
+# A longer list holds ids or marks, and is not worth a look at the disk for each.
+_MOST_FILES = 100
 
 
 @dataclass(frozen=True)
@@ -36,7 +45,8 @@ class Options:
     """The options of a fit. Columns go by their names in the input.
 
     ``columns`` maps each input column that ``ideas`` carries to its name there. ``paths`` are the
-    files that were read, and ``codebook`` has each seeded theme's words.
+    files that were read, and ``codebook`` has each seeded theme's words. ``keywords`` are those
+    of the call, as plain data, with None for one that is not. A project repeats them.
     """
 
     method: str = "refined"
@@ -55,11 +65,54 @@ class Options:
     paths: tuple[str, ...] = ()
     language_guessed: bool = False
     codebook: dict[str, str] = field(default_factory=dict)
+    keywords: dict[str, Any] = field(default_factory=dict, compare=False)
 
     @property
     def paper(self) -> bool:
         """Whether the method is the paper's."""
         return self.method == "paper"
+
+
+def plain(value: Any) -> Any:
+    """Return a value as JSON gives it back, or None if it holds something else, such as a frame.
+
+    >>> plain({np.int64(3): ("a", np.int64(1))}), plain([len])
+    ({'3': ['a', 1]}, None)
+    """
+
+    def convert(each: Any) -> Any:
+        if isinstance(each, Mapping):
+            return {str(key): convert(item) for key, item in each.items()}
+        if isinstance(each, Set) and not isinstance(each, MappingView):
+            return sorted(map(convert, each), key=str)
+        if isinstance(each, list | tuple | range | Iterator | MappingView | pl.Series):
+            return [convert(item) for item in each]
+        if isinstance(each, np.generic | np.ndarray):
+            return each.tolist()
+        return os.fspath(each) if isinstance(each, os.PathLike) else each
+
+    try:
+        return json.loads(json.dumps(convert(value), allow_nan=False))
+    except (TypeError, ValueError):
+        return None
+
+
+def given_keywords(keywords: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the keywords that ask for something, as plain data, with files by their full paths."""
+
+    def located(value: Any) -> Any:
+        if isinstance(value, list):
+            return [*map(located, value)] if len(value) <= _MOST_FILES else value
+        return os.path.abspath(value) if isinstance(value, str) and os.path.isfile(value) else value  # noqa: PTH100, PTH113
+
+    given = {}
+    for name, value in keywords.items():
+        # A stream would be used up, and a value for each row belongs to one input only.
+        bulk = isinstance(value, Iterator | np.ndarray | pl.Series)
+        kept = None if bulk else plain(value)
+        if value is not None and (kept is None or kept not in (defaults.get(name), "", [], {})):
+            given[name] = located(kept) if name in FILE_OPTIONS else kept
+    return given
 
 
 def check_choice(value: object, name: str, choices: tuple[str, ...]) -> str:

@@ -12,6 +12,7 @@ import os
 import warnings
 import zlib
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -25,6 +26,7 @@ from scipy.sparse import csr_array
 from lla import __version__
 from lla.analysis.analysis import Analysis, SpreadAnalysis, in_memory
 from lla.analysis.features import Features, HashedTerms, LandmarkKernel, Ngrams, Ranker
+from lla.analysis.history import History, exclusive, replay
 from lla.analysis.log import Edit, Log
 from lla.analysis.migration import from_format_1
 from lla.analysis.model import METHODS, Model, ThemeAssignment, fitted_confidence
@@ -62,7 +64,9 @@ def save(analysis: Analysis | SpreadAnalysis, path: str | os.PathLike[str]) -> N
     """Write an analysis to a file, whole or not at all. It holds every input column."""
     members = dict(sorted(_to_members(in_memory(analysis)).items()))
     manifest = {"format": FORMAT, "version": __version__, "members": list(members)}
-    with whole_file(_file(path)) as file, ZipFile(file, "w") as archive:
+    target = _file(path)
+    free = exclusive(target.parent) if target.name == FILE_NAME else nullcontext()
+    with free, whole_file(target) as file, ZipFile(file, "w") as archive:
         for name, value in {_MANIFEST: manifest, **members}.items():
             _write_member(archive, name, value)
 
@@ -74,7 +78,7 @@ def load(
     stemmer: Any = None,
     embeddings: Any = None,
 ) -> Analysis:
-    """Read a saved analysis, or the one in an output folder.
+    """Read a saved analysis, or the one in an output folder with all that a project did to it.
 
     Code is never saved. The tables open without the fit's own ``tokenizer`` or ``stemmer``, but
     whatever reads text again needs them. Only new texts need the model of any ``embeddings``.
@@ -85,6 +89,12 @@ def load(
             f"Name the folder of one: {', '.join(map(str, folders))}."
         )
     file, given = _file(path), {"tokenizer": tokenizer, "stemmer": stemmer}
+
+    history = History.read(file.parent) if file.name == FILE_NAME else None
+    if history and history.is_current(file):
+        return replay(
+            history.standing, lambda name: load(history.path(name), embeddings=embeddings, **given)
+        )
 
     def plug_in(name: str) -> Any:
         return check_callable(given[name], _PLUG_IN_METHODS[name], name) or _Missing(name)
@@ -305,6 +315,7 @@ def _write_options(options: Options) -> Members:
             "columns": options.columns,
             "sources": options.paths,
             "language_detected": options.language_guessed,
+            "keywords": options.keywords,
         },
     }
 
@@ -331,6 +342,7 @@ def _read_options(saved: Mapping[str, Any]) -> Options:
         columns=options["columns"],
         paths=tuple(options["sources"]),
         language_guessed=options["language_detected"],
+        keywords=options.get("keywords", {}),
     )
 
 
@@ -348,6 +360,7 @@ def _write_log(log: Log) -> Members:
             }
             for each in log.edits
         ],
+        "steps.json": {"keys": log.steps} if log.steps else None,
         "marks.parquet": log.marks[
             "id", "judge", "criterion", "weight", "mark", "current", "trace"
         ],
@@ -367,7 +380,11 @@ def _read_log(saved: Mapping[str, Any]) -> Log:
         )
         for each in saved["edits.json"]
     )
-    return Log(edits=edits, marks=saved["marks.parquet"])
+    return Log(
+        edits=edits,
+        marks=saved["marks.parquet"],
+        steps=tuple(saved["steps.json"]["keys"] if "steps.json" in saved else ()),
+    )
 
 
 def _write_vocabulary(preprocessor: Preprocessor) -> Members:

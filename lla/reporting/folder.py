@@ -18,6 +18,7 @@ from zipfile import BadZipFile, ZipFile
 
 import polars as pl
 
+from lla.analysis.history import exclusive
 from lla.errors import LlaError
 from lla.io.write import whole_file, write_csv
 from lla.messages import reason
@@ -267,6 +268,13 @@ def _created(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
+    """Wait for any other run into the same folder, and refuse one that is open as a project."""
+    with queued(folder), exclusive(folder):
+        yield
+
+
+@contextmanager
+def queued(folder: Path) -> Iterator[None]:
     """Make a second run into the same folder wait, where the system can."""
     if sys.platform == "win32":
         yield

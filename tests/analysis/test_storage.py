@@ -123,6 +123,7 @@ def test_files_match_the_written_schema(town, town_path, tmp_path):
         attributes="district",
         author="author",
         previous=town,
+        steering={"step": [{"rename": {1: "Second"}}]},
         embeddings=np.eye(len(town.ideas)),
     )
     full = lla.learn(lla.edit(full, rename={0: "Largest"}), "votes_for")
