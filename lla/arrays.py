@@ -53,16 +53,43 @@ def gather(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:
     return spans(starts, offsets[1:][rows] - starts)
 
 
+def slices(rows: int, size: int) -> list[slice]:
+    """Cut so many rows into runs of ``size``. With no row there is one empty run.
+
+    >>> slices(3, 2)
+    [slice(0, 2, None), slice(2, 4, None)]
+    """
+    return [slice(start, start + size) for start in range(0, max(rows, 1), size)]
+
+
+def consecutive(offsets: Ints, rows: slice) -> tuple[slice, Ints]:
+    """Return the flat positions of a run of rows, and their new offsets.
+
+    >>> consecutive(np.array([0, 2, 2, 3]), slice(1, 9))
+    (slice(2, 3, None), array([0, 0, 1]))
+    """
+    own = offsets[rows.start : rows.stop + 1]
+    return slice(int(own[0]), int(own[-1])), own - own[0]
+
+
+def row_block(matrix: csr_array, rows: slice) -> csr_array:
+    """Return a run of rows. SciPy's slice would test the column of every cell."""
+    at, offsets = consecutive(matrix.indptr, rows)
+    shape = (len(offsets) - 1, matrix.shape[1])
+    return csr_array((matrix.data[at], matrix.indices[at], offsets), shape=shape)
+
+
 def row_sums(values: NDArray, offsets: Ints) -> NDArray:
     """Sum whole numbers by row. Unsigned sums wrap around, which suits hashes.
 
     >>> row_sums(np.array([1, 2, 4]), np.array([0, 2, 2, 3]))
     array([3, 0, 4])
     """
-    sums = np.zeros(len(offsets) - 1, np.uint64 if values.dtype == np.uint64 else np.int64)
-    filled = np.flatnonzero(np.diff(offsets))
-    sums[filled] = np.add.reduceat(values[: offsets[-1]], offsets[filled], dtype=sums.dtype)
-    return sums
+    wide = np.uint64 if values.dtype == np.uint64 else np.int64
+    # On short rows, differences of a running sum take a fraction of the time of `reduceat`.
+    running = np.zeros(len(values) + 1, np.int32 if values.dtype == bool else wide)
+    running[1:] = values
+    return np.diff(np.cumsum(running, out=running).take(offsets)).astype(wide, copy=False)
 
 
 def tally(ids: Ints, size: int) -> Ints:
@@ -85,6 +112,16 @@ def run_starts(values: NDArray) -> Flags:
     starts = np.ones(len(values), bool)
     np.not_equal(values[1:], values[:-1], out=starts[1:])
     return starts
+
+
+def sorted_set(values: NDArray) -> NDArray:
+    """Return the distinct values in rising order. ``np.unique`` hashes, and is ten times slower.
+
+    >>> sorted_set(np.array([7, 2, 7])).tolist()
+    [2, 7]
+    """
+    ordered = np.sort(values)
+    return ordered[run_starts(ordered)]
 
 
 def distinct(keys: Ints) -> tuple[Ints, Ints]:

@@ -2,25 +2,34 @@
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from lla.arrays import Hashes, Ints, offsets_of, row_sums
+from lla.arrays import Hashes, Ints, consecutive, offsets_of, row_sums, slices
+
+# The letters of so many words stay in the processor's cache while they are mixed.
+_BLOCK_ROWS = 4096
 
 
 def mix(values: Hashes) -> Hashes:
     """Scramble each value with the finaliser of SplitMix64."""
     mixed = values + np.uint64(0x9E3779B97F4A7C15)
+    shifted = np.empty_like(mixed)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        mixed ^= mixed >> np.uint64(shift)
+        mixed ^= np.right_shift(mixed, np.uint64(shift), out=shifted)
         mixed *= np.uint64(factor)
-    mixed ^= mixed >> np.uint64(31)
+    mixed ^= np.right_shift(mixed, np.uint64(31), out=shifted)
     return mixed
 
 
-def hash_sequences(values: Hashes, offsets: Ints) -> Hashes:
+def hash_sequences(values: NDArray[np.unsignedinteger], offsets: Ints) -> Hashes:
     """Hash each row of values, so that their order counts."""
-    place = np.arange(len(values)) - np.repeat(offsets[:-1], np.diff(offsets))
-    place <<= 32
-    return row_sums(mix(values ^ place.view(np.uint64)), offsets)
+    hashes = np.empty(len(offsets) - 1, np.uint64)
+    for rows in slices(len(hashes), _BLOCK_ROWS):
+        at, own = consecutive(offsets, rows)
+        place = np.arange(own[-1]) - np.repeat(own[:-1], np.diff(own))
+        place <<= 32
+        hashes[rows] = row_sums(mix(values[at] ^ place.view(np.uint64)), own)
+    return hashes
 
 
 def hash_strings(strings: pl.Series) -> Hashes:
@@ -33,4 +42,4 @@ def hash_strings(strings: pl.Series) -> Hashes:
     if strings.is_empty():
         return np.zeros(0, np.uint64)
     letters = np.frombuffer(strings.str.join("").item().encode(), np.uint8)
-    return hash_sequences(letters.astype(np.uint64), offsets_of(strings.str.len_bytes().to_numpy()))
+    return hash_sequences(letters, offsets_of(strings.str.len_bytes().to_numpy()))

@@ -10,11 +10,10 @@ from functools import reduce
 from threading import Lock
 from typing import Any, Generic, TypeVar
 
-import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from lla.arrays import Ints
+from lla.arrays import Ints, slices
 
 Block = TypeVar("Block")
 Result = TypeVar("Result")
@@ -81,4 +80,4 @@ class Blocks(Generic[Block]):
 
 def in_blocks(rows: Ints) -> list[Ints]:
     """Cut rows into blocks. With no row there is one empty block."""
-    return np.split(rows, range(BLOCK_ROWS, len(rows), BLOCK_ROWS))
+    return [rows[run] for run in slices(len(rows), BLOCK_ROWS)]

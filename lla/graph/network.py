@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lla.arrays import Flags, Floats, Ints, distinct, group_sums, tally
+from lla.arrays import Flags, Floats, Ints, distinct, sorted_set, tally
 from lla.text.corpus import Corpus
 from lla.text.vocabulary import Words
 
@@ -109,10 +109,12 @@ def weigh_pairs(corpus: Corpus, *, raw: bool = False) -> WeightedPairs:
     pairs, index, count = corpus.pairs, corpus.distinct_index, len(corpus.distinct_rows)
     if not raw:
         index = np.where(corpus.is_variant, index[corpus.near_representative], index)
-    ideas = tally(group_sums(pairs.held, index, count).indices, len(pairs))
+    holder = np.repeat(index, np.diff(pairs.held.indptr))
+    uses = pairs.held.indices.astype(np.int64) << 32 | holder
+    ideas = tally(sorted_set(uses[holder >= 0]) >> 32, len(pairs))
     kept = ideas >= (1 if count <= ALL_PAIRS_UP_TO else 2)
-    weight = ideas * 1.0 if raw else _weights(pairs.first, pairs.second, ideas)
-    return WeightedPairs(corpus, index, kept, ideas[kept], weight[kept])
+    weight = ideas[kept] * 1.0 if raw else _weights(pairs.first, pairs.second, ideas, kept)
+    return WeightedPairs(corpus, index, kept, ideas[kept], weight)
 
 
 def word_network(words: Words) -> Network:
@@ -126,7 +128,7 @@ def word_network(words: Words) -> Network:
     ids, rows = words.ids.astype(np.int64), words.rows
     at = np.flatnonzero((rows[:-1] == rows[1:]) & (ids[:-1] != ids[1:]))
     keys, pair = distinct(ids[at] * words.size + ids[at + 1])
-    held = distinct(pair.astype(np.int64) * len(words) + rows[at])[0] // max(len(words), 1)
+    held = sorted_set(pair.astype(np.int64) * len(words) + rows[at]) // max(len(words), 1)
     first, second = np.divmod(keys, max(words.size, 1))
     ideas = tally(held, len(keys))
     return link(first, second, ideas, _weights(first, second, ideas), words.size)
@@ -141,6 +143,6 @@ def link(first: Ints, second: Ints, ideas: Ints, weight: Floats, size: int) -> N
     return Network(low, high, ideas, np.bincount(at, weight, len(keys)).astype(float), size)
 
 
-def _weights(first: Ints, second: Ints, ideas: Ints) -> Floats:
-    starts, ends = (np.bincount(word, ideas)[word] for word in (first, second))
-    return ideas * np.log1p(ideas * ideas.sum() / np.maximum(starts * ends, 1))
+def _weights(first: Ints, second: Ints, ideas: Ints, kept: Flags | slice = slice(None)) -> Floats:
+    starts, ends = (np.bincount(word, ideas)[word[kept]] for word in (first, second))
+    return ideas[kept] * np.log1p(ideas[kept] * ideas.sum() / np.maximum(starts * ends, 1))

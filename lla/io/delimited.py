@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from lla.arrays import slices
 from lla.errors import LlaError
 from lla.io.files import SLOT_BYTES, check_grid, room
 from lla.io.headers import (
@@ -167,7 +168,9 @@ def _is_well_formed(data: bytes, separator: str) -> bool:
     if b'"' not in data:
         return True
     codes = np.frombuffer(data, np.uint8)
-    marks = np.flatnonzero(codes == ord('"'))
+    marks = np.concatenate(
+        [run.start + np.flatnonzero(codes[run] == ord('"')) for run in slices(len(data), TOP_BYTES)]
+    )
     # Marks open and close in turn, and a doubled one closes and opens at once.
     outside = codes.take(np.concatenate([marks[::2] - 1, marks[1::2] + 1]), mode="clip")
     return len(marks) % 2 == 0 and bool(np.isin(outside, list(f'"\n{separator}'.encode())).all())

@@ -196,13 +196,13 @@ def choose_ids(
 
     In a column that was guessed, a blank or repeated id stays as it is: see `with_own_ids`.
     """
-    numbers = pl.int_range(1, frame.height + 1, eager=True).cast(pl.String).alias("id")
+    numbers = pl.int_range(1, frame.height + 1).cast(pl.String).alias("id")
     if wanted == ROW_NUMBERS and not match_column(frame.columns, wanted):
-        return None, numbers
+        return None, pl.select(numbers).to_series()
     if wanted is None:
         if (name := id_column(frame, author)) is None:
             notes.append("The ids are the row numbers.")
-            return None, numbers
+            return None, pl.select(numbers).to_series()
         notes.append(f"The ids are in column {quoted(name)}.")
         return name, as_ids(frame[name]).alias("id")
     name = find_column(frame.columns, wanted)

@@ -12,7 +12,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from lla.arrays import Flags, Hashes, Ints, gather, look_up, offsets_of, row_sums, rows_of, spans
+from lla.arrays import (
+    Flags,
+    Hashes,
+    Ints,
+    gather,
+    look_up,
+    offsets_of,
+    row_sums,
+    rows_of,
+    sorted_set,
+    spans,
+)
 from lla.hashing import hash_strings, mix
 from lla.text.forms import BREAK, JOINERS, Forms, form_hashes
 from lla.text.lexicon import entries_of
@@ -197,13 +208,13 @@ def _grown(sample: _Sample, starts: Ints, least: float) -> tuple[Ints, int]:
 
 def _whole_sentences(sample: _Sample, starts: Ints, length: int) -> tuple[Ints, int, str] | None:
     """Cut a run back to whole sentences, and quote it. Part of a sentence is part of an idea."""
-    words = sample.spellings.gather(sample.ids[starts[0] : starts[0] + length]).to_list()
     row, share = int(sample.rows[starts[0]]), len(starts) / len(sample.texts)
     text = sample.texts[row]
     # Each search compiles a pattern, which most runs, being short and rare, can be spared.
     may_be_footer = starts[0] + length == sample.offsets[row + 1] and "\n" in text
     if length < _LEAST_WORDS and share < _REFERENCE_SHARE and not may_be_footer:
         return None
+    words = sample.spellings.gather(sample.ids[starts[0] : starts[0] + length]).to_list()
     closes = sample.ends[starts[:_LEAST_IDEAS, None] + np.arange(length)].mean(axis=0) > 0.5
     clauses = (np.flatnonzero(closes) + 1).tolist()
     while (
@@ -249,7 +260,7 @@ def _have_own_ideas(sample: _Sample, holders: Ints, outside: Flags, least: float
     """Say whether most holders write more words of their own than words that most of them have."""
     positions, offsets = gather(sample.offsets, holders)
     ids, size = sample.ids[positions], len(sample.spellings)
-    held = np.unique(rows_of(offsets).astype(np.int64) * size + ids) % size
+    held = sorted_set(rows_of(offsets).astype(np.int64) * size + ids) % size
     usual = (np.bincount(held, minlength=size) > len(holders) / 2)[ids]
     own = outside[positions] & ~usual
     counts = row_sums(own, offsets)

@@ -110,7 +110,12 @@ def dot_acronyms(texts: pl.Series, acronyms: tuple[str, ...]) -> pl.Series:
                 found = spelt.zip_with(spoken, found)
         return found
 
-    return rewrite(texts, texts.str.contains(rf"(?-u:\b)(?:{'|'.join(acronyms)})(?-u:\b)"), marked)
+    return rewrite(texts, may_hold_acronyms(texts, acronyms), marked)
+
+
+def may_hold_acronyms(texts: pl.Series, acronyms: tuple[str, ...]) -> pl.Series:
+    """Mark the texts in which one of the acronyms stands between ASCII word boundaries."""
+    return texts.str.contains(rf"(?-u:\b)(?:{'|'.join(acronyms)})(?-u:\b)")
 
 
 def normalize(chunks: pl.Series) -> pl.Series:

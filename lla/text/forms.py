@@ -8,7 +8,7 @@ A user's own tokenizer, such as one of nltk's, takes the place of all this split
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from threading import Lock
 from typing import Any
@@ -17,7 +17,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from lla.arrays import Hashes, Ints, distinct, gather, offsets_of, row_sums, run_starts
+from lla.arrays import Hashes, Ints, distinct, gather, offsets_of, row_sums, run_starts, sorted_set
 from lla.errors import LlaError, MissingExtraError
 from lla.hashing import hash_strings, mix
 from lla.parallel import parallel_map
@@ -109,10 +109,13 @@ class Forms:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    @cached_property
+    def _sorted_keys(self) -> Hashes:
+        return sorted_set(self.keys[self.keys > 0])
+
     def sample(self, size: int) -> Ints:
         """Return up to ``size`` rows with different words, chosen by their hash."""
-        keys = np.sort(self.keys)
-        cut = keys[np.flatnonzero(np.diff(keys, prepend=np.uint64(0)))[:size]].max(initial=0)
+        cut = self._sorted_keys[:size].max(initial=0)
         rows = np.flatnonzero((self.keys > 0) & (self.keys <= cut))
         # Of texts with the same words, the one with least punctuation stands for all.
         lengths = self.offsets[rows + 1] - self.offsets[rows]

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from lla.arrays import Flags, Ints, best_in_group, distinct, spans
+from lla.arrays import Flags, Ints, best_in_group, distinct, offsets_of, row_sums, spans
 from lla.errors import LlaError
 from lla.hashing import hash_sequences, mix
 from lla.text.forms import UNSPACED
@@ -84,11 +84,13 @@ def extract_pairs(tokens: Tokens, clauses: Clauses | None = None) -> Pairs:
     """
     clause, words = (clauses or find_clauses(tokens)).clause, tokens.words
     ids = words.ids
-    at = np.flatnonzero((clause[:-1] == clause[1:]) & (ids[:-1] != ids[1:]))
-    keys, pair = distinct(ids[at].astype(np.int64) * words.size + ids[at + 1])
+    starts = np.zeros(len(ids), bool)
+    starts[:-1] = (clause[:-1] == clause[1:]) & (ids[:-1] != ids[1:])
+    at = np.flatnonzero(starts)
+    keys, pair = distinct(ids[at].astype(np.int64) * words.size + ids[1:][at])
     starting = np.full(len(ids), -1, np.int32)
     starting[at] = pair
-    offsets = np.searchsorted(at, words.offsets).astype(np.int32)
+    offsets = offsets_of(row_sums(starts, words.offsets)).astype(np.int32)
     held = csr_array((np.ones(len(pair), bool), pair, offsets), shape=(len(words), len(keys)))
     held.sum_duplicates()
     first, second = np.divmod(keys, max(words.size, 1))
@@ -107,7 +109,8 @@ def find_clauses(tokens: Tokens) -> Clauses:
     """
     starts = tokens.roles == CLAUSE_END
     starts[tokens.offsets[tokens.offsets < len(starts)]] = True
-    clauses = np.cumsum(starts, dtype=np.int32)
+    clauses = starts.astype(np.int32)
+    np.cumsum(clauses, out=clauses)
     positions, clause = tokens.positions, clauses[tokens.positions]
     negation = np.zeros(len(positions), np.int8)
     if len(positions) == 0:
@@ -184,8 +187,8 @@ def written(tokens: Tokens, start: Ints, length: Ints, bracketed: Ints | None = 
     edge = np.zeros(len(forms), bool)
     edge[offsets[:-1]] = True
     # "l'escola" at the end stays whole, as "camí a escola" is not what was written.
-    cut_short = entries.select(pl.col("spelling").str.starts_with(pl.col("bare"))).to_numpy()[:, 0]
-    edge[offsets[1:] - 1] |= cut_short[forms[offsets[1:] - 1]]
+    last = entries["spelling", "bare"][forms[offsets[1:] - 1]]
+    edge[offsets[1:] - 1] |= last["spelling"].str.starts_with(last["bare"]).to_numpy()
     spellings = pl.concat([entries["spelling"], entries["bare"]])
     parts = spellings.gather(forms + len(entries) * (edge & content[forms]))
     run, kept = np.repeat(np.arange(len(start)), length), np.ones(len(forms), bool)

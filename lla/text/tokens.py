@@ -14,14 +14,14 @@ from lla.arrays import (
     best_in_group,
     distinct,
     gather,
-    look_up,
+    offsets_of,
     row_sums,
     rows_of,
     tally,
 )
 from lla.hashing import hash_strings
 from lla.text.boilerplate import SAMPLE, find_shared, without_shared
-from lla.text.clean import normalize
+from lla.text.clean import may_hold_acronyms, normalize, strip_markup
 from lla.text.forms import BREAK, JOINERS, Forms, Tokenizer, encode, form_hashes, split_forms
 from lla.text.languages import detect_languages, name_languages, row_languages
 from lla.text.lexicon import NO, YES, entries_of
@@ -132,8 +132,9 @@ def tokenize(
         ids, entries = own.to_numpy().astype(np.int32)[ids], counted
     entries = annotate_spellings(entries, preprocessor)
     word, stems = number_words(entries, preprocessor)
-    positions = np.flatnonzero((word >= 0)[ids]).astype(np.int32)
-    offsets = np.searchsorted(positions, forms.offsets.astype(np.int32))
+    is_content = (word >= 0)[ids]
+    positions = np.flatnonzero(is_content).astype(np.int32)
+    offsets = offsets_of(row_sums(is_content, forms.offsets))
     words = Words(word[ids[positions]], offsets, len(stems), languages, stems)
     if preprocessor.known is None:
         content = entries.select("bare", "stem", "uses", word=word).filter(pl.col("word") >= 0)
@@ -158,7 +159,7 @@ def fit_preprocessor(texts: pl.Series, preprocessor: Preprocessor) -> tuple[Prep
         new = _in_languages(preprocessor, languages)
         changed = set(new.acronyms) ^ set(preprocessor.acronyms)
         again = _SPLIT_DIFFERENTLY & (set(languages) ^ set(preprocessor.languages)) or (
-            changed and texts.str.contains_any(list(changed)).any()
+            changed and may_hold_acronyms(strip_markup(texts), tuple(changed)).any()
         )
         return new, _split(texts, new) if again else forms
 
@@ -194,8 +195,8 @@ def count_yes_no(texts: pl.Series, preprocessor: Preprocessor) -> Ints:
 
 
 def _count_yes_no(forms: Forms) -> Ints:
-    short = pl.Series(forms.keys[np.diff(forms.offsets) <= _SHORT_FORMS])
-    counts = [short.is_in(pl.Series(keys).implode()).sum() for keys in _yes_no_keys()]
+    short = forms.keys[np.diff(forms.offsets) <= _SHORT_FORMS]
+    counts = [_are_among(short, keys).sum() for keys in _yes_no_keys()]
     return np.array([*counts, np.count_nonzero(forms.keys)])
 
 
@@ -299,20 +300,24 @@ def _entries(forms: Forms, languages: Ints, count: int) -> tuple[Ints, pl.DataFr
 def _answers(forms: Forms, preprocessor: Preprocessor) -> Flags:
     """Mark the texts that are neither a non-answer nor several, as "Don't know. No comment" is."""
     non_answers = _non_answers(preprocessor)
-    answers = look_up(non_answers, forms.keys) < 0
+    answers = ~_are_among(forms.keys, non_answers)
     rows = np.flatnonzero(answers & (np.diff(forms.offsets) <= _SHORT_FORMS))
     at, offsets = gather(forms.offsets, rows)
-    is_mark = forms.spellings.is_in([BREAK, "/"]).to_numpy()
-    opens = is_mark[forms.ids[at]]
+    ids = forms.ids[at]
+    opens = forms.spellings.is_in([BREAK, "/"]).to_numpy()[ids]
     opens[offsets[:-1]] = True
-    clauses = np.concatenate([np.flatnonzero(opens), [len(at)]])
-    keys = row_sums(form_hashes(forms.spellings)[forms.ids[at]], clauses)
-    answers[rows] = row_sums(look_up(non_answers, keys) < 0, np.searchsorted(clauses, offsets)) > 0
+    keys = row_sums(form_hashes(forms.spellings)[ids], np.append(np.flatnonzero(opens), len(at)))
+    clauses = offsets_of(row_sums(opens, offsets))
+    answers[rows] = row_sums(~_are_among(keys, non_answers), clauses) > 0
     # A bare "No" is on the lists of non-answers, but counts where it is a stance.
     is_stance = forms.spellings.is_in([word + STANCE for word in preprocessor.stances] or [""])
     if is_stance.any():
         answers |= row_sums(is_stance.to_numpy()[forms.ids], forms.offsets) > 0
     return answers
+
+
+def _are_among(keys: Hashes, listed: Hashes) -> Flags:
+    return pl.Series(keys).is_in(pl.Series(listed).implode()).to_numpy()
 
 
 def _non_answers(preprocessor: Preprocessor) -> Hashes:
