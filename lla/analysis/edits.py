@@ -31,6 +31,7 @@ from lla.analysis.fit import (
     play,
     read_corpus,
     with_learned_order,
+    with_logged_copies,
 )
 from lla.analysis.log import Edit, Log
 from lla.analysis.model import ThemeAssignment, theme_columns, themes_at
@@ -160,9 +161,7 @@ def restore(analysis: Analysis, log: Log, by_row: ThemeAssignment, *, refit: boo
     index[numbers] = np.arange(len(numbers))
     names = dict(zip(by_row.numbers.tolist(), by_row.names, strict=True))
     draft = replace(_Draft.of(analysis), names=[names.get(number) for number in numbers.tolist()])
-    added = Log(log.edits[len(analysis.log.edits) :])
-    if {each.kind for each in added.edits} & {"withdraw", "apart", "same", "drop"}:
-        _read_again(draft, log, added.ids("withdraw"))
+    _read_again(draft, log.edits, len(analysis.log.edits))
     distinct = draft.corpus.distinct_rows
     draft.theme, draft.moved = index[by_row.theme[distinct]], by_row.moved[distinct]
     return _rebuild(draft, log, refit)
@@ -241,8 +240,7 @@ def make_steps(analysis: Analysis, steps: list[Step], *, steered: bool) -> Analy
             for argument, entries in zip(arguments, logged, strict=True):
                 name = step_name((kind, argument)) if steered else None
                 made += [replace(each, step=name) for each in entries] if name else entries
-        if {each.kind for each in made[start:]} & {"withdraw", "apart", "same", "drop"}:
-            _read_again(draft, Log(tuple(made)), Log(tuple(made[start:])).ids("withdraw"))
+        _read_again(draft, made, start)
     return _rebuild(draft, replace(analysis.log, edits=tuple(made)))
 
 
@@ -456,20 +454,32 @@ def _leads(draft: _Draft, latest: Flags) -> tuple[Ints, Floats]:
     return targets[best], lead * (influence[ideas, best] >= _LEAST_INFLUENCE)
 
 
-def _read_again(draft: _Draft, log: Log, withdrawn: pl.Series) -> None:
-    """Read the rows as a new run with this log would, and leave each idea in its theme."""
+def _read_again(draft: _Draft, edits: Sequence[Edit], start: int) -> None:
+    """Read the rows as a new run would, if the edits from ``start`` on change them or their copies.
+
+    Each idea stays in its theme.
+    """
+    kinds, log = {each.kind for each in edits[start:]}, Log(tuple(edits))
+    if not kinds & {"withdraw", "apart", "same", "drop"}:
+        return
     analysis, rows, old = draft.before, draft.rows, draft.corpus
     if analysis.population is not None:
         raise LlaError("drop, withdraw, same and apart need all rows, and this is only a sample.")
-    options = analysis.options
-    # The reasons that reading itself gave are found again.
-    reasons = (
-        rows["set_aside"].set(old.texts != "", None).set(among(rows["id"], withdrawn), EXCLUDED)
-    )
-    columns = pl.DataFrame(dict(zip(options.columns, rows[:, 3:], strict=True)))
-    dataset = Dataset(rows["id"], rows["text"], columns, reasons, options.text, options.id, (), ())
-    options = replace(options, columns=carried_names(columns.columns))
-    draft.rows, corpus = read_corpus(dataset, _unfitted(analysis), options, log)
+    options = replace(analysis.options, columns=carried_names(list(analysis.options.columns)))
+    regrouped = any(each.kind in ("apart", "same") for each in edits[:start])
+    ungrouped = old.ungrouped if regrouped else old
+    if ungrouped is not None and not kinds & {"withdraw", "drop"}:
+        draft.rows = rows.rename(dict(zip(rows.columns[3:], options.columns.values(), strict=True)))
+        corpus = with_logged_copies(ungrouped, rows["id"], log, options)
+    else:
+        # The reasons that reading itself gave are found again.
+        withdrawn = among(rows["id"], Log(tuple(edits[start:])).ids("withdraw"))
+        reasons = rows["set_aside"].set(old.texts != "", None).set(withdrawn, EXCLUDED)
+        columns = pl.DataFrame(dict(zip(options.columns, rows[:, 3:], strict=True)))
+        dataset = Dataset(
+            rows["id"], rows["text"], columns, reasons, options.text, options.id, (), ()
+        )
+        draft.rows, corpus = read_corpus(dataset, _unfitted(analysis), options, log)
     if old.embeddings is not None:
         corpus = corpus.embedded(
             old.embeddings.only(corpus.active).centred_on(corpus.distinct_rows)

@@ -237,12 +237,18 @@ def read_corpus(
             f"There is no text to analyse, as every row is set aside: {counts}. "
             "Check the text column (--text / text=) and any filter."
         )
-    if steps := log.regroupings(dataset.ids):
-        corpus = regroup(corpus, steps, hash_strings(dataset.ids), method.copies_vote)
     # A cluster's sample comes with the vocabulary of all rows.
     frozen = corpus.tokens.frozen_preprocessor() if preprocessor.known is None else preprocessor
     author = options.author and options.columns[options.author]
-    return rows, corpus.frozen(frozen, None if author is None else _author_numbers(rows[author]))
+    corpus = corpus.frozen(frozen, None if author is None else _author_numbers(rows[author]))
+    return rows, with_logged_copies(corpus, dataset.ids, log, options)
+
+
+def with_logged_copies(corpus: Corpus, ids: pl.Series, log: Log, options: Options) -> Corpus:
+    """Join and part the copy groups as the log says."""
+    if not (steps := log.regroupings(ids)):
+        return corpus
+    return regroup(corpus, steps, hash_strings(ids), METHODS[options.method].copies_vote)
 
 
 def _embed(corpus: Corpus, source: Source | bool, report: Progress) -> Corpus:

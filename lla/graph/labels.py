@@ -9,8 +9,9 @@ centroid. Coherence is the NPMI of the key words (Bouma, 2009; Lau, Newman and B
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import chain, pairwise, product
 from math import inf
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -37,7 +38,7 @@ from lla.text.clean import EMAIL
 from lla.text.copies import has_negation
 from lla.text.corpus import Corpus
 from lla.text.lexicon import entries_of
-from lla.text.pairs import Clauses, commonest_phrases, find_clauses, is_negated
+from lla.text.pairs import commonest_phrases, find_clauses
 from lla.text.passages import split_sentences
 from lla.text.tokens import tokenize
 from lla.text.vocabulary import Words, first_rows
@@ -403,7 +404,7 @@ def typical_sentences(
         return []
     subjects = [sorted(label, key=lambda term: not term.disputed)[:1] for label in terms]
     disputed = np.array([any(term.disputed for term in label) for label in terms])
-    held, refuses = _mentions(corpus.words, corpus.clauses, rows, theme, subjects)
+    held, refuses = _mentions(corpus.words, corpus.clauses.negation, rows, theme, subjects)
     side = 2 * theme + (refuses & disputed[theme])
     side_sizes = group_sizes(side[held > 0], 2 * len(terms))
 
@@ -412,25 +413,28 @@ def typical_sentences(
     once.sort()
     merit = _typicality(vectors, theme) + held * group_sizes(theme)[theme]
     sources = once[ranks_within(side[once], merit[once]) < _SOURCES]
-    sentences, text = _first_sentences(_usual_texts(corpus, rows[sources]))
-    tokens = tokenize(sentences, corpus.tokens.frozen_preprocessor())
-    clauses, owner = find_clauses(tokens), theme[sources[text]]
-    said = word_vectors(tokens.words.counts[:, : len(corpus.idf)], corpus.idf)
+    read = _read_sentences(corpus, _usual_texts(corpus, rows[sources]).to_list())
+    text = rows_of(offsets_of(np.array([len(each) for each in read])))
+    if len(text) == 0:
+        return [""] * len(terms)
+    sentences, ids, negations, denies, particular = zip(*chain(*read), strict=True)
+    offsets, owner = offsets_of(np.array([len(each) for each in ids])), theme[sources[text]]
+    uses = Words(np.concatenate(ids), offsets, len(corpus.idf), np.zeros_like(text))
+    said = word_vectors(uses.counts, corpus.idf)
     fit = _products(said, sums, owner) - _products(said, vectors, sources[text])
     fit = np.maximum(fit, 0).round(9) + 1e-6
 
-    negated = 2 * owner + has_negation(tokens, clauses)
+    negated = 2 * owner + np.array(denies)
     fit *= np.bincount(negated, fit**2)[negated] / np.bincount(owner, fit**2)[owner]
-    letters, words = sentences.str.len_chars().to_numpy(), np.diff(said.indptr)
+    letters, words = np.array([len(each) for each in sentences]), np.diff(said.indptr)
     fit *= np.minimum(letters / _SENTENCE_LETTERS, 1) * np.minimum(words / _SENTENCE_WORDS, 1)
     fit *= _SHORT_LETTERS / np.maximum(letters, _SHORT_LETTERS)
     fit *= np.where(run_starts(text), 1, _LATER_SENTENCE)
 
-    held, refuses = _mentions(tokens.words, clauses, np.arange(len(owner)), owner, subjects)
+    held, refuses = _mentions(
+        uses, np.concatenate(negations), np.arange(len(owner)), owner, subjects
+    )
     side = 2 * owner + (refuses & disputed[owner])
-    particular = sentences.str.contains(_MAYBE_PARTICULAR).to_numpy(writable=True)
-    if particular.any():
-        particular[particular] = sentences.filter(particular).str.contains(_PARTICULAR).to_numpy()
     order = np.lexsort((-fit, letters > _MOST_LETTERS, particular, -held, words == 0, side))
     best = order[run_starts(side[order])]
     # A side whose early sentences never name the subject is not quoted beside one that does.
@@ -442,7 +446,7 @@ def typical_sentences(
 
 
 def _mentions(
-    words: Words, clauses: Clauses, rows: Ints, theme: Ints, subjects: list[list[Term]]
+    words: Words, negation: Ints, rows: Ints, theme: Ints, subjects: list[list[Term]]
 ) -> tuple[Ints, Flags]:
     """Return how many words of its theme's subject each row holds, and whether it negates one."""
     keys = [k << 32 | word for k, each in enumerate(subjects) for t in each for word in t.words]
@@ -451,7 +455,7 @@ def _mentions(
     named = np.isin(theme[row].astype(np.int64) << 32 | words.ids[at], keys)
     at, row = at[named], row[named]
     held = np.bincount(np.unique(row << 32 | words.ids[at]) >> 32, minlength=len(rows))
-    return held, np.bincount(row[is_negated(clauses, at, at)], minlength=len(rows)) > 0
+    return held, np.bincount(row[negation[at] != 0], minlength=len(rows)) > 0
 
 
 def _typicality(vectors: csr_array, theme: Ints) -> Floats:
@@ -480,6 +484,37 @@ def _usual_texts(corpus: Corpus, rows: Ints) -> pl.Series:
         .unique("group", keep="first", maintain_order=True)
     )
     return usual["text"].gather(np.searchsorted(usual["group"].to_numpy(), group))
+
+
+class _Sentence(NamedTuple):
+    """A sentence, its known words, and the distance to each one's negation, as in `Clauses`."""
+
+    text: str
+    words: Ints
+    negation: Ints
+    has_negation: bool
+    particular: bool
+
+
+def _read_sentences(corpus: Corpus, texts: list[str]) -> list[list[_Sentence]]:
+    """Return each text's `_first_sentences`. An edit seldom brings one that was not read before."""
+    known = corpus.read_sentences
+    if new := [text for text in dict.fromkeys(texts) if text not in known]:
+        sentences, text = _first_sentences(pl.Series(new))
+        tokens = tokenize(sentences, corpus.tokens.frozen_preprocessor())
+        clauses, kept = find_clauses(tokens), np.flatnonzero(tokens.words.ids < len(corpus.idf))
+        ids, negation = tokens.words.ids[kept], clauses.negation[kept]
+        spans = pairwise(np.searchsorted(kept, tokens.words.offsets).tolist())
+        particular = sentences.str.contains(_MAYBE_PARTICULAR).to_numpy(writable=True)
+        if particular.any():
+            doubtful = sentences.filter(particular)
+            particular[particular] = doubtful.str.contains(_PARTICULAR).to_numpy()
+        flags = zip(has_negation(tokens, clauses).tolist(), particular.tolist(), strict=True)
+        read: dict[str, list[_Sentence]] = {each: [] for each in new}
+        for at, each, (start, end), marks in zip(text, sentences, spans, flags, strict=True):
+            read[new[at]].append(_Sentence(each, ids[start:end], negation[start:end], *marks))
+        known.update(read)
+    return [known[text] for text in texts]
 
 
 def _first_sentences(texts: pl.Series) -> tuple[pl.Series, Ints]:

@@ -26,7 +26,6 @@ from lla.arrays import (
     gather,
     group_count,
     group_sizes,
-    group_sums,
     heaviest,
     indicator,
     row_sums,
@@ -475,7 +474,10 @@ def _markers(
     With e the number that chance would give, the Poisson log-likelihood ratio is c·ln(c/e) − c + e.
     A word that most of a theme's ideas use marks it too: a corpus on one subject has no contrast.
     """
-    ideas = group_sums(terms.matrix.sign(), theme, count).T.toarray(order="C")
+    uses = terms.matrix
+    owners = np.repeat(theme, np.diff(uses.indptr))
+    cells = (uses.indices * np.intp(count) + owners)[owners >= 0]
+    ideas = np.bincount(cells, minlength=uses.shape[1] * count).reshape(-1, count)
     word, owner = np.divmod(np.flatnonzero(ideas[:-1] >= fewest), count)
     size = group_sizes(theme, count)[owner]
     found, expected = ideas[word, owner], terms.ideas[word] * size / len(terms)

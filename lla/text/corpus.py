@@ -204,6 +204,16 @@ class Corpus:
         return word_vectors(self.distinct_words.counts, self.idf)
 
     @cached_property
+    def ungrouped(self) -> "Corpus | None":
+        """The corpus of which `regroup` made this one, unless it has been saved since."""
+        return None
+
+    @cached_property
+    def read_sentences(self) -> dict[str, Any]:
+        """The sentences of the texts that descriptions were sought in so far."""
+        return {}
+
+    @cached_property
     def _memos(self) -> dict[str, dict[Hashable, Any]]:
         return {}
 
@@ -335,8 +345,9 @@ def regroup(
         near_representative=representatives(near, leaders),
         distinct_rows=order if copies_vote else leaders,
     )
-    read = {name: getattr(corpus, name) for name in ("tokens", "clauses", "signatures")}
-    return with_cached(regrouped, **read)
+    of_texts = "tokens", "clauses", "signatures", "pairs", "read_sentences"
+    read = {name: getattr(corpus, name) for name in of_texts}
+    return with_cached(regrouped, ungrouped=corpus, **read)
 
 
 def with_cached(owner: Owner, **known: object) -> Owner:

@@ -313,3 +313,33 @@ def test_a_steering_file_makes_every_edit_once(tmp_path):
     second = lla.analyze(GROWN, steering=steering, previous=first)
     assert_edited(second)
     assert_frame_equal(second.edits, first.edits)
+
+
+def test_the_suggested_moves_are_those_that_would_follow(small):
+    edited = lla.edit(small, move={"d0": "Pets", "d1": "Pets"})
+    offer = lla.suggest_moves(edited, ["d0", "d1"])
+    assert sorted(offer["id", "text", "theme", "to"].rows()) == [
+        (id, TEXTS[id], theme_of(small, id), 3) for id in ("d2", "d3")
+    ]
+    assert_frame_equal(lla.suggest_moves(edited), offer)
+    accepted = lla.edit(edited, move=dict(offer["id", "to"].head(1).rows()))
+    assert sizes(accepted)[3] == 3
+    assert lla.suggest_moves(accepted)["id"].to_list() == [offer["id"][1]]
+    assert lla.suggest_moves(small).schema == offer.schema
+    assert lla.suggest_moves(small).is_empty()
+    leaving = lla.suggest_moves(lla.edit(small, move={"d0": None, "d1": None}))
+    assert leaving["to"].to_list() == [None, None]
+
+
+@pytest.mark.parametrize("label", ["trees", "2030", "none", "Dogz"])
+def test_a_new_theme_can_have_exactly_any_label(label, small):
+    named = lla.edit(small, rename={0: "Dogs"})
+    edited = lla.edit(named, move={"d0": {"new": label}, "d1": {"new": label}})
+    assert edited.ideas.filter(theme_label=label)["id", "theme"].rows() == [("d0", 3), ("d1", 3)]
+    with pytest.raises(lla.LlaError, match="Two themes"):
+        lla.edit(edited, move={"d2": {"new": label}})
+
+
+def test_of_two_moves_of_one_group_of_copies_the_later_holds(small):
+    edited = lla.edit(small, move={"c0": "First", "b0": "First", "c2": "Second"})
+    assert cells(edited, "theme_label", "c0", "c1", "b0") == ["Second", "Second", "First"]
