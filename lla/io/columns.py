@@ -241,6 +241,8 @@ def choose_table(tables: Mapping[str, Table], hints: Hints, nested: Collection[s
     answers to every question, the writer's name among them.
     """
     names = list(tables)
+    for each, table in tables.items():
+        table.sheet, table.sheets = each, tuple(names)
     if len(names) == 1:
         return tables[names[0]]
     if hints.sheet is not None:

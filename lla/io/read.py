@@ -58,12 +58,14 @@ TABLE_NAME = re.compile(r"(?i)\S+\.(csv|tsv|txt|xlsx?|jsonl?|parquet|gz|zip)")
 
 def read_tables(source: Any, hints: Hints) -> list[Table]:
     """Read a source. Tables from several files get distinct names and a common spelling of
-    their columns."""
+    their columns. Tables that were read before pass through."""
     if isinstance(source, str | os.PathLike):
         return [_read_path(source, hints)]
     if hasattr(source, "read"):
         name = Path(str(getattr(source, "name", ""))).name
         return [_checked(_read_content(read_stream(source), name, hints))]
+    if isinstance(source, list) and source and isinstance(source[0], Table):
+        return source
     if isinstance(source, Iterator):
         source = list(source)
     if not isinstance(source, list | tuple | set) or not _are_paths(source):

@@ -42,6 +42,7 @@ class Table:
 
     `questions` gives the wording behind a survey's short column names, such as Q1.
     `header_in_doubt` says that the column names could as well be a first row of data.
+    `sheet` is the one that was read of a file's `sheets`.
     """
 
     frame: pl.DataFrame
@@ -50,6 +51,8 @@ class Table:
     paths: tuple[Path, ...] = ()
     name: str = ""
     header_in_doubt: bool = False
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()
 
 
 def is_blank(cells: pl.Expr) -> pl.Expr:

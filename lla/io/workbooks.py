@@ -11,7 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any
 from xml.etree import ElementTree
@@ -75,7 +75,7 @@ def read_workbook(data: bytes, hints: Hints) -> Table:
         if hints.sheet is None:
             raise LlaError(EMPTY)
         raise LlaError(f"Sheet {quoted(wanted[0])} is empty. Choose another with --sheet / sheet=.")
-    return choose_table(tables, hints)
+    return replace(choose_table(tables, hints), sheets=tuple(names))
 
 
 def read_grids(data: bytes) -> dict[str, pl.DataFrame]:

@@ -1,5 +1,222 @@
-"""The routes of the Start screen."""
+"""The routes of the Start screen: a file, how to read it, earlier work, and later exports."""
 
-from lla.workbench.jobs import Routes
+import re
+import shutil
+import tempfile
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from lla.analysis.preview import preview as preview_source
+from lla.errors import LlaError, Question
+from lla.groups import GroupCountError, parse_groups
+from lla.io.ids import ROW_NUMBERS, among
+from lla.io.table import as_text, text_series
+from lla.messages import quoted
+from lla.project import Project
+from lla.reporting.folder import SAVED
+from lla.reporting.privacy import without_advice
+from lla.text.lexicon import LANGUAGES
+from lla.workbench.jobs import Job, Routes, Workbench
 
 routes = Routes()
+
+_READING = ("sheet", "encoding", "id", "date_order")
+_ROLES = ("language", "date", "author", "weight")
+_FIRST_ROWS, _CELL_CHARACTERS, _FOLDER_CHARACTERS = 6, 160, 60
+# A wide survey has hundreds of columns. The menus offer all of them.
+_SHOWN_COLUMNS = 60
+_EXAMPLE_OPTIONS = {"date": "date", "author": "author", "group": ["district"]}
+
+
+@routes.get
+def view(job: Job) -> dict[str, Any]:
+    """Return the file that waits, the open analysis, and the earlier ones, newest first."""
+    workbench = job.workbench
+    earlier = [
+        {"name": folder.name, "changed": max(each.lstat().st_mtime for each in folder.iterdir())}
+        for folder in _earlier(workbench)
+    ]
+    return {
+        "file": workbench.pending and workbench.pending.name,
+        "home": workbench.home,
+        "earlier": sorted(earlier, key=lambda each: -each["changed"]),
+        "analysis": workbench.project and _summary(workbench.project),
+    }
+
+
+@routes.upload
+def receive(job: Job) -> None:
+    _hold(job.workbench, job.file.replace, job.file.name)
+
+
+@routes.post
+def example(job: Job) -> dict[str, Any]:
+    """Take the example corpus, and return the options that suit it."""
+    # The build copies it into the package.
+    shipped = Path(__file__).with_name("example.csv")
+    source = shipped if shipped.exists() else Path(__file__).parents[2] / "examples" / "ideas.csv"
+    _hold(job.workbench, lambda path: shutil.copyfile(source, path), "example.csv")
+    return _EXAMPLE_OPTIONS
+
+
+@routes.post
+def discard(job: Job) -> None:
+    _release(job.workbench)
+
+
+@routes.post
+def preview(job: Job) -> dict[str, Any]:
+    """Return the waiting file's first rows, the guesses, and any question."""
+    source = _pending(job)
+    job.progress("Reading", 0.0)
+    found = preview_source(source, **_options(job, *_READING, *_ROLES))
+    job.progress("Reading", 1.0)
+    head = found.table.head(_FIRST_ROWS)
+    first = [name for name in (found.id, *found.text) if name in head.columns]
+    shown = list(dict.fromkeys([*first, *head.columns]))[:_SHOWN_COLUMNS]
+    return {
+        "rows": len(found.table),
+        "columns": found.table.columns,
+        "groups": groupable(found.table),
+        "head": [[name, as_text(head[name]).str.slice(0, _CELL_CHARACTERS)] for name in shown],
+        "sheets": found.sheets,
+        "sheet": found.sheet,
+        "text": found.text,
+        "id": found.id or (ROW_NUMBERS if found.text else None),
+        "languages": found.languages,
+        "known_languages": sorted(LANGUAGES),
+        "notes": list(filter(None, map(without_advice, found.notes))),
+        "problem": found.problem and _problem(found.problem, source),
+    }
+
+
+@routes.post
+def analyse(job: Job) -> dict[str, Any] | None:
+    """Analyse the waiting file into a new project. Return what stands in the way, if anything."""
+    workbench, source = job.workbench, _pending(job)
+    if workbench.home is None and workbench.project is not None:
+        raise LlaError("This folder holds an analysis. For another, run 'lla open' on its own.")
+    folder = workbench.folder if workbench.home is None else _new_folder(workbench.home, source)
+    options = _options(job, *_READING, *_ROLES) | {"themes": job.get("themes", int, None)}
+    groups = [name for name in job.get("group", list[str], []) if name != options.get("author")]
+    try:
+        project = Project.create(folder, source, progress=job.progress, **options)
+    except Question as question:
+        return _problem(question, source)
+    _switch(workbench, project, folder)
+    _release(workbench)
+    if groups:
+        project.change(f"Compare by {', '.join(map(quoted, groups))}", group=groups)
+    return None
+
+
+@routes.post
+def update(job: Job) -> dict[str, Any] | None:
+    """Take the waiting file as a later export. Return a question, if there is one."""
+    source = _pending(job)
+    try:
+        job.project.update(source, progress=job.progress, **_options(job, *_READING))
+    except Question as question:
+        return _problem(question, source)
+    _release(job.workbench)
+    return None
+
+
+@routes.post
+def resume(job: Job) -> None:
+    """Open an earlier analysis, by the name that `view` gave."""
+    named = {folder.name: folder for folder in _earlier(job.workbench)}
+    if (folder := named.get(job.get("name"))) is None:
+        raise LlaError("That analysis is no longer in the folder. Reload the page.")
+    _switch(job.workbench, Project.open(folder), folder)
+
+
+def groupable(table: pl.DataFrame) -> list[str]:
+    """Return the columns whose values repeat, and are few enough to compare."""
+    names = []
+    for column in table:
+        try:
+            groups = parse_groups(column)
+        except GroupCountError:
+            continue
+        if len(groups.names) < len(column):
+            names.append(column.name)
+    return names
+
+
+def _summary(project: Project) -> dict[str, Any]:
+    analysis = project.analysis
+    new = analysis.ideas.filter(among(analysis.ideas["id"], text_series("id", [*project.new_ids])))
+    labels = new["theme_label"].cast(pl.String).alias("label")
+    return {
+        "files": [Path(path).name for path in analysis.options.paths],
+        "rows": len(analysis.ideas),
+        "ideas": analysis.idea_count,
+        "themes": len(analysis.themes),
+        "new": len(project.new_ids),
+        "arrivals": labels.value_counts().sort(-pl.col("count"), "label"),
+        "notes": list(filter(None, map(without_advice, analysis.notes))),
+    }
+
+
+def _options(job: Job, *names: str) -> dict[str, Any]:
+    """Return the options that the analyst has set."""
+    options = {name: job.get(name, str, None) for name in names}
+    options["text"] = job.get("text", list[str], None)
+    return {name: value for name, value in options.items() if value}
+
+
+def _problem(error: LlaError, source: Path) -> dict[str, Any]:
+    """Word an error for a page with menus, where the command would name options."""
+    message = str(error).removeprefix(f"{source}: ")
+    if not isinstance(error, Question):
+        return {"message": message}
+    return {
+        "message": without_advice(re.split(" Choose (?:from|one or more of) ", message)[0]),
+        "option": error.option,
+        "choices": [choice._asdict() for choice in error.choices],
+        "multiple": error.multiple,
+    }
+
+
+def _pending(job: Job) -> Path:
+    if job.workbench.pending is None or job.get("file") != job.workbench.pending.name:
+        raise LlaError("That file was replaced or analysed in another tab. Reload the page.")
+    return job.workbench.pending
+
+
+def _hold(workbench: Workbench, write: Any, name: str) -> None:
+    """Keep a file until it is analysed or discarded."""
+    workbench.uploads.mkdir(parents=True, exist_ok=True)
+    path = Path(tempfile.mkdtemp(dir=workbench.uploads), name)
+    write(path)
+    _release(workbench)
+    workbench.pending = path
+
+
+def _release(workbench: Workbench) -> None:
+    """Forget the waiting file, and remove it if it is our own copy."""
+    path, workbench.pending = workbench.pending, None
+    if path is not None and path.parent.parent == workbench.uploads:
+        shutil.rmtree(path.parent, ignore_errors=True)
+
+
+def _earlier(workbench: Workbench) -> list[Path]:
+    saved = workbench.home.glob(f"*/{SAVED}") if workbench.home else ()
+    return [path.parent for path in saved if path.parent != workbench.folder]
+
+
+def _new_folder(home: Path, source: Path) -> Path:
+    """Name a folder after a file, with a number if that name is taken."""
+    stem = re.sub(r"[^\w-]+", "-", source.name.split(".")[0])[:_FOLDER_CHARACTERS].strip("-")
+    names = (f"{stem or 'ideas'}{f'-{number}' * (number > 1)}" for number in count(1))
+    return next(home / name for name in names if not (home / name).exists())
+
+
+def _switch(workbench: Workbench, project: Project, folder: Path) -> None:
+    before, workbench.project, workbench.folder = workbench.project, project, folder
+    if before is not None:
+        before.close()

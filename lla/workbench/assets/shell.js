@@ -60,9 +60,11 @@ let waiting = 0;
 /**
  * Call a route that changes something, and resolve to its result once that is on disk.
  * Calls go out one at a time, and long ones show progress. A new step of the history is announced
- * with Undo, and the screen is drawn again unless `redraw` is false. `label` names the work.
+ * with Undo unless `quiet`, and the screen is drawn again unless `redraw` is false. `label` names
+ * the work.
  */
-export function post(route, values = {}, { file, label = "Working", redraw: again = true } = {}) {
+export function post(route, values = {}, options = {}) {
+  const { file, label = "Working", redraw: again = true, quiet = false } = options;
   const seen = epoch;
   const change = async () => {
     // This call was made for a view that has turned out to be stale.
@@ -81,7 +83,8 @@ export function post(route, values = {}, { file, label = "Working", redraw: agai
     }
     const result = resultOf(answer);
     showProblem(null);
-    if (changed && state.position) announce(state.steps[state.position - 1], "Undo", undo);
+    const step = changed && !quiet && state.steps[state.position - 1];
+    if (step) announce(step, "Undo", undo);
     return [result, changed];
   };
   showSaved(++waiting);
