@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from lla.analysis.analysis import Analysis
     from lla.analysis.documents import roll_up
     from lla.analysis.edits import edit, suggest_moves
+    from lla.analysis.preview import preview
     from lla.analysis.storage import load, save
     from lla.bridge.coding import code
     from lla.bridge.impacts import cross_impact
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from lla.ranking.standings import standings
     from lla.reporting.feedback import feedback
     from lla.reporting.jury import run_jury, run_selection
+    from lla.reporting.privacy import masked_pieces
     from lla.reporting.report import report
     from lla.study import Study, run_study
     from lla.survey import Survey, run_survey
@@ -60,6 +62,8 @@ __all__ = [
     "feedback",
     "learn",
     "load",
+    "masked_pieces",
+    "preview",
     "report",
     "roll_up",
     "run_jury",
@@ -96,6 +100,8 @@ _HOMES = {
     "feedback": "reporting.feedback",
     "learn": "ranking.learn",
     "load": "analysis.storage",
+    "masked_pieces": "reporting.privacy",
+    "preview": "analysis.preview",
     "report": "reporting.report",
     "roll_up": "analysis.documents",
     "run_jury": "reporting.jury",

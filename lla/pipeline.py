@@ -23,6 +23,7 @@ from lla.analysis.linkage import (
 from lla.analysis.log import Edit, Log
 from lla.analysis.options import (
     check_codebook,
+    check_mask,
     check_options,
     check_preprocessor,
     given_keywords,
@@ -75,6 +76,7 @@ def analyze(
     where: Any = None,
     exclude_ids: Any = (),
     restore_ids: Any = (),
+    mask: str | Iterable[str] = (),
     join: Any = (),
     on: str | None = None,
     sheet: str | int | None = None,
@@ -108,6 +110,8 @@ def analyze(
             shared = {"embeddings": embeddings, "tokenizer": tokenizer, "stemmer": stemmer}
             previous = analyze(**{"previous": previous} | run | shared)
     earlier = load_previous(previous, tokenizer=tokenizer, stemmer=stemmer)
+    masked_before = (each.options.mask for each in earlier.analyses)
+    options = replace(options, mask=check_mask(mask, steered.get("mask"), *masked_before))
     if "withdraw" in steered:
         exclude_ids = [*as_list(exclude_ids), *as_list(steered["withdraw"])]
     steer = partial(apply_steering, steering=steered)

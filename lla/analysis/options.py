@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection, Iterator, Mapping, MappingView, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, MappingView, Sequence, Set
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
@@ -31,6 +31,8 @@ IDEA_COLUMNS = (
 )
 # `learn` adds these, after ``rank``.
 MERIT_COLUMNS = ("merit", "merit_low", "merit_high", "marks")
+# Room for a long link or a whole address.
+_MASK_CHARACTERS = 300
 # The options that may name a file.
 FILE_OPTIONS = (
     *("join", "exclude_ids", "restore_ids", "steering"),
@@ -66,6 +68,8 @@ class Options:
     language_guessed: bool = False
     codebook: dict[str, str] = field(default_factory=dict)
     keywords: dict[str, Any] = field(default_factory=dict, compare=False)
+    # Words and names that no shared file shows. They play no part in the fit.
+    mask: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def paper(self) -> bool:
@@ -153,6 +157,27 @@ def check_options(
         language_guessed=not preprocessor.languages,
         codebook={str(name).strip(): _canonical(words) for name, words in codebook.items()},
     )
+
+
+def check_mask(*given: Any) -> tuple[str, ...]:
+    """Return the terms to mask, from single ones and lists, each once and with single spaces.
+
+    >>> check_mask("Jo  Smith", ["Acme", "Jo Smith"], None)
+    ('Acme', 'Jo Smith')
+    """
+    terms = set()
+    for each in given:
+        is_list = isinstance(each, Iterable) and not isinstance(each, str)
+        for term in each if is_list else [] if each is None else [each]:
+            if not isinstance(term, str) or not any(map(str.isalnum, term)):
+                raise LlaError(f"{quoted(term)} cannot be masked. Give a word or a name, as text.")
+            if len(term) > _MASK_CHARACTERS:
+                raise LlaError(
+                    f"A term to mask has more than the limit of {_MASK_CHARACTERS} characters. "
+                    "Mask a part of it, or withdraw the idea."
+                )
+            terms.add(" ".join(term.split()))
+    return tuple(sorted(terms))
 
 
 def check_mapping(given: Any, name: str, example: str) -> Mapping[Any, Any]:

@@ -53,7 +53,7 @@ def preview(
 ) -> Preview:
     """Read a source as `analyze` would with these options, and return its rows and the guesses.
 
-    >>> found = preview({"Ref": ["a1", "a2"], "Idee": ["Mehr Bäume in der Stadt", "Für die Kinder"]})
+    >>> found = preview({"Ref": ["a1", "a2"], "Idee": ["Mehr Bäume in der Stadt", "Für die Kita"]})
     >>> found.text, found.id, found.languages, found.problem
     (('Idee',), 'Ref', ('german',), None)
     """

@@ -316,6 +316,7 @@ def _write_options(options: Options) -> Members:
             "sources": options.paths,
             "language_detected": options.language_guessed,
             "keywords": options.keywords,
+            "mask": options.mask,
         },
     }
 
@@ -343,6 +344,7 @@ def _read_options(saved: Mapping[str, Any]) -> Options:
         paths=tuple(options["sources"]),
         language_guessed=options["language_detected"],
         keywords=options.get("keywords", {}),
+        mask=tuple(options.get("mask", ())),
     )
 
 

@@ -97,6 +97,9 @@ def _analyze(parser: ArgumentParser) -> None:
     add("--json", action="store_true", help="print the summary as JSON")
     add("--title", metavar="TEXT", help="the heading of the report")
     add("--show", action="append", default=[], metavar="COL", help="let the report hold a column")
+    add(
+        "--mask", action="append", default=[], metavar="WORDS", help="hide a name in what is shared"
+    )
     add("--xlsx", action="store_true", help="also write the tables as a workbook")
     add("--brief", action="store_true", help="also write a short Word document, to edit and send")
     add("--network", choices=("graphml", "gexf"), help="also write the network, for Gephi")

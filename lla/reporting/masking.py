@@ -1,4 +1,4 @@
-"""Hide e-mail addresses and phone numbers in text.
+"""Hide e-mail addresses, phone numbers and the analyst's own words in text.
 
 A run of digits is a phone number if a word such as "tel" stands before it, if it is written as only
 phone numbers are, or if libphonenumber finds it valid in a region of the corpus's languages. Dates,
@@ -6,15 +6,17 @@ sums and parts of codes are ruled out first, as some plans accept nearly any eig
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import polars as pl
 
 from lla.io.columns import Role, role_of
 from lla.text import clean
 
-EMAIL, PHONE = "[e-mail]", "[phone]"
+EMAIL, PHONE, WORD = "[e-mail]", "[phone]", "[masked]"
 
 Regions = tuple[str, ...]
 
@@ -115,6 +117,14 @@ _CONTACT_SHAPE = rf"@|＠|[+＋]\d|(?:^|\D)0\d{{9}}|\d[\s.()/-]+\d.*\d|{clean.SP
 _HASH = r"(?i)[0-9a-f]{8}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{12}"
 _LOOK_ALIKES = str.maketrans("‐‑‒–—―−－ー．（）＋", "---------.()+")
 
+# Combining accents, the vowel signs of Hebrew and Arabic, and the soft hyphen.
+_ACCENT = "[\u0300-\u036f\u05b0-\u05bd\u064b-\u0652\u00ad]"
+# Thai, Lao, kana, Han, and Hangul, whose particles follow a name directly.
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+# A digit ends a name too, as in a user's "jane85".
+_LETTER = rf"[^\W\d_{_UNSPACED}]"
+_TERM_GAP = r"(?:&nbsp;|<br ?/?>|%20|[\W_]){0,6}"
+
 
 def regions_of(languages: Iterable[str]) -> Regions:
     """Return the regions whose national numbers may be expected in these languages."""
@@ -122,34 +132,130 @@ def regions_of(languages: Iterable[str]) -> Regions:
     return tuple(dict.fromkeys(named.split()))
 
 
-def masked(text: str, regions: Regions = ()) -> str:
-    """Return a text without its e-mail addresses and phone numbers. Dates and sums stay.
+@dataclass(frozen=True)
+class Words:
+    """Words and names to hide: whole, in any case, with or without accents, and however spaced.
+
+    >>> masked("JOSE  pena's dog, josé_Peña and Josefa", words=Words(("José Peña",)))
+    "[masked]'s dog, [masked] and Josefa"
+    """
+
+    terms: tuple[str, ...] = ()
+
+    @cached_property
+    def candidate(self) -> str:
+        """A pattern without the word boundaries, which polars cannot match."""
+        return "(?i)" + "|".join(body for _, body, _ in self._patterns)
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Return where the terms stand. Those that overlap are one."""
+        spans: list[tuple[int, int]] = []
+        at = 0
+        while self.terms and (found := self._whole.search(text, at)):
+            start, end = found.span()
+            at = start + 1
+            if spans and start < spans[-1][1]:
+                start, end = spans[-1][0], max(end, spans.pop()[1])
+            spans.append((start, end))
+        return spans
+
+    def are_in(self, texts: pl.Series) -> pl.Series:
+        """Mark the texts that hold a term."""
+        if not self.terms:
+            return pl.repeat(False, len(texts), eager=True)
+        possible = texts.filter(texts.str.contains(self.candidate)).unique()
+        found = [text for text in possible if self._whole.search(text)]
+        return texts.is_in(found).fill_null(False)
+
+    @cached_property
+    def _patterns(self) -> list[tuple[str, str, str]]:
+        patterns = []
+        for term in sorted(self.terms, key=lambda term: (-len(term), term)):
+            if parts := parts_of(term):
+                body = _TERM_GAP.join(map(_any_spelling, parts))
+                before, after = (
+                    "" if is_unspaced(end) else look.format(r"\d" if end.isdigit() else _LETTER)
+                    for end, look in ((parts[0][0], "(?<!{})"), (parts[-1][-1], "(?!{})"))
+                )
+                patterns.append((before, body, after))
+        return patterns
+
+    @cached_property
+    def _whole(self) -> re.Pattern[str]:
+        return re.compile("|".join(map("".join, self._patterns)) or "(?!)", re.IGNORECASE)
+
+
+NO_WORDS = Words()
+
+
+def parts_of(term: str) -> list[str]:
+    """Return a term's words, in lower case and without accents.
+
+    >>> parts_of("O'Brien-Müller, Straße 7")
+    ['o', 'brien', 'muller', 'strasse', '7']
+    """
+    plain = re.sub(_ACCENT, "", unicodedata.normalize("NFKD", term).casefold())
+    kept = (c if unicodedata.category(c)[0] in "LMN" else " " for c in plain)
+    return unicodedata.normalize("NFC", "".join(kept)).split()
+
+
+def is_unspaced(letter: str) -> bool:
+    """Say whether a letter's script sets no space between a name and what follows it."""
+    return bool(re.match(f"[{_UNSPACED}]", letter))
+
+
+def masked(text: str, regions: Regions = (), words: Words = NO_WORDS) -> str:
+    """Return a text without its e-mail addresses, phone numbers and ``words``. Dates and sums stay.
 
     >>> masked("Ask jo@example.org or +44 (0)1632 960123 by 2025-03-01 about the £1 250 000")
     'Ask [e-mail] or [phone] by 2025-03-01 about the £1 250 000'
     >>> masked("22 123 456"), masked("22 123 456", ("NO",))
     ('22 123 456', '[phone]')
     """
-    if not may_hold_contact(text):
-        return text
-    text = _EMAIL.sub(EMAIL, text)
     kept, at = [], 0
-    for run in _RUN.finditer(text):
-        for start, end in _phones(run, regions):
-            # "(030) 1234567" starts with a bracket that closes inside it.
-            opened = re.search(r"[(（] ?$", text[max(start - 2, at) : start])
-            if opened and re.match(r"[^(（]*[)）]", text[start:end]):
-                start -= len(opened[0])
-            kept += [text[at:start], PHONE]
-            at = end
+    for start, end, mask in masked_spans(text, regions, words):
+        kept += [text[at:start], mask]
+        at = end
     return "".join(kept) + text[at:]
 
 
-def masked_texts(texts: pl.Series, regions: Regions = ()) -> pl.Series:
-    """Apply `masked` to a column. Only texts with an at sign or seven digits reach Python."""
-    candidates = texts.str.contains(_CANDIDATE).fill_null(False)
+def masked_spans(text: str, regions: Regions, words: Words) -> list[tuple[int, int, str]]:
+    """Return the start, the end and the mask of each piece that `masked` hides, in order."""
+    spans = []
+    if may_hold_contact(text):
+        spans = [(*found.span(), EMAIL) for found in _EMAIL.finditer(text)]
+        rest, at = _EMAIL.sub(lambda found: "[" * len(found[0]), text), 0
+        for run in _RUN.finditer(rest):
+            for start, end in _phones(run, regions):
+                # "(030) 1234567" starts with a bracket that closes inside it.
+                opened = re.search(r"[(（] ?$", rest[max(start - 2, at) : start])
+                if opened and re.match(r"[^(（]*[)）]", rest[start:end]):
+                    start -= len(opened[0])
+                spans.append((start, end, PHONE))
+                at = end
+    if not words.terms:
+        return sorted(spans)
+    joined: list[tuple[int, int, str]] = []
+    spans += [(*span, WORD) for span in words.spans(text)]
+    for start, end, mask in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if joined and start < joined[-1][1]:
+            joined[-1] = joined[-1][0], max(end, joined[-1][1]), joined[-1][2]
+        else:
+            joined.append((start, end, mask))
+    return joined
+
+
+def maskable(texts: pl.Series, words: Words = NO_WORDS) -> pl.Series:
+    """Mark the texts with an at sign, seven digits or a term. Only these need reach Python."""
+    return texts.str.contains(_CANDIDATE).fill_null(False) | words.are_in(texts)
+
+
+def masked_texts(texts: pl.Series, regions: Regions = (), words: Words = NO_WORDS) -> pl.Series:
+    """Apply `masked` to a column."""
     return clean.rewrite(
-        texts, candidates, lambda found: pl.Series([masked(text, regions) for text in found])
+        texts,
+        maskable(texts, words),
+        lambda found: pl.Series([masked(text, regions, words) for text in found]),
     )
 
 
@@ -213,6 +319,25 @@ def without_cut_ends(text: str) -> str:
     'Ring…'
     """
     return re.sub(r"[\d ()+./-]{0,24}[A-Za-z0-9@._+%-]{0,80}…", "…", text) if "…" in text else text
+
+
+def _any_spelling(word: str) -> str:
+    """Return a pattern for a word of `parts_of`, with any accents."""
+    letters = (
+        "(?:ss|ß)" if each == "ss" else f"[{each}{_accented().get(each, '')}]{_ACCENT}*"
+        for each in re.findall("ss|.", word)
+    )
+    return "".join(letters)
+
+
+@lru_cache
+def _accented() -> dict[str, str]:
+    """Return the accented and full-width forms of each Latin, Greek and Cyrillic letter."""
+    forms: dict[str, str] = {}
+    for letter in map(chr, (*range(0xC0, 0x500), *range(0x1E00, 0x2000), *range(0xFF10, 0xFF5B))):
+        if len(plain := "".join(parts_of(letter))) == 1 and letter.isalnum():
+            forms[plain] = forms.get(plain, "") + letter
+    return forms
 
 
 def _phones(run: re.Match[str], regions: Regions) -> Iterator[tuple[int, int]]:

@@ -8,13 +8,16 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from lla.analysis.analysis import Analysis
+from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.result import Result
+from lla.arrays import Flags, Ints
 from lla.errors import LlaError
 from lla.io.ids import numbers_people
 from lla.io.table import as_text, find_column
@@ -22,12 +25,18 @@ from lla.messages import quoted
 from lla.reporting.masking import (
     EMAIL,
     PHONE,
+    WORD,
     Regions,
+    Words,
     are_contacts,
     holds_phones,
+    is_unspaced,
+    maskable,
     masked,
+    masked_spans,
     masked_texts,
     may_hold_contact,
+    parts_of,
     regions_of,
     without_cut_ends,
 )
@@ -40,6 +49,19 @@ _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z-])")
 _OPTION = re.compile(r"(?<!\S)\(?--[a-z]")
 # The columns of a result's tables that hold keys.
 _KEYS = ("group", "document", "event")
+# The fields of the page's data that its script reads as code, and that hold no user's text.
+_CODE_FIELDS = ("kind", "theme_class", "format", "formats", "opens", "base", "version")
+
+_KINDS = {EMAIL: "e-mail", PHONE: "phone", WORD: "word"}
+# What no mask hides, but often points to a person. A name is two capitals inside a sentence.
+_READABLE = {
+    "link": r"()((?:https?://|www\.)[^\s<>\"')\]]+)",
+    "user name": r"(^|\s)(@\w[\w.]*\w)",
+    "number": r"(^|\s)([A-Z]{0,3}\d{5,}[\w-]*)",
+    "name": r"([\p{Ll},:–—-] |\b(?:Mrs?|Ms|Dr|Sra?)\. |\n)"
+    r"((?:\p{Lu}[\p{Ll}'’-]+ ){1,3}\p{Lu}\p{Ll}+)",
+}
+_PIECES = dict.fromkeys(("id", "column", "kind", "piece"), pl.String) | {"masked": pl.Boolean}
 
 
 def privacy_for(analysis: Analysis, show: str | Iterable[str], results: list[Result]) -> "Privacy":
@@ -63,6 +85,21 @@ def privacy_for(analysis: Analysis, show: str | Iterable[str], results: list[Res
         for table in result.tables().values():
             keys += [table[name].unique().alias("") for name in _KEYS if name in table.columns]
     return Privacy(analysis, tuple(dict.fromkeys(map(str, shown))), tuple(keys))
+
+
+def masked_pieces(analysis: Analysis, show: str | Iterable[str] = ()) -> pl.DataFrame:
+    """List what a report would mask, and what it leaves readable that may point to a person.
+
+    A row has the idea's ``id``, the ``column``, the ``kind``, the ``piece`` and ``masked``. Masked
+    kinds are "e-mail", "phone", "word" and "id". The others are guesses from the text's shape:
+    "link", "user name", "number" and "name". ``show`` is as in `report`.
+
+    >>> from lla import analyze
+    >>> found = masked_pieces(analyze(["Trees, says Jo Smith", "Buses: jo@example.org"]))
+    >>> found["id", "kind", "piece", "masked"].rows()
+    [('2', 'e-mail', 'jo@example.org', True), ('1', 'name', 'Jo Smith', False)]
+    """
+    return privacy_for(check_analysis(analysis), show, []).pieces()
 
 
 def without_advice(note: str) -> str:
@@ -89,25 +126,67 @@ class Privacy:
         if text in self._key_names:
             return self._key_names[text]
         names = {f"(idea {id})": self._idea_name(id) for id in _NAMED_IDEA.findall(text)}
-        if may_hold_contact(text):
+        if may_hold_contact(text) or self._words.spans(text):
             names |= {key: name for key, name in self._key_names.items() if key in text}
+        words = self._words_and_parts
         if not names:
-            return masked(text, self._regions)
+            return masked(text, self._regions, words)
         keys = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
         parts = re.split(rf"(?<!\w)({keys})(?!\w)", text)
-        return "".join(names.get(part) or masked(part, self._regions) for part in parts)
+        return "".join(names.get(part) or masked(part, self._regions, words) for part in parts)
 
     def texts(self, texts: pl.Series) -> pl.Series:
         """Return a column of free text, masked."""
         if self._author_feature:
             texts = texts.str.replace_all(self._author_feature, "[author]")
-        return masked_texts(texts, self._regions)
+        return masked_texts(texts, self._regions, self._words)
+
+    def hides(self, rows: Ints, words: Ints) -> Flags:
+        """Mark the words of ideas that are part of a masked term there, and would spell it out."""
+        hidden = np.zeros(len(words), bool)
+        for term, parts in self._parts.items():
+            holding = Words((term,)).are_in(self.analysis.ideas["text"]).to_numpy()
+            hidden |= holding[rows] & np.isin(words, parts["word"].to_numpy())
+        return hidden
+
+    def pieces(self) -> pl.DataFrame:
+        """Return the table of `masked_pieces`."""
+        ideas = self.analysis.ideas
+        rows = ideas["set_aside"].is_null().arg_true()
+        ids, texts = ideas["id"].gather(rows), ideas["text"].gather(rows)
+        possible = maskable(texts, self._words)
+        found = [
+            (id, "text", _KINDS[mask], text[start:end], True)
+            for id, text in zip(ids.filter(possible), texts.filter(possible), strict=True)
+            for start, end, mask in masked_spans(text, self._regions, self._words)
+        ]
+        tables = [pl.DataFrame(found, _PIECES, orient="row")]
+
+        def add(column: str, kind: str, pieces: pl.Series, is_masked: bool) -> None:
+            fields = {"column": column, "kind": kind, "masked": is_masked}
+            table = pl.DataFrame({"id": ids, "piece": pieces}).drop_nulls()
+            table = table.explode("piece").drop_nulls() if pieces.dtype.is_nested() else table
+            tables.append(table.with_columns(**{k: pl.lit(v) for k, v in fields.items()}))
+
+        add("id", "id", ids.set(self.ids(rows) == ids, None), True)
+        for name in set(self.shown) - {self.analysis.options.date}:
+            cells, shown = _trimmed(self.analysis.column(name)).gather(rows), self.cells(name, rows)
+            for mask, kind in _KINDS.items():
+                hit = (cells != shown) & shown.str.contains(mask[:-1], literal=True)
+                add(name, kind, cells.set(~hit.fill_null(False), None), True)
+        readable = self.texts(texts)
+        for kind, pattern in _READABLE.items():
+            piece = pl.element().str.extract(pattern, 2)
+            add("text", kind, readable.str.extract_all(pattern).list.eval(piece), False)
+        table = pl.concat(each.select(*_PIECES) for each in tables)
+        return table.sort(~pl.col("masked"), "kind", "piece", "column", "id")
 
     def ids(self, rows: pl.Series) -> pl.Series:
         """Return the ids of some rows, with the row's number for an id that reaches a person."""
         ids = self.analysis.ideas["id"].gather(rows)
         personal = are_contacts(ids, self._regions, self._ids_are_phones)
         column = self.analysis.options.id
+        personal |= self._words.are_in(ids)
         personal |= self.is_author(column) or numbers_people(column or "")
         return ("row " + (rows + 1).cast(pl.String)).zip_with(personal, ids)
 
@@ -121,6 +200,7 @@ class Privacy:
         is_value = ~cells.str.contains(r"\p{L}").fill_null(False) | phones
         hidden = is_value & are_contacts(cells, self._regions, phones) & ~cells.str.contains("@")
         cells = cells.set(hidden.fill_null(False), PHONE)
+        is_value &= ~self._words.are_in(cells)
         return cells.zip_with(is_value & (not phones), self.texts(cells))
 
     def data(self, value: Any) -> Any:
@@ -128,7 +208,7 @@ class Privacy:
         if isinstance(value, str):
             return self.text(value)
         if isinstance(value, dict):
-            return {key: self.data(each) for key, each in value.items()}
+            return {k: v if k in _CODE_FIELDS else self.data(v) for k, v in value.items()}
         if isinstance(value, list | tuple):
             return [self.data(each) for each in value]
         return value
@@ -204,11 +284,55 @@ class Privacy:
 
     def _idea_name(self, id: str) -> str:
         rows = (self.analysis.ideas["id"] == id).arg_true()
-        return f"(idea {self.ids(rows)[0] if len(rows) else masked(id, self._regions)})"
+        return (
+            f"(idea {self.ids(rows)[0] if len(rows) else masked(id, self._regions, self._words)})"
+        )
 
     @cached_property
     def _regions(self) -> Regions:
         return regions_of(self.analysis.model.preprocessor.languages)
+
+    @cached_property
+    def _parts(self) -> dict[str, pl.DataFrame]:
+        """The ``word`` and ``spelling`` of each word that the analysis counts in a masked term."""
+        if not (terms := self.analysis.options.mask):
+            return {}
+        entries = self.analysis.corpus.tokens.entries.filter(pl.col("word") >= 0)
+        entries = entries.select("word", spelling="bare").unique().sort(pl.all())
+        found = {}
+        for term in terms:
+            pieces = parts_of(term)
+            within = [
+                piece[start:end]
+                for piece in pieces
+                if is_unspaced(piece[0])
+                for start, end in combinations(range(len(piece) + 1), 2)
+            ]
+            spaced = Words(tuple(piece for piece in pieces if not is_unspaced(piece[0])))
+            spelling = entries["spelling"]
+            found[term] = entries.filter(spaced.are_in(spelling) | spelling.is_in(within))
+        return found
+
+    @cached_property
+    def _words(self) -> Words:
+        """The analyst's terms, and those of their words that the ideas use nowhere else."""
+        terms = Words(self.analysis.options.mask)
+        ideas = self.analysis.ideas
+        spellings = {each for parts in self._parts.values() for each in parts["spelling"]}
+        if not (spellings := {each for each in spellings if not terms.spans(each)}):
+            return terms
+        texts = ideas["text"].filter(ideas["set_aside"].is_null())
+        rest = masked_texts(texts, self._regions, terms)
+        alone = (each for each in sorted(spellings) if not Words((each,)).are_in(rest).any())
+        return Words((*terms.terms, *alone))
+
+    @cached_property
+    def _words_and_parts(self) -> Words:
+        """Those, and any two words of a term, as a label or a pair may hold just these."""
+        spellings = (parts["spelling"].to_list() for parts in self._parts.values())
+        pairs = (each for words in spellings for each in combinations(words, 2))
+        either_way = (" ".join(order) for pair in pairs for order in (pair, pair[::-1]))
+        return Words((*self._words.terms, *either_way))
 
     @cached_property
     def _ids_are_phones(self) -> bool:
@@ -225,8 +349,9 @@ class Privacy:
             names |= {key: key for key in keys if may_hold_contact(key)}
             phones = holds_phones(keys, self._regions)
             contacts.update(keys.filter(are_contacts(keys, self._regions, phones)))
+            contacts.update(keys.filter(self._words.are_in(keys)))
         for number, key in enumerate(sorted(contacts), 1):
-            kind = EMAIL if EMAIL in masked(key) else PHONE
+            kind = EMAIL if EMAIL in masked(key) else WORD if self._words.spans(key) else PHONE
             names[key] = f"{kind[:-1]} {number}]"
         return names
 

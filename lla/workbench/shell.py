@@ -9,15 +9,12 @@ routes = Routes()
 
 @routes.post
 def undo(job: Job) -> str:
-    """Undo a step, and return its sentence."""
-    project = job.project
-    project.undo()
-    return project.history.steps[project.history.position]
+    return job.project.undo(progress=job.progress)
 
 
 @routes.post
 def redo(job: Job) -> None:
-    job.project.redo()
+    job.project.redo(progress=job.progress)
 
 
 @routes.post

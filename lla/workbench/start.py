@@ -14,7 +14,6 @@ from lla.errors import LlaError, Question
 from lla.groups import GroupCountError, parse_groups
 from lla.io.ids import ROW_NUMBERS, among
 from lla.io.table import as_text, text_series
-from lla.messages import quoted
 from lla.project import Project
 from lla.reporting.folder import SAVED
 from lla.reporting.privacy import without_advice
@@ -103,13 +102,11 @@ def analyse(job: Job) -> dict[str, Any] | None:
     options = _options(job, *_READING, *_ROLES) | {"themes": job.get("themes", int, None)}
     groups = [name for name in job.get("group", list[str], []) if name != options.get("author")]
     try:
-        project = Project.create(folder, source, progress=job.progress, **options)
+        project = Project.create(folder, source, progress=job.progress, group=groups, **options)
     except Question as question:
         return _problem(question, source)
     _switch(workbench, project, folder)
     _release(workbench)
-    if groups:
-        project.change(f"Compare by {', '.join(map(quoted, groups))}", group=groups)
     return None
 
 
