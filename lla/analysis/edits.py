@@ -12,6 +12,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import groupby
@@ -165,6 +166,13 @@ def restore(analysis: Analysis, log: Log, by_row: ThemeAssignment, *, refit: boo
     distinct = draft.corpus.distinct_rows
     draft.theme, draft.moved = index[by_row.theme[distinct]], by_row.moved[distinct]
     return _rebuild(draft, log, refit)
+
+
+def warm_up(analysis: Analysis) -> None:
+    """Read a loaded analysis's texts and describe its themes, as its first edit would have to."""
+    # What fails here, such as a missing plug-in, is reported by the edit that needs it.
+    with suppress(LlaError):
+        _describe(_Draft.of(analysis), analysis.assignment, analysis.options, analysis.log)
 
 
 def suggest_moves(analysis: Analysis, ids: Any = None) -> pl.DataFrame:
@@ -513,10 +521,11 @@ def _rebuild(draft: _Draft, log: Log, refit: bool = False) -> Analysis:
     names = tuple(draft.names[index] for index in np.flatnonzero(kept))
     theme, added = renumber(draft.theme, kept), len(draft.names) - len(old.names)
     assignment = ThemeAssignment(theme, draft.moved, numbers[kept], names, old.next_number + added)
-    now, then = (draft.theme, draft.moved, draft.into), (old.theme, old.moved, range(len(numbers)))
+    regrouped = added or not np.array_equal(draft.into, range(len(old.names)))
+    placed = not (np.array_equal(draft.theme, old.theme) and np.array_equal(draft.moved, old.moved))
     if draft.corpus is not analysis.corpus:
         edited = _with_rows(draft, assignment, log)
-    elif refit or not all(map(np.array_equal, now, then)):
+    elif refit or regrouped or placed:
         edited = _with_themes(draft, assignment, log)
     else:
         edited = _with_names(analysis, replace(old, names=tuple(draft.names)))

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import uvicorn
 
+from lla.analysis.edits import warm_up
 from lla.analysis.storage import QUESTIONS
 from lla.errors import LlaError
 from lla.io.files import check_size
@@ -36,6 +37,8 @@ def serve(path: str | None, out: str | None, port: int, browser: bool) -> None:
     """Serve the workbench until Ctrl-C or SIGTERM. Port 0 is any free one."""
     with closing(_listen(port)) as listener:
         workbench = open_workbench(path, out)
+        if workbench.project is not None:
+            warm_up(workbench.project.analysis)
         port, token = listener.getsockname()[1], secrets.token_hex(24)
         config = uvicorn.Config(
             create_app(workbench, token, port),

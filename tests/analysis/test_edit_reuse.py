@@ -8,7 +8,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import lla
+from lla.analysis.edits import warm_up
 from lla.analysis.fit import assemble, describe_themes, play, read_corpus
+from lla.graph.labels import name_themes
 from lla.graph.mixture import theme_model
 from lla.graph.weighting import fit_sample
 from lla.io.dataset import Dataset
@@ -112,3 +114,19 @@ def test_a_learned_order_outlives_a_move_and_its_end_is_noted(fitted):
     joined = lla.edit(moved, same=[ids[1], ids[2]])
     assert "merit" not in joined.ideas.columns
     assert any("a change of copies. lla.learn(analysis)" in note for note in joined.notes)
+
+
+def test_after_a_warm_up_the_first_move_names_only_its_own_themes(fitted, tmp_path, monkeypatch):
+    lla.save(fitted, tmp_path / "saved.lla")
+    loaded, named = lla.load(tmp_path / "saved.lla"), []
+    warm_up(loaded)
+
+    def counting(corpus, rows, theme):
+        named.append(theme.max() + 1)
+        return name_themes(corpus, rows, theme)
+
+    monkeypatch.setattr("lla.analysis.tables.name_themes", counting)
+    id = loaded.ideas.filter(theme=0, weakly_placed=False, copies=1)["id"][0]
+    edited = lla.edit(loaded, move={id: 1})
+    assert named == [2]
+    assert_frame_equal(edited.themes, lla.edit(fitted, move={id: 1}).themes)
