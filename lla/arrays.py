@@ -146,6 +146,15 @@ def distinct(keys: Ints) -> tuple[Ints, Ints]:
     return ordered[starts], index
 
 
+def stable_order(keys: Ints) -> Ints:
+    """Return the stable argsort of keys from 0 to 2³¹, by a plain sort as in `distinct`.
+
+    >>> stable_order(np.array([7, 2, 7])).tolist()
+    [1, 0, 2]
+    """
+    return np.sort(keys.astype(np.int64) << 32 | np.arange(len(keys))) & 0xFFFFFFFF
+
+
 def best_in_group(groups: Ints, merit: NDArray) -> Ints:
     """Return, for each group present, the position of its highest merit. The earliest wins a tie.
 
@@ -206,6 +215,22 @@ def group_sums(matrix: csr_array, group: Ints, count: int | None = None) -> csr_
     return indicator(group, count).T.tocsr() @ matrix
 
 
+def grouped_cells(matrix: csr_array, group: Ints) -> Ints:
+    """Return column << 32 | group for each cell of a row in a group, in rising order.
+
+    With millions of columns, this sort is several times quicker than `group_sums`.
+
+    >>> keys = grouped_cells(csr_array([[1, 1], [1, 0], [1, 1]]), np.array([1, 0, -1]))
+    >>> [divmod(key, 1 << 32) for key in keys.tolist()]
+    [(0, 0), (0, 1), (1, 1)]
+    """
+    keys = matrix.indices.astype(np.int64)
+    keys <<= 32
+    keys |= np.repeat(group.astype(np.int32), np.diff(matrix.indptr))
+    keys.sort()
+    return keys[np.searchsorted(keys, 0) :]
+
+
 def renumber(group: Ints, kept: Flags) -> Ints:
     """Number the kept groups from 0, in their order, and dissolve the others.
 
@@ -246,6 +271,18 @@ def heaviest(matrix: csr_array) -> Ints:
 def row_totals(matrix: csr_array) -> Floats:
     """Return each row's sum, which does not depend on the other rows."""
     return matrix @ np.ones(matrix.shape[1], matrix.dtype)
+
+
+def cell_values(matrix: csr_array, table: NDArray, group: Ints) -> NDArray:
+    """Return ``table[column, group[row]]`` for each cell. A row in no group gets the last value.
+
+    >>> cell_values(csr_array([[1, 1], [0, 1]]), np.array([[1, 2], [3, 4]]), np.array([1, 0]))
+    array([2, 4, 3])
+    """
+    width = table.shape[1]
+    places = np.repeat(group.astype(np.intp) % width, np.diff(matrix.indptr))
+    places += matrix.indices * np.intp(width)
+    return table.ravel().take(places)
 
 
 def scale_rows(matrix: csr_array, factors: Floats) -> csr_array:

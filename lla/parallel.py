@@ -45,11 +45,23 @@ def run_pair(
     >>> run_pair(lambda: "themes", lambda: "game", words=10**6)
     ('themes', 'game')
     """
+    with in_background(second, words) as other:
+        return first(), other()
+
+
+@contextmanager
+def in_background(work: Callable[[], Result], words: int) -> Iterator[Callable[[], Result]]:
+    """Start some work beside the ``with`` block, which gets a function that waits for the result.
+
+    >>> with in_background(lambda: "page", words=10**6) as page:
+    ...     page()
+    'page'
+    """
     if words < _WORTH_THREADS or pl.thread_pool_size() < 2:
-        return first(), second()
+        yield work
+        return
     with ThreadPoolExecutor(1) as pool:
-        other = pool.submit(second)
-        return first(), other.result()
+        yield pool.submit(work).result
 
 
 @contextmanager

@@ -25,15 +25,19 @@ from lla.arrays import (
     Flags,
     Floats,
     Ints,
+    best_in_group,
     distinct,
     group_count,
     group_sizes,
-    group_sums,
+    grouped_cells,
     heaviest,
     indicator,
     ranks_within,
     renumber,
     rows_of,
+    run_starts,
+    slices,
+    sorted_set,
     with_values,
 )
 from lla.graph.classes import Classes, size_classes
@@ -50,7 +54,7 @@ from lla.graph.mixture import ThemeModel
 from lla.graph.network import WeightedPairs
 from lla.graph.themes import find_subthemes
 from lla.graph.weighting import fit_sample, resample
-from lla.parallel import run_pair
+from lla.parallel import parallel_map, run_pair
 from lla.stats import ratio, round_sums
 from lla.text.attributes import BETWEEN
 from lla.text.corpus import Corpus
@@ -85,13 +89,15 @@ def ranks(merit: Floats, rounds: Ints | None = None) -> dict[str, pl.Series]:
     >>> ranks(np.array([0.5, -np.inf, 0.7, 0.5]))["rank"].to_list()
     [2, 4, 1, 2]
     """
-    place = pl.col("merit").rank("min", descending=True).cast(pl.Int64)
+    order, overall = np.argsort(-merit), np.empty(len(merit), np.int64)
+    overall[order] = np.maximum.accumulate(np.arange(1, len(merit) + 1) * run_starts(merit[order]))
     if rounds is None:
-        return pl.DataFrame({"merit": merit}).select(rank=place).to_dict()
+        return {"rank": pl.Series("rank", overall)}
     # A row that is set aside stays behind the last idea of every round.
-    inside = pl.when(pl.col("merit").is_finite()).then(place.over("round")).otherwise(place)
-    table = pl.DataFrame({"merit": merit, "round": rounds})
-    return table.select(rank=inside, overall_rank=place).to_dict()
+    place = pl.col("overall_rank")
+    inside = pl.when(pl.col("merit").is_finite()).then(place.rank("min").over("round"))
+    table = pl.DataFrame({"merit": merit, "round": rounds, "overall_rank": overall})
+    return table.select(inside.otherwise(place).alias("rank"), place).to_dict()
 
 
 def copy_groups(
@@ -144,9 +150,11 @@ def shared_pair_themes(corpus: Corpus, theme: Ints, themes: ThemeModel) -> tuple
     """
     pairs = corpus.pairs
     own = np.full(len(pairs), -1, np.int32)
-    shared = np.flatnonzero(corpus.pair_ideas > 1)
-    holders = group_sums(corpus.distinct_pairs[:, shared], theme, themes.count)
-    own[shared] = heaviest(holders.T.tocsr())
+    cells = grouped_cells(corpus.distinct_pairs, theme)
+    cells = cells[(corpus.pair_ideas > 1)[cells >> 32]]
+    starts = np.flatnonzero(run_starts(cells))
+    best = cells[starts[best_in_group(cells[starts] >> 32, np.diff(starts, append=len(cells)))]]
+    own[best >> 32] = best & 0xFFFFFFFF
     if themes.by_pairs:
         first, second = themes.word_theme[pairs.first], themes.word_theme[pairs.second]
         own = np.where((first == second) & (first >= 0), first, own)
@@ -163,17 +171,17 @@ def pair_phrases(corpus: Corpus, chosen: Ints, at: Ints) -> pl.Series:
     number[chosen] = np.arange(len(chosen))
     place = number[pairs.starting[at]]
 
-    def word(start: int) -> pl.Series:
-        own = np.flatnonzero((place >= start) & (place < start + _BLOCK_PAIRS))
+    def word(run: slice) -> pl.Series:
+        own = np.flatnonzero((place >= run.start) & (place < run.stop))
         return commonest_phrases(
-            corpus.tokens, corpus.clauses, at[own], at[own] + 1, place[own] - start
+            corpus.tokens, corpus.clauses, at[own], at[own] + 1, place[own] - run.start
         )
 
-    written = pl.concat(map(word, range(0, max(len(chosen), 1), _BLOCK_PAIRS)))
+    written = pl.concat(parallel_map(word, slices(len(chosen), _BLOCK_PAIRS)))
     if len(written) == len(chosen):
         return written
     first, second = (spellings.gather(words[chosen]) for words in (pairs.first, pairs.second))
-    return (first + f" {BETWEEN} " + second).scatter(np.unique(place), written)
+    return (first + f" {BETWEEN} " + second).scatter(sorted_set(place), written)
 
 
 def pair_table(model: Model, weighted: WeightedPairs, row_theme: Ints) -> pl.DataFrame:
@@ -188,7 +196,7 @@ def pair_table(model: Model, weighted: WeightedPairs, row_theme: Ints) -> pl.Dat
     np.maximum.at(theme, pairs.held.indices, row_theme.astype(np.int32)[rows_of(pairs.held.indptr)])
     own = own_pair_themes(model, pairs)
     negated = is_negated(corpus.clauses, at, at + 1)
-    negating = np.unique(weighted.counted_as[row[negated]].astype(np.int64) << 32 | pair[negated])
+    negating = sorted_set(weighted.counted_as[row[negated]].astype(np.int64) << 32 | pair[negated])
     table = {
         "first": tokens.spellings.gather(pairs.first[kept]),
         "second": tokens.spellings.gather(pairs.second[kept]),
@@ -298,7 +306,7 @@ def _descriptions(
         members = corpus, corpus.distinct_rows[sample], own[sample]
         names = name_themes(*members)
         quoted = typical_sentences(*members, names.terms) if sentences else [""] * len(filled)
-        sample = np.unique(sample)
+        sample = sorted_set(sample)
         rows = corpus.distinct_rows[sample]
         vectors = word_vectors(corpus.words.counts[rows], corpus.idf)
         typical = [rows[at].tolist() for at in typical_ideas(vectors, own[sample], weak[sample])]

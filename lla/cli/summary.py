@@ -115,9 +115,8 @@ def top_ideas(analysis: Analysis, sort: str, count: int) -> pl.DataFrame:
     second = "overall_rank" if analysis.options.within else "rank"
     group = pl.coalesce("duplicate_of", "id")
     # Only the leading rows need sorting, and copies can crowd out at most their own number.
-    leading = ideas.filter(
-        pl.when(active).then(first).rank("min") <= count + ideas["duplicate_of"].count()
-    )
+    key = pl.when(active).then(first)
+    leading = ideas.filter(key <= key.bottom_k(count + ideas["duplicate_of"].count()).max())
     top = leading.sort(first, second, "text", "id").filter(group.is_first_distinct()).head(count)
     if analysis.options.text:
         return top

@@ -6,6 +6,7 @@ too long for this corpus's prose, by a geometric model of run lengths. Pasted id
 without lexical cohesion: it never returns to its own words.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,7 +26,7 @@ from lla.arrays import (
 from lla.hashing import mix
 from lla.parallel import in_blocks
 from lla.text.tokens import Tokens
-from lla.text.vocabulary import CLAUSE_END, Words
+from lla.text.vocabulary import Words
 
 KEYWORD_LIST = "a list of keywords"
 PASTED = "several ideas pasted together"
@@ -40,8 +41,7 @@ _HALF_SUPPORT = 2
 # Honest texts hold short enumerations, so a list is flagged only when it is a large part.
 _LISTED_SHARE, _LEAST_LISTED = 1 / 3, 7
 
-# The gap before a content word holds function words (0), nothing (1) or only punctuation (2).
-# The number is its evidence for a list.
+# The number of each of `Tokens.gaps` is its evidence for a list.
 _PROSE = 0
 # Only this share of runs go on for so long by chance. Titles and compound nouns are no chance, so
 # they get some words more, and even a list keeps as many.
@@ -85,25 +85,13 @@ class IdeaBlock:
         return row_totals(with_values(self.counts, cells.astype(float, copy=False)))
 
 
-def idea_blocks(tokens: Tokens, rows: Ints) -> list[IdeaBlock]:
-    """Return the chosen rows in blocks.
-
-    A gap is prose when function words stand in it, unless they are those of the gap before.
-
-    >>> from lla.text.tokens import tokenize
-    >>> tokens = tokenize(["Bike lanes to schools, parks", "Buses and trams and trains"])
-    >>> idea_blocks(tokens, np.arange(2))[0].gaps.tolist()
-    [0, 1, 0, 2, 0, 0, 1]
-    """
-    word = tokens.entries["word"].to_numpy()
-    others = np.flatnonzero(word < 0)
-    function = others[tokens.entries["spelling"].gather(others).str.contains(r"\p{L}").to_numpy()]
-    # One running sum then tells both what stands in a gap and whether punctuation does.
-    marks = (word == CLAUSE_END).astype(np.int64)
-    # A record's features belong to no language. Nobody typed them, so they are never a list.
-    ties = np.append(function, np.flatnonzero(tokens.entries["language"].to_numpy() < 0))
-    marks[ties] = (ties + 1) << 32
-    return [_block(tokens, block, word, marks) for block in in_blocks(rows)]
+def idea_blocks(tokens: Tokens, rows: Ints) -> Iterator[IdeaBlock]:
+    """Yield the chosen rows in blocks."""
+    words = tokens.words
+    for own in in_blocks(rows):
+        at, offsets = gather(words.offsets, own)
+        taken = Words(words.ids[at], offsets, words.size, words.languages[own])
+        yield IdeaBlock(taken, words.counts[own], tokens.gaps[at], tokens.lengths[own])
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,23 +176,6 @@ def frequent_words(word_ideas: Ints) -> Flags:
     words = np.bincount(word_ideas)
     uses_up_to = np.cumsum(words * np.arange(len(words)))
     return word_ideas > np.searchsorted(uses_up_to, (1 - _FREQUENT_SHARE) * uses_up_to[-1])
-
-
-def _block(tokens: Tokens, rows: Ints, word: Ints, marks: Ints) -> IdeaBlock:
-    positions, offsets = gather(tokens.offsets, rows)
-    forms = tokens.forms.take(positions).astype(np.intp)
-    roles = word.take(forms)
-    content = np.flatnonzero(roles >= 0)
-    starts = np.searchsorted(content, offsets)
-    words = Words(roles.take(content), starts, tokens.words.size, tokens.words.languages[rows])
-    between = np.diff(np.cumsum(marks.take(forms)).take(content), prepend=0)
-    firsts = starts[starts < len(content)]
-    between[firsts] = 0
-    function_words = between >> 32
-    listed = (function_words == 0) | (function_words == np.roll(function_words, 1))
-    listed[firsts] = False
-    gaps = listed.astype(np.int8) << (between.astype(np.int32) > 0)
-    return IdeaBlock(words, tokens.words.counts[rows], gaps, tokens.lengths[rows])
 
 
 def _find_listed(block: IdeaBlock, limits: Floats, frequent: Flags) -> Flags:

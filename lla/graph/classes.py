@@ -11,7 +11,18 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from lla.arrays import Flags, Floats, Ints, group_sizes, group_sums, row_sums, row_totals, rows_of
+from lla.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    group_sizes,
+    group_sums,
+    grouped_cells,
+    row_totals,
+    rows_of,
+    run_starts,
+    tally,
+)
 from lla.graph.mixture import MODEL_SAMPLE
 from lla.text.vocabulary import Words, first_rows
 
@@ -103,9 +114,11 @@ def paper_classes(held: csr_array, theme: Ints, words: Words, sizes: Ints | None
 
 def _links(held: csr_array, theme: Ints, count: int) -> tuple[Ints, Ints]:
     """Count each theme's outer links, and all its links."""
-    used = group_sums(held.astype(np.float32), theme, count)
-    shared = np.bincount(used.indices, minlength=held.shape[1]) > 1
-    return row_sums(shared[used.indices], used.indptr), np.diff(used.indptr)
+    cells = grouped_cells(held, theme)
+    cells = cells[run_starts(cells)]
+    starts = np.append(run_starts(cells >> 32), True)
+    cells &= 0xFFFFFFFF
+    return tally(cells[~(starts[:-1] & starts[1:])], count), tally(cells, count)
 
 
 def _connection(outer: Ints, links: Ints, words: Words, theme: Ints) -> Floats:

@@ -12,10 +12,19 @@ in the same way.
 
 import numpy as np
 
-from lla.arrays import Floats, Ints, indicator, row_totals, rows_of, with_values
+from lla.arrays import (
+    Floats,
+    Ints,
+    cell_values,
+    indicator,
+    row_block,
+    row_totals,
+    slices,
+    with_values,
+)
 from lla.graph.mixture import ThemeModel, pair_votes, weak_votes
 from lla.graph.weighting import term_frequencies
-from lla.parallel import BLOCK_ROWS
+from lla.parallel import BLOCK_ROWS, parallel_map
 from lla.text.pairs import Pairs
 from lla.text.vocabulary import Words
 
@@ -54,17 +63,18 @@ def _by_words(model: ThemeModel, words: Words, theme: Ints) -> Floats:
     # A rare word tells no theme from another, but it does show that the idea is about more.
     term_weight = model.term_weight.astype(float)
     term_weight[-1] = np.median(term_weight)
-    found = np.zeros(len(theme))
-    for start in range(0, len(theme), BLOCK_ROWS):
-        rows = slice(start, start + BLOCK_ROWS)
-        uses = term_frequencies(words.counts[rows], model.column, len(profiles))
+    counts = words.counts
+
+    def of_block(rows: slice) -> Floats:
+        uses = term_frequencies(row_block(counts, rows), model.column, len(profiles))
         weights = uses.data * term_weight[uses.indices]
-        profile = profiles[uses.indices, theme[rows][rows_of(uses.indptr)]]
+        profile = cell_values(uses, profiles, theme[rows])
         shared, squares, marked, total = (
             row_totals(with_values(uses, weights * each))
             for each in (profile, weights, profile > 0, 1)
         )
         squares += 1e-12
         fit = np.sqrt(shared * marked / np.sqrt(squares) / np.maximum(total, 1e-12))
-        found[rows] = 1 - np.maximum(1 - fit, 0) ** (total**2 / squares) ** _WORD_POWER
-    return found
+        return 1 - np.maximum(1 - fit, 0) ** (total**2 / squares) ** _WORD_POWER
+
+    return np.concatenate(parallel_map(of_block, slices(len(theme), BLOCK_ROWS)))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lla.arrays import Flags, Floats, Ints, distinct, sorted_set, tally
+from lla.arrays import Flags, Floats, Ints, distinct, grouped_cells, run_starts, sorted_set, tally
 from lla.text.corpus import Corpus
 from lla.text.vocabulary import Words
 
@@ -109,9 +109,8 @@ def weigh_pairs(corpus: Corpus, *, raw: bool = False) -> WeightedPairs:
     pairs, index, count = corpus.pairs, corpus.distinct_index, len(corpus.distinct_rows)
     if not raw:
         index = np.where(corpus.is_variant, index[corpus.near_representative], index)
-    holder = np.repeat(index, np.diff(pairs.held.indptr))
-    uses = pairs.held.indices.astype(np.int64) << 32 | holder
-    ideas = tally(sorted_set(uses[holder >= 0]) >> 32, len(pairs))
+    uses = grouped_cells(pairs.held, index)
+    ideas = tally(uses[run_starts(uses)] >> 32, len(pairs))
     kept = ideas >= (1 if count <= ALL_PAIRS_UP_TO else 2)
     weight = ideas[kept] * 1.0 if raw else _weights(pairs.first, pairs.second, ideas, kept)
     return WeightedPairs(corpus, index, kept, ideas[kept], weight)

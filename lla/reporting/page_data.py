@@ -19,7 +19,7 @@ from lla.analysis.analysis import Analysis
 from lla.analysis.model import CLASSES, own_pair_themes, pair_keys
 from lla.analysis.result import Result
 from lla.analysis.tables import network_tables
-from lla.arrays import Ints, gather, look_up, rows_of
+from lla.arrays import Ints, gather, look_up, rows_of, stable_order
 from lla.io.table import as_text
 from lla.messages import listed
 from lla.reporting.blocks import Section
@@ -201,10 +201,9 @@ def _page_rows(analysis: Analysis, named: list[str], phrases: pl.Series) -> Ints
     ``phrases``. Then each theme gives its best in proportion to its size, and copies come last.
     """
     ideas = analysis.ideas
-    order = np.argsort(-analysis.merit, kind="stable")
-    if "overall_rank" in ideas.columns:
-        order = order[np.argsort(ideas["rank"].to_numpy()[order], kind="stable")]
-    order = order[ideas["set_aside"].is_null().to_numpy()[order]]
+    order = np.flatnonzero(ideas["set_aside"].is_null().to_numpy())
+    for rank in ideas.select(pl.col("^overall_rank$"), "rank"):
+        order = order[stable_order(rank.to_numpy()[order])]
     sizes = np.minimum(ideas["text"].str.len_bytes().to_numpy()[order], 4 * MOST_CHARACTERS)
     if len(order) <= MOST_IDEAS and sizes.sum() <= MOST_TEXT_BYTES:
         return order
@@ -220,7 +219,9 @@ def _page_rows(analysis: Analysis, named: list[str], phrases: pl.Series) -> Ints
     priority[_first_with_phrase(analysis, order, phrases)] = -1
     wanted = pl.Series(named, dtype=pl.String)
     priority[ideas["id"].is_in(wanted.implode()).to_numpy()[order]] = -2
-    chosen = np.argsort(priority, kind="stable")[:MOST_IDEAS]
+    last = min(MOST_IDEAS, len(order) - 1)
+    chosen = np.flatnonzero(priority <= np.partition(priority, last)[last])
+    chosen = chosen[np.argsort(priority[chosen], kind="stable")[:MOST_IDEAS]]
     return order[np.sort(chosen[np.cumsum(sizes[chosen]) <= MOST_TEXT_BYTES])]
 
 

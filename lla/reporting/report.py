@@ -20,6 +20,7 @@ from lla.io.filters import EXCLUDED
 from lla.io.table import unique_names
 from lla.io.write import write_csv
 from lla.messages import joined, quoted
+from lla.parallel import in_background
 from lla.reporting.crosstabs import Coded, Crosstab, crosstab, respondents
 from lla.reporting.folder import (
     BRIEF,
@@ -84,7 +85,6 @@ def report(
         if isinstance(study.analysis, SpreadAnalysis):
             del tables[name]["ideas"]
         files[name] = _writers(study.analysis, tables[name], network)
-    page = render_questions(pages, page_title(own, title), subthemes)
     coded = {name: (privacy.analysis, findings) for name, (findings, privacy) in pages.items()}
     if isinstance(analysis, Survey):
         index = _question_table(coded)
@@ -95,7 +95,6 @@ def report(
     else:
         (writers,) = files.values()
         sheets = partial(_study_sheets, tables[name], coded)
-    writers[PAGE] = partial(write_page, page)
     if xlsx:
         writers["report.xlsx"] = lambda path: write_workbook(sheets(), path)
     if brief:
@@ -103,7 +102,10 @@ def report(
 
         writers[BRIEF] = partial(write_brief, pages, page_title(own, title))
     _check_omitted_questions(check_folder(out, inputs, ()), [each for each, _ in coded.values()])
-    home = write_folder(out, writers, inputs)
+    render = partial(render_questions, pages, page_title(own, title), subthemes)
+    with in_background(render, len(own.corpus.words.ids)) as page:
+        writers[PAGE] = lambda path: write_page(page(), path)
+        home = write_folder(out, writers, inputs)
     _retire_jury_reports(home, own, inputs)
     return home
 

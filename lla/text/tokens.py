@@ -12,11 +12,13 @@ from lla.arrays import (
     Hashes,
     Ints,
     best_in_group,
+    consecutive,
     distinct,
     gather,
     offsets_of,
     row_sums,
     rows_of,
+    slices,
     tally,
 )
 from lla.hashing import hash_strings
@@ -27,6 +29,7 @@ from lla.text.languages import detect_languages, name_languages, row_languages
 from lla.text.lexicon import NO, YES, entries_of
 from lla.text.spelling import correct_words
 from lla.text.vocabulary import (
+    CLAUSE_END,
     CONTENT,
     STANCE,
     Preprocessor,
@@ -45,6 +48,8 @@ _SHORT_FORMS = 8
 # "No" is a common reply to "Any comments?", but a bare "Yes" is not. With this share of them, the
 # question asked for a yes or a no.
 _YES_SHARE = 0.05
+# The forms of so many short texts stay in the processor's cache.
+_BLOCK_ROWS = 8192
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +101,37 @@ class Tokens:
         """The number of words in each text, function words and numbers included."""
         is_word = ~self.entries["spelling"].is_in([BREAK, *JOINERS]).to_numpy()
         return row_sums(is_word[self.forms], self.offsets)
+
+    @cached_property
+    def gaps(self) -> Ints:
+        """What stands before each content word: function words (0), nothing (1) or punctuation (2).
+
+        Function words do not count if they are those of the gap before. A text starts with 0.
+
+        >>> tokenize(["Bike lanes to schools, parks", "Buses and trams and trains"]).gaps.tolist()
+        [0, 1, 0, 2, 0, 0, 1]
+        """
+        word = self.entries["word"].to_numpy()
+        others = np.flatnonzero(word < 0)
+        is_function = self.entries["spelling"].gather(others).str.contains(r"\p{L}").to_numpy()
+        # One running sum then tells both what stands in a gap and whether punctuation does.
+        marks = (word == CLAUSE_END).astype(np.int64)
+        # A record's features belong to no language. Nobody typed them, so they are never a list.
+        features = np.flatnonzero(self.entries["language"].to_numpy() < 0)
+        ties = np.append(others[is_function], features)
+        marks[ties] = (ties + 1) << 32
+        gaps = np.empty(len(self.positions), np.int8)
+        for rows in slices(len(self), _BLOCK_ROWS):
+            span = consecutive(self.offsets, rows)[0]
+            at, starts = consecutive(self.words.offsets, rows)
+            sums = np.cumsum(marks.take(self.forms[span])).take(self.positions[at] - span.start)
+            between, firsts = np.diff(sums, prepend=0), starts[starts < len(sums)]
+            between[firsts] = 0
+            function_words = between >> 32
+            listed = (function_words == 0) | (function_words == np.roll(function_words, 1))
+            listed[firsts] = False
+            gaps[at] = listed.astype(np.int8) << (between.astype(np.int32) > 0)
+        return gaps
 
     def frozen_preprocessor(self) -> Preprocessor:
         """Return the preprocessor that gives new texts the same words as this corpus has."""
