@@ -154,7 +154,7 @@ def _summary(project: Project) -> dict[str, Any]:
         "ideas": analysis.idea_count,
         "themes": len(analysis.themes),
         "new": len(project.new_ids),
-        "arrivals": labels.value_counts().sort(-pl.col("count"), "label"),
+        "arrivals": labels.value_counts().sort("count", "label", descending=[True, False]),
         "notes": list(filter(None, map(without_advice, analysis.notes))),
     }
 
