@@ -37,7 +37,7 @@ from lla.analysis.history import (
 from lla.analysis.linkage import match_rows
 from lla.analysis.options import plain
 from lla.analysis.steering import WORDS, state_key, step_key, write_steering
-from lla.analysis.storage import FILE_NAME, load, save
+from lla.analysis.storage import FILE_NAME, load, question_folders, save
 from lla.errors import LlaError
 from lla.messages import counted, listed
 from lla.reporting.folder import Place, check_folder, queued
@@ -133,7 +133,7 @@ class Project:
         home = Path(folder).parent if Path(folder).name == FILE_NAME else Path(folder)
         if not home.is_dir():
             raise LlaError(f"There is no folder {home}. Give an output folder of lla analyze.")
-        if not (home / FILE_NAME).is_file() and not History.read(home).steps:
+        if question_folders(home) or not ((home / FILE_NAME).is_file() or History.read(home).steps):
             load(home)  # It says what the folder lacks.
         project = cls(home, plug_ins)
         with project._closed_on_failure():

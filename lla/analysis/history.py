@@ -8,10 +8,11 @@ into one rebuild. Undo and redo only log a new position. docs/saving.md gives th
 import json
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -70,7 +71,7 @@ class History:
                 if record.get("format", FORMAT) > FORMAT:
                     raise LlaError(f"A newer lla wrote {path}. Upgrade lla.")
                 history._take(record)
-            except (AttributeError, LookupError, TypeError, json.JSONDecodeError) as error:
+            except (AttributeError, LookupError, TypeError, JSONDecodeError, UnicodeError) as error:
                 raise LlaError(
                     f"Line {number} of {path} is damaged. Restore the file, or delete that line "
                     "and those after it to keep the work before them."
@@ -274,14 +275,21 @@ def exclusive(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def check_carried_on(folder: Path, analysis: Analysis | None) -> None:
-    """Refuse to replace a project's analysis with one that lacks its edits, or with a fresh run."""
+def check_carried_on(folder: Path, keys: Callable[[], Iterable[str]] | None) -> None:
+    """Refuse to replace a project's work with a fresh run, or one whose ``keys`` lack its edits."""
     history = History.read(folder)
     if not history.has_work or HELD.get() == folder.resolve():
         return
-    keys = {step["key"] for step in history.standing if "key" in step}
-    if analysis is None or not keys <= set(analysis.log.steps):
+    if keys is None or {step["key"] for step in history.standing if "key" in step} - {*keys()}:
         raise LlaError(
             f"{folder} holds work from the workbench, which this run would replace. To keep it, "
             f"add --previous {folder} / previous=. To start afresh, choose another --out."
         )
+
+
+def note_replaced(folder: Path) -> None:
+    """Log that analysis.lla is now a command's, even if it equals one that the log knows."""
+    history = History.read(folder)
+    if history.steps and HELD.get() != folder.resolve():
+        with suppress(LlaError):  # Any other file is told by its checksum.
+            history.append({"saved": []})

@@ -43,9 +43,10 @@ def run_analyze(options: Namespace) -> None:
     questions = keywords.pop("question")
     run = lla.run_study if questions is None else partial(lla.run_survey, question=questions)
     if options.out is not None:
-        from lla.reporting.folder import BRIEF, check_folder
+        from lla.reporting.folder import BRIEF, check_folder, check_project
 
         check_folder(options.out, [*options.files, *input_files(keywords)])
+        check_project(options.out, options.previous)
         if options.brief:  # It is meant to be edited, so say at once that it is in the way.
             check_folder(options.out, options.files, [BRIEF])
     else:

@@ -18,7 +18,8 @@ from zipfile import BadZipFile, ZipFile
 
 import polars as pl
 
-from lla.analysis.history import exclusive
+from lla.analysis.history import check_carried_on, exclusive, note_replaced
+from lla.analysis.storage import load
 from lla.errors import LlaError
 from lla.io.write import whole_file, write_csv
 from lla.messages import reason
@@ -66,6 +67,14 @@ def check_folder(
     return folder
 
 
+def check_project(out: Place, previous: Place | None) -> None:
+    """Refuse at once a run into an open project, or one that would not carry its work on."""
+    folder = Path(out)
+    with _os_errors_explained(folder), exclusive(folder):
+        if previous is None:
+            check_carried_on(folder, None)
+
+
 def write_folder(out: Place, writers: Mapping[str, Writer], protect: Iterable[Place]) -> Path:
     """Draft every file, then put them in place and remove what is left of an earlier run."""
     inputs = list(protect)
@@ -78,7 +87,10 @@ def write_folder(out: Place, writers: Mapping[str, Writer], protect: Iterable[Pl
             (drafts / "earlier").mkdir(parents=True)
             for name, write in writers.items():
                 write(drafts / name)
+            keys = (lambda: load(drafts / SAVED).log.steps) if SAVED in writers else None
+            check_carried_on(folder, keys)
             _swap(folder, drafts, list(writers), inputs)
+            note_replaced(folder)
         finally:
             shutil.rmtree(drafts, ignore_errors=True)
     return folder
@@ -269,6 +281,8 @@ def _created(folder: Path) -> Iterator[None]:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Wait for any other run into the same folder, and refuse one that is open as a project."""
+    with exclusive(folder):  # A project may be writing, and nobody should wait to be refused.
+        pass
     with queued(folder), exclusive(folder):
         yield
 
