@@ -33,9 +33,10 @@ from lla.analysis.history import (
     settings_change,
     sync,
     unsaved_explained,
+    with_mask,
 )
 from lla.analysis.linkage import match_rows
-from lla.analysis.options import plain
+from lla.analysis.options import check_count, check_mask, plain
 from lla.analysis.steering import WORDS, state_key, step_key, write_steering
 from lla.analysis.storage import FILE_NAME, load, question_folders, save
 from lla.errors import LlaError
@@ -49,8 +50,17 @@ if TYPE_CHECKING:
 # The analyses that are kept for undo and redo. Each may hold a corpus, so large ones get fewer.
 _SNAPSHOTS, _LEAST_SNAPSHOTS, _SNAPSHOT_ROWS = 20, 3, 1_000_000
 # The keywords of a run whose effect is in the analysis's log, so that a later run needs none.
-_LOGGED = ("source", "previous", "steering", "exclude_ids", "restore_ids", "judged", "criteria")
-_REPORT_SETTINGS = ("title", "show", "mask")
+_LOGGED = (
+    "source",
+    "previous",
+    "steering",
+    "exclude_ids",
+    "restore_ids",
+    "judged",
+    "criteria",
+    "mask",
+)
+_REPORT_SETTINGS = ("title", "show")
 
 
 @dataclass(frozen=True)
@@ -230,6 +240,8 @@ class Project:
     ) -> None:
         """Set some settings to plain JSON values, as one step. None removes one."""
         state = self._state
+        if "mask" in settings:
+            settings["mask"] = check_mask(settings["mask"] or ())
         change = settings_change(state.settings, _plain(settings, "A setting"))
         _announce(progress)
         self._commit(state, {"description": str(description), **change}, state.analysis)
@@ -250,6 +262,13 @@ class Project:
             raise LlaError("There is nothing to redo.")
         self._go(state, steps, progress)
         return str(steps[-1]["description"])
+
+    def go(self, position: int, *, progress: Progress | None = None) -> None:
+        """Undo or redo, at once, until so many of the history's steps stand."""
+        state, steps = self._state, self._history.steps
+        if check_count(position, "The position", 0) >= len(steps):
+            raise LlaError(f"The history has only {counted(len(steps) - 1, 'step')}.")
+        self._go(state, steps[: position + 1], progress)
 
     def update(self, source: Any, *, progress: Progress | None = None, **options: Any) -> Analysis:
         """Carry the work on to a later export, with the earlier options unless others are given."""
@@ -320,7 +339,7 @@ class Project:
 
     def steering(self) -> str:
         """Return a steering file with which its first line's command gives the same tables."""
-        steps = self._state.steps
+        steps, mask = self._state.steps, self.analysis.options.mask
         starts = [at for at, step in enumerate(steps) if "run" in step]
         runs: list[dict[str, Any]] = []
         for start, end in reversed([*zip(starts, [*starts[1:], len(steps)], strict=True)]):
@@ -342,7 +361,7 @@ class Project:
                 keywords.pop("previous", None)
             if not run["follows"]:
                 break
-        return write_steering(runs)
+        return write_steering(runs, mask)
 
     def _sources(self, run: Step) -> list[str] | None:
         """Return a run's files, or the history's copy of each that has since moved or changed."""
@@ -387,8 +406,11 @@ class Project:
                 self._remove_unused_files()
                 raise
             settings = settings_after([step], state.settings if state else {})
-            self._state = _State(revision, history.standing, analysis, settings)
-            self._keep(history.standing, analysis)
+            self._state = _State(
+                revision, history.standing, with_mask(analysis, settings), settings
+            )
+            if "effect" in step or "checkpoint" in step:
+                self._keep(history.standing, analysis)
 
     def _write_checkpoint(self, step: Step, analysis: Analysis) -> None:
         """Save a step's analysis, and copy the files that its run read."""
@@ -418,7 +440,8 @@ class Project:
     def _state_at(self, steps: list[Step]) -> _State:
         analysis = self._snapshots.get(_analysis_revision(steps)) or replay(steps, self._read)
         self._keep(steps, analysis)
-        return _State(self._history.revision, steps, analysis, settings_after(steps, {}))
+        settings = settings_after(steps, {})
+        return _State(self._history.revision, steps, with_mask(analysis, settings), settings)
 
     def _read(self, name: str) -> Analysis:
         """Open a checkpoint. The last one stays, as it has read its texts for the next undo."""
@@ -541,6 +564,8 @@ def _run_step(state: _State | None, after: Analysis) -> Step:
         for name, value in state.settings.items()
         if now and (name == "known" or name.endswith(("_by_id", "_ids")))
     }
+    if "mask" in state.settings:  # A run may add masks of its own.
+        renamed["mask"] = list(check_mask(state.settings["mask"], after.options.mask))
     counts = ", ".join(f"{len(run[kind]):,} {kind}" for kind in ("new", "changed", "gone"))
     return {"description": f"{read}: {counts}", "run": run, "settings": renamed}
 

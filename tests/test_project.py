@@ -400,7 +400,10 @@ def test_a_later_export_keeps_the_work(keyed, town_table, tmp_path):
 
         assert "Second" in later.themes["label"]
         assert now(moved)["theme_label"] == "By hand"
-        assert (now(withdrawn)["set_aside"], now(dropped)["set_aside"]) == ("excluded", "theme dropped")
+        assert (now(withdrawn)["set_aside"], now(dropped)["set_aside"]) == (
+            "excluded",
+            "theme dropped",
+        )
         assert now(other)["copies"] == 2
         assert later.options.weight == "wt"
         assert later.ideas.filter(ACTIVE, district="Minstergate").is_empty()
@@ -446,7 +449,7 @@ def work_on(project):
     project.edit(move={ids[0]: None})
     project.edit(move={ids[0]: 1})
     project.edit(split={2: 2})
-    project.edit(move=dict.fromkeys(ids[2:6], {"new": f"Made {ids[2]}"}), follow=True)
+    project.edit(move={id: {"new": f"Made {ids[2]}"} for id in ids[2:6]}, follow=True)
     project.edit(drop=1)
     project.undo()
     project.edit(same=ids[6:8], merge=project.analysis.themes["theme"][3:5])
@@ -490,6 +493,21 @@ def test_work_that_the_command_began_and_carried_on_is_reproduced(
         assert_same(reproduce(project), project.analysis, TABLES)
 
 
+def test_the_mask_setting_reaches_every_reader(source, tmp_path, reproduce):
+    with lla.Project.create(tmp_path / "out", source, mask=["Mill Lane"]) as project:
+        project.change("Masked", mask=["Abbey"])
+        project.edit(rename={0: "Largest"})
+        project.update(source)
+        for analysis in (project.analysis, lla.load(project.folder), reproduce(project)):
+            assert analysis.options.mask == ("Abbey",)
+        project.go(0)
+        assert project.analysis.options.mask == ("Mill Lane",)
+        project.go(2)
+        assert (project.analysis.themes["label"][0], project.history.position) == ("Largest", 2)
+        with pytest.raises(lla.LlaError, match="only 3 steps"):
+            project.go(4)
+
+
 @pytest.mark.parametrize(
     ("steering", "message"),
     [
@@ -521,8 +539,17 @@ def test_the_report_counts_the_corrections_that_stand(project):
     ideas = project.analysis.ideas
     followed = len(ideas.filter(theme_label="By hand")) - 5
     assert count_corrections(project.analysis) == {
-        **{"renamed": 1, "merged": 3, "split": 1, "dropped": 1, "made": 1, "moved": 6},
-        **{"followed": followed, "set_aside": size, "withdrawn": 1, "joined": 1, "parted": 1},
+        "renamed": 1,
+        "merged": 3,
+        "split": 1,
+        "dropped": 1,
+        "made": 1,
+        "moved": 6,
+        "followed": followed,
+        "set_aside": size,
+        "withdrawn": 1,
+        "joined": 1,
+        "parted": 1,
     }
     said = describe_corrections(project.analysis)
-    assert f"placed 6 ideas by hand ({6 / len(ideas.filter(ACTIVE)):.0%} of all)" in said
+    assert f"placed 6 ideas by hand ({6 / len(ideas.filter(ACTIVE)):.1%} of all)" in said

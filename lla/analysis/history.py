@@ -23,9 +23,11 @@ from lla.analysis.analysis import Analysis
 from lla.analysis.edits import restore
 from lla.analysis.log import Edit
 from lla.analysis.model import ThemeAssignment
+from lla.analysis.options import check_mask
 from lla.errors import LlaError
 from lla.io.ids import digest
 from lla.messages import reason
+from lla.text.corpus import with_cached
 
 HISTORY, LOG, _LOCK = "lla-history", "log.jsonl", "lock"
 FORMAT = 1
@@ -211,6 +213,15 @@ def settings_after(steps: Sequence[Step], start: Mapping[str, Any]) -> dict[str,
             )
             copied.add(name)
     return {name: value for name, value in settings.items() if value is not None}
+
+
+def with_mask(analysis: Analysis, settings: Mapping[str, Any]) -> Analysis:
+    """Put the setting ``mask`` in the analysis's options, so that every report of it obeys it."""
+    mask = check_mask(settings.get("mask", analysis.options.mask))
+    if mask == analysis.options.mask:
+        return analysis
+    options = replace(analysis.options, mask=mask)
+    return with_cached(replace(analysis), **vars(analysis) | {"options": options})
 
 
 def _patched(values: dict[str, Any], patch: Step) -> dict[str, Any]:

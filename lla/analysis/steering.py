@@ -20,7 +20,7 @@ from lla.messages import about, listed, printable, quoted, reason
 from lla.text.vocabulary import check_synonyms
 
 WORDS = ("stop_words", "synonyms", "codebook")
-_KEYS = (*WORDS, *KINDS, "step", "earlier")
+_KEYS = (*WORDS, "mask", *KINDS, "step", "earlier")
 _TOP_KEYS = set(_KEYS) - {"synonyms", "codebook", "split", "rename", "move", "step", "earlier"}
 _STEP_KEYS = (*KINDS, "note", "made")
 # The keywords of `analyze` that an earlier run may have. It shares this run's embeddings.
@@ -118,7 +118,7 @@ def earlier_runs(steering: Mapping[str, Any]) -> list[dict[str, Any]]:
     return runs
 
 
-def write_steering(runs: Sequence[Mapping[str, Any]]) -> str:
+def write_steering(runs: Sequence[Mapping[str, Any]], mask: Sequence[str]) -> str:
     """Return a steering file, headed by the command that makes the last run with it.
 
     Each run has the keywords of `run_study` as plain data, and the ``step`` list that followed it.
@@ -133,7 +133,7 @@ def write_steering(runs: Sequence[Mapping[str, Any]]) -> str:
         return f"\n[[{name}]]\n" + tomli_w.dumps(nested).split("\n", 2)[2]
 
     *before, last = (_with_steering(run) for run in runs)
-    entries = last.pop("steering")
+    entries = last.pop("steering") | ({"mask": list(mask)} if mask else {})
     inherited = [] if "previous" in last or before else entries.get("earlier", [])
     if before and "previous" not in before[0]:
         inherited = before[0]["steering"].get("earlier", [])
@@ -154,10 +154,12 @@ def write_steering(runs: Sequence[Mapping[str, Any]]) -> str:
 
 
 def _with_steering(run: Mapping[str, Any]) -> dict[str, Any]:
-    """Put the steps that followed a run after those of its own steering file."""
-    steering = dict(run.get("steering") or {})
+    """Put the steps that followed a run after those of its steering file, and drop its masks."""
+    steering = {key: value for key, value in (run.get("steering") or {}).items() if key != "mask"}
     steering["step"] = [*steering.get("step", ()), *run["step"]]
-    return {key: value for key, value in run.items() if key != "step"} | {"steering": steering}
+    return {key: value for key, value in run.items() if key not in ("step", "mask")} | {
+        "steering": steering
+    }
 
 
 def _joined_words(name: str, filed: Any, given: Any) -> dict[str, Any]:

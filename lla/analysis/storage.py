@@ -26,7 +26,7 @@ from scipy.sparse import csr_array
 from lla import __version__
 from lla.analysis.analysis import Analysis, SpreadAnalysis, in_memory
 from lla.analysis.features import Features, HashedTerms, LandmarkKernel, Ngrams, Ranker
-from lla.analysis.history import History, exclusive, replay
+from lla.analysis.history import History, exclusive, replay, settings_after, with_mask
 from lla.analysis.log import Edit, Log
 from lla.analysis.migration import from_format_1
 from lla.analysis.model import METHODS, Model, ThemeAssignment, fitted_confidence
@@ -92,9 +92,10 @@ def load(
 
     history = History.read(file.parent) if file.name == FILE_NAME else None
     if history and history.is_current(file):
-        return replay(
+        analysis = replay(
             history.standing, lambda name: load(history.path(name), embeddings=embeddings, **given)
         )
+        return with_mask(analysis, settings_after(history.standing, {}))
 
     def plug_in(name: str) -> Any:
         return check_callable(given[name], _PLUG_IN_METHODS[name], name) or _Missing(name)
