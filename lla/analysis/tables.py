@@ -42,6 +42,7 @@ from lla.arrays import (
 )
 from lla.graph.classes import Classes, size_classes
 from lla.graph.labels import (
+    COHERENCE_SAMPLE,
     EXAMPLES,
     Wording,
     coherence,
@@ -347,6 +348,18 @@ def _description_table(described: list[_Description], shown_ids: pl.Series) -> p
     )
 
 
+def _coherence(corpus: Corpus, theme: Ints, count: int) -> Floats:
+    """Return each theme's coherence, which like its description depends on no other theme."""
+    theme = theme[: COHERENCE_SAMPLE[0]]
+
+    def measure(chosen: list[int]) -> list[float]:
+        own = renumber(theme, np.isin(np.arange(count), chosen))
+        return list(coherence(corpus.distinct_words, own, len(chosen)))
+
+    members = [np.flatnonzero(theme == number).tobytes() for number in range(count)]
+    return np.array(corpus.memoised("coherence", members, measure))
+
+
 def theme_table(
     corpus: Corpus,
     assignment: ThemeAssignment,
@@ -363,7 +376,7 @@ def theme_table(
 
     def measure() -> tuple[Classes, Floats]:
         classes = method.classify(corpus, assignment.theme, ideas, people)
-        return classes, coherence(corpus.distinct_words, assignment.theme, count)
+        return classes, _coherence(corpus, assignment.theme, count)
 
     descriptions, measured = run_pair(
         lambda: _descriptions(corpus, assignment.theme, weak, people, count, sentences=True),

@@ -99,7 +99,7 @@ _BETWEEN_SIDES = " | "
 # The usual number in the topic-model literature.
 TOP_WORDS = 10
 # This many ideas and word uses give the figure to about two decimals.
-_SAMPLE = (20_000, 300_000)
+COHERENCE_SAMPLE = (20_000, 300_000)
 
 
 Wording = tuple[list[str], list[str]]
@@ -550,7 +550,8 @@ def coherence(words: Words, theme: Ints, count: int = 0) -> Floats:
     >>> coherence(words, np.array([0, 0, 1, 1])).round(6).tolist()
     [1.0, -1.0]
     """
-    count, holds = max(group_count(theme), count), first_rows(words, *_SAMPLE).counts.sign()
+    holds = first_rows(words, *COHERENCE_SAMPLE).counts.sign()
+    count = max(group_count(theme), count)
     ideas, theme = holds.shape[0], theme[: holds.shape[0]]
     sums, sizes = group_sums(holds, theme, count), group_sizes(theme, count)
     owner, used, inside = rows_of(sums.indptr), sums.indices, sums.data
