@@ -318,7 +318,7 @@ def _quota_rules(
             asked.setdefault(column, []).append((is_low, group, check_count(count, name, 0)))
     rules, tables = [], []
     for column, quotas in asked.items():
-        cells = _group_cells(analysis, column)
+        cells = group_cells(analysis, column)
         groups = cells.drop_nulls().unique().sort()
         index = (cells.rank("dense").cast(pl.Int64) - 1).fill_null(-1).to_numpy()
         noun, private = column or "theme", column is not None and column == analysis.options.author
@@ -356,7 +356,7 @@ def _quota_target(analysis: Analysis, key: Any, by: str | None) -> tuple[str | N
         return None if is_ours else analysis.column(str(name)).name
 
     def groups_of(column: str | None) -> list[str]:
-        return _group_cells(analysis, column).drop_nulls().unique().sort().to_list()
+        return group_cells(analysis, column).drop_nulls().unique().sort().to_list()
 
     column = column_of(by)
     if key is None:
@@ -378,7 +378,7 @@ def _quota_target(analysis: Analysis, key: Any, by: str | None) -> tuple[str | N
     return column, group
 
 
-def _group_cells(analysis: Analysis, column: str | None) -> pl.Series:
+def group_cells(analysis: Analysis, column: str | None) -> pl.Series:
     """Return each row's group. A row that is set aside has none, so it makes no group."""
     cells = analysis.ideas["theme_label"] if column is None else analysis.column(column)
     return as_typed(cells).set(analysis.ideas["set_aside"].is_not_null(), None)

@@ -45,18 +45,24 @@ class Measure:
 
 @dataclass(frozen=True, eq=False)
 class Section:
-    """One result in the page. A block refers to ideas by a list called ``ids``."""
+    """One result in the page. A block refers to ideas by a list called ``ids``.
+
+    The ``lead`` answers the section's question in one plain sentence, which is safe to quote
+    alone. The ``sentences`` give the figures. A section that is ``first`` opens the page.
+    """
 
     title: str
+    lead: str
     sentences: list[str]
     blocks: list[Block]
     facets: list[Facet] = field(default_factory=list)
     measures: list[Measure] = field(default_factory=list)
     tab: str | None = None
+    first: bool = False
 
     def record(self) -> dict[str, Any]:
-        names = {"title": self.title, "tab": self.tab or self.title}
-        return {**names, "sentences": self.sentences, "blocks": self.blocks}
+        names = {"title": self.title, "tab": self.tab or self.title, "first": self.first}
+        return {**names, "lead": self.lead, "sentences": self.sentences, "blocks": self.blocks}
 
 
 def records(table: pl.DataFrame) -> list[dict[str, Any]]:

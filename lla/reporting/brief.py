@@ -5,8 +5,10 @@ through the page's `Privacy`. The chart is a table with shaded bars, so that it 
 """
 
 import io
+import math
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -20,18 +22,24 @@ from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
+from rich.cells import cell_len
 
 from lla import __version__
 from lla.analysis.result import Result
 from lla.lenses.compare import Comparison
 from lla.messages import counted, joined, percent, printable
+from lla.reporting.blocks import Section
 from lla.reporting.page_data import about_analysis
 from lla.reporting.privacy import Privacy, without_advice
 from lla.reporting.sections import sections_for
 
-# With these, one question and a few findings fill about two pages.
-_CHARTED_THEMES = 15
-_MAIN_THEMES, _MAIN_THEMES_IN_A_SURVEY = 6, 3
+_PAGES = 2
+# From the fullest brief down: the themes in the chart, the themes with quotations, and the most
+# characters of a section whose figures follow its lead. The first that fits is written.
+_EXTENTS = (
+    *((15, 6, math.inf), (12, 5, math.inf), (10, 4, math.inf), (10, 4, 900), (10, 4, 600)),
+    *((10, 4, 400), (8, 3, 400), (8, 3, 250), (8, 3, 0), (6, 2, 0)),
+)
 _QUOTATIONS = 2
 _QUOTATION_CHARACTERS = 200
 _NAMED_GROUPS = 12
@@ -56,6 +64,13 @@ _STYLES = {
     "Cell": (9, 1, 1),
     "Bar": (7, 2, 2),
 }
+# Of the font size: a line's height, and a character's width in Calibri. The width is generous,
+# as some room is lost where a heading moves to the next page with its text.
+_LINE_HEIGHT, _CHARACTER_WIDTH = 1.22, 0.46
+# Hebrew, Arabic, Syriac, Thaana and N'Ko, and what stands between two of their letters.
+_RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+_RTL_RUN = re.compile(rf"([{_RTL}](?:[\W\d]*[{_RTL}])*)")
+_RTL_START = re.compile(rf"[\W\d]*[{_RTL}]")
 # What XML forbids, beside the control characters.
 _NOT_CHARACTERS = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _PROPERTY_CHARACTERS = 255
@@ -66,26 +81,64 @@ _DATE = datetime(2000, 1, 1)
 def write_brief(
     questions: Mapping[str, tuple[list[Result], Privacy]], title: str, path: Path
 ) -> None:
-    """Write the brief. With several questions, each gets a part under its own heading."""
-    for _, privacy in questions.values():
-        title = privacy.text(title)
+    """Write the fullest brief that fits two pages, or one for each of a survey's questions."""
+    parts = {
+        name: _Part(privacy, _participation(results, privacy), sections_for(results, privacy))
+        for name, (results, privacy) in questions.items()
+    }
+    for part in parts.values():
+        title = part.privacy.text(title)
+    for extent in _EXTENTS:
+        document = _draft(parts, title, *extent)
+        if _pages(document) <= max(_PAGES, len(parts)):
+            break
+    _save(document, path)
+
+
+@dataclass(frozen=True)
+class _Part:
+    """What the brief says of one question."""
+
+    privacy: Privacy
+    participation: list[tuple[str, str]]
+    sections: list[Section]
+
+
+def _draft(parts: Mapping[str, _Part], title: str, charted: int, main: int, detail: float) -> Any:
+    """Return the document. With several questions, each gets a part under its own heading."""
     document = _new_document(title)
-    several = len(questions) > 1
-    level, main = (2, _MAIN_THEMES_IN_A_SURVEY) if several else (1, _MAIN_THEMES)
-    for name, (results, privacy) in questions.items():
-        if several:
+    level = 2 if len(parts) > 1 else 1
+    for name, part in parts.items():
+        privacy = part.privacy
+        if len(parts) > 1:
             _add_heading(document, privacy.text(name), 1)
         themes = privacy.analysis.themes.sort(-pl.col("ideas"), "theme")
         _add_heading(document, "Who took part", level)
-        _add_table(document, _participation(results, privacy), _FACT_COLUMNS)
+        _add_table(document, part.participation, _FACT_COLUMNS)
         if len(themes):
-            _add_chart(document, themes, privacy, level)
+            _add_chart(document, themes, charted, privacy, level)
             _add_main_themes(document, themes.head(main), privacy, level)
-        _add_findings(document, results, privacy, level)
+        _add_findings(document, part.sections, detail, privacy, level)
     _add_heading(document, "Method and limits", 1)
     for line in _method(privacy):
         _add_paragraph(document, line, "List Bullet")
-    _save(document, path)
+    return document
+
+
+def _pages(document: Any) -> float:
+    """Estimate the length in pages. Only a word processor can measure it."""
+    styles = {document.styles[name].style_id: sizes for name, sizes in _STYLES.items()}
+
+    def height(paragraph: Any, width: int) -> float:
+        size, before, after = styles[paragraph._p.style or "Normal"]
+        lines = math.ceil(cell_len(paragraph.text) * size * _CHARACTER_WIDTH / Mm(width).pt)
+        return before + max(lines, 1) * size * _LINE_HEIGHT + after
+
+    width, length = (side - 2 * _MARGIN for side in _PAGE)
+    points = sum(height(paragraph, width) for paragraph in document.paragraphs)
+    for row in (row for table in document.tables for row in table.rows):
+        points += max(height(c.paragraphs[0], c.width.mm - _CELL_PADDING) for c in row.cells)
+    return float(points / Mm(length).pt)
 
 
 def _participation(results: list[Result], privacy: Privacy) -> list[tuple[str, str]]:
@@ -107,10 +160,12 @@ def _participation(results: list[Result], privacy: Privacy) -> list[tuple[str, s
     return rows
 
 
-def _add_chart(document: Any, themes: pl.DataFrame, privacy: Privacy, level: int) -> None:
+def _add_chart(
+    document: Any, themes: pl.DataFrame, most: int, privacy: Privacy, level: int
+) -> None:
     """Add a bar for each large theme. With the rows for the rest, the counts add up to all."""
-    analysis, rest = privacy.analysis, themes[_CHARTED_THEMES:]
-    charted = themes.head(_CHARTED_THEMES)
+    analysis, rest = privacy.analysis, themes[most:]
+    charted = themes.head(most)
     sizes = charted["label", "ideas", "share"].rows()
     items = [(privacy.text(label), ideas, share) for label, ideas, share in sizes]
     if len(rest):
@@ -128,7 +183,8 @@ def _add_chart(document: Any, themes: pl.DataFrame, privacy: Privacy, level: int
     table = _add_table(document, [header, *rows], _CHART_COLUMNS)
     table.rows[0]._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
     for cell in table.rows[0].cells:
-        cell.paragraphs[0].runs[0].bold = True
+        for run in cell.paragraphs[0].runs:
+            run.bold = True
     for cell in (*table.columns[1].cells, *table.columns[2].cells):
         cell.paragraphs[0].alignment = WD_ALIGN_PARAGRAPH.RIGHT
     shares = charted["share"].to_list()
@@ -157,20 +213,29 @@ def _add_main_themes(document: Any, themes: pl.DataFrame, privacy: Privacy, leve
         _add_quotations(document, typical[:_QUOTATIONS])
 
 
-def _add_findings(document: Any, results: list[Result], privacy: Privacy, level: int) -> None:
-    """Add each section's sentences. None is cut for length, as the last often states a limit."""
-    sections = sections_for(results, privacy)
+def _add_findings(
+    document: Any, sections: list[Section], detail: float, privacy: Privacy, level: int
+) -> None:
+    """Add each section's lead, and all its sentences or none, as the last often states a limit."""
     if sections:
         _add_heading(document, "Findings", level)
+    shortened = False
     for section in sections:
         _add_heading(document, privacy.text(section.title), level + 1)
-        for sentence in filter(None, map(without_advice, section.sentences)):
+        _add_paragraph(document, privacy.text(without_advice(section.lead)))
+        sentences = [*filter(None, map(without_advice, section.sentences))]
+        # A decision is not sent without its rules.
+        if sum(map(len, sentences)) > detail and not section.first:
+            sentences, shortened = [], True
+        for sentence in sentences:
             _add_paragraph(document, privacy.text(sentence), "List Bullet")
         if section.title in _IDEA_LISTS:
             ids = section.blocks[0]["ids"]
             _add_quotations(document, _quotable(ids[:_LISTED_IDEAS], privacy))
             if len(ids) > _LISTED_IDEAS:
                 _add_paragraph(document, f"These are the first {_LISTED_IDEAS} on the list.")
+    if shortened:
+        _add_paragraph(document, "The full report has the figures and limits of every finding.")
 
 
 def _method(privacy: Privacy) -> list[str]:
@@ -242,7 +307,19 @@ def _add_heading(document: Any, text: str, level: int) -> None:
 
 
 def _add_paragraph(document: Any, text: str, style: str | None = None) -> Any:
-    return document.add_paragraph(_one_line(text), style)
+    return _write(document.add_paragraph(style=style), text)
+
+
+def _write(paragraph: Any, text: str) -> Any:
+    """Fill a paragraph. Word takes no direction from the letters, so each run is given its own."""
+    text = _one_line(text)
+    if _RTL_START.match(text):
+        paragraph._p.get_or_add_pPr().append(OxmlElement("w:bidi"))
+    for at, stretch in enumerate(_RTL_RUN.split(text)):
+        if stretch:
+            is_sign = not any(map(str.isalnum, stretch)) and _RTL_START.match(text)
+            paragraph.add_run(stretch).font.rtl = True if at % 2 or is_sign else None
+    return paragraph
 
 
 def _add_table(document: Any, rows: Sequence[Sequence[str]], widths: Sequence[int]) -> Any:
@@ -252,8 +329,8 @@ def _add_table(document: Any, rows: Sequence[Sequence[str]], widths: Sequence[in
     for column, width, texts in zip(table.columns, widths, zip(*rows, strict=True), strict=True):
         column.width = Mm(width)
         for cell, text in zip(column.cells, texts, strict=True):
-            cell.width, cell.text = Mm(width), _one_line(text)
-            cell.paragraphs[0].style = "Cell"
+            cell.width, cell.paragraphs[0].style = Mm(width), "Cell"
+            _write(cell.paragraphs[0], text)
     return table
 
 

@@ -1,9 +1,11 @@
 """The page's section for each kind of result.
 
-A builder lays out a result's own tables as blocks, and computes no finding. A result with no
-builder in `_BUILDERS`, at the end of this file, is shown as its sentences and tables.
+A builder lays out a result's own tables as blocks, and words its main finding as the lead. It
+computes no finding. A result with no builder in `_BUILDERS`, at the end of this file, is shown as
+its sentences and tables.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -16,7 +18,7 @@ from lla.analysis.documents import Documents
 from lla.analysis.result import Result
 from lla.errors import LlaError
 from lla.io.table import as_text, unique_names
-from lla.messages import counted, quoted
+from lla.messages import counted, joined, percent, quoted
 from lla.reporting.blocks import (
     TABLE_ROWS,
     Block,
@@ -56,6 +58,9 @@ _MOST_LINES = 100
 _MOST_EMOTIONS = 16
 _MOST_EVENTS = 40
 _MOST_STANDINGS = 300
+
+# A full stop inside a quoted name ends no sentence.
+_FIRST_SENTENCE = re.compile(r"""(?:(?<!\w)'.*?'(?!\w)|".*?"|“.*?”|.)*?(?:\.(?= [A-Z])|$)""", re.S)
 
 _STANCE = "stance"
 _STANCES = {
@@ -101,6 +106,7 @@ _EVALUATION_FORMATS = {
     "corrected p": "chance",
     "effect size": "fixed",
 }
+_STANDINGS = ["ahead", "close call", "behind"]
 _ORDER_NAMES = {"learned": "Learned order", "default": "Default order", "word_count": "Word count"}
 
 
@@ -122,6 +128,7 @@ def sections_for(results: list[Result], privacy: Privacy) -> list[Section]:
     return [
         replace(
             _with_unique_facets(section, taken),
+            lead=privacy.sentence(section.lead),
             sentences=list(map(privacy.sentence, section.sentences)),
         )
         for section in sections
@@ -161,13 +168,24 @@ def _general_section(result: Result, privacy: Privacy) -> Section:
         )
         for name, table in tables
     ]
-    return Section(result.title, result.summary(), blocks)
+    return Section(result.title, *_split_lead(result.summary()), blocks)
+
+
+def _split_lead(summary: list[str]) -> tuple[str, list[str]]:
+    """Return the first sentence of a summary that starts with its answer, and the rest."""
+    first, *others = summary or [""]
+    end = found.end() if (found := _FIRST_SENTENCE.match(first)) else len(first)
+    return first[:end], [*filter(None, [first[end:].strip()]), *others]
+
+
+def _number(count: int) -> str:
+    return f"{count:,}" if count else "none"
 
 
 def _withheld_section(result: Result) -> Section:
     """Stand in for a result that names authors."""
     sentence = "This result tells the authors apart, so it is only in the CSV files."
-    return Section(result.title, [sentence], [])
+    return Section(result.title, sentence, [], [])
 
 
 def _shortlist_section(result: ReadingList, privacy: Privacy) -> Section:
@@ -175,7 +193,11 @@ def _shortlist_section(result: ReadingList, privacy: Privacy) -> Section:
     entries = result.entries.select("id", why="reason")
     entries = privacy.table(entries, _MOST_ENTRIES)
     listed = ideas_block("", entries["id"], reasons=entries["why"].to_list(), wide=True)
-    return Section(result.title, result.summary(), [listed])
+    lead = (
+        f"To hear the range of what people wrote, read {counted(len(result.entries), 'idea')} "
+        "picked for variety, which is not a list of winners."
+    )
+    return Section(result.title, lead, [result.coverage], [listed])
 
 
 def _documents_section(result: Documents, privacy: Privacy) -> Section:
@@ -190,13 +212,24 @@ def _documents_section(result: Documents, privacy: Privacy) -> Section:
         formats["event"] = {"facet": "event"}
         blocks.append(table_block("Events in each document", result.events, formats=formats))
     members = privacy.analysis.ideas.select("id", value="document")
-    return Section(result.title, result.summary(), blocks, [Facet("document", members)])
+    lead = "The documents share too little wording to form a theme."
+    if len(spread := result.themes["theme"].drop_nulls().value_counts()):
+        theme, count = spread.sort(-pl.col("count"), "theme").row(0)
+        label = privacy.analysis.themes.filter(theme=theme)["label"].item()
+        lead = (
+            f"The most widespread theme is {quoted(label)}, found in {count:,} of "
+            f"{counted(len(result.documents), 'document')}."
+        )
+    return Section(result.title, lead, result.summary(), blocks, [Facet("document", members)])
 
 
 def _changes_section(changes: pl.DataFrame, analysis: Analysis) -> Section:
     """Compare the themes with those of the previous analysis."""
     kept, new, gone = (len(changes.filter(change=kind)) for kind in ("kept", "new", "gone"))
-    sentence = f"Since the last analysis: {counted(kept, 'theme')} kept, {new} new and {gone} gone."
+    lead = (
+        f"Since the last analysis, {counted(kept, 'theme')} stayed, {_number(new)} appeared and "
+        f"{_number(gone)} went."
+    )
     table = changes["theme", "change", "ideas_before", "ideas"].rename({"ideas": "ideas_now"})
     if gone:
         texts = analysis.ideas["text"].filter(analysis.ideas["set_aside"].is_null())
@@ -206,7 +239,7 @@ def _changes_section(changes: pl.DataFrame, analysis: Analysis) -> Section:
         ]
         table.insert_column(1, pl.Series("was_about", labels, pl.String))
     formats = {"ideas_now": "opens"}
-    return Section("Changes", [sentence], [table_block("", table, formats=formats)])
+    return Section("Changes", lead, [], [table_block("", table, formats=formats)])
 
 
 def _still_written(label: str, texts: pl.Series) -> str | None:
@@ -247,8 +280,17 @@ def _support_section(result: "Support", privacy: Privacy) -> Section:
     overlooked = _votes_block(
         "Overlooked", "High in the ranking, but few voted on them.", result.overlooked
     )
+    agreed, divisive, opposed, backed = (
+        _number(len(ideas.filter(stance=name))) for name in _STANCES
+    )
+    verdict = (
+        f"clearly agree with {agreed}, clearly oppose {opposed} and are divided on {divisive}"
+        if two_sided
+        else f"gave clearly more votes than usual to {backed}"
+    )
     return Section(
         result.title,
+        f"Of {counted(ideas['votes'].count(), 'idea')}, those who voted {verdict}.",
         result.summary(),
         [by_theme, *lists, overlooked],
         [Facet(_STANCE, ideas.select("id", value="stance"))],
@@ -329,7 +371,20 @@ def _comparison_section(result: "Comparison", privacy: Privacy) -> Section:
         blocks.append(table_block("Themes apart", apart, note, formats={"other_theme": "theme"}))
     names = as_text(analysis.column(by)).str.strip_chars().replace("", None)
     members = pl.DataFrame({"id": analysis.ideas["id"], "value": names})
-    return Section(result.title, result.summary(), blocks, [Facet(by, members)])
+    lead = _comparison_lead(result)
+    return Section(result.title, lead, result.summary(), blocks, [Facet(by, members)])
+
+
+def _comparison_lead(result: "Comparison") -> str:
+    if len(over := result.themes.filter(finding="over").sort("p_value", "group", "theme")):
+        group, label = map(quoted, over["group", "label"].row(0))
+        return f"The clearest difference is that {group} raises {label} more than the others do."
+    if len(under := result.themes.filter(finding="under").sort("p_value", "group", "theme")):
+        group, label = map(quoted, under["group", "label"].row(0))
+        return f"The clearest difference is that {group} raises {label} less than the others do."
+    if len(result.distinctive) or len(result.words):
+        return "The groups differ clearly in some of their words, but in none of the themes."
+    return "No clear difference between the groups was found, which does not prove them alike."
 
 
 def _phrases_block(result: "Comparison", groups: pl.Series) -> Block:
@@ -377,7 +432,22 @@ def _trends_section(result: "Trends", privacy: Privacy) -> Section:
         lines = _sparklines(result.events, result.event_series, "event", periods)
         blocks.append(block("sparks", "Each event’s share of the ideas", items=lines, **axis))
     members = _period_facet(privacy.analysis, result.periods, unit)
-    return Section(result.title, result.summary(), [*blocks, *_trend_tables(result)], [members])
+    blocks += _trend_tables(result)
+    return Section(result.title, _trends_lead(result.themes), result.summary(), blocks, [members])
+
+
+def _trends_lead(themes: pl.DataFrame) -> str:
+    if not themes["p_value"].count():
+        return "There is too little to tell whether any theme grows or fades."
+    themes = themes.sort("p_value", "theme")
+    moves = [
+        f"{how} about {joined(map(quoted, labels), 2)}"
+        for trend, how in (("rising", "more"), ("falling", "less"))
+        if len(labels := themes.filter(trend=trend)["label"])
+    ]
+    if not moves:
+        return "No theme has clearly grown or faded over time."
+    return f"Compared with other themes, people came to write {', and '.join(moves)}."
 
 
 def _shown_periods(periods: pl.DataFrame) -> pl.DataFrame:
@@ -492,7 +562,10 @@ def _tone_section(result: "Tone", privacy: Privacy) -> Section:
         blocks.append(table_block("Tone against your series", result.lags, note))
     if result.forecast is not None and len(result.forecast):
         blocks.append(table_block("Does tone improve a forecast?", result.forecast))
-    return Section(result.title, result.summary(), blocks, facets, measures)
+    lead, sentences = _split_lead(result.summary())
+    if ideas["polarity"].count():
+        lead = f"{lead.removesuffix('.')}, to judge by their words alone."
+    return Section(result.title, lead, sentences, blocks, facets, measures)
 
 
 def _tone_ranges(title: str, note: str, table: pl.DataFrame, *names: pl.Expr) -> Block:
@@ -559,7 +632,14 @@ def _coding_section(result: "Coding", privacy: Privacy) -> Section:
         counted_in.select("id", value="code"),
         result.uncoded.select("id", value=pl.lit(_NO_CODE)),
     ]
-    return Section(result.title, result.summary(), blocks, [Facet(_CODE, pl.concat(members))])
+    name, share = codes["code", "share"].row(0)
+    if not share:
+        lead = "No answer fits any of the codes."
+    elif result.coded:
+        lead = f"The commonest code is {quoted(name)}, in about {percent(share)} of the answers."
+    else:
+        lead = f"As a first guess from the wording, the commonest code is {quoted(name)}."
+    return Section(result.title, lead, result.summary(), blocks, [Facet(_CODE, pl.concat(members))])
 
 
 def _impact_section(result: "CrossImpact", privacy: Privacy) -> Section:
@@ -597,7 +677,12 @@ def _impact_section(result: "CrossImpact", privacy: Privacy) -> Section:
     facets = [Facet(_EVENT, _event_members(result))]
     if result.mentions is not None:
         facets.append(Facet(_MENTION, result.mentions.select("id", value="event")))
-    return Section(result.title, result.summary(), blocks, facets)
+    lead = "no two subjects clearly go together in what people wrote."
+    if len(links):
+        given, event = map(quoted, links["given", "event"].row(0))
+        lead = f"people who write about {given} bring up {event} more often than others do."
+    lead = f"As a first guess, {lead}" if result.exploratory else lead[0].upper() + lead[1:]
+    return Section(result.title, lead, result.summary(), blocks, facets)
 
 
 def _event_members(result: "CrossImpact") -> pl.DataFrame:
@@ -734,14 +819,15 @@ def _evaluation_section(result: "Evaluation", privacy: Privacy) -> Section:
     tests = table_block(
         "Tests", metrics.select(name.alias("score"), *columns), note, formats=_EVALUATION_FORMATS
     )
-    return Section(result.title, result.summary(), [gains, ranges, tests])
+    return Section(result.title, *_split_lead(result.summary()), [gains, ranges, tests])
 
 
 def _learning_section(result: "Learning", privacy: Privacy) -> Section:
     """Show how well the learned order predicts the jury, its words, and what to judge next."""
     orders = result.validation.drop_nulls("correlation")
+    # The words' counts are of judged ideas only, and a click opens all.
     sides = [
-        {"name": side, "phrases": words["word", "ideas"].rows()}
+        {"name": side, "phrases": [(word, None) for word in words["word"]]}
         for side in ("for", "against")
         if len(words := result.words.filter(counts=side))
     ]
@@ -757,7 +843,7 @@ def _learning_section(result: "Learning", privacy: Privacy) -> Section:
             baseline=0,
             format="fixed",
         ),
-        block("phrases", "Words that count", "With the judged ideas that use each.", items=sides),
+        block("phrases", "Words that count", items=sides),
     ]
     if len(result.suggestions):
         note = "They rank high, and are unlike the ideas judged so far."
@@ -776,7 +862,12 @@ def _learning_section(result: "Learning", privacy: Privacy) -> Section:
     if len(names) > 1:
         shown = {quoted(name): quoted(alias) for name, alias in names.items()}
         sentences = pl.Series(sentences).str.replace_many(shown).to_list()
-    return Section(result.title, sentences, blocks, tab="Jury")
+    foretells = len(orders.filter(pl.col("low") > 0, order="learned")) > 0
+    lead = (
+        f"The order follows the jury’s view of {counted(result.judged, 'idea')}, and wording alone "
+        f"is {'a partial' if foretells else 'no clear'} guide to that view."
+    )
+    return Section(result.title, lead, sentences, blocks, tab="Jury")
 
 
 def _standings_section(result: "Standings", privacy: Privacy) -> Section:
@@ -814,22 +905,61 @@ def _standings_section(result: "Standings", privacy: Privacy) -> Section:
     )
     merit = privacy.analysis.ideas.select("id", value="merit")
     measure = Measure("Merit", "the mark that the average judge would give", "fixed", merit)
-    return Section(result.title, result.summary(), blocks, measures=[measure])
+    side = pl.when("leading").then(pl.lit("ahead")).otherwise(pl.lit("behind"))
+    standing = pl.when("close_call").then(pl.lit("close call")).otherwise(side)
+    facet = Facet("standing", result.ideas.select("id", value=standing), _STANDINGS)
+    blocks.insert(0, _facet_counts("Where the ideas stand", facet))
+    leading = result.ideas.filter("leading")
+    lead = (
+        f"Of the {counted(len(leading), 'idea')} now in the lead, "
+        f"{_number(len(leading.filter('close_call')))} could well be overtaken with more marks."
+    )
+    return Section(result.title, lead, result.summary(), blocks, [facet], [measure])
+
+
+def _facet_counts(title: str, facet: Facet) -> Block:
+    values = facet.members["value"].cast(pl.Enum(facet.order or [])).alias(facet.name)
+    counts = values.value_counts(name="ideas").sort(facet.name).cast({facet.name: pl.String})
+    return table_block(title, counts, formats={facet.name: {"facet": facet.name}, "ideas": "opens"})
 
 
 def _selection_section(result: "Selection", privacy: Privacy) -> Section:
     """Show the winners, the ideas that a rule passed over, and how the quotas were filled."""
+    from lla.ranking.select import group_cells
+
     columns = [name for name in ("id", "rank", "merit", "cost", "reason") if name in result.ideas]
     note = "They rank above a winner, and lost to a rule."
-    formats = {"merit": "fixed"}
+    formats: dict[str, Any] = {"merit": "fixed"}
     blocks = [table_block("Selected", result.winners[columns], formats=formats)]
     if len(passed := result.passed_over[columns]):
         blocks.append(table_block("Passed over", passed, note, formats=formats))
-    if len(result.groups):
-        blocks.append(table_block("Winners under each quota", result.groups))
     outcome = pl.when("selected").then(pl.lit("selected")).otherwise(pl.lit("not selected"))
-    facet = Facet("outcome", result.ideas.select("id", value=outcome), ["selected", "not selected"])
-    return Section(result.title, result.summary(), blocks, [facet])
+    active = privacy.analysis.ideas.filter(pl.col("set_aside").is_null())
+    outcomes = result.ideas.join(active, "id", "semi").select("id", value=outcome)
+    facets = [Facet("outcome", outcomes, ["selected", "not selected"])]
+    blocks.append(_facet_counts("All the ideas", facets[0]))
+    labels = group_cells(privacy.analysis, None).unique().implode()
+    for (by,), quotas in result.groups.group_by("by", maintain_order=True):
+        if privacy.is_author(by):
+            continue
+        name = f"winners by {by}"
+        by_label = by == "theme" and quotas["group"].is_in(labels).all()
+        cells = group_cells(privacy.analysis, None if by_label else by)
+        # Opening a count would tell each winner's value in a column that the page may not hold.
+        if by_label or by in privacy.shown:
+            members = privacy.analysis.ideas.select("id", value=cells)
+            facets.append(Facet(name, members.join(result.winners, "id", "semi")))
+            formats = {"group": {"facet": name}, "selected": "opens"}
+        else:
+            formats = {}
+        blocks.append(table_block(name.capitalize(), quotas.drop("by"), formats=formats))
+    won = len(result.winners)
+    lead = (
+        f"{counted(won, 'idea')} {'was' if won == 1 else 'were'} selected, under the rules below."
+    )
+    # The summary's count adds to the lead only with its cost.
+    sentences = result.summary()[0 if "cost" in result.ideas else 1 :]
+    return Section(result.title, lead, sentences, blocks, facets, first=True)
 
 
 # By the name of the result's class, so that a report imports no stage that was not used.

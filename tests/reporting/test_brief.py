@@ -2,10 +2,13 @@
 
 import csv
 import re
+import shutil
+import subprocess
 from collections import Counter
 from zipfile import ZipFile
 
 import docx
+import pypdfium2
 import pytest
 
 import lla
@@ -57,13 +60,15 @@ def test_counts_bars_and_quotations_agree_with_the_ideas(town_path, tmp_path):
         "Method and limits",
     ]
     labels = styled(brief, "Heading 2")
-    assert labels == [*(row[0] for row in chart[:6]), *(each.title for each in study.results)]
+    main = len(labels) - len(study.results)
+    assert main >= 5
+    assert labels == [*(row[0] for row in chart[:main]), *(each.title for each in study.results)]
     quotes = [re.fullmatch(r"“(.*)” \(idea (\d+)\)", q).groups() for q in styled(brief, "Quote")]
     assert all(ideas[id]["text"].startswith(text.removesuffix(" […]")) for text, id in quotes)
-    assert [ideas[id]["theme_label"] for _, id in quotes[:12]] == sorted(
-        labels[:6] * 2, key=labels.index
+    assert [ideas[id]["theme_label"] for _, id in quotes[: 2 * main]] == sorted(
+        labels[:main] * 2, key=labels.index
     )
-    assert [id for _, id in quotes[12:]] == study.results[0].entries["id"].to_list()[:5]
+    assert [id for _, id in quotes[2 * main :]] == study.results[0].entries["id"].to_list()[:5]
     assert set(study.results[1].summary()) <= set(styled(brief, "List Bullet"))
     assert not re.search(r"\ba0\d\d\b", " ".join(each.text for each in brief.paragraphs))
 
@@ -91,9 +96,37 @@ def test_advice_on_options_stays_out(tmp_path):
         def summary(self):
             return ["Most agree. Add --votes for more.", "Try --tone."]
 
-    assert styled(written(lla.analyze(BUSES), tmp_path, Asked()), "List Bullet")[:-3] == [
-        "Most agree."
+    texts = [each.text for each in written(lla.analyze(BUSES), tmp_path, Asked()).paragraphs]
+    assert texts[texts.index("Asked") + 1 :][:2] == ["Most agree.", "Method and limits"]
+
+
+def test_many_questions_fit_two_pages_and_each_keeps_its_answer(town, town_results, tmp_path):
+    brief = written(town, tmp_path, *town_results.values())
+    texts = [each.text for each in brief.paragraphs]
+    assert texts[texts.index("Trends") + 1].startswith("Compared with other themes, people came")
+    assert "The full report has the figures and limits of every finding." in texts
+    assert sum(int(row[1]) for row in cells(brief.tables[1])[1:]) == town.idea_count
+    if (office := shutil.which("soffice")) is None:
+        pytest.skip("Install LibreOffice to count the pages.")
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    command = [office, profile, "--headless", "--convert-to", "pdf", "brief.docx"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    assert len(pypdfium2.PdfDocument(tmp_path / "brief.pdf")) == 2
+
+
+def test_right_to_left_text_has_its_direction(tmp_path):
+    texts = [
+        "المزيد من الحافلات في الليل!",
+        "الحافلات في الليل قليلة، يا Metro",
+        "الحافلات في الليل",
     ]
+    paragraphs = written(lla.analyze(texts), tmp_path).paragraphs
+    for each in paragraphs:
+        assert bool(each._p.xpath("w:pPr/w:bidi")) == (each.style.name in ("Quote", "Heading 2"))
+        for run in each.runs:
+            if any(map(str.isalpha, run.text)):
+                assert bool(run.font.rtl) == bool(re.search("[ء-ي]", run.text))
+    assert any(each.style.name == "Quote" for each in paragraphs)
 
 
 def test_weighted_shares_say_so(tmp_path):

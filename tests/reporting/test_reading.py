@@ -142,44 +142,150 @@ def test_every_kind_of_panel_has_an_address_and_a_broken_one_opens_none(tab):
     tab.wait_for_selector("#panel", state="hidden")
 
 
+CLICK_NUMBERS = """() => {
+    const panel = document.querySelector("#panel");
+    const number = element => parseInt(element.textContent.replaceAll(",", ""));
+    const [wrong, kinds] = [[], new Set()];
+    function check(kind, element, said) {
+        element.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+        const found = number(panel.querySelector(".count"));
+        const title = panel.querySelector("h2").textContent;
+        if (found !== said) wrong.push([kind, title, said, found]);
+        kinds.add(kind);
+    }
+    const kindOf = card =>
+        `${card.closest("section").ariaLabel} ${card.className.split(" ").at(-1)}`;
+    const some = all => [...all].filter((_, at) => at % Math.ceil(all.length / 6) === 0);
+    for (const card of document.querySelectorAll("main .card")) {
+        for (const each of some(card.querySelectorAll(".opens")))
+            check(kindOf(card), each, number(each));
+        const named = card.querySelectorAll(":is(button,rect,text)[aria-label*=' idea']");
+        const bridges = card.querySelectorAll(".bridge");
+        for (const each of [...some(named), ...bridges]) {
+            const said = each.ariaLabel.match(/([\\d,]+) (?:is|are) /)
+                ?? each.ariaLabel.match(/([\\d,]+) ideas?/);
+            const kind = each.matches(".bridge") ? "bridge" : kindOf(card);
+            check(kind, each, number({ textContent: said[1] }));
+        }
+    }
+    const inPanel = {
+        theme: ".theme-bar", idea: ".idea-text", shared: ".heat [aria-label*=' pairs']",
+    };
+    for (const [kind, opener] of Object.entries(inPanel)) {
+        if (!document.querySelector(opener)) continue;
+        document.querySelector(opener).click();
+        for (const each of some(panel.querySelectorAll(".opens")))
+            check(kind, each, number(each));
+    }
+    return { wrong, kinds: [...kinds] };
+}"""
+
+
 def test_every_kind_of_number_opens_that_many_ideas(page):
-    checked = page.evaluate(
-        """() => {
-            const panel = document.querySelector("#panel");
-            const number = element => parseInt(element.textContent.replaceAll(",", ""));
-            const [wrong, kinds] = [[], new Set()];
-            function check(kind, element, said) {
-                element.dispatchEvent(new MouseEvent("click", { bubbles: true }));
-                const found = number(panel.querySelector(".count"));
-                const title = panel.querySelector("h2").textContent;
-                if (found !== said) wrong.push([kind, title, said, found]);
-                kinds.add(kind);
-            }
-            const some = all => [...all].filter((_, at) => at % Math.ceil(all.length / 6) === 0);
-            for (const card of document.querySelectorAll("main .card")) {
-                for (const each of some(card.querySelectorAll(".opens")))
-                    check(card.className.split(" ").at(-1), each, number(each));
-                const named = card.querySelectorAll(":is(button,rect,text)[aria-label*=' idea']");
-                for (const each of some(named)) {
-                    const said = each.ariaLabel.match(/([\\d,]+) (?:is|are) /)
-                        ?? each.ariaLabel.match(/([\\d,]+) ideas?/);
-                    check(card.className.split(" ").at(-1), each, number({ textContent: said[1] }));
-                }
-            }
-            const inPanel = {
-                theme: ".theme-bar", idea: ".idea-text", shared: ".heat [aria-label*=' pairs']",
-            };
-            for (const [kind, opener] of Object.entries(inPanel)) {
-                document.querySelector(opener).click();
-                for (const each of some(panel.querySelectorAll(".opens")))
-                    check(kind, each, number(each));
-            }
-            return { wrong, kinds: [...kinds] };
-        }"""
-    )
+    checked = page.evaluate(CLICK_NUMBERS)
     assert checked["wrong"] == []
-    blocks = {f"of-{kind}" for kind in ("ranges", "heat", "phrases", "table", "volume")}
-    assert set(checked["kinds"]) >= {"themes", "map", "theme", "idea", "shared", *blocks}
+    assert set(checked["kinds"]) >= {
+        *("Overview themes", "Network map", "Network bridges", "bridge", "theme", "idea", "shared"),
+        *("Support of-ranges", "Groups of-heat", "Groups of-phrases", "Cross impact of-table"),
+        *("Trends of-table", "Trends of-volume"),
+    }
+
+
+@pytest.fixture(scope="module")
+def decision_report(town, town_table, town_path, tmp_path_factory):
+    """A page with the sections that `town_report` lacks, but for documents."""
+    marks = town_table["votes_for"].cast(int).to_list()
+    again = lla.analyze(town_path, previous=town)
+    learned = lla.learn(again, [mark if row % 2 else None for row, mark in enumerate(marks)])
+    results = (
+        lla.code(learned, town_path.with_name("events.csv")),
+        lla.standings(learned, 20),
+        lla.select(learned, 12, most={"theme": 2, "district": 4, "topic": 5}),
+    )
+    return lla.report(learned, tmp_path_factory.mktemp("decision"), *results, show="district")
+
+
+def test_the_numbers_of_codes_standings_and_a_selection_open_as_many(visit, decision_report):
+    page = visit(decision_report)
+    checked = page.evaluate(CLICK_NUMBERS)
+    assert checked["wrong"] == []
+    names = ("Codes", "Standings", "Selection", "Changes")
+    assert set(checked["kinds"]) >= {f"{name} of-table" for name in names}
+    quotas = page.locator(".card:has(h3:text('Winners by'))")
+    assert [each.locator(".opens").count() > 0 for each in quotas.all()] == [True, True, False]
+
+
+def test_the_numbers_of_each_question_of_a_survey_open_as_many(browser, town_table, tmp_path):
+    table = town_table.head(150).select(
+        "district", first="text", second=pl.col("text").reverse(), weight=pl.col("votes_for") + "1"
+    )
+    survey = lla.run_survey(table, ["first", "second"], weight="weight", group="district")
+    address = (lla.report(survey, tmp_path) / "report.html").as_uri()
+    page = browser.new_page()
+    for question in (1, 2):
+        page.goto(f"{address}?question={question}")
+        page.wait_for_selector("body[data-ready]", state="attached")
+        assert leads(page)["Overview"].startswith("People wrote most about “")
+        checked = page.evaluate(CLICK_NUMBERS)
+        assert checked["wrong"] == []
+        assert {"Overview themes", "Groups of-heat"} <= set(checked["kinds"])
+    page.close()
+
+
+def leads(page):
+    """Return the first words under each section's title."""
+    first = "each => [each.ariaLabel, each.querySelector(':scope > :not(h2)').textContent]"
+    return dict(page.eval_on_selector_all("main > section", f"all => all.map({first})"))
+
+
+def test_every_section_opens_with_one_plain_sentence(visit, page, decision_report, town_results):
+    said = leads(visit(decision_report)) | leads(page)
+    assert set(said) == {
+        *("Overview", "Network", "Ideas", "Method", "Codes", "Standings", "Selection", "Jury"),
+        *("Support", "Groups", "Trends", "Tone", "Cross impact", "Shortlist", "Evaluation"),
+        "Changes",
+    }
+    jargon = r"interval|signific|AUC|F1|kappa|modularity|coherence|correlat|merit|\d\.\d\d|[_(:]|--"
+    for sentence in said.values():
+        assert re.fullmatch(r"[A-Z\d][^.]{20,200}\.", sentence)
+        assert not re.search(jargon, sentence)
+    agreed = len(town_results["support"].ideas.filter(stance="agreed"))
+    assert f"clearly agree with {agreed}," in said["Support"]
+    assert re.search("Eel Meadows raises .flood.* more", said["Groups"])
+    assert "write more about “flood" in said["Trends"]
+    assert said["Selection"].startswith("12 ideas were selected")
+
+
+def test_a_selection_opens_its_page(visit, decision_report):
+    page = visit(decision_report, width=1200)
+    assert page.locator("nav a").first.inner_text() == "Selection"
+    assert page.locator("main tbody tr").first.bounding_box()["y"] < 600
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_long_headings_of_a_matrix_stay_in_their_cells(visit, town_table, tmp_path, width):
+    names = [
+        f"{'Professionalism/Competence/Courtesy of the staff and the wards ' * (at % 3)}{at}"
+        for at in range(14)
+    ]
+    table = town_table.select(
+        "text", team=pl.Series([names[row % 14] for row in range(len(town_table))])
+    )
+    analysis = lla.analyze(table)
+    page = visit(lla.report(analysis, tmp_path, lla.compare(analysis, "team")), width=width)
+    assert (
+        page.eval_on_selector_all(
+            ".heat th",
+            """all => all.filter(head => {
+            const range = document.createRange();
+            range.selectNodeContents(head.querySelector("bdi"));
+            const [text, cell] = [range, head].map(each => each.getBoundingClientRect());
+            const over = [cell.left - text.left, text.right - cell.right, cell.top - text.top];
+            return Math.max(...over, text.bottom - cell.bottom) > 2;
+        }).map(head => head.textContent)""",
+        )
+        == []
+    )
 
 
 def test_hover_click_search_and_the_pairs_table_agree(visit, town, tmp_path):

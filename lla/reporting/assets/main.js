@@ -42,10 +42,13 @@ const parts = [
     id: `results-${at + 1}`,
     name: section.tab,
     title: section.title,
+    first: section.first,
     view: () => resultView(section),
   })),
   { id: "method", name: "Method", title: "How this was made", view: methodView },
-].filter(({ id }) => id.startsWith(data.only ?? ""));
+]
+  .filter(({ id }) => id.startsWith(data.only ?? ""))
+  .sort((a, b) => Boolean(b.first) - Boolean(a.first));
 
 const sections = parts.map(({ id, name, title, view }) =>
   el("section", { id, "aria-label": name }, title && el("h2.section-title", null, title), view()),

@@ -46,50 +46,54 @@ function coverage() {
 
 export function methodView() {
   const aside = about.set_aside.map(([reason, count]) => `${reason}: ${integer(count)}`).join(", ");
-  return el(
-    "div.columns",
-    null,
+  const lead = `A program sorted the ideas into themes by their ${about.embeddings ? "words and meaning" : "words"}, so some are misplaced, and the figures speak only for those who wrote.`;
+  return [
+    el("p.lead", null, lead),
     el(
-      "div.card",
+      "div.columns",
       null,
-      el("h3", null, "What the words mean"),
-      definitions(glossary()),
       el(
-        "p.note",
+        "div.card",
         null,
-        "The method is lexical link analysis, after Zhao, Zhou and Bellonio (2018). It reads only the wording.",
+        el("h3", null, "What the words mean"),
+        definitions(glossary()),
+        el(
+          "p.note",
+          null,
+          "The method is lexical link analysis, after Zhao, Zhou and Bellonio (2018). It reads only the wording.",
+        ),
+      ),
+      el(
+        "div.card",
+        null,
+        el("h3", null, "What this page holds"),
+        el(
+          "p",
+          null,
+          coverage(),
+          " ",
+          aside && !isSample()
+            ? `Set aside, and not in it: ${pluralise(about.rows - about.ideas, "row")} (${aside}).`
+            : "It holds no row that was set aside.",
+          " E-mail addresses and phone numbers are masked where they were recognised. One that is",
+          " written in an unusual way may remain. Names, street addresses, links, user names and",
+          " other numbers, such as those of accounts or identity cards, are not masked.",
+        ),
+        el("h3", null, "Options"),
+        definitions([...about.options, ["Version", `lla ${about.version}`]]),
+        el("h3", null, "Notes"),
+        el(
+          "ul.notes",
+          null,
+          about.notes.map((note) => el("li", null, note)),
+          about.private_notes > 0 &&
+            el(
+              "li",
+              null,
+              `Left out, as meant for the analyst alone: ${pluralise(about.private_notes, "note")}.`,
+            ),
+        ),
       ),
     ),
-    el(
-      "div.card",
-      null,
-      el("h3", null, "What this page holds"),
-      el(
-        "p",
-        null,
-        coverage(),
-        " ",
-        aside && !isSample()
-          ? `Set aside, and not in it: ${pluralise(about.rows - about.ideas, "row")} (${aside}).`
-          : "It holds no row that was set aside.",
-        " E-mail addresses and phone numbers are masked where they were recognised. One that is",
-        " written in an unusual way may remain. Names, street addresses, links, user names and",
-        " other numbers, such as those of accounts or identity cards, are not masked.",
-      ),
-      el("h3", null, "Options"),
-      definitions([...about.options, ["Version", `lla ${about.version}`]]),
-      el("h3", null, "Notes"),
-      el(
-        "ul.notes",
-        null,
-        about.notes.map((note) => el("li", null, note)),
-        about.private_notes > 0 &&
-          el(
-            "li",
-            null,
-            `Left out, as meant for the analyst alone: ${pluralise(about.private_notes, "note")}.`,
-          ),
-      ),
-    ),
-  );
+  ];
 }

@@ -7,7 +7,24 @@ import { classMark, ideaCard, openTheme, rankBasis } from "lla/panel.js";
 import { withoutCopies } from "lla/selection.js";
 
 const FIRST_THEMES = 14;
+const LEADING_THEMES = 3;
 const FIRST_IDEAS = 5;
+
+function lead() {
+  const names = [...themes]
+    .sort((a, b) => b.share - a.share)
+    .slice(0, LEADING_THEMES)
+    .map(({ label }) => el("b", null, "“", bdi(label), "”"));
+  if (!names.length) return el("p.lead", null, "No subject comes up often enough to form a theme.");
+  const before = (at) => (at === 0 ? "" : at < names.length - 1 ? ", " : " and ");
+  return el(
+    "p.lead",
+    null,
+    "People wrote most about ",
+    names.map((name, at) => [before(at), name]),
+    ".",
+  );
+}
 
 function headline() {
   const from = about.people
@@ -141,6 +158,7 @@ export function overview() {
   const measured = about.learned ? "Class measures" : "Class and rank measure";
   const long = about.length_correlation > 0.8;
   return [
+    lead(),
     headline(),
     el(
       "p.caveat",

@@ -261,14 +261,14 @@ function chipRow(title, chips) {
 
 export const wordQuery = (word) => ({ runs: [[word]] });
 
-/** Offer each spelling apart, as the stemmer may join two words, such as office and officer. */
+/** Offer each spelling apart, as the stemmer may join two words: animal and animation. */
 export function spellingChips(word, within = wordQuery(word)) {
   const chips = formsOf(word).flatMap((form) => {
     const query = { ...within, form };
     const count = selectRows(query).length;
     return count ? countChip(() => openIdeas("Spelling", form, query), form, count) : [];
   });
-  const title = el("span.note", null, "Counted as one word:");
+  const title = el("span.note", null, "The themes count these as one word:");
   return chips.length > 1 && el("p.chips.spellings", null, title, chips);
 }
 
@@ -297,15 +297,18 @@ export function linkQuery([low, high, phrase]) {
 
 export const openLink = (link) => openIdeas("Word pair", link[2], linkQuery(link));
 
-/** Return the runs of words to look for. A negated phrase may start with words of its negation. */
-function phraseRuns(phrase) {
+/**
+ * Return the runs of words to look for. A negated phrase may start with words of its negation,
+ * which are no part of the pair that a result counts.
+ */
+function phraseRuns(phrase, isCounted) {
   const run = phraseWords(phrase);
-  const shorter = [run, run.slice(-2), run.slice(0, 2)];
+  const shorter = [isCounted ? [] : run, run.slice(-2), run.slice(0, 2)];
   return [shorter.find((each) => selectRows({ runs: [each] }).length) ?? run];
 }
 
 export function openPhrase(phrase, query = {}) {
-  const runs = phraseRuns(phrase);
+  const runs = phraseRuns(phrase, "where" in query);
   const eyebrow = [
     runs[0].length > 1 ? "Word pair" : "Word",
     ...(query.where ?? []).map(([, value]) => value),
@@ -556,7 +559,7 @@ function targetsPage(targets, ...introduction) {
   const phrase = targets.find((target) => target.phrase)?.phrase;
   const query = {
     theme: targets.find(themeOf)?.theme,
-    runs: phrase === undefined ? undefined : phraseRuns(phrase),
+    runs: phrase === undefined ? undefined : phraseRuns(phrase, true),
     where: named.map(({ facet, name }) => [facet, name]),
     marks: targets.flatMap(
       (target) => themeWords(themeOf(target)) ?? phraseWords(target.words ?? ""),

@@ -48,13 +48,13 @@ function withNames(sentence) {
   });
 }
 
-export function resultView({ sentences, blocks }) {
+export function resultView({ lead, sentences, blocks }) {
   return [
-    sentences.length > 0 && el("p.lead", null, withNames(sentences[0])),
+    lead !== "" && el("p.lead", null, withNames(lead)),
     el(
       "ul.findings",
       null,
-      sentences.slice(1).map((sentence) => el("li", null, withNames(sentence))),
+      sentences.map((sentence) => el("li", null, withNames(sentence))),
     ),
     el(
       "div.blocks",
