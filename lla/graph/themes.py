@@ -96,7 +96,10 @@ SELF_CONTAINED, _SHARPER = 0.8, 1.2
 _PROBES, _NEIGHBOURS = 500, 4
 
 # EM steps after the first, after the joining, and at the end. More of them change little.
-COMPONENT_STEPS, JOINED_STEPS, FINAL_STEPS = 3, 2, 6
+STEPS = (3, 2, 6)
+# Sub-themes take a fit for each theme. With this sample and these steps they match people's fine
+# labels as well as with the full ones.
+_SUBTHEME_SAMPLE, _SUBTHEME_STEPS = 600, (2, 1, 2)
 
 # Filling one theme can empty another. If so many tries do not end that, the ideas are too alike.
 _TRIES = 20
@@ -118,6 +121,7 @@ def fit_themes(
     start: Ints | None = None,
     algorithm: str | None = None,
     seed: int = 0,
+    steps: tuple[int, int, int] = STEPS,
 ) -> Grouping:
     """Find the themes and place every idea. The first ideas must be a fair sample of all.
 
@@ -147,7 +151,7 @@ def fit_themes(
         components = _component_count(len(sample), bounds)
         communities = term_communities(network, terms, components, algorithm, seed)
         shares = first_shares(terms, communities, components, find_outliers(sample), constraints)
-        group = refine(terms, shares, constraints, bounds)
+        group = refine(terms, shares, constraints, bounds, steps)
         if count is None and terms.embedded is None:
             group = connected_parts(terms, group, constraints, bounds)
     if words.embeddings and words.embeddings.partial:
@@ -192,10 +196,9 @@ def split_theme(
     stems = None if words.stems is None else words.stems.gather(used)
     embeddings = words.embeddings and words.embeddings.centred_on()
     words = replace(words, ids=ids, size=len(used), stems=stems, embeddings=embeddings)
-    model = fit_themes(
-        words if people is None else words.take(people), count=parts, seed=seed
-    ).model
-    part = model.place(words)[0]
+    sample = words if people is None else words.take(people)
+    steps = STEPS if parts else _SUBTHEME_STEPS
+    part = fit_themes(sample, count=parts, seed=seed, steps=steps).model.place(words)[0]
     return np.where(part >= 0, part, group_sizes(part, 1).argmax())
 
 
@@ -205,7 +208,7 @@ def find_subthemes(words: Words, theme: Ints, people: Ints | None = None, *, see
     people = np.arange(len(words)) if people is None else people
     for number in range(group_count(theme)):
         rows = np.flatnonzero(theme == number)
-        own = np.searchsorted(rows, people[theme[people] == number])
+        own = np.searchsorted(rows, people[theme[people] == number][:_SUBTHEME_SAMPLE])
         subtheme[rows] = split_theme(words.take(rows), None, own, seed=seed)
     return subtheme
 
@@ -276,9 +279,15 @@ def find_outliers(words: Words) -> Flags:
     return marked
 
 
-def refine(terms: TermMatrix, shares: Floats, constraints: Constraints, bounds: Bounds) -> Ints:
+def refine(
+    terms: TermMatrix,
+    shares: Floats,
+    constraints: Constraints,
+    bounds: Bounds,
+    counts: tuple[int, int, int],
+) -> Ints:
     """Run EM from the ``shares``, and join the components. Return each idea's theme, or -1."""
-    fixed = constraints.fixed
+    fixed, (component_steps, joined_steps, final_steps) = constraints.fixed, counts
 
     def steps(shares: Floats, number: int, least: float) -> Posterior:
         for _ in range(number):
@@ -292,17 +301,17 @@ def refine(terms: TermMatrix, shares: Floats, constraints: Constraints, bounds: 
     if terms.embedded is not None:
         shares = constraints.hold(_with_exemplars(terms.embedded, shares, bounds.most))
     # Near synonyms divide a theme's ideas among them, so no group is too small until it is joined.
-    posterior = steps(shares, COMPONENT_STEPS, 1)
+    posterior = steps(shares, component_steps, 1)
     sharpness = 1 if terms.embedded is None else _sharpness(terms.embedded, posterior.shares)
     overlap, shares = overlaps(posterior, terms.placeable, sharpness), posterior.shares
     into = join_related(overlap, shares.sum(axis=0), bounds, fixed)
-    posterior = steps(shares @ indicator(into), JOINED_STEPS, bounds.smallest)
+    posterior = steps(shares @ indicator(into), joined_steps, bounds.smallest)
     shares = posterior.shares
     if shares.shape[1] > bounds.most:
         overlap = overlaps(posterior, terms.placeable)
         into = agglomerate(overlap, shares.sum(axis=0), bounds, fixed, down_to=bounds.most)
         shares = shares @ indicator(into)
-    shares = steps(shares, FINAL_STEPS, bounds.smallest).shares
+    shares = steps(shares, final_steps, bounds.smallest).shares
     return np.where(shares.sum(axis=1) > 0.5, shares.argmax(axis=1), -1)
 
 
