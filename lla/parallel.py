@@ -64,6 +64,20 @@ def in_background(work: Callable[[], Result], words: int) -> Iterator[Callable[[
         yield pool.submit(work).result
 
 
+def read_ahead(items: Iterator[Result]) -> Iterator[Result]:
+    """Yield the items, each while the next is being made. None ends them.
+
+    >>> list(read_ahead(iter("abc")))
+    ['a', 'b', 'c']
+    """
+    with ThreadPoolExecutor(1) as pool:
+        item = next(items, None)
+        while item is not None:
+            following = pool.submit(next, items, None)
+            yield item
+            item = following.result()
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Compute dense products in the calling thread alone."""

@@ -1,7 +1,8 @@
-from datetime import date
+from datetime import date, datetime
 
 import openpyxl
 import polars as pl
+import pytest
 
 import lla
 from lla.reporting import workbook
@@ -55,3 +56,24 @@ def test_a_long_table_continues_on_further_sheets(tmp_path, monkeypatch):
     book = openpyxl.load_workbook(tmp_path / "book.xlsx")
     assert book.sheetnames == ["ideas", "ideas_2", "ideas_3", "none"]
     assert [row["n"] for name in book.sheetnames for row in sheet_rows(book, name)] == [*range(5)]
+
+
+@pytest.mark.parametrize("addressed", [0, 1_000_000])
+def test_every_kind_of_cell_comes_back_as_it_was(tmp_path, monkeypatch, addressed):
+    monkeypatch.setattr(workbook, "_ADDRESSED_CELLS", addressed)
+    monkeypatch.setattr(workbook, "_BLOCK_CELLS", 10)
+    texts = [" a & b ", None, "x\r\ny\tz", "_x0041_x0042_", "</t></is>", "é🎉\x07", "{}$1"]
+    table = pl.DataFrame(
+        {
+            "text": texts,
+            "number": [1.5, None, 1e-12, -3.0, 1e21, 0.0, 2.0],
+            "truth": [None, True, False, True, None, False, True],
+            "moment": [datetime(2025, 1, 31, 13, 5), *[None] * 5, datetime(1950, 6, 1)],
+        }
+    )
+    workbook.write_workbook({"all": table, "none": table.clear()}, path := tmp_path / "a.xlsx")
+    assert pl.read_excel(path, drop_empty_rows=False).rows() == table.rows()
+    book = openpyxl.load_workbook(path, read_only=True)
+    assert (book["all"].calculate_dimension(), book["none"].max_row) == ("A1:D8", 1)
+    assert [row[1:] for row in book["all"].values][1:] == table.drop("text").rows()
+    book.close()
