@@ -35,6 +35,7 @@ from lla.reporting.folder import (
     holds,
     write_folder,
 )
+from lla.reporting.network import NETWORK_FORMATS, write_network
 from lla.reporting.page import gather_results, render_questions, write_page
 from lla.reporting.page_data import page_title
 from lla.reporting.privacy import privacy_for
@@ -42,8 +43,6 @@ from lla.reporting.workbook import write_workbook
 from lla.study import Study, as_list
 from lla.survey import Survey
 
-_NETWORK_FORMATS = ("graphml", "gexf")
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # A heading can be a whole paragraph, and a sheet's name has room for 31 characters in all.
 _FOLDER_CHARACTERS, _SHEET_PREFIX_CHARACTERS = 40, 12
 
@@ -73,7 +72,7 @@ def report(
     """
     inputs = as_list(protect, "protect", (str, os.PathLike), "a path")
     if network is not None:
-        check_choice(network, "network format", _NETWORK_FORMATS)
+        check_choice(network, "network format", NETWORK_FORMATS)
     studies = _studies(analysis, results)
     pages, tables, files = {}, {}, {}
     for name, study in studies.items():
@@ -198,7 +197,7 @@ def _writers(
         writers[PARTS] = partial(write_parts, analysis.ideas)
     writers[SAVED] = partial(save, in_memory(analysis))
     if network is not None:
-        writers[f"network.{network}"] = partial(_write_network, in_memory(analysis))
+        writers[f"network.{network}"] = partial(write_network, in_memory(analysis))
     return writers
 
 
@@ -255,27 +254,3 @@ def _tables(analysis: Analysis, results: list[Result], subthemes: bool) -> Table
         tables += result.tables().items()
     stems = unique_names([re.sub(r"[^\w-]", "_", name).lower() for name, _ in tables])
     return {stem: table for stem, (_, table) in zip(stems, tables, strict=True)}
-
-
-def _write_network(analysis: Analysis, path: Path) -> None:
-    """Write the network in the format that the path's suffix names."""
-    import networkx
-
-    graph = analysis.to_networkx()
-    unfit = {word: fit for word in graph if (fit := _NOT_IN_XML.sub("\ufffd", word)) != word}
-    if unfit:
-        graph = networkx.relabel_nodes(graph, unfit)
-    for word, attributes in graph.nodes(data=True):
-        attributes["label"] = word
-    for *_, attributes in (*graph.nodes(data=True), *graph.edges(data=True)):
-        for name, value in attributes.items():
-            if isinstance(value, str):
-                attributes[name] = _NOT_IN_XML.sub("\ufffd", value)
-    if path.suffix == ".graphml":
-        networkx.write_graphml_xml(graph, path)
-        return
-    writer = networkx.readwrite.gexf.GEXFWriter(graph)
-    # Without today's date, equal networks give equal files.
-    writer.xml.find("meta").attrib.clear()
-    with path.open("wb") as file:
-        writer.write(file)

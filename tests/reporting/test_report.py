@@ -15,6 +15,8 @@ def test_the_network_reads_back(format, tmp_path):
     graph = getattr(networkx, f"read_{format}")(path)
     assert networkx.utils.edges_equal(graph.edges, analysis.to_networkx().edges)
     assert graph.edges["bike", "lanes"]["ideas"] == 3
+    for *ends, attributes in analysis.to_networkx().edges(data=True):
+        assert attributes.items() <= graph.edges[ends].items()
     assert graph.nodes["bike"]["theme_label"].startswith("<Cycling> &")
 
 
