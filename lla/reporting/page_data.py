@@ -16,6 +16,7 @@ from scipy.sparse import csr_array
 
 from lla import __version__
 from lla.analysis.analysis import Analysis
+from lla.analysis.corrections import describe_corrections
 from lla.analysis.model import CLASSES, own_pair_themes, pair_keys
 from lla.analysis.result import Result
 from lla.analysis.tables import network_tables
@@ -185,9 +186,7 @@ def _options(analysis: Analysis, privacy: Privacy) -> list[tuple[str, str]]:
         "Columns in this page": ", ".join(["id", "text", *privacy.shown]),
         "Own stop words": len(reading.stop_words),
         "Own synonyms": len(reading.synonyms),
-        "Edits to the themes": sum(
-            each.kind not in ("withdraw", "restore") for each in analysis.log.edits
-        ),
+        "Changed by a person": describe_corrections(analysis),
         "Seed": str(options.seed),
         "Modularity": f"{quality.modularity:.2f} (near 0 themes blur; above 0.3 they stand apart)",
     }
