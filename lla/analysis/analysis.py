@@ -1,9 +1,11 @@
 """The `Analysis`: the tables that users read, over the model that made them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 
 from lla.analysis.explain import Explanation, explain_idea, similar_ideas
@@ -12,6 +14,8 @@ from lla.analysis.model import Model, ThemeAssignment
 from lla.analysis.options import Options
 from lla.analysis.quality import Quality, measure_quality, order_notes, tally_notes, tally_rows
 from lla.analysis.result import Learning, html_table, text_table
+from lla.analysis.review import copy_table, near_miss_table, placement_table
+from lla.analysis.search import SearchIndex, index_of
 from lla.analysis.tables import (
     as_igraph,
     as_networkx,
@@ -151,6 +155,32 @@ class Analysis:
     def similar(self, text: str, size: int = 10) -> pl.DataFrame:
         """Return the ideas most like a text, with their ``similarity``; one of each copy group."""
         return similar_ideas(self.ideas, self.corpus, text, size)
+
+    def search(self, query: str, columns: Iterable[str] = ()) -> pl.DataFrame:
+        """Return the rows of ``ideas`` that the report's search finds, with ``columns`` shown."""
+        cells = [self.column(name) for name in ([columns] if isinstance(columns, str) else columns)]
+        return self.ideas.filter(self.search_index.matches(query, cells) & self.corpus.active)
+
+    @property
+    def search_index(self) -> SearchIndex:
+        """What `search` looks in. Analyses that share a corpus share it."""
+        return index_of(self.corpus, self.ideas)
+
+    def placements(self, ids: Iterable[object]) -> pl.DataFrame:
+        """Return the ``evidence`` for a few ideas' themes, and their next best ``alternatives``."""
+        rows = np.array([self.row_of(id) for id in ([ids] if isinstance(ids, str) else ids)], int)
+        table = placement_table(self.model, self.corpus, self.theme_index, rows)
+        return self.ideas["id", "theme", "theme_confidence"][rows].hstack(table)
+
+    @cached_property
+    def copy_groups(self) -> pl.DataFrame:
+        """The groups of copies, largest first."""
+        return copy_table(self.ideas, self.corpus)
+
+    @cached_property
+    def near_misses(self) -> pl.DataFrame:
+        """Pairs of ideas that are no copies, yet seem to say the same."""
+        return near_miss_table(self.ideas, self.corpus, self.log)
 
     def to_networkx(self) -> "networkx.Graph":
         """Return the network of ``pairs``, with words as nodes."""

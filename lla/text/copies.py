@@ -34,6 +34,7 @@ from lla.text.forms import BREAK
 from lla.text.pairs import Clauses
 from lla.text.spelling import slips
 from lla.text.tokens import Tokens
+from lla.text.vocabulary import FUNCTION
 
 # So many copies, or so many wordings, of one text are no coincidence.
 MANY = 5
@@ -54,6 +55,10 @@ _ORDINAL_DOT = {
 }
 # What tokens leave out, and yet can be the whole point: signs, emoji, links and addressees.
 _SYMBOL = r"[\p{Sm}\p{Sc}\p{So}%]|(?-u:\B)-[0-9]|[:;]-?[()]|://\S+|www\.\S+|@[\w.]*\w"
+
+# A language's commonest function words are articles and the like, which turn no sense. A word
+# needs this many uses to show that it is one of them.
+_COMMON, _LEAST_USES = 12, 10
 
 _LEAST_JACCARD, _LEAST_SHARED = 0.6, 4
 # In a short text a swapped word makes another idea: "raise the tax" and "lower the tax".
@@ -250,6 +255,47 @@ def find_groups(
     near_representative[distinct_rows] = firsts[near[stem_set]]
     near_representative[order] = near_representative[representative[order]]
     return representative, near_representative, order
+
+
+def near_misses(
+    tokens: Tokens, clauses: Clauses, texts: pl.Series, rows: Ints
+) -> tuple[Ints, Ints]:
+    """Pair some rows with the first of them that says the same, though it is no copy.
+
+    No list of opposites serves every language, so nothing may be replaced, moved or negated. One
+    text may only have a few of the commonest function words more, and a word may have an ending
+    more. Any other addition can turn the sense, as in "lift the ban" or "call off the strike".
+    """
+    entries, (at, offsets) = tokens.entries, gather(tokens.offsets, rows)
+    spelling, word, forms = entries["spelling"], entries["word"].to_numpy(), tokens.forms[at]
+    plain = (pl.col("word") == FUNCTION) & pl.col("spelling").str.contains(r"^\p{L}+$")
+    uses = pl.col("uses") * plain
+    common = (uses >= _LEAST_USES) & (uses.rank("max", descending=True).over("language") <= _COMMON)
+    optional = entries.select(common).to_series().to_numpy()[forms]
+    kept = ~optional & ~spelling.is_in([BREAK, "-", "/"]).to_numpy()[forms]
+    hashes, negated = hash_strings(spelling), np.zeros(len(tokens.forms), np.uint64)
+    hashes[word >= 0] = tokens.hashes[word[word >= 0]]
+    negated[tokens.positions[clauses.denied]] = 1
+    before = np.append(0, np.cumsum(kept))
+    starts = before[offsets]
+    keys = hash_sequences((hashes[forms] + negated[at])[kept], starts) + _symbols(texts.gather(rows))
+    if tokens.omitted is not None:
+        keys += tokens.omitted[rows]
+    _, firsts, group = np.unique(keys, return_index=True, return_inverse=True)
+    own = np.flatnonzero(firsts[group] != np.arange(len(rows)))
+    other = firsts[group[own]]
+
+    # An optional word is named with its place, so "from A to B" is not "to A from B".
+    row = rows_of(offsets)[optional]
+    named = distinct((before[:-1][optional] - starts[row]) << 32 | forms[optional])[1]
+    held = csr_array((np.ones(len(row)), (row, named)), (len(rows), len(row) + 1)).astype(bool)
+    sizes = np.diff(held.indptr)
+    added = _shared(held, own, held, other) == np.minimum(sizes[own], sizes[other])
+    (mine, places), theirs = gather(starts, own), gather(starts, other)[0]
+    one, two = (spelling.gather(forms[kept][each]) for each in (mine, theirs))
+    replaced = ~(one.str.starts_with(two) | two.str.starts_with(one)).to_numpy()
+    same = added & (row_sums(replaced, places) == 0)
+    return rows[other[same]], rows[own[same]]
 
 
 def count_wordings(representative: Ints, near_representative: Ints) -> Ints:
