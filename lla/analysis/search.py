@@ -43,6 +43,11 @@ _INFLECTIONS = (
     (r"(?<=..[^s])(?<!^new)$", "s"),
     (r"(?<=....)(?:ing|ed)$", ""),
 )
+# The endings that the English stemmer removes, and that can make another word: income, incoming.
+_DERIVATION = re.compile(
+    "(ed|ing|ly|er|ion|al|[ae]nc[ey]|[ae]nt|[ai]ble|ic|ism|ate|ator|ity|ous|ive|ise|ful|ness)"
+    "(?:e?s)?$"
+)
 
 
 def fold(texts: pl.Series) -> pl.Series:
@@ -64,18 +69,30 @@ def _folded(text: str) -> str:
     return str(fold(pl.Series([text]))[0])
 
 
-@dataclass(frozen=True)
-class Term:
-    """A word or phrase of a query, the ``words`` that it stands for, and its words' ``forms``.
+def _is_same_word(*spellings: str) -> bool:
+    """Say whether two folded English spellings of one stem are the same word to a reader.
 
-    ``pattern`` finds it in folded text. It is sought there only if it is not ``counted``.
+    >>> [_is_same_word("office", other) for other in ("offices", "officer")]
+    [True, False]
+    """
+    a, b = (re.sub("ies$", "y", each).replace("z", "s") for each in spellings)
+    is_synonym = a[:3] != b[:3]
+    return is_synonym or _DERIVATION.findall(a) == _DERIVATION.findall(b)
+
+
+@dataclass(frozen=True)
+class _Term:
+    """A word or phrase of a query. ``words`` stand for the whole, and ``parts`` for its words.
+
+    ``pattern`` finds it in folded text. If it is ``counted``, only ideas with its words are found,
+    and if it is ``narrowed``, those need the pattern too.
     """
 
-    text: str
     words: list[int]
-    forms: dict[str, list[str]]
+    parts: list[int]
     pattern: str
     counted: bool
+    narrowed: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,8 +114,10 @@ class SearchIndex:
         cells = [fold(column) for column in cells]
         # A row that is set aside has no words, so only its text can tell.
         idle = np.flatnonzero(~self.active)
-        for term in self.terms(query):
+        for term in self._terms(query):
             holds = self._holding(term.words)
+            if term.narrowed:
+                holds[holds] = self._texts.filter(holds).str.contains(term.pattern).to_numpy()
             if not term.counted:
                 holds |= self._texts.str.contains(term.pattern).to_numpy()
             elif len(idle):
@@ -108,15 +127,23 @@ class SearchIndex:
             found &= holds
         return np.asarray(found | (self.ids == query.strip()).to_numpy())
 
-    def counted_for(self, word: str) -> tuple[Flags, list[str]]:
-        """Say which rows hold a word that a table names, and list its folded spellings."""
-        words = (self.tokens.spellings == word).arg_true().to_list()
-        return self._holding(words) & self.active, self._forms(words)
+    def counted_for(self, word: str) -> Flags:
+        """Say which rows are counted for a word, as a table spells it."""
+        return self._holding(self._named(word)) & self.active
+
+    def spellings(self, query: str, word: str = "") -> list[list[str]]:
+        """List the spellings of ``word`` and then of a query's words, by which a page marks them."""
+        words = [each for term in self._terms(query) for each in term.words + term.parts]
+        groups = [self._named(word), *([each] for each in dict.fromkeys(words))]
+        return [self._of(group)["bare"].to_list() for group in groups]
+
+    def _named(self, word: str) -> list[int]:
+        return (self.tokens.spellings == word).arg_true().to_list()
 
     def _holding(self, words: list[int]) -> Flags:
         return row_sums(np.isin(self.tokens.words.ids, words), self.tokens.words.offsets) > 0
 
-    def terms(self, query: str) -> list[Term]:
+    def _terms(self, query: str) -> list[_Term]:
         """Split a query into its words and quoted phrases."""
         if not isinstance(query, str) or len(query) > MOST_CHARACTERS:
             raise LlaError(f"A search is one text of at most {MOST_CHARACTERS} characters.")
@@ -124,18 +151,25 @@ class SearchIndex:
         texts = (each[1] or re.sub(r"(?<=[^\W\d_])[.,;:!?]+$", "", each[0]) for each in typed)
         return [self._term(text) for text in map(str.strip, texts) if _folded(text)]
 
-    def _term(self, text: str) -> Term:
+    def _term(self, text: str) -> _Term:
         parts = pl.Series([text]).str.extract_all(f"{_WORD}|{_GAP}|.")[0]
         is_word = parts.str.contains(f"^{_LETTER}") & ~parts.str.contains(_UNSPACED)
-        forms = {part: self._forms(self._words(part), part) for part in parts.filter(is_word)}
+        named = {part: self._words(part) for part in parts.filter(is_word)}
         pattern = "".join(
-            _GAP if is_gap else _any_of(forms.get(part, [_folded(part)]))
+            _GAP if is_gap else _any_of({_folded(part), *self._forms(part, named.get(part, []))})
             for part, is_gap in zip(parts, parts.str.contains(f"^{_GAP}"), strict=True)
         )
         before, after = f"(?:^|{_BOUNDARY})" * is_word[0], f"(?:$|{_BOUNDARY})" * is_word[-1]
         words, alone = self._words(text), len(parts) == 1 and is_word[0] and "'" not in text
-        counted = alone and _folded(text) in self._forms(words)
-        return Term(text, words, forms, before + pattern + after, counted)
+        forms = set(self._of(words)["folded"])
+        return _Term(
+            words,
+            [word for each in named.values() for word in each],
+            before + pattern + after,
+            counted=alone and _folded(text) in forms,
+            # A form that no idea has, such as "planted", stands for all those of its word.
+            narrowed=0 < len(self._forms(text, words)) < len(forms),
+        )
 
     def _words(self, text: str) -> list[int]:
         """Return the words that a spelling stands for. Accents count if an idea has them so."""
@@ -150,10 +184,13 @@ class SearchIndex:
                 return words.unique().sort().to_list()
         return []
 
-    def _forms(self, words: list[int], *further: str) -> list[str]:
-        spellings = self._spellings
-        known = spellings["folded"].filter(np.isin(spellings["word"].to_numpy(), words))
-        return sorted({*known, *map(_folded, further)})
+    def _forms(self, text: str, words: list[int]) -> set[str]:
+        """Return those folded spellings of some words that a reader means by a text."""
+        other, typed = self.tokens.preprocessor.languages[:1] != ("english",), _folded(text)
+        return {form for form in self._of(words)["folded"] if other or _is_same_word(typed, form)}
+
+    def _of(self, words: list[int]) -> pl.DataFrame:
+        return self._spellings.filter(np.isin(self._spellings["word"].to_numpy(), words))
 
     @cached_property
     def _spellings(self) -> pl.DataFrame:
@@ -181,5 +218,5 @@ def index_of(corpus: Corpus, ideas: pl.DataFrame) -> SearchIndex:
     return _INDEXES.setdefault(corpus, index)
 
 
-def _any_of(texts: list[str]) -> str:
-    return f"(?:{'|'.join(map(pl.escape_regex, texts))})"
+def _any_of(texts: set[str]) -> str:
+    return f"(?:{'|'.join(map(pl.escape_regex, sorted(texts)))})"

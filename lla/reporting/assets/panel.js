@@ -140,9 +140,8 @@ function themeLink(number) {
   );
 }
 
-/** Return a text with the query's words marked. A long one is cut to the first of them. */
-function markedText(text, query = {}, most = Infinity) {
-  const spans = markedSpans(text, query);
+/** Return a text with the query's words, or other spans, marked. A long one is cut to the first. */
+export function markedText(text, query = {}, most = Infinity, spans = markedSpans(text, query)) {
   const late = text.length > most && spans.length && spans[0][1] > most - 40;
   const wordEnd = (at) => at + Math.max(text.slice(at, at + 20).indexOf(" "), 0);
   const from = late ? Math.min(wordEnd(Math.max(spans[0][0] - 70, 0)), spans[0][0]) : 0;
