@@ -53,7 +53,9 @@ def placement_table(model: Model, corpus: Corpus, theme: Ints, rows: Ints) -> pl
     scores, numbers = _theme_scores(model, corpus, rows), model.catalog["theme"].to_numpy()
     scores[(theme[rows, None] == np.arange(len(numbers))) | ~corpus.active[rows, None]] = -np.inf
     best = np.argsort(-scores, axis=1, kind="stable")[:, :_ALTERNATIVES]
-    others = [numbers[at[np.isfinite(row[at])]].tolist() for row, at in zip(scores, best, strict=True)]
+    others = [
+        numbers[at[np.isfinite(row[at])]].tolist() for row, at in zip(scores, best, strict=True)
+    ]
     return pl.DataFrame({"evidence": evidence, "alternatives": others}, _LISTS)
 
 

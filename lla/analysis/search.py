@@ -46,7 +46,7 @@ _INFLECTIONS = (
 # The endings that the English stemmer removes, and that can make another word: income, incoming.
 _DERIVATION = re.compile(
     "(ed|ing|ly|er|ion|al|[ae]nc[ey]|[ae]nt|[ai]ble|ic|ism|ate|ator|ity|ous|ive|ise|ful|ness)"
-    "(?:e?s)?$"
+    "(?:(?<=s)es|s)?$"
 )
 
 

@@ -278,7 +278,9 @@ def near_misses(
     negated[tokens.positions[clauses.denied]] = 1
     before = np.append(0, np.cumsum(kept))
     starts = before[offsets]
-    keys = hash_sequences((hashes[forms] + negated[at])[kept], starts) + _symbols(texts.gather(rows))
+    keys = hash_sequences((hashes[forms] + negated[at])[kept], starts) + _symbols(
+        texts.gather(rows)
+    )
     if tokens.omitted is not None:
         keys += tokens.omitted[rows]
     _, firsts, group = np.unique(keys, return_index=True, return_inverse=True)

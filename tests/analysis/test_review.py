@@ -78,15 +78,23 @@ def test_evidence_counts_the_ideas_with_the_word(town):
     for theme, evidence in town.placements(ids)["theme", "evidence"].rows():
         for each in evidence:
             holders = town.ideas.filter(town.search_index.counted_for(each["word"]))
-            assert (each["ideas"], each["inside"]) == (len(holders), (holders["theme"] == theme).sum())
+            assert (each["ideas"], each["inside"]) == (
+                len(holders),
+                (holders["theme"] == theme).sum(),
+            )
             seen += 1
     assert seen > 20
 
 
 @pytest.mark.parametrize("method", ["refined", "paper"])
-def test_the_first_alternative_of_a_misplaced_idea_is_its_own_theme(town_path, method):
+def test_alternatives_are_other_themes(town_path, method):
     analysis = lla.analyze(town_path, method=method)
-    id, theme = analysis.ideas.sort("theme_confidence", "id")["id", "theme"].row(-1)
-    assert theme not in analysis.placements([id])["alternatives"][0]
-    moved = lla.edit(analysis, move={id: None}).placements([id]).row(0, named=True)
+    found = analysis.placements(analysis.ideas["id"][:100])
+    assert found["alternatives"].list.len().max() == 3
+    assert not found["alternatives"].list.contains(found["theme"]).any()
+
+
+def test_the_first_alternative_of_a_misplaced_idea_is_its_own_theme(town):
+    id, theme = town.ideas.sort("theme_confidence", "id")["id", "theme"].row(-1)
+    moved = lla.edit(town, move={id: None}).placements([id]).row(0, named=True)
     assert (moved["evidence"], moved["alternatives"][0]) == ([], theme)
