@@ -43,11 +43,8 @@ _INFLECTIONS = (
     (r"(?<=..[^s])(?<!^new)$", "s"),
     (r"(?<=....)(?:ing|ed)$", ""),
 )
-# The endings that the English stemmer removes, and that can make another word: income, incoming.
-_DERIVATION = re.compile(
-    "(ed|ing|ly|er|ion|al|[ae]nc[ey]|[ae]nt|[ai]ble|ic|ism|ate|ator|ity|ous|ive|ise|ful|ness)"
-    "(?:(?<=s)es|s)?$"
-)
+# The endings that the English stemmer removes and that make another word, less a final e or s.
+_DERIVATION = "(ly|er|ion|al|[ae]ncy?|[ae]nt|[ai]bl|ic|ism|at|ator|ity|ou|iv|is|ful|nes)$"
 
 
 def fold(texts: pl.Series) -> pl.Series:
@@ -72,12 +69,17 @@ def _folded(text: str) -> str:
 def _is_same_word(*spellings: str) -> bool:
     """Say whether two folded English spellings of one stem are the same word to a reader.
 
-    >>> [_is_same_word("office", other) for other in ("offices", "officer")]
+    >>> [_is_same_word("animal", other) for other in ("animals", "animation")]
     [True, False]
     """
-    a, b = (re.sub("ies$", "y", each).replace("z", "s") for each in spellings)
+
+    def ending(text: str) -> list[str]:
+        bare = re.sub("e?(?:ing|ed|s)?$", "", re.sub("ie[sd]$", "y", text), count=1)
+        return re.findall(_DERIVATION, re.sub(r"(.)\1$", r"\1", bare))
+
+    a, b = (each.replace("z", "s") for each in spellings)
     is_synonym = a[:3] != b[:3]
-    return is_synonym or _DERIVATION.findall(a) == _DERIVATION.findall(b)
+    return is_synonym or ending(a) == ending(b)
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,7 @@ class SearchIndex:
         return self._holding(self._named(word)) & self.active
 
     def spellings(self, query: str, word: str = "") -> list[list[str]]:
-        """List the spellings of ``word`` and then of a query's words, by which a page marks them."""
+        """List the spellings of ``word`` and then of a query's words for a page to mark."""
         words = [each for term in self._terms(query) for each in term.words + term.parts]
         groups = [self._named(word), *([each] for each in dict.fromkeys(words))]
         return [self._of(group)["bare"].to_list() for group in groups]

@@ -15,6 +15,7 @@ from lla.analysis.edits import suggest_moves
 from lla.analysis.review import placement_table
 from lla.arrays import Flags, Floats, Ints, group_sizes
 from lla.errors import LlaError
+from lla.io.filters import DROPPED, EXCLUDED
 from lla.io.ids import among
 from lla.messages import counted, quoted
 from lla.project import Project
@@ -24,11 +25,14 @@ from lla.workbench.jobs import Job, Routes
 routes = Routes()
 
 PAGE = 25
+# The lists of ideas that are no theme.
+_LISTS = ("all", "new", "none", "aside")
+_UNDOABLE = (EXCLUDED, DROPPED)
 # Like ideas are only moved once read, so no more are offered than anyone reads at a time.
 _OFFERED = 40
 # The offer learns from so many of the ideas that were moved, whose ids must fit in an address.
 _LEADERS = 100
-# An edit changes the confidences, and must not shuffle a list that is being read. So a list keeps
+# An edit changes some confidences, and must not shuffle a list that is being read. So a list keeps
 # the order of the revision at which it was opened, and so many of those are remembered.
 _KEPT_ORDERS = 8
 _CONFIDENCES: WeakKeyDictionary[Project, dict[int, Floats]] = WeakKeyDictionary()
@@ -48,7 +52,7 @@ def view(job: Job) -> dict[str, Any]:
     if not asked.get("copies", str, ""):
         shown = shown[np.sort(np.unique(_groups(analysis)[shown], return_index=True)[1])]
     page = max(min(asked.get("page", int, 0), (len(shown) - 1) // PAGE), 0)
-    ideas, active, theme = analysis.ideas, analysis.corpus.active, analysis.theme_index
+    ideas, theme = analysis.ideas, analysis.theme_index
     found = group_sizes(theme[matching], len(themes))
     return {
         "list": name,
@@ -69,9 +73,6 @@ def view(job: Job) -> dict[str, Any]:
         "ideas": _cards(project, analysis, shown[page * PAGE :][:PAGE], rows),
         "spellings": _spellings(asked, analysis),
     }
-
-
-_LISTS = ("all", "new", "none", "aside")
 
 
 def _view_of(job: Job) -> Job:
@@ -205,6 +206,7 @@ def _cards(project: Project, analysis: Analysis, shown: Ints, rows: Ints) -> pl.
         pl.col("text").str.slice(0, MOST_CHARACTERS),
         copies=np.bincount(group)[group[shown]],
         listed=np.bincount(group[rows], minlength=len(group))[group[shown]],
+        can_return=pl.col("set_aside").is_in(_UNDOABLE),
         placed=corpus.by_row(analysis.assignment.moved, False)[shown],
     )
     if corpus.features is not None:
@@ -265,7 +267,9 @@ def confirm(job: Job) -> dict[str, Any]:
 @routes.get
 def like(job: Job) -> pl.DataFrame:
     """Return the like ideas that should follow the moved ``ids``."""
-    found = suggest_moves(job.project.analysis, job.get("ids", list[str]))
+    analysis = job.project.analysis
+    ids = analysis.ideas["id"].filter(analysis.corpus.by_row(analysis.assignment.moved, False))
+    found = suggest_moves(analysis, ids.filter(ids.is_in(job.get("ids", list[str]))).to_list())
     found = found.filter(~pl.col("id").is_in(job.get("declined", list[str], []))).head(_OFFERED)
     return found.with_columns(pl.col("text").str.slice(0, MOST_CHARACTERS))
 
@@ -278,6 +282,17 @@ def follow(job: Job) -> dict[str, Any]:
 @routes.post
 def withdraw(job: Job) -> dict[str, Any]:
     return _edit(job, withdraw=_chosen(job).to_list())
+
+
+@routes.post
+def restore(job: Job) -> dict[str, Any]:
+    """Bring back those of the chosen ideas that were withdrawn or dropped."""
+    ideas = job.project.analysis.ideas
+    ids = ideas["id"].filter(among(ideas["id"], _chosen(job)) & ideas["set_aside"].is_in(_UNDOABLE))
+    if ids.is_empty():
+        raise LlaError("Only ideas that were withdrawn, or dropped with a theme, can come back.")
+    job.project.restore(ids.to_list(), progress=job.progress)
+    return view(job)
 
 
 @routes.post

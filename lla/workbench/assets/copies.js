@@ -56,11 +56,13 @@ function differences(text, other) {
   for (let i = a.length - 1; i >= 0; i--) {
     for (let j = b.length - 1; j >= 0; j--) {
       const matches = a[i].text === b[j].text;
-      common[i][j] = matches ? common[i + 1][j + 1] + 1 : Math.max(common[i + 1][j], common[i][j + 1]);
+      common[i][j] = matches
+        ? common[i + 1][j + 1] + 1
+        : Math.max(common[i + 1][j], common[i][j + 1]);
     }
   }
   const spans = [];
-  for (let [i, j] = [0, 0]; i < a.length; ) {
+  for (let [i, j] = [0, 0]; i < a.length;) {
     if (a[i].text === b[j]?.text) [i, j] = [i + 1, j + 1];
     else if (j < b.length && common[i][j + 1] > common[i + 1][j]) j++;
     else spans.push(a[i++].span);
@@ -71,13 +73,18 @@ function differences(text, other) {
 // --- Drawing.
 
 export async function draw(screen) {
-  const answer = fresh?.revision === state.revision ? fresh.answer : await get("copies/view", { view: asked() });
+  const answer =
+    fresh?.revision === state.revision ? fresh.answer : await get("copies/view", { view: asked() });
   const isOther = answer.open?.id !== shown?.open?.id || answer.queue !== shown?.queue;
   const scroll = screen.querySelector(".theme-list")?.scrollTop;
   [root, shown, fresh] = [screen, answer, null];
   if (isOther) [cursor, whole] = [1, false];
   const focused = document.activeElement.id;
-  setChildren(root, sideList(), el("div.card", null, shown.open ? entry(shown.open) : nothingLeft()));
+  setChildren(
+    root,
+    sideList(),
+    el("div.card", null, shown.open ? entry(shown.open) : nothingLeft()),
+  );
   const list = root.querySelector(".theme-list");
   list.scrollTop = scroll;
   list.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
@@ -119,15 +126,28 @@ function sideList() {
       `${integer(done)} of ${integer(all)} ${isGroup() ? "groups confirmed" : "pairs decided"}`,
       el("div.meter", null, el("span", { style: `width: ${(100 * done) / (all || 1)}%` })),
     ),
-    isGroup() && all > 1 && el("select", { id: "copy-order", "aria-label": "Order", onchange }, options),
+    isGroup() &&
+      all > 1 &&
+      el("select", { id: "copy-order", "aria-label": "Order", onchange }, options),
     el("ul.theme-list", { "aria-label": QUEUES[shown.queue] }, shown.entries.map(line)),
-    isGroup() && shown.identical > 1 &&
-      action(".quiet-button", "identical", confirmIdentical, null, `Confirm the ${integer(shown.identical)} groups of identical texts`),
+    isGroup() &&
+      shown.identical > 1 &&
+      action(
+        ".quiet-button",
+        "identical",
+        confirmIdentical,
+        null,
+        `Confirm the ${integer(shown.identical)} groups of identical texts`,
+      ),
   );
 }
 
 function entry({ id, done, copies, wordings, lines }) {
-  const all = button(".text-link", () => go("themes", { view: "all", copies: id }), pluralise(copies ?? 0, "idea"));
+  const all = button(
+    ".text-link",
+    () => go("themes", { view: "all", copies: id }),
+    pluralise(copies ?? 0, "idea"),
+  );
   const title = isGroup() ? ["Are these ", all, " copies?"] : "Do these two say the same?";
   const about = isGroup()
     ? "Copies are all counted, but they share one theme and one rank, and lists show only one."
@@ -145,13 +165,24 @@ function entry({ id, done, copies, wordings, lines }) {
         "div.actions",
         null,
         action(".primary", "yes", yes, "Y", isGroup() ? "Yes, copies" : "Yes, join them"),
-        action(".secondary", "no", no, "N", isGroup() ? "No, part them all" : "No, keep them apart"),
+        action(
+          ".secondary",
+          "no",
+          no,
+          "N",
+          isGroup() ? "No, part them all" : "No, keep them apart",
+        ),
         action(".secondary", "skip", () => turn(1), "→", "Skip"),
         done && el("span.tick", null, isGroup() ? "✓ Confirmed" : "✓ Kept apart"),
       ),
     ),
     el("ol.ideas", null, lines.map(wording)),
-    rest > 0 && el("footer", null, el("span.note", null, `And ${integer(rest)} more. The number above opens them all.`)),
+    rest > 0 &&
+      el(
+        "footer",
+        null,
+        el("span.note", null, `And ${integer(rest)} more. The number above opens them all.`),
+      ),
   ];
 }
 
@@ -179,7 +210,10 @@ function nothingLeft() {
   const left = shown.sizes[other][1] - shown.sizes[other][0];
   const any = shown.sizes[shown.queue][1] > 0 || (!isGroup() && shown.joined > 0);
   const [title, about] = isGroup()
-    ? [any ? "Every group is confirmed" : "There are no copies", "Copies say the same, word for word."]
+    ? [
+        any ? "Every group is confirmed" : "There are no copies",
+        "Copies say the same, word for word.",
+      ]
     : [
         any ? "Every near miss is decided" : "There are no near misses",
         "We suggest only ideas that differ in small words or endings. To join others, select them in Themes.",
@@ -188,7 +222,13 @@ function nothingLeft() {
     ? [() => show({ queue: other }), `On to the ${QUEUES[other].toLowerCase()}`]
     : [() => go("share"), "On to Share"];
   const onward = action(".primary", "onward", next[0], null, next[1]);
-  return el("header.done", null, el("h1", null, title), el("p.quiet", null, about), el("p", null, onward));
+  return el(
+    "header.done",
+    null,
+    el("h1", null, title),
+    el("p.quiet", null, about),
+    el("p", null, onward),
+  );
 }
 
 function point(at, focus = true, scroll = focus) {
@@ -244,11 +284,26 @@ const isOpen = () => Boolean(shown?.open);
 export const keys = [
   { key: "y", does: "Yes, they are copies", act: yes, when: isOpen },
   { key: "n", does: "No, they are not", act: no, when: isOpen },
-  { key: ["ArrowRight", "s"], does: "Skip to the next", act: () => turn(1), when: () => Boolean(shown) },
+  {
+    key: ["ArrowRight", "s"],
+    does: "Skip to the next",
+    act: () => turn(1),
+    when: () => Boolean(shown),
+  },
   { key: "ArrowLeft", does: "Go to the one before", act: () => turn(-1), when: isOpen },
   { key: ["j", "ArrowDown"], does: "Next wording", act: () => point(cursor + 1), when: isOpen },
   { key: ["k", "ArrowUp"], does: "Wording before", act: () => point(cursor - 1), when: isOpen },
-  { key: "x", does: "Take this wording out of the group", act: () => partLine(cursor), when: () => isOpen() && isGroup() },
+  {
+    key: "x",
+    does: "Take this wording out of the group",
+    act: () => partLine(cursor),
+    when: () => isOpen() && isGroup(),
+  },
   { key: ["Enter", "o"], does: "Read the whole texts", act: expand, when: isOpen },
-  { key: "q", does: "Switch between groups and near misses", act: () => show({ queue: isGroup() ? "misses" : "groups" }), when: () => Boolean(shown) },
+  {
+    key: "q",
+    does: "Switch between groups and near misses",
+    act: () => show({ queue: isGroup() ? "misses" : "groups" }),
+    when: () => Boolean(shown),
+  },
 ];

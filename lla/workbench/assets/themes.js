@@ -16,7 +16,10 @@ const LISTS = {
   all: ["All ideas", "Every idea that is counted."],
   new: ["New ideas", "These came with the latest export. Check where they were put."],
   none: ["No theme", "Nothing ties these ideas to a theme. Move any that belong in one."],
-  aside: ["Set aside", "These rows are in no count, and not in the report."],
+  aside: [
+    "Set aside",
+    "These rows are in no count, and not in the report. Those that you withdrew or dropped can be brought back.",
+  ],
 };
 const ORDERS = {
   "": "Least sure first",
@@ -90,7 +93,8 @@ const nextUnchecked = () => nextTheme(1, ({ checked }) => !checked);
 
 function turnPage(by, focus = "idea") {
   const page = shown.page + by;
-  if (page >= 0 && page * shown.page_size < shown.cards) show({ page: String(page || "") }, { focus });
+  if (page >= 0 && page * shown.page_size < shown.cards)
+    show({ page: String(page || "") }, { focus });
 }
 
 export async function draw(root) {
@@ -104,7 +108,7 @@ export async function draw(root) {
   [shown, fresh, reading] = [answer, null, { view: listed, since: answer.since }];
   if (["", "themes"].includes(recall("section")) && listKey(view) === listKey(asked()))
     remember({ section: "themes", view: answer.list }, { step: false });
-  if (isOtherList) clearSelection(), expanded.clear(), (renaming = false);
+  if (isOtherList) (clearSelection(), expanded.clear(), (renaming = false));
   if (offer && state.position < offer.position) offer = null;
   adoptThemes();
   keepCursor(moved ? [] : before.ideas);
@@ -118,7 +122,8 @@ export async function draw(root) {
   drawFoot();
   drawSelection();
   if (moved) scrollTo(0, 0);
-  if (isOtherList) parts.themes.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+  if (isOtherList)
+    parts.themes.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
   const lost = document.activeElement === document.body;
   if (wanted ?? (hadFocus || (lost && (arrived || moved)))) focusCursor(wanted === "last");
   wanted = null;
@@ -213,7 +218,12 @@ function drawThemes() {
     );
   const listEntry = ([view, [name]]) =>
     (view !== "new" || shown.sizes.new > 0) &&
-    entry(view, null, el("span.name", null, name), el("span.number", null, integer(shown.sizes[view])));
+    entry(
+      view,
+      null,
+      el("span.name", null, name),
+      el("span.number", null, integer(shown.sizes[view])),
+    );
   const [done, all] = [shown.themes.filter(({ checked }) => checked).length, order.length];
   setChildren(
     parts.progress,
@@ -221,7 +231,10 @@ function drawThemes() {
     all > 0 && done === all && button(".link", () => go("copies"), "On to Copies →"),
     el("div.meter", null, el("span", { style: `width: ${(100 * done) / (all || 1)}%` })),
   );
-  setChildren(parts.themes, order.map((number) => themeEntry(themeByNumber.get(number))));
+  setChildren(
+    parts.themes,
+    order.map((number) => themeEntry(themeByNumber.get(number))),
+  );
   setChildren(parts.lists, Object.entries(LISTS).map(listEntry));
 }
 
@@ -257,11 +270,19 @@ function drawHead() {
       null,
       el("h1", null, shown.list === "all" && !isPlain ? filter : title),
       theme && checkButton("check"),
-      !theme && search && shown.count > 0 && !isAside() &&
+      !theme &&
+        search &&
+        shown.count > 0 &&
+        !isAside() &&
         action(".primary", "theme-from-search", themeFromSearch, "T", "Make a theme of these"),
     ),
     about && isPlain && el("p.quiet", null, about),
-    said && el("p.said", null, said.split(" | ").map((part) => el("span", null, named(part), " "))),
+    said &&
+      el(
+        "p.said",
+        null,
+        said.split(" | ").map((part) => el("span", null, named(part), " ")),
+      ),
     theme?.added > 0 &&
       el("p.lapsed", null, `${pluralise(theme.added, "idea")} came in after you checked it.`),
     theme &&
@@ -281,7 +302,8 @@ function drawHead() {
       el(
         "p.chips",
         null,
-        !isPlain && shown.list !== "all" &&
+        !isPlain &&
+          shown.list !== "all" &&
           action(".chip.filter", "unfilter", () => open(shown.list), null, filter, " ✕"),
         partChips(),
       ),
@@ -353,7 +375,9 @@ function card(idea) {
       el(
         "p.idea-text",
         { dir: "auto" },
-        body ? markedText(body, query, expanded.has(id) ? Infinity : EXCERPT) : el("i", null, "Blank"),
+        body
+          ? markedText(body, query, expanded.has(id) ? Infinity : EXCERPT)
+          : el("i", null, "Blank"),
       ),
       el(
         "p.facts",
@@ -361,9 +385,17 @@ function card(idea) {
         isLong && link(".link", () => expand(id), expanded.has(id) ? "Show less" : "Read all"),
         idea.new && el("span.tag.new", null, "new"),
         standing(idea),
-        !current() && theme !== null &&
-          link(".theme-link", () => open(theme), classMark(themeByNumber.get(theme).theme_class), bdi(labelOf(theme))),
-        copies > 1 && !recall("copies") &&
+        idea.can_return && link(".link", () => act("restore", {}, { ids: [id] }), "Bring back"),
+        !current() &&
+          theme !== null &&
+          link(
+            ".theme-link",
+            () => open(theme),
+            classMark(themeByNumber.get(theme).theme_class),
+            bdi(labelOf(theme)),
+          ),
+        copies > 1 &&
+          !recall("copies") &&
           link(".tag", () => open("all", { copies: id }), `sent ${integer(copies)} times`),
         theme !== null && !idea.placed && evidence(idea),
         el("span.id", null, "id ", bdi(id)),
@@ -377,9 +409,14 @@ function card(idea) {
 function standing({ set_aside, placed, theme, theme_confidence, weakly_placed }) {
   if (set_aside) return el("span.tag", null, REASONS[set_aside] ?? set_aside);
   if (placed) return el("span.tag.placed", null, "✓ placed by you");
-  if (theme === null) return !current() && shown.list !== "none" && el("span.tag", null, "no theme");
+  if (theme === null)
+    return !current() && shown.list !== "none" && el("span.tag", null, "no theme");
   const title = `Confidence in its theme: ${percent(theme_confidence)}`;
-  return el(`span.tag${weakly_placed ? ".doubtful" : ""}`, { title }, weakly_placed ? "doubtful" : "sure");
+  return el(
+    `span.tag${weakly_placed ? ".doubtful" : ""}`,
+    { title },
+    weakly_placed ? "doubtful" : "sure",
+  );
 }
 
 function evidence({ evidence: words, theme }) {
@@ -418,16 +455,23 @@ function drawFoot() {
   const first = page * page_size;
   const folded = count > cards ? `. ${integer(count - cards)} copies are folded in` : "";
   const turn = (by, name, label, possible) =>
-    Object.assign(action(".quiet-button", `page-${by}`, () => turnPage(by), name, label), {
-      disabled: !possible,
-    });
+    Object.assign(
+      action(".quiet-button", `page-${by}`, () => turnPage(by), name, label),
+      {
+        disabled: !possible,
+      },
+    );
   const empty = recall("search")
     ? "No idea has these words. Whole words count, so “bus” does not find “business”."
     : "There are no ideas here.";
   if (!cards) return setChildren(parts.foot, el("p.empty", null, empty));
   setChildren(
     parts.foot,
-    el("span.note", null, `${integer(first + 1)}–${integer(first + ideas.length)} of ${integer(cards)}${folded}`),
+    el(
+      "span.note",
+      null,
+      `${integer(first + 1)}–${integer(first + ideas.length)} of ${integer(cards)}${folded}`,
+    ),
     cards > page_size && [
       turn(-1, "←", "Earlier", page > 0),
       turn(1, "→", "Further", first + ideas.length < cards),
@@ -458,10 +502,11 @@ function drawSelection() {
   setChildren(
     parts.tools,
     el("label", null, everything, size ? `${integer(size)} selected` : "Select"),
-    size > 0 && size < shown.count &&
+    size > 0 &&
+      size < shown.count &&
       action(".link", "select-all", selectAll, null, `All ${integer(shown.count)}`),
     isAside()
-      ? wayBack()
+      ? tool("restore", restore, "B", "Bring back")
       : [
           tool("confirm", confirm, "Y", "Belongs here"),
           tool("move", pickAndMove, "M", "Move to…"),
@@ -470,13 +515,10 @@ function drawSelection() {
             ? tool("apart", () => act("apart"), null, "Not a copy")
             : !allSelected && selected.size > 1 && tool("same", joinCopies, "=", "Copies"),
         ],
-    like > 0 && action(".offer", "offer", readOffer, "F", `${pluralise(like, "like idea")} could follow`),
+    like > 0 &&
+      action(".offer", "offer", readOffer, "F", `${pluralise(like, "like idea")} could follow`),
   );
   if (focused) (document.getElementById(focused) ?? everything).focus({ preventScroll: true });
-}
-
-function wayBack() {
-  return el("span.note", null, "History undoes a withdrawal or a drop.");
 }
 
 // --- The cursor and the selection.
@@ -597,6 +639,7 @@ async function act(route, values = {}, chosen = target(), options = {}) {
 
 const confirm = () => act("confirm");
 const withdraw = () => act("withdraw", {}, target(), { label: "Withdrawing" });
+const restore = () => act("restore", {}, target(), { label: "Bringing back" });
 const joinCopies = () => act("same", {}, target(), { label: "Joining" });
 
 async function move(place, chosen = target()) {
@@ -624,7 +667,13 @@ async function pickAndMove() {
 
 async function themeFromSearch() {
   const value = capitalise(recall("search").replace(/["“”]/g, "").trim());
-  const name = el("input", { name: "label", dir: "auto", required: true, value, autocomplete: "off" });
+  const name = el("input", {
+    name: "label",
+    dir: "auto",
+    required: true,
+    value,
+    autocomplete: "off",
+  });
   const chosen = selectionSize() ? target() : { all: true };
   const size = pluralise(selectionSize() || shown.count, "idea");
   const asking = dialog(`Make a theme of ${size}`, field("Its name", name), { confirm: "Make it" });
@@ -670,7 +719,10 @@ function rename() {
 async function merge() {
   const { theme, label } = current();
   // The themes that the ideas in view would go to are the likeliest to be the same one.
-  const votes = Map.groupBy(shown.ideas.flatMap((idea) => idea.alternatives.slice(0, 1)), Number);
+  const votes = Map.groupBy(
+    shown.ideas.flatMap((idea) => idea.alternatives.slice(0, 1)),
+    Number,
+  );
   const first = [...votes].sort((a, b) => b[1].length - a[1].length).map(([number]) => number);
   const place = await pickTheme(`Merge “${label}” into`, { first: first.slice(0, 3) });
   if (place) await change("merge", { theme, into: place.to }, { next: listOf(place.to) });
@@ -696,7 +748,11 @@ async function drop() {
 function check() {
   const { theme, checked } = current();
   const next = checked ? undefined : nextUnchecked();
-  return change("check", { theme, checked: !checked }, next === undefined ? {} : { next: listOf(next) });
+  return change(
+    "check",
+    { theme, checked: !checked },
+    next === undefined ? {} : { next: listOf(next) },
+  );
 }
 
 async function goToTheme() {
@@ -794,7 +850,11 @@ async function pickTheme(title, { first = [], open: isOpen = false, lists = fals
   const option = ({ name, theme, label }, place) =>
     el(
       "li",
-      { id: `choice-${place}`, role: "option", onclick: () => (point(place), input.form.querySelector(".primary").click()) },
+      {
+        id: `choice-${place}`,
+        role: "option",
+        onclick: () => (point(place), input.form.querySelector(".primary").click()),
+      },
       theme && classMark(theme.theme_class),
       el("span.name", null, label ? [el("b", null, "New theme "), named(label)] : bdi(name)),
       theme && el("span.number.quiet", null, integer(theme.ideas)),
@@ -807,7 +867,9 @@ async function pickTheme(title, { first = [], open: isOpen = false, lists = fals
       .filter(({ name }) => typed.split(/\s+/).every((word) => fold(name).includes(word)))
       .sort((a, b) => fit(b) - fit(a))
       .slice(0, PICKER_CHOICES);
-    const isTaken = [...shown.themes.map((theme) => theme.label), "No theme"].some((name) => fold(name) === typed);
+    const isTaken = [...shown.themes.map((theme) => theme.label), "No theme"].some(
+      (name) => fold(name) === typed,
+    );
     if (isOpen && label && !isTaken) choices.push({ label });
     input.setCustomValidity(choices.length ? "" : "No other theme has this name.");
     setChildren(list, choices.map(option));
@@ -851,22 +913,55 @@ function leave() {
 export const keys = [
   { key: ["j", "ArrowDown"], does: "Next idea", act: () => step(1), when: hasIdea },
   { key: ["k", "ArrowUp"], does: "Idea before", act: () => step(-1), when: hasIdea },
-  { key: "ArrowRight", shown: ["Left", "Right"], does: "Turn the page", act: () => turnPage(1), when: hasIdea },
+  {
+    key: "ArrowRight",
+    shown: ["Left", "Right"],
+    does: "Turn the page",
+    act: () => turnPage(1),
+    when: hasIdea,
+  },
   { key: "ArrowLeft", act: () => turnPage(-1), when: hasIdea },
   { key: ["Enter", "o"], does: "Read all of it", act: () => expand(cursor), when: hasIdea },
   { key: "y", does: "It belongs here", act: confirm, when: canEdit },
-  { key: ["1", "2", "3"], does: "Move it to a next best theme", act: moveToAlternative, when: canEdit },
+  {
+    key: ["1", "2", "3"],
+    does: "Move it to a next best theme",
+    act: moveToAlternative,
+    when: canEdit,
+  },
   { key: "m", does: "Move it to any theme, or a new one", act: pickAndMove, when: canEdit },
   { key: "0", does: "Move it to no theme", act: () => move({ to: null }), when: canEdit },
   { key: "w", does: "Withdraw it", act: withdraw, when: canEdit },
-  { key: "f", does: "Read the like ideas that could follow", act: readOffer, when: () => offer?.ideas?.length > 0 },
+  {
+    key: "b",
+    does: "Bring it back, if it is set aside",
+    act: restore,
+    when: () => hasIdea() && isAside(),
+  },
+  {
+    key: "f",
+    does: "Read the like ideas that could follow",
+    act: readOffer,
+    when: () => offer?.ideas?.length > 0,
+  },
   { key: ["x", " "], does: "Select it", act: () => toggle(cursor), when: hasIdea },
-  { key: ["Shift+j", "Shift+ArrowDown"], shown: ["Shift+Down", "Shift+Up"], does: "Select a range", act: () => step(1, true), when: hasIdea },
+  {
+    key: ["Shift+j", "Shift+ArrowDown"],
+    shown: ["Shift+Down", "Shift+Up"],
+    does: "Select a range",
+    act: () => step(1, true),
+    when: hasIdea,
+  },
   { key: ["Shift+k", "Shift+ArrowUp"], act: () => step(-1, true), when: hasIdea },
   { key: "a", does: "Select this page", act: selectPage, when: hasIdea },
   { key: "Shift+a", does: "Select the whole list", act: selectAll, when: hasIdea },
   { key: "Escape", act: leave, when: () => Boolean(shown) },
-  { key: "=", does: "The selected ideas are copies", act: joinCopies, when: () => canEdit() && !allSelected && selected.size > 1 },
+  {
+    key: "=",
+    does: "The selected ideas are copies",
+    act: joinCopies,
+    when: () => canEdit() && !allSelected && selected.size > 1,
+  },
   { key: "r", does: "Rename the theme", act: rename, when: inTheme },
   { key: "Shift+m", does: "Merge it into another", act: merge, when: inTheme },
   { key: "Shift+s", does: "Split it", act: split, when: inTheme },
@@ -875,6 +970,16 @@ export const keys = [
   { key: "n", shown: ["n", "p"], does: "Next theme, theme before", act: () => turnTheme(1) },
   { key: "p", act: () => turnTheme(-1) },
   { key: "g", does: "Go to a theme", act: goToTheme, when: () => Boolean(shown) },
-  { key: "/", does: "Search all ideas", act: () => (parts.search.focus(), parts.search.select()), when: () => Boolean(shown) },
-  { key: "t", does: "Make a theme of the search", act: themeFromSearch, when: () => canEdit() && recall("search") !== "" },
+  {
+    key: "/",
+    does: "Search all ideas",
+    act: () => (parts.search.focus(), parts.search.select()),
+    when: () => Boolean(shown),
+  },
+  {
+    key: "t",
+    does: "Make a theme of the search",
+    act: themeFromSearch,
+    when: () => canEdit() && recall("search") !== "",
+  },
 ];
