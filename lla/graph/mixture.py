@@ -23,20 +23,24 @@ from lla.arrays import (
     Flags,
     Floats,
     Ints,
+    cell_values,
     gather,
     group_count,
     group_sizes,
     heaviest,
     indicator,
+    row_block,
     row_sums,
     row_totals,
     rows_of,
     scale_columns,
     scale_rows,
+    slices,
     with_values,
 )
 from lla.graph.constraints import Constraints
 from lla.graph.weighting import TermMatrix, has_known_word, term_frequencies, term_matrix
+from lla.parallel import parallel_map
 from lla.text.pairs import Pairs
 from lla.text.vocabulary import Words, first_rows
 from lla.vectors.embeddings import on_grid
@@ -74,6 +78,8 @@ _PAIR_VOTE = 4096.0
 
 # Scores are made in blocks of this many cells, which stay in the processor's cache.
 _BLOCK_CELLS = 1 << 19
+# Leaving out a use of a word takes about as much time and room as so many cells.
+_CELLS_PER_USE = 10
 # An idea is weakly placed when words that mark its theme carry less than this share of its weight.
 FIRM_SHARE = 0.2
 
@@ -118,24 +124,35 @@ def em_step(
     embeddings play no part.
     """
     components = fit_components(terms, shares, constraints.pins, weighted=weighted)
-    fit = components.uses @ components.log_likelihood
-    cells = np.flatnonzero(shares > _OWN_SHARE)
-    rows, groups = np.divmod(cells, shares.shape[1])
-    fit[rows, groups] += _leave_one_out(terms, components, rows, groups, shares[rows, groups])
-    fit /= np.maximum(terms.mass, 1e-6)[:, None]
-    scores = fit * tempering_factors(terms.mass)[:, None]
     background, cosine = _background_scores(terms, components), None
     if terms.embedded is not None and weighted:
         cosine = leave_one_out_cosines(terms.embedded, shares)
-        scores = WORDS_BESIDE_EMBEDDINGS * scores + CONCENTRATION * cosine
         background *= WORDS_BESIDE_EMBEDDINGS
-    scores += components.log_prior
-    best = scores.max(axis=1)
-    shares = softmax(scores)
-    # The best group's odds against no group, over its share, are those of all groups together.
-    against = np.exp(np.minimum(background - best, 30)) * shares.max(axis=1)
-    shares *= (terms.placeable / (1 + against)).astype(np.float32)[:, None]
-    return Posterior(constraints.hold(shares), fit, components.log_prior, cosine)
+    fit, posterior = (np.empty(shares.shape, components.log_likelihood.dtype) for _ in range(2))
+    placeable = terms.placeable
+
+    def expect(block: slice) -> None:
+        own, mass = shares[block], terms.mass[block]
+        sums = row_block(components.uses, block) @ components.log_likelihood
+        cells = np.flatnonzero(own > _OWN_SHARE)
+        rows, groups = np.divmod(cells, own.shape[1])
+        sums.ravel()[cells] += _leave_one_out(
+            terms, components, rows + block.start, groups, own.take(cells)
+        )
+        np.divide(sums, np.maximum(mass, 1e-6)[:, None], out=fit[block])
+        scores = np.multiply(fit[block], tempering_factors(mass)[:, None], out=sums)
+        if cosine is not None:
+            scores = WORDS_BESIDE_EMBEDDINGS * scores + CONCENTRATION * cosine[block]
+        scores += components.log_prior
+        best, found = scores.max(axis=1), softmax(scores)
+        # The best group's odds against no group, over its share, are those of all groups together.
+        against = np.exp(np.minimum(background[block] - best, 30)) * found.max(axis=1)
+        placed = (placeable[block] / (1 + against)).astype(np.float32)
+        np.multiply(found, placed[:, None], out=posterior[block])
+
+    blocks = 1 + (shares.size + _CELLS_PER_USE * components.uses.nnz) // _BLOCK_CELLS
+    parallel_map(expect, slices(len(terms), len(terms) // blocks + 1))
+    return Posterior(constraints.hold(posterior), fit, components.log_prior, cosine)
 
 
 @dataclass(frozen=True, eq=False)
@@ -329,8 +346,11 @@ class ThemeModel:
             votes = self._votes(pairs)
             return heaviest(votes), weak_votes(votes)
         theme, weak = np.full(len(words), -1, np.int32), np.ones(len(words), bool)
-        for block in self.blocks(words):
-            theme[block.rows], weak[block.rows] = self._choose(block)
+
+        def choose(rows: slice) -> None:
+            theme[rows], weak[rows] = self._choose(self._score(words, rows))
+
+        parallel_map(choose, self._runs(words), words.counts.nnz)
         return theme, weak
 
     def shares(self, words: Words, pairs: Pairs | None = None) -> csr_array:
@@ -351,33 +371,38 @@ class ThemeModel:
 
     def blocks(self, words: Words) -> Iterator[Block]:
         """Score the ideas, a block at a time."""
-        step = max(_BLOCK_CELLS // max(self.count, 1), 1)
-        for start in range(0, len(words) if self.count else 0, step):
-            rows = slice(start, start + step)
-            uses = term_frequencies(words.counts[rows], self.column, len(self.term_weight))
-            tempering = tempering_factors(row_totals(uses))
-            uses = scale_columns(uses, self.term_weight)
-            uses = scale_rows(uses, 1 / np.maximum(row_totals(uses), 1e-12))
-            scores = scale_rows(uses, tempering) @ self.log_likelihood
-            cosine = None
-            if self.centroids is not None and words.embeddings is not None:
-                cosine = words.embeddings.rows(rows) @ self.centroids.T
-                scores = WORDS_BESIDE_EMBEDDINGS * scores + CONCENTRATION * cosine
-            scores += self.log_prior
-            yield Block(rows, uses, scores, cosine)
+        return (self._score(words, rows) for rows in self._runs(words))
+
+    def _runs(self, words: Words) -> list[slice]:
+        if self.count == 0 or len(words) == 0:
+            return []
+        return slices(len(words), max(_BLOCK_CELLS // self.count, 1))
+
+    def _score(self, words: Words, rows: slice) -> Block:
+        uses = term_frequencies(row_block(words.counts, rows), self.column, len(self.term_weight))
+        tempering = tempering_factors(row_totals(uses))
+        uses = scale_columns(uses, self.term_weight)
+        uses = scale_rows(uses, 1 / np.maximum(row_totals(uses), 1e-12))
+        scores = scale_rows(uses, tempering) @ self.log_likelihood
+        cosine = None
+        if self.centroids is not None and words.embeddings is not None:
+            cosine = words.embeddings.rows(rows) @ self.centroids.T
+            scores = WORDS_BESIDE_EMBEDDINGS * scores + CONCENTRATION * cosine
+        scores += self.log_prior
+        return Block(rows, uses, scores, cosine)
 
     def _choose(self, block: Block) -> tuple[Ints, Flags]:
         uses, best = block.uses, block.scores.argmax(axis=1)
         tied = has_known_word(uses)
         if self.eligible is not None:
-            holds = self.eligible[uses.indices, best[rows_of(uses.indptr)]]
+            holds = cell_values(uses, self.eligible, best)
             loose = np.flatnonzero(row_totals(with_values(uses, uses.data * holds)) == 0)
             allowed = uses[loose] @ self.eligible > 0
             if block.cosine is not None:
                 allowed |= block.cosine[loose] >= _ELIGIBLE_COSINE
             best[loose] = np.where(allowed, block.scores[loose], -np.inf).argmax(axis=1)
             tied[loose] = allowed.any(axis=1)
-        marking = self.markers[uses.indices, best[rows_of(uses.indptr)]]
+        marking = cell_values(uses, self.markers, best)
         marked = row_totals(with_values(uses, uses.data * marking))
         placed = tied if self.assign_unmarked else marked > 0
         firm = marked >= FIRM_SHARE
@@ -455,7 +480,7 @@ def supported(terms: TermMatrix, theme: Ints) -> Flags:
     """
     _, markers = _markers(terms, theme, max(group_count(theme), 1), _SUPPORT_EVIDENCE)
     uses = terms.matrix
-    marking = markers[uses.indices, theme[rows_of(uses.indptr)]]
+    marking = cell_values(uses, markers, theme)
     held = row_sums(marking, uses.indptr) * (theme >= 0)
     if terms.embedded is not None:
         members = indicator(theme, markers.shape[1]).toarray()

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from lla.arrays import Flags, Floats, Hashes, Ints, gather, rows_of
+from lla.arrays import Flags, Floats, Hashes, Ints, gather, rows_of, sorted_set, tally
 from lla.hashing import hash_sequences, hash_strings
 from lla.parallel import run_pair
 from lla.text.attributes import with_feature_pairs, with_features
@@ -157,7 +157,7 @@ class Corpus:
         sent = self.distinct_index
         if self.authors is not None:
             named = (self.authors >= 0) & self.active
-            pairs = np.unique(self.authors[named].astype(np.int64) * len(self) + sent[named])
+            pairs = sorted_set(self.authors[named].astype(np.int64) * len(self) + sent[named])
             sent = np.concatenate([sent[~named], pairs % len(self)])
         return np.bincount(sent + 1, minlength=len(self.distinct_rows) + 1)[1:]
 
@@ -186,12 +186,12 @@ class Corpus:
     @cached_property
     def word_ideas(self) -> Ints:
         """How many distinct ideas use each word."""
-        return np.bincount(self.distinct_words.counts.indices, minlength=self.words.size)
+        return tally(self.distinct_words.counts.indices, self.words.size)
 
     @cached_property
     def pair_ideas(self) -> Ints:
         """How many distinct ideas hold each pair."""
-        return np.bincount(self.distinct_pairs.indices, minlength=len(self.pairs))
+        return tally(self.distinct_pairs.indices, len(self.pairs))
 
     @cached_property
     def idf(self) -> Floats:
@@ -254,7 +254,7 @@ class Corpus:
     def frozen(self, preprocessor: Preprocessor, authors: Ints | None) -> "Corpus":
         """Return the corpus with its authors, and the rules by which its texts read as they did."""
         corpus = replace(self, preprocessor=preprocessor, authors=authors)
-        read = {name: getattr(self, name) for name in ("tokens", "clauses", "signatures")}
+        read = {name: getattr(self, name) for name in ("tokens", "clauses", "signatures", "pairs")}
         return with_cached(corpus, **read)
 
 
@@ -276,10 +276,14 @@ def parse(tokens: Tokens, texts: pl.Series | None = None, *, copies_vote: bool =
     )
     clauses = first[0]
     active = tokens.answers & (np.diff(tokens.words.offsets) > 0)
-    representative, near, order = find_groups(tokens, clauses, signatures, active)
+    (representative, near, order), pairs = run_pair(
+        lambda: find_groups(tokens, clauses, signatures, active),
+        lambda: extract_pairs(tokens, clauses),
+        len(tokens.words.ids),
+    )
     distinct_rows = order if copies_vote else order[representative[order] == order]
     corpus = Corpus(texts, tokens.preprocessor, representative, near, distinct_rows)
-    return with_cached(corpus, tokens=tokens, clauses=clauses, signatures=signatures)
+    return with_cached(corpus, tokens=tokens, clauses=clauses, signatures=signatures, pairs=pairs)
 
 
 def parse_records(text: Corpus, features: pl.Series, names: Hashes, copies_vote: bool) -> Corpus:
