@@ -25,6 +25,7 @@ from docx.shared import Mm, Pt, RGBColor
 from rich.cells import cell_len
 
 from lla import __version__
+from lla.analysis.corrections import describe_corrections
 from lla.analysis.result import Result
 from lla.lenses.compare import Comparison
 from lla.messages import counted, joined, percent, printable
@@ -242,7 +243,8 @@ def _method(privacy: Privacy) -> list[str]:
     basis = "their words" if privacy.analysis.embeddings is None else "their words and meaning"
     return [
         f"A program (lla {__version__}) grouped the ideas into themes by {basis}. An idea counts "
-        "in one theme at most, and some will be misplaced, so the sizes are approximate.",
+        "in one theme at most, and some will be misplaced, so the sizes are approximate. "
+        + describe_corrections(privacy.analysis),
         "The figures describe those who wrote, who may differ from those who did not. Raising a "
         "theme is not support for it, and one person may have written several ideas.",
         "The quotations under a theme were chosen as typical of it. E-mail addresses and phone "

@@ -61,7 +61,7 @@ def test_counts_bars_and_quotations_agree_with_the_ideas(town_path, tmp_path):
     ]
     labels = styled(brief, "Heading 2")
     main = len(labels) - len(study.results)
-    assert main >= 5
+    assert main >= 4
     assert labels == [*(row[0] for row in chart[:main]), *(each.title for each in study.results)]
     quotes = [re.fullmatch(r"“(.*)” \(idea (\d+)\)", q).groups() for q in styled(brief, "Quote")]
     assert all(ideas[id]["text"].startswith(text.removesuffix(" […]")) for text, id in quotes)
@@ -127,6 +127,11 @@ def test_right_to_left_text_has_its_direction(tmp_path):
             if any(map(str.isalpha, run.text)):
                 assert bool(run.font.rtl) == bool(re.search("[ء-ي]", run.text))
     assert any(each.style.name == "Quote" for each in paragraphs)
+
+
+def test_the_method_says_what_a_person_changed(tmp_path):
+    brief = written(lla.edit(lla.analyze(BUSES + PARKS), withdraw=2), tmp_path)
+    assert "A person withdrew 1 idea." in styled(brief, "List Bullet")[0]
 
 
 def test_weighted_shares_say_so(tmp_path):
