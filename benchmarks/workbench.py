@@ -32,7 +32,7 @@ FIRST, OFFER, ACCEPT = "first move after opening", "offer like ideas", "let them
 ACTIONS = [FIRST, "move", "undo", "rename", "merge", "split", OFFER, ACCEPT]
 ACTIONS += ["join copies", "withdraw", "drop"]
 
-# Resolves to the milliseconds from the last key press to the frame after the list was redrawn.
+# Resolves to the milliseconds from the last key press to the frame after the screen was redrawn.
 WATCH = """() => {
   let pressed;
   addEventListener("keydown", (event) => (pressed = event.timeStamp), true);
@@ -41,7 +41,7 @@ WATCH = """() => {
       observer.disconnect();
       requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - pressed)));
     });
-    observer.observe(document.querySelector("#screen-themes ol.ideas"), { childList: true });
+    observer.observe(document.querySelector("#screen-themes footer"), { childList: true });
   }));
 }"""
 

@@ -118,7 +118,7 @@ export async function draw(root) {
   if (document.activeElement !== parts.search) parts.search.value = recall("search");
   drawThemes();
   if (!renaming) drawHead();
-  setChildren(parts.ideas, shown.ideas.map(card));
+  drawList(parts.ideas, shown.ideas, cardInputs, card);
   drawFoot();
   drawSelection();
   if (moved) scrollTo(0, 0);
@@ -160,6 +160,25 @@ function keepCursor(before) {
 }
 
 // --- Drawing.
+
+const drawnFrom = new WeakMap();
+
+/**
+ * Fill a list, and leave in place each item whose `inputs` are as before. An edit changes few, and
+ * laying out all again takes the browser as long as the edit takes the server.
+ */
+function drawList(list, items, inputs, make) {
+  const keys = items.map((item) => JSON.stringify(inputs(item)));
+  const kept = new Map();
+  for (const child of [...list.children])
+    if (keys.includes(drawnFrom.get(child))) kept.set(drawnFrom.get(child), child);
+    else child.remove();
+  items.forEach((item, at) => {
+    const child = kept.get(keys[at]) ?? make(item);
+    drawnFrom.set(child, keys[at]);
+    if (list.children[at] !== child) list.insertBefore(child, list.children[at] ?? null);
+  });
+}
 
 function frame(root) {
   const search = el("input", {
@@ -231,10 +250,8 @@ function drawThemes() {
     all > 0 && done === all && button(".link", () => go("copies"), "On to Copies →"),
     el("div.meter", null, el("span", { style: `width: ${(100 * done) / (all || 1)}%` })),
   );
-  setChildren(
-    parts.themes,
-    order.map((number) => themeEntry(themeByNumber.get(number))),
-  );
+  const themes = order.map((number) => themeByNumber.get(number));
+  drawList(parts.themes, themes, (theme) => [theme, shown.list, order[0]], themeEntry);
   setChildren(parts.lists, Object.entries(LISTS).map(listEntry));
 }
 
@@ -353,6 +370,13 @@ function orderMenu() {
   );
   const onchange = ({ target }) => show({ order: target.value }, { focus: false });
   return el("select", { id: "order", "aria-label": "Order", onchange }, options);
+}
+
+/** Return all that a card shows. */
+function cardInputs(idea) {
+  const themes = [idea.theme, ...idea.alternatives].map((number) => themeByNumber.get(number));
+  const names = themes.map((theme) => [theme?.label, theme?.theme_class]);
+  return [idea, names, expanded.has(idea.id), reading.view, shown.spellings];
 }
 
 function card(idea) {
