@@ -13,7 +13,6 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
-from uuid import uuid4
 
 import polars as pl
 
@@ -274,7 +273,10 @@ class Project:
         """Carry the work on to a later export, with the earlier options unless others are given."""
         state = self._state
         before = state.analysis
-        carried = _carried_options(before) | {k: v for k, v in self._plug_ins.items() if v}
+        carried = _carried_options(before) | {
+            k: v for k, v in self._plug_ins.items() if v is not None
+        }
+        carried.pop("encoding", None)  # It was one file's, and would garble another's silently.
         if lost := [
             name for name, value in carried.items() if value is None and name not in options
         ]:
@@ -302,7 +304,7 @@ class Project:
         _announce(progress)
         with self.writing():
             # Logged first, so that after a crash the new analysis.lla is not taken for a command's.
-            draft = history.path(f"{uuid4().hex}.lla")
+            draft = history.path("export.tmp")
             with unsaved_explained(self.folder):
                 save(study.analysis, draft)
                 saved = checksum(draft)

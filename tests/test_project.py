@@ -56,6 +56,11 @@ def idea(analysis, id):
     return analysis.ideas.row(analysis.row_of(id), named=True)
 
 
+def unzipped(path):
+    with zipfile.ZipFile(path) as file:
+        return "".join(str(file.read(part)).lower() for part in file.namelist())
+
+
 def random_edit(analysis, draw):
     ids = analysis.ideas.filter(ACTIVE)["id"].to_list()
     # Earlier edits' ideas and copies come up again, as that is where edits meet.
@@ -273,17 +278,18 @@ def test_no_export_holds_a_withdrawn_or_dropped_idea(town_table, tmp_path):
     secrets = {"id": ["w", "d"], "text": ["Bus driver Quillfeather is rude", "Zanzibar bus scam"]}
     table = pl.concat([town_table["id", "text"].head(80), pl.DataFrame(secrets)])
     with lla.Project.create(tmp_path, table) as project:
-        project.edit(move={"w": "Quillfeather", "d": "Zanzibar"})
+        project.edit(move={"w": "Quillfeather affair", "d": "Zanzibar affair"})
         project.export()
         project.edit(withdraw="w")
         project.update(table)
-        project.edit(drop="Zanzibar")
+        project.edit(drop="Zanzibar affair")
         assert not project.exported
-        project.export(brief=True)
+        project.export(brief=True, xlsx=True)
         assert project.exported
     shared = (tmp_path / "report.html").read_text("utf-8").lower()
-    with zipfile.ZipFile(tmp_path / "brief.docx") as brief:
-        shared += "".join(str(brief.read(name)).lower() for name in brief.namelist())
+    shared += unzipped(tmp_path / "brief.docx")
+    # The workbook is private and lists every input row, but holds nothing of earlier steps.
+    assert "affair" not in unzipped(tmp_path / "report.xlsx")
     assert "quillfeather" not in shared
     assert "zanzibar" not in shared
 
@@ -325,7 +331,7 @@ def test_a_run_must_carry_the_work_on(project, source, town_table, run):
     project.close()
     code, said = run("analyze", source, "--out", folder)
     assert code != 0
-    assert f"add --previous {folder}" in said
+    assert "add --previous" in said
     with lla.Project.open(folder) as again:
         again.edit(rename={0: "Kept"})
     with pytest.raises(lla.LlaError, match="holds work from the workbench"):
@@ -343,6 +349,24 @@ def test_a_run_must_carry_the_work_on(project, source, town_table, run):
     # The same run again writes the same file, and is still the command's.
     assert run("analyze", source, "--out", folder, "--previous", folder)[0] == 0
     assert len(lla.load(folder).ideas) == 220
+
+
+def test_the_work_on_one_question_of_a_survey_is_carried_on(town_table, tmp_path, run):
+    texts, out = town_table["text"], tmp_path / "out"
+    pl.DataFrame({"Likes": texts[:60], "Wishes": texts[60:120]}).write_csv(tmp_path / "in.csv")
+    command = ["analyze", tmp_path / "in.csv", "--question", "Likes", "--question", "Wishes"]
+    assert run(*command, "--out", out)[0] == 0
+    with pytest.raises(lla.LlaError, match="Name the folder of one"):
+        lla.Project.open(out)
+    with lla.Project.open(out / "Likes") as project:
+        project.edit(rename={0: "Kept"})
+        project.change("Titled", title="Likes")
+        assert "is open in the workbench" in run(*command, "--out", out, "--previous", out)[1]
+    assert "holds work from the workbench" in run(*command, "--out", out)[1]
+    assert run(*command, "--out", out, "--previous", out)[0] == 0
+    with lla.Project.open(out / "Likes") as project:
+        assert (project.analysis.themes["label"][0], project.history.position) == ("Kept", 3)
+        assert project.settings == {"title": "Likes"}
 
 
 def test_a_folder_that_was_only_looked_at_can_be_run_again(project, source, run):
@@ -552,4 +576,5 @@ def test_the_report_counts_the_corrections_that_stand(project):
         "parted": 1,
     }
     said = describe_corrections(project.analysis)
+    assert said in (project.export() / "report.html").read_text("utf-8")
     assert f"placed 6 ideas by hand ({6 / len(ideas.filter(ACTIVE)):.1%} of all)" in said

@@ -29,7 +29,7 @@ from lla.io.ids import digest
 from lla.messages import reason
 from lla.text.corpus import with_cached
 
-HISTORY, LOG, _LOCK = "lla-history", "log.jsonl", "lock"
+HISTORY, LOG, LOCK = "lla-history", "log.jsonl", "lock"
 FORMAT = 1
 Step = dict[str, Any]
 # The folder whose lock the project that is now calling holds.
@@ -272,7 +272,7 @@ def exclusive(folder: Path) -> Iterator[None]:
         return
     from filelock import FileLock, Timeout
 
-    lock = FileLock(folder / HISTORY / _LOCK, timeout=0, thread_local=False)
+    lock = FileLock(folder / HISTORY / LOCK, timeout=0, thread_local=False)
     try:
         lock.acquire()
     except Timeout:
@@ -294,7 +294,7 @@ def check_carried_on(folder: Path, keys: Callable[[], Iterable[str]] | None) -> 
     if keys is None or {step["key"] for step in history.standing if "key" in step} - {*keys()}:
         raise LlaError(
             f"{folder} holds work from the workbench, which this run would replace. To keep it, "
-            f"add --previous {folder} / previous=. To start afresh, choose another --out."
+            "add --previous / previous= with the output folder. Otherwise choose another --out."
         )
 
 

@@ -18,7 +18,7 @@ from zipfile import BadZipFile, ZipFile
 
 import polars as pl
 
-from lla.analysis.history import check_carried_on, exclusive, note_replaced
+from lla.analysis.history import HISTORY, LOCK, check_carried_on, exclusive, note_replaced
 from lla.analysis.storage import load
 from lla.errors import LlaError
 from lla.io.write import whole_file, write_csv
@@ -87,13 +87,30 @@ def write_folder(out: Place, writers: Mapping[str, Writer], protect: Iterable[Pl
             (drafts / "earlier").mkdir(parents=True)
             for name, write in writers.items():
                 write(drafts / name)
-            keys = (lambda: load(drafts / SAVED).log.steps) if SAVED in writers else None
-            check_carried_on(folder, keys)
+            _check_draft(folder, drafts)
+            for name in writers:
+                _carry_history(folder / name, drafts / name)
             _swap(folder, drafts, list(writers), inputs)
             note_replaced(folder)
         finally:
             shutil.rmtree(drafts, ignore_errors=True)
     return folder
+
+
+def _check_draft(folder: Path, draft: Path) -> None:
+    saved = draft / SAVED
+    check_carried_on(folder, (lambda: load(saved).log.steps) if saved.exists() else None)
+
+
+def _carry_history(question: Path, draft: Path) -> None:
+    """Give the draft of a question's folder the history of the one that it will replace whole."""
+    if (question / HISTORY).is_dir():
+        with exclusive(question):
+            _check_draft(question, draft)
+            shutil.copytree(
+                question / HISTORY, draft / HISTORY, ignore=shutil.ignore_patterns(LOCK)
+            )
+        note_replaced(draft)
 
 
 def holds(folder: Path, name: str) -> bool:
@@ -185,7 +202,7 @@ def _is_ours(path: Path, manifest: dict[str, list[str]]) -> bool:
         own = _read_manifest(path)
         files = (each for each in path.iterdir() if not _BROWSER_FILES.fullmatch(each.name))
         return path.name in manifest and all(
-            each.name == _MANIFEST or _is_ours(each, own) for each in files
+            each.name in (_MANIFEST, HISTORY) or _is_ours(each, own) for each in files
         )
     if path.name == SAVED:  # `lla.save` writes it too, and keeps no manifest.
         with suppress(BadZipFile), ZipFile(path) as archive:
@@ -205,6 +222,7 @@ def _check_ours(path: Path, manifest: dict[str, list[str]]) -> None:
 def _swap(folder: Path, drafts: Path, names: list[str], inputs: list[Place]) -> None:
     before, after = _read_manifest(folder), {name: [fingerprint(drafts / name)] for name in names}
     left = (folder / name for name in before if name not in after)
+    left = (path for path in left if not (path / HISTORY).is_dir())
     stale = [path.name for path in left if _is_ours(path, before) and not _is_input(path, inputs)]
     # Until the end the manifest accepts both versions, so that a killed run can be repeated.
     both = {name: before.get(name, []) + after.get(name, []) for name in before | after}

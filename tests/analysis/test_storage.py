@@ -78,6 +78,7 @@ def test_a_file_of_format_2_still_opens_whole():
 def _written_schema():
     """Return, for each member in the manual, whether it is optional, and its keys."""
     manual = (Path(__file__).parents[2] / "docs" / "saving.md").read_text("utf-8")
+    manual = manual.partition("## A project's history")[0]
     rows = re.findall(r"^\| `(\S+)` (\? )?\|([^|]*)\|", manual, re.MULTILINE)
     return {name: (bool(mark), set(re.findall(r"`(\w+)`", keys))) for name, mark, keys in rows}
 
