@@ -49,6 +49,8 @@ CODE_PAGES = [
 SUGGESTIONS = 3
 # Enough text to suggest a code page from.
 SAMPLE_BYTES = 100_000
+# Enough lines to find one that the suggested code pages read differently.
+COMPARED_LINES = 100
 # Of a long line, a few words on each side of its first letter beyond ASCII are shown.
 LEAD_CHARACTERS = 18
 ENCODING_REMEDY = " Save the file as UTF-8, or name its encoding."
@@ -273,7 +275,12 @@ def _which_encoding(data: bytes, failed: str, line: int, start: int) -> Question
         sample, ignore_threshold=True, include_encodings=CODE_PAGES, compat_names=False
     )
     names = [*(each["encoding"] for each in ranked[:SUGGESTIONS]), "cp1252"]
-    shown = below[:1]
+
+    def readings(line: bytes) -> int:
+        return len({_excerpt(line.decode(name, "replace")) for name in names if name})
+
+    # Code pages share many letters, so the line that best tells them apart is shown.
+    shown = [max(sample.split(b"\n")[:COMPARED_LINES], key=readings)]
     # A code page that mends this line would garble the lines in UTF-8, so one is shown too.
     lines = pl.Series([data.decode(errors="replace")]).str.extract_all(r"[^\r\n]+").explode()
     valid = lines.filter(lines.str.contains(r"[^\x00-\x7f]") & ~lines.str.contains("\ufffd"))

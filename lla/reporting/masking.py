@@ -119,6 +119,8 @@ _LOOK_ALIKES = str.maketrans("‐‑‒–—―−－ー．（）＋", "-------
 
 # Combining accents, the vowel signs of Hebrew and Arabic, and the soft hyphen.
 _ACCENT = "[\u0300-\u036f\u05b0-\u05bd\u064b-\u0652\u00ad]"
+# Letters that people type without their marks, though Unicode does not part the two.
+_UNDECOMPOSED = str.maketrans("ıłøđ", "ilod")
 # Thai, Lao, kana, Han, and Hangul, whose particles follow a name directly.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # A digit ends a name too, as in a user's "jane85".
@@ -195,6 +197,7 @@ def parts_of(term: str) -> list[str]:
     ['o', 'brien', 'muller', 'strasse', '7']
     """
     plain = re.sub(_ACCENT, "", unicodedata.normalize("NFKD", term).casefold())
+    plain = plain.translate(_UNDECOMPOSED)
     kept = (c if unicodedata.category(c)[0] in "LMN" else " " for c in plain)
     return unicodedata.normalize("NFC", "".join(kept)).split()
 

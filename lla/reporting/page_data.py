@@ -287,8 +287,16 @@ def _word_columns(
     """
     corpus, model = analysis.corpus, analysis.model
     at, offsets = gather(corpus.words.offsets, rows)
-    words = corpus.words.ids[at]
-    authority, expertise = map(_top_contributions, model.game.by_word(corpus, analysis.votes, rows))
+    words, place = corpus.words.ids[at], rows_of(offsets)
+    digits = _pair_digits(analysis, at, rows[place])
+    rewards = model.game.by_word(corpus, analysis.votes, rows)
+    if analysis.options.mask:
+        shown = ~privacy.hides(rows[place], words)
+        digits[:-1] *= shown[1:]
+        words, digits, place = words[shown], digits[shown], place[shown]
+        for each in rewards:
+            each.data[privacy.hides(rows[rows_of(each.indptr)], each.indices)] = 0
+    authority, expertise = map(_top_contributions, rewards)
     uses = np.bincount(
         np.concatenate([words, mapped, authority[0], expertise[0]]), minlength=corpus.words.size
     )
@@ -297,8 +305,8 @@ def _word_columns(
     number[kept] = np.arange(len(kept))
 
     columns = {
-        "words": pl.Series(number[words] * 10 + _pair_digits(analysis, at, rows[rows_of(offsets)])),
-        "word_counts": pl.Series(np.diff(offsets)),
+        "words": pl.Series(number[words] * 10 + digits),
+        "word_counts": pl.Series(np.bincount(place, minlength=len(rows))),
         "vocabulary": privacy.texts(corpus.tokens.spellings.gather(kept)),
         "word_ideas": pl.Series(corpus.word_ideas[kept]),
         **_other_spellings(analysis, number, privacy),

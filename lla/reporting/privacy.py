@@ -179,7 +179,12 @@ class Privacy:
             piece = pl.element().str.extract(pattern, 2)
             add("text", kind, readable.str.extract_all(pattern).list.eval(piece), False)
         table = pl.concat(each.select(*_PIECES) for each in tables)
-        return table.sort(~pl.col("masked"), "kind", "piece", "column", "id")
+        table = table.join(pl.DataFrame({"id": ids, "text": texts}), "id")
+        # People sign at the end.
+        tail = pl.col("text").str.len_bytes() - pl.col("text").str.find(
+            pl.col("piece"), literal=True
+        )
+        return table.sort(~pl.col("masked"), "kind", tail, "piece", "column", "id").drop("text")
 
     def ids(self, rows: pl.Series) -> pl.Series:
         """Return the ids of some rows, with the row's number for an id that reaches a person."""

@@ -35,6 +35,7 @@ from lla.reporting.folder import (
     holds,
     write_folder,
 )
+from lla.reporting.masking import Words
 from lla.reporting.network import NETWORK_FORMATS, write_network
 from lla.reporting.page import gather_results, render_questions, write_page
 from lla.reporting.page_data import page_title
@@ -160,10 +161,13 @@ def _retire_jury_reports(home: Path, analysis: Analysis, inputs: list[Place]) ->
 
 
 def _shows_more(folder: Path, analysis: Analysis) -> bool:
-    """Say whether a report may hold a text that the analysis has withdrawn, set aside or lost."""
+    """Say whether a report may hold a text that the analysis has masked, set aside or lost."""
     try:
         earlier = load(folder / SAVED)
     except LlaError:
+        return True
+    newly_masked = Words(tuple(set(analysis.options.mask) - set(earlier.options.mask)))
+    if newly_masked.are_in(earlier.ideas["text"]).any():
         return True
     aside = pl.col("set_aside")
     before, now = (

@@ -24,7 +24,7 @@ from lla.project import Project
 Answer = tuple[int, Any]
 Handler = Callable[["Job"], Any]
 _REQUIRED: Any = object()
-UPLOADS = ".lla-uploads"
+UPLOADS, THREAD = ".lla-uploads", "lla-job"
 
 
 class Cancelled(BaseException):
@@ -139,7 +139,7 @@ class Job:
     def start(self, handler: Handler, revision: str | None) -> None:
         """Run a handler in a thread. With a ``revision``, it waits its turn and may be stale."""
         self.answer.set_running_or_notify_cancel()
-        threading.Thread(target=self._run, args=(handler, revision), daemon=True).start()
+        threading.Thread(None, self._run, THREAD, (handler, revision), daemon=True).start()
 
     def _run(self, handler: Handler, revision: str | None) -> None:
         if revision is None:

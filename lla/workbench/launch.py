@@ -16,13 +16,14 @@ from pathlib import Path
 import uvicorn
 
 from lla.analysis.edits import warm_up
+from lla.analysis.history import History
 from lla.analysis.storage import QUESTIONS
 from lla.errors import LlaError
 from lla.io.files import check_size
 from lla.messages import about, printable, reason
 from lla.project import Project
 from lla.reporting.folder import SAVED, check_folder, holds
-from lla.workbench.jobs import UPLOADS, Workbench
+from lla.workbench.jobs import THREAD, UPLOADS, Workbench
 from lla.workbench.server import HOST, create_app
 
 # In the current folder. It holds a folder for each analysis, unless the user names one.
@@ -86,7 +87,7 @@ def open_workbench(path: str | None, out: str | None) -> Workbench:
     if folder is None:
         home = check_folder(HOME, (), ()).absolute()
         workbench = Workbench(home, home=home, pending=source)
-    elif (folder / SAVED).exists() or holds(folder, QUESTIONS):
+    elif (folder / SAVED).exists() or holds(folder, QUESTIONS) or History.read(folder).steps:
         workbench = Workbench(folder, project=Project.open(folder), pending=source)
     elif folder.name == HOME:
         workbench = Workbench(folder, home=folder, pending=source)
@@ -123,11 +124,15 @@ def _stop(workbench: Workbench) -> None:
         job.cancelled = True
     idle = workbench.lock.acquire(timeout=_GRACE_SECONDS)
     shutil.rmtree(workbench.uploads, ignore_errors=True)
+    if workbench.home is not None:
+        with suppress(OSError):  # It goes only if it is empty.
+            workbench.home.rmdir()
     if idle and workbench.project is not None:
         workbench.project.close()
     with suppress(OSError):
         if workbench.project is not None:
             print(f'\nStopped. To carry on: lla open "{printable(str(workbench.folder))}"')
         sys.stdout.flush()
-    if not idle:  # Compiled code that is still running in a thread may crash an orderly exit.
+    # Compiled code that is still running in a thread may crash an orderly exit.
+    if any(thread.name == THREAD for thread in threading.enumerate()):
         os._exit(0)

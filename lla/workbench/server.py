@@ -141,7 +141,10 @@ def create_app(workbench: Workbench, token: str, port: int) -> Starlette:
         try:
             job = await _read_job(request, workbench, kind)
         except _Refused as refused:
-            return _json(refused.status, {"error": str(refused)}, {"Connection": "close"})
+            # Closing spares us an endless body. But a browser that is still sending misses the
+            # answer, so the rest of a file within the limit is read and thrown away.
+            closing = {"Connection": "close"} if refused.status in (411, 413) else None
+            return _json(refused.status, {"error": str(refused)}, closing)
         if kind == "get":
             job.start(handler, None)
             return await _answer(job, None)

@@ -1,5 +1,7 @@
 """The routes of the Share screen: what is masked, the report's settings, and the files."""
 
+import re
+import warnings
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
@@ -77,7 +79,7 @@ def pieces(job: Job) -> dict[str, Any]:
         else:
             end = start + len(entry["piece"])
         first, last = max(start - _CONTEXT_CHARACTERS, 0), end + _CONTEXT_CHARACTERS
-        entry["before"] = "…" * (first > 0) + text[first:start]
+        entry["before"] = re.sub(r"^\S{0,20}", "…", text[first:start]) if first else text[:start]
         entry["piece"] = text[start:end]
         entry["after"] = text[end:last] + "…" * (last < len(text))
     return {"total": len(found), "entries": entries}
@@ -134,11 +136,14 @@ def group(job: Job) -> None:
 
 
 @routes.post
-def export(job: Job) -> None:
-    """Write the report, and the brief and the workbook unless the user has edited them."""
+def export(job: Job) -> list[str]:
+    """Write the report, and the brief and the workbook unless they are edited. Return notes."""
     edited = _edited(job.project)
     wanted = {option: name not in edited for name, option in _EDITABLE.items()}
-    job.project.export(progress=job.progress, **wanted)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        job.project.export(progress=job.progress, **wanted)
+    return [str(each.message) for each in caught if each.category is UserWarning]
 
 
 @routes.post

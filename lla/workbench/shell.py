@@ -1,6 +1,5 @@
 """The routes that every screen shares: the history, and the limit on uploads."""
 
-from lla.errors import LlaError
 from lla.io.files import check_size
 from lla.workbench.jobs import Job, Routes
 
@@ -20,11 +19,7 @@ def redo(job: Job) -> None:
 @routes.post
 def travel(job: Job) -> None:
     """Undo or redo up to a place in the history."""
-    project, position = job.project, job.get("position", int)
-    if not 0 <= position <= len(project.history.steps):
-        raise LlaError("The history has no such step. Reload the page.")
-    while project.history.position != position:
-        (project.undo if project.history.position > position else project.redo)()
+    job.project.go(job.get("position", int), progress=job.progress)
 
 
 @routes.get

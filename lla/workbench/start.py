@@ -3,6 +3,7 @@
 import re
 import shutil
 import tempfile
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import polars as pl
 from lla.analysis.preview import preview as preview_source
 from lla.errors import LlaError, Question
 from lla.groups import GroupCountError, parse_groups
+from lla.io.files import ENCODING_REMEDY
 from lla.io.ids import ROW_NUMBERS, among
 from lla.io.table import as_text, text_series
 from lla.project import Project
@@ -154,6 +156,8 @@ def _summary(project: Project) -> dict[str, Any]:
         "ideas": analysis.idea_count,
         "themes": len(analysis.themes),
         "new": len(project.new_ids),
+        "changed": len(project.changed_ids),
+        "gone": len(project.gone_ids),
         "arrivals": labels.value_counts().sort("count", "label", descending=[True, False]),
         "notes": list(filter(None, map(without_advice, analysis.notes))),
     }
@@ -170,9 +174,10 @@ def _problem(error: LlaError, source: Path) -> dict[str, Any]:
     """Word an error for a page with menus, where the command would name options."""
     message = str(error).removeprefix(f"{source}: ")
     if not isinstance(error, Question):
-        return {"message": message}
+        return {"message": without_advice(message) or message}
+    problem = re.split(" Choose (?:from|one or more of) ", message)[0]
     return {
-        "message": without_advice(re.split(" Choose (?:from|one or more of) ", message)[0]),
+        "message": without_advice(problem.removesuffix(ENCODING_REMEDY)),
         "option": error.option,
         "choices": [choice._asdict() for choice in error.choices],
         "multiple": error.multiple,
@@ -185,7 +190,7 @@ def _pending(job: Job) -> Path:
     return job.workbench.pending
 
 
-def _hold(workbench: Workbench, write: Any, name: str) -> None:
+def _hold(workbench: Workbench, write: Callable[[Path], object], name: str) -> None:
     """Keep a file until it is analysed or discarded."""
     workbench.uploads.mkdir(parents=True, exist_ok=True)
     path = Path(tempfile.mkdtemp(dir=workbench.uploads), name)

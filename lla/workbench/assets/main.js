@@ -6,7 +6,7 @@ import * as codes from "workbench/codes.js";
 import * as copies from "workbench/copies.js";
 import * as jury from "workbench/jury.js";
 import * as share from "workbench/share.js";
-import { dialog, go, hooks, post, redo, redraw, state } from "workbench/shell.js";
+import { announce, dialog, go, hooks, post, redo, redraw, state } from "workbench/shell.js";
 import { synchronise, undo } from "workbench/shell.js";
 import * as start from "workbench/start.js";
 import * as themes from "workbench/themes.js";
@@ -61,7 +61,7 @@ function showHistory() {
   const entry = (text, at) => {
     const act = (event) => {
       event.target.closest("dialog").close();
-      post("shell/travel", { position: at }, { label: "Going through the history" });
+      post("shell/travel", { position: at }, { label: "Going to that step" });
     };
     const control = button(at > state.position ? ".undone" : "", act, el("bdi", null, text));
     control.autofocus = at === state.position;
@@ -139,12 +139,17 @@ addEventListener("keydown", (event) => {
   binding.act(event);
 });
 
-// A file that misses its place would otherwise replace the page.
-for (const name of ["dragover", "drop"]) {
-  addEventListener(name, (event) => {
-    if (event.dataTransfer.types.includes("Files")) event.preventDefault();
-  });
-}
+// A file that misses its place would replace the page. If there is but one place, it goes there.
+const holdsFiles = (event) => event.dataTransfer.types.includes("Files");
+addEventListener("dragover", (event) => holdsFiles(event) && event.preventDefault());
+addEventListener("drop", (event) => {
+  if (event.defaultPrevented || !holdsFiles(event)) return;
+  event.preventDefault();
+  const [place, ...others] = current().root.querySelectorAll(".drop");
+  const { dataTransfer } = event;
+  if (place && !others.length) place.dispatchEvent(new DragEvent("drop", { dataTransfer }));
+  else announce(place ? "Drop the file on one of the dashed boxes." : "Drop files on Start.");
+});
 
 setChildren(document.querySelector("main"), ...screens.map(({ root }) => root));
 setChildren(document.querySelector("nav"), ...screens.map(({ tab }) => tab));

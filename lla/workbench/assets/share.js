@@ -18,9 +18,9 @@ const READABLE = {
   number: "Long numbers",
 };
 const FILES = [
-  ["report.html", "Report", "A page to explore, in one file.", true],
+  ["report.html", "Report", "A page to explore.", true],
   ["brief.docx", "Brief", "A short Word document to edit.", true],
-  ["report.xlsx", "Workbook", "Every row and column.", false],
+  ["report.xlsx", "Workbook", "Every row and column, unmasked.", false],
   ["steering.toml", "Steering file", "Your edits, to repeat them.", false],
 ];
 // Long enough to type a name without a search for each letter.
@@ -220,10 +220,11 @@ function settings(view) {
 }
 
 async function exportFiles() {
-  await post("share/export", {}, { label: "Exporting" });
+  const notes = await post("share/export", {}, { label: "Exporting" });
   await redraw();
   announce(`Exported to ${state.folder}`);
   document.querySelector("#share-files a")?.focus();
+  if (notes.length) await dialog("Exported", notes.map((note) => el("p", null, note)));
 }
 
 const files = (view) =>

@@ -146,6 +146,7 @@ export async function synchronise() {
   const changed = adopt(next);
   showSaved();
   if (changed) await redraw();
+  if (changed && before !== null) announce("Brought up to date with your other tab.");
   if (!running.length) return;
   showSaved(++waiting);
   const answer = await follow({ job: running[0], share: 0 }, "Working").finally(() => {
@@ -159,15 +160,13 @@ export async function synchronise() {
 addEventListener("beforeunload", (event) => waiting > 1 && event.preventDefault());
 
 export async function undo() {
-  await queue;
-  if (!state.position) return announce("There is nothing to undo.");
-  const undone = await post("shell/undo", {}, { label: "Undoing" });
+  if (!waiting && !state.position) return announce("There is nothing to undo.");
+  const undone = await post("shell/undo", {}, { label: "Undoing", quiet: true });
   announce(`Undone: ${undone}`, "Redo", redo);
 }
 
 export async function redo() {
-  await queue;
-  if (state.position === state.steps.length) return announce("There is nothing to redo.");
+  if (!waiting && state.position === state.steps.length) return announce("There is nothing to redo.");
   await post("shell/redo", {}, { label: "Redoing" });
 }
 

@@ -66,7 +66,9 @@ function begin(options, as) {
 export async function draw(root) {
   const view = await get("start/view");
   const parts = view.file ? await checking(view) : view.analysis ? summary(view) : welcome(view);
-  setChildren(root, parts, earlierWork(view));
+  // A file that the command named may be one that was analysed before.
+  const order = view.file && !recall("as") ? [earlierWork(view), parts] : [parts];
+  setChildren(root, order, !view.file && earlierWork(view));
 }
 
 // Choosing a file.
@@ -86,7 +88,7 @@ async function useExample() {
 }
 
 const focusNextStep = () =>
-  document.querySelector("#screen-start :is(.question input, #analyse:enabled)")?.focus();
+  document.querySelector("#screen-start :is(.question input, .primary)")?.focus();
 
 const welcome = ({ home }) =>
   el(
@@ -132,28 +134,14 @@ const noteList = (notes) =>
 function summary({ analysis, home }) {
   const { files, rows, ideas, themes, notes } = analysis;
   const aside = rows > ideas && ` Set aside: ${pluralise(rows - ideas, "row")}.`;
-  const read = (primary) =>
-    button(primary ? ".primary" : ".secondary", () => go("themes"), "Read the themes");
   const later = "Your names, moves, withdrawals, codes and marks are kept.";
   return [
     el("h1", null, `${pluralise(ideas, "idea")} in ${pluralise(themes, "theme")}`),
     el("p.quiet", null, files.length > 0 && ["From ", bdi(files.join(", ")), "."], aside),
     el("p.note", null, "Saved in ", bdi(state.folder)),
-    analysis.new > 0
-      ? card(
-          `${pluralise(analysis.new, "new idea")} in the latest export`,
-          [
-            arrivals(analysis.arrivals),
-            el(
-              "div.actions",
-              null,
-              button(".primary", () => go("themes", { view: "new" }), "Read the new ideas"),
-              read(false),
-            ),
-          ],
-          ".arrivals",
-        )
-      : el("div.actions", null, read(true)),
+    analysis.new + analysis.changed + analysis.gone > 0
+      ? latestExport(analysis)
+      : el("div.actions", null, readThemes(true)),
     el(
       "div.columns",
       null,
@@ -173,14 +161,24 @@ function summary({ analysis, home }) {
   ];
 }
 
-const arrivals = (themes) =>
-  el(
-    "div.chips",
-    null,
-    themes.map(({ label, count }) =>
-      el("span.chip", null, bdi(label ?? "No theme"), el("small", null, `+${integer(count)}`)),
-    ),
-  );
+const readThemes = (primary) =>
+  button(primary ? ".primary" : ".secondary", () => go("themes"), "Read the themes");
+
+function latestExport({ new: added, changed, gone, arrivals }) {
+  const chip = ({ label, count }) =>
+    el("span.chip", null, bdi(label ?? "No theme"), el("small", null, `+${integer(count)}`));
+  const readNew = button(".primary", () => go("themes", { view: "new" }), "Read the new ideas");
+  const lacks =
+    `It lacks ${pluralise(gone, "earlier row")}, which no longer count. ` +
+    "A later export should hold the old ideas too. If this was the wrong file, choose Undo.";
+  const body = [
+    el("div.chips", null, arrivals.map(chip)),
+    changed > 0 && el("p", null, `It changes the text of ${pluralise(changed, "idea")}.`),
+    gone > 0 && el("p.problem", null, lacks),
+    el("div.actions", null, added > 0 && readNew, readThemes(!added)),
+  ];
+  return card(`${pluralise(added, "new idea")} in the latest export`, body, ".arrivals");
+}
 
 // Checking how a file is read.
 

@@ -1,0 +1,139 @@
+"""Words and names that the analyst masks."""
+
+import json
+import unicodedata
+import zipfile
+
+import polars as pl
+import pytest
+
+import lla
+from lla.cli import main
+from lla.reporting.masking import Words, masked, masked_texts
+
+
+@pytest.mark.parametrize(
+    ("term", "text", "shown"),
+    [
+        ("Ann", "Ann, ANN's annual plan, ann85", "[masked], [masked]'s annual plan, [masked]85"),
+        ("Jose Pena", "José\nPeña and Josefa Peña", "[masked] and Josefa Peña"),
+        ("Peña", unicodedata.normalize("NFD", "Señor Peña."), "Sen\u0303or [masked]."),
+        ("Strauss", "Herr Strauß, STRAUSS", "Herr [masked], [masked]"),
+        ("Işık", "IŞIK ve ışık", "[masked] ve [masked]"),
+        ("O'Neil", "O’Neil or ONeil", "[masked] or [masked]"),
+        ("田中", "隣の田中さんが", "隣の[masked]さんが"),
+        ("김철수", "김철수는 왔다", "[masked]는 왔다"),
+        ("Иванов", "ИВАНОВ и Иванова", "[masked] и Иванова"),
+        ("राम", "राम ने कहा", "[masked] ने कहा"),
+        ("12 Elm Road", "12 Elm Road, not 112 Elm Road", "[masked], not 112 Elm Road"),
+        ("a.*(b", "a.*(b and axxb", "[masked] and axxb"),
+        ("jo", "jo: jo@example.org", "[masked]: [e-mail]"),
+        ("phone", "My phone: +44 1632 960123", "My [masked]: [phone]"),
+    ],
+)
+def test_a_term_is_masked_however_it_is_typed(term, text, shown):
+    assert masked(text, words=Words((term,))) == shown
+    assert masked_texts(pl.Series([text, None]), words=Words((term,))).to_list() == [shown, None]
+
+
+def test_terms_that_overlap_are_masked_whole():
+    assert masked("Ann Lee Hall said", words=Words(("Ann Lee", "Lee Hall"))) == "[masked] said"
+
+
+@pytest.fixture(scope="module")
+def table():
+    about = ["parks badly", "blocks the bike lane", "shouts at night", "dumps rubbish", "speeds"]
+    texts = [f"Zelda Quorn {each}" for each in about]
+    texts += [f"Plant more trees in the {each}" for each in ("park", "square", "school", "street")]
+    return {
+        "id": ["Quorn-Zelda Quorn", *map(str, range(2, 10))],
+        "text": texts,
+        "ward": ["Zelda Quorn ward"] * 5 + ["North"] * 4,
+        "seen": ["by ZELDA QUORN", *["no"] * 8],
+    }
+
+
+def test_no_shared_file_holds_a_masked_name_or_a_part_of_it(table, tmp_path):
+    pl.DataFrame(table).write_csv(source := tmp_path / "ideas.csv")
+    options = ["--group", "ward", "--show", "seen", "--title", "On Zelda Quorn", "--brief"]
+
+    def shared(*more):
+        out = tmp_path / str(len(more))
+        assert main(["analyze", str(source), "--id", "id", "--out", str(out), *options, *more]) == 0
+        brief = zipfile.ZipFile(out / "brief.docx")
+        whole = b"".join(map(brief.read, brief.namelist())).decode(errors="replace")
+        return (out / "report.html").read_text("utf-8").lower(), whole.lower()
+
+    assert all("quorn" in each for each in shared())
+    for each in shared("--mask", "zelda quorn"):
+        assert "zelda" not in each
+        assert "quorn" not in each
+        assert "[masked] " in each
+
+
+def test_an_ideas_words_do_not_spell_out_a_name_whose_parts_stay(tmp_path, data_of):
+    texts = ["Rose Baker blocks lanes", "Plant a rose garden", "We need a baker", "Wider lanes"]
+    data = data_of(lla.report(lla.analyze(texts, mask="Rose Baker"), tmp_path))
+    columns = data["columns"]
+    assert sorted(columns["text"]) == sorted(["[masked] blocks lanes", *texts[1:]])
+    row = columns["id"].index("1")
+
+    def words(name, counts, base):
+        start = sum(columns[counts][:row])
+        codes = columns[name][start : start + columns[counts][row]]
+        return {columns["vocabulary"][code // base] for code in codes}
+
+    assert words("words", "word_counts", 10) == {"blocks", "lanes"}
+    assert words("expertise_words", "expertise_counts", 100) <= {"blocks", "lanes"}
+    assert "rose baker" not in json.dumps(data).lower()
+
+
+def test_a_mask_does_not_touch_what_the_script_reads_as_code(town_path, tmp_path, data_of):
+    study = lla.run_study(town_path, mask=["popular", "ideas", "table"], shortlist=3)
+    data = data_of(lla.report(study, tmp_path))
+    assert "popular" in {theme["theme_class"] for theme in data["themes"]}
+    assert "ideas" in {block["kind"] for block in data["sections"][0]["blocks"]}
+
+
+def test_masks_are_saved_and_carried_on_and_reach_the_judges(table, tmp_path):
+    import openpyxl
+
+    lla.save(lla.analyze(table, text="text", mask="Quorn"), tmp_path)
+    later = lla.analyze(table, text="text", previous=tmp_path, mask=["Zelda"])
+    assert later.options.mask == ("Quorn", "Zelda")
+    jury = lla.run_jury(lla.report(later, tmp_path / "out"), ["Ana"])
+    sheets = openpyxl.load_workbook(jury.written[0])
+    cells = " ".join(str(cell) for sheet in sheets for row in sheet.values for cell in row)
+    assert "[masked] [masked] speeds" in cells
+    assert "Quorn" not in cells
+
+
+@pytest.mark.parametrize("term", ["", " ?", 7, "x" * 301])
+def test_a_term_that_cannot_be_masked_is_refused(term):
+    with pytest.raises(lla.LlaError, match="mask"):
+        lla.analyze(["Plant trees"], mask=[term])
+
+
+def test_the_pieces_are_listed_by_kind_with_their_ideas():
+    table = {
+        "id": ["a", "jo@example.org", "c", "d"],
+        "text": [
+            "Trees. Ring +44 1632 960123 or write to al@example.org",
+            "Buses, see www.example.org/x and ask @busfan, case 4471902",
+            "Lanes, say Quorn and Mrs. Ada Byron",
+            "Withdrawn: ed@example.org",
+        ],
+        "note": ["fine", "fine", "bo@example.org", "fine"],
+    }
+    analysis = lla.analyze(table, text="text", id="id", mask="quorn", exclude_ids=["d"])
+    assert sorted(lla.masked_pieces(analysis, show="note").rows()) == [
+        ("a", "text", "e-mail", "al@example.org", True),
+        ("a", "text", "phone", "+44 1632 960123", True),
+        ("c", "note", "e-mail", "bo@example.org", True),
+        ("c", "text", "name", "Ada Byron", False),
+        ("c", "text", "word", "Quorn", True),
+        ("jo@example.org", "id", "id", "jo@example.org", True),
+        ("jo@example.org", "text", "link", "www.example.org/x", False),
+        ("jo@example.org", "text", "number", "4471902", False),
+        ("jo@example.org", "text", "user name", "@busfan", False),
+    ]
