@@ -77,7 +77,9 @@ class Analysis:
     @property
     def marks(self) -> pl.DataFrame:
         """Each ``mark`` that a ``judge`` gave an ``id``, and whether it is ``usable`` here."""
-        here = self.ideas["id"].filter(self.ideas["set_aside"].is_null())
+        ids = self.ideas["id"]
+        marked = ids.is_in(self.log.marks["id"].implode())
+        here = ids.filter(marked & self.ideas["set_aside"].is_null())
         absent = pl.col("trace").is_not_null()
         usable = pl.col("current") & ~absent & pl.col("id").is_in(here.implode())
         return self.log.marks.select(

@@ -19,16 +19,19 @@ from lla.arrays import (
     Hashes,
     Ints,
     best_in_group,
+    consecutive,
     distinct,
     gather,
     look_up,
     row_sums,
     rows_of,
     run_starts,
+    slices,
     spans,
+    tally,
 )
 from lla.hashing import hash_sequences, hash_strings, mix
-from lla.parallel import parallel_map
+from lla.parallel import parallel_map, run_pair
 from lla.text.clean import strip_markup
 from lla.text.forms import BREAK
 from lla.text.pairs import Clauses
@@ -108,43 +111,54 @@ def sign(tokens: Tokens, texts: pl.Series | None = None) -> Signatures:
     >>> bool(first == second != third)
     True
     """
-    spelling, forms, offsets = tokens.entries["spelling"], tokens.forms, tokens.offsets
-    meant = _without_slips(tokens)
-    is_word = ~spelling.is_in([BREAK, "-", "/"]).to_numpy()
-    is_number, is_slip = spelling.str.contains(r"^\d+$").to_numpy(), (meant != spelling).to_numpy()
-    rare = np.flatnonzero((is_number | is_slip).take(forms))
-    row = np.searchsorted(offsets, rare, "right") - 1
-    slipped = np.bincount(row[is_slip[forms[rare]]], minlength=len(tokens)) > 0
-    numbers, row = rare[is_number[forms[rare]]], row[is_number[forms[rare]]]
-
-    extra, is_item = np.zeros(len(tokens), np.uint64), np.zeros(len(numbers), bool)
-    if texts is not None:
-        extra, is_item = _symbols(texts), numbers == offsets[row]
-        ends = r"\)" if _ORDINAL_DOT & set(tokens.preprocessor.languages) else "[.)]"
-        is_item[is_item] = texts.gather(row[is_item]).str.contains(rf"^\s*\d+{ends}\s").to_numpy()
+    spelling = tokens.entries["spelling"]
+    meant, extra = run_pair(
+        lambda: _without_slips(tokens),
+        lambda: np.zeros(len(tokens), np.uint64) if texts is None else _symbols(texts),
+        len(tokens.forms),
+    )
     if tokens.omitted is not None:
         # The same words under opposite form letters say different things.
         extra += tokens.omitted
-    starts = offsets[:-1].copy()
-    starts[row[is_item]] += 1
-    numbers, row = numbers[~is_item], row[~is_item]
-    outer = run_starts(row) | run_starts(row[::-1])[::-1]
-    numbers, row = numbers[outer], row[outer]
-
-    # A polynomial hash modulo 2⁶⁴, whose prefix sums give that of any span. Punctuation adds 0.
-    hashes = hash_strings(meant.str.replace_all(r"'|(\p{L})[.·-]", "$1")) * is_word
-    powers, sums = np.ones(len(forms) + 1, np.uint64), np.zeros(len(forms) + 1, np.uint64)
-    np.cumprod(np.where(is_word, _SPREAD, np.uint64(1)).take(forms), out=powers[1:])
-    np.cumsum(hashes.take(forms) * powers[:-1], out=sums[1:])
-    scale, last = _inverse(powers[starts]), sums[offsets[1:]]
-    after = (last[row] - sums[numbers + 1]) * _inverse(np.array([_SPREAD]))
-    unnumbered = mix((sums[numbers] - sums[starts[row]] + after) * scale[row]) + extra[row]
-    whole = mix((last - sums[starts]) * scale) + extra
-
+    is_word = ~spelling.is_in([BREAK, "-", "/"]).to_numpy()
     is_break = (spelling == BREAK).to_numpy()
-    opens = (numbers == offsets[row]) | is_break[forms[numbers - 1]]
-    closes = (numbers + 1 == offsets[row + 1]) | is_break[forms.take(numbers + 1, mode="clip")]
-    return Signatures(whole, slipped, row, unnumbered, opens & closes)
+    is_number, is_slip = spelling.str.contains(r"^\d+$").to_numpy(), (meant != spelling).to_numpy()
+    item_end = r"\)" if _ORDINAL_DOT & set(tokens.preprocessor.languages) else "[.)]"
+    hashes = hash_strings(meant.str.replace_all(r"'|(\p{L})[.·-]", "$1")) * is_word
+    factors = np.where(is_word, _SPREAD, np.uint64(1))
+
+    def sign_block(rows: slice) -> tuple[np.ndarray, ...]:
+        span, offsets = consecutive(tokens.offsets, rows)
+        forms, symbols = tokens.forms[span].astype(np.intp), extra[rows]
+        slipped = row_sums(is_slip.take(forms), offsets) > 0
+        numbers = np.flatnonzero(is_number.take(forms))
+        row = np.searchsorted(offsets, numbers, "right") - 1
+        is_item = np.zeros(len(numbers), bool)
+        if texts is not None:
+            is_item = numbers == offsets[row]
+            opening = texts[rows].gather(row[is_item])
+            is_item[is_item] = opening.str.contains(rf"^\s*\d+{item_end}\s").to_numpy()
+        starts = offsets[:-1].copy()
+        starts[row[is_item]] += 1
+        numbers, row = numbers[~is_item], row[~is_item]
+        outer = run_starts(row) | run_starts(row[::-1])[::-1]
+        numbers, row = numbers[outer], row[outer]
+
+        # A polynomial hash modulo 2⁶⁴, whose prefix sums give that of any span. Punctuation adds 0.
+        powers, sums = np.ones(len(forms) + 1, np.uint64), np.zeros(len(forms) + 1, np.uint64)
+        np.cumprod(factors.take(forms), out=powers[1:])
+        np.cumsum(hashes.take(forms) * powers[:-1], out=sums[1:])
+        scale, last = _inverse(powers[starts]), sums[offsets[1:]]
+        after = (last[row] - sums[numbers + 1]) * _inverse(np.array([_SPREAD]))
+        unnumbered = mix((sums[numbers] - sums[starts[row]] + after) * scale[row]) + symbols[row]
+        whole = mix((last - sums[starts]) * scale) + symbols
+
+        opens = (numbers == offsets[row]) | is_break[forms[numbers - 1]]
+        closes = (numbers + 1 == offsets[row + 1]) | is_break[forms.take(numbers + 1, mode="clip")]
+        return whole, slipped, row + rows.start, unnumbered, opens & closes
+
+    blocks = parallel_map(sign_block, slices(len(tokens), _BLOCK_ROWS), len(tokens.forms))
+    return Signatures(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
 def _inverse(odd: Hashes) -> Hashes:
@@ -251,7 +265,7 @@ def find_groups(
     firsts = distinct_rows[
         best_in_group(stem_set, np.bincount(representative[order])[distinct_rows])
     ]
-    near = _near_representatives(tokens.words.counts[firsts], tokens.hashes, salt[firsts])
+    near = _near_representatives(_held(tokens.words.counts)[firsts], tokens.hashes, salt[firsts])
     near_representative[distinct_rows] = firsts[near[stem_set]]
     near_representative[order] = near_representative[representative[order]]
     return representative, near_representative, order
@@ -383,7 +397,7 @@ def _near_representatives(counts: csr_array, hashes: Hashes, salt: Hashes) -> In
     """
     sizes = np.diff(counts.indptr)
     # A word that no other idea uses cannot be shared, so it only adds to the size.
-    common = np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]) > 1)
+    common = np.flatnonzero(tally(counts.indices, counts.shape[1]) > 1)
     held = _held(counts)[:, common]
     sharable = np.diff(held.indptr)
     rank, row, top = _propose(held, np.flatnonzero(sharable >= _LEAST_LOOSE), hashes[common], salt)

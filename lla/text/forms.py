@@ -74,6 +74,8 @@ _FORM = "|".join(
 )
 # Splitting this many bytes of chunks takes long enough to be worth a thread.
 _SHARE_BYTES = 1 << 19
+# Cleaning is a few quick searches, so it takes many more.
+_CLEANED_BYTES = 1 << 23
 # Texts in a sample hold this many forms each, on average. Longer ones make the sample smaller.
 _SAMPLE_FORMS = 50
 # A very long text counts as one of this length, so that it cannot fill a sample alone.
@@ -149,9 +151,12 @@ def split_forms(
     >>> forms.spellings.gather(forms.ids).to_list()
     ['c++', 'for', 'e-bike', 'apps', '.', '24', '/', '7', '.']
     """
-    texts = strip_spelled_addresses(strip_markup(texts))
-    if acronyms and tokenizer is None:
-        texts = dot_acronyms(texts, acronyms)
+
+    def cleaned(share: pl.Series) -> pl.Series:
+        share = strip_spelled_addresses(strip_markup(share))
+        return dot_acronyms(share, acronyms) if acronyms and tokenizer is None else share
+
+    texts = pl.concat(parallel_map(cleaned, in_blocks(texts, _CLEANED_BYTES)))
     if "turkish" in languages[:1]:
         texts = texts.str.replace_all(r"I(\P{M}|$)", "ı$1").str.replace_all("ıI", "ıı")
     if tokenizer is None:
