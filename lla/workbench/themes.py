@@ -15,7 +15,6 @@ from lla.analysis.edits import suggest_moves
 from lla.analysis.review import placement_table
 from lla.arrays import Flags, Floats, Ints, group_sizes
 from lla.errors import LlaError
-from lla.io.filters import DROPPED, EXCLUDED
 from lla.io.ids import among
 from lla.messages import counted, quoted
 from lla.project import Project
@@ -27,7 +26,6 @@ routes = Routes()
 PAGE = 25
 # The lists of ideas that are no theme.
 _LISTS = ("all", "new", "none", "aside")
-_UNDOABLE = (EXCLUDED, DROPPED)
 # Like ideas are only moved once read, so no more are offered than anyone reads at a time.
 _OFFERED = 40
 # The offer learns from so many of the ideas that were moved, whose ids must fit in an address.
@@ -206,7 +204,6 @@ def _cards(project: Project, analysis: Analysis, shown: Ints, rows: Ints) -> pl.
         pl.col("text").str.slice(0, MOST_CHARACTERS),
         copies=np.bincount(group)[group[shown]],
         listed=np.bincount(group[rows], minlength=len(group))[group[shown]],
-        can_return=pl.col("set_aside").is_in(_UNDOABLE),
         placed=corpus.by_row(analysis.assignment.moved, False)[shown],
     )
     if corpus.features is not None:
@@ -282,17 +279,6 @@ def follow(job: Job) -> dict[str, Any]:
 @routes.post
 def withdraw(job: Job) -> dict[str, Any]:
     return _edit(job, withdraw=_chosen(job).to_list())
-
-
-@routes.post
-def restore(job: Job) -> dict[str, Any]:
-    """Bring back those of the chosen ideas that were withdrawn or dropped."""
-    ideas = job.project.analysis.ideas
-    ids = ideas["id"].filter(among(ideas["id"], _chosen(job)) & ideas["set_aside"].is_in(_UNDOABLE))
-    if ids.is_empty():
-        raise LlaError("Only ideas that were withdrawn, or dropped with a theme, can come back.")
-    job.project.restore(ids.to_list(), progress=job.progress)
-    return view(job)
 
 
 @routes.post

@@ -137,7 +137,7 @@ function sideList() {
         "identical",
         confirmIdentical,
         null,
-        `Confirm the ${integer(shown.identical)} groups of identical texts`,
+        `Confirm ${integer(shown.identical)} identical groups`,
       ),
   );
 }

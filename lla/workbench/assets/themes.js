@@ -10,16 +10,13 @@ import { announce, dialog, field, get, go, post, redraw, state } from "workbench
 const EXCERPT = 360;
 // Typing, and a run of moves, may pause this long before the server is asked.
 const [SEARCH_PAUSE_MS, OFFER_PAUSE_MS] = [150, 500];
-const [PICKER_CHOICES, FOUND_THEMES, MOST_PARTS, MOST_IDS] = [200, 8, 6, 150];
+const [PICKER_CHOICES, FOUND_THEMES, MOST_PARTS, MOST_IDS] = [200, 5, 6, 150];
 
 const LISTS = {
   all: ["All ideas", "Every idea that is counted."],
   new: ["New ideas", "These came with the latest export. Check where they were put."],
   none: ["No theme", "Nothing ties these ideas to a theme. Move any that belong in one."],
-  aside: [
-    "Set aside",
-    "These rows are in no count, and not in the report. Those that you withdrew or dropped can be brought back.",
-  ],
+  aside: ["Set aside", "These rows are in no count, and not in the report."],
 };
 const ORDERS = {
   "": "Least sure first",
@@ -43,7 +40,7 @@ let reading = {};
 let cursor, anchor;
 let allSelected = false;
 const [selected, expanded, pending] = [new Set(), new Set(), new Set()];
-let renaming = false;
+let [renaming, checking] = [false, false];
 /** What to focus after the next draw. */
 let wanted = null;
 /** The ids that were moved and the like `ideas` that could follow, and those that must not. */
@@ -108,7 +105,11 @@ export async function draw(root) {
   [shown, fresh, reading] = [answer, null, { view: listed, since: answer.since }];
   if (["", "themes"].includes(recall("section")) && listKey(view) === listKey(asked()))
     remember({ section: "themes", view: answer.list }, { step: false });
-  if (isOtherList) (clearSelection(), expanded.clear(), (renaming = false));
+  if (isOtherList) {
+    clearSelection();
+    expanded.clear();
+    renaming = false;
+  }
   if (offer && state.position < offer.position) offer = null;
   adoptThemes();
   keepCursor(moved ? [] : before.ideas);
@@ -294,6 +295,7 @@ function drawHead() {
         action(".primary", "theme-from-search", themeFromSearch, "T", "Make a theme of these"),
     ),
     about && isPlain && el("p.quiet", null, about),
+    isAside() && waysBack(),
     said &&
       el(
         "p.said",
@@ -326,6 +328,20 @@ function drawHead() {
       ),
       !isAside() && orderMenu(),
     ),
+  );
+}
+
+function waysBack() {
+  const reasons = shown.parts.map(([reason]) => reason);
+  const history = button(".link", () => document.getElementById("history").click(), "History");
+  return (
+    reasons.some((reason) => ["excluded", "theme dropped"].includes(reason)) &&
+    el(
+      "p.quiet",
+      null,
+      ["To bring back what you withdrew or dropped here, go to the step before it in ", history],
+      ". That undoes the later steps too.",
+    )
   );
 }
 
@@ -385,7 +401,7 @@ function card(idea) {
   const body = text.trim().replace(/\s*\n\s*/g, "\n") || (idea.features ?? []).join(", ");
   const isLong = body.length > EXCERPT + 20;
   const link = (classes, act, ...label) => button(classes, act, label);
-  const item = el(
+  return el(
     "li.idea",
     { "data-id": id, tabindex: -1, onfocusin: () => cursor !== id && setCursor(id, false) },
     el("input", {
@@ -409,7 +425,6 @@ function card(idea) {
         isLong && link(".link", () => expand(id), expanded.has(id) ? "Show less" : "Read all"),
         idea.new && el("span.tag.new", null, "new"),
         standing(idea),
-        idea.can_return && link(".link", () => act("restore", {}, { ids: [id] }), "Bring back"),
         !current() &&
           theme !== null &&
           link(
@@ -427,7 +442,6 @@ function card(idea) {
       !idea.set_aside && choices(idea),
     ),
   );
-  return item;
 }
 
 function standing({ set_aside, placed, theme, theme_confidence, weakly_placed }) {
@@ -446,7 +460,7 @@ function standing({ set_aside, placed, theme, theme_confidence, weakly_placed })
 function evidence({ evidence: words, theme }) {
   const count = (size, view, word, title) =>
     el("button.text-link", { title, onclick: () => open(view, { word }) }, integer(size));
-  const reasons = words.map(({ word, inside, ideas }) =>
+  const reasons = words.map(({ word, inside, ideas }, at) =>
     el(
       "span.reason-word",
       null,
@@ -455,9 +469,10 @@ function evidence({ evidence: words, theme }) {
       count(inside, theme, word, `${integer(inside)} ideas with this word are in the theme`),
       " of ",
       count(ideas, "all", word, `${integer(ideas)} ideas have this word`),
+      at === 0 && " are in the theme",
     ),
   );
-  return words.length ? [el("span", null, "Here for"), reasons] : "No one word ties it here";
+  return words.length ? [el("span", null, "Why:"), reasons] : "No one word ties it here";
 }
 
 function choices({ id, alternatives }) {
@@ -466,7 +481,7 @@ function choices({ id, alternatives }) {
       "button.chip",
       { title: `Move it to ${labelOf(to)}`, onclick: () => move({ to }, { ids: [id] }) },
       key(at + 1),
-      el("bdi", null, truncate(labelOf(to), 36)),
+      bdi(labelOf(to)),
     );
   return (
     alternatives.length > 0 &&
@@ -522,23 +537,21 @@ function drawSelection() {
   Object.assign(everything, { checked: size > 0, indeterminate: size > 0 && size < shown.count });
   const tool = (id, act, name, label) => action(".quiet-button", id, act, name, label);
   const like = offer?.ideas?.length;
-  parts.tools.hidden = !shown.cards && !like;
+  parts.tools.hidden = isAside() || (!shown.cards && !like);
   setChildren(
     parts.tools,
     el("label", null, everything, size ? `${integer(size)} selected` : "Select"),
     size > 0 &&
       size < shown.count &&
       action(".link", "select-all", selectAll, null, `All ${integer(shown.count)}`),
-    isAside()
-      ? tool("restore", restore, "B", "Bring back")
-      : [
-          tool("confirm", confirm, "Y", "Belongs here"),
-          tool("move", pickAndMove, "M", "Move to…"),
-          tool("withdraw", withdraw, "W", "Withdraw"),
-          recall("copies")
-            ? tool("apart", () => act("apart"), null, "Not a copy")
-            : !allSelected && selected.size > 1 && tool("same", joinCopies, "=", "Copies"),
-        ],
+    !isAside() && [
+      tool("confirm", confirm, "Y", "Belongs here"),
+      tool("move", pickAndMove, "M", "Move to…"),
+      tool("withdraw", withdraw, "W", "Withdraw"),
+      recall("copies")
+        ? tool("apart", () => act("apart"), null, "Not a copy")
+        : !allSelected && selected.size > 1 && tool("same", joinCopies, "=", "Copies"),
+    ],
     like > 0 &&
       action(".offer", "offer", readOffer, "F", `${pluralise(like, "like idea")} could follow`),
   );
@@ -638,7 +651,8 @@ async function change(route, values, { next, label } = {}) {
 
 /** Change some ideas. The cursor goes on at once, so that a quick second key is for the next. */
 async function act(route, values = {}, chosen = target(), options = {}) {
-  if (!chosen.all && !chosen.ids.length) return;
+  // While another list is on its way, a key would act on ideas that the analyst has not seen.
+  if ((!chosen.all && !chosen.ids.length) || listKey(asked()) !== reading.view) return;
   const ids = chosen.ids ?? shown.ideas.map(({ id }) => id);
   const later = shown.ideas.slice(shown.ideas.indexOf(ideaOf(cursor))).map(({ id }) => id);
   const [start, isCursor] = [cursor, !chosen.all && ids.includes(cursor)];
@@ -662,9 +676,15 @@ async function act(route, values = {}, chosen = target(), options = {}) {
 }
 
 const confirm = () => act("confirm");
-const withdraw = () => act("withdraw", {}, target(), { label: "Withdrawing" });
-const restore = () => act("restore", {}, target(), { label: "Bringing back" });
 const joinCopies = () => act("same", {}, target(), { label: "Joining" });
+
+async function withdraw() {
+  const [chosen, size] = [target(), selectionSize()];
+  const note = el("p", null, "They will be in no count, and not in the report.");
+  const title = `Withdraw ${pluralise(size, "idea")}?`;
+  if (size > 1 && !(await dialog(title, note, { confirm: "Withdraw" }))) return;
+  await act("withdraw", {}, chosen, { label: "Withdrawing" });
+}
 
 async function move(place, chosen = target()) {
   const answer = await act("move", place, chosen, { label: "Moving" });
@@ -702,8 +722,8 @@ async function themeFromSearch() {
   const size = pluralise(selectionSize() || shown.count, "idea");
   const asking = dialog(`Make a theme of ${size}`, field("Its name", name), { confirm: "Make it" });
   name.select();
-  if (!(await asking)) return;
-  await open((await move({ label: name.value }, chosen)).to);
+  const made = (await asking) && (await move({ label: name.value }, chosen));
+  if (made) await open(made.to);
 }
 
 function rename() {
@@ -769,14 +789,13 @@ async function drop() {
   await change("drop", { theme }, { next, label: "Dropping" });
 }
 
-function check() {
+async function check() {
+  if (checking) return;
   const { theme, checked } = current();
   const next = checked ? undefined : nextUnchecked();
-  return change(
-    "check",
-    { theme, checked: !checked },
-    next === undefined ? {} : { next: listOf(next) },
-  );
+  const options = next === undefined ? {} : { next: listOf(next) };
+  checking = true;
+  await change("check", { theme, checked: !checked }, options).finally(() => (checking = false));
 }
 
 async function goToTheme() {
@@ -956,12 +975,6 @@ export const keys = [
   { key: "m", does: "Move it to any theme, or a new one", act: pickAndMove, when: canEdit },
   { key: "0", does: "Move it to no theme", act: () => move({ to: null }), when: canEdit },
   { key: "w", does: "Withdraw it", act: withdraw, when: canEdit },
-  {
-    key: "b",
-    does: "Bring it back, if it is set aside",
-    act: restore,
-    when: () => hasIdea() && isAside(),
-  },
   {
     key: "f",
     does: "Read the like ideas that could follow",
