@@ -220,7 +220,8 @@ def test_a_search_becomes_a_theme(page, served, town):
 
 
 def test_only_the_ticked_like_ideas_follow(visit, serve):
-    texts = ["Dogs bark", "Dogs bark all night", "Loud dogs bark", "Bike lanes", "More bike lanes"]
+    texts = ["Dogs bark all night", "Loud dogs bark at night", "Dogs bark at night time"]
+    texts += ["Bike lanes", "More bike lanes", "Bike racks"]
     served = serve(lla.analyze(texts, themes=1))
     page = visit(served, "themes?view=all&order=file")
     press(page, "m")
