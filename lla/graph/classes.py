@@ -24,6 +24,7 @@ from lla.arrays import (
     tally,
 )
 from lla.graph.mixture import MODEL_SAMPLE
+from lla.text.corpus import with_cached
 from lla.text.vocabulary import Words, first_rows
 
 POPULAR, EMERGING, ANOMALOUS = range(3)
@@ -67,7 +68,7 @@ def classify_themes(
     sizes = group_sizes(theme) if sizes is None else sizes
     outer, links = measured = _links(held, theme, len(sizes))
     if sample is not None:
-        theme, words = theme[sample], words.take(sample)
+        theme, words = theme[sample], with_cached(words.take(sample), counts=words.counts[sample])
         measured = _links(held[sample], theme, len(sizes))
     uses = np.bincount(theme + 1, np.diff(words.counts.indptr), len(sizes) + 1)[1:]
     score = (uses * _connection(*measured, words, theme) + PRIOR_WORDS) / (uses + PRIOR_WORDS)

@@ -443,7 +443,8 @@ def fit_model(terms: TermMatrix, theme: Ints, count: int, pins: Ints | None = No
     if count == 0:
         return word_model(word_theme[terms.column], by_pairs=False)
     components = fit_components(terms, indicator(theme, count), pins)
-    ideas, markers = _markers(terms, theme, count, _MARKER_EVIDENCE)
+    ideas = _term_ideas(terms, theme, count)
+    markers = _markers(terms, theme, ideas, _MARKER_EVIDENCE)
     word_theme[:-2] = np.where(ideas.any(axis=1), ideas.argmax(axis=1), -1)[:-1]
     if pins is not None:
         pinned = np.flatnonzero(pins >= 0)
@@ -455,7 +456,7 @@ def fit_model(terms: TermMatrix, theme: Ints, count: int, pins: Ints | None = No
         markers,
         components.log_prior,
         word_theme[terms.column],
-        eligible=_eligible(terms, theme, count, pins),
+        eligible=_eligible(terms, theme, ideas, pins),
         centroids=None if terms.embedded is None else _centroids(terms.embedded, theme, count),
     )
 
@@ -478,7 +479,8 @@ def supported(terms: TermMatrix, theme: Ints) -> Flags:
     two of its marks, or say little besides one. With embeddings, an idea near the rest of its theme
     holds as good as two.
     """
-    _, markers = _markers(terms, theme, max(group_count(theme), 1), _SUPPORT_EVIDENCE)
+    ideas = _term_ideas(terms, theme, max(group_count(theme), 1))
+    markers = _markers(terms, theme, ideas, _SUPPORT_EVIDENCE)
     uses = terms.matrix
     marking = cell_values(uses, markers, theme)
     held = row_sums(marking, uses.indptr) * (theme >= 0)
@@ -491,36 +493,42 @@ def supported(terms: TermMatrix, theme: Ints) -> Flags:
     return (held > 0) & real[theme]
 
 
+def _term_ideas(terms: TermMatrix, theme: Ints, count: int) -> Ints:
+    """Count the ideas of each theme (column) that use each term (row)."""
+    uses = terms.matrix
+    owners = np.repeat(theme, np.diff(uses.indptr))
+    cells = (uses.indices * np.intp(count) + owners)[owners >= 0]
+    return np.bincount(cells, minlength=uses.shape[1] * count).reshape(-1, count)
+
+
 def _markers(
-    terms: TermMatrix, theme: Ints, count: int, least: float, fewest: int = _MARKER_IDEAS
-) -> tuple[np.ndarray, Flags]:
-    """Return c, the ideas of each theme that use each word, and whether the word marks the theme.
+    terms: TermMatrix, theme: Ints, ideas: Ints, least: float, fewest: int = _MARKER_IDEAS
+) -> Flags:
+    """Say whether each word marks each theme, from c, the theme's ``ideas`` that use it.
 
     With e the number that chance would give, the Poisson log-likelihood ratio is c·ln(c/e) − c + e.
     A word that most of a theme's ideas use marks it too: a corpus on one subject has no contrast.
     """
-    uses = terms.matrix
-    owners = np.repeat(theme, np.diff(uses.indptr))
-    cells = (uses.indices * np.intp(count) + owners)[owners >= 0]
-    ideas = np.bincount(cells, minlength=uses.shape[1] * count).reshape(-1, count)
+    count = ideas.shape[1]
     word, owner = np.divmod(np.flatnonzero(ideas[:-1] >= fewest), count)
     size = group_sizes(theme, count)[owner]
     found, expected = ideas[word, owner], terms.ideas[word] * size / len(terms)
     evidence = found * np.log(found / expected) - found + expected
     markers = np.zeros(ideas.shape, bool)
     markers[word, owner] = (found >= expected) & ((evidence >= least) | (2 * found > size))
-    return ideas, markers
+    return markers
 
 
-def _eligible(terms: TermMatrix, theme: Ints, count: int, pins: Ints | None) -> Flags:
+def _eligible(terms: TermMatrix, theme: Ints, ideas: Ints, pins: Ints | None) -> Flags:
     """Say which words can bring an idea into each theme.
 
     A codebook's theme is about its seeds, so a word must also go with them, and be the theme's own.
     """
-    ideas, eligible = _markers(terms, theme, count, _ELIGIBLE_EVIDENCE, _ELIGIBLE_IDEAS)
+    eligible = _markers(terms, theme, ideas, _ELIGIBLE_EVIDENCE, _ELIGIBLE_IDEAS)
     if pins is not None:
         core = np.where(holds_seed(terms, theme, pins), theme, -1)
-        beside, tied = _markers(terms, core, count, _ELIGIBLE_EVIDENCE, _ELIGIBLE_IDEAS)
+        beside = _term_ideas(terms, core, ideas.shape[1])
+        tied = _markers(terms, core, beside, _ELIGIBLE_EVIDENCE, _ELIGIBLE_IDEAS)
         users = terms.ideas[:, None]
         tied &= (beside >= _BESIDE_SEED * users) & (ideas >= _INSIDE_SEEDED * users)
         eligible[:, : group_count(pins)] = tied[:, : group_count(pins)]

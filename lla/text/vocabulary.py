@@ -360,7 +360,7 @@ def first_rows(words: Words, ideas: int, uses: int) -> Words:
         return words
     offsets = words.offsets[: end + 1]
     embeddings = words.embeddings and words.embeddings.take(slice(end))
-    return Words(
+    first = Words(
         words.ids[: offsets[-1]],
         offsets,
         words.size,
@@ -368,6 +368,9 @@ def first_rows(words: Words, ideas: int, uses: int) -> Words:
         words.stems,
         embeddings,
     )
+    if "counts" in vars(words):
+        vars(first)["counts"] = words.counts[:end]
+    return first
 
 
 def check_stop_words(stop_words: str | Iterable[str] | None) -> tuple[str, ...]:
