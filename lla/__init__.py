@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from lla.analysis.preview import preview
     from lla.analysis.storage import load, save
     from lla.bridge.coding import code
+    from lla.bridge.frame import CodeFrame
     from lla.bridge.impacts import cross_impact
     from lla.lenses.compare import compare
     from lla.lenses.support import support
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
     from lla.ranking.shortlist import shortlist
     from lla.ranking.standings import standings
     from lla.reporting.feedback import feedback
-    from lla.reporting.jury import run_jury, run_selection
+    from lla.reporting.jury import hand_in, put_away, read_jury, run_jury, run_selection
     from lla.reporting.privacy import masked_pieces
     from lla.reporting.report import report
     from lla.study import Study, run_study
@@ -45,6 +46,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Analysis",
+    "CodeFrame",
     "LlaError",
     "Project",
     "Question",
@@ -60,10 +62,13 @@ __all__ = [
     "edit",
     "evaluate",
     "feedback",
+    "hand_in",
     "learn",
     "load",
     "masked_pieces",
     "preview",
+    "put_away",
+    "read_jury",
     "report",
     "roll_up",
     "run_jury",
@@ -84,6 +89,7 @@ __all__ = [
 # A name's module is imported on first use, so that `import lla` and `lla --help` are instant.
 _HOMES = {
     "Analysis": "analysis.analysis",
+    "CodeFrame": "bridge.frame",
     "Project": "project",
     "Study": "study",
     "Survey": "survey",
@@ -104,6 +110,9 @@ _HOMES = {
     "preview": "analysis.preview",
     "report": "reporting.report",
     "roll_up": "analysis.documents",
+    "hand_in": "reporting.jury",
+    "put_away": "reporting.jury",
+    "read_jury": "reporting.jury",
     "run_jury": "reporting.jury",
     "run_selection": "reporting.jury",
     "run_study": "study",

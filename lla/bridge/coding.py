@@ -13,6 +13,8 @@ alone, so a later run knows it in whatever form the codes come back.
 """
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -39,7 +41,7 @@ _NAMES_WORTH = 15
 _NAMES_PRECISION = 0.3
 # The sample's errors are smoothed by this many more, so that seeing none leaves room for some.
 _UNSEEN_ERRORS = 1.0
-# A sitting's work. Once there is a model to be unsure, it picks half of them.
+# A sitting's work. Once half of one is done, the model picks half of the rows.
 _BATCH = 100
 # Agreement on fewer coded answers is mostly chance.
 _LEAST_TESTED = 20
@@ -161,7 +163,7 @@ def code(analysis: Analysis, codes: Any, known: Any = None) -> Coding:
     """
     active, ideas = check_analysis(analysis).corpus.active, analysis.ideas
     non_answer = ideas["set_aside"].is_in(["non-answer", "no content word"]).fill_null(False)
-    try:
+    with speaking_of_codes():
         cells = read_known(analysis, known)
         names = names_in(cells.filter(active | non_answer.to_numpy()))
         if codes is None and not names:
@@ -170,9 +172,6 @@ def code(analysis: Analysis, codes: Any, known: Any = None) -> Coding:
         labels = mark_labels(cells, frame.names, active)
         aside = mark_labels(cells, frame.names, non_answer.to_numpy())
         assignment, notes = assign_codes(analysis, frame, labels, "refined", frame=True)
-    except LlaError as error:
-        error.args = (_of_codes(str(error)),)
-        raise
     held = assignment.scores > 0
     extra = _non_answer_codes(ideas["text"], non_answer.to_numpy(), aside)
     given = labels.given | aside.given
@@ -191,7 +190,7 @@ def code(analysis: Analysis, codes: Any, known: Any = None) -> Coding:
         texts=ideas.select("id", "text").filter(active),
         uncoded=ideas.select("id", "text", "theme", label="theme_label").filter(uncoded),
         suggestions=_suggestions(analysis, uncoded),
-        to_label=_rows_to_code(analysis, assignment, labelled, reserved),
+        to_label=_rows_to_code(analysis, assignment.predictions, labelled, reserved),
         so_far=ideas.select("id", "text", codes=own).filter(given),
         non_answers=int(non_answer.sum()),
         coded=int(labels.given.sum()),
@@ -200,6 +199,22 @@ def code(analysis: Analysis, codes: Any, known: Any = None) -> Coding:
         weighted=analysis.options.weight is not None,
         notes=tuple(map(_of_codes, (*frame.notes, *notes))),
     )
+
+
+def first_rows(analysis: Analysis, coded: Flags) -> pl.DataFrame:
+    """Return the rows that `code` proposes while it has no model, without the ``coded`` ones."""
+    index = analysis.corpus.distinct_index
+    return _rows_to_code(analysis, None, index[coded & (index >= 0)], _reserved(analysis))
+
+
+@contextmanager
+def speaking_of_codes() -> Iterator[None]:
+    """Reword the errors of the readers, which speak of events."""
+    try:
+        yield
+    except LlaError as error:
+        error.args = (_of_codes(str(error)),)
+        raise
 
 
 def _of_codes(message: str) -> str:
@@ -376,7 +391,7 @@ def _suggestions(analysis: Analysis, uncoded: Flags) -> pl.DataFrame:
 
 
 def _rows_to_code(
-    analysis: Analysis, assignment: Assignment, labelled: Ints, reserved: Flags
+    analysis: Analysis, predictions: Predictions | None, labelled: Ints, reserved: Flags
 ) -> pl.DataFrame:
     """Return random answers in turn with the reserved ones whose rows have the most doubt."""
     index = analysis.corpus.distinct_index
@@ -384,8 +399,8 @@ def _rows_to_code(
     waiting[labelled] = False
     random, unsure = np.flatnonzero(waiting & ~reserved), np.flatnonzero(waiting & reserved)
     rows, turns = np.bincount(index + 1)[1:][unsure], np.arange(len(unsure)) + 0.5
-    if assignment.predictions is not None and len(labelled):
-        chances = assignment.predictions.left_out[unsure]
+    if predictions is not None and len(labelled) >= _BATCH // 2:
+        chances = predictions.left_out[unsure]
         doubt = rows * (chances * (1 - chances)).sum(axis=1)
         unsure = unsure[np.argsort(-doubt.round(6), kind="stable")]
     else:

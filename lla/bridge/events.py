@@ -24,6 +24,7 @@ from lla.io.read import read_table
 from lla.io.records import to_list
 from lla.io.table import as_text, find_column, is_blank, match_column, text_series
 from lla.io.values import as_numbers
+from lla.io.write import without_guards
 from lla.messages import about, counted, listed, quoted
 from lla.text.tokens import tokenize
 from lla.vectors.lsa import Latent, fit_latent
@@ -35,7 +36,7 @@ _DESCRIPTION = ("description", "descriptions", "definition", "text", "keywords",
 _SHARE = ("share", "expected share", "expected", "prior")
 
 # A blank cell is unlabelled, so a file needs a word for "I read it, and no event applies".
-_NO_EVENT = ("none", "-")
+NO_EVENT = ("none", "-")
 LABEL_COLUMNS = ("events", "event", "labels", "label", "known", "topics", "topic", "codes", "code")
 _FILE = re.compile(r"\.[A-Za-z]{2,7}$")
 _LISTS = pl.List(pl.String)
@@ -196,7 +197,7 @@ def _table(source: Any) -> pl.DataFrame:
         return source.to_frame("event")
     readable = hasattr(source, "columns") or hasattr(source, "read")
     if readable or isinstance(source, str | os.PathLike | list):
-        return read_table(source)
+        return without_guards(read_table(source))
     raise LlaError(
         f"Cannot read events from a value of type {type(source).__name__}. "
         'Pass a file, a frame, or a dict such as {"Floods": "rivers and drains"}.'
@@ -260,7 +261,7 @@ def read_known(analysis: Analysis, known: Any) -> pl.Series:
         table = pl.DataFrame({"id": text_series("id", list(known))})
         return _by_id(ids, table.with_columns(events=as_lists(list(known.values()))))
     if isinstance(known, str | os.PathLike | pl.DataFrame) or hasattr(known, "iterrows"):
-        table = read_table(known)
+        table = without_guards(read_table(known))
         lines = labelled_table(table)
         lines = lines.with_columns(id=match_ids(lines["id"], ids))
         check_texts(table, lines["id"], ids, analysis.ideas["text"])
@@ -300,14 +301,14 @@ def names_in(cells: pl.Series) -> list[str]:
     """Return the distinct event names in some lists, in alphabetical order."""
     spellings = sorted(cells.explode().drop_nulls().str.strip_chars().unique())
     names = {name_key(name): name for name in reversed(spellings)}
-    return [names[key] for key in sorted(names) if key not in ("", *_NO_EVENT)]
+    return [names[key] for key in sorted(names) if key not in ("", *NO_EVENT)]
 
 
 def mark_labels(cells: pl.Series, names: Sequence[str], active: Flags) -> Labels:
     """Look up the names. A row that is not active counts as unlabelled."""
     given = cells.is_not_null().to_numpy() & active
     lines = cells.to_frame("name").with_row_index("row").filter(given).explode("name").drop_nulls()
-    place = dict.fromkeys(("", *_NO_EVENT), -1) | {name_key(n): j for j, n in enumerate(names)}
+    place = dict.fromkeys(("", *NO_EVENT), -1) | {name_key(n): j for j, n in enumerate(names)}
     with about("In the known labels"):
         events = {
             name: place[name_key(name)] if name_key(name) in place else find_event(names, name)

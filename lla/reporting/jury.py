@@ -29,6 +29,7 @@ from lla.analysis.options import check_count
 from lla.analysis.result import Result
 from lla.analysis.storage import load
 from lla.errors import LlaError
+from lla.io.files import read_file
 from lla.io.ids import digest, plain_texts
 from lla.io.table import match_column, unique_names
 from lla.io.write import whole_file
@@ -56,6 +57,9 @@ from lla.study import as_list
 
 JURY, RETURNED = "jury", "returned"
 _RECORD = "record.json"
+# Returned files that were replaced. A hidden folder is not read.
+_EARLIER = ".earlier"
+_OPTIONS = ("judges", "criteria", "scale", "winners", "per_judge", "show")
 _PLAIN = "mark"
 # A sheet is worth opening from the first number of ideas, and is about a day's work at the second.
 _SHEET_SIZES = (20, 200)
@@ -70,7 +74,8 @@ class Jury(Result):
     """The state of a jury. docs/jury.md describes the tables.
 
     ``analysis`` is ranked by the ``marks``, and ``standings`` is None until there are some.
-    ``written`` lists the new sheets.
+    ``written`` lists the new sheets and ``awaited`` those that are out, by their judges.
+    ``options`` are the kept keywords of `run_jury`.
     """
 
     title: ClassVar[str] = "Jury"
@@ -82,6 +87,14 @@ class Jury(Result):
     marks: pl.DataFrame
     written: tuple[Path, ...]
     notes: tuple[str, ...]
+    awaited: tuple[tuple[str, Path], ...]
+    options: dict[str, Any]
+
+    @property
+    def returned(self) -> list[Path]:
+        """The files that lie in the folder for returned sheets."""
+        files = (self.folder / JURY / RETURNED).glob("*")
+        return sorted(p for p in files if p.is_file() and not _NOT_SHEETS.fullmatch(p.name))
 
     def tables(self) -> dict[str, pl.DataFrame]:
         return {"jury": self.judges, "marks": self.marks}
@@ -238,13 +251,89 @@ def run_jury(
             notes += _hand_out(place, record, analysis, ideas)
         (place / RETURNED).mkdir(parents=True, exist_ok=True)
         record.write(place / _RECORD)
-        marks = _mark_table(record, ideas)
-        table = standings(analysis, record.winners) if analysis.learning else None
-        jury = Jury(home, analysis, table, _progress(record, ideas), marks, (), ())
-        if table is not None:
+        jury = _jury(home, record, analysis, ideas, [])
+        if (table := jury.standings) is not None:
             report(analysis, home / STANDINGS, table, jury, judge_names=judge_names, title=title)
         written = _write_sheets(place, record, analysis, ideas, notes) if wave else []
     return replace(jury, written=tuple(written), notes=tuple(notes))
+
+
+def read_jury(folder: Place) -> Jury | None:
+    """Return the state of a folder's jury, if it has one, and write nothing.
+
+    If a file has a fault, the marks are those last recorded, and a note names it.
+    """
+    analysis, home = load(folder), _home(folder)
+    record, ideas = _Record.read(home / JURY / _RECORD), _Ideas(analysis)
+    if not record.judges:
+        return None
+    try:
+        notes = _collect(home / JURY, record, ideas)
+    except LlaError as fault:
+        record, notes = _Record.read(home / JURY / _RECORD), [str(fault)]
+    return _jury(home, record, _taught(analysis, record, ideas), ideas, notes)
+
+
+def hand_in(folder: Place, sheet: Place) -> int:
+    """Copy a returned sheet into a jury's folder, record its marks and count its marked rows.
+
+    It takes the place of any file of its name. If it has a fault, nothing changes.
+    """
+    analysis, sheet = load(folder), Path(sheet)
+    if sheet.suffix.lower() not in SUFFIXES:
+        raise LlaError(f"{sheet.name} is no spreadsheet. Save its marks as .xlsx or CSV.")
+    name = f"sheet {sheet.name}" if _NOT_SHEETS.fullmatch(sheet.name) else sheet.name
+    with _opened(folder) as (home, record):
+        if not record.rows:
+            raise LlaError("No sheet has gone out yet. Name the judges first.")
+        place, content = home / JURY, read_file(sheet)
+        target = place / RETURNED / name
+        _collect(place, record, _Ideas(analysis), {target: sheet})
+        target.parent.mkdir(exist_ok=True)
+        if target.exists():
+            _put_away(target)
+        with whole_file(target) as file:
+            file.write(content)
+        record.write(place / _RECORD)
+    entries = read_sheet(target, name, list(record.criteria), Scale.of(record.scale), [])
+    return sum(bool(entry.marks) for entry in entries)
+
+
+def put_away(folder: Place, name: str) -> None:
+    """Stop reading a returned file, as when a newer one disagrees. Its recorded marks stay."""
+    with _opened(folder) as (home, _):
+        files = {path.name: path for path in (home / JURY / RETURNED).glob("*")}
+        if name not in files:
+            raise LlaError(f"No returned file is called {quoted(name)}.")
+        _put_away(files[name])
+
+
+def _put_away(path: Path) -> None:
+    earlier = path.parent / _EARLIER
+    earlier.mkdir(exist_ok=True)
+    path.replace(earlier / f"{digest(path.read_bytes().hex())[:8]}-{path.name}")
+
+
+def _jury(home: Path, record: _Record, analysis: Analysis, ideas: _Ideas, notes: list[str]) -> Jury:
+    awaited = record.awaited().items()
+    return Jury(
+        home,
+        analysis,
+        standings(analysis, record.winners) if analysis.learning else None,
+        _progress(record, ideas),
+        _mark_table(record, ideas),
+        (),
+        tuple(notes),
+        tuple(
+            (r[0].judge, home / JURY / name) for name, r in awaited if _counted(record, ideas, r)
+        ),
+        {name: getattr(record, name) for name in _OPTIONS},
+    )
+
+
+def _home(folder: Place) -> Path:
+    home = Path(folder).expanduser()
+    return home if home.is_dir() else home.parent
 
 
 def run_selection(
@@ -295,8 +384,7 @@ def run_selection(
 @contextmanager
 def _opened(folder: Place) -> Iterator[tuple[Path, _Record]]:
     """Yield the analysis's folder and its record, while any other run waits."""
-    home = Path(folder).expanduser()
-    home = home if home.is_dir() else home.parent
+    home = _home(folder)
     try:
         with locked(home):
             yield home, _Record.read(home / JURY / _RECORD)
@@ -344,21 +432,27 @@ def _configure(
             record.conflicts.append(row)
 
 
-def _collect(place: Path, record: _Record, ideas: _Ideas) -> list[str]:
-    """Put what the files hold into the record, or name every fault. Return notes."""
+def _collect(
+    place: Path, record: _Record, ideas: _Ideas, arriving: dict[Path, Path] | None = None
+) -> list[str]:
+    """Put what the files hold into the record, or name every fault. Return notes.
+
+    ``arriving`` maps a path in the folder to the file that is about to be copied there.
+    """
+    sources = {path: path for path in place.rglob("*")} | (arriving or {})
     notes: list[str] = []
     faults: list[str] = []
     finder, scale = _RowFinder(record, ideas), Scale.of(record.scale)
     found: dict[tuple[str, str], tuple[float | None, Entry]] = {}
     comments: dict[str, set[str]] = {}
-    for path in sorted(place.rglob("*")):
+    for path in sorted(sources):
         name = path.relative_to(place)
         if path.is_dir() or path == place / _RECORD or any(map(_NOT_SHEETS.fullmatch, name.parts)):
             continue
         if path.suffix.lower() not in SUFFIXES:
             notes.append(f"{name} was not read. If it holds marks, save them as .xlsx or CSV.")
             continue
-        entries = read_sheet(path, name.as_posix(), list(record.criteria), scale, notes)
+        entries = read_sheet(sources[path], name.as_posix(), list(record.criteria), scale, notes)
         if not entries and name.parts[0] == RETURNED:
             notes.append(f"{name} holds no marks.")
         for entry, row in finder.rows_of(entries, path.stem, notes):

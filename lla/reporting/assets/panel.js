@@ -90,7 +90,13 @@ function nextPage(next) {
   showPage(next);
 }
 
+let diverted = null;
+
+/** Hand every link to `follow`, for a host that keeps the ideas outside the page. */
+export const divertLinks = (follow) => (diverted = follow);
+
 function open(kind, ...values) {
+  if (diverted) return diverted(kind, ...values);
   nextPage({ ...PAGES[kind](...values), address: JSON.stringify([kind, ...values]) });
 }
 
