@@ -138,7 +138,8 @@ def analyze(
     table, previous, held = _read(source, earlier, steered, text_optional=bool(attributes), **asked)
     if weight == "none" and match_column(table.columns.columns, weight) is None:
         weight = None
-    elif previous and weight is None and (weight := previous.options.weight) is not None:
+    elif previous and weight is None and previous.options.weight is not None:
+        weight = previous.options.weight
         off = "For no weights, give --weight none / weight='none'."
         if match_column(table.columns.columns, weight) is None:
             raise LlaError(f"The previous run's weights, {quoted(weight)}, are not here. {off}")

@@ -39,6 +39,7 @@ from lla.analysis.options import check_count, check_mask, plain
 from lla.analysis.steering import WORDS, state_key, step_key, write_steering
 from lla.analysis.storage import FILE_NAME, load, question_folders, save
 from lla.errors import LlaError
+from lla.io.filters import FILTERED
 from lla.messages import counted, listed
 from lla.reporting.folder import Place, check_folder, queued
 from lla.study import QUESTIONS, Study, ask, run_study
@@ -222,7 +223,11 @@ class Project:
         if asked.get("follow") is False:
             del asked["follow"]
         made = datetime.now(UTC).isoformat(timespec="microseconds")
-        step = {"description": description or _describe(before, after), "made": made, "edit": asked}
+        step: Step = {
+            "description": description or _describe(before, after),
+            "made": made,
+            "edit": asked,
+        }
         step["key"] = step_key({"made": made, **asked})
         after = replace(after, log=replace(after.log, steps=(*after.log.steps, step["key"])))
         if before.learning is not None and after.learning is not before.learning:
@@ -535,6 +540,8 @@ def _carried_options(analysis: Analysis) -> dict[str, Any]:
     carried = {name: value for name, value in known.items() if value}
     if not options.keywords:
         carried |= plain({name: value for name, value in words.items() if value})
+        if analysis.ideas["set_aside"].eq_missing(FILTERED).any():
+            carried["where"] = None
     carried |= {name: value for name, value in options.keywords.items() if name not in _LOGGED}
     # A number of themes would undo the merges, splits and drops since.
     if analysis.log.steps:
@@ -549,7 +556,7 @@ def _run_step(state: _State | None, after: Analysis) -> Step:
         keywords |= {"source": list(after.options.paths), "previous": "unknown"}
     names = [Path(path).name for path in keywords.get("source") or ()]
     read = f"Read {listed(names, 2) if names else 'the ideas'}"
-    run = {"keywords": keywords, "copies": [], "follows": False}
+    run: Step = {"keywords": keywords, "copies": [], "follows": False}
     if state is None:
         return {"description": read, "run": run}
     rows = match_rows(state.analysis, after)

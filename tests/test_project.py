@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -442,6 +443,16 @@ def test_a_later_export_keeps_the_work(keyed, town_table, tmp_path):
         project.undo()
         assert_same(project.analysis, before)
         assert (project.new_ids, project.settings["seen_ids"]) == ([], [[coded]])
+
+
+def test_a_filter_that_the_file_does_not_record_is_asked_for(source, tmp_path):
+    analysis = lla.analyze(source, where="votes_for>=30")
+    lla.save(replace(analysis, options=replace(analysis.options, keywords={})), tmp_path)
+    with lla.Project.open(tmp_path) as project:
+        assert "missing from that command: where=" in project.steering()
+        with pytest.raises(lla.LlaError, match="where= could not be saved"):
+            project.update(source)
+        assert project.update(source, where="votes_for>=30").idea_count == analysis.idea_count
 
 
 def test_a_later_export_names_the_texts_that_changed(project, town_table):

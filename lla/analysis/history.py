@@ -203,7 +203,8 @@ def settings_change(old: Mapping[str, Any], given: Mapping[str, Any]) -> Step:
 
 def settings_after(steps: Sequence[Step], start: Mapping[str, Any]) -> dict[str, Any]:
     """Return the settings that some steps make of ``start``, which stays as it is."""
-    settings, copied = dict(start), set()
+    settings = dict(start)
+    copied: set[str] = set()
     for step in steps:
         settings |= step.get("settings", {})
         copied -= set(step.get("settings", ()))

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, MappingView, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, KeysView, Mapping, Sequence, ValuesView
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
@@ -87,9 +87,9 @@ def plain(value: Any) -> Any:
     def convert(each: Any) -> Any:
         if isinstance(each, Mapping):
             return {str(key): convert(item) for key, item in each.items()}
-        if isinstance(each, Set) and not isinstance(each, MappingView):
+        if isinstance(each, set | frozenset):
             return sorted(map(convert, each), key=str)
-        if isinstance(each, list | tuple | range | Iterator | MappingView | pl.Series):
+        if isinstance(each, list | tuple | range | Iterator | KeysView | ValuesView | pl.Series):
             return [convert(item) for item in each]
         if isinstance(each, np.generic | np.ndarray):
             return each.tolist()
@@ -114,6 +114,8 @@ def given_keywords(keywords: Mapping[str, Any], defaults: Mapping[str, Any]) -> 
         # A stream would be used up, and a value for each row belongs to one input only.
         bulk = isinstance(value, Iterator | np.ndarray | pl.Series)
         kept = None if bulk else plain(value)
+        if isinstance(kept, list) and len(kept) == 1 and isinstance(kept[0], str):
+            kept = kept[0]  # The command gives a list where Python may give the name alone.
         if value is not None and (kept is None or kept not in (defaults.get(name), "", [], {})):
             given[name] = located(kept) if name in FILE_OPTIONS else kept
     return given
