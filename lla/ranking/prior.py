@@ -24,6 +24,8 @@ FOLDS = 5
 _MOST_IDEAS, _MOST_FORMS = 10_000, 1_500_000
 # The folds share their training rows, so their evidence counts the same luck several times.
 _OVERCOUNT = 3
+# The text has predicted nearly every real jury, so these are its odds before any evidence.
+_PRIOR_ODDS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +103,7 @@ def _trust(
     whole = earned.sum(axis=1, keepdims=True)
     # A fold's own judgements must not set the trust that it is tested with.
     learned, default = np.hstack([(whole - earned) * FOLDS / (FOLDS - 1), whole])
-    log_odds = (learned - np.maximum(default, 0)) / _OVERCOUNT
+    log_odds = (learned - np.maximum(default, 0)) / _OVERCOUNT + np.log(_PRIOR_ODDS)
     chance = sample_weights.any() * (1 + np.tanh(log_odds / 2)) / 2
     return float(chance[-1]), chance[fold]
 
