@@ -51,8 +51,8 @@ _TERMS, _WORDS = 3, 6
 _PAIR_COVER, _PAIR_IDEAS = 1 / 3, 3
 # A pair may be this much rarer than a word of the label must be, as it says more.
 _PAIR_LEAST = 0.5
-# Two pairs that cover their common word this many times over stand together in half its ideas.
-_CHAIN_COVER, _CHAIN_WORDS = 1.5, 4
+# A pair grows by an overlapping one that must stand with it in this share of its ideas.
+_CHAIN_COVER, _CHAIN_WORDS = 0.5, 4
 # A term in a smaller share of the theme's ideas would name a corner of it, or a person. Where even
 # the commonest key word is rare, half as many ideas as it has will do.
 _LEAST_COVER = 0.25
@@ -63,6 +63,8 @@ _LEAST_LIFT = 3
 # A light word, such as "good", is the subject only where this share of the ideas use it, and part
 # of a pair only where this share of the other word's ideas have the pair.
 _LIGHT_COVER = 0.6
+# The words that follow a light one need only this lift.
+_LIGHT_LIFT = 2
 # With more words than this added by its wording, a term is a piece of one sentence.
 _ADDED_WORDS = 2
 # Words that begin with this many letters in common are one family: "cultura", "cultural".
@@ -276,11 +278,24 @@ def _label_terms(words: list[Term], pairs: list[Term], size: int, is_light: Flag
     least = max(min(_LEAST_COVER * size, commonest / 2), min(_LEAST_IDEAS, _MOST * size, commonest))
     common = [word for word in words if word.ideas >= least]
     subjects = [w for w in common if not is_light[w.words[0]] or w.ideas >= _LIGHT_COVER * size]
-    subjects[1:] = [word for word in subjects[1:] if not is_light[word.words[0]]]
+    first = (subjects or common)[:1]
+    least_lift = min([_LEAST_LIFT, *(word.lift / 2 for word in first)])
+    subjects = [word for word in subjects if not is_light[word.words[0]]]
+    if first and is_light[first[0].words[0]]:
+        # A light word says little, so less is asked of the others. It stays if they say less still.
+        fewest = min(least, max(_LEAST_COVER * size, _PAIR_IDEAS))
+        least_lift = min(least_lift, _LIGHT_LIFT)
+        subjects = [
+            word
+            for word in words
+            if word.ideas >= fewest and word.lift >= least_lift and not is_light[word.words[0]]
+        ]
+        if sum(word.ideas for word in subjects[:_TERMS]) < first[0].ideas:
+            subjects = first + subjects
     used: set[int] = set()
     terms: list[Term] = []
-    for word in subjects or common[:1]:
-        if word.words[0] in used or (terms and word.lift < min(_LEAST_LIFT, subjects[0].lift / 2)):
+    for word in subjects:
+        if word.words[0] in used or (terms and word.lift < least_lift):
             continue
         holding = [p for p in pairs if word.words[0] in p.words and used.isdisjoint(p.words)]
         pair = max(filter(_is_short, holding), key=lambda pair: pair.ideas, default=word)
@@ -305,14 +320,15 @@ def _label_terms(words: list[Term], pairs: list[Term], size: int, is_light: Flag
 
 
 def _extended(term: Term, pairs: list[Term], words: list[Term], used: set[int]) -> Term:
-    """Join a pair to one that nearly always overlaps it: "speed internet" and "high speed"."""
+    """Join a pair to one that mostly overlaps it: "speed internet" and "high speed"."""
     ideas = {word.words[0]: word.ideas for word in words}
     for other in pairs if len(term.words) == 2 else []:
         left, right = (other, term) if other.words[1] == term.words[0] else (term, other)
         before, after = left.phrase.split(), right.phrase.split()
         chained = left.words[1] == right.words[0] and before[-1] == after[0]
         fresh = used.isdisjoint(other.words) and left.words[0] != right.words[1]
-        usual = left.ideas + right.ideas >= _CHAIN_COVER * ideas.get(left.words[1], inf)
+        together = left.ideas + right.ideas - ideas.get(left.words[1], inf)
+        usual = together >= _CHAIN_COVER * term.ideas
         if chained and fresh and usual and len(before + after[1:]) <= _CHAIN_WORDS:
             return replace(
                 term, words=(*left.words, right.words[1]), phrase=" ".join(before + after[1:])

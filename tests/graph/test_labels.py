@@ -113,6 +113,25 @@ def test_a_word_that_names_no_subject_does_not_follow_one_that_does():
     assert labels_of(["Library. Important."] * 8 + ["Library"] * 2, OTHERS)[0] == "library"
 
 
+def test_a_word_that_names_no_subject_gives_way_to_those_that_cover_as_much():
+    texts = ["Useful. Police"] * 4 + ["Useful. Alarm"] * 3 + ["Alarm", "Locks", "Gates"]
+    assert labels_of(texts, OTHERS)[0] == "alarm, police"
+
+
+def test_less_is_asked_of_the_word_beside_one_that_names_no_subject():
+    assert labels_of(["Issue. Gun"] * 3 + ["Issue"] * 4, OTHERS)[0] == "issue, gun"
+
+
+def test_a_label_does_not_end_inside_a_compound():
+    texts = ["Ban human cloning"] * 4 + ["Human cloning. Ban"] * 6
+    others = [*OTHERS, *["Human cloning"] * 10]
+    assert labels_of(texts, others)[0] == "ban human cloning"
+
+
+def test_a_redacted_name_names_no_theme():
+    assert labels_of(["XXXX", "XXXX. Nurse"] * 5, OTHERS)[0] == "nurse"
+
+
 def test_a_compound_does_not_repeat_its_root():
     assert labels_of(["Radweg. Fahrradweg."] * 4, OTHERS)[0] in ("radweg", "fahrradweg")
 
