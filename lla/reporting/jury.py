@@ -15,10 +15,10 @@ import json
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -89,6 +89,13 @@ class Jury(Result):
     notes: tuple[str, ...]
     awaited: tuple[tuple[str, Path], ...]
     options: dict[str, Any]
+    _sheets: dict[Path, Callable[[], bytes]]
+
+    def sheet(self, path: Path) -> bytes:
+        """Return an awaited sheet anew, without what has been withdrawn or masked since."""
+        if path not in self._sheets:
+            raise LlaError(f"{path} is not among the sheets that are awaited.")
+        return self._sheets[path]()
 
     @property
     def returned(self) -> list[Path]:
@@ -264,13 +271,10 @@ def read_jury(folder: Place) -> Jury | None:
     If a file has a fault, the marks are those last recorded, and a note names it.
     """
     analysis, home = load(folder), _home(folder)
-    record, ideas = _Record.read(home / JURY / _RECORD), _Ideas(analysis)
-    if not record.judges:
+    ideas = _Ideas(analysis)
+    notes: list[str] = []
+    if not (record := _last_sound(home / JURY, ideas, notes)).judges:
         return None
-    try:
-        notes = _collect(home / JURY, record, ideas)
-    except LlaError as fault:
-        record, notes = _Record.read(home / JURY / _RECORD), [str(fault)]
     return _jury(home, record, _taught(analysis, record, ideas), ideas, notes)
 
 
@@ -288,7 +292,10 @@ def hand_in(folder: Place, sheet: Place) -> int:
             raise LlaError("No sheet has gone out yet. Name the judges first.")
         place, content = home / JURY, read_file(sheet)
         target = place / RETURNED / name
-        _collect(place, record, _Ideas(analysis), {target: sheet})
+        ideas = _Ideas(analysis)
+        if target.exists():
+            record = _last_sound(place, ideas)
+        _collect(place, record, ideas, {target: sheet})
         target.parent.mkdir(exist_ok=True)
         if target.exists():
             _put_away(target)
@@ -301,11 +308,24 @@ def hand_in(folder: Place, sheet: Place) -> int:
 
 def put_away(folder: Place, name: str) -> None:
     """Stop reading a returned file, as when a newer one disagrees. Its recorded marks stay."""
+    analysis = load(folder)
     with _opened(folder) as (home, _):
         files = {path.name: path for path in (home / JURY / RETURNED).glob("*")}
         if name not in files:
             raise LlaError(f"No returned file is called {quoted(name)}.")
+        _last_sound(home / JURY, _Ideas(analysis)).write(home / JURY / _RECORD)
         _put_away(files[name])
+
+
+def _last_sound(place: Path, ideas: _Ideas, notes: list[str] | None = None) -> _Record:
+    """Return the record with the marks in the files, or as it was if they have a fault."""
+    record, notes = _Record.read(place / _RECORD), [] if notes is None else notes
+    try:
+        notes += _collect(place, record, ideas)
+    except LlaError as fault:
+        notes.append(str(fault))
+        return _Record.read(place / _RECORD)
+    return record
 
 
 def _put_away(path: Path) -> None:
@@ -315,7 +335,8 @@ def _put_away(path: Path) -> None:
 
 
 def _jury(home: Path, record: _Record, analysis: Analysis, ideas: _Ideas, notes: list[str]) -> Jury:
-    awaited = record.awaited().items()
+    counting = ((name, _counted(record, ideas, rows)) for name, rows in record.awaited().items())
+    awaited = {home / JURY / name: active for name, active in counting if active}
     return Jury(
         home,
         analysis,
@@ -324,10 +345,9 @@ def _jury(home: Path, record: _Record, analysis: Analysis, ideas: _Ideas, notes:
         _mark_table(record, ideas),
         (),
         tuple(notes),
-        tuple(
-            (r[0].judge, home / JURY / name) for name, r in awaited if _counted(record, ideas, r)
-        ),
+        tuple((active[0][1].judge, path) for path, active in awaited.items()),
         {name: getattr(record, name) for name in _OPTIONS},
+        {path: partial(_sheet, record, analysis, active) for path, active in awaited.items()},
     )
 
 
@@ -656,6 +676,16 @@ def _shown(analysis: Analysis, ids: pl.Series, columns: list[str]) -> pl.DataFra
     return pl.DataFrame(cells | {name: privacy.cells(name, rows) for name in columns})
 
 
+def _sheet(record: _Record, analysis: Analysis, active: list[tuple[str, _Row]]) -> bytes:
+    """Return the workbook of one sheet's rows, each with its idea's present id."""
+    ids, rows = zip(*active, strict=True)
+    table = _shown(analysis, pl.Series(ids), record.show).with_columns(
+        id=pl.Series([row.shown[0] for row in rows]), ref=pl.Series([row.ref for row in rows])
+    )
+    title = f"{rows[0].judge}, {Path(rows[0].sheet).parent.name.replace('-', ' ')}"
+    return sheet_bytes(table, title, record.criteria, Scale.of(record.scale))
+
+
 def _write_sheets(
     place: Path, record: _Record, analysis: Analysis, ideas: _Ideas, notes: list[str]
 ) -> list[Path]:
@@ -670,13 +700,7 @@ def _write_sheets(
                     "should no longer read. Delete it to have it written anew."
                 )
         elif active and path.resolve().is_relative_to(place.resolve()):
-            table = _shown(analysis, pl.Series([id for id, _ in active]), record.show)
-            table = table.with_columns(
-                id=pl.Series([row.shown[0] for _, row in active]),
-                ref=pl.Series([row.ref for _, row in active]),
-            )
-            title = f"{rows[0].judge}, {path.parent.name.replace('-', ' ')}"
-            content = sheet_bytes(table, title, record.criteria, Scale.of(record.scale))
+            content = _sheet(record, analysis, active)
             path.parent.mkdir(exist_ok=True)
             with whole_file(path) as file:
                 file.write(content)

@@ -88,17 +88,19 @@ def put_away(job: Job) -> None:
 @routes.get
 def sheets(job: Job) -> Path:
     """Return the awaited sheet of some ``name``, or all of them in an archive."""
-    name = job.get("name", str, None)
-    paths = [path for _, path in _started(job).awaited if name in (None, path.name)]
-    if not paths or not all(path.is_file() for path in paths):
-        raise LlaError("That sheet is no longer in the folder. Make the next sheets to renew it.")
+    name, jury = job.get("name", str, None), _started(job)
+    paths = [path for _, path in jury.awaited if name in (None, path.name)]
+    if not paths:
+        raise LlaError("That sheet is no longer awaited. Reload the page.")
+    if name is not None:
+        return scratch_file(job, name, lambda target: target.write_bytes(jury.sheet(paths[0])))
 
     def pack(target: Path) -> None:
         with zipfile.ZipFile(target, "w") as archive:
             for path in paths:
-                archive.write(path, path.name)
+                archive.writestr(path.name, jury.sheet(path))
 
-    return paths[0] if name else scratch_file(job, "sheets.zip", pack)
+    return scratch_file(job, "sheets.zip", pack)
 
 
 @routes.get

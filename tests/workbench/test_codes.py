@@ -175,3 +175,13 @@ def test_the_codes_reach_the_export_and_the_command_gives_the_same_tables(
 
     theirs = serve(Workbench(tmp_path / "out", project=lla.Project.open(tmp_path / "out")))
     assert theirs.get("codes/frame") == frame
+
+
+def test_coded_answers_follow_their_texts_into_a_later_export(serve):
+    texts = ["Cheaper bus fares", "Plant more trees", "Repair the library", "Night buses"]
+    served = serve(lla.analyze(texts))
+    add(served, "Buses", "Trees")
+    for id, codes in (("1", ["Buses"]), ("3", []), ("4", ["Buses"])):
+        served.post("codes/mark", id=id, codes=codes)
+    served.project.update([*texts[1:], "A new skate park"])
+    assert dict(served.get("codes/frame")["known"]) == {"2": [], "3": ["Buses"]}

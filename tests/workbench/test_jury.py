@@ -132,6 +132,21 @@ def test_no_mark_is_lost_when_a_file_is_replaced_or_removed(served):
         served.upload("jury/hand_in", "scan.pdf", b"%PDF-")
 
 
+def test_the_marks_of_a_file_that_was_never_recorded_outlive_it(served):
+    ann = started(served, "Ann", "Bo", per_judge=4)
+    bo = served.get("jury/sheets", name="bo-wave-1.xlsx")
+    (served.project.folder / "jury/returned/marks.xlsx").write_bytes(filled(ann))
+    served.upload("jury/hand_in", "marks.xlsx", filled(bo))
+    assert marked(served) == [4, 4]
+
+
+def test_a_downloaded_sheet_lacks_what_was_withdrawn_since(served):
+    started(served, "Ann", per_judge=8)
+    served.project.edit(withdraw=["8"])
+    book = openpyxl.load_workbook(io.BytesIO(served.get("jury/sheets", name="ann-wave-1.xlsx")))
+    assert sorted(cell.value for cell in book["Marks"]["A"]) == [*"1234567", "id"]
+
+
 def test_the_command_and_the_workbench_take_turns(served, serve):
     folder = served.project.folder
     served.upload("jury/hand_in", "ann.xlsx", filled(started(served, "Ann", "Bo", per_judge=4)))

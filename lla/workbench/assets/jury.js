@@ -6,7 +6,7 @@ import { resultView } from "lla/results.js";
 import { adoptSections, currentStep, ideaPages, option } from "workbench/blocks.js";
 import { stepHeader, toStep } from "workbench/blocks.js";
 import { announce, download, field, fileDrop, get, go, post, redraw } from "workbench/shell.js";
-import { Failure, showProblem, upload } from "workbench/shell.js";
+import { Failure, showProblem, state, upload } from "workbench/shell.js";
 
 let jury = null;
 let shown = null;
@@ -119,7 +119,8 @@ function panelView() {
       "p.note",
       null,
       started
-        ? "The scale and the criteria are on the sheets, so only the weights can change now."
+        ? "The scale and the criteria are on the sheets, so only the weights can change now. " +
+            `To start again, move the folder “jury” out of ${state.folder}`
         : `Each judge gets a spreadsheet with some of the ${integer(jury.entries)} ideas. lla evens ` +
             "out harsh and lenient judges, and sends later sheets where the cut is in doubt. " +
             "The scale and the criteria cannot change once the sheets are made.",
@@ -225,7 +226,7 @@ function judgeRow({ judge, marked, skipped, blank, awaited }) {
     "tr",
     null,
     el("th", { scope: "row" }, bdi(judge)),
-    el("td.done", null, el("div.meter", null, el("span", { style: `width: ${100 * share}%` }))),
+    el("td.judged", null, el("div.meter", null, el("span", { style: `width: ${100 * share}%` }))),
     [marked, skipped, blank, awaited].map((value) => el("td.number", null, integer(value))),
     el("td", null, sheets.length ? sheets.map(save) : el("span.quiet", null, idle)),
   );
