@@ -19,11 +19,6 @@ from lla.text.corpus import Corpus
 # So many words explain an idea's place in the report too, and so many themes fit on a line.
 _EVIDENCE, _ALTERNATIVES = 4, 3
 
-_LISTS = {
-    "evidence": pl.List(pl.Struct({"word": pl.String, "inside": pl.Int64, "ideas": pl.Int64})),
-    "alternatives": pl.List(pl.Int64),
-}
-
 
 def placement_table(model: Model, corpus: Corpus, theme: Ints, rows: Ints) -> pl.DataFrame:
     """Return the ``evidence`` for some rows' themes, and their ``alternatives``, best first.
@@ -46,17 +41,25 @@ def placement_table(model: Model, corpus: Corpus, theme: Ints, rows: Ints) -> pl
     lift = (inside - 1) / size / ((ideas - inside + 1) / (sizes.sum() - size + 1))
     kept = np.flatnonzero((lift >= 1) & (own > 0) & (ranks_within(cells.row, lift) < _EVIDENCE))
     kept = kept[np.argsort(-lift[kept], kind="stable")]
-    evidence: list[list[dict[str, object]]] = [[] for _ in rows]
-    for at, word in zip(kept, names.gather(column[kept]), strict=True):
-        evidence[cells.row[at]].append({"word": word, "inside": inside[at], "ideas": ideas[at]})
+    cited = {"word": names.gather(column[kept]), "inside": inside[kept], "ideas": ideas[kept]}
 
     scores, numbers = _theme_scores(model, corpus, rows), model.catalog["theme"].to_numpy()
     scores[(theme[rows, None] == np.arange(len(numbers))) | ~corpus.active[rows, None]] = -np.inf
     best = np.argsort(-scores, axis=1, kind="stable")[:, :_ALTERNATIVES]
-    others = [
-        numbers[at[np.isfinite(row[at])]].tolist() for row, at in zip(scores, best, strict=True)
-    ]
-    return pl.DataFrame({"evidence": evidence, "alternatives": others}, _LISTS)
+    row, place = np.nonzero(np.isfinite(np.take_along_axis(scores, best, 1)))
+    lists = {
+        "evidence": _by_row(pl.DataFrame(cited).to_struct(), cells.row[kept], len(rows)),
+        "alternatives": _by_row(pl.Series(numbers[best[row, place]]), row, len(rows)),
+    }
+    return pl.DataFrame(lists)
+
+
+def _by_row(values: pl.Series, row: Ints, size: int) -> pl.Series:
+    """Return a list of its values for each row, which may be empty."""
+    owned = pl.DataFrame({"row": np.append(np.arange(size), row)}).with_columns(
+        value=pl.concat([values.clear(size), values])
+    )
+    return owned.group_by("row", maintain_order=True).agg(pl.col("value").slice(1))["value"]
 
 
 def _theme_scores(model: Model, corpus: Corpus, rows: Ints) -> Floats:

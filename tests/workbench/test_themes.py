@@ -230,7 +230,7 @@ def test_only_the_ticked_like_ideas_follow(visit, serve):
     expect(page.locator("#offer")).to_contain_text("2 like ideas could follow")
     press(page, "f")
     second = page.locator(".followers .idea-text").nth(1).inner_text()
-    press(page, "x", "Enter")
+    press(page, "j", "x", "Enter")
     expect(page.locator('.theme-list button:has-text("Noise") .number')).to_have_text("2")
     assert served.project.analysis.ideas.filter(theme_label="Noise")["text"].to_list() == [
         texts[0],

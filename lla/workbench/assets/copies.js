@@ -17,7 +17,9 @@ let shown, fresh;
 /** The place of the line that keys act on. */
 let cursor = 0;
 let [busy, whole] = [false, false];
-let root;
+let root, position;
+/** The entry that was open at each position of the history, which Undo opens again. */
+const decided = new Map();
 
 const isGroup = () => shown.queue === "groups";
 const key = (name) => el("kbd", { "aria-hidden": "true" }, name);
@@ -73,6 +75,9 @@ function differences(text, other) {
 // --- Drawing.
 
 export async function draw(screen) {
+  if (state.position === position - 1 && decided.has(state.position))
+    remember(decided.get(state.position), { step: false });
+  position = state.position;
   const answer =
     fresh?.revision === state.revision ? fresh.answer : await get("copies/view", { view: asked() });
   const isOther = answer.open?.id !== shown?.open?.id || answer.queue !== shown?.queue;
@@ -247,12 +252,12 @@ async function decide(route, values = {}, stay = "") {
   const view = { ...asked(), queue: shown.queue, id: stay, from: shown.at };
   const options = { label: "Working on the copies", redraw: false };
   busy = true;
+  decided.set(state.position, { queue: shown.queue, id: shown.open?.id ?? "" });
   try {
     const answer = await post(`copies/${route}`, { ...values, id: shown.open?.id, view }, options);
     if (recall("section") === "copies") {
       fresh = { answer, revision: state.revision };
-      // Undo then finds the entry that it brings back, as the first that is left to do.
-      remember({ queue: answer.queue, id: "" }, { step: false });
+      remember({ queue: answer.queue, id: answer.open?.id ?? "" }, { step: false });
     }
     await redraw();
   } finally {

@@ -110,7 +110,8 @@ export async function draw(root) {
     expanded.clear();
     renaming = false;
   }
-  if (offer && state.position < offer.position) offer = null;
+  // An offer ends with an undo, and when the analyst goes on to a list that had no part in it.
+  if (offer && (state.position < offer.position || !offer.lists.includes(shown.list))) offer = null;
   adoptThemes();
   keepCursor(moved ? [] : before.ideas);
   if (wanted === "last") cursor = shown.ideas.at(-1)?.id;
@@ -553,6 +554,7 @@ function drawSelection() {
         : !allSelected && selected.size > 1 && tool("same", joinCopies, "=", "Copies"),
     ],
     like > 0 &&
+      size === 0 &&
       action(".offer", "offer", readOffer, "F", `${pluralise(like, "like idea")} could follow`),
   );
   if (focused) (document.getElementById(focused) ?? everything).focus({ preventScroll: true });
@@ -690,7 +692,11 @@ async function move(place, chosen = target()) {
   const answer = await act("move", place, chosen, { label: "Moving" });
   if (!answer) return null;
   const earlier = offer?.ids ?? [];
-  offer = { ids: [...earlier, ...answer.moved].slice(-MOST_IDS), position: state.position };
+  offer = {
+    ids: [...earlier, ...answer.moved].slice(-MOST_IDS),
+    position: state.position,
+    lists: [shown.list, String(answer.to ?? "none")],
+  };
   seekOffer();
   return answer;
 }
@@ -783,7 +789,7 @@ async function split() {
 
 async function drop() {
   const { theme, label, ideas } = current();
-  const note = `Its ${pluralise(ideas, "idea")} will be set aside: in no count, and not in the report. Move any real ones out first.`;
+  const note = `Its ${pluralise(ideas, "idea")} will be set aside: in no count, and not in the report. Move any real ones out first, as only Undo brings them back.`;
   if (!(await dialog(`Drop “${label}”?`, el("p", null, note), { confirm: "Drop it" }))) return;
   const next = listOf(nextUnchecked() ?? nextTheme(1) ?? "all");
   await change("drop", { theme }, { next, label: "Dropping" });
@@ -823,7 +829,7 @@ function seekOffer() {
 
 async function readOffer() {
   const { ideas } = offer;
-  const boxes = ideas.map(() => el("input", { type: "checkbox", checked: true }));
+  const boxes = ideas.map(() => el("input", { type: "checkbox" }));
   const line = ({ text, theme, to }, at) =>
     el(
       "label.idea",
@@ -832,7 +838,7 @@ async function readOffer() {
       el(
         "span",
         null,
-        el("span.idea-text", { dir: "auto" }, truncate(text.replace(/\s+/g, " "), EXCERPT)),
+        el("span.idea-text", { dir: "auto" }, text.replace(/\s+/g, " ")),
         el("span.facts", null, bdi(labelOf(theme)), "→", el("b", null, bdi(labelOf(to)))),
       ),
     );
@@ -850,8 +856,8 @@ async function readOffer() {
     el(
       "p.note",
       null,
-      ["These are like the ideas that you moved. Untick any that should stay (", key("X"), "). "],
-      [button(".link", () => setAll(true), "Tick all"), " · "],
+      ["These are like the ideas that you moved. Tick those that should go too (", key("X"), "). "],
+      [button(".link", () => setAll(true), "Tick all ", key("A")), " · "],
       button(".link", () => setAll(false), "Tick none"),
     ),
     el("div.followers", { onkeydown }, ideas.map(line)),
