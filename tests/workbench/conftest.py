@@ -4,12 +4,15 @@ import http.client
 import json
 import socket
 import threading
+import time
+from types import SimpleNamespace
 from urllib.parse import urlencode
 
 import pytest
 import uvicorn
 
 import lla
+import lla.pipeline
 from lla.workbench.jobs import Workbench
 from lla.workbench.server import HOST, create_app
 
@@ -55,17 +58,17 @@ class Served:
     def get(self, route, **values):
         """Return a route's result, or raise its message as an LlaError."""
         query = urlencode({"arguments": json.dumps(values)})
-        return self._result(self.request("GET", f"/api/{route}?{query}"))
+        return self.result(self.request("GET", f"/api/{route}?{query}"))
 
     def post(self, route, **values):
         query = urlencode({"revision": self.workbench.revision})
-        return self._result(self.request("POST", f"/api/{route}?{query}", json.dumps(values)))
+        return self.result(self.request("POST", f"/api/{route}?{query}", json.dumps(values)))
 
     def upload(self, route, name, content, **values):
         query = {"revision": self.workbench.revision, "name": name, "arguments": json.dumps(values)}
-        return self._result(self.request("POST", f"/api/{route}?{urlencode(query)}", content))
+        return self.result(self.request("POST", f"/api/{route}?{urlencode(query)}", content))
 
-    def _result(self, response):
+    def result(self, response):
         while response.status == 202:
             response = self.request("GET", f"/api/jobs/{json.loads(response.body)['job']}")
         if response.getheader("Content-Disposition"):
@@ -101,6 +104,35 @@ def serve(tmp_path):
 def served(serve, town):
     """A workbench of its own with the example corpus open."""
     return serve(town)
+
+
+@pytest.fixture
+def eventually():
+    """Return the function that waits for a condition."""
+
+    def wait(condition):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+
+    return wait
+
+
+@pytest.fixture
+def held_fit(monkeypatch):
+    """Make an analysis set `reached` once it has read its file, and then wait for `release`."""
+    held = SimpleNamespace(reached=threading.Event(), release=threading.Event())
+    fit = lla.pipeline.fit_dataset
+
+    def wait_and_fit(*arguments, **keywords):
+        held.reached.set()
+        held.release.wait()
+        return fit(*arguments, **keywords)
+
+    monkeypatch.setattr(lla.pipeline, "fit_dataset", wait_and_fit)
+    yield held
+    held.release.set()
 
 
 @pytest.fixture

@@ -46,6 +46,7 @@ export async function draw(root) {
   const kinds = Object.keys({ ...MASKED, ...READABLE });
   const kind = recall("kind") || (kinds.find((each) => view.counts[each]) ?? "name");
   if (document.activeElement !== title) title.value = view.title;
+  title.dataset.sent = view.title;
   title.placeholder = view.default_title;
   word.value = recall("word");
   list.dataset.kind = kind;
@@ -66,11 +67,18 @@ function makeControls() {
   word = el("input", { ...names, dir: "auto", oninput });
   // No redraw, which would swallow the click that ended the typing.
   const onchange = async () => {
-    await post("share/title", { title: title.value }, { redraw: false });
+    if (title.value === title.dataset.sent) return;
+    title.dataset.sent = title.value;
+    await post("share/title", { title: title.value }, { redraw: false }).catch((failure) => {
+      delete title.dataset.sent;
+      throw failure;
+    });
     const view = await get("share/view");
     setChildren(byId("share-files"), fileList(view));
   };
-  title = el("input", { id: "share-title", dir: "auto", onchange });
+  // After a failure the same text is no change, and Enter tries it again.
+  const onkeydown = ({ key }) => key === "Enter" && onchange();
+  title = el("input", { id: "share-title", dir: "auto", onchange, onkeydown });
   const onpointerup = () => selection() && (word.value = selection());
   list = el("div.pieces", { onpointerup });
 }

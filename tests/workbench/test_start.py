@@ -1,0 +1,130 @@
+"""The Start screen, in a browser."""
+
+import io
+import re
+
+import pytest
+import xlsxwriter
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+FRENCH = """Nr;Idée;Jour;Quartier
+1;Un café près de la gare pour les élèves;01/02/2025;Nord
+2;Plus d’arbres à côté de l’école;03/04/2025;Sud
+3;<img src=x onerror=alert(1)> des arbres dans la rue;05/06/2025;Sud
+"""
+
+
+def choose(page, name, content, place="Drop a file here"):
+    page.get_by_label(place).set_input_files({"name": name, "mimeType": "", "buffer": content})
+
+
+def analysed(page):
+    page.get_by_role("button", name="Find the themes").click()
+    expect(page.locator("nav [aria-current]")).to_have_text("Themes")
+
+
+def test_the_example_needs_only_the_keyboard(visit, serve):
+    page = visit(served := serve())
+    page.get_by_role("button", name="Try the example").press("Enter")
+    expect(page.get_by_role("button", name="Find the themes")).to_be_focused()
+    expect(page.get_by_label("Language")).to_contain_text("English")
+    expect(page.get_by_role("table")).to_contain_text("Put real time information")
+    page.keyboard.press("Enter")
+    expect(page.locator("nav [aria-current]")).to_have_text("Themes")
+    assert len(served.project.analysis.ideas) == 388
+    assert served.project.analysis.options.author == "author"
+    assert served.project.folder.name == "example"
+
+
+def test_questions_are_menus_and_the_answers_survive_a_reload(visit, serve):
+    page = visit(served := serve())
+    with page.expect_file_chooser() as chooser:
+        page.evaluate("0")  # The driver starts to listen only with its next call.
+        page.keyboard.press("o")
+    chooser.value.set_files({"name": "<i>.csv", "mimeType": "", "buffer": FRENCH.encode("cp1252")})
+    expect(page.get_by_role("heading", name="Which of these reads correctly?")).to_be_visible()
+    expect(page.locator("#screen-start")).not_to_contain_text("--encoding")
+    page.get_by_label("Western European").press("Space")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("table")).to_contain_text("<img src=x onerror=alert(1)> des arbres")
+    page.get_by_label("Date, for trends").select_option("Jour")
+    page.get_by_label("Day first").check()
+    page.get_by_role("button", name="Use this").click()
+    expect(page.locator("#read-date_order")).to_have_value("dmy")
+    page.get_by_label("Groups to compare").select_option("Quartier")
+    expect(page.get_by_label("More groups")).to_be_visible()
+    page.get_by_label("Number of themes").fill("1")
+    page.reload()
+    analysed(page)
+    options = served.project.analysis.options
+    assert (options.date, options.date_order, options.themes) == ("Jour", "dmy", 1)
+    assert options.keywords["group"] == ["Quartier"]
+    assert served.project.analysis.ideas["text"][1] == "Plus d’arbres à côté de l’école"
+
+
+def test_the_sheet_and_the_text_can_be_chosen(visit, serve):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        book.add_worksheet("Ideas").write_column(0, 0, ["text", "Plant more trees", "More buses"])
+        survey = book.add_worksheet("Notes")
+        survey.write_column(0, 0, ["What is good?", "The parks are well kept", "Buses run on time"])
+        survey.write_column(
+            0, 1, ["What is bad?", "Too much litter here", "The rents are too high"]
+        )
+    page = visit(served := serve())
+    choose(page, "book.xlsx", content.getvalue())
+    expect(page.locator("#read-sheet")).to_have_value("Ideas")
+    page.locator("#read-sheet").select_option("Notes")
+    page.get_by_role("checkbox", name="What is bad?").check()
+    page.get_by_role("button", name="Use this").click()
+    analysed(page)
+    assert served.project.analysis.options.text == ("What is bad?",)
+
+
+def test_a_file_that_cannot_be_used_says_why(visit, serve, monkeypatch):
+    page = visit(serve())
+    choose(page, "photo.png", b"\x89PNG\r\n")
+    expect(page.locator("#screen-start .problem")).to_contain_text("format that cannot be read")
+    expect(page.get_by_role("button", name="Find the themes")).to_be_disabled()
+    page.get_by_role("button", name="Choose another file").click()
+    monkeypatch.setattr("lla.io.files.FILE_BYTES", 10)
+    choose(page, "big.csv", b"text\nPlant more trees\n")
+    expect(page.locator("#problem")).to_contain_text("more than the limit")
+
+
+def test_a_dropped_file_shows_progress_and_can_be_cancelled(visit, serve, held_fit, eventually):
+    page = visit(served := serve())
+    files = page.evaluate_handle(
+        """() => {
+            const files = new DataTransfer();
+            files.items.add(new File(["text\\nPlant more trees\\nRun more buses"], "ideas.csv"));
+            return files;
+        }"""
+    )
+    page.dispatch_event("h1", "drop", {"dataTransfer": files})
+    page.get_by_role("button", name="Find the themes").click()
+    expect(page.locator("#job")).to_be_visible()
+    expect(page.locator("#job")).to_contain_text("Reading")
+    page.keyboard.press("Escape")
+    expect(page.locator("#job")).to_contain_text("Stopping")
+    eventually(lambda: any(job.cancelled for job in served.workbench.jobs.values()))
+    held_fit.release.set()
+    expect(page.locator("#status")).to_have_text("Cancelled. Nothing was changed.")
+    assert served.project is None
+    analysed(page)
+
+
+def test_a_later_export_keeps_the_work_and_shows_what_is_new(visit, served, town_path):
+    served.project.edit(rename={0: "Mine"}, withdraw=["5"])
+    served.post("share/mask", word="Minstergate")
+    new = b"900,More bike lanes to the station,2025-12-30,Minstergate,a020,1,0,no,\n"
+    page = visit(served)
+    choose(page, "later.csv", town_path.read_bytes() + new, "Drop the later export here")
+    expect(page.get_by_role("heading", name="1 new idea in the latest export")).to_be_visible()
+    analysis = served.project.analysis
+    assert "Mine" in analysis.themes["label"]
+    assert analysis.ideas.filter(id="5")["set_aside"].item() == "excluded"
+    assert analysis.options.mask == ("Minstergate",)
+    page.get_by_role("button", name="Read the new ideas").click()
+    expect(page).to_have_url(re.compile("#themes.*view=new"))
