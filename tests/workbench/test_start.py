@@ -59,7 +59,7 @@ def test_questions_are_menus_and_the_answers_survive_a_reload(visit, serve):
     analysed(page)
     options = served.project.analysis.options
     assert (options.date, options.date_order, options.themes) == ("Jour", "dmy", 1)
-    assert options.keywords["group"] == ["Quartier"]
+    assert served.get("share/view")["group"] == ["Quartier"]
     assert served.project.analysis.ideas["text"][1] == "Plus d’arbres à côté de l’école"
 
 

@@ -80,9 +80,10 @@ const shellKeys = [
   { key: ["Ctrl+z", "u"], does: "Undo", act: undo },
   { key: ["Ctrl+Shift+z", "Ctrl+y"], does: "Redo", act: redo },
   { key: "Shift+h", does: "Show the history", act: () => state.open && showHistory() },
-  ...screens.map(({ id, name }, at) => ({
+  ...screens.map(({ id }, at) => ({
     key: `Alt+${at + 1}`,
-    does: `Go to ${name}`,
+    shown: `Alt+1 to ${screens.length}`,
+    does: !at && "Go to a screen",
     act: () => go(id),
   })),
   { key: "[", does: "Go to the screen before", act: () => step(-1) },
@@ -93,13 +94,13 @@ const shellKeys = [
 const step = (by) => go(screens.at((screens.indexOf(current()) + by) % screens.length).id);
 
 function showKeys() {
-  const line = ({ key, shown, does }) => [
-    el("dt", null, [shown ?? key].flat().map(keyCap)),
-    el("dd", null, does),
-  ];
+  const line = ({ key, shown, does }) =>
+    el("div", null, el("dt", null, [shown ?? key].flat().map(keyCap)), el("dd", null, does));
   const list = (title, keys) =>
-    keys.length > 0 &&
-    el("div", null, el("h3", null, title), el("dl", null, keys.filter((k) => k.does).map(line)));
+    keys.length > 0 && [
+      el("h3", null, title),
+      el("dl", null, keys.filter(({ does }) => does).map(line)),
+    ];
   const { name, view } = current();
   dialog("Keys", el("div.keys", null, list(name, view.keys), list("Everywhere", shellKeys)));
 }

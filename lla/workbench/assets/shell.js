@@ -283,6 +283,10 @@ export function dialog(title, body, { confirm } = {}) {
   const box = el("dialog.ask", { "aria-label": title }, form);
   document.body.append(box);
   box.showModal();
+  // Focus on Close would scroll a long dialog to its end.
+  if (!confirm && document.activeElement.matches(".actions > *")) {
+    Object.assign(form.firstChild, { tabIndex: -1 }).focus();
+  }
   return new Promise((resolve) => {
     box.addEventListener("close", () => {
       box.remove();
