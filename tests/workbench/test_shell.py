@@ -69,7 +69,9 @@ def test_a_full_disk_is_said_and_the_next_try_can_succeed(visit, served, monkeyp
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", refuse)
         set_title(page, "Lost")
-        expect(page.locator("#problem")).to_contain_text(re.compile("Not saved.*No space left.*try again"))
+        expect(page.locator("#problem")).to_contain_text(
+            re.compile("Not saved.*No space left.*try again")
+        )
         expect(page.locator("#saved")).to_have_text("Not saved")
     page.keyboard.press("Enter")
     expect(page.locator("#problem")).to_be_hidden()
