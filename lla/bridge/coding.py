@@ -259,7 +259,7 @@ def picked_rows(analysis: Analysis, labels: Labels) -> Flags:
     index, reserved = analysis.corpus.distinct_index, _reserved(analysis)
     sample = np.flatnonzero(np.isin(np.flatnonzero(~reserved), index[labels.given]))
     proposed = 0 < len(sample) < np.count_nonzero(~reserved) and np.median(sample) < len(sample)
-    return labels.given & reserved[index] & proposed
+    return labels.given & reserved[index] & bool(proposed)
 
 
 def _shares(

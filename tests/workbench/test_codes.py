@@ -185,3 +185,16 @@ def test_coded_answers_follow_their_texts_into_a_later_export(serve):
         served.post("codes/mark", id=id, codes=codes)
     served.project.update([*texts[1:], "A new skate park"])
     assert dict(served.get("codes/frame")["known"]) == {"2": [], "3": ["Buses"]}
+
+
+def test_every_answer_can_be_coded_even_after_a_skip(serve, visit):
+    served = serve(lla.analyze(["Cheaper bus fares", "Plant more trees"]))
+    add(served, "Buses")
+    page = coder(visit, served)
+    press(page, "ArrowRight", "0", "1", "Enter")
+    expect(page.locator("#answer")).to_have_text("Every answer is coded.")
+    assert sorted(saved(page, served).values()) == [[], ["Buses"]]
+    page.get_by_role("button", name="See the shares").click()
+    expect(page.locator("#screen-codes .lead")).to_contain_text("50%")
+    page.get_by_role("link", name="Themes").click()
+    expect(page.locator("body")).to_have_attribute("data-ready", "themes")
