@@ -248,7 +248,8 @@ def _method(privacy: Privacy) -> list[str]:
         "The figures describe those who wrote, who may differ from those who did not. Raising a "
         "theme is not support for it, and one person may have written several ideas.",
         "The quotations under a theme were chosen as typical of it. E-mail addresses and phone "
-        "numbers are masked where they were recognised. Names are not.",
+        "numbers are masked where they were recognised. Names are not"
+        + (", except those shown as [masked]." if privacy.analysis.options.mask else "."),
     ]
 
 

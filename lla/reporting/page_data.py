@@ -437,6 +437,8 @@ def _bridges(analysis: Analysis, rows: Ints, drawn: pl.Series, number: Ints) -> 
         return []
     uses = csr_array(member).astype(np.int32) @ (analysis.corpus.words.counts[rows] > 0)
     words = np.unique(uses.indices[uses.data >= _FEWEST_BRIDGING_IDEAS])
+    # In the order of their spellings, which then breaks ties.
+    words = words[analysis.corpus.tokens.spellings.gather(words).arg_sort().to_numpy()]
     ideas, sizes = uses[:, words].toarray(), member.sum(axis=1, keepdims=True)
     total, usual, share = ideas.sum(axis=0), sizes / sizes.sum(), ideas / sizes
     spread = (ideas + _PRIOR_IDEAS * usual) / (total + _PRIOR_IDEAS)
@@ -446,7 +448,7 @@ def _bridges(analysis: Analysis, rows: Ints, drawn: pl.Series, number: Ints) -> 
     profile = np.sqrt(share) * specificity
     profile[(ideas < _FEWEST_BRIDGING_IDEAS) | (share < elsewhere)] = 0
     profile /= np.maximum(np.linalg.norm(profile, axis=1, keepdims=True), 1e-12)
-    cosine = (profile @ profile.T).round(4)
+    cosine = (csr_array(profile) @ profile.T).round(4)
     np.fill_diagonal(cosine, 0)
     pairs = {
         (min(a, b), max(a, b))
@@ -459,8 +461,7 @@ def _bridges(analysis: Analysis, rows: Ints, drawn: pl.Series, number: Ints) -> 
     for a, b in sorted(pairs, key=lambda pair: (-cosine[pair], pair)):
         terms = profile[a] * profile[b]
         shared = np.flatnonzero(terms)
-        names = analysis.corpus.tokens.spellings.gather(words[shared]).arg_sort().to_numpy()
-        best = shared[names][np.argsort(-terms[shared[names]].round(9), kind="stable")]
+        best = shared[np.argsort(-terms[shared].round(9), kind="stable")]
         counted = [(number[words[w]], ideas[a, w] + ideas[b, w]) for w in best[:_WORDS_PER_BRIDGE]]
         bridges.append({"themes": [*themes[[a, b]]], "strength": cosine[a, b], "words": counted})
     return bridges

@@ -214,7 +214,7 @@ def _documents_section(result: Documents, privacy: Privacy) -> Section:
     members = privacy.analysis.ideas.select("id", value="document")
     lead = "The documents share too little wording to form a theme."
     if len(spread := result.themes["theme"].drop_nulls().value_counts()):
-        theme, count = spread.sort(-pl.col("count"), "theme").row(0)
+        theme, count = spread.sort("count", "theme", descending=[True, False]).row(0)
         label = privacy.analysis.themes.filter(theme=theme)["label"].item()
         lead = (
             f"The most widespread theme is {quoted(label)}, found in {count:,} of "

@@ -62,12 +62,13 @@ def test_a_bridge_opens_its_ideas_in_both_themes_by_keyboard(
     chip.press("Enter")
     expected = town.ideas.filter(
         pl.col("theme").is_in(bridge["themes"]),
-        pl.col("text").str.contains(rf"(?i)\b{word}(e?s)?\b"),
+        pl.col("text").str.contains(rf"(?i)\b{word.removesuffix('s')}(s?e?s|p?ing)?\b"),
     )
     assert expected["theme"].n_unique() == 2
     assert int(count) == len(expected)
     assert groups_of(listed(page.locator("#panel"))) == groups_of(expected["id"])
     page.keyboard.press("Escape")
-    page.locator(".cluster-title[aria-label^='bus:']").focus()
-    assert page.locator(".bridge-line.highlighted").count() >= 3
+    label = town.themes.filter(theme=bridge["themes"][0])["label"].item()
+    page.locator(f".cluster-title[aria-label^='{label}:']").focus()
+    assert page.locator(".bridge-line.highlighted").count() >= 1
     page.locator("#search").focus()

@@ -5,6 +5,7 @@ import pytest
 
 import lla
 from lla.analysis.documents import roll_up
+from lla.analysis.result import Result
 from lla.reporting.page import plot
 
 
@@ -21,6 +22,21 @@ def test_every_result_has_a_section_with_its_findings(page, town_results):
     for slip in ("NaN", "undefined", "null", "[object", "[phone]"):
         assert slip not in text
     assert page.locator("[d*=NaN], [x=NaN], [y=NaN], [style*=NaN]").count() == 0
+
+
+def test_a_full_stop_in_a_name_does_not_end_the_lead(small, tmp_path, data_of):
+    class Asked(Result):
+        title = "Asked"
+
+        def tables(self):
+            return {}
+
+        def summary(self):
+            return ["The town's choice is 'St. Ann'. It has 2 votes.", "Few voted."]
+
+    (shown,) = data_of(lla.report(small, tmp_path, Asked()))["sections"]
+    assert shown["lead"] == "The town's choice is 'St. Ann'."
+    assert shown["sentences"] == ["It has 2 votes.", "Few voted."]
 
 
 def test_the_shortlist_keeps_its_order_and_reasons(page, town_results, listed):
@@ -120,6 +136,8 @@ def test_a_document_opens_its_passages(town_table, visit, listed, tmp_path):
     texts = town_table.sort("topic")["text"]
     analysis = lla.analyze([" ".join(texts[at : at + 60]) for at in (0, 60, 120)], passages=True)
     shown = visit(lla.report(analysis, tmp_path, roll_up(analysis)))
+    lead = section(shown, "Documents").locator(".lead").inner_text()
+    assert lead.startswith("The most widespread theme is") and lead.endswith("of 3 documents.")
     section(shown, "Documents").locator("table").first.get_by_role(
         "button", name="2", exact=True
     ).click()

@@ -502,7 +502,8 @@ const AREA_PER_LABEL = 680;
 /**
  * Place unit squares in an area of `columns` by `rows` so that bridged ones lie near, and return
  * their corners. Threshold accepting (a simulated annealing) lowers Σ pull × d + REPULSION / d²
- * over all pairs, by moves that swap two squares or shift one to a free place.
+ * over all pairs, by moves that swap two squares or shift one to a free place. The loops here and in
+ * `forceLayout` run while the page opens, so they make no arrays.
  */
 function anneal(pulls, columns, rows) {
   const count = pulls.length;
@@ -516,7 +517,8 @@ function anneal(pulls, columns, rows) {
   const attraction = (a) => {
     let sum = 0;
     for (const { to, pull } of pulls[a]) {
-      const [dx, dy] = [xs[a] - xs[to], ys[a] - ys[to]];
+      const dx = xs[a] - xs[to];
+      const dy = ys[a] - ys[to];
       sum += pull * Math.sqrt(dx * dx + dy * dy);
     }
     return sum;
@@ -532,10 +534,20 @@ function anneal(pulls, columns, rows) {
     }
     return sum;
   };
-  const swap = (a, b) => ([xs[a], ys[a], xs[b], ys[b]] = [xs[b], ys[b], xs[a], ys[a]]);
+  const put = (a, x, y) => {
+    xs[a] = x;
+    ys[a] = y;
+  };
+  const swap = (a, b) => {
+    const x = xs[a];
+    const y = ys[a];
+    put(a, xs[b], ys[b]);
+    put(b, x, y);
+  };
   const moves = MOVES_PER_CLUSTER * count;
   for (let move = 0; move < moves; move++) {
-    const [a, heat] = [Math.floor(random() * count), 1 - move / moves];
+    const a = Math.floor(random() * count);
+    const heat = 1 - move / moves;
     const threshold = 4 * heat * heat * random();
     if (move % 3) {
       const b = Math.floor(random() * count);
@@ -544,11 +556,13 @@ function anneal(pulls, columns, rows) {
       if (attraction(a) + attraction(b) > before + threshold) swap(a, b);
       continue;
     }
-    const [x, y, before] = [xs[a], ys[a], attraction(a) + repulsion(a)];
+    const x = xs[a];
+    const y = ys[a];
+    const before = attraction(a) + repulsion(a);
     const reach = random() < 0.3 ? 5 : 0.6;
     xs[a] = clamp(x + reach * (random() - 0.5), 0, columns - 1);
     ys[a] = clamp(y + reach * (random() - 0.5), 0, rows - 1);
-    if (attraction(a) + repulsion(a) > before + threshold / 4) [xs[a], ys[a]] = [x, y];
+    if (attraction(a) + repulsion(a) > before + threshold / 4) put(a, x, y);
   }
   return { xs, ys };
 }
@@ -561,6 +575,8 @@ function placeClusters(clusters, width) {
   const rows = Math.max(
     clusters.length / columns / (columns < 4 ? NARROW_DENSITY : DENSITY),
     Math.ceil(clusters.length / Math.floor(columns)),
+    // In one row, a bridge between the ends would cross the middle.
+    clusters.length > 2 ? 2.1 : 1,
   );
   // A bridge pulls by its share of each end's strongest, so that a loosely tied theme has a place.
   const pulls = clusters.map((cluster) =>
@@ -592,20 +608,26 @@ function forceLayout(moving, fixed, links) {
     const pull = 0.1 * Math.max(1 - (1.4 * step) / STEPS, 0);
     for (const { from, to } of edges) attract(from, to, pull);
     all.forEach((a, at) => {
-      for (const b of all.slice(at + 1)) {
-        const distance = Math.hypot(a.u - b.u, a.v - b.v) || 0.01;
+      for (let next = at + 1; next < all.length; next++) {
+        const b = all[next];
+        const distance = Math.sqrt((a.u - b.u) ** 2 + (a.v - b.v) ** 2) || 0.01;
         if (distance < room) attract(a, b, 0.3 * (1 - room / distance));
       }
       const inward = Math.max(Math.hypot(a.u, a.v), at === 0 ? 1.3 : 1);
-      [a.u, a.v] = [a.u / inward, a.v / inward];
+      a.u /= inward;
+      a.v /= inward;
     });
     fixed.forEach((node, at) => ([node.u, node.v] = kept[at]));
   }
 }
 
 function attract(a, b, share) {
-  const [du, dv] = [(b.u - a.u) * share, (b.v - a.v) * share];
-  [a.u, a.v, b.u, b.v] = [a.u + du, a.v + dv, b.u - du, b.v - dv];
+  const du = (b.u - a.u) * share;
+  const dv = (b.v - a.v) * share;
+  a.u += du;
+  a.v += dv;
+  b.u -= du;
+  b.v -= dv;
 }
 
 /** Give the clusters and their nodes an x and a y, and return the height that they need. */
@@ -642,7 +664,8 @@ function zoomable(surface, onchange) {
   const size = () => surface.getBoundingClientRect();
 
   view.set = (scale, x, y) => {
-    const { width, height } = size();
+    // Measuring would lay out the first drawing twice.
+    const { width, height } = x || y ? size() : { width: 0, height: 0 };
     const slack = scale > 1 ? 0.5 : 0.25;
     view.scale = scale;
     view.x = clamp(x, width * (1 - scale - slack), width * slack);
