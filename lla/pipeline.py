@@ -127,7 +127,7 @@ def analyze(
         local |= {
             "method='paper'": options.paper,
         }
-        local |= {key: key in steered for key in ("move", "drop", "same", "apart")}
+        local |= {key: key in steered for key in ("move", "drop", "same", "apart", "step")}
         cluster.refuse_options(
             **local, embeddings=embeddings is not False, previous=bool(earlier.analyses)
         )

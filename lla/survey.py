@@ -18,7 +18,7 @@ from lla.study import Study, as_list, check_questions, is_set, run_study
 
 # These describe the texts of one column, and would be wrong for another's.
 _OF_ONE_QUESTION = ("known", "judged", "criteria")
-_SHARED_STEERING = ("stop_words", "synonyms", "codebook", "withdraw")
+_SHARED_STEERING = ("stop_words", "synonyms", "codebook", "withdraw", "mask")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
