@@ -308,8 +308,8 @@ def near_misses(
     sizes = np.diff(held.indptr)
     added = _shared(held, own, held, other) == np.minimum(sizes[own], sizes[other])
     (mine, places), theirs = gather(starts, own), gather(starts, other)[0]
-    one, two = (spelling.gather(forms[kept][each]) for each in (mine, theirs))
-    replaced = ~(one.str.starts_with(two) | two.str.starts_with(one)).to_numpy()
+    one, two = (pl.lit(spelling.gather(forms[kept][each])) for each in (mine, theirs))
+    replaced = ~pl.select(one.str.starts_with(two) | two.str.starts_with(one))[:, 0].to_numpy()
     same = added & (row_sums(replaced, places) == 0)
     return rows[other[same]], rows[own[same]]
 

@@ -104,7 +104,8 @@ def _named(job: Job, queue: pl.DataFrame) -> dict[str, Any]:
 
 def _note(job: Job, description: str, setting: str, keys: list[str]) -> dict[str, Any]:
     known = job.project.settings.get(setting, {})
-    job.project.change(description, **{setting: {**known, **dict.fromkeys(keys, True)}})
+    settings: dict[str, Any] = {setting: {**known, **dict.fromkeys(keys, True)}}
+    job.project.change(description, **settings)
     return view(job)
 
 

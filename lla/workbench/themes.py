@@ -182,6 +182,7 @@ def _in_order(
         kept[since] = confidence
         for old in list(kept)[:-_KEPT_ORDERS]:
             kept.pop(old, None)
+    key: np.ndarray
     match asked.get("order", str, ""):
         case "sure":
             key = -confidence[rows]

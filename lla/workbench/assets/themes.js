@@ -120,10 +120,12 @@ export async function draw(root) {
   if (document.activeElement !== parts.search) parts.search.value = recall("search");
   drawThemes();
   if (!renaming) drawHead();
+  // Removing the focused card lays out a page that is half empty, which loses the scroll position.
+  const top = scrollY;
   drawList(parts.ideas, shown.ideas, cardInputs, card);
   drawFoot();
   drawSelection();
-  if (moved) scrollTo(0, 0);
+  scrollTo(0, moved ? 0 : top);
   if (isOtherList)
     parts.themes.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
   const lost = document.activeElement === document.body;
