@@ -162,29 +162,31 @@ class Privacy:
         ]
         tables = [pl.DataFrame(found, _PIECES, orient="row")]
 
-        def add(column: str, kind: str, pieces: pl.Series, is_masked: bool) -> None:
-            fields = {"column": column, "kind": kind, "masked": is_masked}
+        def add(column: str, kind: str, pieces: pl.Series) -> None:
             table = pl.DataFrame({"id": ids, "piece": pieces}).drop_nulls()
-            table = table.explode("piece").drop_nulls() if pieces.dtype.is_nested() else table
-            tables.append(table.with_columns(**{k: pl.lit(v) for k, v in fields.items()}))
+            tables.append(table.with_columns(column=pl.lit(column), kind=pl.lit(kind), masked=True))
 
-        add("id", "id", ids.set(self.ids(rows) == ids, None), True)
+        add("id", "id", ids.set(self.ids(rows) == ids, None))
         for name in set(self.shown) - {self.analysis.options.date}:
             cells, shown = _trimmed(self.analysis.column(name)).gather(rows), self.cells(name, rows)
             for mask, kind in _KINDS.items():
                 hit = (cells != shown) & shown.str.contains(mask[:-1], literal=True)
-                add(name, kind, cells.set(~hit.fill_null(False), None), True)
-        readable = self.texts(texts)
+                add(name, kind, cells.set(~hit.fill_null(False), None))
+        tables = [
+            pl.concat(each.select(*_PIECES) for each in tables).sort(
+                "kind", "piece", "column", "id"
+            )
+        ]
+        readable, match = pl.DataFrame({"id": ids, "text": self.texts(texts)}), pl.col("text")
         for kind, pattern in _READABLE.items():
-            piece = pl.element().str.extract(pattern, 2)
-            add("text", kind, readable.str.extract_all(pattern).list.eval(piece), False)
-        table = pl.concat(each.select(*_PIECES) for each in tables)
-        table = table.join(pl.DataFrame({"id": ids, "text": texts}), "id")
-        # People sign at the end.
-        tail = pl.col("text").str.len_bytes() - pl.col("text").str.find(
-            pl.col("piece"), literal=True
-        )
-        return table.sort(~pl.col("masked"), "kind", tail, "piece", "column", "id").drop("text")
+            matches = readable.with_columns(match.str.extract_all(pattern)).explode("text")
+            named = {"column": pl.lit("text"), "kind": pl.lit(kind), "masked": False}
+            table = matches.drop_nulls().with_columns(piece=match.str.extract(pattern, 2), **named)
+            # A name after a comma, a title or a line break is likelier a person's than a place's.
+            tables.append(
+                table.sort(match.str.contains(r"^\p{Ll} "), "piece", "id").select(*_PIECES)
+            )
+        return pl.concat(tables).unique(maintain_order=True)
 
     def ids(self, rows: pl.Series) -> pl.Series:
         """Return the ids of some rows, with the row's number for an id that reaches a person."""

@@ -66,13 +66,14 @@ def pieces(job: Job) -> dict[str, Any]:
     if words.terms[0]:
         found = ideas.filter(words.are_in(ideas["text"])).select("id", column=pl.lit("text"))
     else:
-        found = _pieces(job.project).filter(kind=job.get("kind")).unique(maintain_order=True)
+        found = _pieces(job.project).filter(kind=job.get("kind"))
     page = found.slice(max(job.get("offset", int, 0), 0), _PAGE_SIZE)
     entries = page.join(ideas, "id", maintain_order="left").to_dicts()
     for entry in entries:
         text = entry.pop("text")
-        if "piece" not in entry:
-            start, end = words.spans(text)[0]
+        own = Words((entry["piece"],)) if entry.get("kind") == "word" else words
+        if entry["column"] == "text" and (spans := own.spans(text)):
+            start, end = spans[0]
         elif entry["column"] != "text" or (start := text.find(entry["piece"])) < 0:
             entry |= {"before": "", "after": f" · {text[:_CONTEXT_CHARACTERS]}"}
             continue

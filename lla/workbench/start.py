@@ -73,7 +73,12 @@ def preview(job: Job) -> dict[str, Any]:
     """Return the waiting file's first rows, the guesses, and any question."""
     source = _pending(job)
     job.progress("Reading", 0.0)
-    found = preview_source(source, **_options(job, *_READING, *_ROLES))
+    options = _options(job, *_READING, *_ROLES)
+    if job.get("later", bool, False):
+        first = job.project.analysis.options
+        kept = {name: first.keywords.get(name) for name in _READING if name != "id"}
+        options = kept | {"text": first.text, "id": first.id} | options
+    found = preview_source(source, **options)
     job.progress("Reading", 1.0)
     head = found.table.head(_FIRST_ROWS)
     first = [name for name in (found.id, *found.text) if name in head.columns]
@@ -105,8 +110,8 @@ def analyse(job: Job) -> dict[str, Any] | None:
     groups = [name for name in job.get("group", list[str], []) if name != options.get("author")]
     try:
         project = Project.create(folder, source, progress=job.progress, group=groups, **options)
-    except Question as question:
-        return _problem(question, source)
+    except LlaError as error:
+        return _problem(error, source)
     _switch(workbench, project, folder)
     _release(workbench)
     return None

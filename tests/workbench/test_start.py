@@ -128,3 +128,24 @@ def test_a_later_export_keeps_the_work_and_shows_what_is_new(visit, served, town
     assert analysis.options.mask == ("Minstergate",)
     page.get_by_role("button", name="Read the new ideas").click()
     expect(page).to_have_url(re.compile("#themes.*view=new"))
+
+
+def test_a_later_export_with_a_renamed_column_is_mended_in_the_menu(visit, serve):
+    page = visit(served := serve())
+    rows = "1,Plant more trees\n2,Run buses at night\n"
+    choose(page, "first.csv", f"id,Idea\n{rows}".encode())
+    analysed(page)
+    page.get_by_role("link", name="Start").click()
+    choose(page, "later.csv", f"id,Proposal\n{rows}3,More trees\n".encode(), "Drop the later")
+    expect(page.locator("#screen-start")).to_contain_text("'Idea'")
+    page.locator("#read-text-0").select_option("Proposal")
+    page.get_by_role("button", name="Add to the analysis").click()
+    expect(page.get_by_role("heading", name="1 new idea")).to_be_visible()
+
+    choose(page, "other.csv", f"id,Idea\n{rows}".encode(), "Drop a file for a new analysis")
+    with page.expect_event("load"):
+        analysed(page)
+    page.get_by_role("link", name="Start").click()
+    page.get_by_role("button", name="first").click()
+    expect(page.locator("nav [aria-current]")).to_have_text("Themes")
+    assert (served.project.folder.name, served.project.new_ids) == ("first", ["3"])

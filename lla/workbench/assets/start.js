@@ -107,11 +107,18 @@ const welcome = ({ home }) =>
     ),
   );
 
+/** Show an analysis that has just been opened. The screens may still hold parts of another. */
+function enter(wasOpen) {
+  go("themes");
+  if (wasOpen) location.reload();
+}
+
 function earlierWork({ earlier }) {
   const entry = ({ name, changed }) => {
     const resume = async () => {
+      const wasOpen = state.open;
       await post("start/resume", { name }, { label: "Opening", redraw: false, quiet: true });
-      go("themes");
+      enter(wasOpen);
     };
     const when = new Date(1000 * changed).toLocaleString([], {
       dateStyle: "medium",
@@ -185,10 +192,11 @@ function latestExport({ new: added, changed, gone, arrivals }) {
 async function submit(file, isLater) {
   const [route, label] = isLater ? ["update", "Adding the export"] : ["analyse", "Analysing"];
   const options = { label, redraw: false, quiet: !isLater };
+  const wasOpen = state.open;
   lateProblem = await post(`start/${route}`, { ...chosen(), file }, options);
   if (lateProblem) return redraw();
   begin(null, "");
-  return isLater ? redraw() : go("themes");
+  return isLater ? redraw() : enter(wasOpen);
 }
 
 async function discard() {
@@ -197,8 +205,8 @@ async function discard() {
   await redraw();
 }
 
-async function previewOf(file) {
-  const { themes, group, ...reading } = chosen();
+async function previewOf(file, later) {
+  const { themes, group, ...reading } = { ...chosen(), later };
   const key = JSON.stringify([file, reading]);
   if (previewed.key !== key) {
     const options = { label: "Reading", redraw: false };
@@ -213,9 +221,9 @@ async function previewOf(file) {
 
 async function checking(view) {
   const { file, home, analysis } = view;
-  const found = await previewOf(file);
-  if (!found) return analysis ? summary(view) : welcome(view);
   const isLater = Boolean(analysis) && (recall("as") === "later" || !home);
+  const found = await previewOf(file, isLater);
+  if (!found) return analysis ? summary(view) : welcome(view);
   const problem = lateProblem ?? found.problem;
   const verb = isLater ? "Add to the analysis" : "Find the themes";
   const next = button(problem ? ".secondary" : ".primary", () => submit(file, isLater), verb);
