@@ -149,3 +149,15 @@ def test_a_later_export_with_a_renamed_column_is_mended_in_the_menu(visit, serve
     page.get_by_role("button", name="first").click()
     expect(page.locator("nav [aria-current]")).to_have_text("Themes")
     assert (served.project.folder.name, served.project.new_ids) == ("first", ["3"])
+
+
+def test_a_reload_finds_the_running_job_again(visit, serve, held_fit):
+    page = visit(serve())
+    choose(page, "ideas.csv", b"text\nPlant more trees\nRun more buses\n")
+    page.get_by_role("button", name="Find the themes").click()
+    expect(page.locator("#job")).to_be_visible()
+    page.reload()
+    expect(page.locator("#job")).to_contain_text("Reading")
+    held_fit.release.set()
+    expect(page.get_by_role("heading", name="2 ideas in")).to_be_visible()
+    expect(page.locator("#problem")).to_be_hidden()

@@ -143,17 +143,22 @@ export async function synchronise() {
   const before = state.revision;
   const { state: next, running } = await send("/api/state");
   if (waiting || before !== state.revision) return;
-  const changed = adopt(next);
+  adopt(next);
+  // A job outlives a reload of the page that started it.
+  let answer = {};
+  if (running.length) {
+    showSaved(++waiting);
+    answer = await follow({ job: running[0], share: 0 }, "Working").finally(() => {
+      byId("job").hidden = true;
+      waiting--;
+    });
+    adopt(answer.state);
+  }
   showSaved();
-  if (changed) await redraw();
-  if (changed && before !== null) announce("Brought up to date with your other tab.");
-  if (!running.length) return;
-  showSaved(++waiting);
-  const answer = await follow({ job: running[0], share: 0 }, "Working").finally(() => {
-    byId("job").hidden = true;
-    showSaved(--waiting);
-  });
-  if (adopt(answer.state)) await redraw();
+  if (state.revision !== before) {
+    await redraw();
+    if (before !== null) announce("Brought up to date with your other tab.");
+  }
   resultOf(answer);
 }
 
