@@ -15,6 +15,8 @@ from lla.errors import LlaError
 # The exit codes that shells give for SIGINT and SIGPIPE.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 _CANNOT_WRITE = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# M_ARENA_MAX: one heap. M_MMAP_THRESHOLD and M_TRIM_THRESHOLD: keep freed pages for the next array.
+_MALLOC_SETTINGS = {-8: 1, -3: 1 << 25, -1: 1 << 28}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -51,6 +53,7 @@ def _run(arguments: Sequence[str] | None) -> None:
     # OpenBLAS reads this as it loads. Its idle threads then sleep after 2¹⁶ cycles, not 2²⁸, and
     # leave the cores to the work between our few matrix products.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    _tune_malloc()
     # The engine loads only now, so that --help and a mistyped option answer at once.
     with _interrupt_deferred():
         lla.analyze  # noqa: B018
@@ -62,6 +65,19 @@ def _run(arguments: Sequence[str] | None) -> None:
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: print(f"lla: {message}", file=sys.stderr)
         getattr(commands, f"run_{options.command}")(options)
+
+
+def _tune_malloc() -> None:
+    """Have glibc reuse freed arrays. The settings are process-wide, so only the command makes them.
+
+    With a heap for each thread, a quarter of a large run's memory lay free and yet unusable.
+    """
+    if sys.platform == "linux":
+        import ctypes
+
+        if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+            for setting, value in _MALLOC_SETTINGS.items():
+                mallopt(setting, value)
 
 
 @contextmanager

@@ -191,7 +191,7 @@ class Corpus:
     @cached_property
     def pair_ideas(self) -> Ints:
         """How many distinct ideas hold each pair."""
-        return tally(self.distinct_pairs.indices, len(self.pairs))
+        return tally(self.distinct_pairs.indices, len(self.pairs)).astype(np.int32)
 
     @cached_property
     def idf(self) -> Floats:

@@ -107,7 +107,8 @@ def find_clauses(tokens: Tokens) -> Clauses:
     >>> find_clauses(tokenize(["Parks, and no new roads"])).negation.tolist()
     [0, -1, -2]
     """
-    starts = tokens.roles == CLAUSE_END
+    roles = tokens.roles
+    starts = roles == CLAUSE_END
     starts[tokens.offsets[tokens.offsets < len(starts)]] = True
     clauses = starts.astype(np.int32)
     np.cumsum(clauses, out=clauses)
@@ -115,7 +116,7 @@ def find_clauses(tokens: Tokens) -> Clauses:
     negation = np.zeros(len(positions), np.int8)
     if len(positions) == 0:
         return Clauses(clause, negation, positions)
-    at = np.flatnonzero(tokens.roles == NEGATION).astype(np.int32)
+    at = np.flatnonzero(roles == NEGATION).astype(np.int32)
     at = at[~(_is_limiter(tokens, at + 1) & (clauses.take(at + 1, mode="clip") == clauses[at]))]
     after = np.searchsorted(positions, at)
     forward = (after < len(positions)) & (clause.take(after, mode="clip") == clauses[at])

@@ -76,7 +76,7 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    @cached_property
+    @property
     def roles(self) -> Ints:
         """The role of each entry of ``forms``."""
         return np.minimum(self.entries["word"].to_numpy(), CONTENT).astype(np.int8)[self.forms]
