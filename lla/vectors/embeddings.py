@@ -41,6 +41,14 @@ _CENTRE_PSEUDOCOUNT = 10
 # Progress is reported after this many texts.
 _BATCH = 256
 
+# These words and marks tell no subject, and would take a quarter of the English model's time.
+_SKIPPED_WORDS = frozenset(
+    """a an the of to in on at by for with from as and or that this these those there so just very
+    is are was were be been being am do does did has have had would
+    i me my we our you your he him his she her they them their its""".split()  # noqa: SIM905
+)
+_SKIPPED_MARKS = '.,!?:;()[]"“”…-–—|*'
+
 # Eight-bit weights come first, as they are twice as fast.
 _ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TORCH_FILES = ("model.safetensors", "pytorch_model.bin")
@@ -245,9 +253,12 @@ def _matrix(given: Any, demand: str) -> Floats:
 
 
 class OnnxEncoder:
-    """A transformer in ONNX. A text's vector is the mean over its tokens, or else the ``first``."""
+    """A transformer in ONNX. A text's vector is the mean over its tokens, or else the ``first``.
 
-    def __init__(self, weights: Path, tokenizer: Path, first: bool) -> None:
+    With ``prune``, it reads a text as `pruned` leaves it.
+    """
+
+    def __init__(self, weights: Path, tokenizer: Path, first: bool, prune: bool) -> None:
         import onnxruntime
         import tokenizers
 
@@ -261,11 +272,11 @@ class OnnxEncoder:
         settings.intra_op_num_threads = 1
         self.session = onnxruntime.InferenceSession(weights, settings, ["CPUExecutionProvider"])
         self.inputs = [each.name for each in self.session.get_inputs()]
-        self.first = first
+        self.first, self.prune = first, prune
 
     def encode(self, texts: list[str], /) -> Floats:
         """Return the vectors of the texts."""
-        return _one_by_one(self._vector, texts)
+        return _one_by_one(self._vector, list(map(pruned, texts)) if self.prune else texts)
 
     def _vector(self, text: str) -> Floats:
         ids = np.array([self.tokenizer.encode(text).ids], np.int64)
@@ -300,6 +311,16 @@ class TorchEncoder:
         return np.asarray(self.model.encode(text, show_progress_bar=False))
 
 
+def pruned(text: str) -> str:
+    """Leave out the commonest English stop words and the marks around words, unless that is all.
+
+    >>> pruned("The C# course (in May) isn't for me!"), pruned("So do I.")
+    ("C# course May isn't", 'So do I.')
+    """
+    words = (word.strip(_SKIPPED_MARKS) for word in text.split())
+    return " ".join(word for word in words if word and word.lower() not in _SKIPPED_WORDS) or text
+
+
 def _one_by_one(vector: Callable[[str], Floats], texts: list[str]) -> Floats:
     """Give each text a run and a thread of its own. In a batch, the others change its rounding."""
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
@@ -330,7 +351,7 @@ def _on_this_machine(name: str) -> Encoder | None:
     if weights and (tokenizer := _local_file(name, _TOKENIZER_FILE)):
         pooling = _local_file(name, _POOLING_FILE)
         first = pooling is not None and json.loads(pooling.read_bytes()).get(_FIRST_TOKEN, False)
-        return _kept(OnnxEncoder, weights, tokenizer, first)
+        return _kept(OnnxEncoder, weights, tokenizer, first, name == ENGLISH_MODEL)
     for_torch = any(_local_file(name, file) for file in _TORCH_FILES)
     if for_torch and find_spec("sentence_transformers"):
         return _kept(TorchEncoder, name, False)

@@ -276,7 +276,9 @@ def test_the_real_model(town_table, tmp_path, monkeypatch):
     for name, file in (("model.onnx", "onnx/model_quantized.onnx"), ("tokenizer.json",) * 2):
         shutil.copy(huggingface_hub.try_to_load_from_cache(ENGLISH_MODEL, file), tmp_path / name)
     monkeypatch.setattr(pl, "thread_pool_size", lambda: 1)
-    assert np.array_equal(load_model(str(tmp_path)).encode([query])[0], together[1])
+    whole, bare = load_model(str(tmp_path)).encode([f"The {query}!", query])
+    assert np.array_equal(bare, together[1]) and not np.array_equal(whole, bare)
+    assert np.array_equal(model.encode([f"The {query}!"])[0], bare)
 
 
 def partition(analysis):
