@@ -55,17 +55,18 @@ FIELD_WORDS = 3
 # Ideas seldom differ only in a name, so this share of such cells shows a form's wording.
 TEMPLATE_SHARE = 1 / 3
 
+# To ignore case in all of it, with its Unicode classes, would take far longer to compile.
 _NOT_WORDS = "|".join(
     [
         r"[^\p{L}]*",
-        r"(\w+://|www\.)\S+",
+        r"(\w+://|(?i:www)\.)\S+",
         r"\S+@\S+\.\S+",
-        r"[[:ascii:]&&\S]*(\d[[:ascii:]&&\S]*\d|[_/]\S*\d|^[a-z]\d)[[:ascii:]&&\S]*",
-        r"(\w+,? ){0,2}[\d/.,: -]*\d:\d\d[\d:. +-]*( ?[a-z]{1,4}){0,2}[\d:+ -]*",
-        r"(\d{1,2}[ -][a-z]{3,9}|[a-z]{3,9} \d{1,2}),?[ -]\d{2,4}",
-        r"true|false|yes|no|na|n/a|null",
+        r"[[:ascii:]&&\S]*(\d[[:ascii:]&&\S]*\d|[_/]\S*\d|^[a-zA-Z]\d)[[:ascii:]&&\S]*",
+        r"(\w+,? ){0,2}[\d/.,: -]*\d:\d\d[\d:. +-]*( ?[a-zA-Z]{1,4}){0,2}[\d:+ -]*",
+        r"(\d{1,2}[ -][a-zA-Z]{3,9}|[a-zA-Z]{3,9} \d{1,2}),?[ -]\d{2,4}",
+        r"(?i:true|false|yes|no|na|n/a|null)",
         r"\{.*\}",
-        r"(mr|mrs|ms|miss|mx|dr|prof|cllr|herr|frau|sr|sra|m|mme)\.?",  # A person's "Title".
+        r"(?i:mr|mrs|ms|miss|mx|dr|prof|cllr|herr|frau|sr|sra|m|mme)\.?",  # A person's "Title".
     ]
 )
 _NAME = r"\p{Lu}[\p{L}'’.-]*(,? (\p{Lu}[\p{L}'’.-]*|de|del|van|von|la)\b\.?){1,3}"
@@ -414,7 +415,7 @@ def profile(series: pl.Series) -> Profile | None:
     cells = as_text(series).str.strip_chars().to_frame("cell").filter(cell != "")
     sample = cells.group_by("cell").len().bottom_k(SAMPLE_VALUES, by=cell.hash())
     start = cell.str.head(SAMPLE_CHARACTERS)
-    if sample.select(start.str.contains(f"(?i)^({_NOT_WORDS})$").mean()).item() > 0.5:
+    if sample.select(start.str.contains(f"^({_NOT_WORDS})$").mean()).item() > 0.5:
         return None
     words, capitals, names, contacts, cites = sample.select(
         words=start.str.count_matches(WORD).mean(),
@@ -452,8 +453,10 @@ def _labels_comments(titles: pl.Series) -> bool:
     [True, False]
     """
     words = "|".join(rf"\b{word}\b" if word.isascii() else word for word in REMARKS)
-    marked = as_text(titles).unique().str.contains(f"(?i){words}")
-    return 2 * marked.sum() > marked.count()
+    cells = as_text(titles).unique()
+    # A \b is slow on text beyond ASCII, so only the titles that hold a word at all are tested.
+    suspects = cells.filter(cells.str.contains(f"(?i){'|'.join(REMARKS)}"))
+    return 2 * suspects.str.contains(f"(?i){words}").sum() > cells.count()
 
 
 def _shares_words(titles: pl.Series, bodies: pl.Series) -> bool:
@@ -496,13 +499,18 @@ def _is_contact(cell: pl.Expr) -> pl.Expr:
 
 def _is_template(cells: pl.Series) -> bool:
     """Tell whether many cells are the same few words around a name, as in "Comment from A B"."""
+    least = max(1, TEMPLATE_SHARE * len(cells))
+    # Five words, of which one stands for a name of up to four.
+    cells = cells.filter(cells.str.count_matches(r"\S+") <= 8)
+    if len(cells) <= least:
+        return False
     # The first word is capitalised in any case, so it is a name only if no other follows.
     frames = cells.str.replace(rf" {_NAME}", " _")
     frames = frames.zip_with(frames != cells, cells.str.replace(rf"^{_NAME}", "_"))
     frames = frames.filter(frames.str.contains(r"\b\p{Ll}{2}") & (frames != cells))
     frames = frames.filter(frames.str.count_matches(WORD) <= 5)
     commonest = frames.unique_counts().max()
-    return isinstance(commonest, int) and commonest > max(1, TEMPLATE_SHARE * len(cells))
+    return isinstance(commonest, int) and commonest > least
 
 
 def _fitting_tables(
@@ -709,7 +717,7 @@ def _without_html(cells: pl.Series) -> pl.Series:
         .str.replace_all(r"(?i)</?[a-z][a-z0-9:]*(\s[^<>]*=[^<>]*|\s*/)?>", "")
     )
     texts = cells.to_frame("cell").select(text.alias(cells.name)).to_series()
-    if entities := texts.str.extract_all(r"&#?\w{1,30};").explode().drop_nulls().unique().to_list():
+    if entities := texts.str.extract_all(r"&#?(?-u:\w)+;").explode().drop_nulls().unique().to_list():
         texts = texts.str.replace_many(entities, [html.unescape(entity) for entity in entities])
     return texts.str.replace_all(r"\s*\n\s*", "\n").str.strip_chars()
 

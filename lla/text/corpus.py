@@ -276,11 +276,12 @@ def parse(tokens: Tokens, texts: pl.Series | None = None, *, copies_vote: bool =
     )
     clauses = first[0]
     active = tokens.answers & (np.diff(tokens.words.offsets) > 0)
-    (representative, near, order), pairs = run_pair(
+    groups, pairs = run_pair(
         lambda: find_groups(tokens, clauses, signatures, active),
         lambda: extract_pairs(tokens, clauses),
         len(tokens.words.ids),
     )
+    representative, near, order = groups
     distinct_rows = order if copies_vote else order[representative[order] == order]
     corpus = Corpus(texts, tokens.preprocessor, representative, near, distinct_rows)
     return with_cached(corpus, tokens=tokens, clauses=clauses, signatures=signatures, pairs=pairs)
