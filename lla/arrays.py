@@ -13,6 +13,9 @@ Floats = NDArray[np.floating]
 Flags = NDArray[np.bool_]
 Hashes = NDArray[np.uint64]
 
+# The entries of so many short rows stay in the processor's cache.
+CACHED_ROWS = 8192
+
 
 def offsets_of(lengths: NDArray[np.integer]) -> Ints:
     """Return where each row starts, and the total at the end.
@@ -85,11 +88,14 @@ def row_sums(values: NDArray, offsets: Ints) -> NDArray:
     >>> row_sums(np.array([1, 2, 4]), np.array([0, 2, 2, 3]))
     array([3, 0, 4])
     """
-    wide = np.uint64 if values.dtype == np.uint64 else np.int64
-    # On short rows, differences of a running sum take a fraction of the time of `reduceat`.
-    running = np.zeros(len(values) + 1, np.int32 if values.dtype == bool else wide)
-    running[1:] = values
-    return np.diff(np.cumsum(running, out=running).take(offsets)).astype(wide, copy=False)
+    sums = np.empty(len(offsets) - 1, np.uint64 if values.dtype == np.uint64 else np.int64)
+    for rows in slices(len(sums), CACHED_ROWS):
+        at, own = consecutive(offsets, rows)
+        # On short rows, differences of a running sum take a fraction of the time of `reduceat`.
+        running = np.zeros(own[-1] + 1, np.int32 if values.dtype == bool else sums.dtype)
+        running[1:] = values[at]
+        sums[rows] = np.diff(np.cumsum(running, out=running).take(own))
+    return sums
 
 
 def tally(ids: Ints, size: int) -> Ints:

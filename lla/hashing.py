@@ -4,10 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lla.arrays import Hashes, Ints, consecutive, offsets_of, row_sums, slices
-
-# The letters of so many words stay in the processor's cache while they are mixed.
-_BLOCK_ROWS = 4096
+from lla.arrays import CACHED_ROWS, Hashes, Ints, consecutive, offsets_of, row_sums, slices
 
 
 def mix(values: Hashes) -> Hashes:
@@ -24,7 +21,7 @@ def mix(values: Hashes) -> Hashes:
 def hash_sequences(values: NDArray[np.unsignedinteger], offsets: Ints) -> Hashes:
     """Hash each row of values, so that their order counts."""
     hashes = np.empty(len(offsets) - 1, np.uint64)
-    for rows in slices(len(hashes), _BLOCK_ROWS):
+    for rows in slices(len(hashes), CACHED_ROWS):
         at, own = consecutive(offsets, rows)
         place = np.arange(own[-1]) - np.repeat(own[:-1], np.diff(own))
         place <<= 32

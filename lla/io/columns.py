@@ -701,9 +701,10 @@ def _without_html(cells: pl.Series) -> pl.Series:
     >>> _without_html(pl.Series(["<p>Caf&eacute;s</p><p>1 &lt; <b>2</b></p>"]))[0]
     'Cafés\n1 < 2'
     """
-    if not cells.str.contains("<", literal=True).any():
+    tagged = cells.filter(cells.str.contains("<", literal=True))
+    marked = tagged.str.contains(rf"(?i)</{_BLOCK}>|<br\s*/?>")
+    if not marked.any():
         return cells
-    marked = cells.str.contains(rf"(?i)</{_BLOCK}>|<br\s*/?>")
     # A \b would be many times slower on text beyond ASCII.
     wrapped = cells.str.contains(rf"(?is)^\s*<{_BLOCK}(\W.*)?</{_BLOCK}>\s*$")
     if 2 * marked.sum() <= cells.str.contains(r"\S").sum() and wrapped.sum() < EDITOR_CELLS:
@@ -717,7 +718,8 @@ def _without_html(cells: pl.Series) -> pl.Series:
         .str.replace_all(r"(?i)</?[a-z][a-z0-9:]*(\s[^<>]*=[^<>]*|\s*/)?>", "")
     )
     texts = cells.to_frame("cell").select(text.alias(cells.name)).to_series()
-    if entities := texts.str.extract_all(r"&#?(?-u:\w)+;").explode().drop_nulls().unique().to_list():
+    written = texts.str.extract_all(r"&#?(?-u:\w){1,30};").explode()
+    if entities := written.drop_nulls().unique().to_list():
         texts = texts.str.replace_many(entities, [html.unescape(entity) for entity in entities])
     return texts.str.replace_all(r"\s*\n\s*", "\n").str.strip_chars()
 

@@ -66,9 +66,14 @@ def guarded(texts: pl.Series) -> pl.Series:
     >>> guarded(pl.Series(["=1+1", "- more trees", "-0.5", "trees"])).to_list()
     ["'=1+1", "'- more trees", '-0.5', 'trees']
     """
+    # All these signs sort before the letters, and a comparison is far quicker than a pattern.
+    places = ((texts < "A") & ((texts < "0") | (texts >= "="))).arg_true()
+    if places.is_empty():
+        return texts
     # Text that only looks guarded gets one too, so that `without_guards` gives it back.
-    places = texts.str.contains(f"^'*{_FORMULA}").arg_true()
-    places = places.filter(~texts.gather(places).str.contains(_NUMBER))
+    suspects = texts.gather(places)
+    runs = suspects.str.contains(f"^'*{_FORMULA}") & ~suspects.str.contains(_NUMBER)
+    places = places.filter(runs)
     return texts.clone().scatter(places, "'" + texts.gather(places)) if len(places) else texts
 
 

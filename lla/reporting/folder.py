@@ -23,6 +23,7 @@ from lla.analysis.storage import load
 from lla.errors import LlaError
 from lla.io.write import whole_file, write_csv
 from lla.messages import reason
+from lla.parallel import parallel_map
 
 PAGE, SAVED, BRIEF = "report.html", "analysis.lla", "brief.docx"
 # The folder of Parquet files that takes the place of ideas.csv when a cluster writes the ideas.
@@ -220,7 +221,8 @@ def _check_ours(path: Path, manifest: dict[str, list[str]]) -> None:
 
 
 def _swap(folder: Path, drafts: Path, names: list[str], inputs: list[Place]) -> None:
-    before, after = _read_manifest(folder), {name: [fingerprint(drafts / name)] for name in names}
+    found = parallel_map(fingerprint, [drafts / name for name in names])
+    before, after = _read_manifest(folder), {n: [f] for n, f in zip(names, found, strict=True)}
     left = (folder / name for name in before if name not in after)
     left = (path for path in left if not (path / HISTORY).is_dir())
     stale = [path.name for path in left if _is_ours(path, before) and not _is_input(path, inputs)]

@@ -123,7 +123,12 @@ def sign(tokens: Tokens, texts: pl.Series | None = None) -> Signatures:
     is_word = ~spelling.is_in([BREAK, "-", "/"]).to_numpy()
     is_break = (spelling == BREAK).to_numpy()
     is_number, is_slip = spelling.str.contains(r"^\d+$").to_numpy(), (meant != spelling).to_numpy()
-    item_end = r"\)" if _ORDINAL_DOT & set(tokens.preprocessor.languages) else "[.)]"
+    is_item = np.zeros(len(tokens), bool)
+    if texts is not None:
+        opening = np.flatnonzero(np.diff(tokens.offsets))
+        opening = opening[is_number[tokens.forms[tokens.offsets[opening]]]]
+        ends = r"\)" if _ORDINAL_DOT & set(tokens.preprocessor.languages) else "[.)]"
+        is_item[opening] = texts.gather(opening).str.contains(rf"^\s*\d+{ends}\s").to_numpy()
     hashes = hash_strings(meant.str.replace_all(r"'|(\p{L})[.·-]", "$1")) * is_word
     factors = np.where(is_word, _SPREAD, np.uint64(1))
 
@@ -133,14 +138,8 @@ def sign(tokens: Tokens, texts: pl.Series | None = None) -> Signatures:
         slipped = row_sums(is_slip.take(forms), offsets) > 0
         numbers = np.flatnonzero(is_number.take(forms))
         row = np.searchsorted(offsets, numbers, "right") - 1
-        is_item = np.zeros(len(numbers), bool)
-        if texts is not None:
-            is_item = numbers == offsets[row]
-            opening = texts[rows].gather(row[is_item])
-            is_item[is_item] = opening.str.contains(rf"^\s*\d+{item_end}\s").to_numpy()
-        starts = offsets[:-1].copy()
-        starts[row[is_item]] += 1
-        numbers, row = numbers[~is_item], row[~is_item]
+        starts = offsets[:-1] + is_item[rows]
+        numbers, row = numbers[numbers >= starts[row]], row[numbers >= starts[row]]
         outer = run_starts(row) | run_starts(row[::-1])[::-1]
         numbers, row = numbers[outer], row[outer]
 

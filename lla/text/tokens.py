@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 import polars as pl
 
 from lla.arrays import (
+    CACHED_ROWS,
     Flags,
     Hashes,
     Ints,
@@ -22,6 +23,7 @@ from lla.arrays import (
     tally,
 )
 from lla.hashing import hash_strings
+from lla.parallel import run_pair
 from lla.text.boilerplate import SAMPLE, find_shared, without_shared
 from lla.text.clean import may_hold_acronyms, normalize, strip_markup
 from lla.text.forms import BREAK, JOINERS, Forms, Tokenizer, encode, form_hashes, split_forms
@@ -48,8 +50,6 @@ _SHORT_FORMS = 8
 # "No" is a common reply to "Any comments?", but a bare "Yes" is not. With this share of them, the
 # question asked for a yes or a no.
 _YES_SHARE = 0.05
-# The forms of so many short texts stay in the processor's cache.
-_BLOCK_ROWS = 8192
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +121,7 @@ class Tokens:
         ties = np.append(others[is_function], features)
         marks[ties] = (ties + 1) << 32
         gaps = np.empty(len(self.positions), np.int8)
-        for rows in slices(len(self), _BLOCK_ROWS):
+        for rows in slices(len(self), CACHED_ROWS):
             span = consecutive(self.offsets, rows)[0]
             at, starts = consecutive(self.words.offsets, rows)
             sums = np.cumsum(marks.take(self.forms[span])).take(self.positions[at] - span.start)
@@ -166,7 +166,11 @@ def tokenize(
         numbered = counted.with_row_index().drop("uses")
         own = entries.join(numbered, ["spelling", "language"], maintain_order="left")["index"]
         ids, entries = own.to_numpy().astype(np.int32)[ids], counted
-    entries = annotate_spellings(entries, preprocessor)
+    entries, answers = run_pair(
+        partial(annotate_spellings, entries, preprocessor),
+        partial(_answers, forms, preprocessor),
+        len(ids),
+    )
     word, stems = number_words(entries, preprocessor)
     is_content = (word >= 0)[ids]
     positions = np.flatnonzero(is_content).astype(np.int32)
@@ -179,7 +183,6 @@ def tokenize(
         stems = stems[kept]
         words = Words(renumbered[words.ids], offsets, len(kept), languages, stems)
     entries = entries.select("spelling", "language", "bare", "uses", word=word)
-    answers = _answers(forms, preprocessor)
     return Tokens(
         ids, forms.offsets, entries, stems, words, positions, answers, preprocessor, forms.omitted
     )
