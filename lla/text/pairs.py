@@ -189,7 +189,8 @@ def written(tokens: Tokens, start: Ints, length: Ints, bracketed: Ints | None = 
     edge[offsets[:-1]] = True
     # "l'escola" at the end stays whole, as "camí a escola" is not what was written.
     last = entries["spelling", "bare"][forms[offsets[1:] - 1]]
-    edge[offsets[1:] - 1] |= last["spelling"].str.starts_with(last["bare"]).to_numpy()
+    cut_short = last.select(pl.col("spelling").str.starts_with(pl.col("bare"))).to_series()
+    edge[offsets[1:] - 1] |= cut_short.to_numpy()
     spellings = pl.concat([entries["spelling"], entries["bare"]])
     parts = spellings.gather(forms + len(entries) * (edge & content[forms]))
     run, kept = np.repeat(np.arange(len(start)), length), np.ones(len(forms), bool)
