@@ -127,8 +127,8 @@ class Coding(Result):
             lines.append(f"New codes to consider: {listed(self.suggestions['label'].to_list())}.")
         if len(self.to_label) and self.coded < _ENOUGH_CODED:
             lines.append(
-                f"For surer figures, code the {counted(len(self.to_label), 'row')} in to_label "
-                "(a copy of to_code.csv), and pass all coded rows as --known / known=."
+                f"For surer figures, code the {counted(len(self.to_label), 'row')} in a copy "
+                "of to_code.csv (to_label), and pass all coded rows as --known / known=."
             )
         return lines
 

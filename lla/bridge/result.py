@@ -240,7 +240,7 @@ class CrossImpact(Result):
     def advice(self) -> list[str]:
         label = (
             f"For surer figures, label the {counted(len(self.to_label), 'random row')} in "
-            "to_label (a copy of to_label.csv), and pass them as --known / known=."
+            "a copy of to_label.csv (to_label), and pass them as --known / known=."
         )
         wanted = (
             self.labelled < self.labels_needed and self.mentions is None and len(self.to_label) > 0

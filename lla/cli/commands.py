@@ -117,14 +117,13 @@ def run_check(options: Namespace) -> None:
     _check_target(options.out, analysis, options.saved, options.coded)
     result = lla.agreement(analysis, options.coded)
     _write_target(options.out, result.themes)
-    rows = result.themes.filter(result.themes["sampled"] > 0)
-    lines = [
-        f"  {theme:>4}  {agreed:>4} of {sampled:<4} ({low:>4.0%} to {high:>4.0%})  {label}"
-        for theme, label, agreed, sampled, low, high in rows.select(
-            "theme", "label", "agreed", "sampled", "low", "high"
-        ).rows()
-    ]
-    _show([*result_lines(result), "", " theme  agreed       95% interval", *lines])
+    lines = [" theme  agreed       95% interval    missed"]
+    for row in result.themes.iter_rows(named=True):
+        interval = "({low:>4.0%} to {high:>4.0%})".format(**row) if row["sampled"] else ""
+        line = "  {theme:>4}  {agreed:>4} of {sampled:<4} {:14}  {missed:>6}  {label}"
+        if row["sampled"] or row["missed"]:
+            lines.append(line.format(interval, **row))
+    _show([*result_lines(result), "", *lines])
 
 
 def run_jury(options: Namespace) -> None:

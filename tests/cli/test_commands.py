@@ -109,6 +109,14 @@ def test_a_sample_is_coded_and_checked(run, folder, tmp_path):
     assert "is an input" in run("check", folder, path, "--out", path)[2]
 
 
+def test_a_check_shows_a_theme_that_the_sample_only_missed(run, folder, tmp_path):
+    sample = lla.coding_sample(lla.load(folder), 40).filter(theme=0)
+    sample.with_columns(correct_theme=1).write_csv(tmp_path / "sample.csv")
+    *_, left, missed = run("check", folder, tmp_path / "sample.csv")[1].splitlines()
+    assert left.split()[:4] == ["0", "0", "of", str(len(sample))]
+    assert missed.split()[:5] == ["1", "0", "of", "0", str(len(sample))]
+
+
 def test_previous_may_be_the_output_folder(run, town_path, tmp_path):
     (tmp_path / "s.toml").write_text('[rename]\n0 = "Largest"')
     run("analyze", town_path, "--steering", tmp_path / "s.toml", "--out", tmp_path / "out")
