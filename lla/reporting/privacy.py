@@ -180,7 +180,7 @@ class Privacy:
         readable, match = pl.DataFrame({"id": ids, "text": self.texts(texts)}), pl.col("text")
         for kind, pattern in _READABLE.items():
             matches = readable.with_columns(match.str.extract_all(pattern)).explode("text")
-            named = {"column": pl.lit("text"), "kind": pl.lit(kind), "masked": False}
+            named = {"column": pl.lit("text"), "kind": pl.lit(kind), "masked": pl.lit(False)}
             table = matches.drop_nulls().with_columns(piece=match.str.extract(pattern, 2), **named)
             # A name after a comma, a title or a line break is likelier a person's than a place's.
             tables.append(

@@ -150,9 +150,8 @@ class Job:
             status, body = self._outcome(handler) if fresh else (409, {"error": _STALE})
             if self._file is not None:
                 shutil.rmtree(self._file.parent, ignore_errors=True)
-            if isinstance(body, dict):
-                body["state"] = self.workbench.state()
-        self.answer.set_result((status, body))
+            state = {"state": self.workbench.state()}
+        self.answer.set_result((status, {**body, **state} if isinstance(body, dict) else body))
 
     def _outcome(self, handler: Handler) -> Answer:
         try:

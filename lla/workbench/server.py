@@ -20,7 +20,6 @@ from typing import Any
 import polars as pl
 from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
-from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
@@ -96,7 +95,7 @@ class Guard:
         return _same(given or request.query_params.get("token"), self.token)
 
 
-def create_app(workbench: Workbench, token: str, port: int) -> Starlette:
+def create_app(workbench: Workbench, token: str, port: int) -> ASGIApp:
     """Return the application that serves one workbench."""
     cookie = f"lla-{port}", secrets.token_urlsafe()
     assets = {
@@ -161,7 +160,7 @@ def create_app(workbench: Workbench, token: str, port: int) -> Starlette:
         Route("/api/jobs/{id}", follow, methods=["GET", "DELETE"]),
         Route("/api/{name:path}", call, methods=["GET", "POST"]),
     ]
-    return Starlette(routes=routes, middleware=[Middleware(Guard, token, port, cookie)])
+    return Guard(Starlette(routes=routes), token, port, cookie)
 
 
 def safe_name(name: str) -> str:

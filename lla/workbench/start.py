@@ -75,9 +75,9 @@ def preview(job: Job) -> dict[str, Any]:
     job.progress("Reading", 0.0)
     options = _options(job, *_READING, *_ROLES)
     if job.get("later", bool, False):
-        first = job.project.analysis.options
-        kept = {name: first.keywords.get(name) for name in _READING if name != "id"}
-        options = kept | {"text": first.text, "id": first.id} | options
+        before = job.project.analysis.options
+        kept = {name: before.keywords.get(name) for name in _READING if name != "id"}
+        options = kept | {"text": before.text, "id": before.id} | options
     found = preview_source(source, **options)
     job.progress("Reading", 1.0)
     head = found.table.head(_FIRST_ROWS)
