@@ -11,8 +11,8 @@ import json
 import os
 import warnings
 import zlib
-from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -38,8 +38,9 @@ from lla.errors import LlaError, MissingExtraError
 from lla.game.model import GameModel, PaperGame
 from lla.graph.confidence import DECIMALS, SURE
 from lla.graph.mixture import ThemeModel
+from lla.io.filters import EXCLUDED
 from lla.io.write import whole_file
-from lla.messages import about, reason
+from lla.messages import about, listed, reason
 from lla.text.attributes import Attribute
 from lla.text.copies import CopyIndex
 from lla.text.corpus import Corpus, with_cached
@@ -126,6 +127,41 @@ def question_folders(path: Any) -> list[Path]:
     if _file(path).exists():
         return []
     return sorted(file.parent for file in Path(path).glob(f"*/{FILE_NAME}"))
+
+
+def check_withdrawals_kept(folder: str | os.PathLike[str], analyses: Iterable[Analysis]) -> None:
+    """Refuse fresh analyses that would publish again a text that is withdrawn in ``folder``.
+
+    Ids may have changed, so a text is back if fewer of its rows are withdrawn and more take part.
+    """
+    out, active = pl.col("set_aside").eq_missing(EXCLUDED), pl.col("set_aside").is_null()
+    saved = []
+    for each in question_folders(folder) or [folder]:
+        # Loading all of a large analysis would slow every run that replaces one.
+        with suppress(OSError, *_DAMAGE, *_NONSENSE), ZipFile(_file(each)) as archive:
+            [name] = {"tables/ideas.parquet", "analysis/ideas.parquet"} & {*archive.namelist()}
+            table = archive.read(name)
+            if EXCLUDED in pl.read_parquet(table, columns=["set_aside"])["set_aside"]:
+                saved.append(pl.read_parquet(table, columns=["id", "text", "set_aside"]))
+    if not saved:
+        return
+    before = pl.concat(saved)
+    now = pl.concat(analysis.ideas[before.columns] for analysis in analyses)
+    gone = before.filter(out)
+    counts = [
+        rows.join(gone, "text", "semi").group_by("text").agg(out=out.sum(), active=active.sum())
+        for rows in (now, before)
+    ]
+    back = (
+        counts[0]
+        .join(counts[1], "text", suffix="_before")
+        .filter(pl.col("out") < pl.col("out_before"), pl.col("active") > pl.col("active_before"))
+    )
+    if ids := gone.join(back, "text", "semi")["id"].unique().sort().to_list():
+        raise LlaError(
+            f"This run would publish again what is withdrawn in {folder}: {listed(ids)}. Add "
+            f"--previous {folder}, with --restore-ids if that is meant, or choose another --out."
+        )
 
 
 def _file(path: Any) -> Path:

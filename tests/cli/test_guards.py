@@ -27,6 +27,27 @@ def test_withdrawals_add_up_and_are_taken_back(folder):
     assert "Later buses" not in Path("r/report.html").read_text("utf-8")
 
 
+def test_a_fresh_run_does_not_publish_a_withdrawn_idea_again(folder, capsys):
+    fresh = ["analyze", "in.csv", "--out", "r"]
+    assert main([*fresh, "--exclude-ids", "3"]) == 2
+    assert "withdrawn in r: '2'. Add --previous r" in capsys.readouterr().err
+    assert "Later buses" not in Path("r/report.html").read_text("utf-8")
+    assert main([*fresh, "--exclude-ids", "2,3"]) == 0
+    Path("in.csv").write_text("text\nFix the bridge\nPlant oaks\nOaks\n")
+    assert main(fresh) == 2
+    Path("in.csv").write_text("text\nPlant oaks\nOaks\n")
+    assert main(fresh) == 0
+
+
+def test_a_survey_keeps_its_withdrawals_but_not_those_of_an_equal_answer(folder):
+    rows = ["1,Oaks,Buses", "2,Oaks,Buses", "3,Parks,Trams"]
+    Path("in.csv").write_text("\n".join(["id,A,B", *rows]))
+    fresh = ["analyze", "in.csv", "--question", "A", "--question", "B", "--out", "s"]
+    assert [main([*fresh, "--exclude-ids", "1"]), main(fresh)] == [0, 2]
+    Path("in.csv").write_text("\n".join(["id,A,B", *rows[1:]]))
+    assert main(fresh) == 0
+
+
 def test_no_repeated_option_loses_a_value(capsys):
     parser = build_parser()
     starts = {"analyze": ["f"], "score": ["d", "f"], "sample": ["d"], "check": ["d", "f"]}
