@@ -5,8 +5,10 @@ that state is still the present one. So failed, cancelled or overtaken work leav
 """
 
 import filecmp
+import os
 import shutil
 import threading
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -17,7 +19,7 @@ from typing import TYPE_CHECKING, Any, Self
 import polars as pl
 
 from lla.analysis.analysis import Analysis, check_analysis
-from lla.analysis.edits import edit
+from lla.analysis.edits import as_list, edit
 from lla.analysis.fit import Progress
 from lla.analysis.history import (
     HELD,
@@ -38,10 +40,11 @@ from lla.analysis.linkage import match_rows
 from lla.analysis.options import check_count, check_mask, plain
 from lla.analysis.steering import WORDS, state_key, step_key, write_steering
 from lla.analysis.storage import FILE_NAME, load, question_folders, save
+from lla.analysis.storage import QUESTIONS as SURVEY_INDEX
 from lla.errors import LlaError
 from lla.io.filters import FILTERED
-from lla.messages import counted, listed
-from lla.reporting.folder import Place, check_folder, queued
+from lla.messages import counted, joined, listed
+from lla.reporting.folder import BRIEF, JURY_REPORTS, PAGE, Place, check_folder, holds, queued
 from lla.study import QUESTIONS, Study, ask, run_study
 
 if TYPE_CHECKING:
@@ -61,6 +64,8 @@ _LOGGED = (
     "mask",
 )
 _REPORT_SETTINGS = ("title", "show")
+# The files that are sent to others, and the copies of edited ones that the workbench keeps.
+_SHARED = (PAGE, BRIEF, "report.xlsx", "brief-edited-*.docx", "report-edited-*.xlsx")
 
 
 @dataclass(frozen=True)
@@ -96,6 +101,7 @@ class Project:
 
     Make one with `create` or `open`. Every change is on disk when its call returns. A call's
     ``progress`` gets the stage "Saving" just before that, and can cancel the change by raising.
+    ``notice`` says what the latest change did to the exported files, if anything.
     """
 
     _state: _State
@@ -105,7 +111,7 @@ class Project:
         self._committing, self._held = threading.RLock(), ExitStack()
         self._snapshots: dict[int, Analysis] = {}
         self._checkpoint: tuple[str, Analysis] | None = None
-        self._closed = False
+        self._closed, self.notice = False, ""
         with unsaved_explained(folder), queued(self.folder):
             (self.folder / HISTORY).mkdir(exist_ok=True)
             self._held.enter_context(exclusive(self.folder))
@@ -402,20 +408,21 @@ class Project:
         with self._committing:
             self._check_present(state)
             step["revision"] = revision = history.next_revision()
+            settings = settings_after([step], state.settings if state else {})
+            masked = with_mask(analysis, settings)
             try:
                 if "effect" not in step and (state is None or analysis is not state.analysis):
                     self._write_checkpoint(step, analysis)
                 if saved:
                     own = checksum(history.path(step["checkpoint"]))
                     step["saved"] = [checksum(self.folder / FILE_NAME) or own]
+                else:
+                    step |= self._retire_shared(masked, settings)
                 history.append(step)
             except BaseException:
                 self._remove_unused_files()
                 raise
-            settings = settings_after([step], state.settings if state else {})
-            self._state = _State(
-                revision, history.standing, with_mask(analysis, settings), settings
-            )
+            self._state = _State(revision, history.standing, masked, settings)
             if "effect" in step or "checkpoint" in step:
                 self._keep(history.standing, analysis)
 
@@ -441,8 +448,40 @@ class Project:
         with self._committing:
             self._check_present(state)
             revision = self._history.next_revision()
-            self._history.append({"revision": revision, "position": len(steps)})
+            retired = self._retire_shared(target.analysis, target.settings)
+            self._history.append({"revision": revision, "position": len(steps), **retired})
             self._state = replace(target, revision=revision)
+
+    def _retire_shared(self, analysis: Analysis, settings: dict[str, Any]) -> Step:
+        """Remove the exported files if the next state hides more, and return what to log.
+
+        This comes before the change is logged, so that no crash can leave them behind.
+        """
+        self.notice, home = "", self.folder
+        folders = [home, *(home / name for name in JURY_REPORTS)]
+        if holds(home.parent, SURVEY_INDEX) and holds(home.parent, home.name):
+            folders.append(home.parent)
+        files = [path for folder in folders for name in _SHARED for path in folder.glob(name)]
+        inputs = analysis.options.paths
+        files = [path for path in files if not any(_same_file(Path(each), path) for each in inputs)]
+        if not files or not _hides_more(self._state, analysis, settings):
+            return {}
+        removed, kept = [], []
+        for path in files:
+            name = os.path.relpath(path, home)
+            try:
+                check_folder(path.parent, (), [path.name])
+                path.unlink()
+                removed.append(name)
+            except (LlaError, OSError):
+                kept.append(name)
+        if removed:
+            self.notice = f"Removed the outdated {joined(removed, len(removed))}. Export again."
+        if kept:
+            note = f"Edited or in use, and so left with the old text: {joined(kept, len(kept))}."
+            self.notice = f"{self.notice} {note}".lstrip()
+            warnings.warn(note, stacklevel=4)
+        return {"exported": None}
 
     def _state_at(self, steps: list[Step]) -> _State:
         analysis = self._snapshots.get(_analysis_revision(steps)) or replay(steps, self._read)
@@ -503,6 +542,19 @@ def _plain(values: dict[str, Any], what: str) -> dict[str, Any]:
 
 def _same_file(path: Path, copy: Path) -> bool:
     return path.is_file() and (not copy.is_file() or filecmp.cmp(path, copy, shallow=False))
+
+
+def _hides_more(state: _State, analysis: Analysis, settings: dict[str, Any]) -> bool:
+    """Say whether a change adds a mask, stops showing a column, or takes a text away."""
+    before = state.analysis
+    shown = [set(as_list(each.get("show"))) for each in (state.settings, settings)]
+    if shown[0] - shown[1] or set(analysis.options.mask) - set(before.options.mask):
+        return True
+    if analysis.corpus is before.corpus:
+        return False
+    from lla.reporting.report import hides_more
+
+    return hides_more(analysis, before)
 
 
 def _analysis_revision(steps: list[Step]) -> int:

@@ -289,10 +289,53 @@ def test_no_export_holds_a_withdrawn_or_dropped_idea(town_table, tmp_path):
         assert project.exported
     shared = (tmp_path / "report.html").read_text("utf-8").lower()
     shared += unzipped(tmp_path / "brief.docx")
-    # The workbook is private and lists every input row, but holds nothing of earlier steps.
-    assert "affair" not in unzipped(tmp_path / "report.xlsx")
-    assert "quillfeather" not in shared
+    workbook = unzipped(tmp_path / "report.xlsx")
+    assert "affair" not in workbook
+    assert "quillfeather" not in shared + workbook
     assert "zanzibar" not in shared
+
+
+def test_the_workbook_has_only_the_id_and_reason_of_a_withdrawn_row(project):
+    project.edit(withdraw="7")
+    selection = lla.select(project.analysis, budget=30, cost="votes_for")
+    lla.report(project.analysis, project.folder / "copy", selection, xlsx=True)
+    sheets = pl.read_excel(project.folder / "copy" / "report.xlsx", sheet_id=0)
+    filled = [
+        {name: str(cell) for name, cell in row.items() if cell is not None}
+        for sheet in sheets.values()
+        if "id" in sheet.columns
+        for row in sheet.filter(pl.col("id").cast(pl.String) == "7").to_dicts()
+    ]
+    assert [[*each] for each in filled] == [["id", "set_aside"], ["id", "reason"]]
+    assert sheets["ideas"].filter(id="8")["text"].item() == idea(project.analysis, "8")["text"]
+
+
+def test_a_step_that_hides_more_removes_the_exported_files(project):
+    def present():
+        names = ("report.html", "brief.docx", "report.xlsx")
+        return [name for name in names if (project.folder / name).exists()]
+
+    project.change("Showed", show=["votes_for"])
+    project.export(brief=True, xlsx=True)
+    project.edit(rename={0: "Buses"}, apart="7")
+    assert (len(present()), project.notice) == (3, "")
+    project.edit(withdraw="7")
+    assert (present(), "Removed the outdated report.html" in project.notice) == ([], True)
+    project.undo()
+    project.undo()
+    assert not project.exported
+    project.export()
+    project.go(3)
+    assert not present()
+    for hide in (lambda: project.edit(drop=1), lambda: project.change("Hid", show=None)):
+        project.export()
+        hide()
+        assert not present()
+    project.export(brief=True)
+    (project.folder / "brief.docx").write_text("my own words")
+    with pytest.warns(UserWarning, match="old text: brief.docx"):
+        project.change("Masked", mask=["bus"])
+    assert (present(), "old text: brief.docx" in project.notice) == (["brief.docx"], True)
 
 
 def test_an_export_that_is_cut_short_is_not_taken_for_a_command(project, monkeypatch):

@@ -96,7 +96,7 @@ def report(
         (writers,) = files.values()
         sheets = partial(_study_sheets, tables[name], coded)
     if xlsx:
-        writers["report.xlsx"] = lambda path: write_workbook(sheets(), path)
+        writers["report.xlsx"] = lambda path: write_workbook(_redacted(sheets(), coded), path)
     if brief:
         from lla.reporting.brief import write_brief
 
@@ -166,6 +166,11 @@ def _shows_more(folder: Path, analysis: Analysis) -> bool:
         earlier = load(folder / SAVED)
     except LlaError:
         return True
+    return hides_more(analysis, earlier)
+
+
+def hides_more(analysis: Analysis, earlier: Analysis) -> bool:
+    """Say whether an analysis has masked, set aside or lost a text that an earlier one showed."""
     newly_masked = Words(tuple(set(analysis.options.mask) - set(earlier.options.mask)))
     if newly_masked.are_in(earlier.ideas["text"]).any():
         return True
@@ -217,6 +222,23 @@ def _question_table(coded: Coded) -> pl.DataFrame:
         "themes": [len(analysis.themes) for analysis in analyses],
     }
     return pl.DataFrame(table)
+
+
+def _redacted(
+    sheets: dict[str, pl.DataFrame | Crosstab], coded: Coded
+) -> dict[str, pl.DataFrame | Crosstab]:
+    """Leave a withdrawn row only its id and the reason, in every sheet."""
+    ideas = pl.concat(analysis.ideas["id", "set_aside"] for analysis, _ in coded.values())
+    withdrawn = ideas.filter(set_aside=EXCLUDED)["id"]
+    if withdrawn.is_empty():
+        return sheets
+    shown = pl.col("id").cast(pl.String).is_in(withdrawn.implode()).ne_missing(True)
+    for name, sheet in sheets.items():
+        if isinstance(sheet, pl.DataFrame) and "id" in sheet.columns:
+            # In `ideas`, a column called reason is the input's.
+            cells = pl.exclude("id", "set_aside" if "set_aside" in sheet.columns else "reason")
+            sheets[name] = sheet.with_columns(pl.when(shown).then(cells).name.keep())
+    return sheets
 
 
 def _study_sheets(tables: Tables, coded: Coded) -> dict[str, pl.DataFrame | Crosstab]:

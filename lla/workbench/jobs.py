@@ -79,7 +79,8 @@ class Workbench:
         if project is None:
             return state | {"steps": [], "position": 0}
         history = project.history
-        return state | {"steps": history.steps, "position": history.position}
+        state |= {"steps": history.steps, "position": history.position}
+        return state | {"notice": project.notice}
 
     @property
     def uploads(self) -> Path:

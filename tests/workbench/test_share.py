@@ -123,6 +123,7 @@ def test_a_file_from_before_a_mask_is_not_handed_out(served):
     served.post("share/export")
     assert b"Quorn" in served.get("share/file", name="report.html")
     served.post("share/mask", word="Quorn")
+    assert not (served.project.folder / "report.html").exists()
     with pytest.raises(lla.LlaError, match="export again"):
         served.get("share/file", name="report.html")
 

@@ -20,7 +20,7 @@ const READABLE = {
 const FILES = [
   ["report.html", "Report", "A page to explore.", true],
   ["brief.docx", "Brief", "A short Word document to edit.", true],
-  ["report.xlsx", "Workbook", "Every row and column, unmasked.", false],
+  ["report.xlsx", "Workbook", "Every row and column, unmasked. A withdrawn row has only its id.", false],
   ["steering.toml", "Steering file", "Your edits, to repeat them.", false],
 ];
 // Long enough to type a name without a search for each letter.

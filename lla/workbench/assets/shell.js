@@ -84,7 +84,7 @@ export function post(route, values = {}, options = {}) {
     const result = resultOf(answer);
     showProblem(null);
     const step = changed && !quiet && state.steps[state.position - 1];
-    if (step) announce(step, "Undo", undo);
+    if (step) announce(withNotice(step), "Undo", undo);
     return [result, changed];
   };
   showSaved(++waiting);
@@ -167,7 +167,7 @@ addEventListener("beforeunload", (event) => waiting > 1 && event.preventDefault(
 export async function undo() {
   if (!waiting && !state.position) return announce("There is nothing to undo.");
   const undone = await post("shell/undo", {}, { label: "Undoing", quiet: true });
-  announce(`Undone: ${undone}`, "Redo", redo);
+  announce(withNotice(`Undone: ${undone}`), "Redo", redo);
 }
 
 export async function redo() {
@@ -176,6 +176,8 @@ export async function redo() {
 }
 
 // Messages.
+
+const withNotice = (step) => (state.notice ? `${step}. ${state.notice}` : step);
 
 const STATUS_SECONDS = 8;
 let statusTimer;
