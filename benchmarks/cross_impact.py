@@ -19,6 +19,8 @@ from lla.bridge.result import CrossImpact
 
 # Most impacts are near 0 and easy to cover, so those above this are also counted apart.
 LARGE_IMPACT = 0.1
+# A true link is plain, and should be found, above this lift and from this many ideas.
+PLAIN_LIFT, PLAIN_IDEAS = 1.5, 10
 
 
 def assignment_figures(result: CrossImpact, truth: CrossImpact) -> dict[str, float]:
@@ -46,6 +48,8 @@ def impact_figures(result: CrossImpact, truth: CrossImpact) -> dict[str, float]:
         pl.col("probability").fill_null(0),
         true=truth.impacts["probability"],
         true_lift=truth.impacts["lift"],
+        plain=(truth.impacts["lift"] > PLAIN_LIFT) & (truth.impacts["both"] >= PLAIN_IDEAS),
+        stated=pl.col("significant") & (pl.col("lift").fill_null(0) > 1),
     )
     covered = true.is_between("low", "high").fill_null(False)
     return cells.select(
@@ -53,7 +57,8 @@ def impact_figures(result: CrossImpact, truth: CrossImpact) -> dict[str, float]:
         cover=covered.mean(),
         cover_large=covered.filter(true > LARGE_IMPACT).mean(),
         width=(pl.col("high") - pl.col("low")).mean(),
-        links_true=(pl.col("true_lift") > 1).filter("significant", pl.col("lift") > 1).mean(),
+        links_true=(pl.col("true_lift") > 1).filter("stated").mean(),
+        links_found=pl.col("stated").filter("plain").mean(),
     ).row(0, named=True)
 
 

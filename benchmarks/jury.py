@@ -1,11 +1,14 @@
-"""Measure what a jury gains from `assign`, `learn` and `shortlist`.
+"""Measure the default order, and what a jury gains from `assign`, `learn` and `shortlist`.
 
     python benchmarks/jury.py waves DATA
     python benchmarks/jury.py judges DATA
+    python benchmarks/jury.py order DATA
+    python benchmarks/jury.py novelty DATA
     python benchmarks/jury.py learn DATA
     python benchmarks/jury.py shortlist DATA
 
-The judges of the first two are simulated. docs/jury.md and docs/ranking.md explain the figures.
+The judges of the first two are simulated. Each has a bias, a scale and a noise. docs/jury.md,
+docs/game.md and docs/ranking.md explain the figures.
 """
 
 import argparse
@@ -37,16 +40,55 @@ def correlation(scores: pl.Series, truth: np.ndarray) -> float:
     return pl.select(pl.corr(scores, pl.Series(truth), method="spearman")).item()
 
 
-def learning(folder: Path) -> Figures:
-    """Rank a held-out fifth of each contest, after none, 200 or all of the rest are judged."""
+def contests(folder: Path, prefix: str) -> Iterator[tuple[str, lla.Analysis, np.ndarray]]:
+    """Yield each contest's analysis with each column of that prefix, and a name for the two."""
     for name, frame in data_sets(folder):
-        outcomes = [column for column in frame.columns if column.startswith("outcome_")]
-        for contest in frame.partition_by("contest") if outcomes else []:
+        columns = [column for column in frame.columns if column.startswith(prefix)]
+        for contest in frame.partition_by("contest") if columns else []:
             if len(contest) >= SMALLEST_CONTEST:
                 analysis = lla.analyze(contest["text"].to_list())
-                for outcome in outcomes:
-                    label = f"{name}: {outcome.removeprefix('outcome_')}"
-                    yield from held_out(label, analysis, contest[outcome].cast(float).to_numpy())
+                for column in columns:
+                    label = f"{name}: {column.removeprefix(prefix)}"
+                    yield label, analysis, contest[column].cast(float).to_numpy()
+
+
+def default_order(folder: Path) -> Figures:
+    """Correlate the ranks with the outcome. Beyond length, word count is partialled out."""
+    for label, analysis, truth in contests(folder, "outcome_"):
+        known = np.flatnonzero(~np.isnan(truth))
+        paper = lla.analyze(analysis.ideas["text"].to_list(), method="paper")
+        ranks, lengths = -analysis.ideas["rank"][known], analysis.corpus.tokens.lengths[known]
+        own, by_length = (correlation(pl.Series(x), truth[known]) for x in (ranks, lengths))
+        alike = correlation(ranks, lengths)
+        yield {
+            "data": label,
+            "word count": by_length,
+            "paper": correlation(-paper.ideas["rank"][known], truth[known]),
+            "default": own,
+            "beyond length": (own - alike * by_length)
+            / np.sqrt((1 - alike**2) * (1 - by_length**2)),
+            "with word count": alike,
+            "flagged": (analysis.ideas["flags"].fill_null("") != "").mean(),
+        }
+
+
+def novelty(folder: Path) -> Figures:
+    """Correlate `novelty` with people's ratings of it."""
+    for label, analysis, truth in contests(folder, "rated_"):
+        known = np.flatnonzero(~np.isnan(truth))
+        yield {
+            "data": label,
+            "word count": correlation(
+                pl.Series(analysis.corpus.tokens.lengths[known]), truth[known]
+            ),
+            "novelty": correlation(analysis.ideas["novelty"][known], truth[known]),
+        }
+
+
+def learning(folder: Path) -> Figures:
+    """Rank a held-out fifth of each contest, after none, 200 or all of the rest are judged."""
+    for contest in contests(folder, "outcome_"):
+        yield from held_out(*contest)
 
 
 def held_out(label: str, analysis: lla.Analysis, truth: np.ndarray) -> Figures:
@@ -218,6 +260,8 @@ def main() -> None:
     tasks = {
         "waves": (lambda folder: simulation(folder, PLANS), "ideas"),
         "judges": (lambda folder: simulation(folder, TROUBLES), "ideas"),
+        "order": (default_order, "ideas"),
+        "novelty": (novelty, "ideas"),
         "learn": (learning, "ideas"),
         "shortlist": (coverage, "themes"),
     }

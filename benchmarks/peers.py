@@ -1,7 +1,7 @@
 """The topic models that the themes are compared with. Each gives every text a topic, or -1.
 
-NMF and LDA get the right stop words and stemmer, and the true number of topics. BERTopic runs at
-its defaults.
+NMF and LDA get the right stop words and stemmer. They and k-means on MiniLM get the true number of
+topics. BERTopic runs at its defaults.
 """
 
 import re
@@ -12,20 +12,39 @@ from typing import Any
 import numpy as np
 
 _LDA_ITERATIONS = 200
-_ENCODERS = {"english": "all-MiniLM-L6-v2"}
-_MULTILINGUAL_ENCODER = "paraphrase-multilingual-MiniLM-L12-v2"
-# The tasks fit the same texts many times, and encoding is most of BERTopic's time.
+# The tasks fit the same texts many times, and encoding is most of the time.
 _embeddings: dict[str, np.ndarray] = {}
+
+
+def language_of(name: str) -> str:
+    """Return a set's language, which its name gives."""
+    return "german" if name.endswith("_de") else "english"
+
+
+def tfidf(texts: list[str], language: str) -> Any:
+    """Return the TF-IDF of the stems that two texts share."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    vectors = TfidfVectorizer(analyzer=list, min_df=2, sublinear_tf=True)
+    return vectors.fit_transform(_stems(texts, language))
+
+
+def embed(texts: list[str], language: str) -> np.ndarray:
+    """Return unit vectors from the MiniLM model that `lla` would choose."""
+    if new := sorted(set(texts) - _embeddings.keys()):
+        vectors = _encoder(language).encode(new)
+        _embeddings.update(
+            zip(new, vectors / np.linalg.norm(vectors, axis=1)[:, None], strict=True)
+        )
+    return np.array([_embeddings[text] for text in texts])
 
 
 def nmf(texts: list[str], count: int, language: str) -> np.ndarray:
     """Factorise TF-IDF with scikit-learn, and take each text's heaviest topic."""
     from sklearn.decomposition import NMF
-    from sklearn.feature_extraction.text import TfidfVectorizer
 
-    vectors = TfidfVectorizer(analyzer=list, min_df=2, sublinear_tf=True)
     model = NMF(count, init="nndsvd", random_state=0)
-    loads = model.fit_transform(vectors.fit_transform(_stems(texts, language)))
+    loads = model.fit_transform(tfidf(texts, language))
     return np.where(loads.any(axis=1), loads.argmax(axis=1), -1)
 
 
@@ -44,31 +63,36 @@ def lda(texts: list[str], count: int, language: str) -> np.ndarray:
     return topic
 
 
+def minilm(texts: list[str], count: int, language: str) -> np.ndarray:
+    """Cluster sentence embeddings with scikit-learn's k-means."""
+    from sklearn.cluster import KMeans
+
+    return KMeans(count, n_init=3, random_state=0).fit_predict(embed(texts, language))
+
+
 def bertopic(texts: list[str], count: int, language: str) -> np.ndarray:
     """Cluster sentence embeddings with BERTopic, which chooses its own number of topics."""
     from bertopic import BERTopic
 
-    new = sorted(set(texts) - _embeddings.keys())
-    _embeddings.update(zip(new, _encoder(language).encode(new), strict=True))
     model = BERTopic()
     model.umap_model.random_state = 0
-    topic, _ = model.fit_transform(texts, np.array([_embeddings[text] for text in texts]))
+    topic, _ = model.fit_transform(texts, embed(texts, language))
     return np.array(topic)
 
 
 PEERS: dict[str, Callable[[list[str], int, str], np.ndarray]] = {
     "nmf": nmf,
     "lda": lda,
+    "minilm": minilm,
     "bertopic": bertopic,
 }
 
 
 @cache
 def _encoder(language: str) -> Any:
-    from sentence_transformers import SentenceTransformer
+    from lla.vectors.embeddings import default_model, load_model
 
-    name = _ENCODERS.get(language, _MULTILINGUAL_ENCODER)
-    return SentenceTransformer(f"sentence-transformers/{name}")
+    return load_model(default_model({language}))
 
 
 def _stems(texts: list[str], language: str) -> list[list[str]]:

@@ -1,14 +1,14 @@
-"""Score the themes against people's labels, beside NMF, LDA and BERTopic.
+"""Score the themes against people's labels, beside NMF, LDA, MiniLM and BERTopic.
 
-    python benchmarks/themes.py DATA [--engines lla paper nmf lda bertopic no-network no-refinement]
+    python benchmarks/themes.py DATA [--engines lla embeddings paper nmf lda minilm bertopic ...]
 
 DATA/themes holds ``NAME.csv.gz`` files with the columns ``text`` and ``label``. A name that ends
-in ``_de`` is German, and the others are English. DATA/answers may hold files with ``text``,
-``question`` and ``labels``, separated by "|". docs/themes.md explains the figures.
+in ``_de`` is German, and the others are English. The engines ``no-network`` and ``no-refinement``
+leave out a stage. A peer has no classes, so its smallest topics count as anomalous.
+docs/themes.md explains the figures.
 """
 
 import argparse
-import time
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
@@ -16,10 +16,12 @@ from unittest.mock import patch
 
 import numpy as np
 import polars as pl
-from peers import PEERS
+from peers import PEERS, language_of
 from sklearn.metrics import adjusted_mutual_info_score
 
-METHODS = {"lla": "refined", "paper": "paper"}
+import lla
+
+OPTIONS = {"lla": {}, "embeddings": {"embeddings": True}, "paper": {"method": "paper"}}
 # The default method, less one of its stages.
 ABLATIONS = {
     "no-network": patch(
@@ -30,10 +32,10 @@ ABLATIONS = {
         lambda terms, shares, *_: np.where(shares.any(axis=1), shares.argmax(axis=1), -1),
     ),
 }
-FEW_ANSWERS = 500
+ENGINES = [*OPTIONS, *PEERS, *ABLATIONS]
 STABILITY_ROWS = 4000
 CROWD, PLANTED, PLANTINGS = 3000, 30, 3
-# A peer has no classes, so its smallest topics count as anomalous, up to this share of the texts.
+# A peer's smallest topics count as anomalous, up to this share of the texts.
 SMALLEST_SHARE = 0.1
 
 Sets = dict[str, pl.DataFrame]
@@ -42,13 +44,11 @@ Sets = dict[str, pl.DataFrame]
 def fit(engine: str, texts: list[str], name: str, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Return each text's theme, or -1, and whether that theme is anomalous."""
     if engine not in PEERS:
-        import lla
-
         with ABLATIONS.get(engine, nullcontext()):
-            ideas = lla.analyze(texts, method=METHODS.get(engine, "refined")).ideas
+            ideas = lla.analyze(texts, **OPTIONS.get(engine, {})).ideas
         anomalous = (ideas["theme_class"] == "anomalous").fill_null(False)
         return ideas["theme"].fill_null(-1).to_numpy(), anomalous.to_numpy()
-    topic = PEERS[engine](texts, count, "german" if name.endswith("_de") else "english")
+    topic = PEERS[engine](texts, count, language_of(name))
     _, group, sizes = np.unique(topic, return_inverse=True, return_counts=True)
     order = np.argsort(sizes, kind="stable")
     return topic, np.isin(group, order[np.cumsum(sizes[order]) <= SMALLEST_SHARE * len(texts)])
@@ -58,9 +58,7 @@ def agreement(engine: str, sets: Sets) -> Iterator[tuple[str, str, float]]:
     """Compare the themes with the labels, and with themselves once a tenth of the rows is gone."""
     for name, frame in sets.items():
         texts, count = frame["text"].to_list(), frame["label"].n_unique()
-        started = time.process_time()
         theme, _ = fit(engine, texts, name, count)
-        yield "CPU seconds", name, time.process_time() - started
         yield "agreement", name, adjusted_mutual_info_score(frame["label"].to_numpy(), theme)
         yield "themes", name, len(np.unique(theme[theme >= 0]))
         yield "unplaced", name, np.mean(theme < 0)
@@ -82,20 +80,6 @@ def outsiders(engine: str, sets: Sets) -> Iterator[tuple[str, str, float]]:
             _, flagged = fit(engine, texts, host, count + 1)
             margins.append(flagged[len(crowd) :].mean() - flagged[: len(crowd)].mean())
         yield "outsiders", host, np.mean(margins)
-
-
-def answers(engine: str, sets: Sets) -> Iterator[tuple[str, str, float]]:
-    """Compare each question's themes with the codes of the answers that have just one."""
-    for name, frame in sets.items():
-        for figure, rows in (("first 500", FEW_ANSWERS), ("all", len(frame))):
-            scores = []
-            for question in frame.partition_by("question"):
-                texts, labels = question.head(rows)["text", "labels"]
-                single = labels.str.contains(r"^[^|]+$").to_numpy()
-                codes = labels.filter(single)
-                theme, _ = fit(engine, texts.to_list(), name, codes.n_unique())
-                scores.append(adjusted_mutual_info_score(codes.to_numpy(), theme[single]))
-            yield figure, name, np.mean(scores)
 
 
 def read_sets(folder: Path) -> Sets:
@@ -123,19 +107,14 @@ def show(engine: str, sets: Sets, rows: list[tuple[str, str, float]]) -> None:
 
 def main() -> None:
     """Print the tables of each engine."""
-    engines = [*METHODS, *PEERS]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="the data folder")
-    parser.add_argument(
-        "--engines", nargs="+", choices=[*engines, *ABLATIONS], default=engines[:-1]
-    )
+    parser.add_argument("--engines", nargs="+", choices=ENGINES, default=["lla", "nmf", "lda"])
     options = parser.parse_args()
-    sets, coded = (read_sets(options.data / folder) for folder in ("themes", "answers"))
+    sets = read_sets(options.data / "themes")
     if not sets:
         parser.error(f"{options.data} holds no themes/NAME.csv.gz file")
     for engine in options.engines:
-        if coded:
-            show(engine, coded, [*answers(engine, coded)])
         show(engine, sets, [*agreement(engine, sets), *outsiders(engine, sets)])
 
 
