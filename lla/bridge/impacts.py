@@ -56,12 +56,16 @@ from lla.stats import LEVEL, fisher_test, holm
 _MOST_GROUPS = 50
 _REST = "all others"
 
+# One side of a comparison: the counts of its rows, and those with each person once.
+_Side = tuple[Counts, Counts]
+
 
 @dataclass(frozen=True, eq=False)
 class _Rows:
     """Each row's events and survey weight. ``wording`` is None if every active row is labelled.
 
-    ``picked`` marks the rows whose labels are no part of a random sample.
+    ``picked`` marks the rows whose labels are no part of a random sample. Of the active rows,
+    only the ``people`` take part in tests, so that a campaign is no evidence.
     """
 
     active: Flags
@@ -70,6 +74,7 @@ class _Rows:
     weights: Floats
     wording: Wording | None = None
     picked: Flags | None = None
+    people: Flags | None = None
 
     def count(self, kept: Flags) -> tuple[Counts, Counts]:
         """Return the counts to report and those of the assignments, for some of the active rows."""
@@ -84,8 +89,19 @@ class _Rows:
         # With no label to correct it, the estimate only serves to say how unsure the count is.
         return estimate if self.labels.given.any() else widened(plain, estimate), plain
 
+    def of_people(self, kept: Flags, counts: Counts) -> Counts:
+        """Return the ``counts`` of some rows again, with each person once."""
+        if self.people is None or self.people[kept].all():
+            return counts
+        return self.count(kept & self.people)[0]
+
     def test(self, kept: Flags, counts: Counts, assigned: Counts) -> Floats:
-        """Return the p-value of each pair among those rows."""
+        """Return the p-value of each pair among those rows, with each person once."""
+        if self.people is not None and not self.people[kept].all():
+            once, assigned = self.count(kept & self.people)
+            # A campaign can turn a pair round, and the test would then vouch for the wrong side.
+            turned = (once.raised != counts.raised) & ~np.eye(len(once.both), dtype=bool)
+            return np.where(turned, 1, self.test(kept & self.people, once, assigned))
         at = np.flatnonzero(self.active)[kept]
         known = at[self.labels.given[at]]
         if self.wording is None or len(known) == len(at):
@@ -140,7 +156,8 @@ def cross_impact(
     picked = picked_rows(analysis, labels)
     if picked.any() and (predictions := assignment.predictions) is not None:
         assignment = replace(assignment, predictions=debiased(analysis, predictions, labels))
-    rows = _Rows(active, assignment, labels, analysis.weights, wording, picked)
+    people = _one_row_a_person(analysis, labels, groups)
+    rows = _Rows(active, assignment, labels, analysis.weights, wording, picked, people)
     result = _tabulate(texts, chosen, rows, groups, method, threshold)
     wanted = max(result.labels_needed - result.labelled, ENOUGH_LABELS)
     return replace(
@@ -150,6 +167,25 @@ def cross_impact(
         weighted=analysis.options.weight is not None,
         notes=(*chosen.notes, *notes),
     )
+
+
+def _one_row_a_person(analysis: Analysis, labels: Labels, groups: Groups | None) -> Flags:
+    """Mark one active row of each person: a labelled one if any, and never by the row order."""
+    corpus = analysis.corpus
+    rows = np.flatnonzero(corpus.active)
+    shared = corpus.weight[rows] < 1
+    at, places = rows[shared], np.flatnonzero(shared)
+    keys = (
+        np.zeros(len(at)) if groups is None else groups.index[shared],
+        labels.held[at] @ np.sqrt(np.arange(labels.held.shape[1]) + np.pi),
+        analysis.weights[at],
+        corpus.distinct_index[at],
+        ~labels.given[at],
+    )
+    order = np.lexsort(keys)
+    first = np.unique(corpus.person[at][order], return_index=True)[1]
+    shared[places[order[first]]] = False
+    return ~shared
 
 
 def _events(analysis: Analysis, source: Any, labelled: list[str]) -> Events:
@@ -299,37 +335,40 @@ def _compare_groups(
     A pair that is not to be ``compared`` has a p-value of 1.
     """
     members = {group: groups.index == place for place, group in enumerate(groups.names)}
-    counts, impacts = {}, []
+    sides, impacts = {}, []
     for group, kept in members.items():
-        counts[group], assigned = rows.count(kept)
-        p_values = rows.test(kept, counts[group], assigned)
-        table = impact_table(counts[group], p_values, names, threshold)
+        counts, assigned = rows.count(kept)
+        sides[group] = counts, rows.of_people(kept, counts)
+        table = impact_table(counts, rows.test(kept, counts, assigned), names, threshold)
         impacts.append(table.select(pl.lit(group).alias("group"), pl.all()))
     if len(members) == 2:
-        (first, ours), (second, theirs) = counts.items()
-        table = _differences(first, ours, second, theirs, compared, names)
+        first, second = members
+        table = _differences(first, sides[first], second, sides[second], compared, names)
     else:
-        grouped = groups.index >= 0
-        table = pl.concat(
-            _differences(
-                group, counts[group], _REST, rows.count(grouped & ~kept)[0], compared, names
-            )
-            for group, kept in members.items()
-        )
+        tables = []
+        for group, kept in members.items():
+            others = (groups.index >= 0) & ~kept
+            counts = rows.count(others)[0]
+            rest = counts, rows.of_people(others, counts)
+            tables.append(_differences(group, sides[group], _REST, rest, compared, names))
+        table = pl.concat(tables)
     table = table.sort("p_value", maintain_order=True)
     adjusted = holm(table["p_value"].to_numpy())
     return pl.concat(impacts), table.with_columns(p_value=adjusted, significant=adjusted < LEVEL)
 
 
 def _differences(
-    group: str, ours: Counts, other: str, theirs: Counts, compared: Flags, names: Sequence[str]
+    group: str, first: _Side, other: str, second: _Side, compared: Flags, names: Sequence[str]
 ) -> pl.DataFrame:
     cells, columns = ordered_pairs(names)
-    hits = [(each.weighted * each.efficiency.round(9))[cells] for each in (ours, theirs)]
+    (ours, theirs), people = zip(first, second, strict=True)
+    hits = [(each.weighted * each.efficiency.round(9))[cells] for each in people]
     trials = [
-        (each.weighted.diagonal()[:, None] * each.efficiency.round(9))[cells]
-        for each in (ours, theirs)
+        (each.weighted.diagonal()[:, None] * each.efficiency.round(9))[cells] for each in people
     ]
+    compared = compared & (
+        (ours.impacts > theirs.impacts) == (people[0].impacts > people[1].impacts)
+    )
     p_values = fisher_test(hits[0], trials[0], hits[0] + hits[1], trials[0] + trials[1])
     table = {
         "group": pl.repeat(group, len(hits[0]), eager=True),

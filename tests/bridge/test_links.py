@@ -121,3 +121,25 @@ def test_weights_reach_impacts_and_their_intervals(planted):
     estimate = lla.cross_impact(weighted, events, known=labels[:200] + [None] * 1000).impacts
     assert estimate["probability"][0] == pytest.approx(true, abs=0.03)
     assert estimate["both"][0] == pytest.approx(row["both"], rel=0.1)
+
+
+@pytest.mark.parametrize("labelled", [0, 300, 1000])
+def test_a_campaign_makes_no_link_and_no_difference_between_groups(alike, labelled):
+    analysis, events, labels = alike
+    letter = " ".join(WORDS[:2] * 3 + WORDS[2:6] + WORDS[40:46])
+    table = pl.DataFrame(
+        {
+            "id": np.arange(1000).astype(str),
+            "text": [letter] * 100 + analysis.ideas["text"].to_list(),
+            "half": [0] * 100 + [0, 1] * 450,
+            "known": ["A|D"] * 100 + ["|".join(each) or "none" for each in labels],
+        }
+    ).with_columns(known=pl.when(pl.int_range(1000) < labelled).then("known"))
+    result, turned = (
+        lla.cross_impact(lla.analyze(rows, language="english"), events, known="known", by="half")
+        for rows in (table, table.reverse())
+    )
+    assert result.impacts.filter(given="A", event="D")["both"].item() >= 90
+    assert pairs(result.links) == {"CD"}
+    assert not result.differences["significant"].any()
+    assert result.impacts["p_value"].to_list() == pytest.approx(turned.impacts["p_value"].to_list())
