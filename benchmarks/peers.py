@@ -6,6 +6,7 @@ topics. BERTopic runs at its defaults.
 
 import re
 from collections.abc import Callable
+from copy import copy
 from functools import cache
 from typing import Any
 
@@ -92,7 +93,9 @@ PEERS: dict[str, Callable[[list[str], int, str], np.ndarray]] = {
 def _encoder(language: str) -> Any:
     from lla.vectors.embeddings import default_model, load_model
 
-    return load_model(default_model({language}))
+    encoder = copy(load_model(default_model({language})))
+    encoder.prune = False  # A peer reads the whole text, stop words too.
+    return encoder
 
 
 def _stems(texts: list[str], language: str) -> list[list[str]]:

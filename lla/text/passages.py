@@ -1,7 +1,9 @@
 """Split long documents where the topic changes, in time linear in their length.
 
 A passage repeats its own words. Each candidate is scored by the Dirichlet-multinomial likelihood
-of its words, and dynamic programming finds the likeliest division into passages.
+of its words, and dynamic programming finds the likeliest division into passages. Its word
+number t, used c times before in the passage, scores ln((1 + c / αp) / (1 + t / α)), where p is the
+word's smoothed share of the document. Each new passage has a cost, which is lower at a paragraph.
 """
 
 import numpy as np
