@@ -188,7 +188,7 @@ def distinct_pairs(corpus: Corpus) -> Pairs:
 def own_pair_themes(model: Model, pairs: Pairs) -> Ints:
     """Return each pair's theme index, or -1 for a pair that takes the theme of its idea."""
     # Both are in rising order, and few pairs are shared, so those are the ones to look up.
-    theme = np.full(len(pairs) + 1, -1)
+    theme = np.full(len(pairs) + 1, -1, np.int32)
     theme[look_up(pair_keys(pairs), model.pair_keys)] = model.pair_theme
     return theme[:-1]
 

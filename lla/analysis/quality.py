@@ -55,8 +55,8 @@ def measure_quality(
 def tally_rows(ideas: pl.DataFrame) -> pl.DataFrame:
     """Count the rows of each kind. The counts of several tables add up."""
     copy = pl.col("duplicate_of").is_not_null().alias("copy")
-    kinds = ideas.group_by("theme", "set_aside", copy, "weakly_placed", "flags")
-    return kinds.agg(rows=pl.len().cast(pl.Int64)).sort(pl.all())
+    kinds = ideas.lazy().group_by("theme", "set_aside", copy, "weakly_placed", "flags")
+    return kinds.agg(rows=pl.len().cast(pl.Int64)).sort(pl.all()).collect(engine="streaming")
 
 
 def tally_notes(tally: pl.DataFrame, copies_vote: bool) -> list[str]:

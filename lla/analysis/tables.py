@@ -38,6 +38,7 @@ from lla.arrays import (
     run_starts,
     slices,
     sorted_set,
+    tally,
     with_values,
 )
 from lla.graph.classes import Classes, size_classes
@@ -193,21 +194,25 @@ def pair_table(model: Model, weighted: WeightedPairs, row_theme: Ints) -> pl.Dat
     row = rows_of(corpus.words.offsets)[at]
     at, row = at[corpus.active[row]], row[corpus.active[row]]
     pair = pairs.starting[at]
-    theme = np.full(len(pairs), -1, np.int32)
-    np.maximum.at(theme, pairs.held.indices, row_theme.astype(np.int32)[rows_of(pairs.held.indptr)])
-    own = own_pair_themes(model, pairs)
+    chosen, theme = np.flatnonzero(kept), np.full(len(pairs), -1, np.int32)
+    holders = np.repeat(row_theme.astype(np.int32), np.diff(pairs.held.indptr))
+    np.maximum.at(theme, pairs.held.indices, holders)
+    own = own_pair_themes(model, pairs)[chosen]
+    theme = np.where(own >= 0, own, theme[chosen])
     negated = is_negated(corpus.clauses, at, at + 1)
-    negating = sorted_set(weighted.counted_as[row[negated]].astype(np.int64) << 32 | pair[negated])
+    negating = sorted_set(pair[negated].astype(np.int64) << 32 | weighted.counted_as[row[negated]])
+    del holders, row, pair
+    order = np.argsort(-weighted.weight, kind="stable")
     table = {
-        "first": tokens.spellings.gather(pairs.first[kept]),
-        "second": tokens.spellings.gather(pairs.second[kept]),
-        "phrase": pair_phrases(corpus, np.flatnonzero(kept), at),
-        "ideas": weighted.ideas,
-        "weight": weighted.weight,
-        **themes_at(model, np.where(own >= 0, own, theme)[kept]).drop("theme_label").to_dict(),
-        "negated": np.bincount(negating & 0xFFFFFFFF, minlength=len(pairs))[kept],
+        "first": tokens.spellings.gather(pairs.first[chosen[order]]),
+        "second": tokens.spellings.gather(pairs.second[chosen[order]]),
+        "phrase": pair_phrases(corpus, chosen, at).gather(order),
+        "ideas": weighted.ideas[order],
+        "weight": weighted.weight[order],
+        **themes_at(model, theme[order]).drop("theme_label").to_dict(),
+        "negated": tally(np.searchsorted(chosen, negating >> 32), len(chosen))[order],
     }
-    return pl.DataFrame(table).sort("weight", descending=True, maintain_order=True)
+    return pl.DataFrame(table)
 
 
 def network_tables(

@@ -144,9 +144,10 @@ def em_step(
         if cosine is not None:
             scores = WORDS_BESIDE_EMBEDDINGS * scores + CONCENTRATION * cosine[block]
         scores += components.log_prior
-        best, found = scores.max(axis=1), softmax(scores)
+        best = scores.argmax(axis=1) + np.arange(len(scores)) * scores.shape[1]
+        odds, found = background[block] - scores.take(best), softmax(scores)
         # The best group's odds against no group, over its share, are those of all groups together.
-        against = np.exp(np.minimum(background[block] - best, 30)) * found.max(axis=1)
+        against = np.exp(np.minimum(odds, 30)) * found.take(best)
         placed = (placeable[block] / (1 + against)).astype(np.float32)
         np.multiply(found, placed[:, None], out=posterior[block])
 

@@ -110,7 +110,9 @@ def weigh_pairs(corpus: Corpus, *, raw: bool = False) -> WeightedPairs:
     if not raw:
         index = np.where(corpus.is_variant, index[corpus.near_representative], index)
     uses = grouped_cells(pairs.held, index)
-    ideas = tally(uses[run_starts(uses)] >> 32, len(pairs))
+    uses = uses[run_starts(uses)]
+    ideas = tally(np.right_shift(uses, 32, out=uses), len(pairs))
+    del uses
     kept = ideas >= (1 if count <= ALL_PAIRS_UP_TO else 2)
     weight = ideas[kept] * 1.0 if raw else _weights(pairs.first, pairs.second, ideas, kept)
     return WeightedPairs(corpus, index, kept, ideas[kept], weight)
