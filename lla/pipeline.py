@@ -22,6 +22,7 @@ from lla.analysis.linkage import (
 )
 from lla.analysis.log import Edit, Log
 from lla.analysis.options import (
+    Options,
     check_codebook,
     check_mask,
     check_options,
@@ -41,13 +42,17 @@ from lla.analysis.steering import (
 from lla.analysis.storage import FILE_NAME, load, question_folders
 from lla.errors import LlaError
 from lla.io.dataset import Dataset, read_dataset
+from lla.io.filters import DROPPED
 from lla.io.ids import check_row_numbers
 from lla.io.table import match_column, text_series
 from lla.messages import about, quoted
-from lla.text.vocabulary import Synonyms
+from lla.text.vocabulary import Preprocessor, Synonyms
 from lla.vectors.embeddings import check_source
 
 _NOT_KEPT = ("source", "previous", "progress")
+_READING = ("text", "id", "where", "date_order", "exclude_ids", "restore_ids")
+# Each earlier analysis's withdrawals that hold, as they were and as they are now.
+Held = dict[Analysis, list[tuple[Edit, Edit]]]
 
 
 def analyze(
@@ -95,78 +100,25 @@ def analyze(
     ('3', 'bike lanes')
     """
     given = {name: value for name, value in locals().items() if name not in _NOT_KEPT}
-    report: Progress = progress or (lambda stage, share: None)
     steered = read_steering(steering)
     keywords = given_keywords(given | {"steering": steered}, analyze.__kwdefaults__ or {})
     preprocessor = check_preprocessor(language, stop_words, synonyms, tokenizer, stemmer, steered)
     codebook = check_codebook(codebook, steered)
     options = check_options(method, themes, seed, passages, date_order, codebook, preprocessor)
-    embeddings = check_source(embeddings)
-    if options.paper and embeddings is not False:
+    given["embeddings"] = check_source(embeddings)
+    if options.paper and given["embeddings"] is not False:
         raise LlaError("The paper's method takes no embeddings. Use the default method.")
-    # A steering file's earlier runs lead up to this one, unless `previous` stands for them.
-    for run in earlier_runs(steered) if previous is None else ():
-        with about("Steering, an earlier run"):
-            shared = {"embeddings": embeddings, "tokenizer": tokenizer, "stemmer": stemmer}
-            previous = analyze(**{"previous": previous} | run | shared)
-    earlier = load_previous(previous, tokenizer=tokenizer, stemmer=stemmer)
-    masked_before = (each.options.mask for each in earlier.analyses)
-    options = replace(options, mask=check_mask(mask, steered.get("mask"), *masked_before))
     if "withdraw" in steered:
-        exclude_ids = [*as_list(exclude_ids), *as_list(steered["withdraw"])]
-    steer = partial(apply_steering, steering=steered)
-    asked: dict[str, Any] = {"text": text, "id": id, "where": where, "date_order": date_order}
-    local = {"author": author, "exclude_ids": exclude_ids, "restore_ids": restore_ids, "join": join}
-
+        given["exclude_ids"] = [*as_list(exclude_ids), *as_list(steered["withdraw"])]
+    earlier = _starting_point(previous, steered, given)
+    masks = check_mask(mask, steered.get("mask"), *(each.options.mask for each in earlier.analyses))
+    options = replace(options, mask=masks, keywords=keywords)
+    report: Progress = progress or (lambda stage, share: None)
     report("Reading", 0.0)
-    if is_dask_frame(source):
-        from lla import cluster
-
-        local |= {"weight": weight}
-        local |= {"within": within, "attributes": attributes, "passages": passages}
-        local |= {
-            "method='paper'": options.paper,
-        }
-        local |= {key: key in steered for key in ("move", "drop", "same", "apart", "step")}
-        cluster.refuse_options(
-            **local, embeddings=embeddings is not False, previous=bool(earlier.analyses)
-        )
-        options = replace(options, date=date)
-        return cluster.analyze_spread(source, asked, preprocessor, options, codebook, steer, report)
-
-    asked |= local | {"on": on, "sheet": sheet, "encoding": encoding}
-    table, previous, held = _read(source, earlier, steered, text_optional=bool(attributes), **asked)
-    if weight == "none" and match_column(table.columns.columns, weight) is None:
-        weight = None
-    elif previous and weight is None and previous.options.weight is not None:
-        weight = previous.options.weight
-        off = "For no weights, give --weight none / weight='none'."
-        if match_column(table.columns.columns, weight) is None:
-            raise LlaError(f"The previous run's weights, {quoted(weight)}, are not here. {off}")
-        note = f"Weighted by {quoted(weight)}, as the previous run was. {off}"
-        table = replace(table, notes=(*table.notes, note))
-    dataset = split_dataset(table, preprocessor) if passages else table
-    roles = {"date": date, "author": author, "within": within, "weight": weight}
-    options = with_columns(options, dataset, attributes, **roles)
-    keywords["source"] = _source_paths(source) if table.paths else None
-    keywords |= {"previous": state_key(previous)} if previous else {}
-    options = replace(options, keywords=keywords)
-    log = carry_log(previous, dataset, held[previous], options) if previous else Log()
-    log = with_withdrawals(log, table, [now for each in held.values() for _, now in each])
-    analysis = steer(
-        fit_dataset(
-            dataset,
-            preprocessor,
-            options,
-            codebook,
-            previous,
-            report,
-            log=log,
-            embeddings=embeddings,
-        )
-    )
+    run = _analyze_on_cluster if is_dask_frame(source) else _analyze_in_memory
+    analysis = run(source, _Run(given, steered, preprocessor, codebook, options, earlier, report))
     report("Done", 1.0)
-    return with_changes(analysis, previous) if previous else analysis
+    return analysis
 
 
 def score(
@@ -221,8 +173,128 @@ def load_previous(given: Any, **plug_ins: Any) -> Previous:
         return given or Previous()
     several = given if isinstance(given, list | tuple) else question_folders(given)
     named = several or [given]
-    loaded = (each if isinstance(each, Analysis) else load(each, **plug_ins) for each in named)
+    loaded = (
+        in_memory(each) if isinstance(each, Analysis | SpreadAnalysis) else load(each, **plug_ins)
+        for each in named
+    )
     return Previous(tuple(loaded), bool(several))
+
+
+def _starting_point(previous: Any, steered: dict[str, Any], given: dict[str, Any]) -> Previous:
+    """Load ``previous``. Without one, make the earlier runs that a steering file lists."""
+    plug_ins = {name: given[name] for name in ("tokenizer", "stemmer")}
+    for run in earlier_runs(steered) if previous is None else ():
+        with about("Steering, an earlier run"):
+            shared = {"embeddings": given["embeddings"], **plug_ins}
+            previous = analyze(**{"previous": previous} | run | shared)
+    earlier = load_previous(previous, **plug_ins)
+    for each in earlier.analyses:
+        if each.population is not None:
+            dropped = each.population.filter(set_aside=DROPPED)["rows"].sum()
+            if dropped > each.ideas["set_aside"].eq_missing(DROPPED).sum():
+                raise LlaError(
+                    f"The previous run dropped {dropped:,} rows, too many to be saved. In place "
+                    "of --previous / previous=, give its steering file and withdrawals again."
+                )
+    return earlier
+
+
+@dataclass(frozen=True, eq=False)
+class _Run:
+    """The keywords that `analyze` was ``given``, and what it has made of them."""
+
+    given: dict[str, Any]
+    steered: dict[str, Any]
+    preprocessor: Preprocessor
+    codebook: Mapping[Any, Any]
+    options: Options
+    earlier: Previous
+    report: Progress
+
+    def asked(self, *names: str) -> dict[str, Any]:
+        return {name: self.given[name] for name in names}
+
+
+def _analyze_in_memory(source: Any, run: _Run) -> Analysis:
+    stored, attributes = _earlier_withdrawals(source, run.earlier.analyses), run.given["attributes"]
+    table = read_dataset(
+        source,
+        withdrawn=[each.id for own in stored.values() for each in own],
+        text_optional=bool(attributes),
+        **run.asked(*_READING, "author", "join", "on", "sheet", "encoding"),
+    )
+    table, previous, held = _hold_withdrawals(table, run.earlier, stored, whole=True)
+    if run.given["id"] is None and table.id_column is None:
+        check_row_numbers(table.columns, table.ids, text_series("id", steered_ids(run.steered)))
+    table, weight = _choose_weight(table, run.given["weight"], previous)
+    dataset = split_dataset(table, run.preprocessor) if run.options.passages else table
+    roles = run.asked("date", "author", "within")
+    options = with_columns(run.options, dataset, attributes, weight=weight, **roles)
+    options.keywords["source"] = _source_paths(source) if table.paths else None
+    options.keywords.update({"previous": state_key(previous)} if previous else {})
+    log = _first_log(previous, held, table, dataset, options)
+    fitted = fit_dataset(
+        dataset,
+        run.preprocessor,
+        options,
+        run.codebook,
+        previous,
+        run.report,
+        log=log,
+        embeddings=run.given["embeddings"],
+    )
+    analysis = apply_steering(fitted, run.steered)
+    return with_changes(analysis, previous) if previous else analysis
+
+
+def _analyze_on_cluster(source: Any, run: _Run) -> SpreadAnalysis:
+    """Link the log to an excerpt of the rows, as one process would to them all, and then fit."""
+    from lla import cluster
+
+    cluster.refuse_options(
+        **run.asked("author", "within", "attributes", "passages", "join", "on"),
+        **{"method='paper'": run.options.paper},
+        weight=run.given["weight"] not in (None, "none"),
+        embeddings=run.given["embeddings"] is not False,
+        follow=any(each.get("follow") for each in (run.steered, *run.steered.get("step", ()))),
+    )
+    for each in run.earlier.analyses:
+        cluster.refuse_previous(each, weighted=run.given["weight"] is None)
+    stored = {each: withdrawals(each) for each in run.earlier.analyses}
+    later = [id for step in run.steered.get("step", ()) for id in as_list(step.get("withdraw"))]
+    named = text_series("id", list(map(str, [*steered_ids(run.steered), *later])))
+    datasets, excerpt = cluster.read_with_excerpt(source, named, stored, **run.asked(*_READING))
+    excerpt, previous, held = _hold_withdrawals(excerpt, run.earlier, stored, whole=False)
+    options = with_columns(
+        replace(run.options, keywords={}), datasets.head, (), **run.asked("date")
+    )
+    log = _first_log(previous, held, excerpt, excerpt, options)
+    steer = partial(apply_steering, steering=run.steered)
+    plan = cluster.Plan(run.preprocessor, options, run.codebook, previous, log, named, steer)
+    return cluster.analyze_spread(datasets, excerpt, plan, run.report)
+
+
+def _choose_weight(
+    table: Dataset, weight: str | None, previous: Analysis | None
+) -> tuple[Dataset, str | None]:
+    """Return the table and its weight column, which is the previous run's unless one is given."""
+    if weight == "none" and match_column(table.columns.columns, weight) is None:
+        return table, None
+    if weight is not None or previous is None or (weight := previous.options.weight) is None:
+        return table, weight
+    off = "For no weights, give --weight none / weight='none'."
+    if match_column(table.columns.columns, weight) is None:
+        raise LlaError(f"The previous run's weights, {quoted(weight)}, are not here. {off}")
+    note = f"Weighted by {quoted(weight)}, as the previous run was. {off}"
+    return replace(table, notes=(*table.notes, note)), weight
+
+
+def _first_log(
+    previous: Analysis | None, held: Held, table: Dataset, dataset: Dataset, options: Options
+) -> Log:
+    """Carry the previous log on to a dataset, and add the withdrawals of its input ``table``."""
+    log = carry_log(previous, dataset, held[previous], options) if previous else Log()
+    return with_withdrawals(log, table, [now for each in held.values() for _, now in each])
 
 
 def _earlier_withdrawals(
@@ -252,27 +324,17 @@ def _source_paths(source: Any) -> list[str] | None:
     return None
 
 
-def _read(
-    source: Any, given: Previous, steered: dict[str, Any], **asked: Any
-) -> tuple[Dataset, Analysis | None, dict[Analysis, list[tuple[Edit, Edit]]]]:
-    """Read a source, and set aside the rows that an earlier analysis withdrew.
-
-    Also return the analysis whose themes go on, and each earlier analysis's withdrawals that hold,
-    as they were and as they are now.
-    """
-    earlier = _earlier_withdrawals(source, given.analyses)
-    withdrawn = [each.id for stored in earlier.values() for each in stored]
-    dataset = read_dataset(source, withdrawn=withdrawn, **asked)
-    held: dict[Analysis, list[tuple[Edit, Edit]]] = {}
+def _hold_withdrawals(
+    dataset: Dataset, given: Previous, stored: dict[Analysis, list[Withdrawal]], *, whole: bool
+) -> tuple[Dataset, Analysis | None, Held]:
+    """Set aside the rows that were withdrawn before, and find the analysis whose themes go on."""
+    held: Held = {}
     previous = given.of(dataset.text_columns)
     if given.analyses and previous is None:
         note = "The previous run lacks this question, so only its withdrawals were kept."
         dataset = replace(dataset, notes=(*dataset.notes, note))
-    for analysis in sorted(earlier, key=lambda each: each is not previous):
-        dataset, entries = withdraw_again(dataset, analysis, earlier[analysis])
+    for analysis in sorted(stored, key=lambda each: each is not previous):
+        dataset, entries = withdraw_again(dataset, analysis, stored[analysis], whole=whole)
         foreign = analysis in given.analyses and analysis is not previous
         held[analysis] = transferable(entries, held.values()) if foreign else entries
-    dataset = replace(dataset, notes=tuple(dict.fromkeys(dataset.notes)))
-    if asked["id"] is None and dataset.id_column is None:
-        check_row_numbers(dataset.columns, dataset.ids, text_series("id", steered_ids(steered)))
-    return dataset, previous, held
+    return replace(dataset, notes=tuple(dict.fromkeys(dataset.notes))), previous, held

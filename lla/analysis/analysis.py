@@ -140,9 +140,10 @@ class Analysis:
         """What was guessed or set aside."""
         notes = list(self.remarks)
         if self.population is not None:
+            sampled = counted(len(self.corpus.distinct_rows), "different idea")
             notes.append(
                 "Theme sizes and ranks count every row. Pairs, examples and explanations come from "
-                f"{counted(len(self.ideas), 'different idea')}: the top ones and a random sample."
+                f"{sampled}: the top ones and a random sample."
             )
         notes += weight_notes(self.options, self.weights, self.corpus.active)
         notes += tally_notes(self.tally, self.model.method.copies_vote)

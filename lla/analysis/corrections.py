@@ -16,7 +16,9 @@ def count_corrections(analysis: Analysis) -> dict[str, int]:
     """
     log, assignment, corpus = analysis.log, analysis.assignment, analysis.corpus
     names = dict(zip(assignment.numbers.tolist(), assignment.names, strict=True))
-    ids, aside = analysis.ideas["id"], analysis.ideas["set_aside"]
+    ids, tally, rows = analysis.ideas["id"], analysis.tally, corpus.active.astype(int)
+    if analysis.population is not None:  # A cluster's sample lacks most copies.
+        rows *= analysis.ideas["copies"].to_numpy() * (corpus.representative == range(len(ids)))
     themed = [each for each in log.edits if each.themes]
     merges = [e.themes for e in themed if e.kind == "merge" and len(set(e.themes)) > 1]
     labels = {each.label for each in log.edits if each.kind == "rename"}
@@ -32,10 +34,10 @@ def count_corrections(analysis: Analysis) -> dict[str, int]:
         "split": len({each.themes[0] for each in themed if each.kind == "split"}),
         "dropped": len({each.themes[0] for each in themed if each.kind == "drop"}),
         "made": len({e.themes[0] for e in themed if e.kind == "move" and e.label} & set(names)),
-        "moved": int(moved.sum()),
-        "followed": int(followed.sum()),
-        "set_aside": int(aside.eq_missing(DROPPED).sum()),
-        "withdrawn": int(aside.eq_missing(EXCLUDED).sum()),
+        "moved": int(rows[moved].sum()),
+        "followed": int(rows[followed].sum()),
+        "set_aside": int(tally.filter(set_aside=DROPPED)["rows"].sum()),
+        "withdrawn": int(tally.filter(set_aside=EXCLUDED)["rows"].sum()),
         "joined": kinds.count("same"),
         "parted": kinds.count("apart"),
     }

@@ -29,8 +29,10 @@ from lla.analysis.fit import (
     DescribedThemes,
     assemble,
     describe_themes,
+    fit_and_play,
     play,
     read_corpus,
+    weigh_sample,
     with_learned_order,
     with_logged_copies,
 )
@@ -166,6 +168,14 @@ def restore(analysis: Analysis, log: Log, by_row: ThemeAssignment, *, refit: boo
     distinct = draft.corpus.distinct_rows
     draft.theme, draft.moved = index[by_row.theme[distinct]], by_row.moved[distinct]
     return _rebuild(draft, log, refit)
+
+
+def with_vocabulary(analysis: Analysis, dataset: Dataset, preprocessor: Preprocessor) -> Analysis:
+    """Read an analysis's rows again by other rules. Each idea stays in its theme."""
+    draft = _Draft.of(analysis)
+    draft.rows, corpus = read_corpus(dataset, preprocessor, analysis.options, analysis.log)
+    _replace_corpus(draft, corpus)
+    return _rebuild(draft, analysis.log)
 
 
 def warm_up(analysis: Analysis) -> None:
@@ -488,6 +498,11 @@ def _read_again(draft: _Draft, edits: Sequence[Edit], start: int) -> None:
             rows["id"], rows["text"], columns, reasons, options.text, options.id, (), ()
         )
         draft.rows, corpus = read_corpus(dataset, _unfitted(analysis), options, log)
+    _replace_corpus(draft, corpus)
+
+
+def _replace_corpus(draft: _Draft, corpus: Corpus) -> None:
+    old, corpus = draft.corpus, weigh_sample(corpus, draft.rows, draft.before.options)
     if old.embeddings is not None:
         corpus = corpus.embedded(
             old.embeddings.only(corpus.active).centred_on(corpus.distinct_rows)
@@ -584,9 +599,8 @@ def _with_rows(draft: _Draft, assignment: ThemeAssignment, log: Log) -> Analysis
     """
     analysis, corpus = draft.before, draft.corpus
     options = replace(analysis.options, columns=carried_names(list(analysis.options.columns)))
-    game, votes = analysis.model.method.fit_game(corpus)
     described = _describe(draft, assignment, options, log)
-    edited = assemble(draft.rows, corpus, described, play(game, corpus, votes), options)
+    edited = assemble(draft.rows, corpus, described, fit_and_play(corpus, options), options)
     stale, fresh = _text_remarks(analysis), _text_remarks(edited)
     remarks = [each for each in analysis.remarks if each in fresh or each not in stale]
     return replace(edited, remarks=tuple(dict.fromkeys([*remarks, *fresh])))

@@ -91,6 +91,17 @@ class PlayedGame:
     rewards: Rewards
 
 
+class _NoGame(GameModel):
+    """Rewards nothing. A cluster plays its game on all rows, once the themes are settled."""
+
+    def __init__(self) -> None:
+        pass
+
+    def reward(self, corpus: Corpus, votes: Floats | None) -> Rewards:
+        zeros = np.zeros(len(corpus))
+        return Rewards(zeros, zeros, zeros, zeros, {})
+
+
 def fit_dataset(
     dataset: Dataset,
     preprocessor: Preprocessor,
@@ -98,23 +109,18 @@ def fit_dataset(
     codebook: Mapping[Any, Any],
     previous: Analysis | None,
     report: Progress,
-    weight: Floats | None = None,
-    senders: Ints | None = None,
     log: Log | None = None,
     embeddings: Source | bool = False,
 ) -> Analysis:
     """Fit the themes and the game on rows that are in memory, and score those rows.
 
-    If they are a sample, ``weight`` says how many people each stands for, and ``senders`` how many
-    sent it. ``log`` is the one that was carried on from ``previous``.
+    ``log`` is the one that was carried on from ``previous``.
     """
-    method, log = METHODS[options.method], log or Log()
+    log = log or Log()
     report("Splitting words", 0.1)
     rows, corpus = read_corpus(dataset, preprocessor, options, log)
     read_weights(rows, options, corpus.active)  # Bad weights stop the run before the long part.
-    if weight is not None and senders is not None:
-        sent = np.bincount(corpus.distinct_index + 1, senders)[1:].astype(np.int64)
-        with_cached(corpus, weight=weight, senders=sent)
+    corpus = weigh_sample(corpus, rows, options)
     if embeddings is not False:
         corpus = _embed(corpus, embeddings, report)
     seeds = read_codebook(codebook, corpus, corpus.preprocessor)
@@ -132,8 +138,7 @@ def fit_dataset(
         return describe_themes(rows, corpus, grouping.model, assignment, options, confidence)
 
     def fit_game() -> PlayedGame:
-        model, votes = method.fit_game(corpus)
-        game = play(model, corpus, votes)
+        game = fit_and_play(corpus, options)
         corpus.pair_ideas  # noqa: B018 - the themes need them next, and this thread has time left.
         return game
 
@@ -177,6 +182,22 @@ def describe_themes(
         table = table.with_columns(share=round_sums(sums[1:]) / corpus.active.sum())
     pair_themes = shared_pair_themes(corpus, assignment.theme, model)
     return DescribedThemes(model, assignment, confidence, table, pair_themes, copies)
+
+
+def weigh_sample(corpus: Corpus, rows: pl.DataFrame, options: Options) -> Corpus:
+    """Count each row of a cluster's sample as the ``people`` and ``senders`` that it stands for."""
+    if not options.sampled:
+        return corpus
+    sent = np.bincount(corpus.distinct_index + 1, rows["senders"])[1:].astype(np.int64)
+    return with_cached(corpus, weight=rows["people"].to_numpy() * corpus.active, senders=sent)
+
+
+def fit_and_play(corpus: Corpus, options: Options) -> PlayedGame:
+    """Fit the game, and reward the rows."""
+    if options.sampled:
+        return play(_NoGame(), corpus, np.zeros(len(corpus.distinct_rows)))
+    model, votes = METHODS[options.method].fit_game(corpus)
+    return play(model, corpus, votes)
 
 
 def play(model: GameModel, corpus: Corpus, votes: Floats) -> PlayedGame:
@@ -225,10 +246,7 @@ def read_corpus(
     dataset: Dataset, preprocessor: Preprocessor, options: Options, log: Log
 ) -> tuple[pl.DataFrame, Corpus]:
     """Return the rows and their corpus, with the log's drops and copies, and a fixed vocabulary."""
-    method = METHODS[options.method]
-    if len(ids := log.ids("drop")):
-        dropped, reasons = among(dataset.ids, ids), dataset.set_aside.cast(pl.String)
-        dataset = replace(dataset, set_aside=reasons.set(dropped & reasons.is_null(), DROPPED))
+    method, dataset = METHODS[options.method], with_drops(dataset, log.ids("drop"))
     features = feature_lists(options.attributes, dataset, options.date_order)
     rows, corpus = read_rows(dataset, preprocessor, features, method.copies_vote)
     if len(corpus.distinct_rows) == 0:
@@ -242,6 +260,14 @@ def read_corpus(
     author = options.author and options.columns[options.author]
     corpus = corpus.frozen(frozen, None if author is None else _author_numbers(rows[author]))
     return rows, with_logged_copies(corpus, dataset.ids, log, options)
+
+
+def with_drops(dataset: Dataset, ids: pl.Series) -> Dataset:
+    """Set aside the rows that were dropped with their theme."""
+    if ids.is_empty():
+        return dataset
+    dropped, reasons = among(dataset.ids, ids), dataset.set_aside.cast(pl.String)
+    return replace(dataset, set_aside=reasons.set(dropped & reasons.is_null(), DROPPED))
 
 
 def with_logged_copies(corpus: Corpus, ids: pl.Series, log: Log, options: Options) -> Corpus:

@@ -12,12 +12,15 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from lla.analysis.analysis import Analysis
 from lla.analysis.log import Edit, Log
 from lla.analysis.options import Options
+from lla.arrays import Hashes
 from lla.errors import LlaError
+from lla.hashing import hash_strings
 from lla.io.columns import join_text
 from lla.io.dataset import Dataset
 from lla.io.filters import EXCLUDED
@@ -41,6 +44,7 @@ class Withdrawal:
 
     ``keyed`` says that the id came from the input. ``text`` is the digest of the text, ``cells``
     that of the other columns, and ``twins`` are the ``cells`` of the kept rows with the same text.
+    An ``absent`` one is not in ``ideas``. If it is ``unsampled``, a cluster's input did have it.
     """
 
     id: str
@@ -49,6 +53,7 @@ class Withdrawal:
     cells: str
     twins: Sequence[str]
     absent: bool = False
+    unsampled: bool = False
 
     def entry(self) -> Edit:
         """Return it as the log has it."""
@@ -57,8 +62,41 @@ class Withdrawal:
             "text": self.text,
             "cells": self.cells,
             "twins": [*self.twins],
+            **({"unsampled": True} if self.unsampled else {}),
         }
         return Edit("withdraw", id=self.id, trace=trace if self.absent else None)
+
+
+@dataclass(frozen=True)
+class Clues:
+    """What picks the rows that linking to an analysis reads, from a table too large to hold.
+
+    They have one of its ``ids``, the hash of one of its ``texts`` in the ``columns`` that it read,
+    or the digest in one of its traces. A text with copies is sought only if the log names it.
+    """
+
+    columns: tuple[str, ...]
+    ids: pl.Series
+    texts: Hashes
+    digests: frozenset[str]
+
+    @classmethod
+    def of(cls, analysis: Analysis) -> "Clues":
+        ideas, edits = analysis.ideas, analysis.log.edits
+        logged = pl.Series([each.id for each in edits], dtype=pl.String)
+        aside = ideas["set_aside"]
+        single = (ideas["copies"] == 1) & (aside.is_null() | aside.eq_missing(EXCLUDED))
+        texts = plain_texts(ideas["text"].filter(single | among(ideas["id"], logged)))
+        digests = frozenset(each.trace["text"] for each in edits if each.trace)
+        return cls(analysis.options.text, ideas["id"], hash_strings(texts), digests)
+
+    def match(self, dataset: Dataset) -> pl.Series:
+        """Tell which rows of a part of the table are needed."""
+        texts = plain_texts(_as_before(dataset, self.columns))
+        found = np.isin(hash_strings(texts), self.texts)
+        if self.digests:
+            found |= np.array([digest(text) in self.digests for text in texts.to_list()])
+        return among(dataset.ids, self.ids) | pl.Series(found)
 
 
 def transferable(
@@ -78,27 +116,40 @@ def transferable(
 
 def withdrawals(analysis: Analysis) -> list[Withdrawal]:
     """Return the withdrawals of the analysis's own rows, and those of rows that it lacked."""
-    absent = absent_withdrawals(analysis)
-    ideas = analysis.ideas
-    gone = ideas["set_aside"].eq_missing(EXCLUDED)
+    return _withdrawn(_as_dataset(analysis, _ids(analysis))) + absent_withdrawals(analysis)
+
+
+def trace_withdrawn(log: Log, dataset: Dataset) -> Log:
+    """Trace every entry about a withdrawn row, so that an analysis need not keep that row.
+
+    ``dataset`` has those rows, and all others with their texts.
+    """
+    traces = {
+        each.id: replace(each, absent=True, unsampled=True).entry().trace
+        for each in _withdrawn(dataset)
+    }
+    edits = (replace(each, trace=each.trace or traces.get(each.id or "")) for each in log.edits)
+    return replace(log, edits=tuple(edits))
+
+
+def _withdrawn(dataset: Dataset) -> list[Withdrawal]:
+    gone = dataset.set_aside.eq_missing(EXCLUDED)
     if not gone.any():
-        return absent
-    ids, texts = _ids(analysis), plain_texts(ideas["text"])
-    columns = _input_columns(analysis)
+        return []
+    ids, texts, columns = dataset.ids, plain_texts(dataset.texts), dataset.columns
     twins: dict[str, list[str]] = {}
     for row in (among(texts, texts.filter(gone)) & ~gone).arg_true():
         twins.setdefault(texts[row], []).append(_cells(columns, row))
-    present = [
+    return [
         Withdrawal(
             ids[row],
-            analysis.options.id is not None and MARK not in ids[row],
+            dataset.id_column is not None and MARK not in ids[row],
             digest(texts[row]),
             _cells(columns, row),
             tuple(twins.get(texts[row], ())),
         )
         for row in gone.arg_true()
     ]
-    return present + absent
 
 
 def absent_withdrawals(analysis: Analysis) -> list[Withdrawal]:
@@ -108,11 +159,17 @@ def absent_withdrawals(analysis: Analysis) -> list[Withdrawal]:
 
 
 def withdraw_again(
-    dataset: Dataset, earlier: Analysis, stored: Sequence[Withdrawal], *, ask: bool = True
+    dataset: Dataset,
+    earlier: Analysis,
+    stored: Sequence[Withdrawal],
+    *,
+    ask: bool = True,
+    whole: bool = True,
 ) -> tuple[Dataset, list[tuple[Edit, Edit]]]:
     """Set the withdrawn rows aside, and return each one's log entry as it was and as it is now.
 
     Without ``ask``, every row that has a withdrawn text and cannot be told apart is set aside.
+    A dataset that is not ``whole`` has only the rows that `Clues` picked.
     """
     if not stored:
         return dataset, []
@@ -123,6 +180,14 @@ def withdraw_again(
         if withdrawal.id in dataset.restored:
             continue
         found, sure = search.find(withdrawal)
+        # Only the withdrawn text, beside every new one, can show that it has been corrected.
+        blind = withdrawal.unsampled or not (whole or withdrawal.absent)
+        if ask and blind and not (found or sure):
+            raise LlaError(
+                f"The withdrawn idea {quoted(withdrawal.id)} is not here as it was, and without "
+                "lasting ids a cluster's rows do not show whether it is deleted or reworded. Use "
+                f"the earlier rows, or end the withdrawal with --restore-ids {withdrawal.id}."
+            )
         if ask:
             found = search.settle(withdrawal, found, sure)
         elif not sure:
@@ -133,7 +198,7 @@ def withdraw_again(
             now = Edit("withdraw", id=dataset.ids[found[0]])
         else:
             id = _absent_id(withdrawal.id, withdrawal.keyed, withdrawal.text)
-            now = replace(withdrawal, id=id, absent=True).entry()
+            now = replace(withdrawal, id=id, absent=True, unsampled=False).entry()
             absent.append(id)
         entries.append((withdrawal.entry(), now))
     notes = []
@@ -177,9 +242,7 @@ def carry_log(
 
 def match_rows(previous: Analysis, later: Analysis) -> pl.DataFrame:
     """Give each previous ``id`` its ``new_id``, and say if it was ``found``, and ``changed``."""
-    ideas, options = later.ideas, later.options
-    ids, texts, columns = ideas["id"], ideas["text"], _input_columns(later)
-    dataset = Dataset(ids, texts, columns, ideas["set_aside"], options.text, options.id, (), ())
+    ideas, options, dataset = later.ideas, later.options, _as_dataset(later, later.ideas["id"])
     asked = previous.ideas.select("id", trace=pl.lit(None, pl.String))
     found = _find_rows(previous, dataset, asked, options).drop("trace")
     rows = previous.ideas["id", "text"].join(found, "id", maintain_order="left")
@@ -216,7 +279,7 @@ def _find_rows(
     agree = (
         had_ids
         and has_ids
-        and _same_ids(new.select("id", now="text"), old.select("id", before="text"))
+        and _same_ids(new.select("id", now="text"), old.select("id", before="text"), previous)
     )
     old = old.with_columns(keyed=~pl.col("id").str.contains(MARK, literal=True) & had_ids)
     new = new.with_columns(fresh=~among(new["text"], old["text"]))
@@ -317,7 +380,7 @@ class _Search:
             if (key := digest(text)) in wanted:
                 self.by_text.setdefault(key, []).append(row)
         now = pl.DataFrame({"id": dataset.ids, "now": self.texts}).filter(~among(dataset.ids, ids))
-        self.same_ids = _same_ids(now, self.before) if dataset.id_column else False
+        self.same_ids = _same_ids(now, self.before, earlier) if dataset.id_column else False
         self.new_ids = ~among(dataset.ids, self.before["id"])
         id_skeletons = skeletons(dataset.ids).zip_with(
             self.new_ids, pl.Series([None], dtype=pl.String)
@@ -333,7 +396,10 @@ class _Search:
         keyed = withdrawal.keyed and dataset.id_column is not None
         if keyed and own is not None and own not in rows and withdrawal.text:
             # Ids that only count the rows shift when one is added or deleted. Old texts show that.
-            keyed = self.fresh[own] and all(self.new_ids[row] for row in rows)
+            # Another person's equal text shows nothing, and a sample knows few of the old ids.
+            moved = self._among_twins(withdrawal, rows, own)[0] if rows else []
+            new = (self.new_ids[row] and not withdrawal.unsampled for row in moved)
+            keyed = self.fresh[own] and all(new)
         if keyed and own is not None and (own in rows or self.same_ids is not False):
             return [own], True
         if keyed and self.same_ids:
@@ -403,13 +469,18 @@ class _Search:
         return new.filter(alike)["row"].to_list()
 
 
-def _same_ids(now: pl.DataFrame, before: pl.DataFrame) -> bool | None:
+def _same_ids(now: pl.DataFrame, before: pl.DataFrame, earlier: Analysis) -> bool | None:
     """Say whether each ``id`` names the same text ``now`` as ``before``. None if none is shared."""
     # Blanks and stock answers agree by chance.
     new, old = pl.col("now"), pl.col("before")
     both = now.join(before, "id").filter(old.is_unique(), old != "", new != "")
     if both.is_empty():
         return None
+    # A sample lacks the old texts by which a shift shows row by row, so one sign of it must do.
+    if earlier.population is not None:
+        displaced = both.filter(new != old)["before"]
+        if among(displaced, now.filter(new.is_unique())["now"]).any():
+            return False
     # One text may be part of the other: a title without its body, or a document's passage.
     within = new.str.contains(old, literal=True) | old.str.contains(new, literal=True)
     agree = both.bottom_k(_COMPARED, by="id").select(within.mean()).item()
@@ -426,6 +497,13 @@ def _as_before(dataset: Dataset, names: tuple[str, ...]) -> pl.Series:
 def _ids(analysis: Analysis) -> pl.Series:
     """Return the id that each row had in the input."""
     return analysis.ideas["document" if analysis.options.passages else "id"]
+
+
+def _as_dataset(analysis: Analysis, ids: pl.Series) -> Dataset:
+    ideas, options, columns = analysis.ideas, analysis.options, _input_columns(analysis)
+    return Dataset(
+        ids, ideas["text"], columns, ideas["set_aside"], options.text, options.id, (), ()
+    )
 
 
 def _input_columns(analysis: Analysis) -> pl.DataFrame:

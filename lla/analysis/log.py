@@ -2,6 +2,7 @@
 
 An entry names its row by the id that the row has in this analysis. If the row is not here, the
 entry also has a ``trace``: digests by which a later run knows the row again, and none of its text.
+A cluster keeps its withdrawn rows out of the saved sample, so their traces say ``unsampled``.
 """
 
 import json
@@ -50,6 +51,11 @@ class Edit:
     step: str | None = None
     trace: dict[str, Any] | None = None
     group: int | None = None
+
+    @property
+    def absent(self) -> bool:
+        """Whether the input lacks the row."""
+        return self.trace is not None and not self.trace.get("unsampled")
 
     @property
     def row(self) -> tuple[str | None, str | None]:
@@ -125,7 +131,6 @@ class Log:
     def table(self) -> pl.DataFrame:
         """Return the edits as users read them."""
         rows = [
-            (e.kind, e.themes, e.label, e.id, e.group, bool(e.trace), bool(e.step))
-            for e in self.edits
+            (e.kind, e.themes, e.label, e.id, e.group, e.absent, bool(e.step)) for e in self.edits
         ]
         return pl.DataFrame(rows, _EDITS, orient="row")

@@ -49,6 +49,7 @@ class Options:
     ``columns`` maps each input column that ``ideas`` carries to its name there. ``paths`` are the
     files that were read, and ``codebook`` has each seeded theme's words. ``keywords`` are those
     of the call, as plain data, with None for one that is not. A project repeats them.
+    ``sampled`` is true while a cluster's client fits and edits the themes of a sample.
     """
 
     method: str = "refined"
@@ -66,6 +67,7 @@ class Options:
     columns: dict[str, str] = field(default_factory=dict)
     paths: tuple[str, ...] = ()
     language_guessed: bool = False
+    sampled: bool = False
     codebook: dict[str, str] = field(default_factory=dict)
     keywords: dict[str, Any] = field(default_factory=dict, compare=False)
     # Words and names that no shared file shows. They play no part in the fit.

@@ -11,14 +11,18 @@ try:
 except ImportError as error:
     raise MissingExtraError.of("Running on a cluster", "dask") from error
 
-from lla.cluster.fit import analyze_spread, refuse_options
+from lla.cluster.corpus import read_with_excerpt
+from lla.cluster.fit import Plan, analyze_spread, refuse_options, refuse_previous
 from lla.cluster.partitions import open_files, write_parts
 from lla.cluster.score import score_spread
 
 __all__ = [
+    "Plan",
     "analyze_spread",
     "open_files",
+    "read_with_excerpt",
     "refuse_options",
+    "refuse_previous",
     "score_spread",
     "write_parts",
 ]

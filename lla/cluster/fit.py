@@ -1,111 +1,175 @@
 """`analyze` for a Dask frame.
 
 The vocabulary and the game are fitted on every row, as sums over the workers' blocks. The themes
-are fitted on the client, on a sample that a hash of the text draws, and are then numbered and
-classed by their sizes among all rows. The client keeps the top ideas and a random sample.
+are fitted and edited on the client, by the local code, in a sample: the ideas that a hash of the
+text draws, and every row that an edit names. A sampled row is the ``proxy`` of itself and, unless
+it is named, of its unnamed copies. They take its theme, and the mixture places all other rows.
+
+    buckets → sample → themes → place → edit → [buckets again] → game → score → rank
+
+The rows are read into buckets again only if an edit sets some aside or changes their copies.
 """
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 from operator import itemgetter
 from typing import Any, cast
 
-import dask.dataframe as dd
 import numpy as np
 import polars as pl
 from dask.delayed import Delayed
 
 from lla.analysis.analysis import Analysis, SpreadAnalysis
-from lla.analysis.fit import Progress, fit_dataset
-from lla.analysis.options import Options, admitted_texts, with_columns
+from lla.analysis.edits import with_vocabulary
+from lla.analysis.fit import Progress, fit_dataset, with_drops
+from lla.analysis.linkage import trace_withdrawn
+from lla.analysis.log import Edit, Log
+from lla.analysis.options import Options
+from lla.analysis.previous import with_changes
 from lla.analysis.quality import reading_remarks, tally_rows
 from lla.analysis.tables import with_size_classes
-from lla.arrays import best_in_group
+from lla.arrays import Flags, Ints, best_in_group
 from lla.cluster.corpus import (
+    Datasets,
     as_dataset,
+    fetch_rows,
     fill_buckets,
-    read_bucket,
-    read_datasets,
+    find_copies,
+    numbered_rows,
     shared_vocabulary,
+    with_excluded,
 )
 from lla.cluster.partitions import SpreadBlocks, as_dask_frame, each, fetch, keep
-from lla.cluster.score import finish_rows, rank_rows, score_buckets
+from lla.cluster.score import FOR_SAMPLE, finish_rows, rank_rows, score_buckets, theme_indices
 from lla.errors import LlaError
 from lla.game.expertise import word_letters
 from lla.game.model import cast_votes, fit_blocks, voting_rows
 from lla.game.padding import idea_blocks
+from lla.graph.mixture import ThemeModel, theme_model
 from lla.hashing import hash_strings
+from lla.io.dataset import Dataset
+from lla.io.filters import DROPPED, EXCLUDED
+from lla.io.ids import among, match_ids, plain_texts
 from lla.messages import listed
 from lla.parallel import Blocks
+from lla.text.corpus import Corpus
+from lla.text.tokens import tokenize
 from lla.text.vocabulary import Preprocessor
 
 # The client keeps these best ideas whatever the sample, so that the report's top is the true one.
 TOP_IDEAS = 1000
 # The client fits the themes on at most this many different ideas, and this many words.
 SAMPLE_IDEAS, SAMPLE_WORDS = 100_000, 10_000_000
+# It saves so many times as many, so that after a few withdrawals a later sample has no new idea.
+_SAVED_SAMPLE = 1.1
+# The log and the saved sample have every dropped row, if there are no more than this.
+MOST_DROPPED = 200_000
+# The columns of the client's sample. `weigh_sample` reads the last two.
+_CARRIED = ("row", "people", "senders")
+# With this many of its rows, a bucket that has nothing to analyse can say why.
+_IDLE_ROWS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """What to fit, the ``log`` to start with, and the ids that ``steer`` has ``named``."""
+
+    preprocessor: Preprocessor
+    options: Options
+    codebook: Mapping[Any, Any]
+    previous: Analysis | None
+    log: Log
+    named: pl.Series
+    steer: Callable[[Analysis], Analysis]
+
+
+@dataclass(frozen=True, eq=False)
+class _Placer:
+    """Gives texts the ``numbers`` of a mixture's themes. The last is for one that fits none."""
+
+    preprocessor: Preprocessor
+    themes: ThemeModel
+    numbers: Ints
+
+    def place(self, bucket: pl.DataFrame, chosen: Flags) -> Ints:
+        """Return the numbers of the chosen rows. Only one of each copy group is read."""
+        first, place = np.unique(bucket["group"].to_numpy()[chosen], return_inverse=True)
+        if len(first) == 0:
+            return self.numbers[:0]
+        words = tokenize(bucket["text"].gather(first), self.preprocessor).words
+        return self.numbers[self.themes.place(words)[0]][place]
 
 
 def analyze_spread(
-    frame: dd.DataFrame,
-    read_options: dict[str, Any],
-    preprocessor: Preprocessor,
-    options: Options,
-    codebook: Mapping[Any, Any],
-    steer: Callable[[Analysis], Analysis],
-    report: Progress,
+    datasets: Datasets, excerpt: Dataset, plan: Plan, report: Progress
 ) -> SpreadAnalysis:
-    """Fit the words and the game on every row and the themes on a sample, then score every row."""
-    datasets = read_datasets(frame, **read_options)
-    options = with_columns(options, datasets.head, (), date=options.date)
+    """Fit the words and the game on every row and the themes on a sample, then score every row.
+
+    The ``excerpt`` has the rows that the plan names, with the withdrawn ones set aside.
+    """
+    total, logged = int(datasets.starts[-1]), [each.id for each in plan.log.edits if not each.trace]
+    named = pl.concat([match_ids(plan.named, excerpt.ids), pl.Series(logged, dtype=pl.String)])
+    withdrawn, dropped = excerpt.ids.filter(excerpt.set_aside == EXCLUDED), plan.log.ids("drop")
+    frames = each(
+        lambda part, start: numbered_rows(
+            with_drops(with_excluded(part, withdrawn), dropped), start
+        ),
+        datasets.parts,
+        datasets.starts[:-1].tolist(),
+    )
     report("Counting words", 0.1)
-    texts = each(lambda dataset: admitted_texts(dataset.texts, dataset.set_aside), datasets.parts)
-    vocabulary = shared_vocabulary(keep(texts), preprocessor)
+    vocabulary = shared_vocabulary(frames, plan.preprocessor)
     frozen = vocabulary.frozen_preprocessor()
 
     report("Finding copies", 0.3)
-    buckets = fill_buckets(datasets, vocabulary)
-    mean_length = max(vocabulary.entries["uses"].sum() / datasets.starts[-1], 1)
-    size = int(min(SAMPLE_IDEAS, SAMPLE_WORDS / mean_length))
-    blocks, sample = _blocks_and_sample(buckets, frozen, size)
+    mean_length = max(vocabulary.entries["uses"].sum() / total, 1)
+    share = min(SAMPLE_IDEAS, SAMPLE_WORDS / mean_length) / total
+    draw = partial(_draw_sample, preprocessor=frozen, share=share, named=named)
+    buckets, blocks, drawn = _unzip(each(draw, fill_buckets(frames, total, vocabulary)), 3)
+    sample = fetch(drawn).sort("row")
 
     report("Finding themes", 0.45)
-    plain = replace(options, columns={"row": "row"}, date=None)
-    people = sample["weight"].to_numpy(), sample["senders"].to_numpy()
-    fitted = fit_dataset(
-        as_dataset(sample), frozen, plain, codebook, None, lambda *_: None, *people
-    )
+    fitted, buckets = _fit_themes(sample, buckets, frozen, plan)
+    edited = plan.steer(fitted)
+    made = edited.log.edits[len(plan.log.edits) :]
+    buckets = keep(each(_editor(fitted, edited), buckets))
+    log = _with_all_drops(edited.log, len(plan.log.edits), buckets)
+    fewer = any(each.kind in ("withdraw", "drop") for each in made)
+    steps = log.regroupings(sample["id"])
+    if fewer:
+        vocabulary = shared_vocabulary(buckets, plan.preprocessor)
+        frozen = vocabulary.frozen_preprocessor()
+    if fewer or steps:
+        left = sample.with_columns(set_aside=_left_out(edited).fill_null(sample["set_aside"]))
+        edited = with_vocabulary(edited, as_dataset(left, *_CARRIED), frozen)
+        together = [sample["text"].gather(rows) for same, rows in steps if same]
+        regroup = partial(_regroup, preprocessor=frozen, log=_copy_edits(log))
+        buckets, blocks = _unzip(
+            each(regroup, fill_buckets(buckets, total, vocabulary, together)), 2
+        )
 
     report("Ranking", 0.55)
-    game, iterates = fit_blocks(blocks, word_letters(vocabulary), len(frozen.languages))
-    del blocks  # The workers keep whatever the client still names.
-
+    letters, languages = word_letters(vocabulary), len(frozen.languages)
+    game, iterates = fit_blocks(SpreadBlocks(blocks), letters, languages)
     votes = keep(each(cast_votes, cast(SpreadBlocks, iterates).parts))
-    del iterates
-
-    def score_all(analysis: Analysis) -> list[Delayed]:
-        return score_buckets(buckets, votes, replace(analysis.model, game=game))
-
-    numbered, scored = _number_by_size(fitted, score_all(fitted))
-    fitted = steer(numbered)
-    if fitted.log.edits:
-        scored = score_all(fitted)
+    del blocks, drawn, iterates  # The workers keep whatever the client still names.
     # A row's counts of popular, emerging and anomalous pairs follow the classes.
-    if (classed := _class_by_size(fitted, scored)) is not fitted:
-        fitted, scored = classed, score_all(classed)
-    ranked = rank_rows(scored, datasets)
-    del scored
+    themes = with_size_classes(edited.themes.update(_theme_sizes(buckets), on="theme"))
+    catalog = edited.model.catalog.update(themes["theme", "theme_class"], on="theme")
+    model = replace(edited.model, game=game, catalog=catalog)
+    ranked = rank_rows(score_buckets(buckets, votes, model), datasets)
+    del buckets
 
     report("Collecting", 0.9)
+    remarks = (*excerpt.notes, *reading_remarks(plan.preprocessor, frozen), *edited.remarks)
+    edited = replace(edited, themes=themes, model=model, options=plan.options, log=log)
     tables = each(finish_rows, ranked, datasets.parts)
-    fitted = replace(
-        fitted,
-        model=replace(fitted.model, game=game),
-        options=options,
-        remarks=(*datasets.head.notes, *reading_remarks(preprocessor, frozen), *fitted.remarks),
-    )
-    kept = _client_sample(fitted, tables, ranked, size)
+    kept = _client_sample(replace(edited, remarks=tuple(dict.fromkeys(remarks))), tables, ranked)
+    kept = with_changes(kept, plan.previous) if plan.previous else kept
+    kept = replace(kept, log=_traced_log(log, datasets, excerpt))
     return SpreadAnalysis(as_dask_frame(tables, kept.ideas), kept)
 
 
@@ -123,114 +187,271 @@ def refuse_options(**options: Any) -> None:
         )
 
 
-def _blocks_and_sample(
-    buckets: list[Delayed], preprocessor: Preprocessor, size: int
-) -> tuple[SpreadBlocks, pl.DataFrame]:
-    both = keep(
-        each(
-            partial(_bucket_blocks, preprocessor=preprocessor, wanted=size / len(buckets)), buckets
+def refuse_previous(previous: Analysis, *, weighted: bool) -> None:
+    """Refuse an analysis of which a cluster would lose something, such as weights that hold."""
+    options = previous.options
+    has = {
+        "judges' marks": len(previous.marks),
+        "weights (--weight none ends them)": weighted and options.weight,
+        "passages": options.passages,
+        "attributes": options.attributes,
+    }
+    if lost := [name for name, value in has.items() if value]:
+        raise LlaError(
+            f"The previous run has {lost[0]}, which need all rows on one machine. "
+            "Continue it without Dask."
         )
+
+
+def _unzip(parts: list[Delayed], count: int) -> list[list[Delayed]]:
+    """Compute tuples once, and keep each member on its own, so that each can be let go."""
+    members = keep([member for at in range(count) for member in each(itemgetter(at), parts)])
+    return [members[at * len(parts) : (at + 1) * len(parts)] for at in range(count)]
+
+
+def _voters(corpus: Corpus) -> Blocks:
+    return Blocks(idea_blocks(corpus.tokens, voting_rows(corpus)))
+
+
+def _draw_sample(
+    bucket: pl.DataFrame, preprocessor: Preprocessor, share: float, named: pl.Series
+) -> tuple[pl.DataFrame, Blocks, pl.DataFrame]:
+    """Return a bucket with ``proxy`` and ``kept``, its voters, and its rows of the sample."""
+    bucket, corpus = find_copies(bucket, preprocessor, Log())
+    row, idea, wanted = pl.col("row"), pl.col("idea"), math.ceil(share * len(bucket))
+    is_named = pl.col("id").is_in(named.drop_nulls().implode())
+    is_first = pl.int_range(pl.len()) == pl.col("group")
+    own = pl.col("named") | ((idea < 0) & (pl.int_range(pl.len()) < _IDLE_ROWS) & (idea.max() < 0))
+    drawn = (idea >= 0) & ((idea < wanted) | idea.is_in(idea.filter("named").implode()))
+    bucket = bucket.with_columns(named=is_named, first=is_first, people=corpus.weight)
+    bucket = bucket.with_columns(own=own, drawn=drawn)
+    proxies = bucket.filter("drawn", ~pl.col("own")).sort("first", descending=True)
+    proxies = proxies.unique("idea", keep="first")
+    bucket = bucket.with_columns(
+        proxy=pl.when("own")
+        .then(row)
+        .otherwise(idea.replace_strict(proxies["idea"], proxies["row"], default=None)),
+        kept=pl.col("drawn") | idea.is_between(0, _SAVED_SAMPLE * wanted),
     )
-    return SpreadBlocks(each(itemgetter(0), both)), fetch(each(itemgetter(1), both))
+    sums = bucket.group_by(row="proxy").agg(pl.col("people").sum(), senders=pl.len())
+    sample = bucket["row", "id", "text", "set_aside"].join(sums, "row")
+    return bucket.drop("named", "first", "people", "own", "drawn"), _voters(corpus), sample
 
 
-def _bucket_blocks(
-    bucket: pl.DataFrame, preprocessor: Preprocessor, wanted: float
-) -> tuple[Blocks, pl.DataFrame]:
-    """Return a bucket's voters in blocks, and its first ideas with ``weight`` and ``senders``."""
-    rows, corpus = read_bucket(bucket, preprocessor)
-    drawn = corpus.distinct_rows[: math.ceil(wanted)]
-    # With nothing to analyse, the rows that were set aside say why.
-    first = rows.head(100).with_columns(weight=0.0, senders=pl.lit(0, pl.Int64))
-    if len(drawn):
-        first = rows[drawn].with_columns(
-            weight=corpus.distinct_weight[: len(drawn)], senders=corpus.senders[: len(drawn)]
-        )
-    return Blocks(idea_blocks(corpus.tokens, voting_rows(corpus))), first
-
-
-def _number_by_size(fitted: Analysis, scored: list[Delayed]) -> tuple[Analysis, list[Delayed]]:
-    """Number the themes of a sample by their falling size among all rows."""
-    by_index = fitted.themes[fitted.assignment.numbers]
-    themes = _counted_themes(by_index, _tally(scored)).sort(-pl.col("ideas"), maintain_order=True)
-    theme = pl.col("theme").replace(themes["theme"].to_list(), range(len(themes)))
+def _fit_themes(
+    sample: pl.DataFrame, buckets: list[Delayed], preprocessor: Preprocessor, plan: Plan
+) -> tuple[Analysis, list[Delayed]]:
+    """Find the sample's themes, and give every row one. New ones are numbered by falling size."""
+    columns = {name: name for name in _CARRIED}
+    options = replace(plan.options, columns=columns, date=None, sampled=True)
+    dataset = as_dataset(sample, *_CARRIED)
+    fitted = fit_dataset(
+        dataset, preprocessor, options, plan.codebook, plan.previous, lambda *_: None, plan.log
+    )
+    placer = _Placer(preprocessor, fitted.model.themes, np.append(fitted.assignment.numbers, -1))
+    known = fitted.ideas.select(proxy="row", theme=pl.col("theme").fill_null(-1))
+    buckets = keep(each(partial(_place, placer=placer, known=known), buckets))
+    if plan.previous:
+        return fitted, buckets
+    sizes = fitted.themes[fitted.assignment.numbers].update(_theme_sizes(buckets), on="theme")
+    order = sizes.sort(-pl.col("ideas"), maintain_order=True)["theme"]
+    theme = pl.col("theme").replace(order.to_list(), range(len(order)))
     catalog = fitted.model.catalog.with_columns(theme)
     numbered = replace(
         fitted,
+        ideas=fitted.ideas.with_columns(theme),
         themes=fitted.themes.with_columns(theme).sort("theme"),
         model=replace(fitted.model, catalog=catalog),
         assignment=replace(fitted.assignment, numbers=catalog["theme"].to_numpy()),
     )
-    return numbered, each(lambda rows: rows.with_columns(theme), scored)
+    return numbered, each(lambda rows: rows.with_columns(theme), buckets)
 
 
-def _class_by_size(fitted: Analysis, scored: list[Delayed]) -> Analysis:
-    """Class the themes by their sizes among all rows. If no class changes, return ``fitted``."""
-    themes = with_size_classes(_counted_themes(fitted.themes, _tally(scored)))
-    if themes["theme_class"].equals(fitted.themes["theme_class"]):
-        return fitted
-    catalog = fitted.model.catalog.update(themes["theme", "theme_class"], on="theme")
-    return replace(fitted, themes=themes, model=replace(fitted.model, catalog=catalog))
+def _place(bucket: pl.DataFrame, placer: _Placer, known: pl.DataFrame) -> pl.DataFrame:
+    """Add each row's ``theme`` as a number, or -1."""
+    theme = bucket.join(known, "proxy", "left", maintain_order="left")["theme"]
+    others = (theme.is_null() & (bucket["group"] >= 0)).to_numpy()
+    numbers = theme.fill_null(-1).to_numpy().copy()
+    numbers[others] = placer.place(bucket, others)
+    return bucket.with_columns(theme=numbers)
 
 
-def _client_sample(
-    fitted: Analysis, tables: list[Delayed], ranked: list[Delayed], size: int
-) -> Analysis:
-    """Return an analysis that holds about ``size`` different ideas, and counts them all."""
-    counts = _tally(ranked)
-    distinct = counts.filter(pl.col("set_aside").is_null(), ~pl.col("copy"))
-    examples = fitted.themes["examples"].explode()
-    pick = partial(_sampled_rows, share=size / int(distinct["rows"].sum()), examples=examples)
-    rows = fetch(each(pick, tables, ranked))
-    scores, ideas = rows[:, :3].rename(str.strip), rows[:, 3:]
-    ideas = ideas.with_columns(duplicate_of=pl.lit(None, pl.String))
+def _theme_sizes(buckets: list[Delayed]) -> pl.DataFrame:
+    counts = each(lambda rows: rows.filter(pl.col("group") >= 0).group_by("theme").len(), buckets)
+    return fetch(counts).group_by("theme").agg(ideas=pl.col("len").cast(pl.Int64).sum())
 
-    catalog = fitted.model.catalog
-    theme = ideas["theme"].replace_strict(catalog["theme"], range(len(catalog)), default=-1)
-    distinct_rows = np.argsort(hash_strings(ideas["text"]), kind="stable")
-    assignment = replace(
-        fitted.assignment,
-        theme=theme.to_numpy()[distinct_rows],
-        moved=np.zeros(len(distinct_rows), bool),
+
+def _left_out(analysis: Analysis) -> pl.Series:
+    """Return the reason of each row that a person set aside, or null."""
+    reasons = analysis.ideas["set_aside"]
+    return reasons.set(~reasons.is_in([EXCLUDED, DROPPED]).fill_null(False), None)
+
+
+def _editor(fitted: Analysis, edited: Analysis) -> Callable[[pl.DataFrame], pl.DataFrame]:
+    """Return what makes the sample's edits in a bucket. A dropped row keeps its theme's number.
+
+    An unsampled row goes where the sampled ones of its theme went. If a split parted them, a
+    mixture of the parts places it. No other row changes its theme.
+    """
+    made = edited.log.edits[len(fitted.log.edits) :]
+    drops = {each.id: each.themes[0] for each in made if each.kind == "drop"}
+    gone = pl.col("id").replace_strict(drops, default=-1, return_dtype=pl.Int64)
+    known = edited.ideas.select(
+        proxy="row",
+        now=pl.coalesce("theme", gone),
+        left_out=_left_out(edited),
+        confidence="theme_confidence",
+        moved=edited.corpus.by_row(edited.assignment.moved, False),
     )
-    # The best sampled member represents each group of near copies.
-    group = np.unique(scores["alike"].to_numpy(), return_inverse=True)[1]
-    representatives = distinct_rows[
-        best_in_group(group[distinct_rows], scores["merit"].to_numpy()[distinct_rows])
+    corpus, dropped = fitted.corpus, sorted(set(drops.values()))
+    alive, now = (
+        {*edited.assignment.numbers, *dropped},
+        known["now"].to_numpy()[corpus.distinct_rows],
+    )
+    successor, placers = {}, {}
+    for index, number in enumerate(fitted.assignment.numbers.tolist()):
+        parts = sorted(_descendants(number, made) & alive)
+        members = np.flatnonzero((fitted.assignment.theme == index) & np.isin(now, parts))
+        found, part, sizes = np.unique(now[members], return_inverse=True, return_counts=True)
+        successor[number] = int([*found, *parts, -1][0])
+        if len(found) > 1:
+            mixture = theme_model(corpus.distinct_words.take(members), part)
+            numbers = np.append(found, found[sizes.argmax()])
+            placers[number] = _Placer(corpus.preprocessor, mixture, numbers)
+    return partial(_edit, known=known, successor=successor, placers=placers, dropped=dropped)
+
+
+def _descendants(number: int, made: Sequence[Edit]) -> set[int]:
+    """Return the themes that merges and splits have made of one.
+
+    >>> made = [Edit("merge", [1, 3]), Edit("split", [1, 7]), Edit("split", [2, 8])]
+    >>> sorted(_descendants(3, made))
+    [1, 7]
+    """
+    themes = {number}
+    for edit in made:
+        if edit.kind == "merge" and themes & {*edit.themes}:
+            themes = themes - {*edit.themes} | {edit.themes[0]}
+        elif edit.kind == "split" and edit.themes[0] in themes:
+            themes |= {*edit.themes}
+    return themes
+
+
+def _edit(
+    bucket: pl.DataFrame,
+    known: pl.DataFrame,
+    successor: dict[int, int],
+    placers: dict[int, _Placer],
+    dropped: list[int],
+) -> pl.DataFrame:
+    theme = bucket["theme"].replace(successor).to_numpy().copy()
+    for number, placer in placers.items():
+        chosen = ((bucket["theme"] == number) & bucket["proxy"].is_null()).to_numpy()
+        theme[chosen] = placer.place(bucket, chosen)
+    rows = bucket.with_columns(theme=theme).join(known, "proxy", "left", maintain_order="left")
+    with_theme = pl.when(pl.col("proxy").is_null() & pl.col("theme").is_in(dropped))
+    return rows.with_columns(
+        theme=pl.coalesce("now", "theme"),
+        set_aside=pl.coalesce("left_out", "set_aside", with_theme.then(pl.lit(DROPPED))),
+        moved=pl.col("moved").fill_null(False),
+    ).drop("now", "left_out")
+
+
+def _with_all_drops(log: Log, start: int, buckets: list[Delayed]) -> Log:
+    """Add the unsampled rows to the drops that were logged from ``start`` on, unless too many."""
+    if all(each.kind != "drop" for each in log.edits[start:]):
+        return log
+    rows = keep(each(lambda rows: rows.filter(set_aside=DROPPED)["id", "theme", "proxy"], buckets))
+    if fetch(each(lambda rows: rows.select(pl.len()), rows))["len"].sum() > MOST_DROPPED:
+        return log
+    dropped, edits = fetch(rows), list(log.edits[:start])
+    for (kind, themes), run in groupby(log.edits[start:], lambda each: (each.kind, each.themes)):
+        entries = list(run)
+        if kind == "drop":
+            ids = {*dropped.filter(theme=themes[0])["id"], *(each.id for each in entries)}
+            entries = [replace(entries[0], id=id) for id in sorted(ids)]
+        edits += entries
+    return replace(log, edits=tuple(edits))
+
+
+def _copy_edits(log: Log) -> Log:
+    return Log(tuple(each for each in log.edits if each.kind in ("same", "apart")))
+
+
+def _regroup(
+    bucket: pl.DataFrame, preprocessor: Preprocessor, log: Log
+) -> tuple[pl.DataFrame, Blocks]:
+    """Find the copies again. A group has the theme of a moved member, or else of a sampled one."""
+    bucket, corpus = find_copies(bucket, preprocessor, log)
+    moved, sampled = bucket["moved"].to_numpy(), bucket["proxy"].is_not_null().to_numpy()
+    rows = np.flatnonzero(corpus.active)
+    claim = 4 * moved + 2 * sampled + (corpus.representative == np.arange(len(bucket)))
+    source = np.arange(len(bucket))
+    source[rows] = rows[best_in_group(corpus.distinct_index[rows], claim[rows])][
+        corpus.distinct_index[rows]
     ]
+    shared = bucket["theme", "confidence", "moved", "kept"][source]
+    return bucket.with_columns(shared), _voters(corpus)
+
+
+def _traced_log(log: Log, datasets: Datasets, excerpt: Dataset) -> Log:
+    """Return the log with digests of the withdrawn rows, of which the sample keeps nothing else."""
+    ids = pl.Series([e.id for at in log.standing() if not (e := log.edits[at]).trace], dtype=str)
+    if ids.is_empty():
+        return log
+    texts = plain_texts(excerpt.texts.filter(among(excerpt.ids, ids)))
+    twins = fetch_rows(datasets, lambda dataset: among(plain_texts(dataset.texts), texts))
+    return trace_withdrawn(log, with_excluded(twins, ids))
+
+
+def _client_sample(fitted: Analysis, tables: list[Delayed], ranked: list[Delayed]) -> Analysis:
+    """Return an analysis of the drawn, the top and the logged ideas, which counts all rows."""
+    counts = fetch(each(tally_rows, ranked)).group_by(pl.exclude("rows")).agg(pl.col("rows").sum())
+    logged = pl.Series([each.id for each in fitted.log.edits if not each.trace], dtype=pl.String)
+    named = pl.concat([logged, fitted.themes["examples"].explode()]).drop_nulls()
+    rows = fetch(each(partial(_saved_rows, named=named), tables, ranked))
+    scores, ideas = rows[:, : len(FOR_SAMPLE) + 1].rename(str.strip), rows[:, len(FOR_SAMPLE) + 1 :]
+
+    active, merit = ideas["set_aside"].is_null().to_numpy(), scores["merit"].to_numpy()
+    first = np.flatnonzero(active & ideas["duplicate_of"].is_null().to_numpy())
+    distinct_rows = first[np.argsort(hash_strings(ideas["text"].gather(first)), kind="stable")]
+
+    def representatives(label: str) -> Ints:
+        """Choose the best of the saved ideas with each label."""
+        group = np.unique(scores[label].to_numpy()[active], return_inverse=True)[1]
+        index = np.full(len(ideas), -1)
+        index[active] = group
+        best = distinct_rows[best_in_group(index[distinct_rows], merit[distinct_rows])]
+        return np.append(best, -1)[index]
+
     corpus = replace(
         fitted.corpus,
-        texts=ideas["text"],
-        representative=np.arange(len(distinct_rows)),
+        texts=ideas["text"].set(pl.Series(~active), ""),
+        representative=representatives("group"),
+        near_representative=representatives("alike"),
         distinct_rows=distinct_rows,
-        near_representative=representatives[group],
     )
+    theme = theme_indices(fitted.model, ideas["theme"])[distinct_rows]
+    moved = scores["moved"].to_numpy()[distinct_rows]
     return replace(
         fitted,
         ideas=ideas,
         themes=_counted_themes(fitted.themes, counts),
         corpus=corpus,
         votes=scores["vote"].to_numpy()[distinct_rows],
-        assignment=assignment,
-        merit=scores["merit"].to_numpy(),
+        assignment=replace(fitted.assignment, theme=theme, moved=moved),
+        merit=merit,
         population=counts.sort(counts.columns),
     )
 
 
-def _sampled_rows(
-    ideas: pl.DataFrame, scores: pl.DataFrame, share: float, examples: pl.Series
-) -> pl.DataFrame:
-    """Keep the first member of a copy group if it ranks high or its hash is in the sample."""
-    uniform = pl.Series(hash_strings(ideas["text"]) / 2.0**64)
+def _saved_rows(ideas: pl.DataFrame, scores: pl.DataFrame, named: pl.Series) -> pl.DataFrame:
+    """Keep the named rows, and the first member of a copy group that was drawn or ranks high."""
     first = ideas["set_aside"].is_null() & ideas["duplicate_of"].is_null()
-    chosen = first & ((uniform < share) | (ideas["rank"] <= TOP_IDEAS))
-    chosen |= ideas["id"].is_in(examples.implode())
+    chosen = first & (scores["kept"] | (ideas["rank"] <= TOP_IDEAS))
+    chosen |= among(ideas["id"], named) & ideas["set_aside"].ne_missing(EXCLUDED)
     # No input column's name starts with a space.
-    return scores["merit", "vote", "alike"].rename(" {}".format).hstack(ideas).filter(chosen)
-
-
-def _tally(scored: list[Delayed]) -> pl.DataFrame:
-    return fetch(each(tally_rows, scored)).group_by(pl.exclude("rows")).agg(pl.col("rows").sum())
+    return scores["merit", *FOR_SAMPLE].rename(" {}".format).hstack(ideas).filter(chosen)
 
 
 def _counted_themes(themes: pl.DataFrame, counts: pl.DataFrame) -> pl.DataFrame:

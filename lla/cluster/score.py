@@ -16,23 +16,22 @@ import polars as pl
 from dask.delayed import Delayed
 
 from lla.analysis.analysis import Analysis
-from lla.analysis.model import Model, place, score_rows
+from lla.analysis.model import Model, distinct_pairs, score_rows
 from lla.analysis.options import carried_names
 from lla.analysis.score import score_table
 from lla.analysis.tables import copy_groups, idea_table, ranks
 from lla.arrays import Ints, offsets_of
-from lla.cluster.corpus import (
-    Datasets,
-    read_bucket,
-    read_datasets,
-)
+from lla.cluster.corpus import Datasets, corpus_of, read_datasets
 from lla.cluster.partitions import as_dask_frame, each, fetch, keep, regroup
 from lla.game.model import shared_votes
+from lla.graph.confidence import theme_confidence
 from lla.io.dataset import Dataset
 from lla.text.corpus import with_cached
 
 # Merits drawn from each bucket as splitters, which cut all merits into ranges of like size.
 _SPLITTER_SAMPLE = 50
+# The columns of scored rows from which the client makes its sample.
+FOR_SAMPLE = ("vote", "group", "alike", "moved", "kept")
 
 
 def score_spread(analysis: Analysis, frame: dd.DataFrame, **read_options: Any) -> dd.DataFrame:
@@ -44,7 +43,7 @@ def score_spread(analysis: Analysis, frame: dd.DataFrame, **read_options: Any) -
 
 
 def score_buckets(buckets: list[Delayed], votes: list[Delayed], model: Model) -> list[Delayed]:
-    """Score the fitted rows, with the votes that each bucket cast in the game."""
+    """Score the fitted rows in their themes, with the votes that each bucket cast."""
     return keep(each(partial(_score_bucket, model=model), buckets, votes))
 
 
@@ -67,25 +66,35 @@ def rank_rows(scored: list[Delayed], datasets: Datasets) -> list[Delayed]:
 
 
 def finish_rows(ranked: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
-    """Return a partition's ``ideas`` table, with ``merit``, ``vote`` and ``alike`` left out."""
+    """Return a partition's ``ideas`` table, without the columns that only the client needs."""
     carried = dataset.columns.rename(carried_names(dataset.columns.columns))
     rows = pl.DataFrame({"id": dataset.ids, "text": dataset.texts}).hstack(carried.get_columns())
-    return idea_table(rows, ranked.drop("row", "vote", "alike"))
+    return idea_table(rows, ranked.drop("row", *FOR_SAMPLE))
 
 
 def _score_bucket(bucket: pl.DataFrame, cast: np.ndarray, model: Model) -> pl.DataFrame:
-    rows, corpus = read_bucket(bucket, model.preprocessor)
-    votes = shared_votes(corpus, cast)
-    theme, confidence = place(model, corpus)
-    return score_rows(
-        model, corpus, theme, confidence, model.game.reward(corpus, votes)
-    ).with_columns(
-        rows["row"],
-        rows["set_aside"],
+    corpus = corpus_of(bucket, model.preprocessor)
+    votes, ideas = shared_votes(corpus, cast), bucket["theme", "confidence"][corpus.distinct_rows]
+    theme = theme_indices(model, ideas["theme"])
+    found = theme_confidence(model.themes, corpus.distinct_words, theme, distinct_pairs(corpus))
+    confidence = ideas["confidence"].fill_null(pl.Series(found)).to_numpy()
+    scores = score_rows(model, corpus, theme, confidence, model.game.reward(corpus, votes))
+    row = bucket["row"].to_numpy()
+    return scores.with_columns(
+        *bucket["row", "moved", "kept"],
+        set_aside=bucket["reason"],
         vote=corpus.by_row(votes, 0),
-        alike=rows["row"].to_numpy()[corpus.near_representative],
-        **copy_groups(rows["id"], corpus.representative),
+        group=row[corpus.representative],
+        alike=row[corpus.near_representative],
+        **copy_groups(bucket["id"], corpus.representative),
     )
+
+
+def theme_indices(model: Model, numbers: pl.Series) -> Ints:
+    """Return the model's index for each theme's number, or -1."""
+    known = model.catalog["theme"]
+    index = pl.int_range(len(known), eager=True)
+    return numbers.replace_strict(known, index, default=-1, return_dtype=pl.Int32).to_numpy()
 
 
 def _rank(rows: pl.DataFrame, above: int, starts: Ints) -> pl.DataFrame:

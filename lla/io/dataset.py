@@ -53,6 +53,7 @@ def read_dataset(
     text_optional: bool = False,
     encoding: str | None = None,
     date_order: str | None = None,
+    whole: bool = True,
 ) -> Dataset:
     """Read ideas from files, a folder, a frame or a list of texts. See docs/input.md.
 
@@ -60,6 +61,7 @@ def read_dataset(
     rows aside, and `date_order` says how `where` reads dates. `join` adds other tables by the key
     `on`. With `text_optional`, a table without text gives blank texts instead of an error.
     `withdrawn` are the ids that an earlier analysis withdrew, and `author` is never the id column.
+    A source that is not the `whole` input may have all its rows set aside.
 
     >>> table = {"Idea ID": [7, 8], "Title": ["Trees", "Buses"], "Votes": [12, 3]}
     >>> dataset = read_dataset(table, where="votes>=10")
@@ -92,7 +94,7 @@ def read_dataset(
     excluded, restored = withdrawn_rows(
         ideas, ids, id_column, exclude_ids, restore_ids, withdrawn, guessed_numbers=numbered
     )
-    reasons = set_aside(ideas, excluded, where, date_order)
+    reasons = set_aside(ideas, excluded, where, date_order, whole)
     shown = [id_column] if id_column and not mended else []
     shown += text_columns if [name.lower() for name in text_columns] == ["text"] else []
     return Dataset(

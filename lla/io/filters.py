@@ -84,9 +84,14 @@ MODERATION = {
 _QUALTRICS_CODES = "|^(1|2|8|9|12|17)$"
 
 
-def set_aside(ideas: Table, excluded: pl.Series, where: Any, date_order: str | None) -> pl.Series:
-    """Return why each row is left out, or null, and add the findings to the table's notes."""
-    kept, named = _apply_where(ideas.frame, () if where is None else where, date_order)
+def set_aside(
+    ideas: Table, excluded: pl.Series, where: Any, date_order: str | None, whole: bool = True
+) -> pl.Series:
+    """Return why each row is left out, or null, and add the findings to the table's notes.
+
+    Unless the table is the ``whole`` input, all its rows may be left out.
+    """
+    kept, named = _apply_where(ideas.frame, () if where is None else where, date_order, whole)
     causes = [(excluded, EXCLUDED)]
     is_qualtrics = {"ResponseId", "StartDate"} <= set(ideas.frame.columns)
     for column in ideas.frame:
@@ -105,7 +110,7 @@ def set_aside(ideas: Table, excluded: pl.Series, where: Any, date_order: str | N
     causes.append((~kept, FILTERED))
     first = pl.coalesce(pl.when(rows).then(pl.lit(why)) for rows, why in causes)
     reasons = pl.select(set_aside=first).to_series()
-    if not reasons.has_nulls():
+    if whole and not reasons.has_nulls():
         raise LlaError(
             f"Every row is left out ({', '.join(reasons.unique().sort())}). "
             "Change --where / where= or --exclude-ids / exclude_ids=."
@@ -133,7 +138,7 @@ def withdrawn_rows(
         marked = as_typed(ideas.frame["set_aside"]).eq_missing(EXCLUDED)
     stored = pl.Series(earlier, dtype=pl.String)
     known = pl.concat([ids, stored.alias(ids.name)])
-    named = _read_ids(exclude_ids, ideas, known, id_column)
+    named = read_ids(exclude_ids, ideas, known, id_column)
     if guessed_numbers:
         check_row_numbers(ideas.frame, ids, named)
     if len(named) and len(unknown := named.filter(~among(named, known))):
@@ -142,7 +147,7 @@ def withdrawn_rows(
             "between the ids, or the steering file, or name their column with --id / id=."
         )
     withdrawn = pl.concat([ids.filter(marked), stored.alias(ids.name)])
-    restored = _read_ids(restore_ids, ideas, withdrawn, id_column)
+    restored = read_ids(restore_ids, ideas, withdrawn, id_column)
     if len(unknown := restored.filter(~among(restored, withdrawn))):
         raise LlaError(
             f"No withdrawn idea has the id {listed(unknown.to_list())}. Withdrawn are: "
@@ -200,7 +205,7 @@ def join_tables(
 
 
 def _apply_where(
-    frame: pl.DataFrame, where: Any, date_order: str | None = None
+    frame: pl.DataFrame, where: Any, date_order: str | None = None, whole: bool = True
 ) -> tuple[pl.Series, set[str]]:
     """Return which rows meet every condition, and the columns that the conditions name.
 
@@ -218,7 +223,7 @@ def _apply_where(
             name, sign, value = _parse(condition, frame.columns)
             named.add(name)
             meets = _compare(frame[name], sign, value, date_order)
-            if not meets.any():
+            if whole and not meets.any():
                 values = as_text(frame[name]).drop_nulls().unique().sort().to_list()
                 raise LlaError(
                     f"No row meets {quoted(condition)}. Change --where / where=: "
@@ -339,11 +344,32 @@ def _typed(column: pl.Series, date_order: str | None) -> pl.Series:
     return column
 
 
-def _read_ids(given: Any, ideas: Table, known: pl.Series, id_column: str | None) -> pl.Series:
-    """Return the ids that were given, and those in any files among them."""
+def id_entries(given: Any) -> list[Any]:
+    """Return the entries of an option that takes ids and files."""
     given = [] if given is None else given
-    items = [given] if isinstance(given, str | Real | os.PathLike) else to_list(given)
-    if not items:
+    return [given] if isinstance(given, str | Real | os.PathLike) else to_list(given)
+
+
+def possible_ids(given: Any) -> pl.Series:
+    """Return all that `read_ids` could take for an id, whichever ids the ideas have.
+
+    >>> sorted(possible_ids(["4,17", 9]))
+    ['17', '4', '4,17', '9']
+    """
+    items = id_entries(given)
+    cells = [text_series("id", [item for item in items if not isinstance(item, os.PathLike)])]
+    for item in items:
+        if isinstance(item, str | os.PathLike) and os.path.isfile(item):  # noqa: PTH113
+            with suppress(LlaError):  # `read_ids` says what is wrong with the file.
+                table = read_table(Path(item))
+                cells += [pl.Series(table.columns), *map(as_text, table)]
+    whole = pl.concat([each.alias("id") for each in cells])
+    return as_typed(pl.concat([whole, whole.str.split(",").explode()])).drop_nulls().unique()
+
+
+def read_ids(given: Any, ideas: Table, known: pl.Series, id_column: str | None) -> pl.Series:
+    """Return the ids that were given, and those in any files among them."""
+    if not (items := id_entries(given)):
         return known.clear()
     typed = text_series("id", [item for item in items if not isinstance(item, os.PathLike)])
     entries = match_ids(typed, known).drop_nulls()
