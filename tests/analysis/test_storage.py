@@ -79,8 +79,11 @@ def _written_schema():
     """Return, for each member in the manual, whether it is optional, and its keys."""
     manual = (Path(__file__).parents[2] / "docs" / "saving.md").read_text("utf-8")
     manual = manual.partition("## A project's history")[0]
-    rows = re.findall(r"^\| `(\S+)` (\? )?\|([^|]*)\|", manual, re.MULTILINE)
-    return {name: (bool(mark), set(re.findall(r"`(\w+)`", keys))) for name, mark, keys in rows}
+    return {
+        name: ("?" in names, set(re.findall(r"`(\w+)`", holds)))
+        for names, holds in re.findall(r"^\| (`[^|]*)\|([^|]*)\|", manual, re.MULTILINE)
+        for name in re.findall(r"`(\S+)`", names)
+    }
 
 
 TEXTS = ["Build safe bike lanes near schools", "Plant trees", "Open the library on Sundays"]
