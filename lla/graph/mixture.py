@@ -151,8 +151,9 @@ def em_step(
         placed = (placeable[block] / (1 + against)).astype(np.float32)
         np.multiply(found, placed[:, None], out=posterior[block])
 
-    blocks = 1 + (shares.size + _CELLS_PER_USE * components.uses.nnz) // _BLOCK_CELLS
-    parallel_map(expect, slices(len(terms), len(terms) // blocks + 1))
+    work = components.uses.nnz + shares.size // _CELLS_PER_USE
+    blocks = 1 + work * _CELLS_PER_USE // _BLOCK_CELLS
+    parallel_map(expect, slices(len(terms), len(terms) // blocks + 1), work)
     return Posterior(constraints.hold(posterior), fit, components.log_prior, cosine)
 
 
