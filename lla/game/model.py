@@ -177,8 +177,8 @@ def fit_game(corpus: Corpus, paper: bool) -> tuple[GameModel, Floats]:
             Blocks(idea_blocks(tokens, corpus.distinct_rows)), tokens.words.size, languages
         )
         return model, cast_votes(state)
-    blocks = Blocks(idea_blocks(tokens, voting_rows(corpus)))
-    model, state = fit_blocks(blocks, word_letters(tokens), languages)
+    voters = idea_blocks(tokens, voting_rows(corpus))
+    model, state = fit_blocks(Blocks(voters), word_letters(tokens), languages)
     return model, shared_votes(corpus, cast_votes(state))
 
 
@@ -217,6 +217,7 @@ def fit_blocks(
         return vectors, shares @ terms
 
     weighed = blocks.map(weigh)
+    del blocks  # The iteration below is the peak of the game's memory.
     authority, state = fit_damped(weighed)
     model = GameModel(
         **counted,

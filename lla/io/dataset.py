@@ -85,7 +85,7 @@ def read_dataset(
         texts.append(join_text(rows, parts))
         text_columns += [name for part in parts for name in part if name not in text_columns]
         start += rows.height
-    all_texts = pl.concat(texts)
+    all_texts = pl.concat(texts, rechunk=True)
     if not text_optional and not all_texts.str.contains(r"\S").any():
         raise LlaError(
             f"There is no text in {listed(text_columns)}. Choose a column with --text / text=."
@@ -132,7 +132,7 @@ def _identify(
         chosen.append((name, own))
         mended |= own is not given
     names = {name for name, _ in chosen}
-    ids = pl.concat([own for _, own in chosen])
+    ids = pl.concat([own for _, own in chosen], rechunk=True)
     if len(tables) > 1 and (None in names or repeated(ids)):
         pairs = zip(tables, chosen, strict=True)
         ids = pl.concat([f"{table.name}:" + own for table, (_, own) in pairs]).alias("id")
