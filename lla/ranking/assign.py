@@ -24,8 +24,8 @@ from lla.errors import LlaError
 from lla.io.ids import as_typed
 from lla.messages import counted, listed, quoted
 from lla.ranking.marks import read_marks, read_pairs
-from lla.ranking.merit import cut_of, estimate_merit, idea_numbers, with_rows
-from lla.ranking.outcomes import row_rounds
+from lla.ranking.merit import cut_of, estimate_merit
+from lla.ranking.rounds import idea_numbers, row_rounds, with_rows
 from lla.ranking.shortlist import shortlist
 
 # A list this long has reached every subject, and a longer one is slow. The rest go by rank.
@@ -102,8 +102,8 @@ def plan_wave(
     seen, done = located(given), located(given.drop_nulls("mark")).unique()
     conflicts = read_pairs(analysis, conflicts, "conflicts")
     known = {*seats, *given["judge"].unique().str.to_lowercase()}
-    if strangers := sorted({n for n in conflicts["judge"] if n.lower() not in known}):
-        raise LlaError(f"conflicts names {listed(strangers)}, but the judges are {listed(names)}.")
+    if unknown := sorted({n for n in conflicts["judge"] if n.lower() not in known}):
+        raise LlaError(f"conflicts names {listed(unknown)}, but the judges are {listed(names)}.")
     # What a judge who has left still holds will never come back.
     out = located(read_pairs(analysis, pending, "pending")).filter(pl.col("seat") >= 0)
     out = out.join(seen, ["idea", "seat"], "anti").unique(["idea", "seat"]).sort("idea", "seat")

@@ -19,14 +19,8 @@ from lla.analysis.tables import ranks
 from lla.arrays import Flags, Floats, Ints
 from lla.errors import LlaError
 from lla.messages import counted, quoted
-from lla.ranking.outcomes import (
-    Outcome,
-    RoundRanks,
-    Sample,
-    rank_in_rounds,
-    read_numbers,
-    read_outcome,
-)
+from lla.ranking.outcomes import Outcome, read_numbers, read_outcome
+from lla.ranking.rounds import RoundRanks, Sample, rank_in_rounds
 from lla.stats import LEVEL, correlation_p, holm, welch_test
 
 _DRAWS = 2000
@@ -274,7 +268,7 @@ def _metrics(analysis: Analysis, columns: Any, truth: Outcome) -> dict[str, tupl
     extra = {}
     if analysis.dates is not None:
         days = analysis.dates.dt.epoch("s").to_numpy() / _SECONDS_A_DAY
-        first = np.fmin.reduce(days[analysis.corpus.representative >= 0])
+        first = np.fmin.reduce(days[analysis.corpus.active])
         extra[str(analysis.options.date)] = (days - first, -1)
     for name in names:
         if (found := analysis.column(name).name) not in (*extra, truth.name):

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lla.arrays import Flags, Floats, Ints
-from lla.ranking.outcomes import round_means
+from lla.ranking.rounds import round_means
 
 # The share of a mark's variance that is merit, until ideas with several marks show otherwise.
 RELIABILITY, _RELIABILITY_MARKS = 0.55, 10

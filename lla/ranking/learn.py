@@ -19,8 +19,8 @@ from lla.messages import counted
 from lla.ranking.evaluate import Bootstrap, spearman
 from lla.ranking.marks import read_marks
 from lla.ranking.merit import Merit, estimate_merit
-from lla.ranking.outcomes import Sample, rank_in_rounds, sample_of
 from lla.ranking.prior import FOLDS, Prior, default_order
+from lla.ranking.rounds import Sample, rank_in_rounds, sample_of
 from lla.ranking.shortlist import candidates_of, describe
 from lla.vectors.neighbours import cosines, nearest
 from lla.vectors.tfidf import word_vectors

@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 
 from lla.analysis.analysis import Analysis
+from lla.analysis.log import MARKS
 from lla.errors import LlaError
 from lla.io.ids import among, as_typed, check_texts, key_column, match_ids, unknown_ids
 from lla.io.read import TABLE_NAME, read_tables
@@ -22,16 +23,8 @@ from lla.io.values import as_numbers
 from lla.messages import about, listed, quoted
 from lla.ranking.outcomes import check_magnitude, read_numbers
 
-COLUMNS = pl.Schema(
-    {
-        "id": pl.String,
-        "judge": pl.String,
-        "criterion": pl.String,
-        "weight": pl.Float64,
-        "mark": pl.Float64,
-    }
-)
 _KEY = ("id", "judge", "criterion")
+COLUMNS = pl.Schema({name: MARKS[name] for name in (*_KEY, "weight", "mark")})
 
 
 def read_marks(analysis: Analysis, judged: Any, criteria: Any = None) -> pl.DataFrame:

@@ -19,8 +19,8 @@ from lla.errors import LlaError
 from lla.messages import listed
 from lla.ranking.judges import LEAST_BETA, RELIABILITY, Panel, Ratings, fit_panel
 from lla.ranking.marks import overall_marks
-from lla.ranking.outcomes import rank_in_rounds, round_means, row_rounds
 from lla.ranking.prior import Prior, fit_prior
+from lla.ranking.rounds import idea_numbers, rank_in_rounds, round_means, row_rounds, with_rows
 
 # The normal quantile of a two-sided 90% interval.
 _Z = 1.6448536269514722
@@ -60,23 +60,6 @@ class Merit:
         """How many judges have marked each row, or a copy of it."""
         read = self.marks["idea", "judge"].unique()["idea"].to_numpy()
         return np.bincount(read, minlength=self.ideas.max() + 2)[self.ideas]
-
-
-def idea_numbers(analysis: Analysis) -> Ints:
-    """Number the copy groups of each round in hash order. A row that is set aside has −1."""
-    corpus, rounds = analysis.corpus, row_rounds(analysis)
-    rows = np.flatnonzero(corpus.active)
-    group = corpus.distinct_index[corpus.representative[rows]].astype(np.int64)
-    numbers = np.full(len(rounds), -1)
-    numbers[rows] = distinct(group * (int(rounds.max()) + 1) + rounds[rows])[1]
-    return numbers
-
-
-def with_rows(analysis: Analysis, table: pl.DataFrame, ideas: Ints) -> pl.DataFrame:
-    """Add the ``row``, ``idea`` and ``round`` of each ``id``, and drop those that are set aside."""
-    known = {"row": np.arange(len(ideas)), "idea": ideas, "round": row_rounds(analysis)}
-    rows = analysis.ideas.select("id", **known).filter(pl.col("idea") >= 0)
-    return table.join(rows, "id")
 
 
 def estimate_merit(analysis: Analysis, given: pl.DataFrame, most: int | None = None) -> Merit:

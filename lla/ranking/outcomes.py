@@ -1,7 +1,4 @@
-"""A user's numbers about the ideas: reading them, and ranking them inside their rounds.
-
-`evaluate` and `learn` both work on a `Sample`, whose order the input's row order cannot change.
-"""
+"""Read a user's numbers about the ideas, and the outcome that `evaluate` tests against."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -11,96 +8,15 @@ import numpy as np
 import polars as pl
 
 from lla.analysis.analysis import Analysis
-from lla.arrays import Flags, Floats, Ints, distinct, offsets_of
+from lla.arrays import Floats
 from lla.errors import LlaError
 from lla.io.table import match_column
 from lla.io.values import as_numbers
 from lla.messages import counted, quoted
+from lla.ranking.rounds import RoundRanks, Sample, rank_in_rounds, sample_of
 
 # Squares of larger numbers overflow.
 _LARGEST = 1e100
-
-
-@dataclass(frozen=True, eq=False)
-class RoundRanks:
-    """For each value, how many in its round are ``below`` it, ``equal`` to it, and there at all."""
-
-    below: Ints
-    equal: Ints
-    size: Ints
-
-    @property
-    def midrank(self) -> Floats:
-        """How many values lie below, with the equal ones, itself included, as half."""
-        return self.below + self.equal / 2
-
-    @property
-    def centred(self) -> Floats:
-        """The percentile less ½, which sums to 0 in each round."""
-        return self.midrank / self.size - 0.5
-
-    @property
-    def varied(self) -> Flags:
-        """Whether the round holds any other value."""
-        return self.equal < self.size
-
-
-def rank_in_rounds(values: np.ndarray, rounds: Ints) -> RoundRanks:
-    """Rank values inside their rounds.
-
-    >>> rank_in_rounds(np.array([5, 9, 1, 1]), np.array([0, 0, 1, 1])).centred.tolist()
-    [-0.25, 0.25, 0.0, 0.0]
-    """
-    level = pl.Series(values).rank("dense").to_numpy()
-    cell = distinct(rounds.astype(np.int64) * (len(values) + 1) + level)[1]
-    equal, size = np.bincount(cell), np.bincount(rounds)
-    return RoundRanks(offsets_of(equal)[cell] - offsets_of(size)[rounds], equal[cell], size[rounds])
-
-
-def round_means(values: Floats, rounds: Ints) -> Floats:
-    """Return the mean of each value's round.
-
-    >>> round_means(np.array([1.0, 3.0, 7.0]), np.array([0, 0, 1])).tolist()
-    [2.0, 2.0, 7.0]
-    """
-    return np.bincount(rounds, values)[rounds] / np.bincount(rounds)[rounds]
-
-
-def row_rounds(analysis: Analysis) -> Ints:
-    """Return each row's round. Without ``within``, all are in round 0."""
-    return np.zeros(len(analysis.ideas), np.int32) if analysis.rounds is None else analysis.rounds
-
-
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """Some ``rows`` in hash order, with their ``rounds`` and much-alike ``groups`` from 0."""
-
-    rows: Ints
-    rounds: Ints
-    groups: Ints
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def take(self, chosen: np.ndarray) -> "Sample":
-        """Return a part, numbered afresh."""
-        rounds, groups = (distinct(each[chosen])[1] for each in (self.rounds, self.groups))
-        return Sample(self.rows[chosen], rounds, groups)
-
-
-def sample_of(analysis: Analysis, values: Floats) -> Sample:
-    """Return the rows whose value is not NaN, and that are not set aside."""
-    corpus = analysis.corpus
-    rows = np.flatnonzero(corpus.active & ~np.isnan(values))
-    keys = {
-        "group": corpus.distinct_index[corpus.near_representative[rows]],
-        "text": analysis.ideas["text"].gather(rows),
-        "round": row_rounds(analysis)[rows],
-        "value": values[rows],
-    }
-    table = pl.DataFrame(keys).with_columns(row=rows).sort(*keys)
-    rounds, groups = (distinct(table[name].to_numpy())[1] for name in ("round", "group"))
-    return Sample(table["row"].to_numpy(), rounds, groups)
 
 
 def read_numbers(analysis: Analysis, given: Any, option: str) -> dict[str, Floats]:
@@ -172,7 +88,7 @@ def read_outcome(analysis: Analysis, given: Any) -> Outcome:
     if len(columns) > 1:
         raise LlaError(f"outcome names {len(columns)} columns. Evaluate one at a time.")
     ((name, values),) = columns.items()
-    active, remarks = analysis.corpus.representative >= 0, []
+    active, remarks = analysis.corpus.active, []
     levels, empty = np.unique(values[~np.isnan(values)]), int(np.isnan(values[active]).sum())
     if levels.tolist() == [1] and empty:
         values, levels = np.nan_to_num(values), np.array([0, 1])

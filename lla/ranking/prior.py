@@ -15,7 +15,7 @@ from lla.analysis.analysis import Analysis
 from lla.analysis.features import FeatureReader, Ranker, fit_features, read_traits
 from lla.arrays import Floats, Ints, distinct
 from lla.parallel import one_blas_thread
-from lla.ranking.outcomes import Sample, rank_in_rounds, round_means, sample_of
+from lla.ranking.rounds import Sample, rank_in_rounds, round_means, sample_of
 from lla.stats import Design, fit_ridge
 from lla.text.corpus import Corpus
 

@@ -23,7 +23,7 @@ from scipy import sparse
 
 from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.edits import find_theme
-from lla.analysis.options import check_choice, check_count
+from lla.analysis.options import MERIT_COLUMNS, check_choice, check_count
 from lla.analysis.result import Result
 from lla.arrays import Flags, Floats, Ints
 from lla.errors import LlaError
@@ -35,8 +35,7 @@ from lla.io.table import find_column, match_column, text_series
 from lla.io.values import as_numbers
 from lla.messages import about, counted, joined, listed, quoted
 from lla.ranking.marks import ids_in, is_table, read_frame
-from lla.ranking.merit import idea_numbers
-from lla.ranking.outcomes import row_rounds
+from lla.ranking.rounds import idea_numbers, round_column, row_rounds
 
 # Money is counted in whole ten-thousandths, so that 0.1 and 0.2 fit a budget of 0.3.
 _UNITS = 10_000
@@ -636,15 +635,15 @@ def _ties(analysis: Analysis, rows: Ints, fate: Ints, copies: Ints) -> list[str]
 def _idea_table(
     analysis: Analysis, selected: Flags, reasons: pl.Series, costs: Floats | None
 ) -> pl.DataFrame:
-    ideas, within = analysis.ideas, analysis.options.within
-    merit = ("merit", "merit_low", "merit_high", "marks") if analysis.learning else ()
+    ideas = analysis.ideas
+    merit = MERIT_COLUMNS if analysis.learning else ()
     return ideas.select(
         "id",
         pl.when(pl.col("set_aside").ne_missing(EXCLUDED)).then("text"),
         pl.Series("selected", selected),
         reasons,
         "rank",
-        *([] if within is None else [analysis.column(within).alias("round")]),
+        *round_column(analysis),
         *([] if costs is None else [pl.Series("cost", costs, nan_to_null=True)]),
         *(name for name in merit if name in ideas.columns),
         "theme",

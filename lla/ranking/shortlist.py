@@ -17,7 +17,7 @@ from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.options import check_count
 from lla.arrays import Flags, Floats, Ints, best_in_group, distinct, ranks_within
 from lla.messages import counted, quoted
-from lla.ranking.outcomes import rank_in_rounds, row_rounds
+from lla.ranking.rounds import best_copies, idea_numbers, rank_in_rounds, round_column, row_rounds
 from lla.text.copies import MANY, are_near
 from lla.vectors.neighbours import Neighbours, nearest, unit_rows
 from lla.vectors.tfidf import word_vectors
@@ -134,17 +134,11 @@ def candidates_of(analysis: Analysis, without: Flags | None = None) -> Candidate
     A group with a member in ``without`` gives none.
     """
     corpus, rounds = analysis.corpus, row_rounds(analysis)
-    rows = np.flatnonzero(corpus.active)
-    copy_of = analysis.ideas["duplicate_of"].gather(rows)
-    copies = rows[copy_of.is_not_null().to_numpy()]
-    by_id = copies[analysis.ideas["id"].gather(copies).arg_sort().to_numpy()]
-    rows = np.concatenate([rows[copy_of.is_null().to_numpy()], by_id])
-    distinct_index = corpus.distinct_index[corpus.representative[rows]].astype(np.int64)
-    group = distinct(distinct_index * (int(rounds.max()) + 1) + rounds[rows])[1]
-    best = rows[best_in_group(group, analysis.merit[rows])]
+    ideas = idea_numbers(analysis)
+    best = best_copies(analysis, ideas)
     standing = rank_in_rounds(analysis.merit[best], rounds[best]).centred + 0.5
     if without is not None:
-        kept = np.bincount(group, without[rows]) == 0
+        kept = np.bincount(ideas + 1, without)[1:] == 0
         best, standing = best[kept], standing[kept]
     alike = distinct(
         corpus.near_representative[best].astype(np.int64) * (int(rounds.max()) + 1) + rounds[best]
@@ -157,9 +151,7 @@ def candidates_of(analysis: Analysis, without: Flags | None = None) -> Candidate
 def describe(analysis: Analysis, rows: Ints) -> pl.DataFrame:
     """Return what a reader needs of some ideas, with their ``round`` if there are rounds."""
     table = analysis.ideas["id", "text", "theme", "theme_label", "rank", "copies"]
-    if analysis.options.within is not None:
-        table = table.with_columns(round=analysis.column(analysis.options.within))
-    return table[rows]
+    return table.with_columns(round_column(analysis))[rows]
 
 
 def apportion(sizes: Ints, seats: int) -> Ints:
@@ -194,11 +186,11 @@ def _vectors(analysis: Analysis, rows: Ints) -> csr_array:
     """Return unit tf-idf rows over shared words, leaning on the words that tell themes apart."""
     corpus, themes = analysis.corpus, analysis.model.themes
     shared = np.flatnonzero(corpus.word_ideas > 1)
-    # A word that the themes ignore, such as a form's boilerplate, gets the lowest focus.
-    focus = np.append(themes.term_weight, themes.term_weight.min())[
+    # A word that the themes ignore, such as a form's boilerplate, gets the lowest weight.
+    term_weight = np.append(themes.term_weight, themes.term_weight.min())[
         themes.column.take(shared, mode="clip")
     ]
-    weights = corpus.idf[shared] * np.sqrt(focus)
+    weights = corpus.idf[shared] * np.sqrt(term_weight)
     return word_vectors(corpus.words.counts[rows][:, shared], weights)
 
 

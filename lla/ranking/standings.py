@@ -14,11 +14,11 @@ from scipy.special import ndtr
 from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.options import MERIT_COLUMNS, check_count
 from lla.analysis.result import Result
-from lla.arrays import best_in_group, ranks_within
+from lla.arrays import ranks_within
 from lla.messages import counted
 from lla.ranking.learn import learn
-from lla.ranking.merit import cut_of, idea_numbers
-from lla.ranking.outcomes import row_rounds
+from lla.ranking.merit import cut_of
+from lla.ranking.rounds import best_copies, idea_numbers, round_column, row_rounds
 
 # A call is close if it has at least this chance of being wrong.
 _CLOSE = 0.2
@@ -73,21 +73,15 @@ def standings(analysis: Analysis, winners: int = 30) -> Standings:
     winners, learning = check_count(winners, "winners"), check_analysis(analysis).learning
     if learning is None or learning.merit_sd is None:
         return standings(learn(analysis), winners)
-    ideas = idea_numbers(analysis)
-    rows = np.flatnonzero(ideas >= 0)
-    rows = rows[analysis.ideas["id"].gather(rows).arg_sort().to_numpy()]
-    rows = rows[
-        np.argsort(analysis.ideas["duplicate_of"].gather(rows).is_not_null(), kind="stable")
-    ]
-    rows = rows[best_in_group(ideas[rows], analysis.merit[rows])]
+    rows = best_copies(analysis, idea_numbers(analysis))
     mean, sd, rounds = analysis.merit[rows], learning.merit_sd[rows], row_rounds(analysis)[rows]
     chance = ndtr((mean - cut_of(mean, sd, rounds, winners)) / sd).round(4)
     chance[np.bincount(rounds)[rounds] <= winners] = 1
     place = ranks_within(rounds, mean)
     leading = place < winners
-    table = analysis.ideas["id", "text", "rank", *MERIT_COLUMNS]
-    if analysis.options.within is not None:
-        table = table.with_columns(round=analysis.column(analysis.options.within))
+    table = analysis.ideas["id", "text", "rank", *MERIT_COLUMNS].with_columns(
+        round_column(analysis)
+    )
     table = table[rows].with_columns(
         chance=chance, leading=leading, close_call=np.where(leading, 1 - chance, chance) >= _CLOSE
     )

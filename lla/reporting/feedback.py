@@ -19,7 +19,7 @@ from lla.io.ids import as_typed
 from lla.io.table import as_text, find_column, unique_names
 from lla.messages import about, counted
 from lla.ranking.marks import ids_in, overall_marks, read_frame, read_marks
-from lla.ranking.merit import idea_numbers, with_rows
+from lla.ranking.rounds import idea_numbers, with_rows
 from lla.ranking.select import Selection
 from lla.reporting.masking import Words, masked_texts, regions_of
 from lla.study import as_list

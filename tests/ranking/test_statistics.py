@@ -16,7 +16,7 @@ from lla.ranking.evaluate import (
     rank_p_value,
     spearman,
 )
-from lla.ranking.outcomes import Sample, rank_in_rounds
+from lla.ranking.rounds import Sample, rank_in_rounds
 from lla.stats import PENALTY, Design, fit_ridge
 
 tied_pairs = st.lists(st.tuples(st.integers(0, 6), st.integers(0, 3)), min_size=8, max_size=30)
