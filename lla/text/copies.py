@@ -178,7 +178,6 @@ def _without_slips(tokens: Tokens) -> pl.Series:
     known = entries if tokens.preprocessor.known is None else tokens.preprocessor.known
     spelling = pl.col("spelling")
     wordlike = spelling.str.contains(r"^\p{Ll}{5,}$")
-    edges = spelling.str.head(1) + spelling.str.tail(1)
     recurring = known.filter(wordlike)
     recurring = recurring.group_by("spelling").agg(uses=pl.sum("uses"), word=pl.max("word"))
     recurring = recurring.filter(pl.col("uses") > 1)
@@ -186,9 +185,10 @@ def _without_slips(tokens: Tokens) -> pl.Series:
     if typed.is_empty():
         return entries["spelling"]
     meant = recurring.select(bare=spelling, word=pl.struct(meant=spelling, id="word"))
-    near = meant.filter(
-        recurring.select(edges.is_in(typed.select(edges).to_series().implode()))[:, 0]
-    )
+    # A slip keeps a word's first letter, and ends in its last or, by a swap, in the one before.
+    edges = [spelling.str.head(1) + spelling.str.slice(at, 1) for at in (-1, -2)]
+    seen = typed.select(edges[0]).to_series().implode()
+    near = meant.filter(recurring.select(edges[0].is_in(seen) | edges[1].is_in(seen))[:, 0])
     plain = pl.col("bare").str.normalize("NFD").str.replace_all(r"\p{M}", "")
     accented = meant.filter(pl.col("bare").str.contains("[^a-z]")).select("word", bare=plain)
     found = (

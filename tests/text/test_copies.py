@@ -45,6 +45,12 @@ def test_copies_and_the_one_without_a_slip_leads(pair):
     assert found[0] != 2 or "env" not in pair[0]
 
 
+@pytest.mark.parametrize("others", [[], ["A planned walk"]])
+def test_a_swap_of_the_last_letters_is_a_slip_whatever_the_other_rows_say(others):
+    found = copies(["Repair the playground"] * 2 + ["Repair the playgroudn", *others])
+    assert found[2] == found[0]
+
+
 @pytest.mark.parametrize(
     "pair",
     [
