@@ -239,7 +239,8 @@ class Project:
         if before.learning is not None and after.learning is not before.learning:
             # What was learned from rows that have changed is no effect that could be folded.
             after = _relearned(after)
-        else:
+        # Nor is a restored idea's embedding, as the folder must open without the model.
+        elif "restore" not in asked or before.embeddings is None:
             step["effect"] = effect_of(before, after)
         _announce(progress)
         self._commit(state, step, after)
@@ -667,11 +668,13 @@ def _describe(before: Analysis, after: Analysis) -> str:
     def named(numbers: Any) -> str:
         return listed([labels.get(each, each) for each in dict.fromkeys(numbers)], 3) or "no theme"
 
-    parts = []
+    parts, back = [], [entry.id for entry in kinds.get("restore", ())]
+    places = after.ideas.filter(pl.col("id").is_in(back))["theme"].drop_nulls() if back else []
     for kind, entries in kinds.items():
         ideas, themes = counted(len(entries), "idea"), named(n for e in entries for n in e.themes)
         firsts = named(entry.themes[0] for entry in entries if entry.themes)
         sentences = {
+            "restore": f"restored {ideas} to {named(places)}",
             "withdraw": f"withdrew {ideas}",
             "apart": f"parted {ideas} from the copies",
             "same": f"joined {ideas} as copies",

@@ -68,6 +68,8 @@ def random_edit(analysis, draw):
     again = {*analysis.edits["id"], *analysis.ideas.filter(pl.col("copies") > 1)["id"]}
     ids = [*draw.sample(ids, 6), *[id for id in ids if id in again][:12]]
     (a, b), (x, y) = draw.sample(analysis.themes["theme"].to_list(), 2), draw.sample(ids, 2)
+    aside = analysis.ideas.filter(pl.col("set_aside").is_in(edits.RESTORABLE))["id"].to_list()
+    back = draw.sample(aside, min(len(aside), 5))
     label = f"Label {draw.randrange(10**6)}"
     return draw.choice(
         [
@@ -81,6 +83,8 @@ def random_edit(analysis, draw):
             {"withdraw": [x]},
             {"same": [x, y]},
             {"apart": [x]},
+            {"restore": back},
+            {"restore": back, "move": dict.fromkeys(back[:1], a), "withdraw": [x, y]},
         ]
     )
 
@@ -533,6 +537,43 @@ def work_on(project):
     project.edit(same=ids[6:8], merge=project.analysis.themes["theme"][3:5])
 
 
+def test_a_restore_is_undone_reopened_reproduced_carried_on_and_counted(
+    source, tmp_path, reproduce
+):
+    with lla.Project.create(tmp_path / "out", source, exclude_ids=["9"]) as project:
+        real, *spam = members(project.analysis, 1)
+        project.edit(drop=1)
+        restored = project.edit(restore=[real, "9"])
+        assert project.history.undo.startswith("Restored 2 ideas to '")
+        assert "restored 2 ideas" in describe_corrections(restored)
+        project.undo()
+        assert idea(project.analysis, real)["set_aside"] == "theme dropped"
+        project.redo()
+    with lla.Project.open(project.folder) as project:
+        assert_same(project.analysis, restored)
+        assert_same(reproduce(project), restored, TABLES)
+        later = project.update(source)
+        assert_same(later, restored, ("ideas",))
+        assert [idea(later, id)["set_aside"] for id in (real, spam[0])] == [None, "theme dropped"]
+
+
+def test_a_project_with_a_restored_embedding_opens_without_the_model(source, tmp_path):
+    class Letters:
+        def encode(self, texts):
+            return [[text.count(letter) + 0.5 for letter in "abcdestr"] for text in texts]
+
+    with lla.Project.create(tmp_path / "out", source, embeddings=Letters()) as project:
+        before, id = project.analysis, project.analysis.ideas.filter(copies=1, theme=0)["id"][0]
+        project.edit(withdraw=id)
+        restored = project.edit(restore=id)
+    assert (restored.embeddings.rows() == before.embeddings.rows()).all()
+    with lla.Project.open(project.folder) as project:
+        assert_same(project.analysis, restored)
+        project.edit(withdraw=id)
+        with pytest.raises(lla.LlaError, match="has no model"):
+            project.edit(restore=id)
+
+
 def test_the_steering_file_gives_the_same_tables(source, town_table, tmp_path, reproduce):
     options = {"where": "votes_for>=3", "seed": 4, "stop_words": ["town", "need"]}
     options |= {"synonyms": {"bike": ["cycle"]}, "steering": {"rename": {0: "First"}}}
@@ -626,6 +667,7 @@ def test_the_report_counts_the_corrections_that_stand(project):
         "followed": followed,
         "set_aside": size,
         "withdrawn": 1,
+        "restored": 0,
         "joined": 1,
         "parted": 1,
     }

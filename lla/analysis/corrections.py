@@ -38,6 +38,7 @@ def count_corrections(analysis: Analysis) -> dict[str, int]:
         "followed": int(rows[followed].sum()),
         "set_aside": int(tally.filter(set_aside=DROPPED)["rows"].sum()),
         "withdrawn": int(tally.filter(set_aside=EXCLUDED)["rows"].sum()),
+        "restored": int((among(ids, log.ids("restore")).to_numpy() & corpus.active).sum()),
         "joined": kinds.count("same"),
         "parted": kinds.count("apart"),
     }
@@ -64,6 +65,7 @@ def describe_corrections(analysis: Analysis) -> str:
         "made": "made {themes}",
         "moved": f"placed {{ideas}} by hand {share('moved')}",
         "withdrawn": "withdrew {ideas}",
+        "restored": "restored {ideas}",
         "joined": "joined {ideas} as copies",
         "parted": "ruled {ideas} not to be copies",
     }

@@ -5,7 +5,7 @@ on the themes. One that sets rows aside or changes the copy groups also reads th
 the game again, so that nothing is left of a withdrawn text. No theme is searched for anew.
 
 The result depends on the fit, the log and the assignment, and not on the analyses in between. So
-`restore` needs one rebuild for any number of edits.
+`apply_effects` needs one rebuild for any number of edits.
 """
 
 import json
@@ -41,6 +41,7 @@ from lla.analysis.model import ThemeAssignment, theme_columns, themes_at
 from lla.analysis.options import MERIT_COLUMNS, Options, carried_names, check_count, check_mapping
 from lla.analysis.previous import change_remarks
 from lla.analysis.quality import dominant_answer, reading_remarks
+from lla.analysis.score import score_dataset
 from lla.analysis.tables import copy_groups
 from lla.arrays import Flags, Floats, Ints, group_count, group_sizes, renumber
 from lla.errors import LlaError
@@ -49,25 +50,34 @@ from lla.graph.mixture import MODEL_SAMPLE, ThemeModel, fit_model
 from lla.graph.themes import split_theme
 from lla.graph.weighting import TermMatrix, fit_sample, term_matrix
 from lla.io.dataset import Dataset
-from lla.io.filters import EXCLUDED
+from lla.io.filters import DROPPED, EXCLUDED, FILTERED, set_aside
 from lla.io.ids import among, match_ids, unknown_ids
-from lla.io.table import text_series
+from lla.io.table import Table, text_series
 from lla.messages import about, listed, quoted
+from lla.stats import standardised
 from lla.text.corpus import Corpus
 from lla.text.tokens import tokenize
 from lla.text.vocabulary import Preprocessor, first_rows
 
-# The kinds of edit, in the order in which they apply.
-KINDS = ("withdraw", "apart", "same", "merge", "split", "rename", "move", "follow", "drop")
+# The kinds of edit, in the order in which they apply. The rows are read again after each stage.
+_STAGES = (
+    ("restore",),
+    ("withdraw", "apart", "same"),
+    ("merge", "split", "rename", "move", "follow", "drop"),
+)
+KINDS = tuple(kind for stage in _STAGES for kind in stage)
+RESTORABLE = (EXCLUDED, DROPPED)
 # A label with one wrong letter is a slip, and a long one may have another for so many letters.
 _LETTERS_A_SLIP = 12
 # The learner sees at most this many placed ideas, and as many others, to bound its cost.
 _FOLLOW_SAMPLE = 1000
 # A placed idea counts as this many, and one that the fit assigned as this part of one.
-_PLACED_WEIGHT, _FITTED_WEIGHT = 4.0, 0.05
+_PLACED_WEIGHT, _FITTED_WEIGHT = 4.0, 0.2
 # An idea follows if the placed ideas give it this much of a theme, and that theme leads its own by
 # a margin that grows with the fit's confidence. Smaller margins spoil over one for three mended.
-_LEAST_INFLUENCE, _MARGIN, _MARGIN_IF_SURE = 0.05, 0.3, 0.7
+_LEAST_INFLUENCE, _MARGIN, _MARGIN_IF_SURE = 0.05, 0.25, 0.7
+# The baseline of a few ideas is shrunk by this many, or it would explain the like ones away.
+_BASELINE_PSEUDOCOUNT = 20
 
 # A kind of edit, and its argument: a theme, an id, a list of either, or a key with its value.
 Step = tuple[str, Any]
@@ -132,15 +142,17 @@ def edit(
     withdraw: Any = (),
     same: Iterable[Any] = (),
     apart: Any = (),
+    restore: Any = (),
 ) -> Analysis:
     """Return a new analysis with the edits made, in this order. See docs/steering.md.
 
-    ``withdraw`` lists ids to withdraw, and ``apart`` ids to take out of their copy groups. ``same``
-    lists ids that are copies, and ``merge`` themes, or either has several such lists. ``split``
-    maps a theme to a number of parts, or lists themes to halve. ``rename`` maps a theme to a label.
-    ``move`` maps an id to a theme, a new label, ``{"new": label}`` or None, and with ``follow``
-    like ideas go too. ``drop`` lists themes whose ideas are set aside. A theme is given by its
-    number, its label or a key word, as in the analysis that is passed in.
+    ``restore`` lists withdrawn or dropped ids to bring back, ``withdraw`` ids to withdraw, and
+    ``apart`` ids to take out of their copy groups. ``same`` lists ids that are copies, and
+    ``merge`` themes, or either has several such lists. ``split`` maps a theme to a number of parts,
+    or lists themes to halve. ``rename`` maps a theme to a label. ``move`` maps an id to a theme, a
+    new label, ``{"new": label}`` or None, and with ``follow`` like ideas go too. ``drop`` lists
+    themes whose ideas are set aside. A theme is given by its number, its label or a key word, as in
+    the analysis that is passed in.
 
     >>> from lla import analyze
     >>> analysis = analyze(["More bike lanes", "Safer bike lanes near schools", "Plant trees"])
@@ -148,11 +160,13 @@ def edit(
     [(None, 'excluded'), ('Nature', None)]
     """
     edits = {"rename": rename, "merge": merge, "split": split, "move": move, "follow": follow}
-    edits |= {"drop": drop, "withdraw": withdraw, "same": same, "apart": apart}
+    edits |= {"drop": drop, "withdraw": withdraw, "same": same, "apart": apart, "restore": restore}
     return make_steps(check_analysis(analysis), edit_steps(edits), steered=False)
 
 
-def restore(analysis: Analysis, log: Log, by_row: ThemeAssignment, *, refit: bool) -> Analysis:
+def apply_effects(
+    analysis: Analysis, log: Log, by_row: ThemeAssignment, *, refit: bool
+) -> Analysis:
     """Return what any number of edits made of an analysis, from their effects, in one rebuild.
 
     ``log`` goes on from the analysis's own. ``by_row`` has each row's theme as a number, or -1.
@@ -210,7 +224,7 @@ def edit_steps(edits: Mapping[str, Any]) -> list[Step]:
     if not isinstance(follow := edits.get("follow", False), bool | np.bool_):
         raise LlaError("follow must be true or false. Name the ideas in move.")
     arguments: dict[str, Iterable[Any]] = {
-        **{kind: as_list(edits.get(kind)) for kind in ("withdraw", "apart", "drop")},
+        **{kind: as_list(edits.get(kind)) for kind in ("restore", "withdraw", "apart", "drop")},
         "same": _groups(edits.get("same"), "same needs two ids"),
         "merge": _groups(edits.get("merge"), "merge needs two themes"),
         "split": _split_counts(edits.get("split")).items(),
@@ -218,6 +232,8 @@ def edit_steps(edits: Mapping[str, Any]) -> list[Step]:
         "move": check_mapping(edits.get("move"), "move", '{"1042": 3}').items(),
         "follow": [True] if follow else [],
     }
+    if both := {*map(str, arguments["restore"])} & {*map(str, arguments["withdraw"])}:
+        raise LlaError(f"Idea {quoted(min(both))} is both withdrawn and restored. Name it once.")
     return [(kind, each) for kind in KINDS for each in arguments[kind]]
 
 
@@ -250,7 +266,7 @@ def make_steps(analysis: Analysis, steps: list[Step], *, steered: bool) -> Analy
     """Make the steps' edits, and log them."""
     draft, made = _Draft.of(analysis), list(analysis.log.edits)
     # Each stage's edits are logged first, and the rows are then read as the log says.
-    for stage in (KINDS[:3], KINDS[3:]):
+    for stage in _STAGES:
         start = len(made)
         for kind, run in groupby((step for step in steps if step[0] in stage), itemgetter(0)):
             arguments = [argument for _, argument in run]
@@ -259,12 +275,16 @@ def make_steps(analysis: Analysis, steps: list[Step], *, steered: bool) -> Analy
                 name = step_name((kind, argument)) if steered else None
                 made += [replace(each, step=name) for each in entries] if name else entries
         _read_again(draft, made, start)
+        if "restore" in stage and len(made) > start:
+            _place_restored(draft, Log(tuple(made)))
     return _rebuild(draft, replace(analysis.log, edits=tuple(made)))
 
 
 def _make(draft: _Draft, kind: str, arguments: list[Any], made: list[Edit]) -> list[list[Edit]]:
     """Check the steps of one kind, change the assignment, and return each step's log entries."""
     match kind:
+        case "restore":
+            return _restore(draft, arguments)
         case "withdraw":
             if draft.before.options.passages:
                 raise LlaError(
@@ -288,6 +308,66 @@ def _make(draft: _Draft, kind: str, arguments: list[Any], made: list[Edit]) -> l
         case "follow":
             return [_follow(draft, made[len(draft.before.log.edits) :]) for _ in arguments]
     return [_drop(draft, draft.find(each)) for each in arguments]
+
+
+def _restore(draft: _Draft, given: list[Any]) -> list[list[Edit]]:
+    """Log the rows that are withdrawn or dropped. One that takes part needs nothing."""
+    rows, ids = draft.ideas(given, active=False)
+    named = list(zip(ids, draft.rows["set_aside"].gather(rows), strict=True))
+    for id, why in named:
+        if why not in (None, *RESTORABLE):
+            raise LlaError(
+                f"Idea {quoted(id)} was not withdrawn or dropped, but set aside ({why})."
+            )
+        if why == EXCLUDED and (draft.before.options.passages or _filter(draft.before) is None):
+            raise LlaError(
+                f"Idea {quoted(id)} needs its source to be read again, for its passages or the "
+                "filter. Use --restore-ids / restore_ids= with --previous / previous=."
+            )
+    return [[Edit("restore", id=id)] if why else [] for id, why in named]
+
+
+def _filter(analysis: Analysis) -> Any:
+    """Return the run's ``where``, or None if it could not be saved."""
+    unknown = not analysis.options.keywords and FILTERED in analysis.ideas["set_aside"]
+    return None if unknown else analysis.options.keywords.get("where", ())
+
+
+def _place_restored(draft: _Draft, log: Log) -> None:
+    """Place each idea that has only restored rows where a person moved it, or else by the model."""
+    analysis, corpus = draft.before, draft.corpus
+    back = among(draft.rows["id"], Log(log.edits[len(analysis.log.edits) :]).ids("restore"))
+    alone = np.flatnonzero(
+        _distinct(draft, back.to_numpy()) & ~_distinct(draft, analysis.corpus.active)
+    )
+    if len(alone) == 0:
+        return
+    rows = corpus.distinct_rows[alone]
+    if (known := corpus.embeddings) is not None and len(lacking := rows[known.place[rows] < 0]):
+        if (new := known.of_texts(corpus.own_texts(lacking))) is None:
+            raise LlaError(
+                "A restored idea needs its embedding again, and this analysis has no model. Use "
+                "--restore-ids / restore_ids= with --previous / previous= and the embeddings."
+            )
+        place = np.full(len(draft.theme), -1)
+        place[corpus.distinct_index[lacking]] = np.where(
+            new.place < 0, -1, len(known.vectors) + new.place
+        )
+        place = np.maximum(known.place, corpus.by_row(place, -1)).astype(known.place.dtype)
+        known = replace(known, vectors=np.vstack([known.vectors, new.vectors]), place=place)
+        draft.corpus = corpus.embedded(known.centred_on(corpus.distinct_rows))
+    scores = score_dataset(analysis, _dataset(analysis, draft.rows[rows]))[2]
+    index = {number: at for at, number in enumerate(analysis.assignment.numbers.tolist())}
+    draft.theme[alone] = [index.get(number, -1) for number in scores["theme"]]
+    ids = draft.rows["id"].filter(np.isin(corpus.distinct_index, alone))
+    wanted = set(ids)
+    moves = {
+        each.id: index.get(log.theme_now(each.themes[0])) if each.themes else -1
+        for each in log.edits
+        if each.kind == "move" and each.id in wanted and not each.trace
+    }
+    if moves := {id: to for id, to in moves.items() if to is not None}:
+        draft.moved |= _place(draft, draft.ideas(list(moves))[0], np.array([*moves.values()]))
 
 
 def _same(draft: _Draft, groups: list[list[Any]], first: int) -> list[list[Edit]]:
@@ -450,6 +530,8 @@ def _followers(draft: _Draft, latest: Flags) -> pl.DataFrame:
 def _leads(draft: _Draft, latest: Flags) -> tuple[Ints, Floats]:
     """Return each idea's best theme among those of the ``latest``, and its lead over its own.
 
+    Many placed ideas lift their theme for every idea, and more for a long one, which shares some
+    n-grams with any text. That baseline, a regression of their influence on √words, is taken off.
     The lead is 0 where the placed ideas have too little to do with it.
     """
     theme, corpus = draft.theme, draft.corpus
@@ -460,16 +542,27 @@ def _leads(draft: _Draft, latest: Flags) -> tuple[Ints, Floats]:
     count, targets, sure = len(draft.names) + 1, np.unique(theme[latest]), draft.moved[labelled]
     labels = np.zeros((len(labelled), count))
     labels[np.arange(len(labelled)), theme[labelled]] = 1
+    (views,) = corpus.memoised("views", [None], lambda _: [idea_views(corpus)])
     values = ridge_scores(
-        corpus.memoised("views", [None], lambda _: [idea_views(corpus)])[0],
+        views,
         labelled,
         np.hstack([labels, labels[:, targets] * sure[:, None]]),
         np.where(sure, _PLACED_WEIGHT, _FITTED_WEIGHT),
     ).round(9)
     values, influence, ideas = values[:, :count], values[:, count:], np.arange(len(theme))
+    baseline = _baseline(influence, np.sqrt(np.diff(views.forms.indptr)), ~draft.moved)
+    values[:, targets] -= baseline
+    influence -= baseline
     best = values[:, targets].argmax(axis=1)
     lead = values[ideas, targets[best]] - values[ideas, theme]
     return targets[best], lead * (influence[ideas, best] >= _LEAST_INFLUENCE)
+
+
+def _baseline(values: Floats, length: Floats, fitted: Flags) -> Floats:
+    """Predict each column of ``values`` from ``length``, by a ridge on the ``fitted`` rows."""
+    design = np.column_stack([np.ones(len(length)), standardised(length[:, None])])
+    gram = design[fitted].T @ design[fitted] + _BASELINE_PSEUDOCOUNT * np.eye(2)
+    return (design @ np.linalg.solve(gram, design[fitted].T @ values[fitted])).round(9)
 
 
 def _read_again(draft: _Draft, edits: Sequence[Edit], start: int) -> None:
@@ -478,42 +571,74 @@ def _read_again(draft: _Draft, edits: Sequence[Edit], start: int) -> None:
     Each idea stays in its theme.
     """
     kinds, log = {each.kind for each in edits[start:]}, Log(tuple(edits))
-    if not kinds & {"withdraw", "apart", "same", "drop"}:
+    if not kinds & {"restore", "withdraw", "apart", "same", "drop"}:
         return
     analysis, rows, old = draft.before, draft.rows, draft.corpus
     if analysis.population is not None:
-        raise LlaError("drop, withdraw, same and apart need all rows, and this is only a sample.")
+        raise LlaError("Edits of rows and copies need all rows, and this is only a sample.")
     options = replace(analysis.options, columns=carried_names(list(analysis.options.columns)))
     regrouped = any(each.kind in ("apart", "same") for each in edits[:start])
     ungrouped = old.ungrouped if regrouped else old
-    if ungrouped is not None and not kinds & {"withdraw", "drop"}:
+    if ungrouped is not None and not kinds & {"restore", "withdraw", "drop"}:
         draft.rows = rows.rename(dict(zip(rows.columns[3:], options.columns.values(), strict=True)))
         corpus = with_logged_copies(ungrouped, rows["id"], log, options)
     else:
         # The reasons that reading itself gave are found again.
-        withdrawn = among(rows["id"], Log(tuple(edits[start:])).ids("withdraw"))
-        reasons = rows["set_aside"].set(old.texts != "", None).set(withdrawn, EXCLUDED)
-        columns = pl.DataFrame(dict(zip(options.columns, rows[:, 3:], strict=True)))
-        dataset = Dataset(
-            rows["id"], rows["text"], columns, reasons, options.text, options.id, (), ()
-        )
+        reasons, latest = rows["set_aside"].set(old.texts != "", None), Log(tuple(edits[start:]))
+        dataset = _dataset(analysis, rows)
+        if "restore" in kinds:
+            back = among(rows["id"], latest.ids("restore"))
+            reasons = _reasons_of_input(analysis, dataset).zip_with(back, reasons)
+        withdrawn = among(rows["id"], latest.ids("withdraw"))
+        dataset = replace(dataset, set_aside=reasons.set(withdrawn, EXCLUDED))
         draft.rows, corpus = read_corpus(dataset, _unfitted(analysis), options, log)
     _replace_corpus(draft, corpus)
 
 
 def _replace_corpus(draft: _Draft, corpus: Corpus) -> None:
     old, corpus = draft.corpus, weigh_sample(corpus, draft.rows, draft.before.options)
+    source = _source_rows(corpus, old.active)
     if old.embeddings is not None:
-        corpus = corpus.embedded(
-            old.embeddings.only(corpus.active).centred_on(corpus.distinct_rows)
-        )
-    theme, moved = old.by_row(draft.theme, -1), old.by_row(draft.moved, False) & corpus.active
+        kept = old.embeddings.take(source).only(corpus.active)
+        corpus = corpus.embedded(kept.centred_on(corpus.distinct_rows))
+    theme, moved = old.by_row(draft.theme, -1)[source], old.by_row(draft.moved, False)
+    moved &= corpus.active
     # Where a person placed one of several copies, all go there.
     placed = np.full(len(corpus.distinct_rows), -2)
     np.maximum.at(placed, corpus.distinct_index[moved], theme[moved])
     draft.corpus, draft.moved = corpus, placed > -2
     own = moved[corpus.distinct_rows] | ~draft.moved
     draft.theme = np.where(own, theme[corpus.distinct_rows], placed).astype(theme.dtype)
+
+
+def _source_rows(corpus: Corpus, known: Flags) -> Ints:
+    """Return each row itself or, if it is not ``known`` and a copy is, that copy."""
+    rows, group = np.arange(len(corpus)), corpus.representative
+    if not (corpus.active & ~known).any():
+        return rows
+    copy = np.full(len(rows) + 1, -1)
+    copy[group[known & corpus.active]] = rows[known & corpus.active]
+    return np.where(known | (copy[group] < 0), rows, copy[group])
+
+
+def _dataset(analysis: Analysis, rows: pl.DataFrame) -> Dataset:
+    """Return a draft's rows as they were read."""
+    options = analysis.options
+    columns = pl.DataFrame(dict(zip(options.columns, rows[:, 3:], strict=True)))
+    return Dataset(
+        *rows["id", "text"], columns, rows["set_aside"], options.text, options.id, (), ()
+    )
+
+
+def _reasons_of_input(analysis: Analysis, dataset: Dataset) -> pl.Series:
+    """Return why the filter or a moderator leaves each row out, which a withdrawal hides."""
+    options, none = analysis.options, pl.repeat(False, len(dataset.ids), eager=True)
+    if options.passages or (where := _filter(analysis)) is None:
+        return dataset.set_aside.clear(len(none))
+    own = {options.id: dataset.ids, **dict.fromkeys(options.text, dataset.texts)}
+    cells = {name: each for name, each in own.items() if name} | dataset.columns.to_dict()
+    table = Table(pl.DataFrame(cells))
+    return set_aside(table, none, where, options.date_order).cast(pl.String)
 
 
 def _unfitted(analysis: Analysis) -> Preprocessor:
@@ -602,6 +727,8 @@ def _with_rows(draft: _Draft, assignment: ThemeAssignment, log: Log) -> Analysis
     described = _describe(draft, assignment, options, log)
     edited = assemble(draft.rows, corpus, described, fit_and_play(corpus, options), options)
     stale, fresh = _text_remarks(analysis), _text_remarks(edited)
+    if any(each.kind == "restore" for each in log.edits[len(analysis.log.edits) :]):
+        stale += [each for each in analysis.remarks if each.startswith("Still withdrawn: ")]
     remarks = [each for each in analysis.remarks if each in fresh or each not in stale]
     return replace(edited, remarks=tuple(dict.fromkeys([*remarks, *fresh])))
 
@@ -637,7 +764,12 @@ def _confidence(draft: _Draft, model: ThemeModel, assignment: ThemeAssignment, l
     stale = np.append(np.isin(assignment.numbers, regrouped), False)[theme]
     if len(named):
         stale |= _distinct(draft, among(before["id"], named).to_numpy())
-    confidence = before["theme_confidence"].to_numpy()[corpus.distinct_rows]
+    rows = corpus.distinct_rows
+    if len(back := log.ids("restore")):
+        fitted = ~among(before["id"], back).to_numpy()
+        rows = _source_rows(corpus, fitted)[rows]
+        stale |= ~fitted[rows]
+    confidence = before["theme_confidence"].to_numpy()[rows]
     if len(at := np.flatnonzero(stale)):
         pairs = replace(corpus.pairs, held=corpus.distinct_pairs[at])
         confidence[at] = theme_confidence(model, corpus.distinct_words.take(at), theme[at], pairs)

@@ -20,7 +20,7 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 
 from lla.analysis.analysis import Analysis
-from lla.analysis.edits import restore
+from lla.analysis.edits import apply_effects
 from lla.analysis.log import Edit
 from lla.analysis.model import ThemeAssignment
 from lla.analysis.options import check_mask
@@ -170,7 +170,7 @@ def replay(steps: Sequence[Step], read: Callable[[str], Analysis]) -> Analysis:
     )
     log = analysis.log.plus(Edit(**entry) for effect in effects for entry in effect["entries"])
     log = replace(log, steps=(*log.steps, *(step["key"] for step in edited)))
-    return restore(analysis, log, last, refit=any(effect["refit"] for effect in effects))
+    return apply_effects(analysis, log, last, refit=any(effect["refit"] for effect in effects))
 
 
 def _by_row(analysis: Analysis) -> ThemeAssignment:

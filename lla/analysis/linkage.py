@@ -222,9 +222,9 @@ def carry_log(
     log, again = previous.log, {before.row: now for before, now in withdrawn}
     standing = {place: log.edits[place] for place in log.standing()}
     held = {place: again[each.row] for place, each in standing.items() if each.row in again}
-    log = log.plus(
-        replace(each, kind="restore") for each in standing.values() if each.id in dataset.restored
-    )
+    aside = [*standing.values(), *(log.edits[place] for place in log.standing("drop"))]
+    ended = {each.row: each for each in aside if each.id in dataset.restored}
+    log = log.plus(Edit("restore", id=each.id, trace=each.trace) for each in ended.values())
     named = [each.row for at, each in enumerate(log.edits) if each.id and at not in held]
     asked = pl.DataFrame(named, {"id": pl.String, "trace": pl.String}, orient="row")
     found = _find_rows(previous, dataset, pl.concat([asked, log.marks["id", "trace"]]), options)

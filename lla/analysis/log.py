@@ -79,21 +79,22 @@ class Log:
         """Return the log with further edits at its end."""
         return replace(self, edits=(*self.edits, *edits))
 
-    def standing(self) -> list[int]:
-        """Return the places in ``edits`` of the withdrawals that no later restore has ended."""
+    def standing(self, kind: str = "withdraw") -> list[int]:
+        """Return the places in ``edits`` of the withdrawals or drops that no restore has ended."""
         places: dict[tuple[str | None, str | None], list[int]] = {}
         for place, edit in enumerate(self.edits):
-            if edit.kind == "withdraw":
+            if edit.kind == kind:
                 places.setdefault(edit.row, []).append(place)
             elif edit.kind == "restore":
                 places.pop(edit.row, None)
         return sorted(place for each in places.values() for place in each)
 
     def ids(self, kind: str) -> pl.Series:
-        """Return the ids of the rows that are here and have an edit of one kind."""
-        return pl.Series(
-            [e.id for e in self.edits if e.kind == kind and not e.trace], dtype=pl.String
-        )
+        """Return the ids of the rows that are here and have a standing edit of one kind."""
+        edits: Iterable[Edit] = self.edits
+        if kind in ("withdraw", "drop"):
+            edits = (self.edits[place] for place in self.standing(kind))
+        return pl.Series([e.id for e in edits if e.kind == kind and not e.trace], dtype=pl.String)
 
     def regroupings(self, ids: pl.Series) -> list[tuple[bool, list[int]]]:
         """Return each same (True) and apart (False) with its rows among ``ids``, oldest first."""

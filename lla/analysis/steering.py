@@ -55,14 +55,15 @@ def read_steering(source: Any) -> dict[str, Any]:
 
 
 def steered_ids(steering: dict[str, Any]) -> list[Any]:
-    """Return the ids that a steering file moves, joins or parts."""
+    """Return the ids that a steering file moves, joins, parts or restores."""
     steps = [
         each
         for edits in (steering, *map(_edits, steering.get("step", ())))
         for each in edit_steps(edits)
     ]
     moved = [each[0] for kind, each in steps if kind == "move"]
-    return moved + [id for kind, each in steps if kind in ("same", "apart") for id in as_list(each)]
+    kinds = ("same", "apart", "restore")
+    return moved + [id for kind, each in steps if kind in kinds for id in as_list(each)]
 
 
 def apply_steering(analysis: Analysis, steering: dict[str, Any]) -> Analysis:
@@ -81,6 +82,9 @@ def apply_steering(analysis: Analysis, steering: dict[str, Any]) -> Analysis:
         steps = [step for step in steps if step[0] != "follow"]
     with about("Steering"):
         analysis = make_steps(analysis, steps, steered=True) if steps else analysis
+        # The file may restore an idea that its own drop has only now set aside.
+        if {"drop", "restore"} <= {kind for kind, _ in steps}:
+            analysis = make_steps(analysis, [s for s in steps if s[0] == "restore"], steered=True)
     seen: Counter[str] = Counter()
     for number, entry in enumerate(steering.get("step", ()), 1):
         first = step_key(entry)
@@ -219,6 +223,7 @@ def _checked(entries: dict[str, Any]) -> dict[str, Any]:
                 f"{min(stray)} stands under [{key}]. Move it to the top of the file, "
                 "or give it a capital if it is a word of the ideas."
             )
+    edit_steps({kind: entries.get(kind) for kind in ("withdraw", "restore")})
     for name, known in (("step", _STEP_KEYS), ("earlier", _RUN_KEYS)):
         tables = entries.get(name, [])
         if not isinstance(tables, list) or not all(isinstance(each, Mapping) for each in tables):

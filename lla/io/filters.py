@@ -150,7 +150,7 @@ def withdrawn_rows(
     restored = read_ids(restore_ids, ideas, withdrawn, id_column)
     if len(unknown := restored.filter(~among(restored, withdrawn))):
         raise LlaError(
-            f"No withdrawn idea has the id {listed(unknown.to_list())}. Withdrawn are: "
+            f"No withdrawn or dropped idea has the id {listed(unknown.to_list())}. These are: "
             f"{listed(withdrawn.unique(maintain_order=True).to_list(), 20) or 'none'}. "
             "Correct --restore-ids / restore_ids=, or add --previous / previous=."
         )

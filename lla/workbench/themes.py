@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from lla.analysis.analysis import Analysis
-from lla.analysis.edits import suggest_moves
+from lla.analysis.edits import RESTORABLE, suggest_moves
 from lla.analysis.review import placement_table
 from lla.arrays import Flags, Floats, Ints, group_sizes
 from lla.errors import LlaError
@@ -280,6 +280,18 @@ def follow(job: Job) -> dict[str, Any]:
 @routes.post
 def withdraw(job: Job) -> dict[str, Any]:
     return _edit(job, withdraw=_chosen(job).to_list())
+
+
+@routes.post
+def restore(job: Job) -> dict[str, Any]:
+    """Restore those of the chosen rows that a person set aside."""
+    ideas = job.project.analysis.ideas
+    ids = ideas.filter(among(ideas["id"], _chosen(job)), pl.col("set_aside").is_in(RESTORABLE))[
+        "id"
+    ]
+    if ids.is_empty():
+        raise LlaError("Only an idea that was withdrawn or dropped can be restored.")
+    return _edit(job, restore=ids.to_list())
 
 
 @routes.post

@@ -30,6 +30,7 @@ def fitted(table):
 def random_edit(analysis, kind, rng):
     ids = analysis.ideas.filter(pl.col("set_aside").is_null()).sort("id")
     some = rng.choice(ids["id"].to_list(), 4, replace=False).tolist()
+    aside = analysis.ideas.filter(pl.col("set_aside").is_in(["excluded", "theme dropped"]))["id"]
     first, second = rng.choice(analysis.themes["theme"].to_list(), 2, replace=False).tolist()
     return {
         "move": {"move": dict(zip(some, [first, first, second, None], strict=True))},
@@ -42,6 +43,7 @@ def random_edit(analysis, kind, rng):
         "apart": {"apart": ids.filter(pl.col("copies") > 1)["id"][:2].to_list() or some[:1]},
         "withdraw": {"withdraw": some},
         "drop": {"drop": first},
+        "restore": {"restore": rng.permutation(sorted(aside))[:6].tolist()},
     }[kind]
 
 
@@ -68,7 +70,7 @@ KINDS = ["move", "new", "follow", "rename", "merge", "split", "same", "apart", "
 def test_a_run_of_edits_equals_a_full_rebuild_in_any_row_order(seed, table, fitted):
     rng = np.random.default_rng(seed)
     edited, shuffled = fitted, lla.analyze(table.sample(fraction=1, shuffle=True, seed=seed))
-    for kind in ["move", *rng.permutation([*KINDS, "same", "move"])]:
+    for kind in ["move", *rng.permutation([*KINDS, "same", "move", "restore"]), "restore"]:
         edits = random_edit(edited, kind, rng)
         edited, shuffled = lla.edit(edited, **edits), lla.edit(shuffled, **edits)
         rebuilt = full_rebuild(edited)

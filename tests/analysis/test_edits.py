@@ -234,6 +234,52 @@ def test_a_withdrawal_is_that_of_exclude_ids_and_leaves_no_word(small, tmp_path)
     assert cells(restored, "set_aside", "z0") == [None]
 
 
+def test_a_restored_idea_is_placed_by_the_model_and_no_other_moves(small):
+    gone = lla.edit(small, withdraw=["z0", "t1"], drop="lamps")
+    back = lla.edit(gone, restore=["z0", "t1", "l0", "b0"])
+    assert cells(back, "theme", "z0", "t1", "l0") == [*cells(small, "theme", "b0", "t0"), None]
+    assert cells(back, "set_aside", "z0", "l0", "l1") == [None, None, "theme dropped"]
+    others = ~pl.col("id").is_in(["z0", "t1", "l0"])
+    assert_frame_equal(*(a.ideas.filter(others)["theme", "theme_confidence"] for a in (gone, back)))
+    assert back.edits.filter(kind="restore")["id"].to_list() == ["z0", "t1", "l0"]
+    assert cells(lla.edit(back, withdraw="z0"), "set_aside", "z0", "l0") == ["excluded", None]
+    again = lla.edit(lla.edit(small, withdraw="z0"), restore="z0")
+    same = ["theme", "rank", "mixed_value", "novelty"]
+    assert_frame_equal(again.ideas[same], small.ideas[same])
+
+
+def test_a_restored_idea_joins_its_copies_or_keeps_its_move(small):
+    trees = theme_of(small, "t0")
+    for id, other in (("c0", "c1"), ("c1", "c2"), ("c2", "c0")):
+        gone = lla.edit(
+            lla.edit(small, move={"b0": trees}), withdraw=[id, "b0"], move={other: None}
+        )
+        back = lla.edit(gone, restore=[id, "b0"])
+        assert cells(back, "theme", id, other, "b0") == [None, None, trees]
+        plain = lla.edit(lla.edit(small, withdraw=id), restore=id)
+        assert_frame_equal(plain.ideas, small.ideas)
+
+
+def test_a_restore_does_not_get_past_a_filter():
+    table = SMALL.with_columns(ward=pl.when(pl.col("id") == "z0").then(1).otherwise(2))
+    analysis = lla.analyze(table, where="ward=2", exclude_ids=["z0", "b0"])
+    back = lla.edit(analysis, restore=["z0", "b0"])
+    assert cells(back, "set_aside", "z0", "b0") == ["filtered out", None]
+    with pytest.raises(lla.LlaError, match="not withdrawn or dropped"):
+        lla.edit(back, restore="z0")
+    with pytest.raises(lla.LlaError, match="read again"):
+        lla.edit(lla.analyze(table, where=pl.col("ward") == 2, exclude_ids="z0"), restore="z0")
+    with pytest.raises(lla.LlaError, match="both withdrawn and restored"):
+        lla.analyze(table, steering={"withdraw": ["b0"], "restore": ["b0"]})
+
+
+def test_a_large_new_theme_draws_only_ideas_on_its_subject(town):
+    found = town.ideas.filter(town.search_index.matches("the") & town.corpus.active)
+    assert len(found) > 100
+    edited = lla.edit(town, move={id: {"new": "No subject"} for id in found["id"]})
+    assert len(lla.suggest_moves(edited)) <= 3
+
+
 def test_a_withdrawn_row_leaves_its_copies_in_their_theme(small):
     for id in ("c0", "c1", "c2"):
         edited = lla.edit(small, withdraw=[id])

@@ -45,7 +45,7 @@ def test_a_withdrawal_is_taken_back_by_name(table):
     first = lla.analyze(table, exclude_ids=[2, 3])
     second = lla.analyze(table.reverse(), previous=first, restore_ids=2)
     assert gone(second) == gone(lla.analyze(table, previous=second)) == [TEXTS[2]]
-    with pytest.raises(lla.LlaError, match="No withdrawn idea has the id '4'"):
+    with pytest.raises(lla.LlaError, match="No withdrawn or dropped idea has the id '4'"):
         lla.analyze(table, previous=first, restore_ids=4)
 
 

@@ -192,6 +192,17 @@ def test_rename_merge_split_and_drop(page, served, town, largest):
     expect(page.locator(".theme-list li")).to_have_count(len(town.themes) - 1)
     page.locator('[data-view="aside"]').click()
     expect(page.get_by_role("button", name="Theme dropped")).to_contain_text(str(size))
+    dropped = page.get_by_role("button", name="Theme dropped")
+    dropped.click()
+    expect(dropped).to_have_attribute("aria-pressed", "true")
+    first, second = cards(page)[:2]
+    card(page, second).get_by_role("button", name="Restore").click()
+    expect(card(page, second)).to_have_count(0)
+    card(page, first).locator(".idea-text").click()
+    press(page, "b")
+    expect(card(page, first)).to_have_count(0)
+    expect(page.locator("#status")).to_contain_text("Restored 1 idea to")
+    assert served.project.analysis.edits.filter(kind="restore")["id"].to_list() == [second, first]
 
 
 def test_checking_goes_on_to_the_next_theme_and_outlasts_a_reload(page, town):

@@ -16,7 +16,7 @@ const LISTS = {
   all: ["All ideas", "Every idea that is counted."],
   new: ["New ideas", "These came with the latest export. Check where they were put."],
   none: ["No theme", "Nothing ties these ideas to a theme. Move any that belong in one."],
-  aside: ["Set aside", "These rows are in no count, and not in the report."],
+  aside: ["Set aside", "These rows are in no count, and not in the report. Withdrawn and dropped ones can be restored."],
 };
 const ORDERS = {
   "": "Least sure first",
@@ -26,6 +26,7 @@ const ORDERS = {
   file: "As in the file",
 };
 const REASONS = { excluded: "withdrawn", "no content word": "only small words" };
+const RESTORABLE = ["excluded", "theme dropped"];
 // The settings of the address that choose the ideas. `view` is a theme's number or one of LISTS.
 const FILTERS = ["search", "word", "copies", "wording", "only"];
 
@@ -49,6 +50,7 @@ let folder, parts, searchTimer, offerTimer;
 
 const current = () => themeByNumber.get(Number(shown?.list));
 const isAside = () => shown.list === "aside";
+const canRestore = () => isAside() && shown.parts.some(([why]) => RESTORABLE.includes(why));
 const labelOf = (number) => themeByNumber.get(number)?.label ?? "No theme";
 const named = (text) => ["“", bdi(text), "”"];
 const key = (name) => el("kbd", { "aria-hidden": "true" }, name);
@@ -298,7 +300,6 @@ function drawHead() {
         action(".primary", "theme-from-search", themeFromSearch, "T", "Make a theme of these"),
     ),
     about && isPlain && el("p.quiet", null, about),
-    isAside() && waysBack(),
     said &&
       el(
         "p.said",
@@ -331,20 +332,6 @@ function drawHead() {
       ),
       !isAside() && orderMenu(),
     ),
-  );
-}
-
-function waysBack() {
-  const reasons = shown.parts.map(([reason]) => reason);
-  const history = button(".link", () => document.getElementById("history").click(), "History");
-  return (
-    reasons.some((reason) => ["excluded", "theme dropped"].includes(reason)) &&
-    el(
-      "p.quiet",
-      null,
-      ["To bring back what you withdrew or dropped here, go to the step before it in ", history],
-      ". That undoes the later steps too.",
-    )
   );
 }
 
@@ -443,6 +430,8 @@ function card(idea) {
         el("span.id", null, "id ", bdi(id)),
       ),
       !idea.set_aside && choices(idea),
+      RESTORABLE.includes(idea.set_aside) &&
+        el("p.chips.choices", null, button(".chip", () => restore({ ids: [id] }), key("B"), "Restore")),
     ),
   );
 }
@@ -540,13 +529,14 @@ function drawSelection() {
   Object.assign(everything, { checked: size > 0, indeterminate: size > 0 && size < shown.count });
   const tool = (id, act, name, label) => action(".quiet-button", id, act, name, label);
   const like = offer?.ideas?.length;
-  parts.tools.hidden = isAside() || (!shown.cards && !like);
+  parts.tools.hidden = (isAside() && !canRestore()) || (!shown.cards && !like);
   setChildren(
     parts.tools,
     el("label", null, everything, size ? `${integer(size)} selected` : "Select"),
     size > 0 &&
       size < shown.count &&
       action(".link", "select-all", selectAll, null, `All ${integer(shown.count)}`),
+    canRestore() && tool("restore", restore, "B", "Restore"),
     !isAside() && [
       tool("confirm", confirm, "Y", "Belongs here"),
       tool("move", pickAndMove, "M", "Move to…"),
@@ -680,6 +670,7 @@ async function act(route, values = {}, chosen = target(), options = {}) {
 }
 
 const confirm = () => act("confirm");
+const restore = (chosen = target()) => act("restore", {}, chosen, { label: "Restoring" });
 const joinCopies = () => act("same", {}, target(), { label: "Joining" });
 
 async function withdraw() {
@@ -791,7 +782,7 @@ async function split() {
 
 async function drop() {
   const { theme, label, ideas } = current();
-  const note = `Its ${pluralise(ideas, "idea")} will be set aside: in no count, and not in the report. Move any real ones out first, as only Undo brings them back.`;
+  const note = `Its ${pluralise(ideas, "idea")} will be set aside: in no count, and not in the report. You can restore any of them under “Set aside”.`;
   if (!(await dialog(`Drop “${label}”?`, el("p", null, note), { confirm: "Drop it" }))) return;
   const next = listOf(nextUnchecked() ?? nextTheme(1) ?? "all");
   await change("drop", { theme }, { next, label: "Dropping" });
@@ -983,6 +974,12 @@ export const keys = [
   { key: "m", does: "Move it to any theme, or a new one", act: pickAndMove, when: canEdit },
   { key: "0", does: "Move it to no theme", act: () => move({ to: null }), when: canEdit },
   { key: "w", does: "Withdraw it", act: withdraw, when: canEdit },
+  {
+    key: "b",
+    does: "Bring it back from “Set aside”",
+    act: () => restore(),
+    when: () => hasIdea() && canRestore(),
+  },
   {
     key: "f",
     does: "Read the like ideas that could follow",
