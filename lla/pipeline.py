@@ -42,10 +42,10 @@ from lla.analysis.steering import (
 from lla.analysis.storage import FILE_NAME, load, question_folders
 from lla.errors import LlaError
 from lla.io.dataset import Dataset, read_dataset
-from lla.io.filters import DROPPED
+from lla.io.filters import DROPPED, FILTERED
 from lla.io.ids import check_row_numbers
 from lla.io.table import match_column, text_series
-from lla.messages import about, quoted
+from lla.messages import about, listed, quoted
 from lla.text.vocabulary import Preprocessor, Synonyms
 from lla.vectors.embeddings import check_source
 
@@ -111,6 +111,7 @@ def analyze(
     if "withdraw" in steered:
         given["exclude_ids"] = [*as_list(exclude_ids), *as_list(steered["withdraw"])]
     earlier = _starting_point(previous, steered, given)
+    given["where"] = _choose_filter(where, earlier)
     masks = check_mask(mask, steered.get("mask"), *(each.options.mask for each in earlier.analyses))
     options = replace(options, mask=masks, keywords=keywords)
     report: Progress = progress or (lambda stage, share: None)
@@ -272,6 +273,22 @@ def _analyze_on_cluster(source: Any, run: _Run) -> SpreadAnalysis:
     steer = partial(apply_steering, steering=run.steered)
     plan = cluster.Plan(run.preprocessor, options, run.codebook, previous, log, named, steer)
     return cluster.analyze_spread(datasets, excerpt, plan, run.report)
+
+
+def _choose_filter(where: Any, earlier: Previous) -> Any:
+    """Return the filter. One that is forgotten would publish the rows that it has kept out."""
+    tests = list(where) if isinstance(where, list | tuple) else [] if where is None else [where]
+    if len(tests) == 1 and isinstance(tests[0], str) and tests[0] == "none":
+        return None
+    for each in () if tests else earlier.analyses:
+        if FILTERED in (each.ideas if each.population is None else each.population)["set_aside"]:
+            used = as_list(each.options.keywords.get("where"))
+            named = f" ({listed(used)})" if used and isinstance(used[0], str) else ""
+            raise LlaError(
+                f"The previous run left rows out by a filter{named}. Give --where / where= again, "
+                "or --where none / where='none' to let every row take part."
+            )
+    return where
 
 
 def _choose_weight(

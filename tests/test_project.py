@@ -603,7 +603,8 @@ def test_work_that_the_command_began_and_carried_on_is_reproduced(
         project.edit(split=0, withdraw="7")
         assert_same(reproduce(project), project.analysis, TABLES)
     town_table.head(260).write_csv(source)
-    assert run("analyze", source, "--out", out, "--previous", out, "--judged", "votes_for")[0] == 0
+    later = ["--previous", out, "--where", "none", "--judged", "votes_for"]
+    assert run("analyze", source, "--out", out, *later)[0] == 0
     with lla.Project.open(out) as project:
         project.edit(withdraw="8", merge=[1, 2])
         assert_same(reproduce(project), project.analysis, TABLES)

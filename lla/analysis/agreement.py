@@ -28,6 +28,7 @@ class Agreement(Result):
 
     ``corrections`` maps the id of each idea that the coder put in another theme to that theme, as
     ``lla.edit(move=...)`` takes it. ``kappa`` is Cohen's, or None when chance explains everything.
+    ``left_empty`` counts the rows that agree only in that the coder wrote nothing.
     """
 
     title: ClassVar[str] = "Agreement with the coder"
@@ -36,6 +37,7 @@ class Agreement(Result):
     coded: int
     agreement: float
     kappa: float | None
+    left_empty: int
 
     def tables(self) -> dict[str, pl.DataFrame]:
         return {"agreement": self.themes}
@@ -43,10 +45,16 @@ class Agreement(Result):
     def summary(self) -> list[str]:
         low, high = wilson_interval(self.agreement * self.coded, self.coded)
         kappa = "" if self.kappa is None else f" Cohen's kappa is {self.kappa:.2f}."
-        return [
+        lines = [
             f"The coder agrees on {self.agreement:.0%} of {counted(self.coded, 'idea')} "
             f"(95% interval {low:.0%} to {high:.0%}).{kappa}"
         ]
+        if self.left_empty:
+            lines.append(
+                f"That counts {counted(self.left_empty, 'empty row')} as agreed, so it holds only "
+                "if the coder read every row."
+            )
+        return lines
 
 
 def coding_sample(analysis: Analysis, size: int = 200, *, seed: int = 0) -> pl.DataFrame:
@@ -94,12 +102,16 @@ def agreement(analysis: Analysis, coded: Any) -> Agreement:
     themes = catalog.select("theme", label="theme_label").hstack(pl.DataFrame(columns)[:count])
     changed = (theirs != ours) & (theirs >= 0)
     ids, numbers = analysis.ideas["id"].gather(rows[changed]), catalog["theme"][theirs[changed]]
+    empty = theirs == ours
+    if name := match_column(table.columns, "correct_theme"):
+        empty &= (table[name].cast(pl.String).str.strip_chars().fill_null("") == "").to_numpy()
     return Agreement(
         themes.fill_nan(None).sort("theme"),
         dict(zip(ids, numbers, strict=True)),
         len(rows),
         float(observed),
         float((observed - chance) / (1 - chance)) if chance < 1 else None,
+        int(empty.sum()),
     )
 
 

@@ -25,6 +25,7 @@ def test_corrections_are_read_back_from_a_spreadsheet(town, tmp_path):
     write_csv(sample.with_columns(correct_theme=corrected), tmp_path / "coded.csv")
     result = lla.agreement(town, tmp_path / "coded.csv")
     assert result.agreement == pytest.approx(1 - 11 / len(sample))
+    assert f"counts {len(sample) - 11} empty rows as agreed" in result.summary()[1]
     assert result.kappa == pytest.approx(cohen_kappa_score(ours, theirs))
     assert result.themes["agreed"].sum() == len(sample) - 11
     assert result.corrections == dict(zip(sample["id"][:10], theirs, strict=False))

@@ -1,4 +1,5 @@
 import polars as pl
+import pytest
 
 import lla
 
@@ -65,3 +66,13 @@ def test_a_move_follows_its_idea_when_row_numbers_change(town_table):
     second = lla.analyze(later, previous=first, steering=steering)
     assert second.ideas.filter(text=idea["text"])["theme"].to_list() == [0]
     assert second.assignment.moved.sum() == 1
+
+
+def test_a_filter_does_not_lapse_unasked():
+    table = pl.DataFrame({"text": ["Plant oaks", "More buses", "My secret"], "ok": [1, 1, 0]})
+    first = lla.analyze(table, where="ok=1")
+    with pytest.raises(lla.LlaError, match=r"by a filter \('ok=1'\)"):
+        lla.analyze(table, previous=first)
+    assert lla.analyze(table, previous=first, where="ok=1").idea_count == 2
+    whole = lla.analyze(table, previous=first, where=["none"])
+    assert lla.analyze(table, previous=whole).idea_count == whole.idea_count == 3
