@@ -304,3 +304,8 @@ def scale_columns(matrix: csr_array, factors: Floats | Flags) -> csr_array:
 def with_values(matrix: csr_array, values: NDArray) -> csr_array:
     """Return a matrix with the same cells and other values."""
     return csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def binary(matrix: csr_array) -> csr_array:
+    """Return a matrix with a 1.0 in each stored cell."""
+    return with_values(matrix, np.ones(matrix.nnz))

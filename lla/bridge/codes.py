@@ -169,12 +169,19 @@ def rows_to_label(analysis: Analysis, labels: Labels, size: int) -> pl.DataFrame
     corpus = analysis.corpus
     waiting = np.ones(len(corpus.distinct_rows), bool)
     waiting[corpus.distinct_index[labels.given]] = False
-    chosen = np.flatnonzero(waiting)[:size]
+    return blank_labels(analysis, np.flatnonzero(waiting)[:size], "events")
+
+
+def blank_labels(analysis: Analysis, chosen: Ints, column: str) -> pl.DataFrame:
+    """Return the ``id`` and ``text`` of some distinct ideas, in order, and an empty ``column``."""
+    corpus = analysis.corpus
+    place = np.full(len(corpus.distinct_rows), -1)
+    place[chosen] = np.arange(len(chosen))
+    members = analysis.ideas.select("id", "text", place=corpus.by_row(place, -1))
     # Which of several equal texts represents them depends on row order, so the least id stands in.
-    rows = np.flatnonzero(np.isin(corpus.distinct_index, chosen))
-    members = analysis.ideas["id", "text"][rows].with_columns(distinct=corpus.distinct_index[rows])
-    first = members.sort("distinct", "id").unique("distinct", keep="first", maintain_order=True)
-    return first.select("id", "text", events=pl.lit(None, pl.String))
+    members = members.filter(pl.col("place") >= 0).sort("place", "id")
+    first = members.unique("place", keep="first", maintain_order=True)
+    return first.select("id", "text", pl.lit(None, pl.String).alias(column))
 
 
 def positions_in(values: pl.Series, among: pl.Series) -> Ints:

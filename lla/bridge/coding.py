@@ -25,7 +25,7 @@ from scipy.sparse import csr_array
 from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.result import Result
 from lla.arrays import Flags, Floats, Ints, indicator
-from lla.bridge.codes import Assignment, assign_codes, distinct_labels
+from lla.bridge.codes import Assignment, assign_codes, blank_labels, distinct_labels
 from lla.bridge.counts import Predictions
 from lla.bridge.events import Labels, mark_labels, named_events, names_in, read_events, read_known
 from lla.bridge.result import assignment_table
@@ -201,7 +201,7 @@ def code(analysis: Analysis, codes: Any, known: Any = None) -> Coding:
     )
 
 
-def first_rows(analysis: Analysis, coded: Flags) -> pl.DataFrame:
+def first_to_code(analysis: Analysis, coded: Flags) -> pl.DataFrame:
     """Return the rows that `code` proposes while it has no model, without the ``coded`` ones."""
     index = analysis.corpus.distinct_index
     return _rows_to_code(analysis, None, index[coded & (index >= 0)], _reserved(analysis))
@@ -408,9 +408,4 @@ def _rows_to_code(
         unsure = unsure[np.argsort(-rows, kind="stable")]
         turns[np.count_nonzero(rows >= _FREQUENT_ROWS) :] += len(random)
     order = np.argsort(np.concatenate([np.arange(len(random)), turns]), kind="stable")[:_BATCH]
-    turn = np.full(len(reserved) + 1, -1)
-    turn[np.concatenate([random, unsure])[order]] = np.arange(len(order))
-    members = analysis.ideas.select("id", "text", turn=turn[index]).filter(pl.col("turn") >= 0)
-    # Which of several equal texts represents them depends on row order, so the least id stands in.
-    first = members.sort("turn", "id").unique("turn", keep="first", maintain_order=True)
-    return first.select("id", "text", codes=pl.lit(None, pl.String))
+    return blank_labels(analysis, np.concatenate([random, unsure])[order], "codes")

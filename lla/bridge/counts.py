@@ -19,6 +19,7 @@ from lla.stats import (
     beta_interval,
     effective_scale,
     negative_binomial_regression,
+    ratio,
     round_sums,
     wilson_interval,
 )
@@ -69,8 +70,7 @@ class Counts:
     @property
     def impacts(self) -> Floats:
         """CI(A, B) = n(A and B) / n(A), or NaN for an event with no ideas."""
-        sizes = self.weighted.diagonal()
-        return self.weighted / np.where(sizes > 0, sizes, np.nan)[:, None]
+        return ratio(self.weighted, self.weighted.diagonal()[:, None])
 
     @property
     def margin(self) -> tuple[Floats, Floats]:
@@ -90,8 +90,7 @@ class Counts:
     def lift(self) -> Floats:
         """P(B | A) / P(B), or NaN where either event has no ideas."""
         holders, total = self.margin
-        chance = np.outer(self.weighted.diagonal(), holders)
-        return self.weighted * total / np.where(chance > 0, chance, np.nan)
+        return ratio(self.weighted * total, np.outer(self.weighted.diagonal(), holders))
 
     @property
     def raised(self) -> Flags:
@@ -284,15 +283,15 @@ def _counts(
     """Add the unseen ideas to the counted ones, and carry their variance over to the ratio."""
     mean = counted + together.mean
     size = np.maximum(mean.diagonal(), _TINY)[:, None]
-    ratio = np.clip(mean / size, 0, 1)
-    prediction_variance = ((1 - ratio) ** 2 * together.variance + ratio**2 * apart.variance) / size
+    share = np.clip(mean / size, 0, 1)
+    prediction_variance = ((1 - share) ** 2 * together.variance + share**2 * apart.variance) / size
     # Never surer than a full count would be.
-    sampling_variance = ratio * (1 - ratio) + _TINY
+    sampling_variance = share * (1 - share) + _TINY
     efficiency = kish * sampling_variance / np.maximum(prediction_variance, sampling_variance)
     predicted = together.uncertainty * together.mean + apart.uncertainty * apart.mean
-    dilution = _DILUTION_VARIANCE * ratio * (1 - ratio) * predicted
-    low, _ = beta_interval(*_beta_shapes(ratio, size * efficiency))
-    _, high = beta_interval(*_beta_shapes(ratio, size / (1 / efficiency + dilution)))
+    dilution = _DILUTION_VARIANCE * share * (1 - share) * predicted
+    low, _ = beta_interval(*_beta_shapes(share, size * efficiency))
+    _, high = beta_interval(*_beta_shapes(share, size / (1 / efficiency + dilution)))
     low[(counted == 0) & (together.p_zero > LEVEL / 2)] = 0
     # If every labelled idea of A has B, nothing but the model says that A is no part of B.
     high[(_alone(counted) == 0) & ((counted > 0) | (apart.p_zero > LEVEL / 2))] = 1
@@ -302,8 +301,8 @@ def _counts(
     return Counts(len(weights), both, weight, sums, low, high, efficiency, estimated=True)
 
 
-def _beta_shapes(ratio: Floats, trials: Floats) -> tuple[Floats, Floats]:
-    return ratio * trials + _PSEUDOCOUNT, (1 - ratio) * trials + _PSEUDOCOUNT
+def _beta_shapes(share: Floats, trials: Floats) -> tuple[Floats, Floats]:
+    return share * trials + _PSEUDOCOUNT, (1 - share) * trials + _PSEUDOCOUNT
 
 
 def _pair_sums(chances: Floats, weights: Floats) -> Floats:

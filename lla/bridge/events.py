@@ -17,7 +17,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from lla.analysis.analysis import Analysis
-from lla.arrays import Flags, Floats, with_values
+from lla.arrays import Flags, Floats, binary, with_values
 from lla.errors import LlaError
 from lla.io.ids import check_texts, match_ids
 from lla.io.read import read_table
@@ -109,13 +109,13 @@ class EventVectors:
 
         Most of such an event's words are missing, and no idea holds two of them or its name.
         """
-        shared = (self._held @ _binary(self.events).T).max(axis=0).toarray()
+        shared = (self._held @ binary(self.events).T).max(axis=0).toarray()
         stray = (self.found < 0.5) & (shared < 2) & (self.named.max(axis=0) < 1 - 1e-6)
         return (self.found == 0) | (stray & (self.ideas.shape[0] >= _IDEAS_TO_MISS_WORDS))
 
     @cached_property
     def _held(self) -> csr_array:
-        return _binary(self.ideas)
+        return binary(self.ideas)
 
 
 def read_events(source: Any) -> Events:
@@ -369,15 +369,15 @@ def event_vectors(analysis: Analysis, events: Events) -> EventVectors:
     corpus, count = analysis.corpus, len(events)
     texts = [name.replace("_", " ") for name in events.names] + events.descriptions
     counts = tokenize(texts, analysis.model.preprocessor).words.counts
-    written = _binary(counts[:count] + counts[count:]).sum(axis=1)
+    written = binary(counts[:count] + counts[count:]).sum(axis=1)
     # Words that only set-aside rows or other copies use must match nothing.
     idf = corpus.idf * (corpus.word_ideas > 0)
     counts.resize(2 * count, len(idf))
     counts = with_values(counts, counts.data * (idf[counts.indices] > 0))
     counts.eliminate_zeros()
     names, descriptions = counts[:count], counts[count:]
-    words = _binary(names + descriptions)
-    names = word_vectors(names, idf / np.maximum(_binary(names).sum(axis=0), 1))
+    words = binary(names + descriptions)
+    names = word_vectors(names, idf / np.maximum(binary(names).sum(axis=0), 1))
     descriptions = word_vectors(descriptions, idf / np.sqrt(np.maximum(words.sum(axis=0), 1)))
     # A word of one idea links it to no other, and only counts if an event asks for it.
     informative = (corpus.word_ideas > 1) | (words.sum(axis=0) > 0)
@@ -408,7 +408,3 @@ def vocabulary_notes(vectors: EventVectors, events: Events, spellings: pl.Series
         elif events.descriptions[event].strip() and not vectors.described[event]:
             notes.append(f"The description of {name} shares no word with the ideas. {remedy}")
     return notes
-
-
-def _binary(matrix: csr_array) -> csr_array:
-    return with_values(matrix, np.ones(matrix.nnz))

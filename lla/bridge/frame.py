@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from lla.analysis.analysis import Analysis
-from lla.bridge.coding import first_rows, speaking_of_codes
+from lla.bridge.coding import first_to_code, speaking_of_codes
 from lla.bridge.events import (
     NO_EVENT,
     find_event,
@@ -106,7 +106,7 @@ class CodeFrame:
     def to_code(self, analysis: Analysis) -> pl.DataFrame:
         """Return the next answers to code, at once, as no model has a part in choosing them."""
         ids = analysis.ideas["id"]
-        return first_rows(analysis, ids.is_in(list(self.known)).to_numpy())
+        return first_to_code(analysis, ids.is_in(list(self.known)).to_numpy())
 
     def _with_known(self, rows: dict[str, list[str]]) -> "CodeFrame":
         given = {name for names in rows.values() for name in names if name is not None}

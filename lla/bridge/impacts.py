@@ -72,9 +72,9 @@ class _Rows:
     assignment: Assignment
     labels: Labels
     weights: Floats
-    wording: Wording | None = None
-    picked: Flags | None = None
-    people: Flags | None = None
+    wording: Wording | None
+    picked: Flags
+    people: Flags
 
     def count(self, kept: Flags) -> tuple[Counts, Counts]:
         """Return the counts to report and those of the assignments, for some of the active rows."""
@@ -91,13 +91,13 @@ class _Rows:
 
     def of_people(self, kept: Flags, counts: Counts) -> Counts:
         """Return the ``counts`` of some rows again, with each person once."""
-        if self.people is None or self.people[kept].all():
+        if self.people[kept].all():
             return counts
         return self.count(kept & self.people)[0]
 
     def test(self, kept: Flags, counts: Counts, assigned: Counts) -> Floats:
         """Return the p-value of each pair among those rows, with each person once."""
-        if self.people is not None and not self.people[kept].all():
+        if not self.people[kept].all():
             once, assigned = self.count(kept & self.people)
             # A campaign can turn a pair round, and the test would then vouch for the wrong side.
             turned = (once.raised != counts.raised) & ~np.eye(len(once.both), dtype=bool)
@@ -106,7 +106,7 @@ class _Rows:
         known = at[self.labels.given[at]]
         if self.wording is None or len(known) == len(at):
             return independence_p(counts)
-        known = known if self.picked is None else known[~self.picked[known]]
+        known = known[~self.picked[known]]
         labelled = count_pairs(self.labels.held[known], weights=self.weights[known])
         wording = replace(self.wording, distinct_index=self.wording.distinct_index[at])
         return link_p(counts, assigned, labelled, wording)
@@ -230,7 +230,8 @@ def count_impacts(
     labels = mark_labels(ideas["events"].fill_null([]), chosen.names, active)
     name = by if isinstance(by, str) else "by"
     groups = None if by is None else parse_groups(ideas["group"].alias(name), _MOST_GROUPS)
-    rows = _Rows(active, Assignment(labels.held), labels, np.ones(len(ideas)))
+    weights, assignment = np.ones(len(ideas)), Assignment(labels.held)
+    rows = _Rows(active, assignment, labels, weights, None, picked=~active, people=active)
     return _tabulate(ideas.select("id"), chosen, rows, groups, "known", threshold)
 
 

@@ -16,7 +16,7 @@ from scipy.sparse import csr_array, hstack
 from lla.analysis.analysis import Analysis
 from lla.analysis.options import check_choice
 from lla.analysis.result import Result
-from lla.arrays import Flags, Floats, Ints, with_values
+from lla.arrays import Flags, Floats, Ints, binary
 from lla.bridge.codes import positions_in
 from lla.bridge.counts import Counts
 from lla.bridge.events import find_event, first_column
@@ -337,7 +337,7 @@ def map_themes(analysis: Analysis, scores: csr_array, names: Sequence[str]) -> p
     """
     themes, none = analysis.themes, len(names)
     theme = positions_in(analysis.ideas["theme"], themes["theme"])
-    held = with_values(scores, np.ones(scores.nnz))
+    held = binary(scores)
     cells = hstack([held, csr_array((np.diff(held.indptr) == 0)[:, None])], "coo")
     rows, events = (each[theme[cells.row] >= 0] for each in (cells.row, cells.col))
     keys = theme[rows] * (none + 1) + events
@@ -382,7 +382,7 @@ def _link_words(analysis: Analysis, links: Ints, rows: Ints, count: int) -> list
         (np.ones(len(rows)), (links, corpus.distinct_index[rows])), (count, words.shape[0])
     )
     members.data[:] = 1
-    uses = members @ with_values(words, np.ones(words.nnz))
+    uses = members @ binary(words)
     uses.sort_indices()
     best = []
     for link, size in enumerate(np.diff(members.indptr)):

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from lla.arrays import Flags, Floats, row_totals, scale_columns, with_values
+from lla.arrays import Flags, Floats, binary, row_totals, scale_columns, with_values
 from lla.parallel import Blocks
 from lla.vectors.neighbours import unit_rows
 
@@ -44,7 +44,7 @@ class Iterate:
 
 def overlap_vectors(counts: csr_array) -> csr_array:
     """Return rows whose products are the paper's r: shared words / √(words of i · words of j)."""
-    return unit_rows(with_values(counts, np.ones(counts.nnz)))
+    return unit_rows(binary(counts))
 
 
 def eigenvector_authority(vectors: csr_array) -> Floats:

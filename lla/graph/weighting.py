@@ -18,6 +18,7 @@ from lla.arrays import (
     Floats,
     Ints,
     best_in_group,
+    binary,
     distinct,
     group_sums,
     row_sums,
@@ -25,7 +26,6 @@ from lla.arrays import (
     rows_of,
     spans,
     tally,
-    with_values,
 )
 from lla.text.copies import CAMPAIGN
 from lla.text.corpus import Corpus
@@ -288,7 +288,7 @@ def _frequent_pairs(words: Words) -> tuple[Ints, csr_array]:
 
 def _filled_in(place: csr_array) -> Flags:
     """Say which ideas hold a heading."""
-    held = with_values(place, np.ones(place.nnz))
+    held = binary(place)
     both, places = (held.T @ held).toarray(), (place.T @ held).toarray()
     either = both.diagonal()[:, None] + both.diagonal() - both
     together = (both >= _TOGETHER * either) & (both >= _LEAST_IDEAS)

@@ -13,7 +13,7 @@ import polars as pl
 from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.fit import with_learned_order
 from lla.analysis.result import Learning
-from lla.arrays import Flags, Floats, with_values
+from lla.arrays import Flags, Floats, binary
 from lla.errors import LlaError
 from lla.messages import counted
 from lla.ranking.evaluate import Bootstrap, spearman
@@ -144,7 +144,7 @@ def _telling_words(analysis: Analysis, prior: Prior) -> pl.DataFrame:
     """
     corpus, sample = analysis.corpus, prior.sample
     counts = corpus.words.counts[sample.rows]
-    held = with_values(counts, np.ones(counts.nnz)).T
+    held = binary(counts).T
     ideas = held @ np.ones(len(sample))
     table = pl.DataFrame(
         {

@@ -20,7 +20,7 @@ import numpy as np
 import polars as pl
 
 from lla.arrays import Flags, Floats, Ints, indicator
-from lla.errors import LlaError
+from lla.errors import LlaError, MissingExtraError
 from lla.messages import counted, quoted, reason
 from lla.vectors.neighbours import unit_rows
 
@@ -330,7 +330,7 @@ def _one_by_one(vector: Callable[[str], Floats], texts: list[str]) -> Floats:
 def load_model(name: str, *, download: bool = True) -> Encoder:
     """Open the model in a folder, or the Hugging Face Hub's. One in its cache needs no network."""
     if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
-        raise LlaError(f"Embeddings need an extra. {_install('embeddings')}")
+        raise MissingExtraError.of("Grouping by embeddings", "embeddings")
     try:
         if (found := _on_this_machine(name)) is not None:
             return found
@@ -411,12 +411,6 @@ def _download(name: str) -> Encoder:
     return TorchEncoder(name, download=True)
 
 
-def _needs_torch(name: str) -> LlaError:
-    return LlaError(
-        f"No ONNX file of the model {quoted(name)} could be had, so it needs torch. "
-        + _install("sentence-transformers")
-    )
-
-
-def _install(extra: str) -> str:
-    return f"Run pip install '.[{extra}]' in your clone of lla."
+def _needs_torch(name: str) -> MissingExtraError:
+    job = f"No ONNX file of the model {quoted(name)} could be had. Running it on torch"
+    return MissingExtraError.of(job, "sentence-transformers")
