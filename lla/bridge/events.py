@@ -5,7 +5,6 @@ its words, in the same space as the ideas.
 """
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -26,6 +25,7 @@ from lla.io.table import as_text, find_column, is_blank, match_column, text_seri
 from lla.io.values import as_numbers
 from lla.io.write import without_guards
 from lla.messages import about, counted, listed, quoted
+from lla.ranking.marks import is_table
 from lla.text.tokens import tokenize
 from lla.vectors.lsa import Latent, fit_latent
 from lla.vectors.neighbours import unit_rows
@@ -38,7 +38,6 @@ _SHARE = ("share", "expected share", "expected", "prior")
 # A blank cell is unlabelled, so a file needs a word for "I read it, and no event applies".
 NO_EVENT = ("none", "-")
 LABEL_COLUMNS = ("events", "event", "labels", "label", "known", "topics", "topic", "codes", "code")
-_FILE = re.compile(r"\.[A-Za-z]{2,7}$")
 _LISTS = pl.List(pl.String)
 
 # Patterns enough to keep the events apart, and few enough to join words that mean the same.
@@ -253,14 +252,12 @@ def read_known(analysis: Analysis, known: Any) -> pl.Series:
     ids = analysis.ideas["id"]
     if known is None:
         return pl.Series(dtype=_LISTS).clear(len(ids))
-    if isinstance(known, str):
-        columns = (list(analysis.options.columns), analysis.ideas.columns)
-        if any(match_column(each, known) for each in columns) or not _FILE.search(known):
-            return as_lists(analysis.column(known))
+    if isinstance(known, str) and not is_table(analysis, known):
+        return as_lists(analysis.column(known))
     if isinstance(known, Mapping):
         table = pl.DataFrame({"id": text_series("id", list(known))})
         return _by_id(ids, table.with_columns(events=as_lists(list(known.values()))))
-    if isinstance(known, str | os.PathLike | pl.DataFrame) or hasattr(known, "iterrows"):
+    if is_table(analysis, known):
         table = without_guards(read_table(known))
         lines = labelled_table(table)
         lines = lines.with_columns(id=match_ids(lines["id"], ids))

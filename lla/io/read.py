@@ -53,7 +53,7 @@ _USE_A_TABLE = "Export the ideas as CSV, xlsx, JSON or Parquet."
 
 # `Path` turns the two slashes of an address into one, and a drive has a single letter.
 _URL = re.compile(r"(?i)[a-z][a-z0-9+]+:[/\\]")
-TABLE_NAME = re.compile(r"(?i)\S+\.(csv|tsv|txt|xlsx?|jsonl?|parquet|gz|zip)")
+TABLE_NAME = re.compile(r"(?i)\S+\.(csv|tsv|txt|xls[xm]?|ods|jsonl?|ndjson|parquet|gz|zip)")
 
 
 def read_tables(source: Any, hints: Hints) -> list[Table]:

@@ -115,7 +115,7 @@ def is_table(analysis: Analysis, given: Any) -> bool:
     """Tell a frame or a file from a column's name and from a row's mark."""
     if isinstance(given, str):
         is_column = match_column([*analysis.options.columns, *analysis.ideas.columns], given)
-        return not is_column and bool(TABLE_NAME.search(given))
+        return not is_column and bool(TABLE_NAME.search(given) or os.path.isfile(given))  # noqa: PTH113
     return isinstance(given, os.PathLike) or hasattr(given, "columns")
 
 

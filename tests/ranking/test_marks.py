@@ -145,3 +145,15 @@ def test_a_bad_table_is_named(few, tmp_path, lines, criteria, message):
     (tmp_path / "marks.csv").write_text(lines.replace("/", "\n"))
     with pytest.raises(lla.LlaError, match=message):
         lla.learn(few, tmp_path / "marks.csv", criteria=criteria)
+
+
+@pytest.mark.parametrize("name", ["marks.ndjson", "marks.dat"])
+def test_a_file_of_marks_is_no_column_whatever_its_extension(few, marks, tmp_path, name):
+    marks.write_ndjson(tmp_path / name)
+    taught = lla.learn(few, str(tmp_path / name))
+    assert_frame_equal(taught.ideas[MERIT], lla.learn(few, marks).ideas[MERIT])
+
+
+def test_a_mistyped_workbook_is_a_missing_file(few):
+    with pytest.raises(lla.LlaError, match=r"makrs\.ods: There is no such file"):
+        lla.learn(few, "makrs.ods")
