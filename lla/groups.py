@@ -13,7 +13,7 @@ from lla.analysis.analysis import Analysis
 from lla.arrays import Ints
 from lla.errors import LlaError
 from lla.io.records import to_list
-from lla.io.table import as_text, text_series
+from lla.io.table import as_typed, text_series
 from lla.messages import counted, quoted
 from lla.text.forms import encode
 
@@ -54,8 +54,7 @@ def parse_groups(column: pl.Series, most: int = MOST_GROUPS) -> Groups:
     (['them', 'us'], [1, 0, -1, 0])
     """
     by_year = _spans_years(column)
-    cells = as_text(column.dt.year() if by_year else column)
-    index, names = encode(cells.str.strip_chars().replace("", None))
+    index, names = encode(as_typed(column.dt.year() if by_year else column))
     name = quoted(column.name)
     if len(names) < 2:
         held = f"only one group, {quoted(names[0])}" if len(names) else "only empty cells"

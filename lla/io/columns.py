@@ -15,7 +15,16 @@ from functools import lru_cache
 import polars as pl
 
 from lla.errors import Choice, Question
-from lla.io.table import LISTED_COLUMNS, Hints, Table, as_text, is_blank, match_column, name_words
+from lla.io.table import (
+    LISTED_COLUMNS,
+    Hints,
+    Table,
+    as_text,
+    has_text,
+    is_blank,
+    match_column,
+    name_words,
+)
 from lla.messages import ask, listed, quoted, shortened, take_or_ask
 
 _PRIVATE_PHRASES = re.compile(
@@ -27,8 +36,8 @@ _PRIVATE_PHRASES = re.compile(
     r"|^(your|my) details$|\bjob title$"
     r"|\byour (full |first |last |home |postal )?(name|address|e ?mail|phone)\b"
 )
-# A field of the record that a web service nests for the writer.
 _APART = "To analyse columns apart, name each with --question."
+# A field of the record that a web service nests for the writer.
 _OF_THE_WRITER = re.compile(r"(?i)(user|author|creator|owner|account|profile)[/.]\w")
 # The box beside the last option of a closed question.
 _OTHER = re.compile(r"\b(other|otros?|autres?|sonstiges)( please specify| text| \d+)*$")
@@ -398,7 +407,7 @@ def _is_question(name: str) -> bool:
 def _can_hold_text(series: pl.Series) -> bool:
     """Tell whether a column is of a type for text, and not wholly blank."""
     is_text = series.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Object, pl.List(pl.String))
-    return is_text and bool(as_text(series).str.contains(r"\S").any())
+    return is_text and has_text(series)
 
 
 def profile(series: pl.Series) -> Profile | None:
@@ -672,7 +681,7 @@ def _text_question(table: Table, candidates: Sequence[list[Part]]) -> Question:
     problem = "Several columns could hold the text."
     if not names:
         problem = "Found no text that is plainly the ideas."
-        if blank := [c.name for c in frame if role_of(c.name) in TEXT_ROLES and _is_empty(c)]:
+        if blank := [c.name for c in frame if role_of(c.name) in TEXT_ROLES and not has_text(c)]:
             problem = f"There is no text in {listed(blank)}."
         names = [column.name for column in frame if profile(column)] or frame.columns
     choices = [column_choice(frame[n], table.questions.get(n, "")) for n in dict.fromkeys(names)]
@@ -689,10 +698,6 @@ def _header_question(frame: pl.DataFrame) -> Question:
         for place, name in enumerate(frame.columns, 1)
     ]
     return ask("The first row could be a header or an idea.", "text", choices, multiple=True)
-
-
-def _is_empty(column: pl.Series) -> bool:
-    return not as_text(column).str.contains(r"\S").any()
 
 
 def _without_html(cells: pl.Series) -> pl.Series:

@@ -12,7 +12,7 @@ from lla.io.columns import choose_text, join_text
 from lla.io.filters import join_tables, set_aside, withdrawn_rows
 from lla.io.ids import choose_ids, repeated, with_own_ids
 from lla.io.read import read_tables, stack
-from lla.io.table import Hints, Table, find_column, match_column
+from lla.io.table import Hints, Table, find_column, has_text, match_column
 from lla.messages import about, listed
 
 
@@ -86,7 +86,7 @@ def read_dataset(
         text_columns += [name for part in parts for name in part if name not in text_columns]
         start += rows.height
     all_texts = pl.concat(texts, rechunk=True)
-    if not text_optional and not all_texts.str.contains(r"\S").any():
+    if not text_optional and not has_text(all_texts):
         raise LlaError(
             f"There is no text in {listed(text_columns)}. Choose a column with --text / text=."
         )

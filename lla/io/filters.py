@@ -22,7 +22,6 @@ from lla.io.files import read_file
 from lla.io.ids import (
     among,
     as_ids,
-    as_typed,
     check_row_numbers,
     check_texts,
     is_key_name,
@@ -38,6 +37,7 @@ from lla.io.records import to_list
 from lla.io.table import (
     Table,
     as_text,
+    as_typed,
     find_column,
     match_column,
     name_words,

@@ -8,7 +8,7 @@ import polars as pl
 
 from lla.errors import Choice, LlaError
 from lla.io.columns import IDEAS, IDS, NUMBERS, REMARKS, Role, column_choice, role_of
-from lla.io.table import as_text, find_column, match_column, name_words
+from lla.io.table import as_text, as_typed, find_column, match_column, name_words
 from lla.messages import ask, counted, listed, quoted, take_or_ask
 
 # The value of `id` that asks for the row numbers.
@@ -45,11 +45,6 @@ def as_ids(series: pl.Series) -> pl.Series:
     """
     ids = as_typed(series)
     return _whole(ids) if ids.str.ends_with(".0").all() else ids
-
-
-def as_typed(series: pl.Series) -> pl.Series:
-    """Return cells as text without the spaces around it, and null for a blank."""
-    return as_text(series).str.strip_chars().replace("", None)
 
 
 def match_ids(named: pl.Series, ids: pl.Series) -> pl.Series:

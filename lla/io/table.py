@@ -88,6 +88,16 @@ def as_text(series: pl.Series) -> pl.Series:
     return series.cast(pl.String)
 
 
+def as_typed(series: pl.Series) -> pl.Series:
+    """Return cells as text without the spaces around it, and null for a blank."""
+    return as_text(series).str.strip_chars().replace("", None)
+
+
+def has_text(series: pl.Series) -> bool:
+    """Tell whether any cell is not blank."""
+    return bool(as_text(series).str.contains(r"\S").any())
+
+
 def spellings(series: pl.Series) -> pl.DataFrame:
     """Return each distinct value of a text column as `cell`, with its plain form as `plain`.
 

@@ -24,7 +24,7 @@ from lla.io import files
 from lla.io.columns import choose_table
 from lla.io.files import ZIP, open_archive
 from lla.io.headers import EMPTY, table_from_grid
-from lla.io.table import LISTED_COLUMNS, Hints, Table, match_column
+from lla.io.table import LISTED_COLUMNS, Hints, Table, has_text, match_column
 from lla.io.values import settle_decimals
 from lla.messages import about, listed, quoted, reason
 
@@ -66,7 +66,7 @@ def read_workbook(data: bytes, hints: Hints) -> Table:
             if not sheet.width or (sheet.visible != "visible" and hints.sheet is None):
                 continue
             cells = sheet.to_polars()
-            if any(column.str.contains(r"\S").any() for column in cells):
+            if any(map(has_text, cells)):
                 merged = extents.get(name, _Extent()).merged
                 grid = _fill_merged(cells, merged, sheet.selected_columns[0].absolute_index)
                 tables[name] = table_from_grid(_plain_cells(grid), hints.columns)

@@ -18,7 +18,7 @@ from lla.analysis.analysis import Analysis
 from lla.analysis.model import own_pair_themes
 from lla.analysis.result import Result
 from lla.arrays import Flags, Floats, Ints, group_sizes, indicator, ranks_within
-from lla.io.table import as_text
+from lla.io.table import as_typed
 from lla.lenses.rows import (
     GroupedRows,
     Terms,
@@ -305,8 +305,8 @@ def _count_authors(groups: GroupedRows, column: str) -> Ints:
     An idea with no author counts as a person of its own.
     """
     rows = groups.rows
-    names = as_text(rows.analysis.column(column).gather(rows.positions))
-    author, _ = encode(names.str.strip_chars().str.to_lowercase().replace("", None))
+    names = as_typed(rows.analysis.column(column).gather(rows.positions))
+    author, _ = encode(names.str.to_lowercase())
     author = np.where(author >= 0, author, len(rows) + np.arange(len(rows)))
     cell = (rows.theme * len(groups) + groups.index).astype(np.int64)
     people = np.unique((cell << 32 | author)[rows.theme >= 0])

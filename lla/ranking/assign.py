@@ -21,7 +21,7 @@ from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.options import check_count
 from lla.arrays import Flags, Floats, Ints, best_in_group
 from lla.errors import LlaError
-from lla.io.ids import as_typed
+from lla.io.table import as_typed
 from lla.messages import counted, listed, quoted
 from lla.ranking.marks import read_marks, read_pairs
 from lla.ranking.merit import cut_of, estimate_merit

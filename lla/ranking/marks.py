@@ -16,9 +16,9 @@ import polars as pl
 from lla.analysis.analysis import Analysis
 from lla.analysis.log import MARKS
 from lla.errors import LlaError
-from lla.io.ids import among, as_typed, check_texts, key_column, match_ids, unknown_ids
+from lla.io.ids import among, check_texts, key_column, match_ids, unknown_ids
 from lla.io.read import TABLE_NAME, read_tables
-from lla.io.table import Hints, find_column, match_column
+from lla.io.table import Hints, as_typed, find_column, match_column
 from lla.io.values import as_numbers
 from lla.messages import about, listed, quoted
 from lla.ranking.outcomes import check_magnitude, read_numbers

@@ -29,9 +29,8 @@ from lla.arrays import Flags, Floats, Ints
 from lla.errors import LlaError
 from lla.groups import MOST_GROUPS
 from lla.io.filters import EXCLUDED
-from lla.io.ids import as_typed
 from lla.io.records import to_list
-from lla.io.table import find_column, match_column, text_series
+from lla.io.table import as_typed, find_column, match_column, text_series
 from lla.io.values import as_numbers
 from lla.messages import about, counted, joined, listed, quoted
 from lla.ranking.marks import ids_in, is_table, read_frame

@@ -15,8 +15,7 @@ from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.result import Result
 from lla.errors import LlaError
 from lla.io.filters import EXCLUDED
-from lla.io.ids import as_typed
-from lla.io.table import as_text, find_column, unique_names
+from lla.io.table import as_text, as_typed, find_column, unique_names
 from lla.messages import about, counted
 from lla.ranking.marks import ids_in, overall_marks, read_frame, read_marks
 from lla.ranking.rounds import idea_numbers, with_rows

@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 import lla
 from lla.errors import LlaError
 from lla.groups import MOST_GROUPS
-from lla.io.ids import as_typed
+from lla.io.table import as_typed
 from lla.messages import counted, quoted
 from lla.project import Project
 from lla.workbench.blocks import facet_members, paged, scratch_file, sections
