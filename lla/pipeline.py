@@ -218,9 +218,13 @@ class _Run:
 
 def _analyze_in_memory(source: Any, run: _Run) -> Analysis:
     stored, attributes = _earlier_withdrawals(source, run.earlier.analyses), run.given["attributes"]
+    aside = [each.id for own in stored.values() for each in own]
+    if as_list(run.given["restore_ids"]):
+        logs = [each.log for each in run.earlier.analyses]
+        aside += [str(log.edits[place].id) for log in logs for place in log.standing("drop")]
     table = read_dataset(
         source,
-        withdrawn=[each.id for own in stored.values() for each in own],
+        withdrawn=aside,
         text_optional=bool(attributes),
         **run.asked(*_READING, "author", "join", "on", "sheet", "encoding"),
     )
@@ -257,7 +261,10 @@ def _analyze_on_cluster(source: Any, run: _Run) -> SpreadAnalysis:
         **{"method='paper'": run.options.paper},
         weight=run.given["weight"] not in (None, "none"),
         embeddings=run.given["embeddings"] is not False,
-        follow=any(each.get("follow") for each in (run.steered, *run.steered.get("step", ()))),
+        **{
+            kind: any(each.get(kind) for each in (run.steered, *run.steered.get("step", ())))
+            for kind in ("follow", "restore")
+        },
     )
     for each in run.earlier.analyses:
         cluster.refuse_previous(each, weighted=run.given["weight"] is None)

@@ -44,7 +44,7 @@ from lla.analysis.storage import QUESTIONS as SURVEY_INDEX
 from lla.errors import LlaError
 from lla.io.filters import FILTERED
 from lla.messages import counted, joined, listed
-from lla.reporting.folder import BRIEF, JURY_REPORTS, PAGE, Place, check_folder, holds, queued
+from lla.reporting.folder import JURY_REPORTS, PAGE, Place, check_folder, holds, queued
 from lla.study import QUESTIONS, Study, ask, run_study
 
 if TYPE_CHECKING:
@@ -64,8 +64,8 @@ _LOGGED = (
     "mask",
 )
 _REPORT_SETTINGS = ("title", "show")
-# The files that are sent to others, and the copies of edited ones that the workbench keeps.
-_SHARED = (PAGE, BRIEF, "report.xlsx", "brief-edited-*.docx", "report-edited-*.xlsx")
+# The files that are sent to others, and the names under which edited ones are kept.
+_SHARED = (PAGE, "brief*.docx", "report.xlsx", "report-edited-*.xlsx")
 
 
 @dataclass(frozen=True)

@@ -260,6 +260,16 @@ def test_a_restored_idea_joins_its_copies_or_keeps_its_move(small):
         assert_frame_equal(plain.ideas, small.ideas)
 
 
+def test_the_command_and_a_steering_file_reach_a_dropped_idea(small):
+    steering = {"drop": ["lamps"], "restore": ["l0"]}
+    first, dropped = lla.analyze(SMALL, themes=3, steering=steering), lla.edit(small, drop="lamps")
+    gap = lla.analyze(SMALL.filter(pl.col("id") != "l0"), previous=dropped)
+    later = [lla.analyze(GROWN, previous=each, restore_ids="l0") for each in (dropped, gap)]
+    for each in (first, lla.analyze(GROWN, previous=first, steering=steering), *later):
+        for run in (each, lla.analyze(GROWN, previous=each)):
+            assert cells(run, "set_aside", "l0", "l1") == [None, "theme dropped"]
+
+
 def test_a_restore_does_not_get_past_a_filter():
     table = SMALL.with_columns(ward=pl.when(pl.col("id") == "z0").then(1).otherwise(2))
     analysis = lla.analyze(table, where="ward=2", exclude_ids=["z0", "b0"])

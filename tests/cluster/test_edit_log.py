@@ -166,6 +166,7 @@ def test_an_edited_text_stays_withdrawn_beside_its_old_copies(table):
     [
         ({"exclude_ids": "0906"}, "no idea '0906'. The nearest are '906'"),
         ({"restore_ids": 7}, "No withdrawn or dropped idea"),
+        ({"steering": {"restore": [7]}}, "'restore' needs all rows"),
         ({"steering": {"step": [{"withdraw": [999]}]}}, "no idea '999'"),
         ({"steering": {"step": [{"move": {"7": 0}, "follow": True}]}}, "'follow' needs all rows"),
     ],
