@@ -248,7 +248,10 @@ def _fit_themes(
     fitted = fit_dataset(
         dataset, preprocessor, options, plan.codebook, plan.previous, lambda *_: None, plan.log
     )
-    placer = _Placer(preprocessor, fitted.model.themes, np.append(fitted.assignment.numbers, -1))
+    # If no sampled idea has moved, the mixture that placed the others before moves fewest of them.
+    source = plan.previous if plan.previous and _same_themes(fitted, plan.previous) else fitted
+    numbers = np.append(source.assignment.numbers, -1)
+    placer = _Placer(source.model.preprocessor, source.model.themes, numbers)
     known = fitted.ideas.select(proxy="row", theme=pl.col("theme").fill_null(-1))
     buckets = keep(each(partial(_place, placer=placer, known=known), buckets))
     if plan.previous:
@@ -265,6 +268,22 @@ def _fit_themes(
         assignment=replace(fitted.assignment, numbers=catalog["theme"].to_numpy()),
     )
     return numbered, each(lambda rows: rows.with_columns(theme), buckets)
+
+
+def _same_themes(fitted: Analysis, previous: Analysis) -> bool:
+    """Say whether two analyses have the same themes, by words, and the same texts in each."""
+    old, new = (
+        each.ideas.filter(each.corpus.active)["text", "theme"].unique("text", keep="none")
+        for each in (previous, fitted)
+    )
+    both = new.join(old, "text")
+    return (
+        previous.embeddings is None
+        and not previous.options.paper
+        and np.array_equal(fitted.assignment.numbers, previous.assignment.numbers)
+        and 2 * len(both) > len(new)
+        and both["theme"].equals(both["theme_right"])
+    )
 
 
 def _place(bucket: pl.DataFrame, placer: _Placer, known: pl.DataFrame) -> pl.DataFrame:
