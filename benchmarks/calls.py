@@ -23,7 +23,12 @@ OPTIONS = [
     "--json",
     "--out out",
     "--out out --xlsx",
+    "--out out --brief",
     "--out out --network gexf",
+    "--out out --mask london",
+    "--question text",
+    "--weight weight",
+    "--exclude-ids withdrawn.csv",
     "--where votes>=1",
     "--join more.csv",
     "--author author",
@@ -41,6 +46,7 @@ OPTIONS = [
     "--votes votes",
     "--group group",
     "--date date",
+    "--codes events.csv",
     "--events events.csv",
     "--tone",
 ]
@@ -54,11 +60,13 @@ def prepare(texts: pl.DataFrame, folder: Path) -> None:
         group=pl.Series(list("abcde")).gather(random.integers(5, size=rows)),
         author=random.integers(rows // 3, size=rows),
         votes=random.poisson(5, rows),
+        weight=random.uniform(0.5, 2, rows),
         marks=pl.Series(np.where(random.random(rows) < 0.1, random.random(rows), np.nan)).fill_nan(
             None
         ),
     ).write_csv(folder / "ideas.csv")
     texts.select("id", extra=1).write_csv(folder / "more.csv")
+    texts.select("id").head(50).write_csv(folder / "withdrawn.csv")
     analysis = lla.analyze(folder / "ideas.csv", date="date")
     lla.save(analysis, folder / "saved.lla")
     events = analysis.themes.head(30).select(
@@ -73,15 +81,20 @@ def time_calls(folder: Path) -> dict[str, float]:
     source, saved = folder / "ideas.csv", folder / "saved.lla"
     fitted = lla.analyze(source, date="date")
     first, text = fitted.ideas.sort("rank")["id", "text"].row(0)
-    coded = lla.coding_sample(fitted)
+    coded = lla.coding_sample(fitted).with_columns(correct_theme="theme")
+    judged = lla.learn(fitted, "marks")
+    chosen = lla.select(judged, 30)
     calls = {
         "analyze": lambda a: lla.analyze(source),
+        "preview": lambda a: lla.preview(source),
         "pairs": lambda a: a.pairs,
         "subthemes": lambda a: a.subthemes,
         "memberships": lambda a: a.memberships,
         "notes": lambda a: a.notes,
         "explain": lambda a: a.explain(first),
         "similar": lambda a: a.similar(text),
+        "search": lambda a: a.search('"new york" photos'),
+        "near_misses": lambda a: a.near_misses,
         "to_networkx": lambda a: a.to_networkx(),
         "to_igraph": lambda a: a.to_igraph(),
         "edit": lambda a: lla.edit(a, merge=[0, 1], split=[2]),
@@ -93,12 +106,18 @@ def time_calls(folder: Path) -> dict[str, float]:
         "load": lambda a: lla.load(saved),
         "evaluate": lambda a: lla.evaluate(a, "votes"),
         "learn": lambda a: lla.learn(a, "marks"),
+        "assign, 300": lambda a: lla.assign(judged, ["A", "B", "C"], 300),
+        "standings": lambda a: lla.standings(judged, 30),
+        "select, 30": lambda a: lla.select(judged, 30),
+        "feedback": lambda a: lla.feedback(judged, chosen),
         "shortlist, 100": lambda a: lla.shortlist(a, 100),
+        "code, 30 codes": lambda a: lla.code(a, folder / "events.csv"),
         "cross_impact, 30 events": lambda a: lla.cross_impact(a, folder / "events.csv"),
         "support": lambda a: lla.support(a, "votes"),
         "compare": lambda a: lla.compare(a, "group"),
         "trends": lla.trends,
         "tone": lla.tone,
+        "masked_pieces": lla.masked_pieces,
         "report": lambda a: lla.report(a, folder / "report"),
     }
     seconds = {}
