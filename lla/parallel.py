@@ -3,6 +3,8 @@
 Threads suffice, as Polars, NumPy and SciPy release Python's lock while they compute.
 """
 
+import ctypes
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -76,6 +78,12 @@ def read_ahead(items: Iterator[Result]) -> Iterator[Result]:
             following = pool.submit(next, items, None)
             yield item
             item = following.result()
+
+
+def release_free_memory() -> None:
+    """Have glibc give back the pages of freed arrays, as polars' own allocator cannot use them."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 @contextmanager

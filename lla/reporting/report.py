@@ -20,7 +20,7 @@ from lla.io.filters import EXCLUDED
 from lla.io.table import unique_names
 from lla.io.write import write_csv
 from lla.messages import joined, quoted
-from lla.parallel import in_background
+from lla.parallel import in_background, release_free_memory
 from lla.reporting.crosstabs import Coded, Crosstab, crosstab, respondents
 from lla.reporting.folder import (
     BRIEF,
@@ -81,6 +81,7 @@ def report(
         inputs += [*own.options.paths, *study.inputs]
         findings = gather_results(own, study.results)
         pages[name] = findings, replace(privacy_for(own, show, findings), judge_names=judge_names)
+        release_free_memory()
         tables[name] = _tables(own, findings, subthemes)
         if isinstance(study.analysis, SpreadAnalysis):
             del tables[name]["ideas"]
@@ -103,6 +104,7 @@ def report(
         writers[BRIEF] = partial(write_brief, pages, page_title(own, title))
     _check_omitted_questions(check_folder(out, inputs, ()), [each for each, _ in coded.values()])
     render = partial(render_questions, pages, page_title(own, title), subthemes)
+    release_free_memory()
     with in_background(render, len(own.corpus.words.ids)) as page:
         writers[PAGE] = lambda path: write_page(page(), path)
         home = write_folder(out, writers, inputs)
