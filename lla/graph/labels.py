@@ -60,6 +60,8 @@ _LEAST_COVER = 0.25
 _LEAST_IDEAS, _MOST = 4, 0.6
 # A further term is this many times commoner in its theme than overall, or half the first's lift.
 _LEAST_LIFT = 3
+# And its theme holds this share of the ideas that use it. The town's name would fit any label.
+_LEAST_OWN = 0.15
 # A light word, such as "good", is the subject only where this share of the ideas use it, and part
 # of a pair only where this share of the other word's ideas have the pair.
 _LIGHT_COVER = 0.6
@@ -95,8 +97,10 @@ _LATER_SENTENCE = 0.7
 _PARTICULAR = rf"(?i){EMAIL}|\S*(?:[@＠]|https?:|www\.)\S*|\d[\d\W]{{3,}}\d"
 # Every match of that holds one of these. Few sentences do, so most are spared the slow pattern.
 _MAYBE_PARTICULAR = r"(?i)[@＠]|%40|&#|&commat|[(\[{]at| dot |https?:|www\.|\d[\d\W]{3,}\d"
+# A sentence in quotation marks is someone else's, and its writer may go on to refute it.
+_CITED = r"""^["“„«»「].*["”“«»」]\W*$"""
 # The report's script parts a description here too.
-_BETWEEN_SIDES = " | "
+BETWEEN_SIDES = " | "
 
 # The usual number in the topic-model literature.
 TOP_WORDS = 10
@@ -160,7 +164,7 @@ def name_themes(corpus: Corpus, rows: Ints, theme: Ints) -> Names:
     wordings: list[Wording] = []
     named: list[list[Term]] = []
     for number, both in enumerate(zip(words, pairs, strict=True)):
-        chosen = _label_terms(*both, sizes[number], is_light)
+        chosen = _label_terms(*both, sizes[number], corpus.distinct_weight.sum(), is_light)
         terms = [term.phrase for term in chosen] or ["theme"]
         named.append(chosen[: _fitting(terms)])
         wordings.append((terms, [word.phrase for word in both[0]]))
@@ -272,7 +276,9 @@ def _best(owner: Ints, ideas: Ints, merit: np.ndarray) -> Ints:
     return kept[ranks < _KEPT][np.argsort(ranks[ranks < _KEPT], kind="stable")]
 
 
-def _label_terms(words: list[Term], pairs: list[Term], size: int, is_light: Flags) -> list[Term]:
+def _label_terms(
+    words: list[Term], pairs: list[Term], size: int, people: float, is_light: Flags
+) -> list[Term]:
     """Take the telling words in order, each as its commonest pair if that covers it, none twice."""
     commonest = max((word.ideas for word in words), default=0)
     least = max(min(_LEAST_COVER * size, commonest / 2), min(_LEAST_IDEAS, _MOST * size, commonest))
@@ -292,6 +298,7 @@ def _label_terms(words: list[Term], pairs: list[Term], size: int, is_light: Flag
         ]
         if sum(word.ideas for word in subjects[:_TERMS]) < first[0].ideas:
             subjects = first + subjects
+    least_lift = max(least_lift, _LEAST_OWN * people / max(size, 1))
     used: set[int] = set()
     terms: list[Term] = []
     for word in subjects:
@@ -407,8 +414,9 @@ def typical_sentences(
     A sentence's fit is its tf-idf vector's product with the sum of the other ideas' vectors, so
     words that nobody else uses only lower it. Words cannot tell a demand from its refusal, so the
     fit is scaled by the share of the fitting sentences that are negated, or not, as this one is.
-    A sentence with the first of the label's ``terms``, and no address or long number, comes before
-    any fit. If a term is disputed, each side gets a sentence with that term, the larger side first.
+    A sentence with the first of the label's ``terms``, and no address, long number or quotation
+    marks around it, comes before any fit. If a term is disputed, each side gets a sentence with
+    that term, the larger side first.
 
     >>> from lla.text.corpus import parse
     >>> texts = pl.Series(["Hello! Bike lanes are too narrow.", "Bike lanes", "Narrow, with glass"])
@@ -458,7 +466,7 @@ def typical_sentences(
     found: list[list[str]] = [[] for _ in terms]
     for at in best[np.argsort(-side_sizes[side[best]], kind="stable")].tolist():
         found[owner[at]].append(_shortened(sentences[at]))
-    return [_BETWEEN_SIDES.join(each) for each in found]
+    return [BETWEEN_SIDES.join(each) for each in found]
 
 
 def _mentions(
@@ -525,6 +533,7 @@ def _read_sentences(corpus: Corpus, texts: list[str]) -> list[list[_Sentence]]:
         if particular.any():
             doubtful = sentences.filter(particular)
             particular[particular] = doubtful.str.contains(_PARTICULAR).to_numpy()
+        particular |= sentences.str.contains(_CITED).to_numpy()
         flags = zip(has_negation(tokens, clauses).tolist(), particular.tolist(), strict=True)
         read: dict[str, list[_Sentence]] = {each: [] for each in new}
         for at, each, (start, end), marks in zip(text, sentences, spans, flags, strict=True):
@@ -549,7 +558,7 @@ def _shortened(sentence: str) -> str:
 
     The page's mask may know a contact only whole, or by the sentence before it.
     """
-    sentence = re.sub(_PARTICULAR, "…", sentence).replace(_BETWEEN_SIDES, " / ")
+    sentence = re.sub(_PARTICULAR, "…", sentence).replace(BETWEEN_SIDES, " / ")
     if len(sentence) <= _MOST_LETTERS:
         return sentence
     start = sentence[: _MOST_LETTERS - 1]

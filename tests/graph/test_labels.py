@@ -210,3 +210,15 @@ def test_a_title_does_not_run_into_the_text_below_it():
 def test_a_description_does_not_depend_on_which_copy_comes_first():
     texts = ["more night buses please", "More night buses, please!", "Buses"]
     assert description_of(texts) == description_of(texts[::-1]) == texts[1]
+
+
+def test_a_name_that_most_themes_use_is_in_no_label():
+    small = ["Cable rates. Springfield", "Springfield: cable rates", "Cable rates, Springfield"] * 2
+    others = [f"Springfield w{n}x" if n < 50 else f"Trees w{n}x" for n in range(400)]
+    assert labels_of(small, others)[0] == "cable rates"
+
+
+def test_a_sentence_that_is_cited_does_not_describe_its_theme():
+    cited = '"Higher parking fees would help the town centre." Nonsense!'
+    texts = [cited, "Parking fees would hurt my shop", "Higher parking fees", "Town centre parking"]
+    assert "would help" not in description_of(texts)
