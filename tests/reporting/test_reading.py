@@ -448,3 +448,11 @@ def test_dark_mode_has_light_text_on_dark_and_paper_stays_white(tab):
     assert min(lightness(each, "color") for each in ("h1", ".rank", ".findings", ".note")) > 150
     tab.emulate_media(media="print")
     assert lightness("body", "color") < 60
+
+
+def test_a_card_keeps_a_title_apart_and_is_green_only_with_a_majority(visit, tmp_path):
+    texts = ["Night buses\n\nWe need them\nat two", "More night buses"]
+    analysis = lla.analyze({"text": texts, "yes": [5, 40], "no": [40, 5]})
+    page = visit(lla.report(analysis, tmp_path, lla.support(analysis, "yes", "no")))
+    assert page.inner_text(".first [data-id='1'] .idea-text") == "Night buses\nWe need them at two"
+    assert page.locator(".first .score.support").all_inner_texts() == ["Support 89%"]

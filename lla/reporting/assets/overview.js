@@ -155,7 +155,7 @@ function firstIdeas() {
 }
 
 export function overview() {
-  const measured = about.learned ? "Class measures" : "Class and rank measure";
+  const measured = about.learned ? "Themes measure" : "Themes and ranks measure";
   const long = about.length_correlation > 0.8;
   return [
     lead(),

@@ -161,6 +161,9 @@ export function markedText(text, query = {}, most = Infinity, spans = markedSpan
   return [parts, text.slice(at, to), to < text.length && "…"];
 }
 
+/** Green would praise an idea that most voted against, or that drew fewer votes than usual. */
+const isBacked = (support, format) => support > (format === "times" ? 1 : 0.5);
+
 /** Return the facts beside an idea's text. `extra` are scores to show beside support. */
 function ideaFacts(row, query, ...extra) {
   const sought = new Set(query?.runs?.flat());
@@ -173,7 +176,7 @@ function ideaFacts(row, query, ...extra) {
     null,
     scores.map(({ key, name, meaning, of, format }) =>
       el(
-        `span.score.${key === "support" ? "support" : "plain"}`,
+        `span.score.${key === "support" && isBacked(of(row), format) ? "support" : "plain"}`,
         { title: meaning },
         name,
         " ",
@@ -199,9 +202,19 @@ function ideaFacts(row, query, ...extra) {
   );
 }
 
+/** Keep only the line breaks that part a title or an item from what follows it. */
+const withBareLines = (text) =>
+  text.replace(/\s+/g, (gap, at) =>
+    gap.includes("\n") &&
+    /[\p{L}\p{N})]/u.test(text[at - 1] ?? "") &&
+    /[^\p{Ll}\d]/u.test(text[at + gap.length] ?? "")
+      ? "\n"
+      : " ",
+  );
+
 export function ideaCard(row, { query, extra, reason, most = EXCERPT } = {}) {
   const text = ideas.text[row].trim()
-    ? markedText(ideas.text[row], query, most)
+    ? markedText(withBareLines(ideas.text[row]), query, most)
     : `Record ${ideas.id[row]}`;
   const opener = el(
     "button.idea-text",
@@ -390,7 +403,7 @@ const THEME_WORDS = 4;
 export function rankBasis() {
   if (about.learned) return "what was learned from the jury’s judgements";
   if (about.paper) return "value, which counts an idea’s word pairs";
-  return "mixed value, which is high when an idea both says what others say and adds specific content";
+  return "how far an idea both says what others say and adds specific content";
 }
 
 function themeReasons(row) {
