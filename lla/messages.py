@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import TypeVar
 
 from lla.errors import Choice, LlaError, Question
@@ -20,7 +21,25 @@ NAMED = 3
 # More samples than this make a line that nobody reads. `Question.choices` holds them all.
 LISTED_CHOICES = 12
 
+# A line with no closing mark, and then a new one. A wrapped sentence would go on in lower case.
+_BARE_LINE_END = re.compile(r"(?<=[\w)])[^\S\n]*\n\s*(?=[^\d\s])")
+
 T = TypeVar("T")
+
+
+class Detail(str):
+    """A sentence of a summary that adds method or repeats the answer. A brief can do without it."""
+
+
+def bare_lines(text: str) -> list[str]:
+    r"""Split a text where only a line break parts a title or an item from what follows.
+
+    >>> bare_lines("Night buses \nWe need them\nat two.\nSoon")
+    ['Night buses', 'We need them at two. Soon']
+    """
+    ends = (each.end() for each in _BARE_LINE_END.finditer(text))
+    cuts = [0, *(end for end in ends if not text[end].islower()), len(text)]
+    return [" ".join(text[start:end].split()) for start, end in pairwise(cuts)]
 
 
 def quoted(value: object) -> str:

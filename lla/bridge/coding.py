@@ -108,7 +108,9 @@ class Coding(Result):
                 "same codes."
             )
         if len(self.uncoded):
-            lines.append(f"No code fits {counted(len(self.uncoded), 'answer')}.")
+            lines.append(
+                f"Left without a code, as none fits: {counted(len(self.uncoded), 'answer')}."
+            )
         if aside := self.assignments.join(self.texts, "id", "anti")["id"].n_unique():
             lines.append(
                 f"The coder also codes non-answers, so {aside:,} of those have a code. "

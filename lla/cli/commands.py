@@ -164,7 +164,8 @@ def run_select(options: Namespace) -> None:
     keywords |= {name: _parted(keywords[name]) for name in ("include", "exclude")}
     decision = lla.run_selection(options.saved, **keywords)
     lines = [*result_lines(decision.selection), *merit_lines(decision.selection.winners)]
-    done = f"Wrote report.html, selection.csv and feedback.csv in {decision.folder}."
+    files = f"report.html, {'brief.docx, ' * options.brief}selection.csv and feedback.csv"
+    done = f"Wrote {files} in {decision.folder}."
     _show([*lines, "", *decision.notes, done])
 
 

@@ -229,6 +229,7 @@ def _select(parser: ArgumentParser) -> None:
         metavar="COL",
         help="add an input column, such as an address, to feedback.csv",
     )
+    add("--brief", action="store_true", help="also write a short Word document, to edit and send")
     _jury_page(add)
 
 

@@ -22,7 +22,7 @@ from lla.io.read import read_table
 from lla.io.table import as_text, match_column, text_series
 from lla.io.values import as_numbers
 from lla.lenses.rows import Rows
-from lla.messages import about, counted, joined, listed, quoted
+from lla.messages import Detail, about, counted, joined, listed, quoted
 from lla.text.corpus import with_cached
 from lla.text.forms import BREAK, split_forms
 from lla.text.lexicon import NO_LANGUAGE, lexicon_of
@@ -99,7 +99,7 @@ def score_tones(rows: Rows, source: Any) -> tuple[Rows, pl.DataFrame, list[str]]
     if named := joined(map(quoted, uses["word"]), _NAMED_SUBJECTS):
         # A user's own lexicon is their word on what carries tone.
         notes.append(
-            f"Words that name the subject of a theme count as no tone: {named}."
+            Detail(f"Words that name the subject of a theme count as no tone: {named}.")
             if source is None
             else f"These words count as tone, but may only name the subject of a theme: {named}."
         )

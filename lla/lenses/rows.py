@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from lla.analysis.analysis import Analysis, check_analysis
 from lla.arrays import Flags, Floats, Ints, gather, indicator, look_up, rows_of
 from lla.groups import read_groups
-from lla.messages import counted, left_out, quoted
+from lla.messages import Detail, counted, left_out, quoted
 from lla.stats import effective_scale, effective_size, round_sums
 from lla.text.attributes import BETWEEN
 from lla.text.pairs import commonest_phrases
@@ -118,13 +118,13 @@ class Rows:
         options = self.analysis.options
         if self.weighted:
             size = effective_size(*self.moments(np.zeros(len(self), int), 1))[0]
-            yield (
+            yield Detail(
                 "Shares and averages are weighted, and counts are not. Tests and intervals use "
                 f"the effective sample size, {size:,.0f} in all."
             )
         if copies := len(self) - round(self.sample_weights.sum()):
             repeats = counted(copies, "repeat")
-            yield (
+            yield Detail(
                 "A long text that many sent, or a text that one author repeated, counts once in "
                 f"tests and intervals ({repeats})."
             )

@@ -22,7 +22,7 @@ from lla.groups import public_column
 from lla.io.table import as_text
 from lla.io.values import as_numbers
 from lla.lenses.rows import Rows, active_rows
-from lla.messages import NAMED, counted, joined, left_out, percent, quoted
+from lla.messages import NAMED, Detail, bare_lines, counted, joined, left_out, percent, quoted
 from lla.stats import (
     LEVEL,
     effective_scale,
@@ -65,6 +65,8 @@ _OUTLIERS = 2
 
 # A briefing quotes the whole statement, and most fit in this many characters.
 _QUOTED = 160
+# A shorter first line may be a greeting, and not a title.
+_LEAST_TITLE = 20
 # In a smaller theme, one idea moves a share by over ten points.
 _ENOUGH_IDEAS = 10
 _CLEAREST = {"agreed": "agreement", "divisive": "division", "opposed": "opposition"}
@@ -420,7 +422,7 @@ def _describe_turnout(rows: Rows, cast: Floats) -> str:
 def _describe_shares(ideas: pl.DataFrame, clear: pl.DataFrame) -> Iterator[str]:
     """Say how the ideas fared in votes for and against."""
     count = {name: int((ideas["stance"] == name).sum()) for name in (*_STANCES, "unclear")}
-    yield (
+    yield Detail(
         f"Clearly agreed, by two votes in three or more: {counted(count['agreed'], 'idea')}. "
         f"As clearly opposed: {count['opposed']:,}. Divisive, with many votes on each side: "
         f"{count['divisive']:,}. Too few votes to tell: {count['unclear']:,}."
@@ -499,13 +501,14 @@ def _describe_divisive(rows: Rows, themes: pl.DataFrame, ideas: pl.DataFrame) ->
         f" Among themes of {_ENOUGH_IDEAS} ideas or more, it is largest in "
         f"{joined(named[:NAMED])}, which may be chance."
     )
-    yield f"No theme has a clearly larger share of divisive ideas {usual}.{largest * bool(named)}"
+    none = f"No theme has a clearly larger share of divisive ideas {usual}."
+    yield Detail(none + largest * bool(named))
 
 
 def _describe_overlooked(overlooked: pl.DataFrame) -> Iterator[str]:
     """Say how many high-ranking ideas few people voted on."""
     if len(overlooked):
-        yield (
+        yield Detail(
             f"High in the reading order, but seldom voted on: {counted(len(overlooked), 'idea')}, "
             f"led by {_statement(overlooked.row(0, named=True))}"
         )
@@ -516,7 +519,10 @@ def _votes(cast: Floats) -> str:
 
 
 def _statement(idea: dict) -> str:
-    text = " ".join(idea["text"].split())
-    if not text:
+    """Quote an idea's start: its title alone, if it has one that says enough."""
+    lines = bare_lines(idea["text"])
+    if not (text := " ".join(lines)):
         return f"row {idea['id']}."
+    if len(lines) > 1 and _LEAST_TITLE <= len(lines[0]) < _QUOTED:
+        return f"“{lines[0]} …” (idea {idea['id']})."
     return f"“{text[:_QUOTED]}{'…' * (len(text) > _QUOTED)}” (idea {idea['id']})."

@@ -24,7 +24,7 @@ from lla.lenses.compare import contrasts
 from lla.lenses.periods import UNITS, Periods, Unit, read_periods
 from lla.lenses.polarity import NEUTRAL, score_tones
 from lla.lenses.rows import Rows, active_rows, group_rows
-from lla.messages import NAMED, about, counted, joined, listed, percent, quoted
+from lla.messages import NAMED, Detail, about, counted, joined, listed, percent, quoted
 from lla.stats import (
     LEVEL,
     clark_west_p,
@@ -149,7 +149,7 @@ def tone(
             parts |= dict(zip(("index", "lags", "forecast"), tables, strict=True))
         notes += periods.notes
     if (rows.sample_weights < 1).any():
-        notes.append("In an average tone, a campaign counts as one idea.")
+        notes.append(Detail("In an average tone, a campaign counts as one idea."))
     ideas = ideas.join(scored, "id", "left", maintain_order="left")
     return Tone(ideas, themes, emotions, (*notes, *rows.notes()), active.survey_weights, **parts)
 

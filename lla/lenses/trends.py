@@ -21,7 +21,7 @@ from lla.errors import LlaError
 from lla.lenses.diffusion import diffusion_table
 from lla.lenses.periods import BULK, Periods, read_periods
 from lla.lenses.rows import active_rows, pairs_of, values_at
-from lla.messages import counted, joined, percent, quoted
+from lla.messages import Detail, counted, joined, percent, quoted
 from lla.stats import (
     LEVEL,
     binomial_deviance,
@@ -424,7 +424,7 @@ def _window_sums(counts: Floats) -> Floats:
 def _sentences(result: Trends) -> Iterator[str]:
     """Say what time the ideas cover, and what rises, falls, bursts, arrives and peaks."""
     names = dict(result.periods.select("period", "name").rows())
-    yield _coverage(result)
+    yield Detail(_coverage(result))
     yield from _changes("theme", result.themes, "label")
     if result.events is not None:
         yield from _changes("event", result.events, "event")
@@ -477,7 +477,7 @@ def _changes(kind: str, table: pl.DataFrame, name: str) -> Iterator[str]:
     if not table["p_value"].count():
         yield f"There are too few ideas or {kind}s to say whether any {kind} rises or falls."
     elif (table["trend"] == "steady").all():
-        yield f"No {kind}'s share rises or falls by more than chance could explain."
+        yield Detail(f"No {kind}'s share rises or falls by more than chance could explain.")
     for trend in ("rising", "falling"):
         rows = _largest(table, trend)[name, "early_share", "late_share"].rows()
         if named := [f"{quoted(label)} ({percent(a)} to {percent(b)})" for label, a, b in rows]:

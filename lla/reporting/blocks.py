@@ -49,6 +49,8 @@ class Section:
 
     The ``lead`` answers the section's question in one plain sentence, which is safe to quote
     alone. The ``sentences`` give the figures. A section that is ``first`` opens the page.
+    ``ids`` are the ideas that the finding consists of, as a list of winners does, and
+    ``codes`` is the block with each code's count, share and interval.
     """
 
     title: str
@@ -59,6 +61,8 @@ class Section:
     measures: list[Measure] = field(default_factory=list)
     tab: str | None = None
     first: bool = False
+    ids: list[str] = field(default_factory=list)
+    codes: Block | None = None
 
     def record(self) -> dict[str, Any]:
         names = {"title": self.title, "tab": self.tab or self.title, "first": self.first}

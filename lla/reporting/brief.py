@@ -27,9 +27,10 @@ from rich.cells import cell_len
 from lla import __version__
 from lla.analysis.corrections import describe_corrections
 from lla.analysis.result import Result
+from lla.graph.labels import BETWEEN_SIDES
 from lla.lenses.compare import Comparison
-from lla.messages import counted, joined, percent, printable
-from lla.reporting.blocks import Section
+from lla.messages import Detail, bare_lines, counted, joined, percent, printable
+from lla.reporting.blocks import Block, Section
 from lla.reporting.page_data import about_analysis
 from lla.reporting.privacy import Privacy, without_advice
 from lla.reporting.sections import sections_for
@@ -38,19 +39,19 @@ _PAGES = 2
 # From the fullest brief down: the themes in the chart, the themes with quotations, and the most
 # characters of a section whose figures follow its lead. The first that fits is written.
 _EXTENTS = (
-    *((15, 6, math.inf), (12, 5, math.inf), (10, 4, math.inf), (10, 4, 900), (10, 4, 600)),
-    *((10, 4, 400), (8, 3, 400), (8, 3, 250), (8, 3, 0), (6, 2, 0)),
+    *((15, 6, math.inf), (12, 5, math.inf), (10, 4, math.inf), (10, 3, math.inf), (10, 3, 900)),
+    *((8, 3, 700), (8, 3, 550), (8, 3, 400), (8, 3, 250), (8, 3, 0), (6, 2, 0)),
 )
 _QUOTATIONS = 2
 _QUOTATION_CHARACTERS = 200
 _NAMED_GROUPS = 12
 _LISTED_IDEAS = 5
-# The sections whose finding is a list of ideas, which is their first block.
-_IDEA_LISTS = ("Shortlist", "Selection")
+_LISTED_WINNERS = 15
 
 # In millimetres. The page is A4, and the columns of each table add up to the text's width.
 _PAGE, _MARGIN = (210, 297), 20
 _FACT_COLUMNS, _CHART_COLUMNS = (40, 130), (62, 16, 28, 64)
+_CODE_COLUMNS = (82, 20, 28, 40)
 _LONGEST_BAR, _CELL_PADDING = 59, 4
 _INK, _BAR_COLOUR = "17324D", "5B93CC"
 # Size, space before and space after, in points.
@@ -65,9 +66,10 @@ _STYLES = {
     "Cell": (9, 1, 1),
     "Bar": (7, 2, 2),
 }
-# Of the font size: a line's height, and a character's width in Calibri. The width is generous,
-# as some room is lost where a heading moves to the next page with its text.
-_LINE_HEIGHT, _CHARACTER_WIDTH = 1.22, 0.46
+# Of the font size: a line's height, and a character's width in Calibri.
+_LINE_HEIGHT, _CHARACTER_WIDTH = 1.22, 0.43
+# The share of a page that stays empty where a heading moves to the next with its text.
+_BREAK_LOSS = 0.08
 # Hebrew, Arabic, Syriac, Thaana and N'Ko, and what stands between two of their letters.
 _RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 _RTL_RUN = re.compile(rf"([{_RTL}](?:[\W\d]*[{_RTL}])*)")
@@ -106,23 +108,32 @@ class _Part:
 
 
 def _draft(parts: Mapping[str, _Part], title: str, charted: int, main: int, detail: float) -> Any:
-    """Return the document. With several questions, each gets a part under its own heading."""
+    """Return the document. A decision opens it, and each of several questions gets a part."""
     document = _new_document(title)
     level = 2 if len(parts) > 1 else 1
     for name, part in parts.items():
         privacy = part.privacy
         if len(parts) > 1:
             _add_heading(document, privacy.text(name), 1)
-        themes = privacy.analysis.themes.sort(-pl.col("ideas"), "theme")
+        themes = privacy.analysis.themes.sort(-pl.col("share").round(9), "theme")
+        sections = [section for section in part.sections if not section.first]
+        if decisions := [section for section in part.sections if section.first]:
+            _add_findings(document, decisions, charted, math.inf, privacy, level)
+            # Beside the winners, the ideas "in the lead" would read as a second decision.
+            sections = [section for section in sections if section.title != "Standings"]
         _add_heading(document, "Who took part", level)
         _add_table(document, part.participation, _FACT_COLUMNS)
         if len(themes):
             _add_chart(document, themes, charted, privacy, level)
             _add_main_themes(document, themes.head(main), privacy, level)
-        _add_findings(document, part.sections, detail, privacy, level)
+        if sections:
+            _add_heading(document, "Findings", level)
+            _add_findings(document, sections, charted, detail, privacy, level + 1)
     _add_heading(document, "Method and limits", 1)
     for line in _method(privacy):
         _add_paragraph(document, line, "List Bullet")
+    if any(part.sections for part in parts.values()):
+        _add_paragraph(document, "The full report has the figures and limits of every finding.")
     return document
 
 
@@ -139,7 +150,8 @@ def _pages(document: Any) -> float:
     points = sum(height(paragraph, width) for paragraph in document.paragraphs)
     for row in (row for table in document.tables for row in table.rows):
         points += max(height(c.paragraphs[0], c.width.mm - _CELL_PADDING) for c in row.cells)
-    return float(points / Mm(length).pt)
+    pages = float(points / Mm(length).pt)
+    return pages + _BREAK_LOSS * int(pages)
 
 
 def _participation(results: list[Result], privacy: Privacy) -> list[tuple[str, str]]:
@@ -147,7 +159,7 @@ def _participation(results: list[Result], privacy: Privacy) -> list[tuple[str, s
     about = about_analysis(privacy.analysis, privacy)
     rows = [("Ideas analysed", f"{about['total']:,}")]
     if about.get("people"):
-        rows.append(("People", f"{about['people']:,}"))
+        rows.append(("People who wrote", f"{about['people']:,}"))
     if "span" in about:
         rows.append(("Dates", " to ".join(dict.fromkeys(about["span"]))))
     for result in results:
@@ -156,8 +168,14 @@ def _participation(results: list[Result], privacy: Privacy) -> list[tuple[str, s
             groups = (f"{privacy.text(group)} ({ideas:,})" for group, ideas in sizes)
             rows.append((f"Ideas by {privacy.text(result.by)}", joined(groups, _NAMED_GROUPS)))
     # The tally counts every row, even where only a cluster's sample is at hand.
-    if aside := int(privacy.analysis.tally["rows"].sum()) - about["total"]:
-        rows.append(("Rows set aside", f"{aside:,}, which are in no count or share"))
+    tally = privacy.analysis.tally
+    if copies := tally.filter("copy", pl.col("set_aside").is_null())["rows"].sum():
+        rows.append(("Copies among them", f"{copies:,}, which repeat another idea and are counted"))
+    aside = tally.drop_nulls("set_aside").group_by("set_aside").agg(pl.col("rows").sum())
+    if len(aside):
+        reasons = aside.sort("rows", "set_aside", descending=[True, False]).rows()
+        why = joined(f"{privacy.text(reason)} ({count:,})" for reason, count in reasons)
+        rows.append(("Rows set aside", f"{aside['rows'].sum():,}, in no count or share: {why}"))
     return rows
 
 
@@ -165,6 +183,8 @@ def _add_chart(
     document: Any, themes: pl.DataFrame, most: int, privacy: Privacy, level: int
 ) -> None:
     """Add a bar for each large theme. With the rows for the rest, the counts add up to all."""
+    # A row for the rest would take the place of a single theme.
+    most += len(themes) == most + 1
     analysis, rest = privacy.analysis, themes[most:]
     charted = themes.head(most)
     sizes = charted["label", "ideas", "share"].rows()
@@ -178,16 +198,13 @@ def _add_chart(
     lead = f"{counted(len(themes), 'theme')} in {counted(analysis.idea_count, 'idea')}."
     if (weight := analysis.options.weight) is not None:
         lead += f" Shares are weighted by “{privacy.text(weight)}”. Counts are not."
+    if len(apart := charted.filter(theme_class="anomalous")["label"]):
+        names = joined(f"“{privacy.text(label)}”" for label in apart)
+        lead += f" Having little wording in common with the rest: {names}."
     _add_paragraph(document, lead).paragraph_format.keep_with_next = True
     header = ("Theme", "Ideas", "Share" if weight is None else "Weighted share", "")
     rows = [(label, f"{ideas:,}", percent(share), "") for label, ideas, share in items]
-    table = _add_table(document, [header, *rows], _CHART_COLUMNS)
-    table.rows[0]._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
-    for cell in table.rows[0].cells:
-        for run in cell.paragraphs[0].runs:
-            run.bold = True
-    for cell in (*table.columns[1].cells, *table.columns[2].cells):
-        cell.paragraphs[0].alignment = WD_ALIGN_PARAGRAPH.RIGHT
+    table = _add_figures(document, [header, *rows], _CHART_COLUMNS)
     shares = charted["share"].to_list()
     for cell, share in zip(table.columns[3].cells[1:], shares, strict=False):
         if share:
@@ -202,41 +219,65 @@ def _add_main_themes(document: Any, themes: pl.DataFrame, privacy: Privacy, leve
     share = "of all" if privacy.analysis.options.weight is None else "as a weighted share"
     for theme in themes.iter_rows(named=True):
         _add_heading(document, privacy.text(theme["label"]), level + 1)
-        line = f"{counted(theme['ideas'], 'idea')}, {percent(theme['share'])} {share}."
-        if description := privacy.text(theme["description"] or ""):
-            line += f" In their words: “{description}”"
-        _add_paragraph(document, line).paragraph_format.keep_with_next = True
+        line = f"{counted(theme['ideas'], 'idea')}, {percent(theme['share'])} {share}"
+        if people := theme.get("authors"):
+            line += ", from 1 person" if people == 1 else f", from {people:,} people"
+        line += "."
+        if doubtful := theme["ideas"] - theme["sure"]:
+            line += f" {doubtful:,} of the ideas may not belong here."
+        sides = [*filter(None, privacy.text(theme["description"] or "").split(BETWEEN_SIDES))]
         # Of the typical ideas, prefer those that add to the description and need no cut.
         typical = sorted(
             _quotable(theme["examples"], privacy),
-            key=lambda idea: (idea[1] in description, len(idea[1]) > _QUOTATION_CHARACTERS),
-        )
-        _add_quotations(document, typical[:_QUOTATIONS])
+            key=lambda idea: (
+                any(_holds(idea[1], side) for side in sides),
+                len(idea[1]) > _QUOTATION_CHARACTERS,
+            ),
+        )[:_QUOTATIONS]
+        # A description is one person's sentence, and the others in the theme may disagree with it.
+        fresh = (side for side in sides if not any(_holds(text, side) for _, text in typical))
+        for opening, side in zip(("One person writes", "Also said"), fresh, strict=False):
+            line += f" {opening}: “{side}”"
+        _add_paragraph(document, line).paragraph_format.keep_with_next = True
+        _add_quotations(document, typical)
+
+
+def _holds(text: str, sentence: str) -> bool:
+    """Say whether the part of a text that would be quoted has the sentence."""
+    return _one_line(sentence).rstrip("…") in _one_line(text)[:_QUOTATION_CHARACTERS]
 
 
 def _add_findings(
-    document: Any, sections: list[Section], detail: float, privacy: Privacy, level: int
+    document: Any, sections: list[Section], rows: int, detail: float, privacy: Privacy, level: int
 ) -> None:
-    """Add each section's lead, and all its sentences or none, as the last often states a limit."""
-    if sections:
-        _add_heading(document, "Findings", level)
-    shortened = False
+    """Add each section's lead, and all its findings or none, as the last often states a limit."""
     for section in sections:
-        _add_heading(document, privacy.text(section.title), level + 1)
+        _add_heading(document, privacy.text(section.title), level)
         _add_paragraph(document, privacy.text(without_advice(section.lead)))
-        sentences = [*filter(None, map(without_advice, section.sentences))]
-        # A decision is not sent without its rules.
-        if sum(map(len, sentences)) > detail and not section.first:
-            sentences, shortened = [], True
-        for sentence in sentences:
+        findings = (each for each in section.sentences if not isinstance(each, Detail))
+        sentences = [*filter(None, map(without_advice, findings))]
+        # A table is not sent without its limits.
+        fits = sum(map(len, sentences)) <= detail
+        if fits and section.codes is not None:
+            _add_codes(document, section.codes, rows, privacy)
+        for sentence in sentences if fits else ():
             _add_paragraph(document, privacy.text(sentence), "List Bullet")
-        if section.title in _IDEA_LISTS:
-            ids = section.blocks[0]["ids"]
-            _add_quotations(document, _quotable(ids[:_LISTED_IDEAS], privacy))
-            if len(ids) > _LISTED_IDEAS:
-                _add_paragraph(document, f"These are the first {_LISTED_IDEAS} on the list.")
-    if shortened:
-        _add_paragraph(document, "The full report has the figures and limits of every finding.")
+        most = _LISTED_WINNERS if section.first else _LISTED_IDEAS
+        _add_quotations(document, _quotable(section.ids[:most], privacy))
+        if len(section.ids) > most:
+            _add_paragraph(document, f"These are the first {most} of {len(section.ids):,}.")
+
+
+def _add_codes(document: Any, table: Block, most: int, privacy: Privacy) -> None:
+    """Add the commonest codes from the page's table, each share with its interval."""
+    weighted = privacy.analysis.options.weight is not None
+    rows = [("Code", "Answers", "Weighted share" if weighted else "Share", "Likely between")]
+    for code, ideas, share, low, high, *_ in table["cells"][:most]:
+        span = f"{percent(low)} and {percent(high)}"
+        rows.append((privacy.text(code), f"{ideas:,}", percent(share), span))
+    if rest := max(table["total"] - most, 0):
+        rows.append((counted(rest, "rarer code"), "", "", ""))
+    _add_figures(document, rows, _CODE_COLUMNS)
 
 
 def _method(privacy: Privacy) -> list[str]:
@@ -268,7 +309,7 @@ def _quotable(ids: Sequence[str], privacy: Privacy) -> list[tuple[str, str]]:
 def _add_quotations(document: Any, ideas: list[tuple[str, str]]) -> None:
     """Quote masked texts. A cut before the mask could leave half of an address unrecognised."""
     for id, whole in ideas:
-        text = _one_line(whole)
+        text = _one_line(" / ".join(bare_lines(whole)))
         if len(text) > _QUOTATION_CHARACTERS:
             # Back to the end of a word, if the script has spaces.
             text = re.sub(r" \S{0,30}$", "", text[:_QUOTATION_CHARACTERS]) + " […]"
@@ -323,6 +364,21 @@ def _write(paragraph: Any, text: str) -> Any:
             is_sign = not any(map(str.isalnum, stretch)) and _RTL_START.match(text)
             paragraph.add_run(stretch).font.rtl = True if at % 2 or is_sign else None
     return paragraph
+
+
+def _add_figures(document: Any, rows: Sequence[Sequence[str]], widths: Sequence[int]) -> Any:
+    """Add a table with a header, and figures after its first column. It stays on one page."""
+    table = _add_table(document, rows, widths)
+    table.rows[0]._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
+    for down, row in enumerate(table.rows):
+        for across, cell in enumerate(row.cells):
+            paragraph = cell.paragraphs[0]
+            paragraph.paragraph_format.keep_with_next = down < len(rows) - 1
+            if across and paragraph.text:
+                paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+            for run in paragraph.runs if down == 0 else ():
+                run.bold = True
+    return table
 
 
 def _add_table(document: Any, rows: Sequence[Sequence[str]], widths: Sequence[int]) -> Any:

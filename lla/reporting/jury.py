@@ -363,6 +363,7 @@ def run_selection(
     columns: str | Iterable[str] = (),
     judge_names: bool = False,
     title: str | None = None,
+    brief: bool = False,
     **rules: Any,
 ) -> Decision:
     """Select by all the marks in a folder, and write the report and the feedback into ``out``.
@@ -397,7 +398,9 @@ def run_selection(
         # Under a budget the cut is not at a rank, so the jury's own is shown.
         results.insert(1, standings(analysis, record.winners if rules.get("budget") else places))
     inputs = [os.fspath(c) for c in [rules.get("cost")] if isinstance(c, str | os.PathLike)]
-    report(analysis, out, *results, judge_names=judge_names, title=title, protect=inputs)
+    report(
+        analysis, out, *results, judge_names=judge_names, title=title, brief=brief, protect=inputs
+    )
     return Decision(out, analysis, selection, letters, (*notes, *selection.advice()))
 
 

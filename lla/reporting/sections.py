@@ -18,7 +18,7 @@ from lla.analysis.documents import Documents
 from lla.analysis.result import Result
 from lla.errors import LlaError
 from lla.io.table import as_text, unique_names
-from lla.messages import counted, joined, percent, quoted
+from lla.messages import NAMED, Detail, counted, joined, percent, quoted
 from lla.reporting.blocks import (
     TABLE_ROWS,
     Block,
@@ -129,7 +129,7 @@ def sections_for(results: list[Result], privacy: Privacy) -> list[Section]:
         replace(
             _with_unique_facets(section, taken),
             lead=privacy.sentence(section.lead),
-            sentences=list(map(privacy.sentence, section.sentences)),
+            sentences=[type(each)(privacy.sentence(each)) for each in section.sentences],
         )
         for section in sections
     ]
@@ -197,7 +197,7 @@ def _shortlist_section(result: ReadingList, privacy: Privacy) -> Section:
         f"To hear the range of what people wrote, read {counted(len(result.entries), 'idea')} "
         "picked for variety, which is not a list of winners."
     )
-    return Section(result.title, lead, [result.coverage], [listed])
+    return Section(result.title, lead, [Detail(result.coverage)], [listed], ids=listed["ids"])
 
 
 def _documents_section(result: Documents, privacy: Privacy) -> Section:
@@ -284,13 +284,14 @@ def _support_section(result: "Support", privacy: Privacy) -> Section:
         _number(len(ideas.filter(stance=name))) for name in _STANCES
     )
     verdict = (
-        f"clearly agree with {agreed}, clearly oppose {opposed} and are divided on {divisive}"
+        f"those who voted clearly agree with {agreed}, clearly oppose {opposed} and are divided "
+        f"on {divisive}"
         if two_sided
-        else f"gave clearly more votes than usual to {backed}"
+        else f"{backed} drew clearly more votes than usual"
     )
     return Section(
         result.title,
-        f"Of {counted(ideas['votes'].count(), 'idea')}, those who voted {verdict}.",
+        f"Of {counted(ideas['votes'].count(), 'idea')}, {verdict}.",
         result.summary(),
         [by_theme, *lists, overlooked],
         [Facet(_STANCE, ideas.select("id", value="stance"))],
@@ -638,8 +639,13 @@ def _coding_section(result: "Coding", privacy: Privacy) -> Section:
     elif result.coded:
         lead = f"The commonest code is {quoted(name)}, in about {percent(share)} of the answers."
     else:
-        lead = f"As a first guess from the wording, the commonest code is {quoted(name)}."
-    return Section(result.title, lead, result.summary(), blocks, [Facet(_CODE, pl.concat(members))])
+        # Unchecked shares are too rough to single out one code.
+        names = codes.filter(pl.col("share") > 0)["code"].head(NAMED)
+        which = "code is" if len(names) == 1 else "codes are"
+        lead = f"As a first guess from the wording, the commonest {which} "
+        lead += f"{joined(map(quoted, names))}."
+    facets = [Facet(_CODE, pl.concat(members))]
+    return Section(result.title, lead, result.summary(), blocks, facets, codes=blocks[0])
 
 
 def _impact_section(result: "CrossImpact", privacy: Privacy) -> Section:
@@ -863,6 +869,7 @@ def _learning_section(result: "Learning", privacy: Privacy) -> Section:
         shown = {quoted(name): quoted(alias) for name, alias in names.items()}
         sentences = pl.Series(sentences).str.replace_many(shown).to_list()
     foretells = len(orders.filter(pl.col("low") > 0, order="learned")) > 0
+    sentences = [each if each in result.remarks else Detail(each) for each in sentences]
     lead = (
         f"The order follows the jury’s view of {counted(result.judged, 'idea')}, and wording alone "
         f"is {'a partial' if foretells else 'no clear'} guide to that view."
@@ -910,11 +917,14 @@ def _standings_section(result: "Standings", privacy: Privacy) -> Section:
     facet = Facet("standing", result.ideas.select("id", value=standing), _STANDINGS)
     blocks.insert(0, _facet_counts("Where the ideas stand", facet))
     leading = result.ideas.filter("leading")
+    doubtful = len(leading.filter("close_call"))
     lead = (
         f"Of the {counted(len(leading), 'idea')} now in the lead, "
-        f"{_number(len(leading.filter('close_call')))} could well be overtaken with more marks."
+        f"{_number(len(leading) - doubtful)} should stay there, and {_number(doubtful)} could "
+        "still go either way."
     )
-    return Section(result.title, lead, result.summary(), blocks, [facet], [measure])
+    ids = leading["id"].to_list()
+    return Section(result.title, lead, result.summary(), blocks, [facet], [measure], ids=ids)
 
 
 def _facet_counts(title: str, facet: Facet) -> Block:
@@ -959,7 +969,8 @@ def _selection_section(result: "Selection", privacy: Privacy) -> Section:
     )
     # The summary's count adds to the lead only with its cost.
     sentences = result.summary()[0 if "cost" in result.ideas else 1 :]
-    return Section(result.title, lead, sentences, blocks, facets, first=True)
+    ids = result.winners["id"].to_list()
+    return Section(result.title, lead, sentences, blocks, facets, first=True, ids=ids)
 
 
 # By the name of the result's class, so that a report imports no stage that was not used.

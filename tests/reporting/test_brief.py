@@ -5,15 +5,18 @@ import re
 import shutil
 import subprocess
 from collections import Counter
+from dataclasses import replace
 from zipfile import ZipFile
 
 import docx
+import polars as pl
 import pypdfium2
 import pytest
 
 import lla
 from lla.analysis.result import Result
 from lla.cli import main
+from lla.messages import Detail
 
 BUSES = ["Late buses on the coast route", "More late buses please", "Late buses cost too much"]
 PARKS = ["Clean parks for children", "Clean parks need bins"]
@@ -44,7 +47,7 @@ def test_counts_bars_and_quotations_agree_with_the_ideas(town_path, tmp_path):
     ideas = {row["id"]: row for row in rows if not row["set_aside"]}
     facts, chart = dict(cells(brief.tables[0])), cells(brief.tables[1])[1:]
     assert facts["Ideas analysed"] == str(len(ideas))
-    assert facts["People"] == str(len({row["author"] for row in ideas.values()}))
+    assert facts["People who wrote"] == str(len({row["author"] for row in ideas.values()}))
     assert facts["Rows set aside"].startswith(f"{len(rows) - len(ideas)},")
     for district, count in Counter(row["district"] for row in ideas.values()).items():
         assert f"{district} ({count})" in facts["Ideas by district"]
@@ -69,7 +72,8 @@ def test_counts_bars_and_quotations_agree_with_the_ideas(town_path, tmp_path):
         labels[:main] * 2, key=labels.index
     )
     assert [id for _, id in quotes[2 * main :]] == study.results[0].entries["id"].to_list()[:5]
-    assert set(study.results[1].summary()) <= set(styled(brief, "List Bullet"))
+    bullets = set(styled(brief, "List Bullet"))
+    assert all((line in bullets) != isinstance(line, Detail) for line in study.results[1].summary())
     assert not re.search(r"\ba0\d\d\b", " ".join(each.text for each in brief.paragraphs))
 
 
@@ -190,4 +194,62 @@ def test_a_selection_is_quoted(tmp_path):
     selection = lla.select(analysis, 2)
     quotes = styled(written(analysis, tmp_path, selection), "Quote")
     winners = selection.winners["text", "id"].rows()
-    assert quotes[-2:] == [f"“{text}” (idea {id})" for text, id in winners]
+    assert quotes[:2] == [f"“{text}” (idea {id})" for text, id in winners]
+
+
+def test_the_brief_of_a_decision_opens_with_every_winner(town, tmp_path):
+    marks = town.ideas["votes_for"].cast(float).log1p()
+    taught = lla.learn(town, marks.to_list())
+    standing = written(taught, tmp_path, lla.standings(taught, 3))
+    leaders = lla.standings(taught, 3).ideas["id"][:3]
+    assert [re.findall(r"\d+", each)[-1] for each in styled(standing, "Quote")[-3:]] == [*leaders]
+
+    assert main(["select", str(tmp_path), "--size", "8", "--brief"]) == 0
+    brief = docx.Document(tmp_path / "selection/brief.docx")
+    assert styled(brief, "Heading 1")[:2] == ["Selection", "Who took part"]
+    assert "Standings" not in styled(brief, "Heading 2")
+    named = [re.findall(r"\d+", each)[-1] for each in styled(brief, "Quote")[:8]]
+    assert named == lla.select(taught, 8).winners["id"].to_list()
+
+
+def test_the_votes_are_given_and_their_method_is_not(town_path, tmp_path):
+    study = lla.run_study(town_path, votes=["votes_for", "votes_against"], date="date", tone=True)
+    bullets = " ".join(styled(written(study, tmp_path), "List Bullet"))
+    assert "The clearest agreement, with" in bullets and "It misses irony" in bullets
+    assert "counts once in tests" not in bullets and "The dates place" not in bullets
+
+
+def test_a_description_is_one_persons_sentence_and_is_not_quoted_twice(town, tmp_path):
+    themes = town.themes.with_columns(description=pl.lit("Build it now. | Never build it."))
+    lines = styled(written(replace(town, themes=themes), tmp_path / "a"), "Normal")
+    assert lines[1].endswith("One person writes: “Build it now.” Also said: “Never build it.”")
+    analysis = lla.analyze(BUSES + PARKS)
+    themes = analysis.themes.with_columns(pl.col("examples").list.head(1))
+    [text] = analysis.ideas.filter(id=themes["examples"][0][0])["text"]
+    themes = themes.with_columns(description=pl.lit(text))
+    brief = written(replace(analysis, themes=themes), tmp_path / "b")
+    assert " ".join(each.text for each in brief.paragraphs).count(text) == 1
+
+
+def test_codes_have_a_table(tmp_path):
+    analysis = lla.analyze(BUSES + PARKS)
+    coding = lla.code(analysis, {"Buses": "late buses", "Parks": "clean parks"})
+    brief = written(analysis, tmp_path, coding)
+    assert [row[:2] for row in cells(brief.tables[2])[1:]] == [["Buses", "3"], ["Parks", "2"]]
+    assert any("codes are 'Buses' and 'Parks'" in each for each in styled(brief, "Normal"))
+
+
+def test_rows_set_aside_have_reasons_and_copies_a_count(tmp_path):
+    brief = written(lla.analyze([*BUSES, BUSES[0], *PARKS, "No comment", "n/a"]), tmp_path)
+    facts = dict(cells(brief.tables[0]))
+    assert facts["Rows set aside"] == "2, in no count or share: non-answer (2)"
+    assert facts["Copies among them"].startswith("1,")
+
+
+def test_a_title_does_not_run_into_its_text(tmp_path):
+    table = {"title": ["Late buses for the coast"] * 3, "text": BUSES, "votes": [9, 1, 1]}
+    study = lla.run_study(table, text=["title", "text"], votes="votes")
+    brief = written(study, tmp_path)
+    assert all("for the coast / " in each for each in styled(brief, "Quote"))
+    best = "Most backed, with 9 votes: “Late buses for the coast…” (idea 1)."
+    assert best in styled(brief, "List Bullet")
