@@ -43,6 +43,7 @@ from lla.analysis.storage import FILE_NAME, load, question_folders, save
 from lla.analysis.storage import QUESTIONS as SURVEY_INDEX
 from lla.errors import LlaError
 from lla.io.filters import FILTERED
+from lla.io.ids import among
 from lla.messages import counted, joined, listed
 from lla.reporting.folder import JURY_REPORTS, PAGE, Place, check_folder, holds, queued
 from lla.study import QUESTIONS, Study, ask, run_study
@@ -668,8 +669,8 @@ def _describe(before: Analysis, after: Analysis) -> str:
     def named(numbers: Any) -> str:
         return listed([labels.get(each, each) for each in dict.fromkeys(numbers)], 3) or "no theme"
 
-    parts, back = [], [entry.id for entry in kinds.get("restore", ())]
-    places = after.ideas.filter(pl.col("id").is_in(back))["theme"].drop_nulls() if back else []
+    parts, back = [], pl.Series([entry.id for entry in kinds.get("restore", ())], dtype=pl.String)
+    places = after.ideas["id", "theme"].filter(among(after.ideas["id"], back))["theme"].drop_nulls()
     for kind, entries in kinds.items():
         ideas, themes = counted(len(entries), "idea"), named(n for e in entries for n in e.themes)
         firsts = named(entry.themes[0] for entry in entries if entry.themes)

@@ -635,9 +635,8 @@ def _reasons_of_input(analysis: Analysis, dataset: Dataset) -> pl.Series:
     options, none = analysis.options, pl.repeat(False, len(dataset.ids), eager=True)
     if options.passages or (where := _filter(analysis)) is None:
         return dataset.set_aside.clear(len(none))
-    own = {options.id: dataset.ids, **dict.fromkeys(options.text, dataset.texts)}
-    cells = {name: each for name, each in own.items() if name} | dataset.columns.to_dict()
-    table = Table(pl.DataFrame(cells))
+    cells = dict.fromkeys(options.text, dataset.texts) | dataset.columns.to_dict()
+    table = Table(pl.DataFrame(({options.id: dataset.ids} if options.id else {}) | cells))
     return set_aside(table, none, where, options.date_order).cast(pl.String)
 
 
