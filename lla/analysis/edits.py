@@ -625,9 +625,8 @@ def _dataset(analysis: Analysis, rows: pl.DataFrame) -> Dataset:
     """Return a draft's rows as they were read."""
     options = analysis.options
     columns = pl.DataFrame(dict(zip(options.columns, rows[:, 3:], strict=True)))
-    return Dataset(
-        *rows["id", "text"], columns, rows["set_aside"], options.text, options.id, (), ()
-    )
+    ids, texts, reasons = rows["id", "text", "set_aside"]
+    return Dataset(ids, texts, columns, reasons, options.text, options.id, (), ())
 
 
 def _reasons_of_input(analysis: Analysis, dataset: Dataset) -> pl.Series:
