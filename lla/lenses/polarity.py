@@ -23,7 +23,6 @@ from lla.io.table import as_text, match_column, text_series
 from lla.io.values import as_numbers
 from lla.lenses.rows import Rows
 from lla.messages import Detail, about, counted, joined, listed, quoted
-from lla.text.corpus import with_cached
 from lla.text.forms import BREAK, split_forms
 from lla.text.lexicon import NO_LANGUAGE, lexicon_of
 from lla.text.pairs import find_clauses
@@ -359,7 +358,7 @@ def _negated(tokens: Tokens, at: Ints, last: Ints) -> Flags:
     )
     joins = (english & tokens.entries["spelling"].is_in(_CONJUNCTIONS)).to_numpy()[tokens.forms]
     roles = np.where(covered & (tokens.roles == NEGATION), CONTENT, tokens.roles)
-    clauses = find_clauses(with_cached(wider, roles=np.where(joins, CLAUSE_END, roles)))
+    clauses = find_clauses(wider, np.where(joins, CLAUSE_END, roles))
     distance = np.concatenate([clauses.negation, [0]])[look_up(positions, at)]
     # English never denies a word from behind: "whether it is biased or not".
     return (distance < 0) | ((distance > 0) & ~english.to_numpy()[tokens.forms[at]])

@@ -97,17 +97,18 @@ def extract_pairs(tokens: Tokens, clauses: Clauses | None = None) -> Pairs:
     return Pairs(first.astype(np.int32), second.astype(np.int32), held.astype(np.int8), starting)
 
 
-def find_clauses(tokens: Tokens) -> Clauses:
+def find_clauses(tokens: Tokens, roles: Ints | None = None) -> Clauses:
     """Cut the texts into clauses, and tie each negation to the words after it.
 
     With none after it in its clause, it goes with those before: "Parkplätze brauchen wir nicht". So
-    does a negation that follows what it denies, as most do in Turkish and Japanese.
+    does a negation that follows what it denies, as most do in Turkish and Japanese. ``roles``
+    stands in for those of the tokens.
 
     >>> from lla.text.tokens import tokenize
     >>> find_clauses(tokenize(["Parks, and no new roads"])).negation.tolist()
     [0, -1, -2]
     """
-    roles = tokens.roles
+    roles = tokens.roles if roles is None else roles
     starts = roles == CLAUSE_END
     starts[tokens.offsets[tokens.offsets < len(starts)]] = True
     clauses = starts.astype(np.int32)
