@@ -40,6 +40,9 @@ _PSEUDOCOUNT = 0.15
 # Misplaced ideas dilute a link, so the truth lies above an estimate more often than below. The
 # upper end of an impact allows for this much more variance in its log-odds.
 _DILUTION_VARIANCE = 0.2
+# Descriptions misplace ideas in ways that the model cannot know of. With no labels, a 95% interval
+# needs a further margin on arcsin √p of this many times the model's doubt. So many labels halve it.
+_MODEL_MARGIN, _HALVING_LABELS = 1.5, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,6 +187,22 @@ def widened(counts: Counts, estimate: Counts) -> Counts:
     return replace(counts, low=low, high=high)
 
 
+def with_model_error(counts: Counts, doubt: Floats, labels: int) -> Counts:
+    """Widen the intervals by the assigner's own error, which few ``labels`` cannot measure.
+
+    Its margin is added in quadrature on the scale of arcsin √p, where it is the same for any p.
+    It grows with the two events' ``doubt``, Σ p(1 − p) / n(A), and shrinks with the labels.
+    """
+    margin = _MODEL_MARGIN * np.add.outer(doubt, doubt) / (1 + labels / _HALVING_LABELS)
+    ratio = np.where(np.isnan(counts.impacts), counts.low, counts.impacts)
+    middle, low, high = (
+        np.arcsin(np.sqrt(each.clip(0, 1))) for each in (ratio, counts.low, counts.high)
+    )
+    low, high = middle - np.hypot(middle - low, margin), middle + np.hypot(high - middle, margin)
+    low, high = (np.sin(each.clip(0, np.pi / 2)) ** 2 for each in (low, high))
+    return replace(counts, low=low, high=high)
+
+
 def _estimate(
     predictions: Predictions, labels: Labels, rows: Flags, sample: Flags, survey: Floats
 ) -> Counts:
@@ -210,7 +229,7 @@ def _estimate(
     scale = effective_scale(
         counted.diagonal() + weights @ chances, held.T @ survey[known] ** 2 + squared @ chances
     )
-    return _counts(
+    counts = _counts(
         survey[rows],
         counted,
         np.where(scale > 0, scale, 1)[:, None],
@@ -219,6 +238,8 @@ def _estimate(
             _alone(together), _uncertainty(squares_alone, _alone(expected)), _alone(seen)
         ),
     )
+    doubt = (expected - squares).diagonal() / ((counted + expected).diagonal() + _TINY)
+    return with_model_error(counts, doubt, int(labels.given.sum()))
 
 
 def _calibrated_pairs(
