@@ -218,13 +218,9 @@ class _Run:
 
 def _analyze_in_memory(source: Any, run: _Run) -> Analysis:
     stored, attributes = _earlier_withdrawals(source, run.earlier.analyses), run.given["attributes"]
-    aside = [each.id for own in stored.values() for each in own]
-    if as_list(run.given["restore_ids"]):
-        logs = [each.log for each in run.earlier.analyses]
-        aside += [str(log.edits[place].id) for log in logs for place in log.standing("drop")]
     table = read_dataset(
         source,
-        withdrawn=aside,
+        withdrawn=_restorable(run, stored),
         text_optional=bool(attributes),
         **run.asked(*_READING, "author", "join", "on", "sheet", "encoding"),
     )
@@ -271,7 +267,9 @@ def _analyze_on_cluster(source: Any, run: _Run) -> SpreadAnalysis:
     stored = {each: withdrawals(each) for each in run.earlier.analyses}
     later = [id for step in run.steered.get("step", ()) for id in as_list(step.get("withdraw"))]
     named = text_series("id", list(map(str, [*steered_ids(run.steered), *later])))
-    datasets, excerpt = cluster.read_with_excerpt(source, named, stored, **run.asked(*_READING))
+    datasets, excerpt = cluster.read_with_excerpt(
+        source, named, run.earlier.analyses, _restorable(run, stored), **run.asked(*_READING)
+    )
     excerpt, previous, held = _hold_withdrawals(excerpt, run.earlier, stored, whole=False)
     options = with_columns(
         replace(run.options, keywords={}), datasets.head, (), **run.asked("date")
@@ -280,6 +278,15 @@ def _analyze_on_cluster(source: Any, run: _Run) -> SpreadAnalysis:
     steer = partial(apply_steering, steering=run.steered)
     plan = cluster.Plan(run.preprocessor, options, run.codebook, previous, log, named, steer)
     return cluster.analyze_spread(datasets, excerpt, plan, run.report)
+
+
+def _restorable(run: _Run, stored: dict[Analysis, list[Withdrawal]]) -> list[str]:
+    """Return the ids that were withdrawn before and, if the run restores any, those dropped."""
+    ids = [each.id for own in stored.values() for each in own]
+    if as_list(run.given["restore_ids"]):
+        logs = [each.log for each in run.earlier.analyses]
+        ids += [str(log.edits[place].id) for log in logs for place in log.standing("drop")]
+    return ids
 
 
 def _choose_filter(where: Any, earlier: Previous) -> Any:

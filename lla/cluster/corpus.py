@@ -9,7 +9,7 @@ them and says what is wrong.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
@@ -26,7 +26,7 @@ from scipy.sparse.csgraph import connected_components
 
 from lla.analysis.analysis import Analysis
 from lla.analysis.fit import with_logged_copies
-from lla.analysis.linkage import Clues, Withdrawal
+from lla.analysis.linkage import Clues
 from lla.analysis.log import Log
 from lla.analysis.options import Options, admitted_texts, read_rows
 from lla.arrays import Hashes, Ints, offsets_of, row_sums
@@ -105,23 +105,24 @@ def read_datasets(frame: dd.DataFrame, **read_options: Any) -> Datasets:
 def read_with_excerpt(
     frame: dd.DataFrame,
     named: pl.Series,
-    stored: Mapping[Analysis, Sequence[Withdrawal]],
+    previous: Sequence[Analysis],
+    earlier: Sequence[str],
     exclude_ids: Any,
     restore_ids: Any,
     **read_options: Any,
 ) -> tuple[Datasets, Dataset]:
     """Read the partitions, and fetch every row that an id or an earlier analysis may mean.
 
-    ``named`` are a steering file's ids. In the excerpt this run's withdrawals are set aside.
+    ``named`` are a steering file's ids, and ``earlier`` those that the ``previous`` analyses set
+    aside. In the excerpt this run's withdrawals are set aside.
     """
     datasets = read_datasets(frame, **read_options)
     head, (excluding, restoring) = datasets.head, map(id_entries, (exclude_ids, restore_ids))
-    earlier = [each.id for own in stored.values() for each in own]
     sought = skeletons(possible_ids([*excluding, *restoring, *named, *earlier]))
     is_ours = "set_aside" in head.columns.columns
-    if not (len(sought) or stored or is_ours or excluding or restoring):
+    if not (len(sought) or previous or is_ours or excluding or restoring):
         return datasets, _take(head, pl.repeat(False, len(head.ids), eager=True))
-    pick = partial(_is_sought, sought=sought, clues=[*map(Clues.of, stored)])
+    pick = partial(_is_sought, sought=sought, clues=[*map(Clues.of, previous)])
     excerpt = fetch_rows(datasets, pick)
     ids, id_column = excerpt.ids, head.id_column
     table = Table(pl.DataFrame(excerpt.columns.to_dict() | ({id_column: ids} if id_column else {})))
@@ -139,7 +140,7 @@ def read_with_excerpt(
     # With a previous log, the edit of a row that is now absent may have been made already.
     with about("Steering"):
         spelled = match_ids(named, ids).fill_null("")
-        if not stored and len(unknown := spelled.filter(~among(spelled, ids))):
+        if not previous and len(unknown := spelled.filter(~among(spelled, ids))):
             raise LlaError(unknown_ids(unknown, ids))
     return datasets, replace(with_excluded(excerpt, ids.filter(excluded)), restored=restored)
 

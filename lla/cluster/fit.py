@@ -125,7 +125,7 @@ def analyze_spread(
     frozen = vocabulary.frozen_preprocessor()
 
     report("Finding copies", 0.3)
-    mean_length = max(vocabulary.entries["uses"].sum() / total, 1)
+    mean_length = max(int(vocabulary.entries["uses"].sum()) / total, 1)
     share = min(SAMPLE_IDEAS, SAMPLE_WORDS / mean_length) / total
     draw = partial(_draw_sample, preprocessor=frozen, share=share, named=named)
     buckets, blocks, drawn = _unzip(each(draw, fill_buckets(frames, total, vocabulary)), 3)
@@ -387,7 +387,7 @@ def _with_all_drops(log: Log, start: int, buckets: list[Delayed]) -> Log:
     for (kind, themes), run in groupby(log.edits[start:], lambda each: (each.kind, each.themes)):
         entries = list(run)
         if kind == "drop":
-            ids = {*dropped.filter(theme=themes[0])["id"], *(each.id for each in entries)}
+            ids = {*dropped.filter(theme=themes[0])["id"], *(str(each.id) for each in entries)}
             entries = [replace(entries[0], id=id) for id in sorted(ids)]
         edits += entries
     return replace(log, edits=tuple(edits))
@@ -415,8 +415,7 @@ def _regroup(
 
 def _traced_log(log: Log, datasets: Datasets, excerpt: Dataset) -> Log:
     """Return the log with digests of the withdrawn rows, of which the sample keeps nothing else."""
-    ids = pl.Series([e.id for at in log.standing() if not (e := log.edits[at]).trace], dtype=str)
-    if ids.is_empty():
+    if (ids := log.ids("withdraw")).is_empty():
         return log
     texts = plain_texts(excerpt.texts.filter(among(excerpt.ids, ids)))
     twins = fetch_rows(datasets, lambda dataset: among(plain_texts(dataset.texts), texts))

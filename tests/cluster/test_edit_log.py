@@ -10,7 +10,7 @@ from polars.testing import assert_frame_equal
 
 import lla
 from lla.analysis.corrections import count_corrections
-from lla.cluster import corpus, fit
+from lla.cluster import corpus, fit, score
 
 SECRET = "Councillor Zyzzyva takes bribes from the quokka breeders of Marlowe Street"
 COMPARED = [
@@ -101,6 +101,8 @@ def test_every_edit_is_made_as_in_one_process_and_goes_on(table, tmp_path):
     later = table.reverse().remove(id="30")
     expected = lla.analyze(later, previous=local, **again)
     assert withdrawn(expected.ideas) == ["2"]
+    in_memory = lla.analyze(later, previous=out, **again)
+    assert_frame_equal(in_memory.ideas[COMPARED], expected.ideas[COMPARED])
     for previous in (out, local):
         continued = lla.analyze(spread(later), previous=previous, **again)
         assert_same(continued, expected)
@@ -123,9 +125,17 @@ def test_edits_reach_the_rows_outside_the_sample(table, monkeypatch):
     assert others["theme"].equals(others["was"])
     dropped = rows.filter(set_aside="theme dropped")["id"]
     assert dropped.equals(rows.filter(was=3)["id"])
-    later = gathered(lla.analyze(spread(table), previous=result))
-    assert later.filter(set_aside="theme dropped")["id"].equals(dropped)
+    later = gathered(lla.analyze(spread(table), previous=result, restore_ids=dropped[0]))
+    assert later.filter(set_aside="theme dropped")["id"].equals(dropped[1:])
     assert later.filter(theme_label="Made")["id"].to_list()[-2:] == ["902", "905"]
+
+
+def test_no_unsampled_idea_moves_when_a_run_is_continued(table, monkeypatch):
+    monkeypatch.setattr(fit, "SAMPLE_IDEAS", 150)
+    monkeypatch.setattr(fit, "TOP_IDEAS", 5)
+    first = lla.analyze(spread(table, 1))
+    again = lla.analyze(spread(table, 1), previous=first, exclude_ids=906)
+    assert_frame_equal(*(gathered(each)[:-1]["id", "theme"] for each in (first, again)))
 
 
 def test_a_drop_that_is_too_large_to_save_is_not_continued(table, monkeypatch):
@@ -169,11 +179,25 @@ def test_an_edited_text_stays_withdrawn_beside_its_old_copies(table):
         ({"steering": {"restore": [7]}}, "'restore' needs all rows"),
         ({"steering": {"step": [{"withdraw": [999]}]}}, "no idea '999'"),
         ({"steering": {"step": [{"move": {"7": 0}, "follow": True}]}}, "'follow' needs all rows"),
+        ({"steering": {"restore": [7]}}, "'restore' needs all rows"),
     ],
 )
 def test_a_fault_stops_the_run_before_the_work(table, asked, message):
     with pytest.raises(lla.LlaError, match=message):
         lla.analyze(spread(table), progress=never, **asked)
+
+
+def test_no_game_is_fitted_on_the_sample_and_each_row_is_scored_once(table, monkeypatch):
+    scored, score_rows = [], score.score_rows
+
+    def count(model, rows, *rest):
+        scored.append(len(rows))
+        return score_rows(model, rows, *rest)
+
+    monkeypatch.setattr(score, "score_rows", count)
+    monkeypatch.setattr("lla.analysis.model.fit_game", None)
+    lla.analyze(spread(table), steering=STEERING)
+    assert sum(scored) == len(table)
 
 
 def test_a_previous_run_with_weights_is_refused(table):
