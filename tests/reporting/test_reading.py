@@ -456,3 +456,10 @@ def test_a_card_keeps_a_title_apart_and_is_green_only_with_a_majority(visit, tmp
     page = visit(lla.report(analysis, tmp_path, lla.support(analysis, "yes", "no")))
     assert page.inner_text(".first [data-id='1'] .idea-text") == "Night buses\nWe need them at two"
     assert page.locator(".first .score.support").all_inner_texts() == ["Support 89%"]
+
+
+def test_tab_stops_only_at_the_named_marks_of_the_network(page):
+    page.focus("svg.network")
+    for _ in range(5):
+        page.keyboard.press("Tab")
+        assert page.locator("svg.network :focus[role=button][aria-label]").count() == 1

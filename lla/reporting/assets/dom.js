@@ -33,6 +33,8 @@ export function svg(name, attributes, ...children) {
   const [tag, ...classes] = name.split(".");
   const element = populate(document.createElementNS(SVG, tag), attributes, children);
   element.classList.add(...classes);
+  // Chromium makes a tab stop of any mark that listens for focus, as a tooltip does.
+  if (attributes?.onfocus && !element.hasAttribute("tabindex")) element.tabIndex = -1;
   return element;
 }
 
