@@ -596,7 +596,7 @@ def _carried_options(analysis: Analysis) -> dict[str, Any]:
         carried |= plain({name: value for name, value in words.items() if value})
         if analysis.ideas["set_aside"].eq_missing(FILTERED).any():
             carried["where"] = None
-    carried |= {name: value for name, value in options.keywords.items() if name not in _LOGGED}
+    carried |= {k: v for k, v in options.keywords.items() if k not in _LOGGED + _REPORT_SETTINGS}
     # A number of themes would undo the merges, splits and drops since.
     if analysis.log.steps:
         carried.pop("themes", None)
@@ -605,14 +605,15 @@ def _carried_options(analysis: Analysis) -> dict[str, Any]:
 
 def _run_step(state: _State | None, after: Analysis) -> Step:
     """Return the step of a run: its keywords, how its rows differ, and the settings' new ids."""
-    keywords = after.options.keywords or {**_carried_options(after), "source": None}
+    keywords = dict(after.options.keywords) or {**_carried_options(after), "source": None}
+    layout = {name: keywords.pop(name) for name in _REPORT_SETTINGS if name in keywords}
     if not after.options.keywords and after.options.paths:
         keywords |= {"source": list(after.options.paths), "previous": "unknown"}
     names = [Path(path).name for path in keywords.get("source") or ()]
     read = f"Read {listed(names, 2) if names else 'the ideas'}"
     run: Step = {"keywords": keywords, "copies": [], "follows": False}
     if state is None:
-        return {"description": read, "run": run}
+        return {"description": read, "run": run, "settings": layout}
     rows = match_rows(state.analysis, after)
     ids, here = after.ideas["id"], rows.filter("found")
     run |= {
@@ -627,10 +628,13 @@ def _run_step(state: _State | None, after: Analysis) -> Step:
         for name, value in state.settings.items()
         if now and (name == "known" or name.endswith(("_by_id", "_ids")))
     }
+    settings = state.settings | renamed
+    if reworded := [id for id in run["changed"] if id in settings.get("known", ())]:
+        renamed["reworded_ids"] = sorted({*settings.get("reworded_ids", ()), *reworded})
     if "mask" in state.settings:  # A run may add masks of its own.
         renamed["mask"] = list(check_mask(state.settings["mask"], after.options.mask))
     counts = ", ".join(f"{len(run[kind]):,} {kind}" for kind in ("new", "changed", "gone"))
-    return {"description": f"{read}: {counts}", "run": run, "settings": renamed}
+    return {"description": f"{read}: {counts}", "run": run, "settings": renamed | layout}
 
 
 def _with_ids(value: Any, now: Mapping[str, str]) -> Any:

@@ -24,8 +24,8 @@ class Preview:
     """A source's ``table``, and what `analyze` would take from it.
 
     ``sheets`` are all those of a workbook, or the lists of a JSON file. An ``id`` of None means row
-    numbers. ``problem`` is the `Question` or other error that `analyze` would raise, and whatever
-    depends on its answer is left empty.
+    numbers. ``texts`` has each row's ``text`` columns, joined. ``problem`` is the `Question` or
+    other error that `analyze` would raise, and whatever depends on its answer is left empty.
     """
 
     table: pl.DataFrame = field(default_factory=pl.DataFrame)
@@ -36,6 +36,7 @@ class Preview:
     languages: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     problem: LlaError | None = None
+    texts: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
 
 
 def preview(
@@ -65,7 +66,8 @@ def preview(
         found = Preview(stack(tables), tables[0].sheets, tables[0].sheet)
         dataset = read_dataset(tables, text=text, id=id, author=author)
         found = replace(found, text=dataset.text_columns, id=dataset.id_column, notes=dataset.notes)
-        found = replace(found, languages=check_languages(language) or _languages(dataset.texts))
+        languages = check_languages(language) or _languages(dataset.texts)
+        found = replace(found, languages=languages, texts=dataset.texts)
         roles = {"date": date, "author": author, "weight": weight}
         with_columns(Options(date_order=date_order), dataset, (), **roles)
     except LlaError as problem:

@@ -129,6 +129,14 @@ def question_folders(path: Any) -> list[Path]:
     return sorted(file.parent for file in Path(path).glob(f"*/{FILE_NAME}"))
 
 
+def saved_rows(folder: str | os.PathLike[str], *columns: str) -> pl.DataFrame | None:
+    """Read some columns of a saved analysis's ideas, without the cost of `load`, if they can be."""
+    with suppress(OSError, *_DAMAGE, *_NONSENSE), ZipFile(_file(folder)) as archive:
+        [name] = {"tables/ideas.parquet", "analysis/ideas.parquet"} & {*archive.namelist()}
+        return pl.read_parquet(archive.read(name), columns=list(columns))
+    return None
+
+
 def check_withdrawals_kept(folder: str | os.PathLike[str], analyses: Iterable[Analysis]) -> None:
     """Refuse fresh analyses that would publish again a text that is withdrawn in ``folder``.
 
@@ -137,12 +145,11 @@ def check_withdrawals_kept(folder: str | os.PathLike[str], analyses: Iterable[An
     out, active = pl.col("set_aside").eq_missing(EXCLUDED), pl.col("set_aside").is_null()
     saved = []
     for each in question_folders(folder) or [folder]:
-        # Loading all of a large analysis would slow every run that replaces one.
-        with suppress(OSError, *_DAMAGE, *_NONSENSE), ZipFile(_file(each)) as archive:
-            [name] = {"tables/ideas.parquet", "analysis/ideas.parquet"} & {*archive.namelist()}
-            table = archive.read(name)
-            if EXCLUDED in pl.read_parquet(table, columns=["set_aside"])["set_aside"]:
-                saved.append(pl.read_parquet(table, columns=["id", "text", "set_aside"]))
+        rows = saved_rows(each, "set_aside")
+        if rows is None or EXCLUDED not in rows["set_aside"]:
+            continue
+        if (rows := saved_rows(each, "id", "text", "set_aside")) is not None:
+            saved.append(rows)
     if not saved:
         return
     before = pl.concat(saved)

@@ -175,6 +175,17 @@ def default_model(languages: set[str]) -> str:
     return ENGLISH_MODEL if languages == {"english"} else MULTILINGUAL_MODEL
 
 
+def is_installed() -> bool:
+    """Say whether the libraries of the ``embeddings`` extra are there."""
+    return all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub")))
+
+
+def download_megabytes(model: str) -> int:
+    """Return how much a default model's first use would download: 0 if it is on this machine."""
+    here = _local_file(model, _TOKENIZER_FILE) and any(_local_file(model, f) for f in _ONNX_FILES)
+    return 0 if here else _MEGABYTES[model]
+
+
 def embed_ideas(
     source: Source, texts: pl.Series, idea: Ints, sample: int, progress: Callable[[float], None]
 ) -> Embeddings:
@@ -329,7 +340,7 @@ def _one_by_one(vector: Callable[[str], Floats], texts: list[str]) -> Floats:
 
 def load_model(name: str, *, download: bool = True) -> Encoder:
     """Open the model in a folder, or the Hugging Face Hub's. One in its cache needs no network."""
-    if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
+    if not is_installed():
         raise MissingExtraError.of("Grouping by embeddings", "embeddings")
     try:
         if (found := _on_this_machine(name)) is not None:

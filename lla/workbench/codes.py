@@ -38,6 +38,7 @@ def frame(job: Job) -> dict[str, Any]:
         "codes": list(current.codes.items()),
         "known": list(known.items()),
         "recheck": [(id, names) for id, names in current.recheck.items() if id in known],
+        "reworded": [id for id in job.project.settings.get("reworded_ids", ()) if id in known],
         "next": current.to_code(analysis)["id", "text"],
         "answers": int(analysis.corpus.active.sum()),
         "themes": len(analysis.themes),
@@ -155,12 +156,16 @@ def mark(job: Job) -> None:
     id, codes, analysis = job.get("id"), job.get("codes", list[str]), job.project.analysis
     id = analysis.ideas["id"][analysis.row_of(id)]
     names = joined([f"“{shortened(code)}”" for code in codes]) if codes else "no code"
-    _save(job, f"Gave answer {shortened(id)} {names}", _frame(job).mark(id, codes))
+    unread = [each for each in job.project.settings.get("reworded_ids", ()) if each != id]
+    step = f"Gave answer {shortened(id)} {names}"
+    _save(job, step, _frame(job).mark(id, codes), reworded_ids=unread or None)
 
 
 @routes.post
 def trust(job: Job) -> None:
-    job.project.change("Kept the earlier coded answers as they are", recheck_by_id={})
+    """Clear the reminder about the ``reworded`` answers, or else the one about added codes."""
+    cleared = "reworded_ids" if job.get("reworded", bool, False) else "recheck_by_id"
+    job.project.change("Kept the earlier coded answers as they are", **{cleared: None})
 
 
 def _frame(job: Job) -> "CodeFrame":
@@ -176,10 +181,10 @@ def _frame(job: Job) -> "CodeFrame":
     return lla.CodeFrame(*(dict(settings.get(name) or {}) for name in names))
 
 
-def _save(job: Job, step: str, after: "CodeFrame") -> None:
+def _save(job: Job, step: str, after: "CodeFrame", **more: Any) -> None:
     # The log keeps the order of a list, but not that of a dict's keys.
     codes = [list(pair) for pair in after.codes.items()]
-    job.project.change(step, codes=codes, known=after.known, recheck_by_id=after.recheck)
+    job.project.change(step, codes=codes, known=after.known, recheck_by_id=after.recheck, **more)
 
 
 def _coding(job: Job) -> "Coding":

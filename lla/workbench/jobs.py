@@ -62,11 +62,13 @@ class Workbench:
     """What one server has open.
 
     ``folder`` holds the ``project``, or will. If ``home`` is set, the user named no folder, and
-    each new analysis gets one of its own there. ``pending`` is a file that is not yet analysed.
+    each new analysis gets one of its own there. A ``survey`` is an output folder with one for each
+    question, and takes no new analysis. ``pending`` is a file that is not yet analysed.
     """
 
     folder: Path
     home: Path | None = None
+    survey: Path | None = None
     project: Project | None = None
     pending: Path | None = None
     jobs: dict[str, "Job"] = field(default_factory=dict)
@@ -85,7 +87,7 @@ class Workbench:
     @property
     def uploads(self) -> Path:
         """The hidden folder in which files arrive."""
-        return (self.home or self.folder) / f"{UPLOADS}-{os.getpid()}"
+        return (self.home or self.survey or self.folder) / f"{UPLOADS}-{os.getpid()}"
 
     @property
     def revision(self) -> str:

@@ -17,12 +17,12 @@ import uvicorn
 
 from lla.analysis.edits import warm_up
 from lla.analysis.history import History
-from lla.analysis.storage import QUESTIONS
+from lla.analysis.storage import question_folders
 from lla.errors import LlaError
 from lla.io.files import check_size
 from lla.messages import about, printable, reason
 from lla.project import Project
-from lla.reporting.folder import SAVED, check_folder, holds
+from lla.reporting.folder import SAVED, check_folder
 from lla.workbench.jobs import THREAD, UPLOADS, Workbench
 from lla.workbench.server import HOST, create_app
 
@@ -87,7 +87,9 @@ def open_workbench(path: str | None, out: str | None) -> Workbench:
     if folder is None:
         home = check_folder(HOME, (), ()).absolute()
         workbench = Workbench(home, home=home, pending=source)
-    elif (folder / SAVED).exists() or holds(folder, QUESTIONS) or History.read(folder).steps:
+    elif question_folders(folder):
+        workbench = Workbench(folder, survey=folder, pending=source)
+    elif (folder / SAVED).exists() or History.read(folder).steps:
         workbench = Workbench(folder, project=Project.open(folder), pending=source)
     elif folder.name == HOME:
         workbench = Workbench(folder, home=folder, pending=source)

@@ -10,7 +10,9 @@ from typing import Any
 
 import polars as pl
 
+from lla.analysis.history import HISTORY
 from lla.analysis.preview import preview as preview_source
+from lla.analysis.storage import saved_rows
 from lla.errors import LlaError, Question
 from lla.groups import GroupCountError, parse_groups
 from lla.io.files import ENCODING_REMEDY
@@ -19,7 +21,9 @@ from lla.io.table import as_text, text_series
 from lla.project import Project
 from lla.reporting.folder import SAVED
 from lla.reporting.privacy import without_advice
+from lla.text.languages import UNKNOWN
 from lla.text.lexicon import LANGUAGES
+from lla.vectors import embeddings
 from lla.workbench.jobs import Job, Routes, Workbench
 
 routes = Routes()
@@ -29,6 +33,10 @@ _ROLES = ("language", "date", "author", "weight")
 _FIRST_ROWS, _CELL_CHARACTERS, _FOLDER_CHARACTERS = 6, 160, 60
 # A wide survey has hundreds of columns. The menus offer all of them.
 _SHOWN_COLUMNS = 60
+# A later export holds most of the earlier texts. Two surveys share only a few, such as "No".
+_KEPT_SHARE = 0.5
+# Each comparison reads an analysis's texts, so only the latest ones are tried.
+_COMPARED_FOLDERS = 10
 _EXAMPLE_OPTIONS = {"date": "date", "author": "author", "group": ["district"]}
 
 
@@ -36,14 +44,12 @@ _EXAMPLE_OPTIONS = {"date": "date", "author": "author", "group": ["district"]}
 def view(job: Job) -> dict[str, Any]:
     """Return the file that waits, the open analysis, and the earlier ones, newest first."""
     workbench = job.workbench
-    earlier = [
-        {"name": folder.name, "changed": max(each.lstat().st_mtime for each in folder.iterdir())}
-        for folder in _earlier(workbench)
-    ]
+    earlier = [folder for folder in _folders(workbench) if folder != workbench.folder]
     return {
         "file": workbench.pending and workbench.pending.name,
         "home": workbench.home,
-        "earlier": sorted(earlier, key=lambda each: -each["changed"]),
+        "survey": workbench.survey is not None,
+        "earlier": [{"name": folder.name, "changed": _changed(folder)} for folder in earlier],
         "analysis": workbench.project and _summary(workbench.project),
     }
 
@@ -74,7 +80,7 @@ def preview(job: Job) -> dict[str, Any]:
     source = _pending(job)
     job.progress("Reading", 0.0)
     options = _options(job, *_READING, *_ROLES)
-    if job.get("later", bool, False):
+    if later := job.get("later", bool, False):
         before = job.project.analysis.options
         kept = {name: before.keywords.get(name) for name in _READING if name != "id"}
         options = kept | {"text": before.text, "id": before.id} | options
@@ -96,6 +102,8 @@ def preview(job: Job) -> dict[str, Any]:
         "known_languages": sorted(LANGUAGES),
         "notes": list(filter(None, map(without_advice, found.notes))),
         "problem": found.problem and _problem(found.problem, source),
+        "continues": None if later else _continued(job.workbench, found.texts),
+        "model": None if later else _model(found.languages),
     }
 
 
@@ -103,10 +111,11 @@ def preview(job: Job) -> dict[str, Any]:
 def analyse(job: Job) -> dict[str, Any] | None:
     """Analyse the waiting file into a new project. Return what stands in the way, if anything."""
     workbench, source = job.workbench, _pending(job)
-    if workbench.home is None and workbench.project is not None:
+    if workbench.home is None and (workbench.project is not None or workbench.survey):
         raise LlaError("This folder holds an analysis. For another, run 'lla open' on its own.")
     folder = workbench.folder if workbench.home is None else _new_folder(workbench.home, source)
     options = _options(job, *_READING, *_ROLES) | {"themes": job.get("themes", int, None)}
+    options["embeddings"] = bool(job.get("embeddings", str, ""))
     groups = [name for name in job.get("group", list[str], []) if name != options.get("author")]
     try:
         project = Project.create(folder, source, progress=job.progress, group=groups, **options)
@@ -132,10 +141,11 @@ def update(job: Job) -> dict[str, Any] | None:
 @routes.post
 def resume(job: Job) -> None:
     """Open an earlier analysis, by the name that `view` gave."""
-    named = {folder.name: folder for folder in _earlier(job.workbench)}
+    named = {folder.name: folder for folder in _folders(job.workbench)}
     if (folder := named.get(job.get("name"))) is None:
         raise LlaError("That analysis is no longer in the folder. Reload the page.")
-    _switch(job.workbench, Project.open(folder), folder)
+    if folder != job.workbench.folder:
+        _switch(job.workbench, Project.open(folder), folder)
 
 
 def groupable(table: pl.DataFrame) -> list[str]:
@@ -154,13 +164,15 @@ def groupable(table: pl.DataFrame) -> list[str]:
 def _summary(project: Project) -> dict[str, Any]:
     analysis = project.analysis
     new = analysis.ideas.filter(among(analysis.ideas["id"], text_series("id", [*project.new_ids])))
+    new = new.filter(pl.col("set_aside").is_null())
     labels = new["theme_label"].cast(pl.String).alias("label")
     return {
         "files": [Path(path).name for path in analysis.options.paths],
         "rows": len(analysis.ideas),
         "ideas": analysis.idea_count,
         "themes": len(analysis.themes),
-        "new": len(project.new_ids),
+        "new": len(new),
+        "new_aside": len(project.new_ids) - len(new),
         "changed": len(project.changed_ids),
         "gone": len(project.gone_ids),
         "arrivals": labels.value_counts().sort("count", "label", descending=[True, False]),
@@ -211,9 +223,36 @@ def _release(workbench: Workbench) -> None:
         shutil.rmtree(path.parent, ignore_errors=True)
 
 
-def _earlier(workbench: Workbench) -> list[Path]:
-    saved = workbench.home.glob(f"*/{SAVED}") if workbench.home else ()
-    return [path.parent for path in saved if path.parent != workbench.folder]
+def _folders(workbench: Workbench) -> list[Path]:
+    """Return the analyses that can be opened, the one last worked on first."""
+    parent = workbench.home or workbench.survey
+    folders = sorted(path.parent for path in parent.glob(f"*/{SAVED}")) if parent else []
+    return sorted(folders, key=_changed, reverse=True)
+
+
+def _changed(folder: Path) -> float:
+    # An edit is appended to the history's log, which changes no folder's time.
+    return max(
+        path.stat().st_mtime for path in [folder / SAVED, *folder.glob(f"{HISTORY}/*.jsonl")]
+    )
+
+
+def _continued(workbench: Workbench, texts: pl.Series) -> str | None:
+    """Name the latest analysis of which some texts are a later export, if there is one."""
+    for folder in _folders(workbench)[:_COMPARED_FOLDERS] if len(texts) else ():
+        if (rows := saved_rows(folder, "text")) is not None:
+            earlier = rows["text"].drop_nulls().unique()
+            if among(earlier, texts).sum() > _KEPT_SHARE * len(earlier):
+                return folder.name
+    return None
+
+
+def _model(languages: tuple[str, ...]) -> dict[str, Any] | None:
+    """Return the model that would group by meaning, and its download, if it can be used."""
+    if not embeddings.is_installed():
+        return None
+    name = embeddings.default_model({*languages} - {UNKNOWN})
+    return {"name": name, "megabytes": embeddings.download_megabytes(name)}
 
 
 def _new_folder(home: Path, source: Path) -> Path:

@@ -198,3 +198,32 @@ def test_every_answer_can_be_coded_even_after_a_skip(serve, visit):
     expect(page.locator("#screen-codes .lead")).to_contain_text("50%")
     page.get_by_role("link", name="Themes").click()
     expect(page.locator("body")).to_have_attribute("data-ready", "themes")
+
+
+def test_enter_in_the_description_adds_the_code(served, visit):
+    page = visit(served, "codes")
+    press(page, "n", *"Bus", "Tab", *"fares", "Enter")
+    expect(page.locator(".code-list li")).to_have_count(1)
+    assert served.project.settings["codes"] == [["Bus", "fares"]]
+
+
+def test_a_coded_answer_that_a_later_export_rewords_is_offered_again(serve, visit):
+    same = [f"Mend the {thing}" for thing in ("road", "pool", "roof", "bridge", "clock")]
+    texts = ["More buses", "More trees", "Cheap buses", "Tall trees", *same]
+    table = {"id": [*"123456789"], "text": texts}
+    served = serve(lla.analyze(table))
+    add(served, "Buses")
+    for id in "123":
+        served.post("codes/mark", id=id, codes=["Buses"])
+    reworded = ["Fewer cars", "More trees", "Cheap trams", "Taller trees", *same]
+    served.project.update(table | {"text": reworded})
+    assert served.get("codes/frame")["reworded"] == ["1", "3"]
+    page = coder(visit, served)
+    expect(page.locator(".caveat")).to_contain_text("changed the text of 2 answers that you coded")
+    page.get_by_role("button", name="Read them again").click()
+    expect(page.locator("#answer")).to_have_text("Fewer cars")
+    press(page, "Enter")
+    saved(page, served)
+    assert served.get("codes/frame")["reworded"] == ["3"]
+    page.get_by_role("button", name="They are right as they are").click()
+    expect(page.locator(".caveat")).to_have_count(0)

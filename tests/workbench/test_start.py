@@ -1,10 +1,17 @@
 """The Start screen, in a browser."""
 
 import io
+import os
 import re
 
+import numpy as np
 import pytest
 import xlsxwriter
+
+import lla
+from lla.vectors import embeddings
+from lla.workbench.jobs import Workbench
+from lla.workbench.launch import open_workbench
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -149,6 +156,76 @@ def test_a_later_export_with_a_renamed_column_is_mended_in_the_menu(visit, serve
     page.get_by_role("button", name="first").click()
     expect(page.locator("nav [aria-current]")).to_have_text("Themes")
     assert (served.project.folder.name, served.project.new_ids) == ("first", ["3"])
+
+
+def test_a_later_export_dropped_after_a_restart_is_led_to_the_earlier_work(visit, serve, tmp_path):
+    home, rows = tmp_path / "home", "id,text\n1,Plant more trees\n2,Jo is a thief\n3,No\n"
+    (tmp_path / "may.csv").write_text(rows)
+    with lla.Project.create(home / "may", tmp_path / "may.csv") as project:
+        project.edit(withdraw=["2"])
+    page = visit(served := serve(Workbench(home, home=home)))
+    choose(page, "other.csv", b"id,text\n1,Mend the roads\n2,Open the pool\n3,No\n")
+    expect(page.get_by_role("button", name="Find the themes")).to_be_focused()
+    page.get_by_role("button", name="Choose another file").click()
+    choose(page, "june.csv", f"{rows}4,Run night buses\n5,\n".encode())
+    expect(page.get_by_role("button", name="Add it to that analysis")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="1 new idea in the latest export")).to_be_visible()
+    expect(page.locator(".arrivals")).to_contain_text("Also new, but set aside: 1 row.")
+    expect(page.locator(".arrivals .chip")).to_have_count(1)
+    assert served.project.folder.name == "may"
+    assert served.project.analysis.ideas["set_aside"][1] == "excluded"
+
+
+def test_earlier_work_is_dated_by_its_last_edit(serve, tmp_path):
+    home = tmp_path / "home"
+    for name in ("a", "b"):
+        lla.Project.create(home / name, ["Plant more trees", "Run night buses"]).close()
+    with lla.Project.open(home / "b") as project:
+        for path in home.rglob("*"):
+            os.utime(path, (1e9, 1e9))
+        project.change("Named it", title="Mine")
+    latest, oldest = serve(Workbench(home, home=home)).get("start/view")["earlier"]
+    assert (latest["name"], oldest) == ("b", {"name": "a", "changed": 1e9})
+
+
+def test_a_survey_s_questions_are_opened_from_a_menu(visit, serve, tmp_path):
+    table = {"Good": ["Fine parks", "Clean parks"], "Bad": ["Late buses", "Dirty buses"]}
+    out = lla.report(lla.run_survey(table, question=["Good", "Bad"]), tmp_path / "out")
+    page = visit(served := serve(open_workbench(str(out), None)))
+    page.get_by_role("button", name="Good").click()
+    expect(page.locator("#screen-themes")).to_contain_text("parks")
+    with pytest.raises(lla.LlaError, match="is open"):
+        lla.report(lla.run_survey(table, question=["Good", "Bad"]), out)
+    page.get_by_role("link", name="Start").click()
+    page.get_by_role("button", name="Bad").click()
+    expect(page.locator("#screen-themes")).to_contain_text("buses")
+    assert served.project.folder == out / "Bad"
+
+
+def test_embeddings_are_offered_only_if_installed_and_say_what_they_download(
+    visit, serve, monkeypatch
+):
+    class Encoder:
+        def encode(self, texts):
+            return np.array([[len(text), 1.0, text.count("e")] for text in texts])
+
+    loaded, rows = [], b"text\nPlant more of the trees\nRun the buses at night\nMend the roads\n"
+    monkeypatch.setattr(embeddings, "is_installed", lambda: False)
+    page = visit(served := serve())
+    choose(page, "ideas.csv", rows)
+    expect(page.get_by_label("Number of themes")).to_be_visible()
+    expect(page.get_by_label("Group by")).to_have_count(0)
+    monkeypatch.setattr(embeddings, "is_installed", lambda: True)
+    monkeypatch.setattr(embeddings, "_local_file", lambda name, file: None)
+    monkeypatch.setattr(embeddings, "load_model", lambda name: loaded.append(name) or Encoder())
+    page.reload()
+    page.get_by_label("Group by").select_option("Words and meaning")
+    expect(page.locator(".model")).to_contain_text(f"{embeddings.ENGLISH_MODEL} (about 24 MB)")
+    assert loaded == []
+    analysed(page)
+    assert loaded == [embeddings.ENGLISH_MODEL]
+    assert served.project.analysis.embeddings is not None
 
 
 def test_a_reload_finds_the_running_job_again(visit, serve, held_fit):

@@ -29,7 +29,8 @@ export async function draw(root) {
   }
   const before = frame;
   const [codes, known, recheck] = ["codes", "known", "recheck"].map((key) => new Map(loaded[key]));
-  frame = { ...loaded, codes, known, recheck, folder: state.folder };
+  const reworded = new Set(loaded.reworded);
+  frame = { ...loaded, codes, known, recheck, reworded, folder: state.folder };
   resume(before);
   const steps = [
     { id: "frame", name: "Write the codes", ready: true, view: frameView },
@@ -52,11 +53,17 @@ const usesOf = (code) => [...frame.known.values()].filter((codes) => codes.inclu
 const DESCRIBE = "Use the words and the language of the answers.";
 
 function codeFields(name, description) {
+  // The box is for a long description, and not for several lines, so Enter ends the dialog.
+  const onkeydown = (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault();
+    event.target.form.querySelector(".primary").click();
+  };
   return [
     field("Name", el("input", { name: "name", value: name, required: true, dir: "auto" })),
     field(
       "Description",
-      el("textarea", { name: "description", rows: 3, dir: "auto" }, description),
+      el("textarea", { name: "description", rows: 3, dir: "auto", onkeydown }, description),
       DESCRIBE,
     ),
   ];
@@ -182,23 +189,34 @@ function frameView() {
   return [recheckNote(), el("div.with-side", null, list, side)];
 }
 
+/** Remind the coder of the answers whose codes may no longer be right. */
 function recheckNote() {
-  if (!frame.recheck.size) return null;
-  const names = [...new Set([...frame.recheck.values()].flat())];
-  const added = names.length > 3 ? pluralise(names.length, "code") : `“${names.join("”, “")}”`;
-  return el(
-    "p.caveat.actions",
-    null,
+  const { recheck, reworded } = frame;
+  const note = (ids, values, ...told) =>
+    ids.length > 0 &&
     el(
-      "span",
+      "p.caveat.actions",
       null,
-      `You coded ${pluralise(frame.recheck.size, "answer")} before adding `,
+      el("span", null, told),
+      button(".link", () => revisit(ids), "Read them again"),
+      button(".link", () => post("codes/trust", values), "They are right as they are"),
+    );
+  const names = [...new Set([...recheck.values()].flat())];
+  const added = names.length > 3 ? pluralise(names.length, "code") : `“${names.join("”, “")}”`;
+  return [
+    note(
+      [...reworded],
+      { reworded: true },
+      `A later export changed the text of ${pluralise(reworded.size, "answer")} that you coded.`,
+    ),
+    note(
+      [...recheck.keys()],
+      {},
+      `You coded ${pluralise(recheck.size, "answer")} before adding `,
       bdi(added),
       `, so ${names.length > 1 ? "those shares" : "its share"} may be too low.`,
     ),
-    button(".link", () => revisit([...frame.recheck.keys()]), "Read them again"),
-    button(".link", () => post("codes/trust"), "They are right as they are"),
-  );
+  ];
 }
 
 // --- The order of the answers. They are all ids.
@@ -285,9 +303,11 @@ async function save(codes) {
   // An answer whose text has not arrived cannot have been read.
   if (current === null || !texts.has(current)) return;
   const [id, earlier] = [current, frame.known.get(current)];
-  if (isSame(earlier, codes) && !frame.recheck.has(id)) return forward();
+  const isDoubted = frame.recheck.has(id) || frame.reworded.has(id);
+  if (isSame(earlier, codes) && !isDoubted) return forward();
   frame.known.set(id, codes);
   frame.recheck.delete(id);
+  frame.reworded.delete(id);
   skipped.delete(id);
   forward();
   const request = post("codes/mark", { id, codes }, { redraw: false });

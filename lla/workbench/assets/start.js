@@ -65,10 +65,13 @@ function begin(options, as) {
 
 export async function draw(root) {
   const view = await get("start/view");
+  if (view.survey && !view.analysis) {
+    const note = "Each question of this survey has its own themes. Start leads back to the others.";
+    const head = [el("h1", null, "Open a question"), el("p.quiet", null, note)];
+    return setChildren(root, head, earlierWork(view));
+  }
   const parts = view.file ? await checking(view) : view.analysis ? summary(view) : welcome(view);
-  // A file that the command named may be one that was analysed before.
-  const order = view.file && !recall("as") ? [earlierWork(view), parts] : [parts];
-  setChildren(root, order, !view.file && earlierWork(view));
+  setChildren(root, parts, !view.file && earlierWork(view));
 }
 
 // Choosing a file.
@@ -113,21 +116,51 @@ function enter(wasOpen) {
   if (wasOpen) location.reload();
 }
 
-function earlierWork({ earlier }) {
+const resume = (name) =>
+  post("start/resume", { name }, { label: "Opening", redraw: false, quiet: true });
+
+function earlierWork({ earlier, survey, file }) {
   const entry = ({ name, changed }) => {
-    const resume = async () => {
+    const open = async () => {
       const wasOpen = state.open;
-      await post("start/resume", { name }, { label: "Opening", redraw: false, quiet: true });
-      enter(wasOpen);
+      await resume(name);
+      return file ? redraw() : enter(wasOpen);
     };
     const when = new Date(1000 * changed).toLocaleString([], {
       dateStyle: "medium",
       timeStyle: "short",
     });
-    return el("li", null, button("", resume, el("b", null, bdi(name)), el("span.note", null, when)));
+    return el("li", null, button("", open, el("b", null, bdi(name)), el("span.note", null, when)));
   };
   const list = el("ul", null, earlier.map(entry));
-  return earlier.length > 0 && card("Carry on with earlier work", list, ".earlier");
+  const title = survey ? "The survey’s questions" : "Carry on with earlier work";
+  return earlier.length > 0 && card(title, list, ".earlier");
+}
+
+/** A fresh analysis of a later export would lack the analyst's withdrawals and masks. */
+function continuation(name, file) {
+  const add = async () => {
+    const switched = state.open;
+    await resume(name);
+    remember({ as: "later" }, { step: false });
+    await submit(file, true).finally(redraw);
+    if (switched) location.reload();
+  };
+  const open = async () => {
+    const wasOpen = state.open;
+    await post("start/discard", {}, { redraw: false });
+    await resume(name);
+    enter(wasOpen);
+  };
+  const told =
+    "Add the file there to keep your names, moves, withdrawals, masks, codes and marks. " +
+    "“Find the themes” starts afresh, without them.";
+  const actions = [
+    button(".primary", add, "Add it to that analysis"),
+    button(".secondary", open, "Open that without this file"),
+  ];
+  const body = [el("p", null, told), el("div.actions", null, actions)];
+  return card(["You have worked on these ideas before, in “", bdi(name), "”"], body, ".arrivals");
 }
 
 const card = (title, body, classes = "") =>
@@ -146,7 +179,7 @@ function summary({ analysis, home }) {
     el("h1", null, `${pluralise(ideas, "idea")} in ${pluralise(themes, "theme")}`),
     el("p.quiet", null, files.length > 0 && ["From ", bdi(files.join(", ")), "."], aside),
     el("p.note", null, "Saved in ", bdi(state.folder)),
-    analysis.new + analysis.changed + analysis.gone > 0
+    analysis.new + analysis.new_aside + analysis.changed + analysis.gone > 0
       ? latestExport(analysis)
       : el("div.actions", null, readThemes(true)),
     el(
@@ -171,7 +204,7 @@ function summary({ analysis, home }) {
 const readThemes = (primary) =>
   button(primary ? ".primary" : ".secondary", () => go("themes"), "Read the themes");
 
-function latestExport({ new: added, changed, gone, arrivals }) {
+function latestExport({ new: added, new_aside: aside, changed, gone, arrivals }) {
   const chip = ({ label, count }) =>
     el("span.chip", null, bdi(label ?? "No theme"), el("small", null, `+${integer(count)}`));
   const readNew = button(".primary", () => go("themes", { view: "new" }), "Read the new ideas");
@@ -180,6 +213,7 @@ function latestExport({ new: added, changed, gone, arrivals }) {
     "A later export should hold the old ideas too. If this was the wrong file, choose Undo.";
   const body = [
     el("div.chips", null, arrivals.map(chip)),
+    aside > 0 && el("p", null, `Also new, but set aside: ${pluralise(aside, "row")}.`),
     changed > 0 && el("p", null, `It changes the text of ${pluralise(changed, "idea")}.`),
     gone > 0 && el("p.problem", null, lacks),
     el("div.actions", null, added > 0 && readNew, readThemes(!added)),
@@ -206,7 +240,7 @@ async function discard() {
 }
 
 async function previewOf(file, later) {
-  const { themes, group, ...reading } = { ...chosen(), later };
+  const { themes, group, embeddings, ...reading } = { ...chosen(), later };
   const key = JSON.stringify([file, reading]);
   if (previewed.key !== key) {
     const options = { label: "Reading", redraw: false };
@@ -226,7 +260,8 @@ async function checking(view) {
   if (!found) return analysis ? summary(view) : welcome(view);
   const problem = lateProblem ?? found.problem;
   const verb = isLater ? "Add to the analysis" : "Find the themes";
-  const next = button(problem ? ".secondary" : ".primary", () => submit(file, isLater), verb);
+  const rank = problem || found.continues ? ".secondary" : ".primary";
+  const next = button(rank, () => submit(file, isLater), verb);
   Object.assign(next, { id: "analyse", disabled: Boolean(found.problem) });
   const size = `${pluralise(found.rows, "row")} and ${pluralise(found.columns.length, "column")}. `;
   return [
@@ -241,6 +276,7 @@ async function checking(view) {
       ),
       el("div.actions", null, button(".secondary", discard, "Choose another file"), next),
     ),
+    !problem && found.continues && continuation(found.continues, file),
     problem?.option && question(problem),
     problem && !problem.option && el("p.card.problem", { role: "alert" }, problem.message),
     menus(file, found, isLater),
@@ -351,6 +387,7 @@ function menus(file, found, isLater) {
     menu("weight", "Survey weight", "None", others),
     several("group", "Groups to compare", "None", "More groups", groups, options.group ?? []),
     field("Number of themes", themes),
+    found.model && menu("embeddings", "Group by", "Words", [["yes", "Words and meaning"]]),
   ];
   const optional = !isLater && columns.length > 0 && (found.text.length > 0 || !problem);
   return (
@@ -359,9 +396,18 @@ function menus(file, found, isLater) {
       "div.columns",
       null,
       card("How we read it", el("div.menus", null, reading)),
-      optional && card("Optional", el("div.menus", null, further)),
+      optional && card("Optional", [el("div.menus", null, further), modelNote(found.model)]),
     )
   );
+}
+
+function modelNote(model) {
+  if (!model || !chosen().embeddings) return null;
+  const cost = model.megabytes
+    ? `This downloads the model ${model.name} (about ${model.megabytes} MB) from the ` +
+      "Hugging Face Hub, once. No text is sent."
+    : `This uses the model ${model.name}, which is on this computer.`;
+  return el("p.note.model", { role: "status" }, `${cost} It takes longer, and suits short answers.`);
 }
 
 function firstRows({ head, text, id }) {
