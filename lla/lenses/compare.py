@@ -21,6 +21,7 @@ from lla.arrays import Flags, Floats, Ints, group_sizes, indicator, ranks_within
 from lla.io.table import as_typed
 from lla.lenses.rows import (
     GroupedRows,
+    Partition,
     Terms,
     active_rows,
     group_rows,
@@ -143,7 +144,7 @@ class Usage:
 
     def __init__(self, groups: GroupedRows, terms: Terms) -> None:
         self.groups, self.terms = groups, terms
-        self.used, weights = groups.rows.count(groups.index, len(groups), terms.held)
+        self.used, weights = groups.count(terms.held)
         self.used.sort_indices()
         weights.sort_indices()
         self.group, self.term = self.used.tocoo().coords
@@ -207,9 +208,7 @@ class Usage:
         """Return each group's ideas, its distinct pairs, and those that no other group uses."""
         groups = self.groups
         return groups.names.to_frame().with_columns(
-            ideas=groups.ideas,
-            distinct_ideas=groups.rows.totals(groups.index, len(groups)),
-            **({"effective_ideas": groups.sizes} if groups.rows.weighted else {}),
+            **groups.size_columns(),
             pairs=np.bincount(self.group, minlength=len(groups)),
             unique_pairs=np.bincount(self.group[self.alone], minlength=len(groups)),
         )
@@ -265,7 +264,7 @@ def contrasts(groups: GroupedRows, items: pl.DataFrame, held: csr_array) -> pl.D
     Holm's correction for the whole table.
     """
     rows = groups.rows
-    ideas, people = (part.toarray().T for part in rows.count(groups.index, len(groups), held))
+    ideas, people = (part.toarray().T for part in groups.count(held))
     weights, own = (
         groups.sums(held, each).toarray().T for each in (rows.survey_weights, rows.test_weights)
     )
@@ -340,7 +339,9 @@ def _unconnected_table(pairs: Terms) -> pl.DataFrame:
     position = np.append(np.searchsorted(rows.themes["theme"].to_numpy(), numbers), -1)
     owner = position[own_pair_themes(analysis.model, analysis.corpus.pairs)]
     reached = (pairs.held @ indicator(owner, count)).sign()
-    links = rows.count(rows.theme + 1, count + 1, reached)[1][1:].toarray()
+    links = (
+        Partition(rows, rows.theme + 1, count + 1).sums(reached, rows.sample_weights)[1:].toarray()
+    )
     np.fill_diagonal(links, 0)
     incoming = links.sum(axis=0)
     expected = np.outer(np.nan_to_num(ratio(links.sum(axis=1), links.sum() - incoming)), incoming)

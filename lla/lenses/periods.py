@@ -13,9 +13,8 @@ import polars as pl
 from lla.analysis.options import check_choice
 from lla.arrays import Flags, Floats, Ints
 from lla.errors import LlaError
-from lla.lenses.rows import Rows
+from lla.lenses.rows import Partition, Rows
 from lla.messages import left_out, quoted
-from lla.stats import effective_size
 
 # The period is chosen for the rows between these quantiles, so that stray dates play no part.
 BULK = (0.05, 0.95)
@@ -89,38 +88,18 @@ UNITS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Periods:
-    """The dated rows, with each one's period as an ``index`` from the period numbered ``first``."""
+class Periods(Partition):
+    """The dated rows with their ``moments``. The cells are the periods from number ``first`` on."""
 
-    rows: Rows
     moments: np.ndarray
     unit: Unit
     first: int
-    index: Ints
     notes: list[str]
-
-    def __len__(self) -> int:
-        return int(self.index.max()) + 1
 
     @cached_property
     def starts(self) -> pl.Series:
         """When each period starts."""
         return self.unit.column(self.first + np.arange(len(self)))
-
-    @cached_property
-    def ideas(self) -> Ints:
-        """The rows in each period."""
-        return np.bincount(self.index)
-
-    @cached_property
-    def sizes(self) -> Floats:
-        """The effective sample size of each period."""
-        return effective_size(*self.rows.moments(self.index, len(self)))
-
-    @cached_property
-    def weights(self) -> Floats:
-        """The survey weight of each period: the base of its shares."""
-        return self.rows.totals(self.index, len(self), self.rows.survey_weights)
 
     @cached_property
     def clock(self) -> Floats:
@@ -144,9 +123,7 @@ class Periods:
         typical = np.median(self.ideas[self.index])
         return self.starts.to_frame().with_columns(
             name=self.unit.name(pl.col("period")),
-            ideas=self.ideas,
-            distinct_ideas=self.rows.totals(self.index, len(self)),
-            **({"effective_ideas": self.sizes} if self.rows.weighted else {}),
+            **self.size_columns(),
             thin=self.sizes < max(_THIN_IDEAS, _THIN_PART * typical),
             partial=self.partial,
         )
@@ -183,7 +160,7 @@ def read_periods(rows: Rows, period: str | None, usual: Unit | None = None) -> P
         )
     notes = left_out(dates.null_count(), analysis.options.date)
     dated, first = rows.where(dates.is_not_null().to_numpy()), int(numbers.min())
-    return Periods(dated, moments, unit, first, numbers - first, notes)
+    return Periods(dated, numbers - first, count, moments, unit, first, notes)
 
 
 def choose_unit(moments: np.ndarray) -> Unit:

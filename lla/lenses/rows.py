@@ -63,6 +63,11 @@ class Rows:
         """Whether the analysis has survey weights."""
         return self.analysis.options.weight is not None
 
+    @property
+    def effective_size(self) -> float:
+        """Kish's effective sample size of all these rows."""
+        return float(Partition(self, np.zeros(len(self), int), 1).sizes[0])
+
     @cached_property
     def themes(self) -> pl.DataFrame:
         """The ``theme`` and ``label`` of every theme, by rising number."""
@@ -87,40 +92,23 @@ class Rows:
         """Return these rows of the ``ideas`` table."""
         return self.analysis.ideas.select(columns)[self.positions]
 
-    def count(self, cell: Ints, size: int, held: csr_array) -> tuple[csr_array, csr_array]:
-        """Return how many of each cell's rows, and of its people, hold each column of ``held``."""
-        counts = self.sums(cell, size, held, np.ones(len(self), np.int64))
-        return counts.astype(np.int64), self.sums(cell, size, held, self.sample_weights)
-
-    def sums(self, cell: Ints, size: int, held: csr_array, weights: Floats | Ints) -> csr_array:
-        """Sum the weights of each cell's rows that hold each column of ``held``."""
-        sums = csr_array((weights, (cell, np.arange(len(self)))), (size, len(self))) @ held
-        sums.data = round_sums(sums.data)
-        return sums
-
-    def totals(self, cell: Ints, size: int, weights: Floats | None = None) -> Floats:
-        """Return the people in each cell, or its sum of other ``weights``."""
-        weights = self.sample_weights if weights is None else weights
-        return round_sums(np.bincount(cell, weights, size))
-
-    def moments(self, cell: Ints, size: int) -> tuple[Floats, Floats]:
-        """Return Σw and Σw² over the people of each cell, for Kish's effective sample size."""
-        squares = self.test_weights * self.survey_weights
-        sums = np.bincount(cell, self.test_weights, size).astype(float)
-        return sums, np.bincount(cell, squares, size).astype(float)
-
-    def effective_weights(self, cell: Ints, size: int) -> Floats:
-        """Return the `test_weights`, scaled so that each cell's sum to its effective size."""
-        return self.test_weights * effective_scale(*self.moments(cell, size))[cell]
+    def holding(self, assigned: pl.DataFrame, names: pl.Series) -> csr_array:
+        """Return a 1 for each name (column) that a table of ``id`` and name gives to a row."""
+        found = (
+            assigned.unique()
+            .join(self.ideas("id").with_row_index("row"), "id")
+            .join(names.to_frame().with_row_index("column"), names.name)
+        )
+        cells = found["row"].to_numpy(), found["column"].to_numpy()
+        return csr_array((np.ones(len(found), np.int8), cells), (len(self), len(names)))
 
     def notes(self, column: str | None = None) -> Iterator[str]:
         """Say what bears on a test of the themes against a column."""
         options = self.analysis.options
         if self.weighted:
-            size = effective_size(*self.moments(np.zeros(len(self), int), 1))[0]
             yield Detail(
                 "Shares and averages are weighted, and counts are not. Tests and intervals use "
-                f"the effective sample size, {size:,.0f} in all."
+                f"the effective sample size, {self.effective_size:,.0f} in all."
             )
         if copies := len(self) - round(self.sample_weights.sum()):
             repeats = counted(copies, "repeat")
@@ -154,36 +142,73 @@ def active_rows(analysis: Analysis) -> Rows:
 
 
 @dataclass(frozen=True, eq=False)
-class GroupedRows:
-    """The rows that have a group: ``index`` points into the sorted ``names``."""
+class Partition:
+    """Rows in so many ``cells``, such as groups or periods. ``index`` has each row's cell."""
 
     rows: Rows
     index: Ints
-    names: pl.Series
-    column: str
-    notes: list[str]
+    cells: int
 
     def __len__(self) -> int:
-        return len(self.names)
+        return self.cells
 
     @cached_property
     def ideas(self) -> Ints:
-        """The rows in each group."""
+        """The rows in each cell."""
         return np.bincount(self.index, minlength=len(self))
 
     @cached_property
-    def sizes(self) -> Floats:
-        """The effective sample size of each group."""
-        return effective_size(*self._moments)
+    def weights(self) -> Floats:
+        """The survey weight of each cell: the base of its shares."""
+        return self.totals(self.rows.survey_weights)
 
     @cached_property
-    def weights(self) -> Floats:
-        """The survey weight of each group: the base of its shares."""
-        return self.rows.totals(self.index, len(self), self.rows.survey_weights)
+    def weight_sums(self) -> tuple[Floats, Floats]:
+        """Σw and Σw² over the people of each cell, for Kish's effective sample size."""
+        weights = self.rows.test_weights
+        sums = np.bincount(self.index, weights, len(self))
+        squares = np.bincount(self.index, weights * self.rows.survey_weights, len(self))
+        return sums.astype(float), squares.astype(float)
 
-    def sums(self, held: csr_array, weights: Floats) -> csr_array:
-        """Sum the weights of each group's rows that hold each column of ``held``."""
-        return self.rows.sums(self.index, len(self), held, weights)
+    @cached_property
+    def sizes(self) -> Floats:
+        """The effective sample size of each cell."""
+        return effective_size(*self.weight_sums)
+
+    @property
+    def effective_weights(self) -> Floats:
+        """The rows' test weights, scaled so that each cell's sum to its effective size."""
+        return self.rows.test_weights * effective_scale(*self.weight_sums)[self.index]
+
+    def size_columns(self) -> dict[str, Any]:
+        """Return each cell's ideas, its people and, with survey weights, its effective size."""
+        columns = {"ideas": self.ideas, "distinct_ideas": self.totals(self.rows.sample_weights)}
+        return columns | {"effective_ideas": self.sizes} if self.rows.weighted else columns
+
+    def totals(self, weights: Floats) -> Floats:
+        """Sum the weights of each cell's rows."""
+        return round_sums(np.bincount(self.index, weights, len(self)))
+
+    def sums(self, held: csr_array, weights: Floats | Ints) -> csr_array:
+        """Sum the weights of each cell's rows that hold each column of ``held``."""
+        rows = len(self.rows)
+        sums = csr_array((weights, (self.index, np.arange(rows))), (len(self), rows)) @ held
+        sums.data = round_sums(sums.data)
+        return sums
+
+    def count(self, held: csr_array) -> tuple[csr_array, csr_array]:
+        """Return how many of each cell's rows, and of its people, hold each column of ``held``."""
+        counts = self.sums(held, np.ones(len(self.rows), np.int64))
+        return counts.astype(np.int64), self.sums(held, self.rows.sample_weights)
+
+
+@dataclass(frozen=True, eq=False)
+class GroupedRows(Partition):
+    """The rows that have a group in a ``column``. The cells are its sorted ``names``."""
+
+    names: pl.Series
+    column: str
+    notes: list[str]
 
     def against_rest(self, group: Ints, own: Floats, holders: Floats) -> tuple[Floats, ...]:
         """Return hits, size, holders and total for Fisher's test of a group against the others.
@@ -191,7 +216,7 @@ class GroupedRows:
         Of the test weight ``holders`` that holds an item, the ``group`` has ``own``. The others
         are pooled by weight, and each side then counts at its own effective size.
         """
-        sums, squares = self._moments
+        sums, squares = self.weight_sums
         others = sums.sum() - sums
         scale = effective_scale(sums, squares)[group]
         rest = effective_scale(others, squares.sum() - squares)[group]
@@ -199,17 +224,14 @@ class GroupedRows:
         table = hits, size, hits + (holders - own) * rest, size + others[group] * rest
         return tuple(map(round_sums, table))
 
-    @cached_property
-    def _moments(self) -> tuple[Floats, Floats]:
-        return self.rows.moments(self.index, len(self))
-
 
 def group_rows(rows: Rows, by: Any) -> GroupedRows:
     """Return the rows that have a group, with a note on how many have none."""
     groups = read_groups(rows.analysis, by, rows.positions)
     known = groups.index >= 0
     notes = left_out(int((~known).sum()), groups.column)
-    return GroupedRows(rows.where(known), groups.index[known], groups.names, groups.column, notes)
+    index, names = groups.index[known], groups.names
+    return GroupedRows(rows.where(known), index, len(names), names, groups.column, notes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,8 +21,9 @@ from lla.errors import LlaError
 from lla.groups import public_column
 from lla.io.table import as_text
 from lla.io.values import as_numbers
-from lla.lenses.rows import Rows, active_rows
+from lla.lenses.rows import Partition, Rows, active_rows
 from lla.messages import NAMED, Detail, bare_lines, counted, joined, left_out, percent, quoted
+from lla.ranking.rounds import row_rounds
 from lla.stats import (
     LEVEL,
     effective_scale,
@@ -126,7 +127,7 @@ def support(analysis: Analysis, votes: str, against: str | None = None) -> Suppo
     _check_votes(names, cast)
     known = ~np.isnan(cast)
     rows, in_favour = active.where(known), columns[0].to_numpy()[known]
-    rounds = np.zeros(len(analysis.ideas), int) if analysis.rounds is None else analysis.rounds
+    rounds = row_rounds(analysis)
 
     counts = dict(zip(("votes", "against"), map(_whole, columns), strict=False))
     if two_sided:
@@ -284,7 +285,8 @@ def _theme_shares(rows: Rows, in_favour: Floats, cast: Floats) -> Estimate:
 
 def _theme_rates(rows: Rows, votes: Floats, usual: Floats) -> Estimate:
     """Return Σ votes / Σ usual for each theme, with an interval from the spread of its ideas."""
-    sums, squares = (each[1:] for each in rows.moments(rows.theme + 1, len(rows.themes) + 1))
+    themes = Partition(rows, rows.theme + 1, len(rows.themes) + 1)
+    sums, squares = (each[1:] for each in themes.weight_sums)
     # At this scale the sums are effective counts, which the Poisson interval needs.
     weight = rows.survey_weights * np.append(effective_scale(sums, squares), 0.0)[rows.theme]
     votes, usual = weight * votes, weight * usual

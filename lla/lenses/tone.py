@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 
 from lla.analysis.analysis import Analysis
 from lla.analysis.result import Result
-from lla.arrays import Floats, Ints, group_sizes, indicator
+from lla.arrays import Floats, Ints, indicator
 from lla.errors import LlaError
 from lla.io.read import read_table
 from lla.io.table import match_column
@@ -23,7 +23,7 @@ from lla.io.values import as_dates, as_numbers
 from lla.lenses.compare import contrasts
 from lla.lenses.periods import UNITS, Periods, Unit, read_periods
 from lla.lenses.polarity import NEUTRAL, score_tones
-from lla.lenses.rows import Rows, active_rows, group_rows
+from lla.lenses.rows import Partition, Rows, active_rows, group_rows
 from lla.messages import NAMED, Detail, about, counted, joined, listed, percent, quoted
 from lla.stats import (
     LEVEL,
@@ -164,10 +164,9 @@ def _cell_tables(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return each cell's mean tone with its commonest emotion, and its share of every emotion."""
     emotions, held = _emotions_held(tones)
-    size = len(names) + 1
-    ideas = rows.count(cell + 1, size, held)[0][1:].toarray()
-    weights = rows.sums(cell + 1, size, held, rows.survey_weights)[1:].toarray()
-    shares = ratio(weights, rows.totals(cell + 1, size, rows.survey_weights)[1:, None])
+    cells = Partition(rows, cell + 1, len(names) + 1)
+    ideas = cells.count(held)[0][1:].toarray()
+    shares = ratio(cells.sums(held, rows.survey_weights)[1:].toarray(), cells.weights[1:, None])
     commonest = np.column_stack([np.full(len(names), _LEAST_SHARE), np.nan_to_num(shares)]).argmax(
         axis=1
     )
@@ -188,14 +187,15 @@ def _mean_table(rows: Rows, tones: pl.DataFrame, cell: Ints, size: int) -> pl.Da
 
     def share(held: pl.Series) -> Floats:
         own = held.cast(pl.Float64).to_numpy() * survey
-        return ratio(*(rows.totals(cell + 1, size + 1, each)[1:] for each in (own, survey)))
+        return ratio(cells.totals(own), cells.weights)[1:]
 
+    cells = Partition(rows, cell + 1, size + 1)
     polarity, survey = tones["polarity"].to_numpy(), rows.survey_weights
     mean, margin, t, p_values = means_against_rest(
         polarity, rows.sample_weights, cell, size, survey
     )
     table = {
-        "ideas": group_sizes(cell, size),
+        "ideas": cells.ideas[1:],
         "polarity": mean,
         "low": np.maximum(mean - margin, -1),
         "high": np.minimum(mean + margin, 1),

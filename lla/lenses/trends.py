@@ -20,7 +20,7 @@ from lla.arrays import Flags, Floats, Ints
 from lla.errors import LlaError
 from lla.lenses.diffusion import diffusion_table
 from lla.lenses.periods import BULK, Periods, read_periods
-from lla.lenses.rows import active_rows, pairs_of, values_at
+from lla.lenses.rows import Partition, active_rows, pairs_of, values_at
 from lla.messages import Detail, counted, joined, percent, quoted
 from lla.stats import (
     LEVEL,
@@ -107,25 +107,23 @@ class TimeSeries:
     @cached_property
     def counts(self) -> tuple[csr_array, csr_array]:
         """How many of each period's rows, and of its people, hold each item."""
-        return self.periods.rows.count(self.periods.index, len(self.periods), self.held)
+        return self.periods.count(self.held)
 
     @cached_property
     def _weights(self) -> csr_array:
         """The survey weight of each period's rows that hold each item."""
-        periods, rows = self.periods, self.periods.rows
+        rows = self.periods.rows
         if not rows.weighted:
             return self.counts[0]
-        return rows.sums(periods.index, len(periods), self.held, rows.survey_weights)
+        return self.periods.sums(self.held, rows.survey_weights)
 
     @cached_property
     def _filled(self) -> tuple[Ints, Floats, Floats]:
         """The periods with any weight, their effective count of each item, and their size."""
-        periods, rows = self.periods, self.periods.rows
+        periods, hits = self.periods, self.counts[1]
+        if periods.rows.weighted:
+            hits = periods.sums(self.held, periods.effective_weights)
         filled = np.flatnonzero(periods.sizes)
-        hits = self.counts[1]
-        if rows.weighted:
-            weights = rows.effective_weights(periods.index, len(periods))
-            hits = rows.sums(periods.index, len(periods), self.held, weights)
         return filled, hits[filled].toarray(), periods.sizes[filled]
 
     def series(self, zeros: bool = True) -> pl.DataFrame:
@@ -237,14 +235,11 @@ def _follow_events(periods: Periods, events: Any) -> TimeSeries:
         )
     if not assigned["id"].is_in(periods.rows.analysis.ideas["id"].implode()).all():
         raise LlaError("The events are of other ideas. Run lla.cross_impact on this analysis.")
-    rows = periods.rows.ideas("id").with_row_index()
-    found = assigned.select("id", "event").drop_nulls().unique().join(rows, "id")
     # An event that no idea was assigned to still gets its rows.
     listed = getattr(events, "events", assigned)["event"]
-    event, names = encode(pl.concat([found["event"], listed]).cast(pl.String))
-    cells = (found["index"].to_numpy(), event[: len(found)])
-    held = csr_array((np.ones(len(found), np.int8), cells), (len(rows), len(names)))
-    return TimeSeries("event", periods, names.to_frame("event"), held)
+    names = encode(listed.cast(pl.String))[1].alias("event")
+    held = periods.rows.holding(assigned["id", "event"].cast(pl.String), names)
+    return TimeSeries("event", periods, names.to_frame(), held)
 
 
 def _growth_table(periods: Periods, held: csr_array) -> pl.DataFrame:
@@ -286,16 +281,16 @@ def _slices(periods: Periods, held: csr_array) -> tuple[Floats, Floats, Floats]:
     """Return each slice's effective count of each item, its effective size, and its mean time."""
     rows = periods.rows
     _, moment = np.unique(periods.moments, return_inverse=True)
-    volume = rows.totals(moment, moment.max() + 1)
+    volume = round_sums(np.bincount(moment, rows.sample_weights))
     middle = ((np.cumsum(volume) - volume / 2) / volume.sum()).round(9)
-    _, slices = np.unique((middle * _SLICES).astype(int), return_inverse=True)
-    cell, count = slices[moment], slices.max() + 1
+    used, cell = np.unique((middle * _SLICES).astype(int), return_inverse=True)
+    slices = Partition(rows, cell[moment], len(used))
     # A stray date, years before the rest, would otherwise decide the slope alone.
     early, late = np.quantile(periods.clock, BULK)
     margin = (late - early) / 2 or np.inf
     clock = np.clip(periods.clock, early - margin, late + margin)
-    weights = rows.effective_weights(cell, count)
-    hits, sizes = rows.sums(cell, count, held, weights).toarray(), rows.totals(cell, count, weights)
+    cell, weights = slices.index, slices.effective_weights
+    hits, sizes = slices.sums(held, weights).toarray(), slices.totals(weights)
     times = round_sums(ratio(np.bincount(cell, weights * clock), np.bincount(cell, weights)))
     return hits[sizes > 0], sizes[sizes > 0], times[sizes > 0]
 

@@ -21,7 +21,7 @@ from lla.io.table import unique_names
 from lla.io.values import as_numbers
 from lla.lenses.compare import Comparison, contrasts
 from lla.lenses.rows import GroupedRows, Rows, active_rows, group_rows
-from lla.stats import effective_size, ratio
+from lla.stats import ratio
 
 # The reasons to set aside an answer, and not the person who gave it.
 _UNANSWERED = ("blank", "non-answer", "no content word", DROPPED)
@@ -69,7 +69,7 @@ def crosstab(question: str, analysis: Analysis, results: Sequence[Result]) -> Cr
     )
     weights = rows.survey_weights
     shares = ratio(np.concatenate([held.T @ weights for *_, held in frames]), weights.sum())
-    size = effective_size(*rows.moments(np.zeros(len(rows), int), 1)).tolist()
+    size = [rows.effective_size]
     banners = [
         Banner("", ["Total"], [len(rows)], size, shares[:, None], np.full((len(items), 1), ""))
     ]
@@ -154,14 +154,8 @@ def _coding_frames(
     # Known by its name, as importing `Coding` would slow every report that has none.
     codings: list[Any] = [each for each in results if type(each).__name__ == "Coding"]
     for coding in codings:
-        found = (
-            coding.assignments["id", "code"]
-            .join(rows.ideas("id").with_row_index("row"), "id")
-            .join(coding.codes[["code"]].with_row_index("column"), "code")
-        )
-        cells = found["row"].to_numpy(), found["column"].to_numpy()
-        held = csr_array((np.ones(len(found)), cells), (len(rows), len(coding.codes)))
-        yield "code", coding.codes["code"], held
+        codes = coding.codes["code"]
+        yield "code", codes, rows.holding(coding.assignments["id", "code"], codes)
 
 
 def _group_columns(results: Sequence[Result]) -> list[str]:
