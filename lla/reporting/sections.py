@@ -112,10 +112,10 @@ _ORDER_NAMES = {"learned": "Learned order", "default": "Default order", "word_co
 
 def sections_for(results: list[Result], privacy: Privacy) -> list[Section]:
     """Return the sections in the order of the results."""
+    results = [result for result in results if result.in_page]
     sections = [
         _BUILDERS.get(type(result).__name__, _general_section)(result, privacy)
         for result in results
-        if result.in_page
     ]
     titles = [section.title for section in sections]
     for at, result in enumerate(results):

@@ -152,3 +152,10 @@ def test_two_lists_of_events_keep_their_own_ideas(town, tmp_path, data_of):
         "event",
         "event_2",
     ]
+
+
+def test_a_result_without_a_section_may_come_before_the_comparisons(town, tmp_path, data_of):
+    letters = lla.feedback(town, lla.select(town, 3))
+    compared = [lla.compare(town, by) for by in ("district", "selected")]
+    shown = data_of(lla.report(town, tmp_path, letters, *compared))["sections"]
+    assert [each["title"] for each in shown] == ["Groups: district", "Groups: selected"]
