@@ -113,10 +113,7 @@ _ORDER_NAMES = {"learned": "Learned order", "default": "Default order", "word_co
 def sections_for(results: list[Result], privacy: Privacy) -> list[Section]:
     """Return the sections in the order of the results."""
     results = [result for result in results if result.in_page]
-    sections = [
-        _BUILDERS.get(type(result).__name__, _general_section)(result, privacy)
-        for result in results
-    ]
+    sections = [_section(result, privacy) for result in results]
     titles = [section.title for section in sections]
     for at, result in enumerate(results):
         if (by := getattr(result, "by", None)) and titles.count(titles[at]) > 1:
@@ -133,6 +130,15 @@ def sections_for(results: list[Result], privacy: Privacy) -> list[Section]:
         )
         for section in sections
     ]
+
+
+def _section(result: Result, privacy: Privacy) -> Section:
+    """Return a result's section, or a stand-in if its groups are the authors."""
+    groups = (table["group"] for table in result.tables().values() if "group" in table.columns)
+    if any(map(privacy.are_authors, groups)):
+        sentence = "This result tells the authors apart, so it is only in the CSV files."
+        return Section(result.title, sentence, [], [])
+    return _BUILDERS.get(type(result).__name__, _general_section)(result, privacy)
 
 
 def _with_unique_facets(section: Section, taken: dict[str, Facet | None]) -> Section:
@@ -160,8 +166,6 @@ def _rename_facet(value: Any, old: str, new: str) -> Any:
 def _general_section(result: Result, privacy: Privacy) -> Section:
     """Show any result as its sentences and the first rows of its tables."""
     tables = list(result.tables().items())[:_MOST_TABLES]
-    if any(privacy.are_authors(table["group"]) for _, table in tables if "group" in table.columns):
-        return _withheld_section(result)
     blocks = [
         table_block(
             name.replace("_", " ").capitalize(), privacy.table(table, TABLE_ROWS), total=len(table)
@@ -180,12 +184,6 @@ def _split_lead(summary: list[str]) -> tuple[str, list[str]]:
 
 def _number(count: int) -> str:
     return f"{count:,}" if count else "none"
-
-
-def _withheld_section(result: Result) -> Section:
-    """Stand in for a result that names authors."""
-    sentence = "This result tells the authors apart, so it is only in the CSV files."
-    return Section(result.title, sentence, [], [])
 
 
 def _shortlist_section(result: ReadingList, privacy: Privacy) -> Section:
@@ -650,8 +648,6 @@ def _coding_section(result: "Coding", privacy: Privacy) -> Section:
 
 def _impact_section(result: "CrossImpact", privacy: Privacy) -> Section:
     """Show the matrix, its surest links, the quadrants, and how themes map to events."""
-    if result.group_impacts is not None and privacy.are_authors(result.group_impacts["group"]):
-        return _withheld_section(result)
     assigned, across = result.assigned, _EVENT if result.mentions is None else _MENTION
     sizes = result.assignments.group_by("event").agg(ideas=pl.len().cast(pl.Int64))
     present = result.events.drop("ideas").join(sizes, "event", maintain_order="left")

@@ -89,6 +89,14 @@ def test_a_result_by_author_stays_in_the_csv_files(export, tmp_path):
     assert "secret-1" in (tmp_path / "by_author.csv").read_text("utf-8")
 
 
+@pytest.mark.parametrize("lens", [lla.compare, lla.tone])
+def test_authors_given_as_a_group_for_each_row_stay_out(export, lens, tmp_path, data_of):
+    result = lens(export, by=export.ideas["author"])
+    data = data_of(lla.report(export, tmp_path, result))
+    assert "tells the authors apart" in data["sections"][0]["lead"]
+    assert "secret-1" not in str(data)
+
+
 def test_the_author_stays_out_in_any_other_role(tmp_path):
     table = {
         "text": ["More bike lanes", "Safer bike lanes", "Plant trees", "Plant oak trees"],
