@@ -63,7 +63,10 @@ _TOLD_GROUPS = 12
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Result):
-    """How the groups in the column ``by`` differ. docs/groups.md describes the tables."""
+    """How the groups in the column ``by`` differ. docs/groups.md describes the tables.
+
+    ``members`` has the ``id`` and ``group`` of each idea that was compared.
+    """
 
     title: ClassVar[str] = "Groups"
 
@@ -76,6 +79,7 @@ class Comparison(Result):
     unique: pl.DataFrame
     gaps: pl.DataFrame
     unconnected: pl.DataFrame
+    members: pl.DataFrame
     notes: tuple[str, ...]
 
     def tables(self) -> dict[str, pl.DataFrame]:
@@ -253,6 +257,7 @@ def compare(analysis: Analysis, by: Any) -> Comparison:
         unique=pairs.unique(),
         gaps=_gap_table(themes),
         unconnected=_unconnected_table(pairs.terms),
+        members=rows.ideas("id").with_columns(groups.names.gather(groups.index)),
         notes=(*groups.notes, *rows.notes(groups.column)),
     )
 

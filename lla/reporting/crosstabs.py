@@ -74,8 +74,8 @@ def crosstab(question: str, analysis: Analysis, results: Sequence[Result]) -> Cr
         Banner("", ["Total"], [len(rows)], size, shares[:, None], np.full((len(items), 1), ""))
     ]
     notes = ["A base is the answers that were analysed. Blanks and non-answers are not in it."]
-    for column in _group_columns(results):
-        groups = group_rows(rows, column)
+    for column, cells in _compared_groups(analysis, results).items():
+        groups = group_rows(rows, cells)
         banners.append(_banner(groups, results))
         notes += [*groups.notes, *rows.notes(column)]
     if len(banners) > 1:
@@ -106,8 +106,11 @@ def respondents(questions: Coded) -> pl.DataFrame:
         ideas, columns = analysis.ideas, []
         rows = Rows(analysis, np.arange(len(ideas)))
         if table.is_empty():
-            shown = filter(None, (analysis.options.weight, *_group_columns(results)))
-            columns += [analysis.column(name) for name in dict.fromkeys(shown)]
+            groups = _compared_groups(analysis, results)
+            columns += [
+                analysis.column(name) if name in analysis.options.columns else groups[name]
+                for name in dict.fromkeys(filter(None, (analysis.options.weight, *groups)))
+            ]
             if analysis.options.weight is not None:
                 columns[0] = _given_weights(columns[0], analysis.corpus.active)
         columns.append(ideas["text"].alias(question))
@@ -158,8 +161,14 @@ def _coding_frames(
         yield "code", codes, rows.holding(coding.assignments["id", "code"], codes)
 
 
-def _group_columns(results: Sequence[Result]) -> list[str]:
-    return [*dict.fromkeys(each.by for each in results if isinstance(each, Comparison))]
+def _compared_groups(analysis: Analysis, results: Sequence[Result]) -> dict[str, pl.Series]:
+    """Return each row's group in each comparison, by the name of its column."""
+    ids = analysis.ideas.select("id")
+    return {
+        each.by: ids.join(each.members, "id", "left", maintain_order="left")["group"].alias(each.by)
+        for each in results
+        if isinstance(each, Comparison)
+    }
 
 
 def _banner(groups: GroupedRows, results: Sequence[Result]) -> Banner:

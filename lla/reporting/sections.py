@@ -368,8 +368,7 @@ def _comparison_section(result: "Comparison", privacy: Privacy) -> Section:
             "other. These may be chance."
         )
         blocks.append(table_block("Themes apart", apart, note, formats={"other_theme": "theme"}))
-    names = as_text(analysis.column(by)).str.strip_chars().replace("", None)
-    members = pl.DataFrame({"id": analysis.ideas["id"], "value": names})
+    members = result.members.rename({"group": "value"})
     lead = _comparison_lead(result)
     return Section(result.title, lead, result.summary(), blocks, [Facet(by, members)])
 

@@ -1,5 +1,6 @@
 """The sections of further results, in a browser."""
 
+import openpyxl
 import polars as pl
 import pytest
 
@@ -159,3 +160,14 @@ def test_a_result_without_a_section_may_come_before_the_comparisons(town, tmp_pa
     compared = [lla.compare(town, by) for by in ("district", "selected")]
     shown = data_of(lla.report(town, tmp_path, letters, *compared))["sections"]
     assert [each["title"] for each in shown] == ["Groups: district", "Groups: selected"]
+
+
+@pytest.mark.parametrize("by", ["day", ["2021", "2022", "2021"]], ids=["by year", "by row"])
+def test_the_page_and_the_workbook_hold_the_groups_that_were_compared(by, tmp_path, data_of):
+    days = ["2021-03-04", "2022-05-06", "2021-07-08"]
+    table = {"text": ["More bike lanes", "Plant trees", "Cut bus fares"], "day": days}
+    analysis = lla.analyze(table, date="day")
+    folder = lla.report(analysis, tmp_path, lla.compare(analysis, by), xlsx=True)
+    assert [facet["values"] for facet in data_of(folder)["facets"]] == [["2021", "2022"]]
+    rows = openpyxl.load_workbook(folder / "report.xlsx")["crosstab"].values
+    assert any({"Total", "2021", "2022"} <= set(row) for row in rows)
