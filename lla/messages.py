@@ -51,10 +51,10 @@ def quoted(value: object) -> str:
     return repr(shortened(value))
 
 
-def shortened(value: object) -> str:
+def shortened(value: object, most: int = SHOWN_CHARACTERS) -> str:
     """Return the start of a user's value, on one line."""
     text = " ".join(str(value).split())
-    return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "…"
+    return text if len(text) <= most else text[:most] + "…"
 
 
 def listed(values: Sequence[object], most: int = 5) -> str:

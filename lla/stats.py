@@ -210,13 +210,13 @@ def clark_west_p(values: Floats, small: Floats, large: Floats) -> float:
     return tail if t > 0 else 1 - tail
 
 
-def fisher_p(hits: ArrayLike, size: ArrayLike, holders: ArrayLike, total: ArrayLike) -> Floats:
+def fisher_tail(hits: ArrayLike, size: ArrayLike, holders: ArrayLike, total: ArrayLike) -> Floats:
     """Return the smaller tail of Fisher's exact test.
 
     Of ``total`` ideas, ``holders`` have some trait. A group of ``size`` has ``hits`` of them.
     The counts need not be whole.
 
-    >>> round(float(fisher_p([4], 4, 4, 8)[0]), 4)  # the lady tasting tea: 1 / 70
+    >>> round(float(fisher_tail([4], 4, 4, 8)[0]), 4)  # the lady tasting tea: 1 / 70
     0.0143
     """
     table, shape = _oriented(hits, size, holders, total)

@@ -12,7 +12,7 @@ from scipy.stats import fisher_exact
 from lla.stats import (
     clark_west_p,
     correlation_p,
-    fisher_p,
+    fisher_tail,
     fisher_test,
     means_against_rest,
     poisson_interval,
@@ -27,7 +27,7 @@ def test_fisher_matches_scipy(cells):
     a, b, c, d = cells
     side = "greater" if a * d >= b * c else "less"
     expected = stats.fisher_exact([[a, b], [c, d]], side).pvalue
-    assert fisher_p([a], a + b, a + c, sum(cells))[0] == pytest.approx(expected, rel=1e-6)
+    assert fisher_tail([a], a + b, a + c, sum(cells))[0] == pytest.approx(expected, rel=1e-6)
 
 
 def test_poisson_interval_leaves_each_tail_its_share():

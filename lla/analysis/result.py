@@ -18,7 +18,7 @@ _SHOWN_ROWS = 20
 _SHOWN_CHARACTERS = 70
 
 
-# Trust starts at ½, and below this it has hardly moved in the judgements' favour.
+# Trust starts at ¾, and falls below this only if the judgements speak against the fitted weights.
 _TRUSTED = 0.6
 _NAMED = 6
 

@@ -32,7 +32,7 @@ from lla.lenses.rows import (
 from lla.messages import NAMED, counted, joined, percent, quoted
 from lla.stats import (
     LEVEL,
-    fisher_p,
+    fisher_tail,
     fisher_test,
     holm_by_group,
     ratio,
@@ -174,7 +174,7 @@ class Usage:
         rest = holders - hits
         leaning = hits * (total - size - rest) >= _LEAST_ODDS * rest * (size - hits)
         p_values = np.ones(len(self.term))
-        p_values[at[leaning]] = tests * fisher_p(*table[:, leaning])
+        p_values[at[leaning]] = tests * fisher_tail(*table[:, leaning])
         base = groups.weights[self.group]
         share = ratio(weights, base)
         elsewhere = np.bincount(self.term, weights)[self.term] - weights

@@ -22,7 +22,17 @@ from lla.groups import public_column
 from lla.io.table import as_text
 from lla.io.values import as_numbers
 from lla.lenses.rows import Partition, Rows, active_rows
-from lla.messages import NAMED, Detail, bare_lines, counted, joined, left_out, percent, quoted
+from lla.messages import (
+    NAMED,
+    Detail,
+    bare_lines,
+    counted,
+    joined,
+    left_out,
+    percent,
+    quoted,
+    shortened,
+)
 from lla.ranking.rounds import row_rounds
 from lla.stats import (
     LEVEL,
@@ -527,4 +537,4 @@ def _statement(idea: dict) -> str:
         return f"row {idea['id']}."
     if len(lines) > 1 and _LEAST_TITLE <= len(lines[0]) < _QUOTED:
         return f"“{lines[0]} …” (idea {idea['id']})."
-    return f"“{text[:_QUOTED]}{'…' * (len(text) > _QUOTED)}” (idea {idea['id']})."
+    return f"“{shortened(text, _QUOTED)}” (idea {idea['id']})."

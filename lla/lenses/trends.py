@@ -25,7 +25,7 @@ from lla.messages import Detail, counted, joined, percent, quoted
 from lla.stats import (
     LEVEL,
     binomial_deviance,
-    fisher_p,
+    fisher_tail,
     holm,
     logistic_slopes,
     ratio,
@@ -368,7 +368,7 @@ def find_bursts(hits: Floats, sizes: Floats) -> pl.DataFrame:
     place, item = np.nonzero((hits >= _LEAST_BURST) & (hits >= _LEAST_LIFT * usual * n))
     seen, size = hits[place, item], sizes[place]
     table = np.array([seen, size, seen + near[place, item], size + near_n[place, 0]])
-    p_values = fisher_p(*table / _robust_dispersion(hits, sizes)[item]) * hits.size
+    p_values = fisher_tail(*table / _robust_dispersion(hits, sizes)[item]) * hits.size
     found = {
         "place": place,
         "item": item,
@@ -387,7 +387,7 @@ def came_late(hits: Floats, sizes: Floats) -> Flags:
     """
     before = np.append(0, np.cumsum(sizes))[(hits > 0).argmax(axis=0)]
     table = np.broadcast_arrays(0, before, hits.sum(axis=0), sizes.sum())
-    return fisher_p(*np.array(table) / _robust_dispersion(hits, sizes)) * hits.shape[1] < LEVEL
+    return fisher_tail(*np.array(table) / _robust_dispersion(hits, sizes)) * hits.shape[1] < LEVEL
 
 
 def _robust_dispersion(hits: Floats, sizes: Floats) -> Floats:

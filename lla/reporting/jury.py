@@ -178,9 +178,13 @@ class _Record:
         with whole_file(path) as file:
             file.write(json.dumps(vars(self), default=vars).encode())
 
+    def sheets_back(self) -> set[str]:
+        """Return the sheets that have any mark."""
+        return {row.sheet for row in self.rows if row.marks}
+
     def awaited(self) -> dict[str, list[_Row]]:
         """Return the rows of each sheet that a sitting judge has not yet put a mark on."""
-        back = {row.sheet for row in self.rows if row.marks}
+        back = self.sheets_back()
         sheets: dict[str, list[_Row]] = {}
         for row in self.rows:
             if row.sheet and row.sheet not in back and row.judge in self.judges:
@@ -335,13 +339,13 @@ def _put_away(path: Path) -> None:
 
 
 def _jury(home: Path, record: _Record, analysis: Analysis, ideas: _Ideas, notes: list[str]) -> Jury:
-    counting = ((name, _counted(record, ideas, rows)) for name, rows in record.awaited().items())
+    counting = ((name, _valid_rows(record, ideas, rows)) for name, rows in record.awaited().items())
     awaited = {home / JURY / name: active for name, active in counting if active}
     return Jury(
         home,
         analysis,
         standings(analysis, record.winners) if analysis.learning else None,
-        _progress(record, ideas),
+        _judge_table(record, ideas),
         _mark_table(record, ideas),
         (),
         tuple(notes),
@@ -385,7 +389,7 @@ def run_selection(
                 raise LlaError(
                     f"No marks have come back. Put the sheets in {home / JURY / RETURNED}."
                 )
-            if late := _progress(record, ideas).filter(pl.col("awaited") > 0)["judge"].to_list():
+            if late := _judge_table(record, ideas).filter(pl.col("awaited") > 0)["judge"].to_list():
                 notes.append(f"A sheet is still out with {listed(late, 10)}.")
     selection = select(analysis, **rules)
     # What a judge who abstains, even on one criterion, has written is meant for the organisers.
@@ -512,7 +516,7 @@ def _collect(
     if changed:
         notes.append(f"Changed since the last run: {joined(changed)}.")
     marked = [row for row in record.rows if row.marks]
-    if unused := len(marked) - len(_counted(record, ideas, marked)):
+    if unused := len(marked) - len(_valid_rows(record, ideas, marked)):
         notes.append(
             f"Kept but not counted, as the idea is withdrawn or gone, or the judge has a conflict "
             f"of interest: {counted(unused, 'mark')}."
@@ -593,7 +597,7 @@ def _slug(name: str) -> str:
     return plain_texts(pl.Series([name]))[0].replace(" ", "-")[:60]
 
 
-def _counted(record: _Record, ideas: _Ideas, rows: Iterable[_Row]) -> list[tuple[str, _Row]]:
+def _valid_rows(record: _Record, ideas: _Ideas, rows: Iterable[_Row]) -> list[tuple[str, _Row]]:
     """Return the rows whose marks count, each with its idea's present id."""
     barred = set(ideas.pairs(record.conflicts).rows())
     return [(id, row) for id, row in ideas.active(rows) if (id, row.judge) not in barred]
@@ -601,7 +605,7 @@ def _counted(record: _Record, ideas: _Ideas, rows: Iterable[_Row]) -> list[tuple
 
 def _mark_table(record: _Record, ideas: _Ideas) -> pl.DataFrame:
     """Return the marks that count. A null one was skipped, or left blank on a returned sheet."""
-    back = {row.sheet for row in record.rows if row.marks}
+    back = record.sheets_back()
     plain = list(record.criteria) == [_PLAIN]
     seen = (row for row in record.rows if row.sheet in back)
     rows = [
@@ -614,7 +618,7 @@ def _mark_table(record: _Record, ideas: _Ideas) -> pl.DataFrame:
             row.comment,
             row.source,
         )
-        for id, row in _counted(record, ideas, seen)
+        for id, row in _valid_rows(record, ideas, seen)
         for name, weight in record.criteria.items()
     ]
     schema: dict[str, Any] = {**COLUMNS, "comment": pl.String, "source": pl.String}
@@ -638,7 +642,7 @@ def _taught(analysis: Analysis, record: _Record, ideas: _Ideas) -> Analysis:
 def _hand_out(place: Path, record: _Record, analysis: Analysis, ideas: _Ideas) -> list[str]:
     """Add a wave to the record, for the judges who hold no sheet. Return notes."""
     awaited = [row for rows in record.awaited().values() for row in rows]
-    busy = {row.judge for _, row in _counted(record, ideas, awaited)}
+    busy = {row.judge for _, row in _valid_rows(record, ideas, awaited)}
     if not (free := [name for name in record.judges if name not in busy]):
         return []
     share = (int(idea_numbers(analysis).max()) + 1) / len(record.judges)
@@ -695,7 +699,7 @@ def _write_sheets(
     """Write each awaited sheet that is not there, which also completes a run that was killed."""
     written = []
     for name, rows in record.awaited().items():
-        path, active = place / name, _counted(record, ideas, rows)
+        path, active = place / name, _valid_rows(record, ideas, rows)
         if os.path.lexists(path):
             if 0 < len(active) < len(rows):
                 notes.append(
@@ -711,11 +715,11 @@ def _write_sheets(
     return written
 
 
-def _progress(record: _Record, ideas: _Ideas) -> pl.DataFrame:
+def _judge_table(record: _Record, ideas: _Ideas) -> pl.DataFrame:
     """Count each judge's ideas: ``marked``, ``skipped``, left ``blank``, and still ``awaited``."""
     kinds, awaited = ("marked", "skipped", "blank", "awaited"), record.awaited()
     counts = {name: dict.fromkeys(kinds, 0) for name in sorted(record.spelled().values())}
-    for _, row in _counted(record, ideas, record.rows):
+    for _, row in _valid_rows(record, ideas, record.rows):
         if row.marks:
             kind = "skipped" if set(row.marks.values()) == {None} else "marked"
         else:

@@ -374,12 +374,12 @@ def _comparison_section(result: "Comparison", privacy: Privacy) -> Section:
 
 
 def _comparison_lead(result: "Comparison") -> str:
-    if len(over := result.themes.filter(finding="over").sort("p_value", "group", "theme")):
-        group, label = map(quoted, over["group", "label"].row(0))
-        return f"The clearest difference is that {group} raises {label} more than the others do."
-    if len(under := result.themes.filter(finding="under").sort("p_value", "group", "theme")):
-        group, label = map(quoted, under["group", "label"].row(0))
-        return f"The clearest difference is that {group} raises {label} less than the others do."
+    for finding, how in (("over", "more"), ("under", "less")):
+        if len(found := result.themes.filter(finding=finding).sort("p_value", "group", "theme")):
+            group, label = map(quoted, found["group", "label"].row(0))
+            return (
+                f"The clearest difference is that {group} raises {label} {how} than the others do."
+            )
     if len(result.distinctive) or len(result.words):
         return "The groups differ clearly in some of their words, but in none of the themes."
     return "No clear difference between the groups was found, which does not prove them alike."
@@ -668,7 +668,7 @@ def _impact_section(result: "CrossImpact", privacy: Privacy) -> Section:
         note = (
             "These shares are estimates." * result.estimated + _WEIGHTED * result.weighted
         ).strip()
-        blocks.append(_impact_table("Where the groups differ", table, note))
+        blocks.append(table_block("Where the groups differ", table, note, formats=_IMPACT_FORMATS))
     if result.rank_curve is not None:
         note = "The paper keeps the number of patterns that matches most events one to one."
         rank, matches = result.rank_curve.columns[:2]
@@ -756,11 +756,8 @@ def _theme_map(links: pl.DataFrame, weighted: bool) -> Block:
         "Where the themes that people raised meet the events, and in which words. A dash marks "
         "an event that nobody wrote about."
     )
-    return _impact_table("Themes and events", table, note + _WEIGHTED * weighted, opens="ideas")
-
-
-def _impact_table(title: str, table: pl.DataFrame, note: str, opens: str = "") -> Block:
-    return table_block(title, table, note, formats=_IMPACT_FORMATS | {opens: "opens"})
+    formats = _IMPACT_FORMATS | {"ideas": "opens"}
+    return table_block("Themes and events", table, note + _WEIGHTED * weighted, formats=formats)
 
 
 def _evaluation_section(result: "Evaluation", privacy: Privacy) -> Section:
