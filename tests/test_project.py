@@ -675,3 +675,15 @@ def test_the_report_counts_the_corrections_that_stand(project):
     said = describe_corrections(project.analysis)
     assert said in (project.export() / "report.html").read_text("utf-8")
     assert f"placed 6 ideas by hand ({6 / len(ideas.filter(ACTIVE)):.1%} of all)" in said
+
+
+def test_the_command_s_title_and_columns_outlast_an_export_and_a_later_file(tmp_path):
+    source, out = tmp_path / "ideas.csv", tmp_path / "out"
+    source.write_text("id,text,ward\n1,Plant more trees,Quayside\n2,Run night buses,Upton\n")
+    command = ["analyze", str(source), "--text", "text", "--out", str(out)]
+    assert main([*command, "--title", "Our town", "--show", "ward"]) == 0
+    with lla.Project.open(out) as project:
+        source.write_text(source.read_text() + "3,Plant tall trees,Upton\n")
+        project.update(source)
+        assert project.settings == {"title": "Our town", "show": "ward"}
+        assert "<title>Our town" in (project.export() / "report.html").read_text("utf-8")

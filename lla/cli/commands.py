@@ -15,7 +15,7 @@ from typing import Any
 
 import lla
 from lla.analysis.analysis import Analysis
-from lla.analysis.options import check_count
+from lla.analysis.options import check_count, given_keywords
 from lla.analysis.storage import check_withdrawals_kept
 from lla.cli.summary import idea_lines, merit_lines, result_lines, summary_data, summary_lines
 from lla.errors import LlaError
@@ -59,9 +59,14 @@ def run_analyze(options: Namespace) -> None:
             source, progress=lambda stage, share: progress(stage, _STUDY_SHARE * share), **keywords
         )
         if options.out is not None:
-            if options.previous is None and not options.scheduler:
+            if not options.scheduler:
                 studies = [study] if questions is None else study.studies.values()
-                check_withdrawals_kept(options.out, (each.analysis for each in studies))
+                if options.previous is None:
+                    check_withdrawals_kept(options.out, (each.analysis for each in studies))
+                # Saved with the analysis, so that a project exports the same page.
+                shown = given_keywords({"title": options.title, "show": options.show}, {})
+                for each in studies:
+                    each.analysis.options.keywords.update(shown)
             progress("Writing", _STUDY_SHARE)
             lla.report(study, options.out, protect=[*options.files, *parts], **layout)
     if options.json:

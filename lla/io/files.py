@@ -275,9 +275,14 @@ def _which_encoding(data: bytes, failed: str, line: int, start: int) -> Question
         sample, ignore_threshold=True, include_encodings=CODE_PAGES, compat_names=False
     )
     names = [*(each["encoding"] for each in ranked[:SUGGESTIONS]), "cp1252"]
+    # One that reads the whole file as the commonest code page does is no further choice.
+    western = data.decode("cp1252", "replace")
+    names = [
+        "cp1252" if data.decode(name, "replace") == western else name for name in names if name
+    ]
 
     def readings(line: bytes) -> int:
-        return len({_excerpt(line.decode(name, "replace")) for name in names if name})
+        return len({_excerpt(line.decode(name, "replace")) for name in names})
 
     # Code pages share many letters, so the line that best tells them apart is shown.
     shown = [max(sample.split(b"\n")[:COMPARED_LINES], key=readings)]
@@ -293,7 +298,7 @@ def _which_encoding(data: bytes, failed: str, line: int, start: int) -> Question
             " / ".join(_excerpt(each.decode(name.partition(":")[0], "replace")) for each in shown),
         )
         for name in dict.fromkeys([*names, "utf-8:replace"])
-        if name and name != failed
+        if name != failed
     ]
     return ask(problem + ENCODING_REMEDY, "encoding", choices)
 

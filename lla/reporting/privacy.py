@@ -61,6 +61,8 @@ _READABLE = {
     "name": r"([\p{Ll},:–—-] |\b(?:Mrs?|Ms|Dr|Sra?)\. |\n)"
     r"((?:\p{Lu}[\p{Ll}'’-]+ ){1,3}\p{Lu}\p{Ll}+)",
 }
+# A signature's name may be followed by a role and a way to reach the writer.
+_SIGNATURE_CHARACTERS = 120
 _PIECES = dict.fromkeys(("id", "column", "kind", "piece"), pl.String) | {"masked": pl.Boolean}
 
 
@@ -92,7 +94,8 @@ def masked_pieces(analysis: Analysis, show: str | Iterable[str] = ()) -> pl.Data
 
     A row has the idea's ``id``, the ``column``, the ``kind``, the ``piece`` and ``masked``. Masked
     kinds are "e-mail", "phone", "word" and "id". The others are guesses from the text's shape:
-    "link", "user name", "number" and "name". ``show`` is as in `report`.
+    "link", "user name", "number" and "name", with the likeliest people first. ``show`` is as in
+    `report`.
 
     >>> from lla import analyze
     >>> found = masked_pieces(analyze(["Trees, says Jo Smith", "Buses: jo@example.org"]))
@@ -100,6 +103,25 @@ def masked_pieces(analysis: Analysis, show: str | Iterable[str] = ()) -> pl.Data
     [('2', 'e-mail', 'jo@example.org', True), ('1', 'name', 'Jo Smith', False)]
     """
     return privacy_for(check_analysis(analysis), show, []).pieces()
+
+
+def _people_first(texts: pl.Series) -> list[pl.Expr]:
+    """Return the keys that sort possible names, so that people come before places and headings.
+
+    First come those with a title. Last come those whose every word is also written in lower case.
+    Among the rest, a place follows a word such as "in" or "street" somewhere, and a signature
+    stands near the end of its text.
+    """
+    piece, match = pl.col("piece"), pl.col("match")
+    ordinary = texts.str.extract_all(r"\b\p{Ll}+").explode().unique().implode()
+    words = piece.str.to_lowercase().str.split(" ")
+    ending = pl.col("text").str.tail(_SIGNATURE_CHARACTERS)
+    return [
+        ~match.str.contains(r"^\w+\. ").any().over("piece"),
+        words.list.eval(pl.element().is_in(ordinary)).list.all(),
+        match.str.contains(r"^\p{Ll} ").any().over("piece"),
+        ~ending.str.contains(piece, literal=True).any().over("piece"),
+    ]
 
 
 def without_advice(note: str) -> str:
@@ -177,15 +199,14 @@ class Privacy:
                 "kind", "piece", "column", "id"
             )
         ]
-        readable, match = pl.DataFrame({"id": ids, "text": self.texts(texts)}), pl.col("text")
+        readable, match = pl.DataFrame({"id": ids, "text": self.texts(texts)}), pl.col("match")
         for kind, pattern in _READABLE.items():
-            matches = readable.with_columns(match.str.extract_all(pattern)).explode("text")
+            matches = readable.with_columns(match=pl.col("text").str.extract_all(pattern))
             named = {"column": pl.lit("text"), "kind": pl.lit(kind), "masked": pl.lit(False)}
-            table = matches.drop_nulls().with_columns(piece=match.str.extract(pattern, 2), **named)
-            # A name after a comma, a title or a line break is likelier a person's than a place's.
-            tables.append(
-                table.sort(match.str.contains(r"^\p{Ll} "), "piece", "id").select(*_PIECES)
-            )
+            table = matches.explode("match").drop_nulls()
+            table = table.with_columns(piece=match.str.extract(pattern, 2), **named)
+            order = _people_first(readable["text"]) if kind == "name" else []
+            tables.append(table.sort(*order, "piece", "id").select(*_PIECES))
         return pl.concat(tables).unique(maintain_order=True)
 
     def ids(self, rows: pl.Series) -> pl.Series:

@@ -195,7 +195,12 @@ def _pieces(project: Project) -> pl.DataFrame:
     return _pieces_of(project.analysis, (*_setting(project, "show"), *_setting(project, "group")))
 
 
-_pieces_of = lru_cache(maxsize=1)(masked_pieces)
+@lru_cache(maxsize=1)
+def _pieces_of(analysis: Analysis, show: tuple[str, ...]) -> pl.DataFrame:
+    """List a readable piece once, with the number of its ``ideas``, as one mask hides them all."""
+    same = ("kind", "piece")
+    found = masked_pieces(analysis, show).with_columns(ideas=pl.len().over(same))
+    return found.filter(pl.col("masked") | pl.struct(same).is_first_distinct())
 
 
 @lru_cache(maxsize=1)

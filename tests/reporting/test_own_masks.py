@@ -137,3 +137,16 @@ def test_the_pieces_are_listed_by_kind_with_their_ideas():
         ("jo@example.org", "text", "number", "4471902", False),
         ("jo@example.org", "text", "user name", "@busfan", False),
     ]
+
+
+def test_possible_names_put_people_before_places_and_headings():
+    texts = [
+        "We ask for: Better Buses. More buses would be better",
+        "Trees along Abbey Grove",
+        "Benches in the park, Abbey Grove",
+        "Shade, Cedar Vale" + " and so on" * 20,
+        "Mend the pool. Regards, Yann Ziegler",
+        "Thanks to Dr. Zoe Young for the trees",
+    ]
+    names = lla.masked_pieces(lla.analyze(texts))["piece"].unique(maintain_order=True).to_list()
+    assert names == ["Zoe Young", "Yann Ziegler", "Cedar Vale", "Abbey Grove", "Better Buses"]

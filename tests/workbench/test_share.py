@@ -47,7 +47,8 @@ def test_from_what_is_masked_to_the_files(visit, served):
     expect(entries).to_have_count(0)
 
     page.get_by_role("button", name="Possible names").click()
-    expect(entries.locator("mark")).to_have_text(["Zelda Quorn"] * 2)
+    expect(entries.locator("mark")).to_have_text(["Zelda Quorn"])
+    expect(entries).to_contain_text(["Idea 2, and 1 other idea"])
     entries.get_by_role("button", name="Mask").first.click()
     expect(entries).to_have_count(0)
     page.keyboard.press("/")

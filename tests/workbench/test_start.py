@@ -70,6 +70,15 @@ def test_questions_are_menus_and_the_answers_survive_a_reload(visit, serve):
     assert served.project.analysis.ideas["text"][1] == "Plus d’arbres à côté de l’école"
 
 
+def test_code_pages_that_read_a_file_alike_are_one_choice(serve):
+    served = serve()
+    served.upload("start/receive", "a.csv", "Text\nFür größere Bäume\nÖfter Züge".encode("cp1252"))
+    choices = served.post("start/preview", file="a.csv")["problem"]["choices"]
+    assert [each["value"] for each in choices if each["sample"] == choices[0]["sample"]] == [
+        "cp1252"
+    ]
+
+
 def test_the_sheet_and_the_text_can_be_chosen(visit, serve):
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:

@@ -167,7 +167,7 @@ async function fillList() {
   setChildren(list, heading, items, more);
 }
 
-function piece({ id, column, before, piece, after, masked }, at) {
+function piece({ id, column, before, piece, after, masked, ideas }, at) {
   const act = (name, onclick) =>
     el("button.quiet-button", { type: "button", "data-focus": `${name} ${at}`, onclick }, name);
   const hit = el(masked ? "del" : "mark", null, piece);
@@ -179,6 +179,9 @@ function piece({ id, column, before, piece, after, masked }, at) {
       null,
       el("p", { dir: "auto" }, before, hit, after),
       el("span.note", null, "Idea ", bdi(id), column !== "text" && [", column ", bdi(column)]),
+      masked === false &&
+        ideas > 1 &&
+        el("span.note", null, `, and ${pluralise(ideas - 1, "other idea")}`),
     ),
     masked === false && act("Mask", () => mask(piece)),
     act("Read", () => read(id)),
