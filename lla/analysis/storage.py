@@ -137,7 +137,7 @@ def saved_rows(folder: str | os.PathLike[str], *columns: str) -> pl.DataFrame | 
     return None
 
 
-def check_withdrawals_kept(folder: str | os.PathLike[str], analyses: Iterable[Analysis]) -> None:
+def check_withdrawals_kept(folder: Path, analyses: Iterable[Analysis | SpreadAnalysis]) -> None:
     """Refuse fresh analyses that would publish again a text that is withdrawn in ``folder``.
 
     Ids may have changed, so a text is back if fewer of its rows are withdrawn and more take part.
@@ -153,7 +153,7 @@ def check_withdrawals_kept(folder: str | os.PathLike[str], analyses: Iterable[An
     if not saved:
         return
     before = pl.concat(saved)
-    now = pl.concat(analysis.ideas[before.columns] for analysis in analyses)
+    now = pl.concat(in_memory(analysis).ideas[before.columns] for analysis in analyses)
     gone = before.filter(out)
     counts = [
         rows.join(gone, "text", "semi").group_by("text").agg(out=out.sum(), active=active.sum())

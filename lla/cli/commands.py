@@ -60,9 +60,9 @@ def run_analyze(options: Namespace) -> None:
         )
         if options.out is not None:
             if not options.scheduler:
-                studies = [study] if questions is None else study.studies.values()
+                studies = study.studies.values() if isinstance(study, lla.Survey) else [study]
                 if options.previous is None:
-                    check_withdrawals_kept(options.out, (each.analysis for each in studies))
+                    check_withdrawals_kept(Path(options.out), (each.analysis for each in studies))
                 # Saved with the analysis, so that a project exports the same page.
                 shown = given_keywords({"title": options.title, "show": options.show}, {})
                 for each in studies:
