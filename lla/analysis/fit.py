@@ -47,7 +47,7 @@ from lla.analysis.weights import read_weights
 from lla.arrays import Floats, Ints
 from lla.errors import LlaError
 from lla.game.model import GameModel, Rewards
-from lla.graph.confidence import SURE
+from lla.graph.confidence import SURE, blurring
 from lla.graph.mixture import ThemeModel
 from lla.graph.themes import GROWING_SAMPLE
 from lla.hashing import hash_strings
@@ -173,8 +173,10 @@ def describe_themes(
     shown_ids = whole["duplicate_of"].fill_null(rows["id"])
     if confidence is None:
         confidence = fitted_confidence(model, corpus, assignment)
+    weak = confidence < SURE
+    blurs = weak if model.by_pairs else blurring(confidence, corpus.distinct_words)
     table = theme_table(
-        corpus, assignment, confidence < SURE, shown_ids, authors, METHODS[options.method]
+        corpus, assignment, weak, blurs, shown_ids, authors, METHODS[options.method]
     )
     if options.weight is not None:
         weights = read_weights(rows, options, corpus.active)

@@ -369,22 +369,26 @@ def theme_table(
     corpus: Corpus,
     assignment: ThemeAssignment,
     weak: Flags,
+    blurs: Flags,
     shown_ids: pl.Series,
     authors: pl.Series | None,
     method: Method,
 ) -> pl.DataFrame:
-    """Return a row for each theme, in the order of the model's indexes."""
+    """Return a row for each theme, in the order of the model's indexes.
+
+    The ``weak`` ideas are counted, and those that ``blurs`` marks do not name or class a theme.
+    """
     count = len(assignment.numbers)
     theme = corpus.by_row(assignment.theme, -1)
     ideas, unsure = group_sizes(theme, count), group_sizes(theme[corpus.by_row(weak, False)], count)
-    people = _firm_sample(corpus, assignment.theme, weak)
+    people = _firm_sample(corpus, assignment.theme, blurs)
 
     def measure() -> tuple[Classes, Floats]:
         classes = method.classify(corpus, assignment.theme, ideas, people)
         return classes, _coherence(corpus, assignment.theme, count)
 
     descriptions, measured = run_pair(
-        lambda: _descriptions(corpus, assignment.theme, weak, people, count, sentences=True),
+        lambda: _descriptions(corpus, assignment.theme, blurs, people, count, sentences=True),
         measure,
         len(corpus.words.ids),
     )

@@ -3,7 +3,7 @@
 It rests on g = √(c·s), the geometric mean of how typical the idea is and how much of it is on the
 subject. c is the cosine of its weighted words to the theme's P(w | k), to which only the theme's
 markers add, and s is the markers' share of its weight. A long text has other words too, however
-well it fits, so with n = (Σw)² / Σw² effective words the confidence is 1 − (1 − g)^(n^⅕).
+well it fits, so with n = (Σw)² / Σw² effective words the confidence is 1 − (1 − g)^(n^0.3).
 With embeddings, that is averaged with the cosine to the theme's centroid.
 
 This needs the model and the idea alone, so fitted rows, new rows and rows on a cluster all get it
@@ -13,6 +13,7 @@ in the same way.
 import numpy as np
 
 from lla.arrays import (
+    Flags,
     Floats,
     Ints,
     cell_values,
@@ -33,7 +34,10 @@ SURE = 0.3
 # More digits would be noise, and could differ between machines.
 DECIMALS = 3
 # Words are far from independent evidence, so n of them count as n to this power.
-_WORD_POWER = 0.2
+_WORD_POWER = 0.3
+# A long text that barely fits blurs its theme's class, so `blurring` takes this much of that power
+# back. A text has about this many effective words for each different one.
+_STRICTER_POWER, _EFFECTIVE_WORDS = 0.1, 0.7
 
 
 def theme_confidence(model: ThemeModel, words: Words, theme: Ints, pairs: Pairs) -> Floats:
@@ -54,6 +58,12 @@ def theme_confidence(model: ThemeModel, words: Words, theme: Ints, pairs: Pairs)
         cosine = np.einsum("id,id->i", embedded, model.centroids[theme]).clip(0, 1)
         found = np.where(embedded.any(axis=1), (found + cosine) / 2, found)
     return (found * (theme >= 0)).round(DECIMALS)
+
+
+def blurring(confidence: Floats, words: Words) -> Flags:
+    """Tell which ideas are too loosely placed to name or class a theme. Long ones need more."""
+    effective = np.maximum(_EFFECTIVE_WORDS * np.diff(words.counts.indptr), 1)
+    return confidence < (1 - (1 - SURE) ** effective**_STRICTER_POWER).round(DECIMALS)
 
 
 def _by_words(model: ThemeModel, words: Words, theme: Ints) -> Floats:

@@ -151,7 +151,9 @@ def test_a_theme_that_no_idea_joins_is_still_listed(town, empty):
     theme, gone = town.assignment.theme, empty % len(town.themes)
     assignment = replace(town.assignment, theme=np.where(theme == gone, -1, theme))
     weak = np.zeros(len(theme), bool)
-    table = theme_table(town.corpus, assignment, weak, town.ideas["id"], None, town.model.method)
+    table = theme_table(
+        town.corpus, assignment, weak, weak, town.ideas["id"], None, town.model.method
+    )
     assert table["ideas", "examples", "description"].row(gone) == (0, [], "")
 
 

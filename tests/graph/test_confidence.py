@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import adjusted_mutual_info_score, roc_auc_score
 
 import lla
-from lla.graph.confidence import SURE, theme_confidence
+from lla.graph.confidence import SURE, blurring, theme_confidence
 from lla.graph.mixture import ThemeModel
 from lla.vectors.embeddings import Embeddings
 
@@ -22,7 +22,7 @@ def test_a_worked_value(words_of):
     model = ThemeModel(np.arange(2), np.ones(3), np.log(chance), markers, np.zeros(2), np.zeros(2))
     words = words_of([[0], [0, 1], [1], [0], [0]])
     found = theme_confidence(model, words, np.array([0, 0, 0, 1, -1]), None)
-    two = 1 - (1 - np.sqrt(0.6 / np.sqrt(2) * 0.5)) ** 2**0.2
+    two = 1 - (1 - np.sqrt(0.6 / np.sqrt(2) * 0.5)) ** 2**0.3
     assert found == pytest.approx([np.sqrt(0.6), two, 0, 0, 0], abs=5e-4)
 
 
@@ -95,3 +95,8 @@ def test_a_description_is_a_members_and_goes_when_that_is_withdrawn(fitted, town
     ids = writers(fitted, first)["id"].to_list()
     later = lla.analyze(town_path, previous=fitted, exclude_ids=ids)
     assert first not in later.themes["description"]
+
+
+def test_a_long_text_needs_more_confidence_to_class_its_theme(words_of):
+    words = words_of([[0], [*range(12)], [*range(12)]])
+    assert blurring(np.array([0.3, 0.3, 0.4]), words).tolist() == [False, True, False]
