@@ -4,6 +4,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ import polars as pl
 
 from lla.analysis.history import HISTORY
 from lla.analysis.preview import preview as preview_source
-from lla.analysis.storage import saved_rows
+from lla.analysis.storage import QUESTIONS, saved_rows
 from lla.errors import LlaError, Question
 from lla.groups import GroupCountError, parse_groups
 from lla.io.files import ENCODING_REMEDY
@@ -44,12 +45,17 @@ _EXAMPLE_OPTIONS = {"date": "date", "author": "author", "group": ["district"]}
 def view(job: Job) -> dict[str, Any]:
     """Return the file that waits, the open analysis, and the earlier ones, newest first."""
     workbench = job.workbench
-    earlier = [folder for folder in _folders(workbench) if folder != workbench.folder]
+    questions = _questions(workbench.survey) if workbench.survey else {}
+    earlier = [
+        {"name": each.name, "label": questions.get(each.name, each.name), "changed": _changed(each)}
+        for each in _folders(workbench)
+        if each != workbench.folder
+    ]
     return {
         "file": workbench.pending and workbench.pending.name,
         "home": workbench.home,
         "survey": workbench.survey is not None,
-        "earlier": [{"name": folder.name, "changed": _changed(folder)} for folder in earlier],
+        "earlier": earlier,
         "analysis": workbench.project and _summary(workbench.project),
     }
 
@@ -228,6 +234,14 @@ def _folders(workbench: Workbench) -> list[Path]:
     parent = workbench.home or workbench.survey
     folders = sorted(path.parent for path in parent.glob(f"*/{SAVED}")) if parent else []
     return sorted(folders, key=_changed, reverse=True)
+
+
+def _questions(survey: Path) -> dict[str, str]:
+    """Return the wording of the question in each of a survey's folders."""
+    with suppress(OSError, pl.exceptions.PolarsError):  # A spreadsheet may have saved it again.
+        index = pl.read_csv(survey / QUESTIONS, infer_schema=False)
+        return dict(index["folder", "question"].rows())
+    return {}
 
 
 def _changed(folder: Path) -> float:

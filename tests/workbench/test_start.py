@@ -195,17 +195,17 @@ def test_earlier_work_is_dated_by_its_last_edit(serve, tmp_path):
             os.utime(path, (1e9, 1e9))
         project.change("Named it", title="Mine")
     latest, oldest = serve(Workbench(home, home=home)).get("start/view")["earlier"]
-    assert (latest["name"], oldest) == ("b", {"name": "a", "changed": 1e9})
+    assert (latest["name"], oldest["name"], oldest["changed"]) == ("b", "a", 1e9)
 
 
 def test_a_survey_s_questions_are_opened_from_a_menu(visit, serve, tmp_path):
-    table = {"Good": ["Fine parks", "Clean parks"], "Bad": ["Late buses", "Dirty buses"]}
-    out = lla.report(lla.run_survey(table, question=["Good", "Bad"]), tmp_path / "out")
+    table = {"Is it good?": ["Fine parks", "Clean parks"], "Bad": ["Late buses", "Dirty buses"]}
+    out = lla.report(lla.run_survey(table, question=["Is it good?", "Bad"]), tmp_path / "out")
     page = visit(served := serve(open_workbench(str(out), None)))
-    page.get_by_role("button", name="Good").click()
+    page.get_by_role("button", name="Is it good?").click()
     expect(page.locator("#screen-themes")).to_contain_text("parks")
     with pytest.raises(lla.LlaError, match="is open"):
-        lla.report(lla.run_survey(table, question=["Good", "Bad"]), out)
+        lla.report(lla.run_survey(table, question=["Is it good?", "Bad"]), out)
     page.get_by_role("link", name="Start").click()
     page.get_by_role("button", name="Bad").click()
     expect(page.locator("#screen-themes")).to_contain_text("buses")
@@ -229,7 +229,7 @@ def test_embeddings_are_offered_only_if_installed_and_say_what_they_download(
     monkeypatch.setattr(embeddings, "_local_file", lambda name, file: None)
     monkeypatch.setattr(embeddings, "load_model", lambda name: loaded.append(name) or Encoder())
     page.reload()
-    page.get_by_label("Group by").select_option("Words and meaning")
+    page.get_by_label("Group by").select_option("Meaning too")
     expect(page.locator(".model")).to_contain_text(f"{embeddings.ENGLISH_MODEL} (about 24 MB)")
     assert loaded == []
     analysed(page)

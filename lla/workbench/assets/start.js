@@ -66,7 +66,7 @@ function begin(options, as) {
 export async function draw(root) {
   const view = await get("start/view");
   if (view.survey && !view.analysis) {
-    const note = "Each question of this survey has its own themes. Start leads back to the others.";
+    const note = "Each has its own themes, masks and report. Start leads back to the others.";
     const head = [el("h1", null, "Open a question"), el("p.quiet", null, note)];
     return setChildren(root, head, earlierWork(view));
   }
@@ -120,7 +120,7 @@ const resume = (name) =>
   post("start/resume", { name }, { label: "Opening", redraw: false, quiet: true });
 
 function earlierWork({ earlier, survey, file }) {
-  const entry = ({ name, changed }) => {
+  const entry = ({ name, label, changed }) => {
     const open = async () => {
       const wasOpen = state.open;
       await resume(name);
@@ -130,7 +130,7 @@ function earlierWork({ earlier, survey, file }) {
       dateStyle: "medium",
       timeStyle: "short",
     });
-    return el("li", null, button("", open, el("b", null, bdi(name)), el("span.note", null, when)));
+    return el("li", null, button("", open, el("b", null, bdi(label)), el("span.note", null, when)));
   };
   const list = el("ul", null, earlier.map(entry));
   const title = survey ? "The survey’s questions" : "Carry on with earlier work";
@@ -387,7 +387,7 @@ function menus(file, found, isLater) {
     menu("weight", "Survey weight", "None", others),
     several("group", "Groups to compare", "None", "More groups", groups, options.group ?? []),
     field("Number of themes", themes),
-    found.model && menu("embeddings", "Group by", "Words", [["yes", "Words and meaning"]]),
+    found.model && menu("embeddings", "Group by", "Words", [["yes", "Meaning too"]]),
   ];
   const optional = !isLater && columns.length > 0 && (found.text.length > 0 || !problem);
   return (
