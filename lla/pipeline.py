@@ -9,7 +9,6 @@ from typing import Any
 
 from lla.analysis.analysis import Analysis, SpreadAnalysis, in_memory, is_dask_frame
 from lla.analysis.documents import split_dataset
-from lla.analysis.edits import as_list
 from lla.analysis.fit import Progress, fit_dataset
 from lla.analysis.linkage import (
     Withdrawal,
@@ -23,6 +22,7 @@ from lla.analysis.linkage import (
 from lla.analysis.log import Edit, Log
 from lla.analysis.options import (
     Options,
+    as_list,
     check_codebook,
     check_mask,
     check_options,

@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any, Self
 import polars as pl
 
 from lla.analysis.analysis import Analysis, check_analysis
-from lla.analysis.edits import as_list, edit
+from lla.analysis.edits import edit
 from lla.analysis.fit import Progress
 from lla.analysis.history import (
     HELD,
@@ -37,7 +37,7 @@ from lla.analysis.history import (
     with_mask,
 )
 from lla.analysis.linkage import match_rows
-from lla.analysis.options import check_count, check_mask, plain
+from lla.analysis.options import as_list, check_count, check_mask, plain
 from lla.analysis.steering import WORDS, state_key, step_key, write_steering
 from lla.analysis.storage import FILE_NAME, load, question_folders, save
 from lla.analysis.storage import QUESTIONS as SURVEY_INDEX
@@ -46,7 +46,7 @@ from lla.io.filters import FILTERED
 from lla.io.ids import among
 from lla.messages import counted, joined, listed
 from lla.reporting.folder import JURY_REPORTS, PAGE, Place, check_folder, holds, queued
-from lla.study import QUESTIONS, Study, ask, run_study
+from lla.study import QUESTIONS, Study, run_study, study_of
 
 if TYPE_CHECKING:
     from lla.reporting.jury import Decision, Jury
@@ -660,7 +660,7 @@ def _study(state: _State) -> Study:
         known = {id: names for id, names in known.items() if id in here}
     if known and asked.keys() & {"codes", "events"}:
         asked["known"] = known
-    return ask(analysis, analysis.options.keywords.get("source"), **asked)
+    return study_of(analysis, analysis.options.keywords.get("source"), **asked)
 
 
 def _describe(before: Analysis, after: Analysis) -> str:

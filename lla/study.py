@@ -6,7 +6,7 @@ option of that name on. Each branch imports its own stage, so that a plain run l
 """
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import partial
@@ -16,12 +16,12 @@ import polars as pl
 
 from lla.analysis.analysis import Analysis, SpreadAnalysis, is_dask_frame
 from lla.analysis.fit import Progress
-from lla.analysis.options import FILE_OPTIONS, given_keywords
+from lla.analysis.options import FILE_OPTIONS, check_columns, given_keywords
 from lla.analysis.result import Result
 from lla.errors import LlaError
 from lla.io.read import TABLE_NAME
 from lla.io.table import match_column
-from lla.messages import counted, quoted
+from lla.messages import counted
 from lla.pipeline import analyze
 
 # Each of these options only adjusts another.
@@ -156,7 +156,7 @@ def run_study(source: Any, *, progress: Progress | None = None, **options: Any) 
     return Study(analysis, tuple(results), inputs)
 
 
-def ask(analysis: Analysis, source: Any, **asked: Any) -> Study:
+def study_of(analysis: Analysis, source: Any, **asked: Any) -> Study:
     """Answer the questions that `run_study` takes, of an analysis that was made from ``source``."""
     answered, results = _answer(analysis, Questions(**asked), _is_several_files(source, analysis))
     return Study(answered, tuple(results), input_files(asked))
@@ -193,17 +193,6 @@ def is_set(option: object) -> bool:
     if isinstance(option, list | tuple):
         return bool(option)
     return option is not None and option is not False
-
-
-def as_list(option: object, name: str, kinds: tuple[type, ...], wanted: str) -> list[Any]:
-    """Return an option that takes one value or several as a list."""
-    if isinstance(option, Iterable) and not isinstance(option, str):
-        values = list(option)
-    else:
-        values = [] if option is None else [option]
-    if not all(isinstance(value, kinds) for value in values):
-        raise LlaError(f"{name} is {quoted(option)}. Give {wanted}, or a list of them.")
-    return values
 
 
 def _answer(
@@ -244,7 +233,7 @@ def _answer(
         from lla.bridge.coding import code
 
         results.append(code(analysis, asked.codes, asked.known))
-    named = as_list(asked.group, "group", (str,), "the name of a column")
+    named = check_columns(asked.group, "group")
     groups = [*dict.fromkeys(analysis.column(name).name for name in named)]
     impact = None
     if asked.events is not None:
@@ -311,7 +300,7 @@ def _columns(analysis: Analysis, option: str | Sequence[str], name: str) -> list
     """Return the columns that an option names. Commas part them, unless a column has that name."""
     columns = list(analysis.options.columns)
     names: list[str] = []
-    for entry in as_list(option, name, (str,), "the name of a column"):
+    for entry in check_columns(option, name):
         names += [entry] if match_column(columns, entry) else map(str.strip, entry.split(","))
     return names
 

@@ -10,11 +10,12 @@ from typing import Any
 
 from lla.analysis.analysis import in_memory, is_dask_frame
 from lla.analysis.fit import Progress
+from lla.analysis.options import check_columns
 from lla.analysis.steering import read_steering
 from lla.errors import LlaError
 from lla.messages import about, quoted
 from lla.pipeline import load_previous
-from lla.study import Study, as_list, check_questions, is_set, run_study
+from lla.study import Study, check_questions, is_set, run_study
 
 # These describe the texts of one column, and would be wrong for another's.
 _OF_ONE_QUESTION = ("known", "judged", "criteria")
@@ -42,7 +43,7 @@ def run_survey(
     {'Likes': 2, 'Dislikes': 1}
     """
     report: Progress = progress or (lambda stage, share: None)
-    names = [*dict.fromkeys(as_list(question, "question", (str,), "the name of a column"))]
+    names = [*dict.fromkeys(check_columns(question, "question"))]
     _check_survey(source, names, options)
     source = list(source) if isinstance(source, Iterator) else source
     if options.get("previous") is not None:

@@ -11,7 +11,7 @@ import polars as pl
 from lla.analysis.explain import Explanation, explain_idea, similar_ideas
 from lla.analysis.log import Log
 from lla.analysis.model import Model, ThemeAssignment
-from lla.analysis.options import Options
+from lla.analysis.options import Options, as_list
 from lla.analysis.quality import Quality, measure_quality, order_notes, tally_notes, tally_rows
 from lla.analysis.result import Learning, html_table, text_table
 from lla.analysis.review import copy_table, near_miss_table, placement_table
@@ -161,7 +161,7 @@ class Analysis:
 
     def search(self, query: str, columns: Iterable[str] = ()) -> pl.DataFrame:
         """Return the rows of ``ideas`` that the report's search finds, with ``columns`` shown."""
-        cells = [self.column(name) for name in ([columns] if isinstance(columns, str) else columns)]
+        cells = [self.column(name) for name in as_list(columns)]
         return self.ideas.filter(self.search_index.matches(query, cells) & self.corpus.active)
 
     @property
@@ -171,7 +171,7 @@ class Analysis:
 
     def placements(self, ids: Iterable[object]) -> pl.DataFrame:
         """Return the ``evidence`` for a few ideas' themes, and their next best ``alternatives``."""
-        rows = np.array([self.row_of(id) for id in ([ids] if isinstance(ids, str) else ids)], int)
+        rows = np.array([self.row_of(id) for id in as_list(ids)], int)
         table = placement_table(self.model, self.corpus, self.theme_index, rows)
         return self.ideas["id", "theme", "theme_confidence"][rows].hstack(table)
 

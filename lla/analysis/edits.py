@@ -38,7 +38,15 @@ from lla.analysis.fit import (
 )
 from lla.analysis.log import Edit, Log
 from lla.analysis.model import ThemeAssignment, theme_columns, themes_at
-from lla.analysis.options import MERIT_COLUMNS, Options, carried_names, check_count, check_mapping
+from lla.analysis.options import (
+    MERIT_COLUMNS,
+    Options,
+    as_list,
+    carried_names,
+    check_count,
+    check_mapping,
+    is_list,
+)
 from lla.analysis.previous import change_remarks
 from lla.analysis.quality import dominant_answer, reading_remarks
 from lla.analysis.score import score_dataset
@@ -237,15 +245,10 @@ def edit_steps(edits: Mapping[str, Any]) -> list[Step]:
     return [(kind, each) for kind in KINDS for each in arguments[kind]]
 
 
-def as_list(given: Any) -> list[Any]:
-    """Return the items of a list, a lone item as a list, or none for None."""
-    return list(given) if _is_list(given) else [] if given is None else [given]
-
-
 def _groups(given: Any, needs: str) -> list[list[Any]]:
     """Return lists, from one list or from several."""
     groups = as_list(given)
-    groups = [list(g) for g in groups] if all(map(_is_list, groups)) else [groups]
+    groups = [list(g) for g in groups] if all(map(is_list, groups)) else [groups]
     if any(len(group) < 2 for group in groups):
         raise LlaError(f"{needs} or more, such as [1, 4] or [[1, 4], [2, 7]].")
     return groups
@@ -256,10 +259,6 @@ def _split_counts(split: Any) -> dict[Any, int]:
     if isinstance(split, Mapping):
         return {key: check_count(parts, "The number of parts", 2) for key, parts in split.items()}
     return dict.fromkeys(map(str, as_list(split)), 2)
-
-
-def _is_list(given: Any) -> bool:
-    return isinstance(given, Iterable) and not isinstance(given, str | Mapping)
 
 
 def make_steps(analysis: Analysis, steps: list[Step], *, steered: bool) -> Analysis:

@@ -123,6 +123,24 @@ def given_keywords(keywords: Mapping[str, Any], defaults: Mapping[str, Any]) -> 
     return given
 
 
+def is_list(given: object) -> bool:
+    """Tell several values from one. A text and a dict are each one."""
+    return isinstance(given, Iterable) and not isinstance(given, str | Mapping)
+
+
+def as_list(given: Any) -> list[Any]:
+    """Return the items of a list, a lone item as a list, or none for None."""
+    return list(given) if is_list(given) else [] if given is None else [given]
+
+
+def check_columns(given: object, name: str) -> list[str]:
+    """Return an option that names one column or several as a list."""
+    columns = as_list(given)
+    if not all(isinstance(column, str) for column in columns):
+        raise LlaError(f"{name} is {quoted(given)}. Give the name of a column, or a list of them.")
+    return columns
+
+
 def check_choice(value: object, name: str, choices: tuple[str, ...]) -> str:
     """Return the value if it is one of the choices."""
     if not isinstance(value, str) or value not in choices:
@@ -171,8 +189,7 @@ def check_mask(*given: Any) -> tuple[str, ...]:
     """
     terms = set()
     for each in given:
-        is_list = isinstance(each, Iterable) and not isinstance(each, str)
-        for term in each if is_list else [] if each is None else [each]:
+        for term in as_list(each):
             if not isinstance(term, str) or not any(map(str.isalnum, term)):
                 raise LlaError(f"{quoted(term)} cannot be masked. Give a word or a name, as text.")
             if len(term) > _MASK_CHARACTERS:

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from lla.analysis.analysis import Analysis
-from lla.analysis.edits import KINDS, Step, as_list, edit_steps, make_steps, step_name
-from lla.analysis.options import check_mapping
+from lla.analysis.edits import KINDS, Step, edit_steps, make_steps, step_name
+from lla.analysis.options import as_list, check_mapping
 from lla.errors import LlaError
 from lla.io.files import read_file
 from lla.io.ids import digest

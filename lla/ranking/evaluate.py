@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 
 from lla.analysis.analysis import Analysis, check_analysis
+from lla.analysis.options import check_columns
 from lla.analysis.result import Result
 from lla.analysis.tables import ranks
 from lla.arrays import Flags, Floats, Ints
@@ -262,15 +263,12 @@ def _metrics(analysis: Analysis, columns: Any, truth: Outcome) -> dict[str, tupl
     metrics = {"rank": (ranks(merit, analysis.rounds)["rank"].to_numpy(), -1)}
     metrics |= {name: (analysis.ideas[name].to_numpy(), 1) for name in SCORES}
     metrics["word_count"] = (analysis.corpus.tokens.lengths, 1)
-    names = [columns] if isinstance(columns, str) else columns or []
-    if not isinstance(names, Sequence) or not all(isinstance(name, str) for name in names):
-        raise LlaError("columns must be the name of a numeric column, or a list of such names.")
     extra = {}
     if analysis.dates is not None:
         days = analysis.dates.dt.epoch("s").to_numpy() / _SECONDS_A_DAY
         first = np.fmin.reduce(days[analysis.corpus.active])
         extra[str(analysis.options.date)] = (days - first, -1)
-    for name in names:
+    for name in check_columns(columns, "columns"):
         if (found := analysis.column(name).name) not in (*extra, truth.name):
             extra[found] = (read_numbers(analysis, name, "columns")[found], 1)
             if not _comparable(extra[found][0], truth):

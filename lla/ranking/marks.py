@@ -15,6 +15,7 @@ import polars as pl
 
 from lla.analysis.analysis import Analysis
 from lla.analysis.log import MARKS
+from lla.analysis.options import as_list
 from lla.errors import LlaError
 from lla.io.ids import among, check_texts, key_column, match_ids, unknown_ids
 from lla.io.read import TABLE_NAME, read_tables
@@ -50,10 +51,7 @@ def read_marks(analysis: Analysis, judged: Any, criteria: Any = None) -> pl.Data
 def read_pairs(analysis: Analysis, source: Any, what: str) -> pl.DataFrame:
     """Return the ``id`` and ``judge`` of a table, or of a mapping from judges to their ids."""
     if isinstance(source, Mapping):
-        lists = {
-            judge: [ids] if isinstance(ids, str | int) else ids for judge, ids in source.items()
-        }
-        rows = [(str(id), str(judge)) for judge, ids in lists.items() for id in ids]
+        rows = [(str(id), str(judge)) for judge, ids in source.items() for id in as_list(ids)]
         source = pl.DataFrame(rows, {"id": pl.String, "judge": pl.String}, orient="row")
     if source is None or (isinstance(source, pl.DataFrame) and source.is_empty()):
         return COLUMNS.to_frame()["id", "judge"]

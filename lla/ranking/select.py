@@ -23,7 +23,7 @@ from scipy import sparse
 
 from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.edits import find_theme
-from lla.analysis.options import MERIT_COLUMNS, check_choice, check_count
+from lla.analysis.options import MERIT_COLUMNS, as_list, check_choice, check_count
 from lla.analysis.result import Result
 from lla.arrays import Flags, Floats, Ints
 from lla.errors import LlaError
@@ -222,8 +222,7 @@ def _read_costs(analysis: Analysis, cost: Any) -> Floats:
 
 def _named_rows(analysis: Analysis, ids: Any) -> Flags:
     named = np.zeros(len(analysis.ideas), bool)
-    several = isinstance(ids, Iterable) and not isinstance(ids, str)
-    named[[analysis.row_of(id) for id in (ids if several else [ids]) if id is not None]] = True
+    named[[analysis.row_of(id) for id in as_list(ids) if id is not None]] = True
     return named
 
 

@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 import polars as pl
 
 from lla.analysis.analysis import Analysis, check_analysis
+from lla.analysis.options import check_columns
 from lla.analysis.result import Result
 from lla.errors import LlaError
 from lla.io.filters import EXCLUDED
@@ -21,7 +22,6 @@ from lla.ranking.marks import ids_in, overall_marks, read_frame, read_marks
 from lla.ranking.rounds import idea_numbers, with_rows
 from lla.ranking.select import Selection
 from lla.reporting.masking import Words, masked_texts, regions_of
-from lla.study import as_list
 
 # A shorter part of a name, such as "de" or an initial, is in too many sentences.
 _SHORTEST_NAME_PART = 3
@@ -104,7 +104,7 @@ def feedback(
         *(pl.when(is_read).then(pl.col(n).round(2)) for n in ("rank", "merit") if n in table),
         *(part.columns[1] for part in parts),
     )
-    wanted = [analysis.options.author, *as_list(columns, "columns", (str,), "a column's name")]
+    wanted = [analysis.options.author, *check_columns(columns, "columns")]
     theirs = {each.name: each for each in map(analysis.column, filter(None, wanted))}
     names = unique_names([*ours.columns, *theirs])[ours.width :]
     added = (as_text(each).gather(table["row"]) for each in theirs.values())

@@ -25,7 +25,7 @@ from typing import Any, ClassVar
 import polars as pl
 
 from lla.analysis.analysis import Analysis
-from lla.analysis.options import check_count
+from lla.analysis.options import check_columns, check_count
 from lla.analysis.result import Result
 from lla.analysis.storage import load
 from lla.errors import LlaError
@@ -37,7 +37,7 @@ from lla.messages import counted, joined, listed, quoted, reason
 from lla.ranking.assign import check_judges, plan_wave
 from lla.ranking.learn import learn
 from lla.ranking.marks import COLUMNS, check_criteria, read_marks, read_pairs
-from lla.ranking.merit import idea_numbers
+from lla.ranking.rounds import idea_numbers
 from lla.ranking.select import Selection, select
 from lla.ranking.standings import Standings, standings
 from lla.reporting.feedback import Feedback, feedback
@@ -53,7 +53,6 @@ from lla.reporting.sheets import (
     sheet_bytes,
     text_keys,
 )
-from lla.study import as_list
 
 JURY, RETURNED = "jury", "returned"
 _RECORD = "record.json"
@@ -444,7 +443,7 @@ def _configure(
         )
     record.criteria, record.scale = weights, scale
     if show is not None:
-        wanted = as_list(show, "show", (str,), "the name of a column")
+        wanted = check_columns(show, "show")
         privacy_for(analysis, wanted, [])
         record.show = [analysis.column(name).name for name in wanted]
     names = [*OWN_COLUMNS, *weights, *record.show]

@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 
 from lla.analysis.analysis import Analysis, check_analysis
+from lla.analysis.options import check_columns
 from lla.analysis.result import Result
 from lla.arrays import Flags, Ints
 from lla.errors import LlaError
@@ -40,7 +41,6 @@ from lla.reporting.masking import (
     regions_of,
     without_cut_ends,
 )
-from lla.study import as_list
 
 _QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)""")
 # How a finding names the idea that it quotes.
@@ -69,7 +69,7 @@ _PIECES = dict.fromkeys(("id", "column", "kind", "piece"), pl.String) | {"masked
 def privacy_for(analysis: Analysis, show: str | Iterable[str], results: list[Result]) -> "Privacy":
     """Find the columns to show: those in ``show``, and those that an option named."""
     options = analysis.options
-    asked = as_list(show, "show", (str,), "the name of a column")
+    asked = check_columns(show, "show")
     always = {*options.text, options.id, "id", "text"}
     names = [*options.columns, *(name for name in always if name and name not in options.columns)]
     wanted = [find_column(sorted(names), name) for name in asked]

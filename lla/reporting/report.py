@@ -12,7 +12,7 @@ from typing import Any
 import polars as pl
 
 from lla.analysis.analysis import Analysis, SpreadAnalysis, in_memory
-from lla.analysis.options import check_choice
+from lla.analysis.options import as_list, check_choice
 from lla.analysis.result import Result
 from lla.analysis.storage import QUESTIONS, load, save
 from lla.errors import LlaError
@@ -41,7 +41,7 @@ from lla.reporting.page import gather_results, render_questions, write_page
 from lla.reporting.page_data import page_title
 from lla.reporting.privacy import privacy_for
 from lla.reporting.workbook import write_workbook
-from lla.study import Study, as_list
+from lla.study import Study
 from lla.survey import Survey
 
 # A heading can be a whole paragraph, and a sheet's name has room for 31 characters in all.
@@ -71,7 +71,9 @@ def report(
     ``brief`` adds a short Word document, which is masked as the page is.
     A `Survey` gets one page and one workbook, and a folder for each question. See docs/report.md.
     """
-    inputs = as_list(protect, "protect", (str, os.PathLike), "a path")
+    inputs = as_list(protect)
+    if not all(isinstance(path, str | os.PathLike) for path in inputs):
+        raise LlaError(f"protect is {quoted(protect)}. Give a path, or a list of them.")
     if network is not None:
         check_choice(network, "network format", NETWORK_FORMATS)
     studies = _studies(analysis, results)

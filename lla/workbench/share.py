@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from lla.analysis.analysis import Analysis
-from lla.analysis.options import check_mask
+from lla.analysis.options import check_columns, check_mask
 from lla.errors import LlaError
 from lla.groups import read_groups
 from lla.messages import listed, quoted
@@ -19,7 +19,6 @@ from lla.reporting.folder import BRIEF, PAGE, check_folder
 from lla.reporting.masking import Words
 from lla.reporting.page_data import page_title
 from lla.reporting.privacy import masked_pieces, privacy_for
-from lla.study import as_list
 from lla.workbench.jobs import Job, Routes
 from lla.workbench.start import groupable
 
@@ -176,7 +175,7 @@ def file(job: Job) -> Path:
 def _setting(project: Project, name: str) -> list[str]:
     """Return the columns that a setting names, or else the run's option."""
     value = project.settings.get(name, project.analysis.options.keywords.get(name))
-    return as_list(value, name, (str,), "the name of a column")
+    return check_columns(value, name)
 
 
 def _edited(project: Project) -> list[str]:

@@ -116,7 +116,7 @@ def test_ticks_booleans_and_pandas_mean_the_same(pile, made_up):
         ([1e300, 0] * 300, (), "too large"),
         (None, (), "is a NoneType"),
         (["mark", "liking"], (), "one at a time"),
-        ("mark", 3, "columns must be"),
+        ("mark", 3, "columns is .3.. Give the name"),
         ("mark", ["round"], "is not a number"),
     ],
 )
