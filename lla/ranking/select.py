@@ -65,8 +65,7 @@ class Selection(Result):
     @property
     def passed_over(self) -> pl.DataFrame:
         """The ideas that lost though they rank above a winner of their round."""
-        last = pl.col("rank").filter("selected").max()
-        last = last.over("round") if "round" in self.ideas.columns else last
+        last = self._by_round(pl.col("rank").filter("selected").max())
         return self.ideas.filter(~pl.col("selected"), pl.col("rank") < last)
 
     def tables(self) -> dict[str, pl.DataFrame]:
@@ -76,8 +75,8 @@ class Selection(Result):
     def advice(self) -> list[str]:
         if "merit" not in self.ideas.columns or "cost" not in self.ideas.columns:
             return []
-        merit = pl.col("merit")
-        weak = self.ideas.filter("selected", merit < merit.filter(pl.col("marks") > 0).mean())
+        mean = self._by_round(pl.col("merit").filter(pl.col("marks") > 0).mean())
+        weak = self.ideas.filter("selected", pl.col("merit") < mean)
         return [
             f"Winners below the average merit: {len(weak):,}. --min-merit / min_merit= bars them."
         ] * bool(len(weak))
@@ -90,6 +89,9 @@ class Selection(Result):
             f"The rules: {'; '.join(self.rules)}.",
             *self.notes,
         ]
+
+    def _by_round(self, figure: pl.Expr) -> pl.Expr:
+        return figure.over("round") if "round" in self.ideas.columns else figure
 
 
 @dataclass(frozen=True, eq=False)

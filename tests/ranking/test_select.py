@@ -192,3 +192,12 @@ def test_both_aims_agree_with_trying_every_set(analysis, seed):
     )
     best = (sets @ table["score"].to_numpy()).max()
     assert select(analysis, aim="total", **rules).winners["merit"].sum() == best
+
+
+def test_a_winner_is_set_against_the_average_of_its_own_round():
+    texts = ["Plant trees", "Free buses", "Fix the roads", "Open libraries"]
+    analysis = lla.analyze({"text": texts, "year": ["a", "a", "b", "b"]}, within="year")
+    taught = lla.learn(analysis, [2, 1, 90, 80])
+    assert lla.select(taught, 1, cost=[1, 1, 1, 1]).advice() == []
+    (advice,) = lla.select(taught, 2, cost=[1, 1, 1, 1]).advice()
+    assert advice.startswith("Winners below the average merit: 2.")
