@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import lla
-from lla.analysis.analysis import Analysis
+from lla.analysis.analysis import Analysis, in_memory
 from lla.analysis.options import check_count, given_keywords
 from lla.analysis.storage import check_withdrawals_kept
 from lla.cli.summary import idea_lines, merit_lines, result_lines, summary_data, summary_lines
@@ -61,12 +61,13 @@ def run_analyze(options: Namespace) -> None:
         if options.out is not None:
             if not options.scheduler:
                 studies = study.studies.values() if isinstance(study, lla.Survey) else [study]
+                analyses = [in_memory(each.analysis) for each in studies]
                 if options.previous is None:
-                    check_withdrawals_kept(Path(options.out), (each.analysis for each in studies))
+                    check_withdrawals_kept(Path(options.out), analyses)
                 # Saved with the analysis, so that a project exports the same page.
                 shown = given_keywords({"title": options.title, "show": options.show}, {})
-                for each in studies:
-                    each.analysis.options.keywords.update(shown)
+                for analysis in analyses:
+                    analysis.options.keywords.update(shown)
             progress("Writing", _STUDY_SHARE)
             lla.report(study, options.out, protect=[*options.files, *parts], **layout)
     if options.json:

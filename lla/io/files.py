@@ -274,11 +274,11 @@ def _which_encoding(data: bytes, failed: str, line: int, start: int) -> Question
     ranked = detect_all(
         sample, ignore_threshold=True, include_encodings=CODE_PAGES, compat_names=False
     )
-    names = [*(each["encoding"] for each in ranked[:SUGGESTIONS]), "cp1252"]
+    suggested = [*(each["encoding"] for each in ranked[:SUGGESTIONS]), "cp1252"]
     # One that reads the whole file as the commonest code page does is no further choice.
     western = data.decode("cp1252", "replace")
     names = [
-        "cp1252" if data.decode(name, "replace") == western else name for name in names if name
+        "cp1252" if data.decode(name, "replace") == western else name for name in suggested if name
     ]
 
     def readings(line: bytes) -> int:
