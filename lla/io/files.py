@@ -284,8 +284,10 @@ def _which_encoding(data: bytes, failed: str, line: int, start: int) -> Question
     def readings(line: bytes) -> int:
         return len({_excerpt(line.decode(name, "replace")) for name in names})
 
-    # Code pages share many letters, so the line that best tells them apart is shown.
-    shown = [max(sample.split(b"\n")[:COMPARED_LINES], key=readings)]
+    # Code pages share many letters, so the bad line that best tells them apart is shown.
+    first, *others = sample.split(b"\n")[:COMPARED_LINES]
+    bad = [first, *(each for each in others if "\ufffd" in each.decode(failed, "replace"))]
+    shown = [max(bad, key=readings)]
     # A code page that mends this line would garble the lines in UTF-8, so one is shown too.
     lines = pl.Series([data.decode(errors="replace")]).str.extract_all(r"[^\r\n]+").explode()
     valid = lines.filter(lines.str.contains(r"[^\x00-\x7f]") & ~lines.str.contains("\ufffd"))
