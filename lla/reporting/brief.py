@@ -7,6 +7,7 @@ through the page's `Privacy`. The chart is a table with shaded bars, so that it 
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -22,7 +23,6 @@ from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
-from rich.cells import cell_len
 
 from lla import __version__
 from lla.analysis.corrections import describe_corrections
@@ -143,7 +143,8 @@ def _pages(document: Any) -> float:
 
     def height(paragraph: Any, width: int) -> float:
         size, before, after = styles[paragraph._p.style or "Normal"]
-        lines = math.ceil(cell_len(paragraph.text) * size * _CHARACTER_WIDTH / Mm(width).pt)
+        cells = sum(1 + (unicodedata.east_asian_width(c) in ("W", "F")) for c in paragraph.text)
+        lines = math.ceil(cells * size * _CHARACTER_WIDTH / Mm(width).pt)
         return before + max(lines, 1) * size * _LINE_HEIGHT + after
 
     width, length = (side - 2 * _MARGIN for side in _PAGE)
