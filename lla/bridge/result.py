@@ -506,7 +506,11 @@ def _links(result: CrossImpact) -> list[str]:
             f"against {link['probability'] / link['lift']:.1%} of {peers}."
         )
         if result.estimated:
-            line += f" Allowing for misplaced ideas, the estimate is {link['estimate']:.0%}."
+            whole = result.impacts.filter(given=link["given"], event=link["event"])
+            line += (
+                f" Allowing for misplaced ideas, the estimate is {link['estimate']:.0%}, "
+                f"against {link['estimate'] / whole['lift'].item():.1%}."
+            )
         lines.append(line)
     strong = impacts.filter("strong")
     if doubtful := len(strong.remove(_RAISED)):
