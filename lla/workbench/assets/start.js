@@ -387,7 +387,7 @@ function menus(file, found, isLater) {
     menu("weight", "Survey weight", "None", others),
     several("group", "Groups to compare", "None", "More groups", groups, options.group ?? []),
     field("Number of themes", themes),
-    found.model && menu("embeddings", "Group by", "Words", [["yes", "Meaning too"]]),
+    found.model && menu("embeddings", "Find themes by", "Words", [["yes", "Meaning too"]]),
   ];
   const optional = !isLater && columns.length > 0 && (found.text.length > 0 || !problem);
   return (
