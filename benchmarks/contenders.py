@@ -12,11 +12,15 @@ TOPICS = 50
 LDA_ITERATIONS = 200
 
 
-def lla(source, target):
+def lla(source, target, embeddings=False):
     from lla import analyze
     from lla.io.write import write_csv
 
-    write_csv(analyze(source).ideas, target)
+    write_csv(analyze(source, embeddings=embeddings).ideas, target)
+
+
+def embedded(source, target):
+    lla(source, target, embeddings=True)
 
 
 def nmf(source, target):

@@ -16,6 +16,7 @@ INPUTS = ["1000", "8000", "100000", "936772", *LONG_TEXTS]
 NAMES = {
     "lla": "lla",
     "command": "lla with report",
+    "embedded": "lla with embeddings",
     "nmf": "NMF",
     "lda": "LDA",
     "bertopic": "BERTopic",
@@ -25,7 +26,7 @@ LONG_ROWS = 6000
 BERTOPIC_ROWS = 8000
 # A process is repeated, up to five times, until it has taken this long. The median counts.
 ENOUGH_SECONDS = 12
-COLOURS = ["#0072b2", "#56b4e9", "#d55e00", "#009e73", "#cc79a7", "#777777"]
+COLOURS = ["#0072b2", "#56b4e9", "#e69f00", "#d55e00", "#009e73", "#cc79a7", "#777777"]
 
 Figures = dict[str, tuple[float, float]]
 
@@ -46,7 +47,7 @@ def race(source: Path, rows: int, long: bool, bertopic: str | None) -> Figures:
     if bertopic and rows <= BERTOPIC_ROWS and not long:
         commands["bertopic"][0] = bertopic
     else:
-        del commands["bertopic"]
+        del commands["bertopic"], commands["embedded"]
     runs = {name: [] for name in commands}
     for _ in range(5):
         for name, command in commands.items():
@@ -76,7 +77,7 @@ def plot(titles: dict[int, Figures]) -> str:
         parts.append(f'<path d="M70 {y(seconds)}H520" stroke="#ddd"/>')
         parts.append(f'<text x="60" y="{y(seconds) + 4}" text-anchor="end">{seconds} s</text>')
     parts += [f'<text x="{x(n)}" y="330" text-anchor="middle">{n:,} titles</text>' for n in titles]
-    for place, (name, colour) in enumerate(zip(NAMES, COLOURS, strict=True)):
+    for name, colour in zip(NAMES, COLOURS, strict=True):
         points = [(x(n), y(each[name][0])) for n, each in titles.items() if name in each]
         line = " ".join(f"{a},{b}" for a, b in points)
         parts.append(
@@ -85,7 +86,7 @@ def plot(titles: dict[int, Figures]) -> str:
         parts += [f'<circle cx="{a}" cy="{b}" r="3.5" fill="{colour}"/>' for a, b in points]
         for a, b in points[-1:]:
             # The two peers end close together, and so do our two lines.
-            shift = {0: 6, 1: -4, 2: 8, 3: -6}.get(place, 0)
+            shift = {"lla": 6, "command": -4, "nmf": 8, "lda": -6, "embedded": -10}.get(name, 0)
             parts.append(
                 f'<text x="{a + 10}" y="{b + 4 + shift}" fill="{colour}">{NAMES[name]}</text>'
             )
