@@ -24,6 +24,8 @@ NAMES = {
 }
 LONG_ROWS = 6000
 BERTOPIC_ROWS = 8000
+# On the largest input LDA takes about twice as long as NMF, and is left out.
+LDA_ROWS = 100_000
 # A process is repeated, up to five times, until it has taken this long. The median counts.
 ENOUGH_SECONDS = 12
 COLOURS = ["#0072b2", "#56b4e9", "#e69f00", "#d55e00", "#009e73", "#cc79a7", "#777777"]
@@ -44,10 +46,12 @@ def race(source: Path, rows: int, long: bool, bertopic: str | None) -> Figures:
         "--out",
         source.with_name("out"),
     ]
-    if bertopic and rows <= BERTOPIC_ROWS and not long:
+    if bertopic and rows == BERTOPIC_ROWS and not long:
         commands["bertopic"][0] = bertopic
     else:
         del commands["bertopic"], commands["embedded"]
+    if rows > LDA_ROWS:
+        del commands["lda"]
     runs = {name: [] for name in commands}
     for _ in range(5):
         for name, command in commands.items():
@@ -59,7 +63,7 @@ def race(source: Path, rows: int, long: bool, bertopic: str | None) -> Figures:
 def table_row(label: str, figures: Figures) -> list[str]:
     """Return seconds and GB for each contender, and how many times slower the faster peer is."""
     cells = ["{:.2f} s, {:.2f} GB".format(*figures[n]) if n in figures else "" for n in NAMES]
-    lead = min(figures["nmf"][0], figures["lda"][0]) / figures["lla"][0]
+    lead = min(figures[peer][0] for peer in ("nmf", "lda") if peer in figures) / figures["lla"][0]
     return [label, *cells, f"{lead:.1f}×"]
 
 

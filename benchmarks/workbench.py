@@ -36,7 +36,8 @@ ACTIONS += ["join copies", "withdraw", "drop"]
 WATCH = """() => {
   let pressed;
   addEventListener("keydown", (event) => (pressed = event.timeStamp), true);
-  window.watch = () => (window.shown = new Promise((resolve) => {
+  window.watch = () => (window.shown = new Promise((resolve, reject) => {
+    setTimeout(reject, 60000, new Error("The screen was not redrawn."));
     const observer = new MutationObserver(() => {
       observer.disconnect();
       requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - pressed)));
@@ -124,7 +125,7 @@ def one_theme(page: Page, times: Times, *, first: bool) -> None:
         answer("m", name=FIRST)
     answer("m", name="move")
     press("u", "undo")
-    answer("r", f"Theme {theme}", "rename")
+    answer("r", f"Theme {len(times['rename'])}", "rename")
     answer("Shift+S", name="split")
     press("u")
     page.keyboard.press("Shift+J")
@@ -146,7 +147,7 @@ def one_theme(page: Page, times: Times, *, first: bool) -> None:
     times[OFFER].append(asked.value.request.timing["responseEnd"])
     if offer:
         page.wait_for_selector("#offer")
-        answer("f", name=ACCEPT)
+        answer("f", "a", ACCEPT)
         press("u")
     press("u")
     order("")

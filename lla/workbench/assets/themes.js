@@ -35,6 +35,8 @@ let shown, fresh;
 let themeByNumber = new Map();
 /** The themes' numbers as they are listed. Edits do not sort them again. */
 let order = [];
+/** That order with the themes that have gone, so that an undo puts one back in its place. */
+let places = [];
 /** The list that is being read, and the revision whose order it keeps. */
 let reading = {};
 /** The idea that keys act on, and the one at which a range starts. */
@@ -137,14 +139,15 @@ export async function draw(root) {
 
 /** Take in the themes, and give the report's modules the words that they are to mark. */
 function adoptThemes() {
-  if (folder !== state.folder) [folder, order, offer, declined] = [state.folder, [], null, []];
-  const place = order.indexOf(Number(shown.list)) + 1 || order.length;
-  const known = new Set(order);
+  if (folder !== state.folder) [folder, places, offer, declined] = [state.folder, [], null, []];
+  const place = places.indexOf(Number(shown.list)) + 1 || places.length;
+  const known = new Set(places);
   const bySize = shown.themes.toSorted((a, b) => b.ideas - a.ideas || a.theme - b.theme);
   const added = bySize.map(({ theme }) => theme).filter((number) => !known.has(number));
   themeByNumber = new Map(shown.themes.map((theme) => [theme.theme, theme]));
   // A new theme, such as a part of a split one, is listed under the open one.
-  order = order.toSpliced(place, 0, ...added).filter((number) => themeByNumber.has(number));
+  places = places.toSpliced(place, 0, ...added);
+  order = places.filter((number) => themeByNumber.has(number));
   const { spellings, paper, english } = shown;
   const columns = {
     id: [],
