@@ -261,3 +261,12 @@ def test_four_odd_rows_stay_text(visit, serve):
     expect(card(page, 2).locator(".idea-text")).to_have_css("direction", "rtl")
     press(page, "j", "j", "Enter")
     expect(card(page, 3).locator(".idea-text")).to_have_text(texts[2])
+
+
+def test_an_undo_puts_a_theme_back_in_its_place(page, town):
+    entries = page.locator(".theme-list li")
+    before = entries.all_inner_texts()
+    press(page, "Shift+D", "Enter")
+    expect(entries).to_have_count(len(town.themes) - 1)
+    press(page, "u")
+    expect(entries).to_have_text(before, use_inner_text=True)
