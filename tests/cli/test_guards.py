@@ -87,7 +87,12 @@ def test_a_full_output_gets_one_line(town_path):
 
 def test_an_interrupt_while_the_engine_loads_is_quiet(monkeypatch):
     monkeypatch.setattr("gc.freeze", lambda: signal.raise_signal(signal.SIGINT))
-    assert main(["analyze", "ideas.csv"]) == 130
+    # A shell's background job starts with the signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        assert main(["analyze", "ideas.csv"]) == 130
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def test_a_file_browser_does_not_change_a_folder(tmp_path):

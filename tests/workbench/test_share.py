@@ -97,7 +97,7 @@ def test_a_served_report_works_but_cannot_reach_the_api(visit, served):
     with page.context.expect_page() as opened:
         page.get_by_role("link", name="Open the report").click()
     report, errors = opened.value, []
-    report.on("pageerror", errors.append)
+    report.on("pageerror", lambda error: errors.append(error))
     report.wait_for_selector("body[data-ready]", state="attached")
     report.get_by_role("link", name="Method").click()
     assert errors == []
