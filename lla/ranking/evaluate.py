@@ -355,7 +355,9 @@ def spearman(first: RoundRanks, second: RoundRanks, boot: Bootstrap) -> Estimate
     u, v = first.centred, second.centred
     n, su, sv, uu, vv, uv = boot.sums(np.ones(len(u)), u, v, u * u, v * v, u * v)
     with np.errstate(invalid="ignore", divide="ignore"):
-        rho = (n * uv - su * sv) / np.sqrt((n * uu - su**2) * (n * vv - sv**2))
+        spread = (n * uu - su**2).round(9) * (n * vv - sv**2).round(9)
+        # A draw in which either side is constant has no correlation.
+        rho = (n * uv - su * sv) / np.sqrt(np.where(spread > 0, spread, np.nan))
         # Ranking takes one degree of freedom from each round, which the draws do not know.
         widening = np.sqrt(len(u) / (1 - 1 / first.size).sum())
     return Estimate(float(rho[0].clip(-1, 1)), rho[0] + widening * (rho[1:] - rho[0]))

@@ -131,3 +131,15 @@ def test_the_verdict_owns_up_to_a_worse_top_tenth(town):
     tenth = pl.when(pl.col("metric") == "rank").then(0.15).otherwise(0.18)
     result = replace(result, metrics=result.metrics.with_columns(top_tenth=tenth))
     assert result.verdict.endswith("over the whole list, but not in the top tenth.")
+
+
+@pytest.mark.filterwarnings("error")
+def test_draws_with_a_constant_outcome_have_no_correlation():
+    texts = ["Trees", "More buses", "Safe bike lanes", "Fix all the old roads"]
+    texts += ["Longer library hours", "Plant trees in town", "Cheap buses at night"]
+    votes = [0, 0, 0, 0, 0, 1, 50]
+    analysis = lla.analyze(texts)
+    row = by_metric(lla.evaluate(analysis, votes))["rank"]
+    expected = stats.spearmanr(-analysis.ideas["rank"], votes).statistic
+    assert row["correlation"] == pytest.approx(expected)
+    assert row["low"] < row["correlation"] < row["high"]
