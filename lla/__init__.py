@@ -131,12 +131,24 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'lla' has no attribute {name!r}")
-    # Imports make no garbage, and looking for it would add a tenth to their time.
+    home = f"lla.{_HOMES[name]}"
+    if home not in sys.modules:
+        _import_quickly(home)
+    return getattr(import_module(home), name)
+
+
+def _import_quickly(module: str) -> None:
+    """Imports make no garbage, and looking for it would add a quarter to their time."""
     collecting = gc.isenabled()
     gc.disable()
     try:
         _defer_numpy_tools()
-        return getattr(import_module(f"lla.{_HOMES[name]}"), name)
+        import_module(module)
+        # This moves all objects to the oldest generation, or the next two searches would walk them.
+        # A caller's own freeze must stay. Python 3.12 itself freezes a few hundred objects.
+        if gc.get_freeze_count() < 1000:
+            gc.freeze()
+            gc.unfreeze()
     finally:
         if collecting:
             gc.enable()

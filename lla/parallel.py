@@ -8,12 +8,12 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import reduce
+from functools import cache, reduce
 from threading import Lock
 from typing import Any, Generic, TypeVar
 
 import polars as pl
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from lla.arrays import Ints, slices
 
@@ -88,9 +88,15 @@ def release_free_memory() -> None:
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Compute dense products in the calling thread alone."""
-    with _BLAS_LIMIT, threadpool_limits(1, user_api="blas"):
+    """Compute NumPy's dense products in the calling thread alone."""
+    with _BLAS_LIMIT, _thread_pools().limit(limits=1, user_api="blas"):
         yield
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Search the loaded libraries once, as that takes longer than a small product."""
+    return ThreadpoolController()
 
 
 class Blocks(Generic[Block]):
