@@ -37,8 +37,9 @@ def generate(rows: int, words: int, seed: int = 0) -> pl.DataFrame:
 
 def run_process(command: list[object], folder: Path | None = None) -> tuple[float, float]:
     """Run a command, and return its seconds and its peak memory in GB."""
-    # These pin old, slow kernels on some machines.
-    unset = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+    # The first two pin old, slow kernels on some machines. With the last, a checkout would be
+    # compiled in every run, where pip compiles an installed package once.
+    unset = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE")
     environment = {name: value for name, value in os.environ.items() if name not in unset}
     start = time.perf_counter()
     # GNU time starts the command afresh. A child of ours would inherit our own peak.
