@@ -72,22 +72,22 @@ def _passage_starts(words: Words, offsets: Ints, paragraph: Flags) -> Flags:
     longest = int((ends[np.minimum(np.arange(len(ends)) + LONGEST, len(words))] - ends).max())
     dilution = np.append(0, np.cumsum(np.log1p(np.arange(longest) / _CONCENTRATION)))
     cost = np.where(paragraph, _COST_AT_PARAGRAPH, _COST)
-    starts = np.zeros(len(words), bool)
     # For each sentence, the best score of a division whose open passage starts there.
     opened, best_start = np.zeros(len(words)), np.zeros(len(words), int)
-    for first, end in zip(offsets[:-1].tolist(), offsets[1:].tolist(), strict=True):
-        best = 0.0
-        for last in range(first, end):
-            low = max(first, last + 1 - LONGEST)
-            opened[last] = best - cost[last]
-            window = opened[low : last + 1]
-            window += gains[last, last - low :: -1]
-            scores = window - dilution[ends[last + 1] - ends[low : last + 1]]
-            choice = scores.argmax()
-            best, best_start[last] = scores[choice], low + choice
-        while end > first:
-            end = best_start[end - 1]
-            starts[end] = True
+    # All texts advance together, a sentence a step. The longest stand first, and stay to the end.
+    order = np.argsort(-np.diff(offsets))
+    first, end, best = offsets[order], offsets[order + 1], np.zeros(len(order))
+    for step, texts in enumerate(len(order) - np.cumsum(np.bincount(end - first))[:-1]):
+        last, back = first[:texts] + step, min(step, LONGEST - 1)
+        window = last[:, None] + np.arange(-back, 1)
+        opened[last] = best[:texts] - cost[last]
+        opened[window] = scores = opened[window] + gains[last, back::-1]
+        scores -= dilution[ends[last + 1, None] - ends[window]]
+        best, best_start[last] = scores.max(axis=1), last - back + scores.argmax(axis=1)
+    starts = np.zeros(len(words), bool)
+    while (left := end > first).any():
+        first, end = first[left], best_start[end[left] - 1]
+        starts[end] = True
     return starts
 
 
