@@ -207,6 +207,8 @@ def _cells(column: pl.Series) -> pl.Series:
         return column.dt.replace_time_zone(None)
     if dtype in (pl.Boolean, pl.Date):
         return column
+    if dtype.is_integer() and (column.cast(pl.Float64).abs() < 10.0**_DIGITS).all():
+        return column
     texts = as_text(column)
     if dtype.is_numeric():
         digits = texts.str.replace_all(r"^[-0.]+|\.0*$|\.", "").str.len_bytes()
