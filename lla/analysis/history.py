@@ -250,19 +250,24 @@ def sync(*paths: Path) -> None:
                 os.close(handle)
 
 
+def disk_message(error: OSError, folder: Path) -> str:
+    """Say that a folder could not be written, as on a full disk, and what to do."""
+    return (
+        f"Not saved: cannot write in {' '.join(str(folder).splitlines())} ({reason(error)}). Your "
+        "earlier work is safe. Make room, close its files or choose another --out, and try again."
+    )
+
+
 @contextmanager
 def unsaved_explained(folder: Path) -> Iterator[None]:
-    """Turn a failure to write, such as a full disk, into a message that says what became of it."""
+    """Turn a failure to write into its `disk_message`."""
     try:
         yield
     except (OSError, LlaError) as error:
         cause = error if isinstance(error, OSError) else error.__cause__
         if not isinstance(cause, OSError):
             raise
-        raise LlaError(
-            f"Not saved: cannot write in {folder} ({reason(cause)}). Your earlier work is safe. "
-            "Free some space, or check the folder, and try again."
-        ) from cause
+        raise LlaError(disk_message(cause, folder)) from cause
 
 
 @contextmanager

@@ -18,11 +18,17 @@ from zipfile import BadZipFile, ZipFile
 
 import polars as pl
 
-from lla.analysis.history import HISTORY, LOCK, check_carried_on, exclusive, note_replaced
+from lla.analysis.history import (
+    HISTORY,
+    LOCK,
+    check_carried_on,
+    exclusive,
+    note_replaced,
+    unsaved_explained,
+)
 from lla.analysis.storage import load
 from lla.errors import LlaError
 from lla.io.write import whole_file, write_csv
-from lla.messages import reason
 from lla.parallel import parallel_map
 
 PAGE, SAVED, BRIEF = "report.html", "analysis.lla", "brief.docx"
@@ -49,7 +55,7 @@ def check_folder(
     if not isinstance(out, str | os.PathLike) or not str(out).strip() or "\0" in str(out):
         raise LlaError("The output folder has no usable name. Give a path, such as 'out'.")
     folder, inputs = Path(out), list(protect)
-    with _os_errors_explained(folder):
+    with unsaved_explained(folder):
         nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
         if not nearest.is_dir():
             raise LlaError(f"{_one_line(nearest)} is not a folder. Choose another --out.")
@@ -71,7 +77,7 @@ def check_folder(
 def check_project(out: Place, previous: Place | None) -> None:
     """Refuse at once a run into an open project, or one that would not carry its work on."""
     folder = Path(out)
-    with _os_errors_explained(folder), exclusive(folder):
+    with unsaved_explained(folder), exclusive(folder):
         if previous is None:
             check_carried_on(folder, None)
 
@@ -80,7 +86,7 @@ def write_folder(out: Place, writers: Mapping[str, Writer], protect: Iterable[Pl
     """Draft every file, then put them in place and remove what is left of an earlier run."""
     inputs = list(protect)
     folder = check_folder(out, inputs, ())
-    with _os_errors_explained(folder), _created(folder), locked(folder):
+    with unsaved_explained(folder), _created(folder), locked(folder):
         check_folder(folder, inputs, writers)
         drafts = folder / _DRAFTS
         shutil.rmtree(drafts, ignore_errors=True)  # A run that was killed leaves them behind.
@@ -122,7 +128,7 @@ def holds(folder: Path, name: str) -> bool:
 def clear_folder(folder: Path, protect: Iterable[Place]) -> list[str]:
     """Remove what lla wrote. Return the names of the files that stay: inputs, and edited ones."""
     inputs = list(protect)
-    with _os_errors_explained(folder), locked(folder):
+    with unsaved_explained(folder), locked(folder):
         manifest = _read_manifest(folder)
         for path in (folder / name for name in manifest):
             if path.is_file() and _is_ours(path, manifest) and not _is_input(path, inputs):
@@ -271,17 +277,6 @@ def _is_input(path: Path, inputs: list[Place]) -> bool:
 
 def _one_line(path: Path) -> str:
     return " ".join(str(path).splitlines())
-
-
-@contextmanager
-def _os_errors_explained(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise LlaError(
-            f"Cannot write in {_one_line(folder)} ({reason(error)}). "
-            "Close its files, or choose another --out."
-        ) from error
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from lla.analysis.history import disk_message
 from lla.errors import LlaError
 from lla.messages import quoted, reason
 from lla.project import Project
@@ -165,20 +166,12 @@ class Job:
         except LlaError as error:
             return 400, {"error": str(error)}
         except OSError as error:
-            return 507, {"error": disk_message(error)}
+            return 507, {"error": disk_message(error, self.workbench.folder)}
         except BaseException as error:  # A panic in polars is no Exception.
             traceback.print_exc()
             message = f"lla failed at this ({reason(error)}). The terminal has the details."
             return 500, {"error": message}
         return 200, result if isinstance(result, Path) else {"result": result}
-
-
-def disk_message(error: OSError) -> str:
-    """Say that a file could not be written or read, and what to do."""
-    return (
-        f"Not saved: the disk refused ({reason(error)}). "
-        "Make room on it, check that the folder is still there, and try again."
-    )
 
 
 _STALE = (

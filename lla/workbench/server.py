@@ -25,9 +25,10 @@ from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, R
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from lla.analysis.history import disk_message
 from lla.errors import LlaError
 from lla.io.files import check_size
-from lla.workbench.jobs import Job, Routes, Workbench, disk_message
+from lla.workbench.jobs import Job, Routes, Workbench
 
 HOST = "127.0.0.1"
 SCREENS = ("start", "themes", "copies", "codes", "jury", "share")
@@ -228,7 +229,7 @@ async def _receive(request: Request, workbench: Workbench, size: int) -> Path:
         if folder is not None:
             shutil.rmtree(folder, ignore_errors=True)
         if isinstance(error, OSError):
-            raise _Refused(507, disk_message(error)) from error
+            raise _Refused(507, disk_message(error, workbench.folder)) from error
         raise _Refused(400, "The file did not arrive whole. Choose it again.") from error
     return path
 
