@@ -316,14 +316,8 @@ class Project:
         layout = {k: state.settings[k] for k in _REPORT_SETTINGS if k in state.settings} | layout
         _announce(progress)
         with self.writing():
-            # Logged first, so that after a crash the new analysis.lla is not taken for a command's.
-            draft = history.path("export.tmp")
-            with unsaved_explained(self.folder):
-                save(study.analysis, draft)
-                saved = checksum(draft)
-                draft.unlink()
-            history.append({"saved": [checksum(self.folder / FILE_NAME), saved]})
             report(study, self.folder, **layout)
+            saved = checksum(self.folder / FILE_NAME)
             history.append({"saved": [saved], "exported": state.steps[-1]["revision"]})
         return self.folder
 
@@ -346,7 +340,7 @@ class Project:
         """Let this thread's calls write into the folder, while changes wait."""
         with self._committing:
             self._check_open()
-            token = HELD.set(self.folder)
+            token = HELD.set(self._history)
             try:
                 yield
             finally:

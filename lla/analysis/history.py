@@ -32,8 +32,8 @@ from lla.text.corpus import with_cached
 HISTORY, LOG, LOCK = "lla-history", "log.jsonl", "lock"
 FORMAT = 1
 Step = dict[str, Any]
-# The folder whose lock the project that is now calling holds.
-HELD: ContextVar[Path | None] = ContextVar("held", default=None)
+# The history of the project that is now calling, which holds its folder's lock.
+HELD: ContextVar["History | None"] = ContextVar("held", default=None)
 
 
 @dataclass
@@ -270,10 +270,16 @@ def unsaved_explained(folder: Path) -> Iterator[None]:
         raise LlaError(disk_message(cause, folder)) from cause
 
 
+def held(folder: Path) -> History | None:
+    """Return a folder's history if the caller is its open project."""
+    history = HELD.get()
+    return history if history and history.folder == folder.resolve() else None
+
+
 @contextmanager
 def exclusive(folder: Path) -> Iterator[None]:
     """Hold the lock of a folder with a history, or refuse at once if an open project has it."""
-    if not (folder / HISTORY).is_dir() or HELD.get() == folder.resolve():
+    if not (folder / HISTORY).is_dir() or held(folder):
         yield
         return
     from filelock import FileLock, Timeout
@@ -295,7 +301,7 @@ def exclusive(folder: Path) -> Iterator[None]:
 def check_carried_on(folder: Path, keys: Callable[[], Iterable[str]] | None) -> None:
     """Refuse to replace a project's work with a fresh run, or one whose ``keys`` lack its edits."""
     history = History.read(folder)
-    if not history.has_work or HELD.get() == folder.resolve():
+    if not history.has_work or held(folder):
         return
     if keys is None or {step["key"] for step in history.standing if "key" in step} - {*keys()}:
         raise LlaError(
@@ -304,9 +310,15 @@ def check_carried_on(folder: Path, keys: Callable[[], Iterable[str]] | None) -> 
         )
 
 
+def note_replacing(saved: Path, draft: Path) -> None:
+    """Log a project's new analysis.lla first, so that after a crash it is no command's."""
+    if history := held(saved.parent):
+        history.append({"saved": [checksum(saved), checksum(draft)]})
+
+
 def note_replaced(folder: Path) -> None:
     """Log that analysis.lla is now a command's, even if it equals one that the log knows."""
     history = History.read(folder)
-    if history.steps and HELD.get() != folder.resolve():
+    if history.steps and not held(folder):
         with suppress(LlaError):  # Any other file is told by its checksum.
             history.append({"saved": []})

@@ -24,6 +24,7 @@ from lla.analysis.history import (
     check_carried_on,
     exclusive,
     note_replaced,
+    note_replacing,
     unsaved_explained,
 )
 from lla.analysis.storage import load
@@ -97,6 +98,7 @@ def write_folder(out: Place, writers: Mapping[str, Writer], protect: Iterable[Pl
             _check_draft(folder, drafts)
             for name in writers:
                 _carry_history(folder / name, drafts / name)
+            note_replacing(folder / SAVED, drafts / SAVED)
             _swap(folder, drafts, list(writers), inputs)
             note_replaced(folder)
         finally:
