@@ -46,6 +46,7 @@ from lla.io.filters import FILTERED
 from lla.io.ids import among
 from lla.messages import counted, joined, listed
 from lla.reporting.folder import JURY_REPORTS, PAGE, Place, check_folder, holds, queued
+from lla.reporting.guards import hides_more
 from lla.study import QUESTIONS, Study, run_study, study_of
 
 if TYPE_CHECKING:
@@ -548,8 +549,6 @@ def _hides_more(state: _State, analysis: Analysis, settings: dict[str, Any]) -> 
         return True
     if analysis.corpus is before.corpus:
         return False
-    from lla.reporting.report import hides_more
-
     return hides_more(analysis, before)
 
 

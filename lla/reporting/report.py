@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
@@ -14,28 +13,25 @@ import polars as pl
 from lla.analysis.analysis import Analysis, SpreadAnalysis, in_memory
 from lla.analysis.options import as_list, check_choice
 from lla.analysis.result import Result
-from lla.analysis.storage import QUESTIONS, load, save
+from lla.analysis.storage import QUESTIONS, save
 from lla.errors import LlaError
 from lla.io.filters import EXCLUDED
 from lla.io.table import unique_names
 from lla.io.write import write_csv
-from lla.messages import joined, quoted
+from lla.messages import quoted
 from lla.parallel import in_background, release_free_memory
 from lla.reporting.crosstabs import Coded, Crosstab, crosstab, respondents
 from lla.reporting.folder import (
     BRIEF,
-    JURY_REPORTS,
     PAGE,
     PARTS,
     SAVED,
     Place,
     Writer,
     check_folder,
-    clear_folder,
-    holds,
     write_folder,
 )
-from lla.reporting.masking import Words
+from lla.reporting.guards import check_omitted_questions, retire_jury_reports
 from lla.reporting.network import NETWORK_FORMATS, write_network
 from lla.reporting.page import gather_results, render_questions, write_page
 from lla.reporting.page_data import page_title
@@ -77,19 +73,46 @@ def report(
     if network is not None:
         check_choice(network, "network format", NETWORK_FORMATS)
     studies = _studies(analysis, results)
-    pages, tables, files = {}, {}, {}
+    pages = {}
     for name, study in studies.items():
         own = in_memory(study.analysis)
         inputs += [*own.options.paths, *study.inputs]
         findings = gather_results(own, study.results)
         pages[name] = findings, replace(privacy_for(own, show, findings), judge_names=judge_names)
         release_free_memory()
-        tables[name] = _tables(own, findings, subthemes)
+    coded = {name: (privacy.analysis, findings) for name, (findings, privacy) in pages.items()}
+    writers = _table_writers(analysis, studies, coded, subthemes, network, xlsx)
+    title = page_title(own, title)
+    if brief:
+        from lla.reporting.brief import write_brief
+
+        writers[BRIEF] = partial(write_brief, pages, title)
+    check_omitted_questions(check_folder(out, inputs, ()), [each for each, _ in coded.values()])
+    render = partial(render_questions, pages, title, subthemes)
+    release_free_memory()
+    with in_background(render, len(own.corpus.words.ids)) as page:
+        writers[PAGE] = lambda path: write_page(page(), path)
+        home = write_folder(out, writers, inputs)
+    retire_jury_reports(home, own, inputs)
+    return home
+
+
+def _table_writers(
+    given: object,
+    studies: dict[str, Study],
+    coded: Coded,
+    subthemes: bool,
+    network: str | None,
+    xlsx: bool,
+) -> dict[str, Writer]:
+    """Return all files but the page and the brief. A survey has a folder for each question."""
+    tables, files = {}, {}
+    for name, study in studies.items():
+        tables[name] = _tables(*coded[name], subthemes)
         if isinstance(study.analysis, SpreadAnalysis):
             del tables[name]["ideas"]
         files[name] = _writers(study.analysis, tables[name], network)
-    coded = {name: (privacy.analysis, findings) for name, (findings, privacy) in pages.items()}
-    if isinstance(analysis, Survey):
+    if isinstance(given, Survey):
         index = _question_table(coded)
         writers: dict[str, Writer] = {QUESTIONS: partial(write_csv, index)}
         for name, folder in zip(files, index["folder"], strict=True):
@@ -100,90 +123,7 @@ def report(
         sheets = partial(_study_sheets, tables[name], coded)
     if xlsx:
         writers["report.xlsx"] = lambda path: write_workbook(_redacted(sheets(), coded), path)
-    if brief:
-        from lla.reporting.brief import write_brief
-
-        writers[BRIEF] = partial(write_brief, pages, page_title(own, title))
-    _check_omitted_questions(check_folder(out, inputs, ()), [each for each, _ in coded.values()])
-    render = partial(render_questions, pages, page_title(own, title), subthemes)
-    release_free_memory()
-    with in_background(render, len(own.corpus.words.ids)) as page:
-        writers[PAGE] = lambda path: write_page(page(), path)
-        home = write_folder(out, writers, inputs)
-    _retire_jury_reports(home, own, inputs)
-    return home
-
-
-def _check_omitted_questions(home: Path, analyses: list[Analysis]) -> None:
-    """Refuse to remove a question's folder if a person's work would be lost with it."""
-    if not holds(home, QUESTIONS):
-        return
-    asked = {each.options.text for each in analyses}
-    withdrawn = pl.col("set_aside").eq_missing(EXCLUDED)
-    for saved in sorted(home.glob(f"*/{SAVED}")):
-        if not holds(home, saved.parent.name):
-            continue
-        try:
-            earlier = load(saved)
-        except LlaError:  # Nothing can be saved from it.
-            continue
-        if earlier.options.text in asked:
-            continue
-        gone = earlier.ideas.filter(withdrawn).select("id")
-        if (
-            len(earlier.marks)
-            or not earlier.edits["kind"].is_in(["withdraw", "restore"]).all()
-            or any(len(each.ideas.remove(withdrawn).join(gone, "id", "semi")) for each in analyses)
-        ):
-            raise LlaError(
-                f"This run would remove the folder {quoted(saved.parent.name)}, with its edits, "
-                "marks or withdrawals. Ask for that question too, with --previous, or move its "
-                "folder away, or choose another --out."
-            )
-
-
-def _retire_jury_reports(home: Path, analysis: Analysis, inputs: list[Place]) -> None:
-    """Remove a jury's reports of an earlier analysis if they show an idea that is now gone.
-
-    Otherwise they stay, as a selection records a decision.
-    """
-    for name, command in JURY_REPORTS.items():
-        folder = home / name
-        if not (holds(folder, f"{name}.csv") and holds(folder, PAGE)):
-            continue
-        if not _shows_more(folder, analysis):
-            note = f"{folder / PAGE} is of the earlier analysis."
-        else:
-            had_page = (folder / PAGE).exists()
-            kept = clear_folder(folder, inputs)
-            if not had_page:
-                continue
-            note = f"Removed the report in {folder}: it held an idea that is withdrawn or changed."
-            if kept:
-                note += f" Check {joined(kept)} there, which you have edited or use as input."
-        warnings.warn(f"{note} Run {command} again.", stacklevel=3)
-
-
-def _shows_more(folder: Path, analysis: Analysis) -> bool:
-    """Say whether a report may hold a text that the analysis has masked, set aside or lost."""
-    try:
-        earlier = load(folder / SAVED)
-    except LlaError:
-        return True
-    return hides_more(analysis, earlier)
-
-
-def hides_more(analysis: Analysis, earlier: Analysis) -> bool:
-    """Say whether an analysis has masked, set aside or lost a text that an earlier one showed."""
-    newly_masked = Words(tuple(set(analysis.options.mask) - set(earlier.options.mask)))
-    if newly_masked.are_in(earlier.ideas["text"]).any():
-        return True
-    aside = pl.col("set_aside")
-    before, now = (
-        each.ideas.filter(aside.ne_missing(EXCLUDED)).select("id", "text", aside.is_null())
-        for each in (earlier, analysis)
-    )
-    return not before.join(now, before.columns, "anti", nulls_equal=True).is_empty()
+    return writers
 
 
 def _studies(given: Any, results: tuple[Any, ...]) -> dict[str, Study]:
@@ -273,7 +213,7 @@ def _survey_sheets(
     return sheets
 
 
-def _tables(analysis: Analysis, results: list[Result], subthemes: bool) -> Tables:
+def _tables(analysis: Analysis, results: Iterable[Result], subthemes: bool) -> Tables:
     """Return every table by the stem of its file. Stems that repeat are numbered."""
     tables = [("ideas", analysis.ideas), ("themes", analysis.themes), ("pairs", analysis.pairs)]
     if subthemes:
