@@ -57,6 +57,7 @@ from lla.io.ids import among
 from lla.parallel import run_pair
 from lla.stats import round_sums
 from lla.text.attributes import describe_attributes, feature_lists
+from lla.text.copies import count_people
 from lla.text.corpus import Corpus, regroup, with_cached
 from lla.text.languages import UNKNOWN
 from lla.text.vocabulary import Preprocessor
@@ -187,11 +188,17 @@ def describe_themes(
 
 
 def weigh_sample(corpus: Corpus, rows: pl.DataFrame, options: Options) -> Corpus:
-    """Count each row of a cluster's sample as the ``people`` and ``senders`` that it stands for."""
+    """Count each row of a cluster's sample as the ``senders`` that it stands for."""
     if not options.sampled:
         return corpus
-    sent = np.bincount(corpus.distinct_index + 1, rows["senders"])[1:].astype(np.int64)
-    return with_cached(corpus, weight=rows["people"].to_numpy() * corpus.active, senders=sent)
+    senders, groups = (
+        rows["senders"].to_numpy(),
+        (corpus.representative, corpus.near_representative),
+    )
+    sent = np.bincount(corpus.distinct_index + 1, senders)[1:].astype(np.int64)
+    return with_cached(
+        corpus, weight=count_people(corpus.words.counts, *groups, senders), senders=sent
+    )
 
 
 def fit_and_play(corpus: Corpus, options: Options) -> PlayedGame:
@@ -250,7 +257,8 @@ def read_corpus(
     """Return the rows and their corpus, with the log's drops and copies, and a fixed vocabulary."""
     method, dataset = METHODS[options.method], with_drops(dataset, log.ids("drop"))
     features = feature_lists(options.attributes, dataset, options.date_order)
-    rows, corpus = read_rows(dataset, preprocessor, features, method.copies_vote)
+    originals = dataset.columns["original"] if options.sampled else None
+    rows, corpus = read_rows(dataset, preprocessor, features, method.copies_vote, originals)
     if len(corpus.distinct_rows) == 0:
         counts = set_aside_counts(rows.select("set_aside", rows=1))
         raise LlaError(

@@ -279,12 +279,16 @@ def admitted_texts(texts: pl.Series, set_aside: pl.Series) -> pl.Series:
 
 
 def read_rows(
-    dataset: Dataset, preprocessor: Preprocessor, features: pl.Series | None, copies_vote: bool
+    dataset: Dataset,
+    preprocessor: Preprocessor,
+    features: pl.Series | None,
+    copies_vote: bool,
+    originals: pl.Series | None = None,
 ) -> tuple[pl.DataFrame, Corpus]:
     """Return ``id``, ``text``, ``set_aside`` and the carried columns, and their corpus."""
     texts = admitted_texts(dataset.texts, dataset.set_aside)
     tokens = tokenize(texts, preprocessor)
-    corpus = parse(tokens, texts, copies_vote=copies_vote)
+    corpus = parse(tokens, texts, copies_vote=copies_vote, originals=originals)
     if features is not None:
         corpus = parse_records(corpus, features, hash_strings(dataset.ids), copies_vote)
     idle = np.flatnonzero(~corpus.active & dataset.set_aside.is_null().to_numpy())

@@ -29,7 +29,7 @@ from lla.analysis.fit import with_logged_copies
 from lla.analysis.linkage import Clues
 from lla.analysis.log import Log
 from lla.analysis.options import Options, admitted_texts, read_rows
-from lla.arrays import Hashes, Ints, offsets_of, row_sums
+from lla.arrays import Flags, Hashes, Ints, offsets_of, row_sums
 from lla.cluster.partitions import combine, each, fetch, keep, regroup
 from lla.errors import LlaError
 from lla.hashing import mix
@@ -38,6 +38,7 @@ from lla.io.filters import EXCLUDED, id_entries, possible_ids, read_ids, withdra
 from lla.io.ids import among, check_row_numbers, match_ids, repeated, skeletons, unknown_ids
 from lla.io.table import Table
 from lla.messages import about, listed, quoted
+from lla.text.copies import signed_spellings
 from lla.text.corpus import Corpus
 from lla.text.spelling import suspect_spellings
 from lla.text.tokens import (
@@ -194,18 +195,20 @@ def fill_buckets(
 ) -> list[Delayed]:
     """Regroup frames that have so many ``rows`` in all into buckets, none of them empty.
 
-    An idea goes where its word with the least hash sends it. So exact copies always meet, and near
+    An idea goes where its word with the least hash sends it. So copies always meet, and near
     copies about as often as their Jaccard similarity says. Each series of texts in ``together``
     meets too, with all their copies.
     """
     word, uses = vocabulary.entries["word"].to_numpy(), vocabulary.entries["uses"].to_numpy()
-    count = max(1, math.ceil(uses.sum() / BUCKET_WORDS))
-    word_uses = np.bincount(word[word >= 0], uses[word >= 0], len(vocabulary.stems))
+    count, stand_in = max(1, math.ceil(uses.sum() / BUCKET_WORDS)), _stand_ins(vocabulary)
+    word_uses = np.bincount(stand_in[np.maximum(word, -1)], uses, len(stand_in))
     is_key = (word_uses > 1) & (word_uses <= _MOST_SHARE * rows / count)
     min_hash = partial(
         _min_hash,
         preprocessor=vocabulary.frozen_preprocessor(),
-        keys=np.where(is_key, vocabulary.hashes, _NO_KEY),
+        stand_in=stand_in,
+        hashes=np.append(np.uint64(0), vocabulary.hashes),
+        is_key=is_key & (np.arange(len(is_key)) > 0),
     )
     joined = _joined_keys(together, min_hash)
 
@@ -307,14 +310,39 @@ def _add_counts(one: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([one, other]).group_by(keys).agg(pl.col("uses").sum()).sort(keys)
 
 
+def _stand_ins(vocabulary: Tokens) -> Ints:
+    """Number the words from 1, alike for those that one copy may have in place of another's.
+
+    Such are a slip and the word that was meant. The last entry, 0, is for function words, and for
+    any word that a copy may spell as one: "well" and "we'll".
+    """
+    word, size = np.maximum(vocabulary.entries["word"].to_numpy() + 1, 0), len(vocabulary.stems) + 1
+    spelling = np.unique(signed_spellings(vocabulary), return_inverse=True)[1]
+    return np.roll(_least_linked(word, size + spelling, size + len(spelling))[:size], -1)
+
+
+def _least_linked(one: Ints, other: Ints, size: int) -> Ints:
+    """Return the least node in each node's component of a graph with these links."""
+    links = coo_array((np.ones(len(one)), (one, other)), (size, size))
+    component = connected_components(links, directed=False)[1]
+    return np.unique(component, return_index=True)[1][component]
+
+
 def _min_hash(
-    texts: pl.Series, wordless: Hashes, preprocessor: Preprocessor, keys: Hashes
+    texts: pl.Series,
+    wordless: Hashes,
+    preprocessor: Preprocessor,
+    stand_in: Ints,
+    hashes: Hashes,
+    is_key: Flags,
 ) -> Hashes:
-    """Return each text's least key, or a hash of its words if none is a key."""
-    counts, key = tokenize(texts, preprocessor).words.counts, wordless.copy()
-    nonempty = np.flatnonzero(np.diff(counts.indptr))
+    """Return the least hash of each text's key words, or a hash of all its words if none is one."""
+    words, key = tokenize(texts, preprocessor).words, wordless.copy()
+    ids = stand_in[np.minimum(words.ids, len(stand_in) - 1)]
+    counts = replace(words, ids=ids, size=len(stand_in)).counts
+    nonempty, keys = np.flatnonzero(np.diff(counts.indptr)), np.where(is_key, hashes, _NO_KEY)
     least = np.minimum.reduceat(keys[counts.indices], counts.indptr[nonempty])
-    whole = row_sums(mix(counts.indices.astype(np.uint64)), counts.indptr)[nonempty]
+    whole = row_sums(hashes[counts.indices], counts.indptr)[nonempty]
     key[nonempty] = np.where(least == _NO_KEY, whole, least)
     return key
 
@@ -327,6 +355,5 @@ def _joined_keys(
         return pl.Series(dtype=pl.UInt64), pl.Series(dtype=pl.UInt64)
     texts, sizes = pl.concat(together), np.array([*map(len, together)])
     keys, node = np.unique(min_hash(texts, np.zeros(len(texts), np.uint64)), return_inverse=True)
-    links = np.ones(len(node)), (node, np.repeat(node[offsets_of(sizes)[:-1]], sizes))
-    component = connected_components(coo_array(links, (len(keys),) * 2), directed=False)[1]
-    return pl.Series(keys), pl.Series(keys[np.unique(component, return_index=True)[1][component]])
+    firsts = np.repeat(node[offsets_of(sizes)[:-1]], sizes)
+    return pl.Series(keys), pl.Series(keys[_least_linked(node, firsts, len(keys))])

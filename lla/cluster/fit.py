@@ -10,7 +10,6 @@ it is named, of its unnamed copies. They take its theme, and the mixture places 
 The rows are read into buckets again only if an edit sets some aside or changes their copies.
 """
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -27,11 +26,12 @@ from lla.analysis.edits import with_vocabulary
 from lla.analysis.fit import Progress, fit_dataset, with_drops
 from lla.analysis.linkage import trace_withdrawn
 from lla.analysis.log import Edit, Log
+from lla.analysis.model import pair_keys
 from lla.analysis.options import Options
 from lla.analysis.previous import with_changes
 from lla.analysis.quality import reading_remarks, tally_rows
 from lla.analysis.tables import with_size_classes
-from lla.arrays import Flags, Ints, best_in_group
+from lla.arrays import Flags, Ints, best_in_group, row_sums
 from lla.cluster.corpus import (
     Datasets,
     as_dataset,
@@ -42,33 +42,32 @@ from lla.cluster.corpus import (
     shared_vocabulary,
     with_excluded,
 )
-from lla.cluster.partitions import SpreadBlocks, as_dask_frame, each, fetch, keep
+from lla.cluster.partitions import SpreadBlocks, as_dask_frame, combine, each, fetch, keep
 from lla.cluster.score import FOR_SAMPLE, finish_rows, rank_rows, score_buckets, theme_indices
 from lla.errors import LlaError
 from lla.game.expertise import word_letters
 from lla.game.model import cast_votes, fit_blocks, voting_rows
 from lla.game.padding import idea_blocks
 from lla.graph.mixture import ThemeModel, theme_model
-from lla.hashing import hash_strings
+from lla.hashing import hash_strings, mix
 from lla.io.dataset import Dataset
 from lla.io.filters import DROPPED, EXCLUDED
 from lla.io.ids import among, match_ids, plain_texts
 from lla.messages import listed
 from lla.parallel import Blocks
-from lla.text.corpus import Corpus
+from lla.text.copies import has_negation, stem_keys
+from lla.text.corpus import Corpus, sample_size
 from lla.text.tokens import tokenize
 from lla.text.vocabulary import Preprocessor
 
 # The client keeps these best ideas whatever the sample, so that the report's top is the true one.
 TOP_IDEAS = 1000
-# The client fits the themes on at most this many different ideas, and this many words.
-SAMPLE_IDEAS, SAMPLE_WORDS = 100_000, 10_000_000
-# It saves so many times as many, so that after a few withdrawals a later sample has no new idea.
-_SAVED_SAMPLE = 1.1
+# The client has so many times the ideas in which themes are found, to label them and be saved.
+_SAMPLE_TIMES = 2
 # The log and the saved sample have every dropped row, if there are no more than this.
 MOST_DROPPED = 200_000
-# The columns of the client's sample. `weigh_sample` reads the last two.
-_CARRIED = ("row", "people", "senders")
+# The columns of the client's sample. `read_corpus` and `weigh_sample` read the last two.
+_CARRIED = ("row", "original", "senders")
 # With this many of its rows, a bucket that has nothing to analyse can say why.
 _IDLE_ROWS = 100
 
@@ -125,10 +124,10 @@ def analyze_spread(
     frozen = vocabulary.frozen_preprocessor()
 
     report("Finding copies", 0.3)
-    mean_length = max(int(vocabulary.entries["uses"].sum()) / total, 1)
-    share = min(SAMPLE_IDEAS, SAMPLE_WORDS / mean_length) / total
-    draw = partial(_draw_sample, preprocessor=frozen, share=share, named=named)
-    buckets, blocks, drawn = _unzip(each(draw, fill_buckets(frames, total, vocabulary)), 3)
+    read = partial(_read_bucket, preprocessor=frozen)
+    buckets, blocks, firsts = _unzip(each(read, fill_buckets(frames, total, vocabulary)), 3)
+    last = combine(firsts, lambda *both: _first_ideas(pl.concat(both)))["key"].max()
+    buckets, drawn = _unzip(each(partial(_draw_sample, last=last or 0, named=named), buckets), 2)
     sample = fetch(drawn).sort("row")
 
     report("Finding themes", 0.45)
@@ -155,7 +154,7 @@ def analyze_spread(
     letters, languages = word_letters(vocabulary), len(frozen.languages)
     game, iterates = fit_blocks(SpreadBlocks(blocks), letters, languages)
     votes = keep(each(cast_votes, cast(SpreadBlocks, iterates).parts))
-    del blocks, drawn, iterates  # The workers keep whatever the client still names.
+    del blocks, firsts, drawn, iterates  # The workers keep whatever the client still names.
     # A row's counts of popular, emerging and anomalous pairs follow the classes.
     themes = with_size_classes(edited.themes.update(_theme_sizes(buckets), on="theme"))
     catalog = edited.model.catalog.update(themes["theme", "theme_class"], on="theme")
@@ -213,29 +212,50 @@ def _voters(corpus: Corpus) -> Blocks:
     return Blocks(idea_blocks(corpus.tokens, voting_rows(corpus)))
 
 
-def _draw_sample(
-    bucket: pl.DataFrame, preprocessor: Preprocessor, share: float, named: pl.Series
+def _read_bucket(
+    bucket: pl.DataFrame, preprocessor: Preprocessor
 ) -> tuple[pl.DataFrame, Blocks, pl.DataFrame]:
-    """Return a bucket with ``proxy`` and ``kept``, its voters, and its rows of the sample."""
+    """Return a bucket with its copies, its voters, and the ideas that the sample may draw.
+
+    A row gets the ``key`` and signature of its ``original``, and a hash of its own ``pairs``.
+    """
     bucket, corpus = find_copies(bucket, preprocessor, Log())
-    row, idea, wanted = pl.col("row"), pl.col("idea"), math.ceil(share * len(bucket))
-    is_named = pl.col("id").is_in(named.drop_nulls().implode())
-    is_first = pl.int_range(pl.len()) == pl.col("group")
-    own = pl.col("named") | ((idea < 0) & (pl.int_range(pl.len()) < _IDLE_ROWS) & (idea.max() < 0))
-    drawn = (idea >= 0) & ((idea < wanted) | idea.is_in(idea.filter("named").implode()))
-    bucket = bucket.with_columns(named=is_named, first=is_first, people=corpus.weight)
-    bucket = bucket.with_columns(own=own, drawn=drawn)
-    proxies = bucket.filter("drawn", ~pl.col("own")).sort("first", descending=True)
-    proxies = proxies.unique("idea", keep="first")
+    keys = stem_keys(corpus.tokens, has_negation(corpus.tokens, corpus.clauses))
+    held, first = corpus.pairs.held, pl.when(pl.col("group") >= 0).then("group")
     bucket = bucket.with_columns(
-        proxy=pl.when("own")
-        .then(row)
-        .otherwise(idea.replace_strict(proxies["idea"], proxies["row"], default=None)),
-        kept=pl.col("drawn") | idea.is_between(0, _SAVED_SAMPLE * wanted),
+        key=pl.lit(pl.Series(keys)).gather(first),
+        original=pl.lit(pl.Series(corpus.signatures.whole)).gather(first),
+        pairs=row_sums(mix(pair_keys(corpus.pairs).view(np.uint64))[held.indices], held.indptr),
     )
-    sums = bucket.group_by(row="proxy").agg(pl.col("people").sum(), senders=pl.len())
-    sample = bucket["row", "id", "text", "set_aside"].join(sums, "row")
-    return bucket.drop("named", "first", "people", "own", "drawn"), _voters(corpus), sample
+    ideas = pl.DataFrame({"key": keys, "length": np.diff(corpus.words.offsets)})
+    return bucket, _voters(corpus), _first_ideas(ideas[corpus.distinct_rows])
+
+
+def _first_ideas(ideas: pl.DataFrame) -> pl.DataFrame:
+    ideas = ideas.sort("key", "length")
+    return ideas.head(sample_size(ideas["length"].to_numpy(), _SAMPLE_TIMES))
+
+
+def _draw_sample(
+    bucket: pl.DataFrame, last: int, named: pl.Series
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return a bucket with ``proxy`` and ``kept``, and its rows of the sample.
+
+    That has the ideas up to the ``last`` key, and the named. Copies whose punctuation makes other
+    pairs have a proxy of their own, as the network holds them all.
+    """
+    row, idea, place = pl.col("row"), pl.col("idea"), pl.int_range(pl.len())
+    is_named = pl.col("id").is_in(named.drop_nulls().implode())
+    own = is_named | ((idea.max() < 0) & (place < _IDLE_ROWS))
+    drawn = (pl.col("key") <= pl.lit(last, pl.UInt64)) | idea.is_in(idea.filter(is_named).implode())
+    bucket = bucket.with_columns(own=own, kept=(idea >= 0) & drawn, copy=place != pl.col("group"))
+    proxies = bucket.filter("kept", ~pl.col("own")).sort("copy", "text")
+    proxies = proxies.group_by("idea", "pairs").agg(proxy=row.first())
+    bucket = bucket.join(proxies, ["idea", "pairs"], "left", maintain_order="left")
+    bucket = bucket.with_columns(proxy=pl.when("own").then(row).otherwise("proxy"))
+    senders = bucket.group_by(row="proxy").agg(senders=pl.len())
+    sample = bucket["row", "id", "text", "set_aside", "original"].join(senders, "row")
+    return bucket.drop("own", "copy", "key", "original", "pairs"), sample
 
 
 def _fit_themes(

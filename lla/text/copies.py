@@ -16,6 +16,7 @@ from scipy.sparse import csr_array
 
 from lla.arrays import (
     Flags,
+    Floats,
     Hashes,
     Ints,
     best_in_group,
@@ -102,6 +103,15 @@ class Signatures:
     unnumbered: Hashes
     set_off: Flags
 
+    def settled(self, originals: pl.Series) -> "Signatures":
+        """Give texts the signatures of their ``originals`` in a larger corpus, where not null.
+
+        Only that corpus shows whether a number is a serial number.
+        """
+        whole = originals.fill_null(pl.Series(self.whole)).to_numpy()
+        flawed = self.slipped | (whole != self.whole)
+        return Signatures(whole, flawed, self.numbered[:0], self.unnumbered[:0], self.set_off[:0])
+
 
 def sign(tokens: Tokens, texts: pl.Series | None = None) -> Signatures:
     """Hash each text's words, numbers and symbols in their order. Symbols need the ``texts``.
@@ -129,7 +139,7 @@ def sign(tokens: Tokens, texts: pl.Series | None = None) -> Signatures:
         opening = opening[is_number[tokens.forms[tokens.offsets[opening]]]]
         ends = r"\)" if _ORDINAL_DOT & set(tokens.preprocessor.languages) else "[.)]"
         is_item[opening] = texts.gather(opening).str.contains(rf"^\s*\d+{ends}\s").to_numpy()
-    hashes = hash_strings(meant.str.replace_all(r"'|(\p{L})[.·-]", "$1")) * is_word
+    hashes = _hash_spellings(meant) * is_word
     factors = np.where(is_word, _SPREAD, np.uint64(1))
 
     def sign_block(rows: slice) -> tuple[np.ndarray, ...]:
@@ -158,6 +168,15 @@ def sign(tokens: Tokens, texts: pl.Series | None = None) -> Signatures:
 
     blocks = parallel_map(sign_block, slices(len(tokens), _BLOCK_ROWS), len(tokens.forms))
     return Signatures(*map(np.concatenate, zip(*blocks, strict=True)))
+
+
+def signed_spellings(tokens: Tokens) -> Hashes:
+    """Return a hash of each entry, equal for those that a signature does not tell apart."""
+    return _hash_spellings(_without_slips(tokens))
+
+
+def _hash_spellings(spellings: pl.Series) -> Hashes:
+    return hash_strings(spellings.str.replace_all(r"'|(\p{L})[.·-]", "$1"))
 
 
 def _inverse(odd: Hashes) -> Hashes:
@@ -246,8 +265,8 @@ def find_groups(
     >>> len(set(corpus.representative)), len(set(corpus.near_representative))
     (2, 1)
     """
-    salt = _salt(has_negation(tokens, clauses))
-    stems = _stem_sets(tokens.words.counts, tokens.hashes) + salt
+    negated = has_negation(tokens, clauses)
+    stems = stem_keys(tokens, negated)
     order = _hash_order(tokens, stems, np.flatnonzero(active))
     representative, near_representative = np.full((2, len(tokens)), -1, np.int32)
     if len(order) == 0:
@@ -258,16 +277,26 @@ def find_groups(
     representative[order] = order[best_in_group(group, -flawed.view(np.int8))][group]
 
     distinct_rows = order[representative[order] == order]
-    starts = run_starts(stems[distinct_rows])
-    stem_set = np.cumsum(starts) - 1
-    # Of the wordings with the same stems, the one that most people sent represents them.
-    firsts = distinct_rows[
-        best_in_group(stem_set, np.bincount(representative[order])[distinct_rows])
-    ]
-    near = _near_representatives(_held(tokens.words.counts)[firsts], tokens.hashes, salt[firsts])
-    near_representative[distinct_rows] = firsts[near[stem_set]]
+    senders = np.bincount(representative[order])[distinct_rows]
+    near = find_near(tokens, negated, distinct_rows, stems[distinct_rows], senders)
+    near_representative[distinct_rows] = distinct_rows[near]
     near_representative[order] = near_representative[representative[order]]
     return representative, near_representative, order
+
+
+def stem_keys(tokens: Tokens, negated: Flags) -> Hashes:
+    """Return a hash of each text's set of stems and its negation. Ideas are ordered by it."""
+    counts = tokens.words.counts
+    return row_sums(tokens.hashes[counts.indices], counts.indptr) + _salt(negated)
+
+
+def find_near(tokens: Tokens, negated: Flags, rows: Ints, keys: Hashes, senders: Ints) -> Ints:
+    """Return the place in ``rows`` of each one's near representative. Their ``keys`` must rise."""
+    stem_set = np.cumsum(run_starts(keys)) - 1
+    # Of the wordings with the same stems, the one that most people sent represents them.
+    firsts = best_in_group(stem_set, senders)
+    held, salt = _held(tokens.words.counts)[rows[firsts]], _salt(negated[rows[firsts]])
+    return firsts[_near_representatives(held, tokens.hashes, salt)[stem_set]]
 
 
 def near_misses(
@@ -322,11 +351,16 @@ def count_wordings(representative: Ints, near_representative: Ints) -> Ints:
 
 
 def find_people(
-    counts: csr_array, representative: Ints, near_representative: Ints, authors: Ints | None
+    counts: csr_array,
+    representative: Ints,
+    near_representative: Ints,
+    authors: Ints | None,
+    senders: Ints | None = None,
 ) -> Ints:
     """Return a number for each row, the same for those that count as one person together.
 
     Those are one author's repeats, and a long text in many copies or in a campaign's wordings.
+    In a sample, each row stands for its ``senders``.
     """
     size = len(representative)
     person, rows = np.arange(size), np.flatnonzero(representative >= 0)
@@ -335,7 +369,8 @@ def find_people(
         repeat = distinct(authors[named].astype(np.int64) * size + near_representative[named])[1]
         person[named] = named[best_in_group(repeat, np.zeros(len(named)))][repeat]
     long = np.diff(counts.indptr) >= _LONG
-    copied = np.bincount(representative[rows], minlength=size) >= MANY
+    sent = None if senders is None else senders[rows]
+    copied = np.bincount(representative[rows], sent, size) >= MANY
     for group, many in (
         (representative, copied),
         (near_representative, count_wordings(representative, near_representative) >= CAMPAIGN),
@@ -343,6 +378,15 @@ def find_people(
         members = rows[(many & long)[group[rows]]]
         person[members] = size + group[members]
     return person
+
+
+def count_people(
+    counts: csr_array, representative: Ints, near_representative: Ints, senders: Ints
+) -> Floats:
+    """Return how many people each row of a sample counts as, if it stands for its ``senders``."""
+    person = find_people(counts, representative, near_representative, None, senders)
+    together = np.where(person < len(person), 1, np.bincount(person, senders)[person])
+    return senders / together * (representative >= 0)
 
 
 def has_negation(tokens: Tokens, clauses: Clauses) -> Flags:
@@ -354,10 +398,6 @@ def has_negation(tokens: Tokens, clauses: Clauses) -> Flags:
 
 def _salt(negated: Flags) -> Hashes:
     return mix(negated.astype(np.uint64))
-
-
-def _stem_sets(counts: csr_array, hashes: Hashes) -> Hashes:
-    return row_sums(hashes[counts.indices], counts.indptr)
 
 
 def _hash_order(tokens: Tokens, keys: Hashes, rows: Ints) -> Ints:

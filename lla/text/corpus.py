@@ -21,12 +21,15 @@ from lla.text.copies import (
     MANY,
     CopyIndex,
     Signatures,
+    count_people,
     count_wordings,
     find_groups,
+    find_near,
     find_people,
     has_negation,
     index_copies,
     sign,
+    stem_keys,
 )
 from lla.text.pairs import Clauses, Pairs, extract_pairs, find_clauses
 from lla.text.tokens import Tokens, tokenize
@@ -168,10 +171,26 @@ class Corpus:
     @cached_property
     def sample(self) -> Ints:
         """The rows to find themes in: the distinct ideas, or the first of a large corpus's."""
-        first = self.distinct_rows[:SAMPLE_IDEAS]
-        lengths = np.minimum(np.diff(self.words.offsets)[first], _LONGEST_SAMPLED)
-        first = first[: np.searchsorted(lengths.cumsum(), SAMPLE_WORDS) + 1]
-        return self.distinct_rows if len(first) == len(self.distinct_rows) else first
+        lengths = np.diff(self.words.offsets)[self.distinct_rows[:SAMPLE_IDEAS]]
+        return self.distinct_rows[: sample_size(lengths)]
+
+    def within_sample(self) -> "Corpus":
+        """Return the corpus with the near duplicates and weights that its `sample` alone shows.
+
+        Themes are found from these, so that a cluster, which gathers only a sample, finds the same.
+        """
+        rows = self.sample
+        # Records are alike by their texts alone, and no cluster takes them.
+        if len(rows) == len(self.distinct_rows) or self.features is not None:
+            return self
+        negated, senders = has_negation(self.tokens, self.clauses), self.senders[: len(rows)]
+        near = find_near(self.tokens, negated, rows, stem_keys(self.tokens, negated)[rows], senders)
+        weight = count_people(self.words.counts[rows], np.arange(len(rows)), near, senders)
+        alike = self.representative.copy()
+        alike[rows] = rows[near]
+        known = {name: getattr(self, name) for name in ("words", "distinct_index", "senders")}
+        corpus = replace(self, near_representative=alike)
+        return with_cached(corpus, distinct_weight=weight, sample=rows, **known)
 
     @cached_property
     def distinct_words(self) -> Words:
@@ -258,10 +277,22 @@ class Corpus:
         return with_cached(corpus, **read)
 
 
-def parse(tokens: Tokens, texts: pl.Series | None = None, *, copies_vote: bool = False) -> Corpus:
+def sample_size(lengths: Ints, times: int = 1) -> int:
+    """Return how many ideas fill a sample, or one so many ``times`` as large, by their lengths."""
+    words = np.minimum(lengths[: times * SAMPLE_IDEAS], _LONGEST_SAMPLED).cumsum()
+    return min(len(words), int(np.searchsorted(words, times * SAMPLE_WORDS)) + 1)
+
+
+def parse(
+    tokens: Tokens,
+    texts: pl.Series | None = None,
+    *,
+    copies_vote: bool = False,
+    originals: pl.Series | None = None,
+) -> Corpus:
     """Group the copies. One row of each group is distinct, or all rows with ``copies_vote``.
 
-    ``texts`` give the symbols that tokens leave out.
+    ``texts`` give the symbols that tokens leave out. ``originals`` are for `Signatures.settled`.
 
     >>> corpus = parse(tokenize(["Fix the roads", "fix the roads!", "n/a", "Plant trees"]))
     >>> len(corpus.distinct_rows), corpus.active.tolist()
@@ -275,6 +306,7 @@ def parse(tokens: Tokens, texts: pl.Series | None = None, *, copies_vote: bool =
         len(tokens.words.ids),
     )
     clauses = first[0]
+    signatures = signatures if originals is None else signatures.settled(originals)
     active = tokens.answers & (np.diff(tokens.words.offsets) > 0)
     groups, pairs = run_pair(
         lambda: find_groups(tokens, clauses, signatures, active),

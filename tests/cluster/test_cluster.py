@@ -1,7 +1,9 @@
 import os
+import re
 import socket
 import threading
 
+import dask
 import dask.dataframe as dd
 import polars as pl
 import pytest
@@ -10,7 +12,7 @@ from polars.testing import assert_frame_equal
 
 import lla
 from lla.cli import main
-from lla.cluster import corpus, fit, partitions
+from lla.cluster import corpus, partitions
 from lla.cluster.partitions import connect
 
 SCORES = ["id", "rank", "mixed_value", "authority", "expertise", "novelty", "value"]
@@ -73,8 +75,33 @@ def test_much_alike_texts_are_scored_as_in_one_process(town_table):
     assert lla.shortlist(result.sample, 100)["text"].str.starts_with(texts[11]).sum() <= 1
 
 
+def awkward(texts):
+    """Texts with slips, other punctuation, rewordings, a flood, and numbers that are no serials."""
+    long = [text for text in texts if len(text.split()) > 9]
+    words = sorted({word for text in texts for word in text.split() if word.isalpha()})
+    return [
+        *texts,
+        *(re.sub(r"\b([a-z]{5})[a-z]([a-z]{3,})\b", r"\1\2", text, count=1) for text in long[::3]),
+        *(text.replace(" ", ", ") for text in long[1::3]),
+        *(f"{text} {words[at]} {words[-at]}" for at, text in enumerate(long * 2)),
+        *(f"Resurface route {number}" for number in [7, *range(40)]),
+        *["Lower the parking fees"] * 2000,
+    ]
+
+
+@pytest.mark.parametrize(("sample", "words"), [(300, 3000), (5000, 3000), (5000, 10**6)])
+def test_the_themes_and_copies_are_those_of_one_process(town_table, monkeypatch, sample, words):
+    monkeypatch.setattr("lla.text.corpus.SAMPLE_IDEAS", sample)
+    monkeypatch.setattr(corpus, "BUCKET_WORDS", words)
+    table = pl.DataFrame({"text": awkward(town_table["text"].to_list())})
+    with dask.config.set(scheduler="synchronous"):
+        ideas = gathered(lla.analyze(spread(table)).ideas)
+    columns = ["theme", "theme_confidence", *COPIES]
+    assert_frame_equal(ideas[columns], lla.analyze(table).ideas[columns])
+
+
 def test_the_client_keeps_a_bounded_sample_and_counts_every_row(plain, monkeypatch):
-    monkeypatch.setattr(fit, "SAMPLE_IDEAS", 150)
+    monkeypatch.setattr("lla.text.corpus.SAMPLE_IDEAS", 75)
     monkeypatch.setattr("lla.cluster.fit.TOP_IDEAS", 5)
     result = lla.analyze(spread(plain.drop("id")), steering={"rename": {0: "Largest"}})
     ideas = gathered(result.ideas)

@@ -110,7 +110,7 @@ def test_every_edit_is_made_as_in_one_process_and_goes_on(table, tmp_path):
 
 
 def test_edits_reach_the_rows_outside_the_sample(table, monkeypatch):
-    monkeypatch.setattr(fit, "SAMPLE_IDEAS", 150)
+    monkeypatch.setattr("lla.text.corpus.SAMPLE_IDEAS", 75)
     monkeypatch.setattr(fit, "TOP_IDEAS", 5)
     before = gathered(lla.analyze(spread(table), steering={"move": {"902": "Made"}}))
     steering = {"merge": [1, 2], "split": [0], "drop": [3], "move": {"902": "Made"}}
@@ -131,7 +131,7 @@ def test_edits_reach_the_rows_outside_the_sample(table, monkeypatch):
 
 
 def test_no_unsampled_idea_moves_when_a_run_is_continued(table, monkeypatch):
-    monkeypatch.setattr(fit, "SAMPLE_IDEAS", 150)
+    monkeypatch.setattr("lla.text.corpus.SAMPLE_IDEAS", 75)
     monkeypatch.setattr(fit, "TOP_IDEAS", 5)
     first = lla.analyze(spread(table, 1))
     again = lla.analyze(spread(table, 1), previous=first, exclude_ids=906)
@@ -139,7 +139,7 @@ def test_no_unsampled_idea_moves_when_a_run_is_continued(table, monkeypatch):
 
 
 def test_a_drop_that_is_too_large_to_save_is_not_continued(table, monkeypatch):
-    monkeypatch.setattr(fit, "SAMPLE_IDEAS", 150)
+    monkeypatch.setattr("lla.text.corpus.SAMPLE_IDEAS", 75)
     monkeypatch.setattr(fit, "MOST_DROPPED", 5)
     result = lla.analyze(spread(table, 1), steering={"drop": [0]})
     with pytest.raises(lla.LlaError, match="too many to be saved"):
@@ -147,7 +147,7 @@ def test_a_drop_that_is_too_large_to_save_is_not_continued(table, monkeypatch):
 
 
 def test_a_withdrawal_follows_its_text_when_the_numbers_shift(table, monkeypatch):
-    monkeypatch.setattr(fit, "SAMPLE_IDEAS", 100)
+    monkeypatch.setattr("lla.text.corpus.SAMPLE_IDEAS", 50)
     monkeypatch.setattr(fit, "TOP_IDEAS", 5)
     texts, last = table[["text"]], str(len(table) - 1)
     first = lla.analyze(spread(texts, 1), exclude_ids=len(table))
