@@ -5,7 +5,6 @@ that state is still the present one. So failed, cancelled or overtaken work leav
 """
 
 import filecmp
-import os
 import shutil
 import threading
 import warnings
@@ -22,13 +21,13 @@ from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.edits import edit
 from lla.analysis.fit import Progress
 from lla.analysis.history import (
-    HELD,
     HISTORY,
     History,
     Step,
     checksum,
     effect_of,
     exclusive,
+    holding,
     replay,
     settings_after,
     settings_change,
@@ -40,13 +39,19 @@ from lla.analysis.linkage import match_rows
 from lla.analysis.options import as_list, check_count, check_mask, plain
 from lla.analysis.steering import WORDS, state_key, step_key, write_steering
 from lla.analysis.storage import FILE_NAME, load, question_folders, save
-from lla.analysis.storage import QUESTIONS as SURVEY_INDEX
 from lla.errors import LlaError
 from lla.io.filters import FILTERED
 from lla.io.ids import among
-from lla.messages import counted, joined, listed
-from lla.reporting.folder import JURY_REPORTS, PAGE, Place, check_folder, holds, queued
-from lla.reporting.guards import hides_more
+from lla.messages import counted, listed
+from lla.pipeline import Previous
+from lla.reporting.folder import Place, check_folder, queued
+from lla.reporting.guards import (
+    hides_more,
+    other_questions,
+    remove_shared,
+    survey_of,
+    tell_other_questions,
+)
 from lla.study import QUESTIONS, Study, run_study, study_of
 
 if TYPE_CHECKING:
@@ -66,8 +71,6 @@ _LOGGED = (
     "mask",
 )
 _REPORT_SETTINGS = ("title", "show")
-# The files that are sent to others, and the names under which edited ones are kept.
-_SHARED = (PAGE, "brief*.docx", "report.xlsx", "report-edited-*.xlsx")
 
 
 @dataclass(frozen=True)
@@ -126,7 +129,7 @@ class Project:
         home = check_folder(folder, names=())
 
         def check_unused() -> None:
-            if (home / FILE_NAME).exists() or History.read(home).steps:
+            if (home / FILE_NAME).exists() or History.read(home).steps or question_folders(home):
                 raise LlaError(
                     f"{home} already holds an analysis. Open it, or choose a new folder."
                 )
@@ -295,7 +298,8 @@ class Project:
             name for name, value in carried.items() if value is None and name not in options
         ]:
             raise LlaError(f"The first run's {lost[0]}= could not be saved. Pass it again.")
-        study = run_study(source, progress=progress, previous=before, **carried | options)
+        previous = Previous((before, *other_questions(self.folder, before).values()))
+        study = run_study(source, progress=progress, previous=previous, **carried | options)
         after = check_analysis(study.analysis)
         step = _run_step(state, after)
         _announce(progress)
@@ -341,11 +345,8 @@ class Project:
         """Let this thread's calls write into the folder, while changes wait."""
         with self._committing:
             self._check_open()
-            token = HELD.set(self._history)
-            try:
+            with holding(self._history):
                 yield
-            finally:
-                HELD.reset(token)
 
     def steering(self) -> str:
         """Return a steering file with which its first line's command gives the same tables."""
@@ -450,35 +451,18 @@ class Project:
             self._state = replace(target, revision=revision)
 
     def _retire_shared(self, analysis: Analysis, settings: dict[str, Any]) -> Step:
-        """Remove the exported files if the next state hides more, and return what to log.
+        """Tell any other questions, remove the files that now show too much, and say what to log.
 
         This comes before the change is logged, so that no crash can leave them behind.
         """
-        self.notice, home = "", self.folder
-        folders = [home, *(home / name for name in JURY_REPORTS)]
-        if holds(home.parent, SURVEY_INDEX) and holds(home.parent, home.name):
-            folders.append(home.parent)
-        files = [path for folder in folders for name in _SHARED for path in folder.glob(name)]
-        inputs = analysis.options.paths
-        files = [path for path in files if not any(_same_file(Path(each), path) for each in inputs)]
-        if not files or not _hides_more(self._state, analysis, settings):
-            return {}
-        removed, kept = [], []
-        for path in files:
-            name = os.path.relpath(path, home)
-            try:
-                check_folder(path.parent, (), [path.name])
-                path.unlink()
-                removed.append(name)
-            except (LlaError, OSError):
-                kept.append(name)
-        if removed:
-            self.notice = f"Removed the outdated {joined(removed, len(removed))}. Export again."
-        if kept:
-            note = f"Edited or in use, and so left with the old text: {joined(kept, len(kept))}."
-            self.notice = f"{self.notice} {note}".lstrip()
-            warnings.warn(note, stacklevel=4)
-        return {"exported": None}
+        home, state = self.folder, self._state
+        folders = tell_other_questions(home, state.analysis, analysis)
+        if hides := _hides_more(state, analysis, settings):
+            folders += filter(None, (home, survey_of(home)))
+        self.notice, left = remove_shared(folders, home, analysis.options.paths)
+        if left:
+            warnings.warn(left, stacklevel=4)
+        return {"exported": None} if hides else {}
 
     def _state_at(self, steps: list[Step]) -> _State:
         analysis = self._snapshots.get(_analysis_revision(steps)) or replay(steps, self._read)
@@ -624,9 +608,14 @@ def _run_step(state: _State | None, after: Analysis) -> Step:
     settings = state.settings | renamed
     if reworded := [id for id in run["changed"] if id in settings.get("known", ())]:
         renamed["reworded_ids"] = sorted({*settings.get("reworded_ids", ()), *reworded})
-    if "mask" in state.settings:  # A run may add masks of its own.
-        renamed["mask"] = list(check_mask(state.settings["mask"], after.options.mask))
+    if "mask" in state.settings:  # A run or another question may have changed them.
+        renamed["mask"] = list(after.options.mask)
     counts = ", ".join(f"{len(run[kind]):,} {kind}" for kind in ("new", "changed", "gone"))
+    # Undoing this step brings them back, so it must say so.
+    if (withdrawn := len(after.log.standing()) - len(state.analysis.log.standing())) > 0:
+        counts += f", {withdrawn:,} withdrawn"
+    if masked := sorted({*after.options.mask} - {*state.analysis.options.mask}):
+        counts += f", {listed(masked)} masked"
     return {"description": f"{read}: {counts}", "run": run, "settings": renamed | layout}
 
 

@@ -33,7 +33,7 @@ HISTORY, LOG, LOCK = "lla-history", "log.jsonl", "lock"
 FORMAT = 1
 Step = dict[str, Any]
 # The history of the project that is now calling, which holds its folder's lock.
-HELD: ContextVar["History | None"] = ContextVar("held", default=None)
+_HELD: ContextVar["History | None"] = ContextVar("held", default=None)
 
 
 @dataclass
@@ -270,9 +270,19 @@ def unsaved_explained(folder: Path) -> Iterator[None]:
         raise LlaError(disk_message(cause, folder)) from cause
 
 
+@contextmanager
+def holding(history: History) -> Iterator[None]:
+    """Let this thread's calls write into a folder whose lock the caller has."""
+    token = _HELD.set(history)
+    try:
+        yield
+    finally:
+        _HELD.reset(token)
+
+
 def held(folder: Path) -> History | None:
     """Return a folder's history if the caller is its open project."""
-    history = HELD.get()
+    history = _HELD.get()
     return history if history and history.folder == folder.resolve() else None
 
 

@@ -168,7 +168,8 @@ def withdraw_again(
 ) -> tuple[Dataset, list[tuple[Edit, Edit]]]:
     """Set the withdrawn rows aside, and return each one's log entry as it was and as it is now.
 
-    Without ``ask``, every row that has a withdrawn text and cannot be told apart is set aside.
+    Without ``ask``, every row that has a withdrawn text and cannot be told apart is set aside,
+    unless one of them already is.
     A dataset that is not ``whole`` has only the rows that `Clues` picked.
     """
     if not stored:
@@ -192,6 +193,7 @@ def withdraw_again(
             found = search.settle(withdrawal, found, sure)
         elif not sure:
             found = [row for row in found if row in search.by_text.get(withdrawal.text, ())]
+            found = [row for row in found if row in search.named] or found
         rows += found
         search.taken.update(found)
         if found:
@@ -210,6 +212,24 @@ def withdraw_again(
     reasons = reasons.scatter(sorted(set(rows)), EXCLUDED) if rows else reasons
     held = replace(dataset, set_aside=reasons, notes=(*dataset.notes, *notes))
     return held, entries
+
+
+def find_withdrawn(earlier: Analysis, later: Analysis) -> pl.DataFrame:
+    """Return each withdrawn ``id`` that a later analysis has, as ``now`` and its ``set_aside``."""
+    stored = withdrawals(earlier)
+    if (
+        stored and later.options.passages
+    ):  # A document is withdrawn whole, and takes part if a passage does.
+        why = pl.col("set_aside").sort(nulls_last=False).first()
+        cells = pl.col("text").str.join(" "), why, pl.exclude("text", "set_aside").first()
+        later = replace(
+            later, ideas=later.ideas.group_by("document", maintain_order=True).agg(cells)
+        )
+    dataset = _as_dataset(later, _ids(later))
+    _, entries = withdraw_again(dataset, earlier, stored, ask=False)
+    found = [(before.id, now.id) for before, now in entries if not now.trace]
+    here = pl.DataFrame({"now": dataset.ids, "set_aside": dataset.set_aside})
+    return pl.DataFrame(found, {"id": pl.String, "now": pl.String}, orient="row").join(here, "now")
 
 
 def carry_log(

@@ -11,7 +11,7 @@ import json
 import os
 import warnings
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
@@ -40,7 +40,7 @@ from lla.graph.confidence import DECIMALS, SURE
 from lla.graph.mixture import ThemeModel
 from lla.io.filters import EXCLUDED
 from lla.io.write import whole_file
-from lla.messages import about, listed, reason
+from lla.messages import about, reason
 from lla.text.attributes import Attribute
 from lla.text.copies import CopyIndex
 from lla.text.corpus import Corpus, with_cached
@@ -137,38 +137,12 @@ def saved_rows(folder: str | os.PathLike[str], *columns: str) -> pl.DataFrame | 
     return None
 
 
-def check_withdrawals_kept(folder: Path, analyses: Iterable[Analysis | SpreadAnalysis]) -> None:
-    """Refuse fresh analyses that would publish again a text that is withdrawn in ``folder``.
-
-    Ids may have changed, so a text is back if fewer of its rows are withdrawn and more take part.
-    """
-    out, active = pl.col("set_aside").eq_missing(EXCLUDED), pl.col("set_aside").is_null()
-    saved = []
-    for each in question_folders(folder) or [folder]:
-        rows = saved_rows(each, "set_aside")
-        if rows is None or EXCLUDED not in rows["set_aside"]:
-            continue
-        if (rows := saved_rows(each, "id", "text", "set_aside")) is not None:
-            saved.append(rows)
-    if not saved:
-        return
-    before = pl.concat(saved)
-    now = pl.concat(in_memory(analysis).ideas[before.columns] for analysis in analyses)
-    gone = before.filter(out)
-    counts = [
-        rows.join(gone, "text", "semi").group_by("text").agg(out=out.sum(), active=active.sum())
-        for rows in (now, before)
-    ]
-    back = (
-        counts[0]
-        .join(counts[1], "text", suffix="_before")
-        .filter(pl.col("out") < pl.col("out_before"), pl.col("active") > pl.col("active_before"))
-    )
-    if ids := gone.join(back, "text", "semi")["id"].unique().sort().to_list():
-        raise LlaError(
-            f"This run would publish again what is withdrawn in {folder}: {listed(ids)}. Add "
-            f"--previous {folder}, with --restore-ids if that is meant, or choose another --out."
-        )
+def has_withdrawals(folder: Path) -> bool:
+    """Say whether a saved analysis has ever withdrawn a row, without the cost of `load`."""
+    with suppress(OSError, *_DAMAGE, *_NONSENSE), ZipFile(_file(folder)) as archive:
+        return any(each["kind"] == "withdraw" for each in _read_member(archive, "edits.json"))
+    rows = saved_rows(folder, "set_aside")  # Format 1 has no log.
+    return rows is not None and EXCLUDED in rows["set_aside"]
 
 
 def _file(path: Any) -> Path:

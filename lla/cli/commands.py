@@ -16,7 +16,6 @@ from typing import Any
 import lla
 from lla.analysis.analysis import Analysis, in_memory
 from lla.analysis.options import check_count, given_keywords
-from lla.analysis.storage import check_withdrawals_kept
 from lla.cli.summary import idea_lines, merit_lines, result_lines, summary_data, summary_lines
 from lla.errors import LlaError
 from lla.io.write import write_csv
@@ -62,8 +61,6 @@ def run_analyze(options: Namespace) -> None:
             if not options.scheduler:
                 studies = study.studies.values() if isinstance(study, lla.Survey) else [study]
                 analyses = [in_memory(each.analysis) for each in studies]
-                if options.previous is None:
-                    check_withdrawals_kept(Path(options.out), analyses)
                 # Saved with the analysis, so that a project exports the same page.
                 shown = given_keywords({"title": options.title, "show": options.show}, {})
                 for analysis in analyses:

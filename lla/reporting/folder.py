@@ -83,8 +83,13 @@ def check_project(out: Place, previous: Place | None) -> None:
             check_carried_on(folder, None)
 
 
-def write_folder(out: Place, writers: Mapping[str, Writer], protect: Iterable[Place]) -> Path:
-    """Draft every file, then put them in place and remove what is left of an earlier run."""
+def write_folder(
+    out: Place, writers: Mapping[str, Writer], protect: Iterable[Place], guard: Writer | None = None
+) -> Path:
+    """Draft every file, then put them in place and remove what is left of an earlier run.
+
+    ``guard`` gets the locked folder just before anything in it changes, and may refuse.
+    """
     inputs = list(protect)
     folder = check_folder(out, inputs, ())
     with unsaved_explained(folder), _created(folder), locked(folder):
@@ -98,6 +103,8 @@ def write_folder(out: Place, writers: Mapping[str, Writer], protect: Iterable[Pl
             _check_draft(folder, drafts)
             for name in writers:
                 _carry_history(folder / name, drafts / name)
+            if guard:
+                guard(folder)
             note_replacing(folder / SAVED, drafts / SAVED)
             _swap(folder, drafts, list(writers), inputs)
             note_replaced(folder)

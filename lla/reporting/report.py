@@ -31,7 +31,7 @@ from lla.reporting.folder import (
     check_folder,
     write_folder,
 )
-from lla.reporting.guards import check_omitted_questions, retire_jury_reports
+from lla.reporting.guards import guard_report, retire_jury_reports
 from lla.reporting.network import NETWORK_FORMATS, write_network
 from lla.reporting.page import gather_results, render_questions, write_page
 from lla.reporting.page_data import page_title
@@ -87,12 +87,13 @@ def report(
         from lla.reporting.brief import write_brief
 
         writers[BRIEF] = partial(write_brief, pages, title)
-    check_omitted_questions(check_folder(out, inputs, ()), [each for each, _ in coded.values()])
+    guard = partial(guard_report, analyses=[each for each, _ in coded.values()], inputs=inputs)
+    check_folder(out, inputs, ())
     render = partial(render_questions, pages, title, subthemes)
     release_free_memory()
     with in_background(render, len(own.corpus.words.ids)) as page:
         writers[PAGE] = lambda path: write_page(page(), path)
-        home = write_folder(out, writers, inputs)
+        home = write_folder(out, writers, inputs, guard)
     retire_jury_reports(home, own, inputs)
     return home
 
