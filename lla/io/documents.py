@@ -6,13 +6,12 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from lla.errors import LlaError, MissingExtraError, Question
+from lla.errors import LlaError, MissingExtraError
 from lla.io.files import check_growth, open_archive, read_file, to_utf8, unpack
 from lla.io.table import Table, text_series
 from lla.messages import about, counted, listed, reason
@@ -93,11 +92,7 @@ def document_text(data: bytes, extension: str, encoding: str | None, notes: list
         if extension == ".docx":
             return _word_text(data).strip()
         if extension in (".html", ".htm"):
-            if declared := _declared(data):
-                # The user's encoding is the way on for a page that does not fit its own.
-                with suppress(Question):
-                    return _html_text(to_utf8(data, declared, notes)).strip()
-            return _html_text(to_utf8(data, encoding or declared, notes)).strip()
+            return _html_text(to_utf8(data, encoding, notes, _declared(data))).strip()
         return to_utf8(data, encoding, notes).decode().strip()
     except ImportError as error:
         raise MissingExtraError.of(f"Reading {extension} files", "documents") from error
@@ -112,11 +107,10 @@ def document_text(data: bytes, extension: str, encoding: str | None, notes: list
 
 
 def _declared(page: bytes) -> str | None:
-    """Return the code page that a web page names. As in a browser, a byte-order mark wins."""
-    from w3lib.encoding import html_body_declared_encoding, read_bom
+    """Return the code page that a web page names, as a browser would take it."""
+    from w3lib.encoding import html_body_declared_encoding
 
-    name = None if read_bom(page)[0] else html_body_declared_encoding(page)
-    return None if name is None or name.startswith("utf") else name
+    return html_body_declared_encoding(page)
 
 
 def _html_text(data: bytes) -> str:

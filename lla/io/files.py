@@ -6,6 +6,7 @@ Only Unicode is therefore read unasked.
 
 import codecs
 import io
+import json
 import lzma
 import re
 import zipfile
@@ -110,30 +111,38 @@ def open_archive(data: bytes) -> zipfile.ZipFile:
     return archive
 
 
-def to_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
+def to_utf8(
+    data: bytes, encoding: str | None, notes: list[str], declared: str | None = None
+) -> bytes:
     r"""Return text as UTF-8, with plain line ends and no byte-order mark.
 
-    `encoding` may end in `:replace`, as in PYTHONIOENCODING. It names only what does not show
-    itself to be Unicode, so that one name serves a mixed set of files.
+    `encoding` may end in `:replace`, as in PYTHONIOENCODING. One name must serve a mixed set of
+    files, so chardet chooses among it, Unicode, and any that the file has `declared`.
 
     >>> to_utf8("Café\r\n".encode("utf-16"), None, []).decode()
     'Café\n'
     >>> to_utf8(b"Caf\xe9", "utf-8:replace", []).decode()
     'Caf�'
     """
-    name, colon, errors = (encoding or "").partition(":")
-    # Of the encodings in use, only UTF-16 and UTF-32 have zero bytes.
-    may_be_wide = b"\0" in data or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    own = _which_unicode(data) if may_be_wide else "utf-8"
-    is_named = may_be_wide and re.match(r"(?i)utf.?(16|32)", name)
-    if encoding is None:
-        encoding = own
-    # Text in a code page is hardly ever valid UTF-8 by chance.
-    elif not is_named and (not own.startswith("utf-8") or (not data.isascii() and _is_utf8(data))):
-        if not re.match(r"(?i)utf.?8", name):
-            notes.append(f"Text that is {own} was read as such, not as {quoted(name)}.")
-        encoding = own + colon + errors
-    data = _decoded(data, encoding.removesuffix("-sig"), notes)
+    given, _, errors = (encoding or "").partition(":")
+    named = [name for name in (given, declared) if name]
+    try:
+        name = _likeliest(data, named) if named else json.detect_encoding(data)
+        name = name.removesuffix("-sig")
+        text = data.decode(name, errors or "strict")
+    except UnicodeDecodeError as error:
+        raise _which_encoding(data, name, error.start) from None
+    except (LookupError, ValueError) as error:
+        raise LlaError(
+            f"The file cannot be read as {quoted(encoding or declared)} ({reason(error)}). "
+            "Give --encoding / encoding= a name such as utf-8 or cp1250."
+        ) from error
+    if given and name in UNICODE and not given.lower().startswith("utf") and not data.isascii():
+        notes.append(f"Text that is {name} was read as such, not as {quoted(given)}.")
+    if errors and (first := text.find("\ufffd")) >= 0:
+        line = _last_line(text[:first])
+        notes.append(f"Bytes that are not {name} were read as '�', the first on line {line:,}.")
+    data = data if name == "utf-8" and not errors else text.encode()
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return data.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")
@@ -219,49 +228,29 @@ def _inflate(stream: IO[bytes], packed: int) -> bytes:
     return content.getvalue()
 
 
-def _which_unicode(data: bytes) -> str:
+def _likeliest(data: bytes, named: list[str]) -> str:
     from chardet import detect
 
-    found = detect(data, include_encodings=UNICODE, no_match_encoding="utf-8", compat_names=False)
-    return (found["encoding"] or "utf-8").removesuffix("-sig")
+    found = detect(
+        data,
+        max_bytes=len(data) + 1,
+        include_encodings=[*UNICODE, *named],
+        no_match_encoding=named[0],
+        compat_names=False,
+    )["encoding"]
+    # For a code page, chardet gives the name of a superset, which may read a few signs otherwise.
+    return found if found and (found in UNICODE or len(named) > 1) else named[0]
 
 
-def _decoded(data: bytes, encoding: str, notes: list[str]) -> bytes:
-    name = encoding.removesuffix(":replace")
-    if data.startswith(codecs.BOM_UTF8):
-        name, encoding = "utf-8", encoding.replace(name, "utf-8")
-    if name == "utf-8" and _is_utf8(data):
-        return data
-    try:
-        try:
-            return data.decode(name).encode()
-        except UnicodeDecodeError as error:
-            start = error.start
-        line = len((data[:start].decode(name, "replace") + ".").encode().splitlines())
-        if name == encoding:
-            raise _which_encoding(data, name, line, start)
-        notes.append(f"Bytes that are not {name} were read as '�', the first on line {line:,}.")
-        return data.decode(name, "replace").encode()
-    except (LookupError, ValueError) as error:
-        raise LlaError(
-            f"The file cannot be read as {quoted(encoding)} ({reason(error)}). "
-            "Give --encoding / encoding= a name such as utf-8 or cp1250."
-        ) from error
+def _last_line(text: str) -> int:
+    return len(f"{text}.".encode().splitlines())
 
 
-def _is_utf8(data: bytes) -> bool:
-    # Polars needs no Python string of up to 4 bytes a letter for this.
-    try:
-        pl.Series([data]).cast(pl.String)
-    except pl.exceptions.PolarsError:
-        return False
-    return True
-
-
-def _which_encoding(data: bytes, failed: str, line: int, start: int) -> Question:
+def _which_encoding(data: bytes, failed: str, start: int) -> Question:
     """Ask for an encoding, since the byte at `start` is not valid in the one that `failed`."""
     from chardet import detect_all
 
+    line = _last_line(data[:start].decode(failed, "replace"))
     problem = f"Line {line:,} is not valid {failed}."
     if "\n".encode(failed) != b"\n" or data.startswith(codecs.BOM_UTF8):
         # No code page is in question, as the file says that it is Unicode.

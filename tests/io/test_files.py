@@ -63,3 +63,11 @@ def test_parquet_is_read_without_pyarrow(tmp_path):
         "assert read_table(sys.argv[1]).rows() == [('Trees', [1.5]), ('Buses', [])]"
     )
     subprocess.run([sys.executable, "-c", program, path], check=True)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"), [("shift_jis", "9~17時"), ("iso2022_jp", "公園の木")]
+)
+def test_a_named_code_page_is_read_as_named(encoding, text, saved):
+    path = saved(f"text\n{text}\n".encode(encoding))
+    assert read_dataset(path, encoding=encoding).texts.to_list() == [text]
