@@ -103,9 +103,9 @@ def order_notes(marks: pl.DataFrame, learned: bool, quality: Quality) -> list[st
 def reading_remarks(asked: Preprocessor, found: Preprocessor) -> list[str]:
     """Name the languages, if they were guessed, and the text that many rows share."""
     remarks = [] if asked.languages else [_language(found)]
-    if found.shared:
-        quotes = "; ".join(f"“{quote}”" for _, quote in found.shared[:_MOST_QUOTES])
-        if (more := len(found.shared) - _MOST_QUOTES) > 0:
+    if shared := list(dict.fromkeys(quote for _, quote in found.shared)):
+        quotes = "; ".join(f"“{quote}”" for quote in shared[:_MOST_QUOTES])
+        if (more := len(shared) - _MOST_QUOTES) > 0:
             quotes += f"; and {more} more"
         remarks.append(f"Text that many rows share is left out of the comparison: {quotes}.")
     return remarks

@@ -1,13 +1,16 @@
 """Shared text: a footer, a reference line or a form letter that many different ideas carry.
 
 It is found in a sample by shingles, which are grown into the longest run of words that their
-holders agree on and then cut back to whole sentences. Case, punctuation and the values of numbers
-play no part in a match.
+holders agree on and then cut back to whole sentences. A sentence may have blanks that each writer
+fills, as with a name. Case, punctuation and the values of numbers play no part in a match.
 """
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,6 +19,7 @@ from lla.arrays import (
     Flags,
     Hashes,
     Ints,
+    distinct,
     gather,
     look_up,
     offsets_of,
@@ -42,12 +46,12 @@ _LETTER_WORDS = 25
 # A run grows while this share of its holders agree. One that this share of all ideas hold tells
 # none from another, however short it is.
 _NEARLY_ALL = 0.9
-# A short line with a label or a long number is a reference when this share of the ideas hold it.
+# A short line with a label, brackets or a long number is a reference if this share hold it.
 _REFERENCE_SHARE = 0.05
 # One word of their own is how the copies of a campaign differ.
 _LEAST_OWN_WORDS = 2
 # These bound the search, and the pattern that finds a run as it was written.
-_MOST_TRIES, _QUOTED_WORDS = 100, 12
+_MOST_TRIES, _QUOTED_WORDS = 200, 12
 _NUMBER, _COMMAS = "0", ",，、"
 
 
@@ -62,6 +66,20 @@ class _Sample:
     spellings: pl.Series
     texts: pl.Series
 
+    @cached_property
+    def clauses(self) -> Ints:
+        """The offsets of the clauses."""
+        return np.append(0, np.flatnonzero(self.ends) + 1)
+
+
+class _Passage(NamedTuple):
+    """Where a passage stands in its holders, and its words, in ``parts`` if it has blanks."""
+
+    starts: Ints
+    lengths: Ints
+    parts: list[list[str]]
+    quote: str
+
 
 def find_shared(forms: Forms, texts: pl.Series, languages: tuple[str, ...]) -> Shared:
     """Return the passages that many texts hold beside something of their own, the longest first.
@@ -73,18 +91,25 @@ def find_shared(forms: Forms, texts: pl.Series, languages: tuple[str, ...]) -> S
     if len(rows) < least:
         return ()
     sample = _without_punctuation(forms, rows, texts)
-    found = [cut for run in _runs(sample, least) if (cut := _whole_sentences(sample, *run))]
-    if not found:
+    whole, with_blanks = [], []
+    for starts, length in _runs(sample, least):
+        if cut := _whole_sentences(sample, starts, length):
+            whole.append(cut)
+        is_rest_long = not cut or length - cut.lengths[0] >= _SHINGLE
+        if is_rest_long and (cut := _around_blanks(sample, starts, length)):
+            with_blanks.append(cut)
+    if not whole + with_blanks:
         return ()
     listed = entries_of(languages, "function") + entries_of(languages, "negations")
     content = sample.spellings.str.contains(r"\p{L}") & ~sample.spellings.is_in(listed)
     own = content.to_numpy()[sample.ids]
-    for starts, length, _ in found:
-        own[spans(starts, np.full(len(starts), length))[0]] = False
+    for each in whole:
+        own[spans(each.starts, each.lengths)[0]] = False
     passages = {
-        " ".join(sample.spellings.gather(sample.ids[starts[0] : starts[0] + length])): quote
-        for starts, length, quote in found
-        if _have_own_ideas(sample, np.unique(sample.rows[starts]), own, least)
+        " ".join(words): each.quote
+        for each in whole + with_blanks
+        if _have_own_ideas(sample, each, own, least)
+        for words in each.parts
     }
     return tuple(sorted(passages.items(), key=lambda passage: (-len(passage[0]), passage)))
 
@@ -163,9 +188,10 @@ def _without_punctuation(forms: Forms, rows: Ints, texts: pl.Series) -> _Sample:
 
 def _runs(sample: _Sample, least: float) -> Iterator[tuple[Ints, int]]:
     """Yield where each shared run of words starts in its holders, and its length."""
-    last = np.flatnonzero(sample.ends)
-    first = last - (_SHINGLE - 1)
-    first = first[first >= sample.offsets[sample.rows[last]]]
+    # A blank may be at either end of a clause, so both ends are seeds.
+    first = sorted_set(np.concatenate([sample.clauses - _SHINGLE, sample.clauses[:-1]]))
+    first = first[first >= 0]
+    first = first[first + _SHINGLE <= sample.offsets[sample.rows[first] + 1]]
     hashes, keys = hash_strings(sample.spellings), np.zeros(len(first), np.uint64)
     for step in range(_SHINGLE):
         keys = mix(keys + hashes[sample.ids[first + step]])
@@ -206,22 +232,47 @@ def _grown(sample: _Sample, starts: Ints, least: float) -> tuple[Ints, int]:
     return starts, length
 
 
-def _whole_sentences(sample: _Sample, starts: Ints, length: int) -> tuple[Ints, int, str] | None:
+def _around_blanks(sample: _Sample, starts: Ints, length: int) -> _Passage | None:
+    """Widen a run to whole clauses, if twice as many of their words are fixed as are filled in."""
+    bounds = sample.clauses
+    begins = bounds[np.searchsorted(bounds, starts, "right") - 1]
+    lengths = bounds[np.searchsorted(bounds, starts + length)] - begins
+    positions, offsets = spans(begins, lengths)
+    ids = sample.ids[positions]
+    # A word is tied to the next if nearly all have both in a row.
+    pairs, pair = distinct(ids.astype(np.int64) * len(sample.spellings) + np.roll(ids, -1))
+    tied = (_holders(pair, offsets, len(pairs)) >= _NEARLY_ALL * len(starts))[pair]
+    tied[offsets[1:] - 1] = False
+    fixed = row_sums(tied | np.roll(tied, 1), offsets)
+    fits = (fixed >= _LEAST_WORDS) & (fixed >= 2 * (lengths - fixed))
+    if fits.mean() <= 0.5:
+        return None
+    one = int(np.argmax(fixed * fits))
+    span, text = slice(*offsets[one : one + 2]), sample.texts[int(sample.rows[begins[one]])]
+    words = sample.spellings.gather(ids[span]).to_list()
+    cuts = pairwise([0, *np.flatnonzero(~tied[span]) + 1])
+    parts = [words[start:end] for start, end in cuts if end - start >= _SHINGLE]
+    # A table of figures repeats a few words, and is no sentence.
+    if len({word for part in parts for word in part} - {_NUMBER}) < _LEAST_WORDS:
+        return None
+    if _goes_on(words, text):
+        return None
+    return _Passage(begins[fits], lengths[fits], parts, _quote(max(parts, key=len), text)[0])
+
+
+def _whole_sentences(sample: _Sample, starts: Ints, length: int) -> _Passage | None:
     """Cut a run back to whole sentences, and quote it. Part of a sentence is part of an idea."""
     row, share = int(sample.rows[starts[0]]), len(starts) / len(sample.texts)
     text = sample.texts[row]
     # Each search compiles a pattern, which most runs, being short and rare, can be spared.
-    may_be_footer = starts[0] + length == sample.offsets[row + 1] and "\n" in text
-    if length < _LEAST_WORDS and share < _REFERENCE_SHARE and not may_be_footer:
+    opens_text = starts[0] == sample.offsets[row]
+    may_be_line = (opens_text or starts[0] + length == sample.offsets[row + 1]) and "\n" in text
+    if length < _LEAST_WORDS and share < _REFERENCE_SHARE and not may_be_line:
         return None
     words = sample.spellings.gather(sample.ids[starts[0] : starts[0] + length]).to_list()
     closes = sample.ends[starts[:_LEAST_IDEAS, None] + np.arange(length)].mean(axis=0) > 0.5
     clauses = (np.flatnonzero(closes) + 1).tolist()
-    while (
-        clauses
-        and clauses[-1] < _LETTER_WORDS
-        and _written(words[: clauses[-1]][-_SHINGLE:], text, f" ?[{_COMMAS}]")
-    ):
+    while clauses and _goes_on(words[: clauses[-1]], text):
         clauses.pop()
     length = max(clauses, default=0)
     ends_text = starts[0] + length == sample.offsets[row + 1]
@@ -229,23 +280,44 @@ def _whole_sentences(sample: _Sample, starts: Ints, length: int) -> tuple[Ints, 
         run, at = words[skipped:length], starts + skipped
         if len(run) < _SHINGLE:
             break
-        match = _written(run[:_QUOTED_WORDS], text)
-        before = text[: match.start()].rstrip(" ") if match else ""
-        quote = " ".join(match[0].split() if match else run[:_QUOTED_WORDS])
+        quote, before = _quote(run, text)
         opens = (at == sample.offsets[sample.rows[at]]) | sample.ends[at - 1]
         # Where no mark stands before a footer, its capital shows that it starts a sentence.
         is_sentence = (quote[0].isupper() and not text.isupper() and run[0] != "i") or (
             opens.mean() > 0.5 and not before.endswith(tuple(_COMMAS))
         )
         is_reference = share >= _REFERENCE_SHARE and (
-            re.match(r"\w+ ?[:：]", quote) or (ends_text and re.search(r"\d{4}", quote))
+            re.match(r"\w+ ?[:：]", quote)
+            or before.endswith(("(", "["))
+            or (ends_text and re.search(r"\d{4}", quote))
         )
         is_footer = ends_text and before.endswith("\n")
+        is_greeting = opens_text and text.partition("\n")[0].rstrip() == f"{quote},"
         if share >= _NEARLY_ALL or (
-            is_sentence and (len(run) >= _LEAST_WORDS or is_reference or is_footer)
+            is_sentence and (len(run) >= _LEAST_WORDS or is_reference or is_footer or is_greeting)
         ):
-            return at, len(run), quote + "…" * (len(run) > _QUOTED_WORDS)
+            return _Passage(at, np.full(len(at), len(run)), [run], quote)
     return None
+
+
+def _goes_on(words: list[str], text: str) -> bool:
+    """Say whether some clauses, too short for a letter, end at a comma inside a line."""
+    is_short = len(words) < _LETTER_WORDS
+    return is_short and _written(words[-_SHINGLE:], text, f" ?[{_COMMAS}](?! *\n)") is not None
+
+
+def _quote(words: list[str], text: str) -> tuple[str, str]:
+    """Return the start of a run as it was written, and the text before it."""
+    match = _written(words[:_QUOTED_WORDS], text)
+    quote = " ".join(match[0].split() if match else words[:_QUOTED_WORDS])
+    before = text[: match.start()].rstrip(" ") if match else ""
+    return quote + "…" * (len(words) > _QUOTED_WORDS), before
+
+
+def _holders(ids: Ints, offsets: Ints, size: int) -> Ints:
+    """Count the spans that hold each word."""
+    held = sorted_set(rows_of(offsets).astype(np.int64) * size + ids) % size
+    return np.bincount(held, minlength=size)
 
 
 def _written(words: list[str], text: str, following: str = "") -> re.Match[str] | None:
@@ -256,12 +328,13 @@ def _written(words: list[str], text: str, following: str = "") -> re.Match[str] 
     return re.search(pattern + following, text, re.IGNORECASE)
 
 
-def _have_own_ideas(sample: _Sample, holders: Ints, outside: Flags, least: float) -> bool:
+def _have_own_ideas(sample: _Sample, passage: _Passage, outside: Flags, least: float) -> bool:
     """Say whether most holders write more words of their own than words that most of them have."""
+    holders, outside = np.unique(sample.rows[passage.starts]), outside.copy()
+    outside[spans(passage.starts, passage.lengths)[0]] = False
     positions, offsets = gather(sample.offsets, holders)
-    ids, size = sample.ids[positions], len(sample.spellings)
-    held = sorted_set(rows_of(offsets).astype(np.int64) * size + ids) % size
-    usual = (np.bincount(held, minlength=size) > len(holders) / 2)[ids]
+    ids = sample.ids[positions]
+    usual = (_holders(ids, offsets, len(sample.spellings)) > len(holders) / 2)[ids]
     own = outside[positions] & ~usual
     counts = row_sums(own, offsets)
     differs = (counts >= _LEAST_OWN_WORDS) & (

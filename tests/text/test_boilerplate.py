@@ -36,6 +36,8 @@ def plain(ideas):
         ("Re: Local Plan consultation. {text}", 40),
         (f"{LETTER[:-1]}, {{text}}", 100),
         ("{text} (Ref: CONS/2024/{row})", 160),
+        ("Dear Councillor Kilo,\n\n{text}", 60),
+        ("(Translated by machine) {text}", 60),
     ],
 )
 def test_the_result_is_as_without_the_shared_text(pattern, rows, ideas, plain):
@@ -44,6 +46,25 @@ def test_the_result_is_as_without_the_shared_text(pattern, rows, ideas, plain):
     assert_frame_equal(analysis.ideas[SAME], plain.ideas[SAME])
     assert any("left out of the comparison" in note for note in analysis.notes)
     assert not any("left out of the comparison" in note for note in plain.notes)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "rest"),
+    [
+        ("My name is {name} and I am writing as a resident about the draft plan. {text}", "{both}"),
+        ("{name}, resident of the northern ward, submits this for the budget. {text}", "{both}"),
+        ("I am writing about the draft local plan as a resident of {name}. {text}", "{both}"),
+        ("{text} This card was handed in by {name} at the town forum.", "{text} {name}"),
+    ],
+)
+def test_a_letter_with_blanks_leaves_only_what_was_filled_in(pattern, rest, ideas, shown):
+    def filled(form):
+        rows = zip(NAMES * 8, ideas, strict=False)
+        return [form.format(name=n, text=t, both=f"{n} {t}") for n, t in rows] + ideas[96:]
+
+    assert shown(filled(pattern)) == shown(filled(rest))
+    (note,) = [note for note in lla.analyze(filled(pattern)).notes if "comparison" in note]
+    assert note.count("“") == 1
 
 
 def test_a_footer_needs_no_mark_before_it_and_no_row_order(ideas, shown):
@@ -73,6 +94,8 @@ def test_the_letter_alone_stays_an_idea_and_a_non_answer_stays_one(ideas):
         f"{LETTER} {{name}}",
         f"{LETTER} {{row}}",
         "I oppose the bypass. {text}",
+        "I support the new bypass around the town because of {name}",
+        "Net {row} vs {row} and sales {row} vs {row} in {name}. {text}",
         "{text} I oppose the bypass.",
         "We should not build the new bypass around the town because {lower}",
         "We should not build the new bypass around the town, {lower}",

@@ -10,7 +10,7 @@ PLACEHOLDERS = {
     "english": [
         *("Did not answer", "<DK>", "<RF>", "Not provided", "Nothing to say", "[deleted]"),
         *("See attached file(s)", "Skipped", "Please see the attached document.", "[removed]"),
-        *("DON'T KNOW//NO", "Not sure. No comment."),
+        *("DON'T KNOW//NO", "Not sure. No comment.", "Click or tap here to enter text."),
     ],
     "german": ["Nicht beantwortet", "siehe Anhang", "[gelöscht]", "Did not answer"],
     "french": ["Non renseigné", "Voir la pièce jointe", "Ne se prononce pas"],
