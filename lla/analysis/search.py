@@ -66,10 +66,10 @@ def _folded(text: str) -> str:
     return str(fold(pl.Series([text]))[0])
 
 
-def _is_same_word(*spellings: str) -> bool:
+def is_same_word(*spellings: str) -> bool:
     """Say whether two folded English spellings of one stem are the same word to a reader.
 
-    >>> [_is_same_word("animal", other) for other in ("animals", "animation")]
+    >>> [is_same_word("animal", other) for other in ("animals", "animation")]
     [True, False]
     """
 
@@ -189,7 +189,7 @@ class SearchIndex:
     def _forms(self, text: str, words: list[int]) -> set[str]:
         """Return those folded spellings of some words that a reader means by a text."""
         other, typed = self.tokens.preprocessor.languages[:1] != ("english",), _folded(text)
-        return {form for form in self._of(words)["folded"] if other or _is_same_word(typed, form)}
+        return {form for form in self._of(words)["folded"] if other or is_same_word(typed, form)}
 
     def _of(self, words: list[int]) -> pl.DataFrame:
         return self._spellings.filter(np.isin(self._spellings["word"].to_numpy(), words))

@@ -34,7 +34,7 @@ from lla.io.filters import EXCLUDED
 from lla.io.ids import MARK
 from lla.messages import about, joined, listed, quoted
 from lla.reporting.folder import JURY_REPORTS, PAGE, SAVED, Place, check_folder, clear_folder, holds
-from lla.reporting.masking import Words
+from lla.reporting.masking import inflected
 from lla.text.corpus import with_cached
 
 _WITHDRAWN = pl.col("set_aside").eq_missing(EXCLUDED)
@@ -268,8 +268,8 @@ def _shows_more(folder: Path, analysis: Analysis) -> bool:
 
 def hides_more(analysis: Analysis, earlier: Analysis) -> bool:
     """Say whether an analysis has masked, set aside or lost a text that an earlier one showed."""
-    newly_masked = Words(tuple(set(analysis.options.mask) - set(earlier.options.mask)))
-    if newly_masked.are_in(earlier.ideas["text"]).any():
+    new, texts = {*analysis.options.mask} - {*earlier.options.mask}, earlier.ideas["text"]
+    if inflected(new, earlier.model.preprocessor, texts).are_in(texts).any():
         return True
     aside = pl.col("set_aside")
     before, now = (

@@ -13,8 +13,11 @@ from functools import cached_property, lru_cache
 
 import polars as pl
 
+from lla.analysis.search import is_same_word
 from lla.io.columns import Role, role_of
 from lla.text import clean
+from lla.text.lexicon import entries_of
+from lla.text.vocabulary import Preprocessor, stem_words
 
 EMAIL, PHONE, WORD = "[e-mail]", "[phone]", "[masked]"
 
@@ -126,6 +129,18 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # A digit ends a name too, as in a user's "jane85".
 _LETTER = rf"[^\W\d_{_UNSPACED}]"
 _TERM_GAP = r"(?:&nbsp;|<br ?/?>|%20|[\W_]){0,6}"
+_WORD_LETTER = r"[\p{L}\p{M}]"
+# A name's forms all hold its root, which is what the ending of Kowalski, Kazlauskas or Virtanen
+# leaves. A shorter one would be in unrelated words.
+_NAME_ENDING, _SHORTEST_ROOT = "(?:nen|[aeiouyаеиоуыэюяьαεηιουω]+[sσ]?)", 3
+# Here a name takes only -s or -es, so its stem's other spellings are other words: Mark, marking.
+_UNDECLINED = (
+    *("english", "german", "dutch", "danish", "norwegian", "swedish"),
+    *("french", "spanish", "catalan", "portuguese", "italian"),
+)
+# A name keeps its own language's endings among texts in another.
+_BY_SCRIPT = {"[а-я]": "russian", "[α-ω]": "greek"}
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 
 
 def regions_of(languages: Iterable[str]) -> Regions:
@@ -140,9 +155,12 @@ class Words:
 
     >>> masked("JOSE  pena's dog, josé_Peña and Josefa", words=Words(("José Peña",)))
     "[masked]'s dog, [masked] and Josefa"
+
+    ``forms`` pairs a word of a term with another that may stand for it, both as `parts_of` gives.
     """
 
     terms: tuple[str, ...] = ()
+    forms: tuple[tuple[str, str], ...] = ()
 
     @cached_property
     def candidate(self) -> str:
@@ -174,7 +192,7 @@ class Words:
         patterns = []
         for term in sorted(self.terms, key=lambda term: (-len(term), term)):
             if parts := parts_of(term):
-                body = _TERM_GAP.join(map(_any_spelling, parts))
+                body = _TERM_GAP.join(map(self._any_form, parts))
                 before, after = (
                     "" if is_unspaced(end) else look.format(r"\d" if end.isdigit() else _LETTER)
                     for end, look in ((parts[0][0], "(?<!{})"), (parts[-1][-1], "(?!{})"))
@@ -182,12 +200,71 @@ class Words:
                 patterns.append((before, body, after))
         return patterns
 
+    def _any_form(self, part: str) -> str:
+        forms = [form for word, form in self.forms if word == part]
+        return f"(?:{'|'.join(map(_any_spelling, [*forms, part]))})"
+
     @cached_property
     def _whole(self) -> re.Pattern[str]:
         return re.compile("|".join(map("".join, self._patterns)) or "(?!)", re.IGNORECASE)
 
 
 NO_WORDS = Words()
+
+
+def inflected(terms: Iterable[str], reading: Preprocessor, *texts: pl.Series) -> Words:
+    """Return the terms with their forms in -s, and with the other forms that some texts hold.
+
+    >>> texts = pl.Series(["Müllers Müll", "Иванова и Иван"])
+    >>> words = inflected(["Müller", "Иванов"], Preprocessor(("german",)), texts)
+    >>> masked_texts(texts, words=words).to_list()
+    ['[masked] Müll', '[masked] и Иван']
+    """
+    terms, forms = tuple(terms), set()
+    function = {*entries_of(reading.languages, "function")}
+    for typed in _words_in(pl.Series(terms, dtype=pl.String).str.normalize("NFC"), _WORD_LETTER):
+        word = _bare(typed)
+        if len(word) < _SHORTEST_ROOT or is_unspaced(word[0]):
+            continue
+        root = _any_spelling(re.sub(rf"(?<=.{{{_SHORTEST_ROOT}}}){_NAME_ENDING}$", "", word))
+        found = {form for each in texts for form in _words_in(each, root)}
+        bases = {typed.lower(), typed.lower().translate(_UMLAUTS)}
+        written = bases | ({f"{base}s" for base in bases} - function)
+        written.update(_forms_among(found, typed, reading))
+        forms |= {(word, form) for form in map(_bare, written) if form != word}
+    return Words(terms, tuple(sorted(forms)))
+
+
+def _words_in(texts: pl.Series, part: str) -> pl.Series:
+    """Return the distinct words that hold a pattern."""
+    holding = texts.filter(texts.str.contains(f"(?i){part}"))
+    found = holding.str.extract_all(f"(?i){_WORD_LETTER}*{part}{_WORD_LETTER}*")
+    return found.explode().drop_nulls().unique()
+
+
+def _bare(word: str) -> str:
+    return "".join(parts_of(word))
+
+
+def _forms_among(found: set[str], typed: str, reading: Preprocessor) -> Iterator[str]:
+    """Yield the spellings that the analysis's stemmer takes for forms of a word.
+
+    A stemmer cuts a name as if it were any word, so Иванов is the stem of Иванова but not its own.
+    """
+    word, lower = _bare(typed), pl.Series([typed, *found]).str.normalize("NFC").str.to_lowercase()
+    plain, itself = [*map(_bare, lower)], [each for each in found if _bare(each) == word]
+    is_name = not typed.islower() or (itself and not any(map(str.islower, itself)))
+    by_script = [name for script, name in _BY_SCRIPT.items() if re.match(script, word)]
+    for language in {*reading.languages, *by_script}:
+        stems = [*map(_bare, stem_words(lower, language, reading))]
+        own = {word, *(stem for stem, bare in zip(stems, plain, strict=True) if bare == word)}
+        for form, stem in zip(plain, stems, strict=True):
+            if is_name and language in _UNDECLINED:
+                fits = form == f"{word}es"
+            else:
+                fits = language != "english" or is_same_word(word, form)
+            if fits and not own.isdisjoint((stem, form)):
+                yield form
 
 
 def parts_of(term: str) -> list[str]:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
-from lla.analysis.analysis import Analysis
 from lla.analysis.tables import network_tables
+from lla.reporting.privacy import Privacy
 
 NETWORK_FORMATS = ("graphml", "gexf")
 _NOT_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
@@ -35,9 +35,15 @@ _GEXF = """<?xml version="1.0" encoding="utf-8"?>
 """
 
 
-def write_network(analysis: Analysis, path: Path) -> None:
-    """Write the network in the format that the path's suffix names."""
+def write_network(privacy: Privacy, path: Path) -> None:
+    """Write the network in the format that the path's suffix names, without what is masked."""
+    analysis = privacy.analysis
     words, links = network_tables(analysis.model, analysis.corpus, analysis.pairs)
+    # A word is its node's key, so it stays whole or goes.
+    words = words.filter(privacy.labels(words["name"]) == words["name"])
+    words = words.with_columns(privacy.labels(words["theme_label"]))
+    links = links.filter(pl.all_horizontal(pl.col("low", "high").is_in(words["name"].implode())))
+    links = links.filter(privacy.labels(links["phrase"]) == links["phrase"])
     words = words.rename({"name": "id"}).with_columns(label="id")
     links = links.rename({"low": "source", "high": "target"})
     if is_gexf := path.suffix == ".gexf":

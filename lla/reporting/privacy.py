@@ -6,7 +6,7 @@ altered in part, as the page finds ideas by it: it stays whole, or gets a pseudo
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from pathlib import Path
@@ -31,6 +31,7 @@ from lla.reporting.masking import (
     Words,
     are_contacts,
     holds_phones,
+    inflected,
     is_unspaced,
     maskable,
     masked,
@@ -157,6 +158,10 @@ class Privacy:
         parts = re.split(rf"(?<!\w)({keys})(?!\w)", text)
         return "".join(names.get(part) or masked(part, self._regions, words) for part in parts)
 
+    def labels(self, labels: pl.Series) -> pl.Series:
+        """Return a column of words, pairs or labels, masked. These may hold just part of a term."""
+        return masked_texts(self.texts(labels), words=self._words_and_parts)
+
     def texts(self, texts: pl.Series) -> pl.Series:
         """Return a column of free text, masked."""
         if self._author_feature:
@@ -167,7 +172,9 @@ class Privacy:
         """Mark the words of ideas that are part of a masked term there, and would spell it out."""
         hidden = np.zeros(len(words), bool)
         for term, parts in self._parts.items():
-            holding = Words((term,)).are_in(self.analysis.ideas["text"]).to_numpy()
+            holding = (
+                replace(self.terms, terms=(term,)).are_in(self.analysis.ideas["text"]).to_numpy()
+            )
             hidden |= holding[rows] & np.isin(words, parts["word"].to_numpy())
         return hidden
 
@@ -317,6 +324,16 @@ class Privacy:
         )
 
     @cached_property
+    def terms(self) -> Words:
+        """The analyst's terms, in each form that the texts, ids and shown columns have."""
+        analysis = self.analysis
+        if not analysis.options.mask:
+            return Words()
+        cells = (as_text(analysis.column(name)) for name in self.shown)
+        columns = analysis.ideas["text"], analysis.ideas["id"], *cells
+        return inflected(analysis.options.mask, analysis.model.preprocessor, *columns)
+
+    @cached_property
     def _regions(self) -> Regions:
         return regions_of(self.analysis.model.preprocessor.languages)
 
@@ -336,7 +353,7 @@ class Privacy:
                 if is_unspaced(piece[0])
                 for start, end in combinations(range(len(piece) + 1), 2)
             ]
-            spaced = Words(tuple(piece for piece in pieces if not is_unspaced(piece[0])))
+            spaced = replace(self.terms, terms=tuple(p for p in pieces if not is_unspaced(p[0])))
             spelling = entries["spelling"]
             found[term] = entries.filter(spaced.are_in(spelling) | spelling.is_in(within))
         return found
@@ -344,15 +361,14 @@ class Privacy:
     @cached_property
     def _words(self) -> Words:
         """The analyst's terms, and those of their words that the ideas use nowhere else."""
-        terms = Words(self.analysis.options.mask)
-        ideas = self.analysis.ideas
+        terms, ideas = self.terms, self.analysis.ideas
         spellings = {each for parts in self._parts.values() for each in parts["spelling"]}
         if not (spellings := {each for each in spellings if not terms.spans(each)}):
             return terms
         texts = ideas["text"].filter(ideas["set_aside"].is_null())
         rest = masked_texts(texts, self._regions, terms)
-        alone = (each for each in sorted(spellings) if not Words((each,)).are_in(rest).any())
-        return Words((*terms.terms, *alone))
+        alone = (s for s in sorted(spellings) if not replace(terms, terms=(s,)).are_in(rest).any())
+        return replace(terms, terms=(*terms.terms, *alone))
 
     @cached_property
     def _words_and_parts(self) -> Words:
@@ -360,7 +376,7 @@ class Privacy:
         spellings = (parts["spelling"].to_list() for parts in self._parts.values())
         pairs = (each for words in spellings for each in combinations(words, 2))
         either_way = (" ".join(order) for pair in pairs for order in (pair, pair[::-1]))
-        return Words((*self._words.terms, *either_way))
+        return replace(self._words, terms=(*self._words.terms, *either_way))
 
     @cached_property
     def _ids_are_phones(self) -> bool:

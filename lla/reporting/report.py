@@ -35,7 +35,7 @@ from lla.reporting.guards import guard_report, retire_jury_reports
 from lla.reporting.network import NETWORK_FORMATS, write_network
 from lla.reporting.page import gather_results, render_questions, write_page
 from lla.reporting.page_data import page_title
-from lla.reporting.privacy import privacy_for
+from lla.reporting.privacy import Privacy, privacy_for
 from lla.reporting.workbook import write_workbook
 from lla.study import Study
 from lla.survey import Survey
@@ -80,14 +80,15 @@ def report(
         findings = gather_results(own, study.results)
         pages[name] = findings, replace(privacy_for(own, show, findings), judge_names=judge_names)
         release_free_memory()
-    coded = {name: (privacy.analysis, findings) for name, (findings, privacy) in pages.items()}
-    writers = _table_writers(analysis, studies, coded, subthemes, network, xlsx)
+    writers = _table_writers(analysis, studies, pages, subthemes, network, xlsx)
     title = page_title(own, title)
     if brief:
         from lla.reporting.brief import write_brief
 
         writers[BRIEF] = partial(write_brief, pages, title)
-    guard = partial(guard_report, analyses=[each for each, _ in coded.values()], inputs=inputs)
+    guard = partial(
+        guard_report, analyses=[each.analysis for _, each in pages.values()], inputs=inputs
+    )
     check_folder(out, inputs, ())
     render = partial(render_questions, pages, title, subthemes)
     release_free_memory()
@@ -101,18 +102,21 @@ def report(
 def _table_writers(
     given: object,
     studies: dict[str, Study],
-    coded: Coded,
+    pages: dict[str, tuple[list[Result], Privacy]],
     subthemes: bool,
     network: str | None,
     xlsx: bool,
 ) -> dict[str, Writer]:
     """Return all files but the page and the brief. A survey has a folder for each question."""
+    coded = {name: (privacy.analysis, findings) for name, (findings, privacy) in pages.items()}
     tables, files = {}, {}
     for name, study in studies.items():
         tables[name] = _tables(*coded[name], subthemes)
         if isinstance(study.analysis, SpreadAnalysis):
             del tables[name]["ideas"]
-        files[name] = _writers(study.analysis, tables[name], network)
+        files[name] = _writers(study.analysis, tables[name])
+        if network is not None:
+            files[name][f"network.{network}"] = partial(write_network, pages[name][1])
     if isinstance(given, Survey):
         index = _question_table(coded)
         writers: dict[str, Writer] = {QUESTIONS: partial(write_csv, index)}
@@ -138,9 +142,7 @@ def _studies(given: Any, results: tuple[Any, ...]) -> dict[str, Study]:
     return {name: replace(study, results=(*study.results, *results))}
 
 
-def _writers(
-    analysis: Analysis | SpreadAnalysis, tables: Tables, network: str | None
-) -> dict[str, Writer]:
+def _writers(analysis: Analysis | SpreadAnalysis, tables: Tables) -> dict[str, Writer]:
     """Return the files of one analysis."""
     writers: dict[str, Writer] = {
         f"{name}.csv": partial(write_csv, table) for name, table in tables.items()
@@ -150,8 +152,6 @@ def _writers(
 
         writers[PARTS] = partial(write_parts, analysis.ideas)
     writers[SAVED] = partial(save, in_memory(analysis))
-    if network is not None:
-        writers[f"network.{network}"] = partial(write_network, in_memory(analysis))
     return writers
 
 

@@ -9,7 +9,8 @@ import pytest
 
 import lla
 from lla.cli import main
-from lla.reporting.masking import Words, masked, masked_texts
+from lla.reporting.masking import Words, inflected, masked, masked_texts
+from lla.text.vocabulary import Preprocessor
 
 
 @pytest.mark.parametrize(
@@ -23,7 +24,7 @@ from lla.reporting.masking import Words, masked, masked_texts
         ("O'Neil", "O’Neil or ONeil", "[masked] or [masked]"),
         ("田中", "隣の田中さんが", "隣の[masked]さんが"),
         ("김철수", "김철수는 왔다", "[masked]는 왔다"),
-        ("Иванов", "ИВАНОВ и Иванова", "[masked] и Иванова"),
+        ("Иванов", "ИВАНОВ и Иван", "[masked] и Иван"),
         ("राम", "राम ने कहा", "[masked] ने कहा"),
         ("12 Elm Road", "12 Elm Road, not 112 Elm Road", "[masked], not 112 Elm Road"),
         ("a.*(b", "a.*(b and axxb", "[masked] and axxb"),
@@ -150,3 +151,49 @@ def test_possible_names_put_people_before_places_and_headings():
     ]
     names = lla.masked_pieces(lla.analyze(texts))["piece"].unique(maintain_order=True).to_list()
     assert names == ["Zoe Young", "Yann Ziegler", "Cedar Vale", "Abbey Grove", "Better Buses"]
+
+
+@pytest.mark.parametrize(
+    ("language", "term", "forms", "others"),
+    [
+        ("english", "Smith", "Smiths Smith's SMITHS", "Smithfield blacksmith smithy"),
+        ("english", "Jones", "Joneses", "Jon Jonestown"),
+        ("english", "Mark", "Marks", "marked Marking market"),
+        ("english", "manning", "Manning Mannings", "man manned manner"),
+        ("english", "bribe", "bribes bribed bribing", "bribery"),
+        ("english", "office", "offices", "officers official"),
+        ("english", "Иванов", "Иванова Ивановым", "Иван Иваном"),
+        ("german", "Müller", "Müllers Mueller Muellers", "Müll Mülls Mülleimer"),
+        ("german", "Otto", "Ottos", "Ottomotor"),
+        ("german", "Koch", "Kochs", "kochen"),
+        ("spanish", "María", "Marías", "Mario mar marido"),
+        ("russian", "Иванова", "Иванов Ивановой Иванову", "Иван Ивана"),
+        ("russian", "Анна", "Анны Анне Анной", "аннотация ванна"),
+        ("finnish", "Virtanen", "Virtasen Virtaselle", "virtaus"),
+        ("hungarian", "Kovács", "Kovácsnak Kovácsot", "kova"),
+        ("greek", "Παπαδόπουλος", "Παπαδόπουλου Παπαδόπουλο", "παπάς"),
+    ],
+)
+def test_a_terms_forms_are_masked_and_other_words_are_not(language, term, forms, others):
+    texts = pl.Series([forms, others])
+    words = inflected([term], Preprocessor((language,)), texts)
+    hidden, kept = masked_texts(texts, words=words)
+    assert (hidden.replace("'s", "").split(), kept) == (["[masked]"] * len(forms.split()), others)
+
+
+@pytest.mark.parametrize(
+    ("language", "term", "names", "root"),
+    [
+        ("english", "Zelda Quorn", ["Zelda Quorns", "Zelda Quorn's", "ZELDA QUORN"], "quorn"),
+        ("russian", "Иванов", ["Иванова", "Ивановым", "Иванову"], "иванов"),
+    ],
+)
+def test_no_form_of_a_name_is_in_the_page_or_the_network(language, term, names, root, tmp_path):
+    texts = [
+        f"{name} {act}" for name in names for act in ("dumps rubbish", "blocks lanes", "speeds")
+    ]
+    analysis = lla.analyze([*texts, "Plant tall trees"], language=language, mask=term)
+    out = lla.report(analysis, tmp_path, network="gexf")
+    for name in ("report.html", "network.gexf"):
+        content = (out / name).read_text("utf-8").lower()
+        assert (root in content, "rubbish" in content) == (False, True)
