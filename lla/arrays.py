@@ -4,6 +4,8 @@ A ragged array is one flat array and the offsets at which its rows start. A grou
 for each row, and -1 for a row in no group.
 """
 
+from copy import copy
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -77,6 +79,8 @@ def consecutive(offsets: Ints, rows: slice) -> tuple[slice, Ints]:
 
 def row_block(matrix: csr_array, rows: slice) -> csr_array:
     """Return a run of rows. SciPy's slice would test the column of every cell."""
+    if rows.start == 0 and rows.stop >= matrix.shape[0]:
+        return matrix
     at, offsets = consecutive(matrix.indptr, rows)
     shape = (len(offsets) - 1, matrix.shape[1])
     return csr_array((matrix.data[at], matrix.indices[at], offsets), shape=shape)
@@ -279,6 +283,17 @@ def row_totals(matrix: csr_array) -> Floats:
     return matrix @ np.ones(matrix.shape[1], matrix.dtype)
 
 
+def column_totals(matrix: csr_array) -> Floats:
+    """Return each column's sum. SciPy's ``sum`` makes a transpose and a product of it.
+
+    >>> column_totals(csr_array([[1.0, 2.0], [0.0, 3.0]])).tolist()
+    [1.0, 5.0]
+    """
+    totals = np.zeros(matrix.shape[1], matrix.dtype)
+    np.add.at(totals, matrix.indices, matrix.data)
+    return totals
+
+
 def cell_values(matrix: csr_array, table: NDArray, group: Ints) -> NDArray:
     """Return ``table[column, group[row]]`` for each cell. A row in no group gets the last value.
 
@@ -303,7 +318,9 @@ def scale_columns(matrix: csr_array, factors: Floats | Flags) -> csr_array:
 
 def with_values(matrix: csr_array, values: NDArray) -> csr_array:
     """Return a matrix with the same cells and other values."""
-    return csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+    other = copy(matrix)  # SciPy's checks of a new matrix take longer than a small product.
+    other.data = values
+    return other
 
 
 def binary(matrix: csr_array) -> csr_array:

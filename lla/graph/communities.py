@@ -74,8 +74,17 @@ def modularity(network: Network, community: Ints, resolution: float = 1.0) -> fl
 
 def greedy_merges(network: Network) -> Ints:
     """Return Newman's greedy joins in order. Join i makes the cluster len(nodes) + i."""
-    merges = network.to_igraph().community_fastgreedy("weight").merges
-    return np.array(merges, np.int64).reshape(-1, 2)
+    return _fast_greedy(network)[0]
+
+
+def _fast_greedy(network: Network) -> tuple[Ints, int]:
+    """Return the joins, and after how many of them modularity peaks for the last time."""
+    import igraph
+
+    # Graph's own method wraps these in a dendrogram, which takes as long again to copy them.
+    merges, modularities = igraph.GraphBase.community_fastgreedy(network.to_igraph(), "weight")
+    beyond_peak = int(np.argmax(modularities[::-1]))
+    return np.array(merges, np.int64).reshape(-1, 2), len(merges) - beyond_peak
 
 
 def after_merges(network: Network, merges: Ints) -> Ints:
@@ -99,9 +108,7 @@ def _greedy(network: Network, resolution: float) -> Ints:
         first, second = np.append(network.first, nodes), np.append(network.second, nodes)
         weight = np.append(network.weight, loops)
         network, resolution = link(first, second, np.zeros_like(first), weight, network.size), 1
-    dendrogram = network.to_igraph().community_fastgreedy("weight")
-    merges = np.array(dendrogram.merges, np.int64).reshape(-1, 2)
-    steps = len(network.nodes) - dendrogram.optimal_count
+    merges, steps = _fast_greedy(network)
     if resolution < 1:
         steps = max(
             range(steps, len(merges) + 1),

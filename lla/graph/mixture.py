@@ -24,6 +24,7 @@ from lla.arrays import (
     Floats,
     Ints,
     cell_values,
+    column_totals,
     gather,
     group_count,
     group_sizes,
@@ -189,7 +190,7 @@ def fit_components(
     Each language's N(k) is scaled up to the whole corpus and divides that language's words. A
     theme then gains nothing from being written in one language.
     """
-    totals = _dense(scale_rows(indicator(terms.language), terms.mass).T @ shares) + _TINY
+    totals = _dense(terms.language_mass @ shares) + _TINY
     totals *= totals.sum() / totals.sum(axis=1, keepdims=True)
     exposure = _mix_languages(terms, totals)
     term_weight = terms.base_weight.copy()
@@ -201,7 +202,7 @@ def fit_components(
         term_weight[pins >= 0] = term_weight.max()
     uses = scale_columns(terms.matrix, term_weight)
     uses = scale_rows(uses, terms.mass / np.maximum(row_totals(uses), _TINY))
-    prior = (uses.sum(axis=0) + _TINY) ** SMOOTHING_POWER
+    prior = (column_totals(uses) + _TINY) ** SMOOTHING_POWER
     prior *= SMOOTHING / prior.mean()
     sums = _sums(uses, shares, pins)
     sums += prior[:, None]
@@ -293,7 +294,7 @@ def leave_one_out_cosines(embedded: Floats, shares: Floats) -> Floats:
 def _background_scores(terms: TermMatrix, components: Components) -> Floats:
     """Return each idea's score under the words of all the other ideas together."""
     uses, prior, mass = components.uses, components.prior, terms.mass
-    others = np.maximum(uses.sum(axis=0)[uses.indices] - uses.data, 0) + prior[uses.indices]
+    others = np.maximum(column_totals(uses)[uses.indices] - uses.data, 0) + prior[uses.indices]
     fit = row_totals(with_values(uses, uses.data * np.log(others))) / np.maximum(mass, 1e-6)
     fit -= np.log(np.maximum(mass.sum() - mass, 0) + prior.sum())
     return fit * tempering_factors(mass) + np.log(BACKGROUND_ODDS)

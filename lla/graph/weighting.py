@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from lla.arrays import (
     Flags,
@@ -21,9 +21,11 @@ from lla.arrays import (
     binary,
     distinct,
     group_sums,
+    indicator,
     row_sums,
     row_totals,
     rows_of,
+    scale_rows,
     spans,
     tally,
 )
@@ -140,6 +142,11 @@ class TermMatrix:
         return row_totals(self.matrix)
 
     @cached_property
+    def language_mass(self) -> csc_array:
+        """Each idea's (column) `mass`, in the row of its language."""
+        return scale_rows(indicator(self.language), self.mass).T
+
+    @cached_property
     def placeable(self) -> Flags:
         """Whether each idea has a word with a column of its own, or an embedding."""
         known = has_known_word(self.matrix)
@@ -198,10 +205,11 @@ def word_families(stems: pl.Series | None, ideas: Ints) -> Ints:
     if stems is None:
         return head
     used = np.flatnonzero(ideas)
-    table = pl.DataFrame({"stem": stems.gather(used), "word": used})
-    letters = pl.col("stem").str.len_chars().is_between(*_FAMILY_LETTERS)
-    table = table.filter(letters, ~pl.col("stem").str.contains(_NO_LETTER)).sort("stem")
-    stem, word = table["stem"], table["word"].to_numpy()
+    stem, (fewest, most) = stems.gather(used), _FAMILY_LETTERS
+    letters = stem.str.len_chars().to_numpy()
+    word = used[(fewest <= letters) & (letters <= most) & ~stem.str.contains(_NO_LETTER).to_numpy()]
+    word = word[stems.gather(word).arg_sort().to_numpy()]
+    stem = stems.gather(word)
     # In alphabetical order, the stems that begin with a stem follow it.
     own = np.arange(len(word))
     longer, offsets = spans(own, stem.search_sorted(stem + "\U0010ffff").to_numpy() - own)
@@ -265,7 +273,7 @@ def boilerplate_weights(words: Words) -> Floats:
     names = (ideas >= _NAME_SHARE * len(words)) & (ideas >= _NAME_TOGETHER * alone)
     if names.sum() == 1:
         base_weight[ends[:, names]] = _NAME_WEIGHT
-    if (filled := _filled_in(place)).any():
+    if place.shape[1] > 1 and (filled := _filled_in(place)).any():
         base_weight[_form_words(words, filled)] = 0
     return base_weight
 
