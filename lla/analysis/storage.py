@@ -56,6 +56,8 @@ FILE_NAME = "analysis.lla"
 QUESTIONS = "questions.csv"
 FORMAT = 2
 _MANIFEST = "lla.json"
+# Bounds the working memory of the Parquet writer.
+_ROW_GROUP = 1 << 15
 _PLUG_IN_METHODS = {"tokenizer": "tokenize", "stemmer": "stem"}
 _DAMAGE = (BadZipFile, EOFError, zlib.error, pl.exceptions.PolarsError, NotImplementedError)
 _NONSENSE = (AttributeError, LookupError, RuntimeError, TypeError, ValueError)
@@ -155,7 +157,9 @@ def _write_member(archive: ZipFile, name: str, value: Any) -> None:
     # No time and no trace of a table's chunks is written, so equal analyses give equal files.
     with archive.open(ZipInfo(name), "w", force_zip64=True) as member:
         if name.endswith(".parquet"):
-            value.rechunk().write_parquet(member, compression="lz4", statistics=False)
+            value.rechunk().write_parquet(
+                member, compression="lz4", statistics=False, row_group_size=_ROW_GROUP
+            )
         elif name.endswith(".npy"):
             np.save(member, value, allow_pickle=False)
         else:
@@ -502,7 +506,7 @@ def _write_copy_index(corpus: Corpus) -> Members:
     return {
         "copies/signature.npy": index.whole,
         "copies/signature_without_serial.npy": index.without_serial,
-        "copies/words.npy": index.held.indices.astype(np.int32),
+        "copies/words.npy": index.held.indices.astype(np.int32, copy=False),
         "copies/word_offsets.npy": index.held.indptr.astype(np.int64),
         "copies/negated.npy": index.negated,
         "copies/word_hashes.npy": index.hashes,

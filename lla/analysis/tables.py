@@ -152,11 +152,11 @@ def shared_pair_themes(corpus: Corpus, theme: Ints, themes: ThemeModel) -> tuple
     """
     pairs = corpus.pairs
     own = np.full(len(pairs), -1, np.int32)
-    cells = grouped_cells(corpus.distinct_pairs, theme)
-    cells = cells[(corpus.pair_ideas > 1)[cells >> 32]]
+    shared = np.flatnonzero(corpus.pair_ideas > 1)
+    cells = grouped_cells(corpus.distinct_pairs[:, shared], theme)
     starts = np.flatnonzero(run_starts(cells))
     best = cells[starts[best_in_group(cells[starts] >> 32, np.diff(starts, append=len(cells)))]]
-    own[best >> 32] = best & 0xFFFFFFFF
+    own[shared[best >> 32]] = best & 0xFFFFFFFF
     if themes.by_pairs:
         first, second = themes.word_theme[pairs.first], themes.word_theme[pairs.second]
         own = np.where((first == second) & (first >= 0), first, own)

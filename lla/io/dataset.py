@@ -85,7 +85,7 @@ def read_dataset(
         texts.append(join_text(rows, parts))
         text_columns += [name for part in parts for name in part if name not in text_columns]
         start += rows.height
-    all_texts = pl.concat(texts, rechunk=True)
+    all_texts = pl.concat(texts).rechunk()
     if not text_optional and not has_text(all_texts):
         raise LlaError(
             f"There is no text in {listed(text_columns)}. Choose a column with --text / text=."
@@ -98,7 +98,7 @@ def read_dataset(
     shown = [id_column] if id_column and not mended else []
     shown += text_columns if [name.lower() for name in text_columns] == ["text"] else []
     return Dataset(
-        ids=ids,
+        ids=ids.rechunk(),
         texts=all_texts,
         columns=ideas.frame.drop(set(shown)),
         set_aside=reasons,

@@ -156,11 +156,10 @@ def _check_ids(analysis: Analysis, ids: pl.Series, title: str) -> None:
 
 def _data_script(id: str, parts: dict[str, Any], columns: Columns) -> str:
     # Without "<", no text can end the element that holds the data.
-    data, kind = as_json(parts, columns).replace("<", "\\u003c"), "json"
-    encoded = data.encode(errors="replace")
-    if len(encoded) > PLAIN_BYTES + int(columns["text"].str.len_bytes().sum()):
-        data, kind = base64.b64encode(zlib.compress(encoded, 1)).decode(), "octet-stream"
-    return f'<script id="{id}" type="application/{kind}">{data}</script>'
+    data, kind = as_json(parts, columns).replace(b"<", b"\\u003c"), "json"
+    if len(data) > PLAIN_BYTES + int(columns["text"].str.len_bytes().sum()):
+        data, kind = base64.b64encode(zlib.compress(data, 1)), "octet-stream"
+    return f'<script id="{id}" type="application/{kind}">{data.decode()}</script>'
 
 
 def _asset(name: str) -> str:

@@ -5,6 +5,7 @@ Its long parts are columns, one value for each idea or word. Parts refer to an i
 the page. A corpus too large to mail is cut to a sample that is stratified by theme.
 """
 
+import io
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -110,11 +111,15 @@ def page_data(
     return privacy.data(parts), columns
 
 
-def as_json(parts: dict[str, Any], columns: Columns) -> str:
-    """Join the parts and the columns. Polars writes the long ones many times faster."""
-    lists = pl.DataFrame({name: column.implode() for name, column in columns.items()})
+def as_json(parts: dict[str, Any], columns: Columns) -> bytes:
+    """Join the parts and the columns. Polars writes the long ones many times faster.
+
+    It is UTF-8, as a single emoji would make a string take four bytes a letter.
+    """
+    lists = io.BytesIO()
+    pl.DataFrame({name: column.implode() for name, column in columns.items()}).write_ndjson(lists)
     small = json.dumps(parts, ensure_ascii=False, separators=(",", ":"), default=_json_value)
-    return f'{small[:-1]},"columns":{lists.write_ndjson().rstrip()}}}'
+    return b'%b,"columns":%b}' % (small[:-1].encode(errors="replace"), lists.getvalue().rstrip())
 
 
 def page_title(analysis: Analysis, title: str | None) -> str:

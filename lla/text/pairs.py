@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from lla.arrays import Flags, Ints, best_in_group, distinct, offsets_of, row_sums, spans
+from lla.arrays import Flags, Ints, best_in_group, distinct, offsets_of, row_sums, run_starts, spans
 from lla.errors import LlaError
 from lla.hashing import hash_sequences, mix
 from lla.text.forms import UNSPACED
@@ -46,13 +46,13 @@ _LISTED = 3
 
 @dataclass(frozen=True, eq=False)
 class Clauses:
-    """For each content word: its ``clause``, and the distance in forms to its negation.
+    """For each content word: if its clause ``goes_on``, and the distance in forms to its negation.
 
     ``negation`` is negative when that stands before the word, and 0 with none. ``denied`` lists the
     content word nearest to each negation, as an index into the words.
     """
 
-    clause: Ints
+    goes_on: Flags
     negation: Ints
     denied: Ints
 
@@ -82,10 +82,9 @@ def extract_pairs(tokens: Tokens, clauses: Clauses | None = None) -> Pairs:
     >>> list(zip(tokens.spellings[pairs.first], tokens.spellings[pairs.second]))
     [('bus', 'fares'), ('cost', 'living'), ('cut', 'bus')]
     """
-    clause, words = (clauses or find_clauses(tokens)).clause, tokens.words
+    starts, words = (clauses or find_clauses(tokens)).goes_on.copy(), tokens.words
     ids = words.ids
-    starts = np.zeros(len(ids), bool)
-    starts[:-1] = (clause[:-1] == clause[1:]) & (ids[:-1] != ids[1:])
+    starts[:-1] &= ids[:-1] != ids[1:]
     at = np.flatnonzero(starts)
     keys, pair = distinct(ids[at].astype(np.int64) * words.size + ids[1:][at])
     starting = np.full(len(ids), -1, np.int32)
@@ -114,9 +113,9 @@ def find_clauses(tokens: Tokens, roles: Ints | None = None) -> Clauses:
     clauses = starts.astype(np.int32)
     np.cumsum(clauses, out=clauses)
     positions, clause = tokens.positions, clauses[tokens.positions]
-    negation = np.zeros(len(positions), np.int8)
+    goes_on, negation = np.roll(~run_starts(clause), -1), np.zeros(len(positions), np.int8)
     if len(positions) == 0:
-        return Clauses(clause, negation, positions)
+        return Clauses(goes_on, negation, positions)
     at = np.flatnonzero(roles == NEGATION).astype(np.int32)
     at = at[~(_is_limiter(tokens, at + 1) & (clauses.take(at + 1, mode="clip") == clauses[at]))]
     after = np.searchsorted(positions, at)
@@ -131,7 +130,7 @@ def find_clauses(tokens: Tokens, roles: Ints | None = None) -> Clauses:
     # A negation alone in its clause ("A stadium? No!") goes with the text's nearest word.
     row = np.searchsorted(tokens.offsets, at, "right") - 1
     first, end = tokens.words.offsets[row], tokens.words.offsets[row + 1]
-    return Clauses(clause, negation, np.clip(nearest, first, end - 1)[first < end])
+    return Clauses(goes_on, negation, np.clip(nearest, first, end - 1)[first < end])
 
 
 def is_negated(clauses: Clauses, first: Ints, last: Ints) -> Flags:
