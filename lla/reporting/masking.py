@@ -126,13 +126,15 @@ _ACCENT = "[\u0300-\u036f\u05b0-\u05bd\u064b-\u0652\u00ad]"
 _UNDECOMPOSED = str.maketrans("ıłøđ", "ilod")
 # Thai, Lao, kana, Han, and Hangul, whose particles follow a name directly.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-# A digit ends a name too, as in a user's "jane85".
-_LETTER = rf"[^\W\d_{_UNSPACED}]"
+# A digit ends a name too, as in a user's "jane85". The vowel signs of Indic scripts do not.
+_LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963\u0981-\u0de3])"
 _TERM_GAP = r"(?:&nbsp;|<br ?/?>|%20|[\W_]){0,6}"
 _WORD_LETTER = r"[\p{L}\p{M}]"
 # A name's forms all hold its root, which is what the ending of Kowalski, Kazlauskas or Virtanen
 # leaves. A shorter one would be in unrelated words.
 _NAME_ENDING, _SHORTEST_ROOT = "(?:nen|[aeiouyаеиоуыэюяьαεηιουω]+[sσ]?)", 3
+# A word with a capital that is a name of this length and an ending is hardly another word.
+_TELLING_NAME = 5
 # Here a name takes only -s or -es, so its stem's other spellings are other words: Mark, marking.
 _UNDECLINED = (
     *("english", "german", "dutch", "danish", "norwegian", "swedish"),
@@ -255,6 +257,11 @@ def _forms_among(found: set[str], typed: str, reading: Preprocessor) -> Iterator
     plain, itself = [*map(_bare, lower)], [each for each in found if _bare(each) == word]
     is_name = not typed.islower() or (itself and not any(map(str.islower, itself)))
     by_script = [name for script, name in _BY_SCRIPT.items() if re.match(script, word)]
+    declined = not by_script and {*reading.languages} - {*_UNDECLINED}
+    # The other stemmers miss some endings, and some languages have none.
+    if is_name and len(word) >= _TELLING_NAME and declined:
+        names = (_bare(each) for each in found if each.istitle())
+        yield from (form for form in names if re.fullmatch(f"{word[:-1]}.{{1,4}}", form))
     for language in {*reading.languages, *by_script}:
         stems = [*map(_bare, stem_words(lower, language, reading))]
         own = {word, *(stem for stem, bare in zip(stems, plain, strict=True) if bare == word)}

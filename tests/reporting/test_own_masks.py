@@ -171,6 +171,9 @@ def test_possible_names_put_people_before_places_and_headings():
         ("russian", "Анна", "Анны Анне Анной", "аннотация ванна"),
         ("finnish", "Virtanen", "Virtasen Virtaselle", "virtaus"),
         ("hungarian", "Kovács", "Kovácsnak Kovácsot", "kova"),
+        ("polish", "Kowalski", "Kowalskiego Kowalska Kowalskim", "kowal Kowalczyk"),
+        ("turkish", "Ahmet", "Ahmete Ahmetin", "Ahmak"),
+        ("hindi", "राम", "राम", "रामायण आराम"),
         ("greek", "Παπαδόπουλος", "Παπαδόπουλου Παπαδόπουλο", "παπάς"),
     ],
 )
