@@ -39,6 +39,9 @@ _TIME_ZONE = re.compile(r"""["']timeZone["']\s*:\s*["']([^"']+)""")
 _ANSWER_LABELS = {"Open-Ended Response", "Response"}
 # In any language, its rows start with the respondent, the collector and two dates.
 _RESPONDENT_CELLS = 4
+# Qualtrics' names for the dates and the id, which its legacy format has in the second row.
+_RECORD_FIELDS = {"StartDate", "EndDate", "RecordedDate", "ResponseId", "ResponseID"}
+_QUESTION_CODE = re.compile(r"[Qq]\d+(_\w+)?")
 _TOTAL = re.compile(r"(?i)((grand )?totals?|totale|sum|summe|gesamt|suma|итого|合計|合计):?")
 
 
@@ -201,7 +204,7 @@ def is_lone_header(first: str, asking_share: float, expected: Sequence[str] = ()
     return (
         match_column(expected, first) is not None
         or role_of(first) in (*TEXT_ROLES, Role.ID)
-        or re.fullmatch(r"[Qq]\d+(_\w+)?|[a-z]+(_[a-z]+)+", first) is not None
+        or re.fullmatch(rf"{_QUESTION_CODE.pattern}|[a-z]+(_[a-z]+)+", first) is not None
         or (first.endswith(("?", "？", ":")) and asking_share < ASKING_SHARE)
     )
 
@@ -241,10 +244,9 @@ def _take_header(table: Table, expected: Sequence[str]) -> None:
 
 def _take_questions(table: Table) -> None:
     """Remove the rows below the header that hold a survey's questions, or units."""
-    names = table.frame.columns
-    rows = table.frame.head(2).rows()
-    extra = int(_labels_answers(table.frame))
-    while extra < len(rows) and _continues_header(names, rows[extra]):
+    names, rows = table.frame.columns, table.frame.head(2).rows()
+    extra = int(_labels_answers(table.frame) or _gives_wording(names, rows[0]))
+    while extra < len(rows) and _continues_header(rows[extra]):
         extra += 1
     if len(rows) == 2 and _is_import_row(rows[1]):
         extra = 2
@@ -305,14 +307,24 @@ def _is_import_row(row: Row) -> bool:
     return any(re.match(r"""\{["']ImportId["']""", cell) for cell in filled(row))
 
 
-def _continues_header(names: list[str], row: Row) -> bool:
+def _gives_wording(names: list[str], row: Row) -> bool:
+    """Tell whether a row gives, in any language, the wording behind Qualtrics' column names."""
+    cells = dict(zip(names, (cell or "" for cell in row), strict=True))
+    # A real row has a date or an id such as R_1a in each of these.
+    fields = [cell for name, cell in cells.items() if name in _RECORD_FIELDS]
+    if len(fields) > 1 or "ResponseId" in cells:
+        return all(re.fullmatch(r"[^\d_]+", cell) for cell in fields) and not holds_values(row)
+    # One answer may ask something, but hardly all of a person's do.
+    asked = [cell for name, cell in cells.items() if _QUESTION_CODE.fullmatch(name)]
+    is_legacy = len(_RECORD_FIELDS.intersection(row)) > 1
+    return is_legacy or (len(asked) > 1 and all(cell.endswith(("?", "？")) for cell in asked))
+
+
+def _continues_header(row: Row) -> bool:
     cells = filled(row)
-    labels = {"Start Date", "End Date", "Response ID", "Recorded Date", "StartDate", "ResponseID"}
     return (
         _is_import_row(row)
         or all(map(_RULE.fullmatch, cells))
-        or len(labels.intersection(cells)) >= 2
-        or ("ResponseId" in names and "Response ID" in cells)
         or (row[0] is None and len(cells) > 1 and all(map(_UNIT.fullmatch, cells)))
     )
 

@@ -132,6 +132,10 @@ def _read(cells: pl.DataFrame, name: str) -> pl.DataFrame:
         .str.strip_chars()
         .str.replace(r"^(?:[-−–] *(.*)|\((.*)\))$", "-$1$2")
     )
+    signs = cells.select("cell", sign=plain.str.extract(r"(\p{Sc})")).drop_nulls()
+    if len(other := signs.filter(pl.col("sign") != pl.first("sign"))):
+        clash = f"is in another currency than {quoted(signs['cell'][0])}"
+        raise _error(name, other["cell"][0], clash, "Convert them to one")
     cells = cells.with_columns(plain=digits, percent=plain.str.contains("%", literal=True))
     cells = cells.with_columns(
         point=plain.str.contains(_WITH_POINT), comma=plain.str.contains(_WITH_COMMA)

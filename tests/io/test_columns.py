@@ -445,6 +445,47 @@ def test_a_retired_proposal_is_set_aside_and_another_status_is_not():
     assert read_dataset(table).set_aside.to_list() == [None, "retired by author", None, None]
 
 
+@pytest.mark.parametrize(
+    ("column", "usual", "marked", "why"),
+    [
+        ("state", "rejected", "Withdrawn", "retired by author"),
+        ("withdrawn", "no", "yes", "retired by author"),
+        ("deleted_at", None, "2024-01-31", "rejected by moderator"),
+        ("isHidden", "0", "1", "rejected by moderator"),
+        ("is_spam", False, True, "test or spam"),
+    ],
+)
+def test_a_row_that_its_platform_flags_is_set_aside(column, usual, marked, why):
+    table = {"title": IDEAS, column: [usual, marked, usual, usual]}
+    assert read_dataset(table).set_aside.to_list() == [None, why, None, None]
+
+
+def test_qualtrics_wording_and_previews_are_known_in_any_language(saved):
+    content = (
+        "StartDate,Status,ResponseId,DistributionChannel,Q1\n"
+        "Startdatum,Antworttyp,Antwort-ID,Verteilungskanal,Ihr Anliegen\n"
+        "2024-03-01,IP-Adresse,R_a,anonymous,Mehr Bäume am Markt\n"
+        "2024-03-02,Umfragevorschau,R_b,preview,Das ist nur ein Versuch\n"
+    )
+    dataset = read_dataset(saved(content))
+    assert [*zip(dataset.ids, dataset.set_aside, strict=True)] == [
+        ("R_a", None),
+        ("R_b", "test or spam"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("top", "first"),
+    [
+        ("Q1,Q2\nHow often?,What would you change?", "Later buses"),
+        ("Q1,Q2\nOften,Why not plant oaks?", "Why not plant oaks?"),
+        ("StartDate,Q2\nsoon,Plant oaks", "Plant oaks"),
+    ],
+)
+def test_a_row_of_questions_is_skipped_and_an_answer_is_not(top, first, saved):
+    assert read_dataset(saved(f"{top}\nNever,Later buses\n"), text="Q2").texts[0] == first
+
+
 def test_the_text_columns_of_platforms():
     decidim = {"title/fi": ["Puut", None], "body/fi": ["Lisää", None]}
     decidim |= {"title/fi-plain": [None, "Bussit"], "body/fi-plain": [None, "Yöllä"]}
