@@ -18,7 +18,7 @@ from lla.errors import LlaError
 from lla.io.filters import EXCLUDED
 from lla.io.table import as_text, as_typed, find_column, unique_names
 from lla.messages import about, counted
-from lla.ranking.marks import ids_in, overall_marks, read_frame, read_marks
+from lla.ranking.marks import ids_in, read_frame, read_marks
 from lla.ranking.rounds import idea_numbers, with_rows
 from lla.ranking.select import Selection
 from lla.reporting.masking import Words, masked_texts, regions_of
@@ -78,7 +78,10 @@ def feedback(
         rows = with_rows(analysis, table, numbers).unique(["idea", "judge", name])
         return rows.sort(name, "judge").group_by("idea").agg(text.str.join(separator).alias(name))
 
-    parts = [gathered(overall_marks(given), "mark", ", ").rename({"mark": "marks"})]
+    # A blank criterion is estimated for the merit, but an entrant is told only what was given.
+    filled = given.drop_nulls("mark").filter(pl.col("weight") > 0)
+    means = filled.group_by("id", "judge").agg(pl.col("mark").dot("weight") / pl.sum("weight"))
+    parts = [gathered(means, "mark", ", ").rename({"mark": "marks"})]
     by_criterion = with_rows(analysis, given.drop_nulls(["criterion", "mark"]), numbers)
     for name in by_criterion["criterion"].unique().sort():
         mean = pl.col("mark").mean().round(2).alias(f"mean_{name}")

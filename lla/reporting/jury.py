@@ -544,7 +544,7 @@ class _RowFinder:
         keys = text_keys([entry.cells.get("text", "") for entry in entries])
         for entry, row, key in zip(entries, rows, keys, strict=True):
             cells = entry.cells
-            is_bare = not cells.keys() & {"ref", "text", "judge"}
+            is_bare = not cells.keys() & {"ref", "judge"} and digest(key) not in self.texts
             if is_bare and (owners or "id" not in cells) and not self._is_id(cells.get("id")):
                 # Such as a judge's own average below the marks.
                 notes.append(f"{entry.place} names no idea, and was left out.")

@@ -117,11 +117,12 @@ def test_every_form_of_a_returned_sheet_gives_the_same_marks(folder):
     send(folder, "zeros lost.csv", [rows[0], *([int(r[0]), *r[1:]] for r in rows[1:])])
     send(folder, "Annika Berg without refs.csv", [row[:3] for row in rows])
     send(folder, "with a mean.xlsx", [*rows, [None, None, 5.123456]])
+    send(folder, "with an average.xlsx", [*rows, [None, "Average", 5.5]])
     (folder / "jury/returned/~$lock.xlsx").write_bytes(b"\0")
     (folder / "jury/returned/scan.pdf").write_bytes(b"%PDF-")
     jury = lla.run_jury(folder, wave=False)
     assert jury.marks["id", "judge", "mark"].rows() == expected(rows)
-    assert [note.split()[0] for note in jury.notes] == ["returned/scan.pdf", "returned/with"]
+    assert [note.split()[0] for note in jury.notes] == ["returned/scan.pdf", *["returned/with"] * 2]
 
 
 @pytest.mark.parametrize(
@@ -326,3 +327,12 @@ def test_a_file_of_marks_that_is_an_input_outlives_the_stale_standings(folder):
         lla.report(study, folder)
     assert list(folder.glob("standings/[!.]*")) == [marks]
     assert len(marks_of(folder)) == 5
+
+
+def test_an_entrant_is_told_only_the_marks_that_were_given():
+    rows = [(1, "Zoë", 4, None), (2, "Zoë", 1, 5), (3, "Zoe\u0308", 2, 2)]
+    marks = pl.DataFrame(rows, ["id", "judge", "impact", "cost"], orient="row")
+    taught = lla.learn(lla.analyze(TEXTS[1:4]), marks, criteria="impact=3,cost=1")
+    entrants = lla.feedback(taught, lla.select(taught, 1)).entrants.sort("id")
+    assert entrants["marks"].to_list() == ["4", "2", "2"]
+    assert len(taught.learning.judges) == 1
