@@ -18,7 +18,7 @@ from scipy.sparse import csr_array
 from lla.analysis.analysis import Analysis
 from lla.arrays import Flags, Floats, binary, with_values
 from lla.errors import LlaError
-from lla.io.ids import check_texts, match_ids
+from lla.io.ids import check_texts, named_ids
 from lla.io.read import read_table
 from lla.io.records import to_list
 from lla.io.table import as_text, find_column, is_blank, match_column, text_series
@@ -259,8 +259,9 @@ def read_known(analysis: Analysis, known: Any) -> pl.Series:
         return _by_id(ids, table.with_columns(events=as_lists(list(known.values()))))
     if is_table(analysis, known):
         table = without_guards(read_table(known))
-        lines = labelled_table(table)
-        lines = lines.with_columns(id=match_ids(lines["id"], ids))
+        key = find_column(table.columns, "id")
+        named = named_ids(table, key, ids, [*analysis.options.columns])
+        lines = labelled_table(table).with_columns(id=named)
         check_texts(table, lines["id"], ids, analysis.ideas["text"])
         _check_question(analysis, table, lines["id"])
         return _by_id(ids, lines)

@@ -27,8 +27,9 @@ from lla.io.ids import (
     is_key_name,
     key_column,
     match_ids,
-    referring_columns,
+    named_ids,
     repeated,
+    rival_keys,
     skeletons,
     unknown_ids,
 )
@@ -66,22 +67,22 @@ _OUR_NAME = re.compile(r"text|column_\d+")
 _DECISION = re.compile(r"(?i)withdr|exclu|remov|delet|hide|keep|publish|consent|retir|zurück|lösch")
 _NO = r"(?i)^(no?|false|0|nein|non|nee|nej)$"
 
+# A flag's cell, or the date on which it was raised.
+_RAISED = r"true|t|yes|y|1(\.0)?|.*\d[-/.]\d\d?[-/.]\d.*|.*\d{4}.*"
 # A platform's column, the cells that mark a row as no idea, and the reason. A "status" or "state"
 # of "rejected" is not here: it says that an idea was not adopted, which is an outcome to study.
-MODERATION = {
-    "moderated": (r"^(-1(\.0)?|rejected)$", REJECTED),
-    "moderation": ("^(rejected|spam|hidden)$", REJECTED),
-    "moderation status": ("^(rejected|spam|hidden)$", REJECTED),
-    "hidden at": (r"\d", REJECTED),
-    "retired at": (r"\d", RETIRED),
-    "withdrawn at": (r"\d", RETIRED),
-    "status": (
-        "^(survey (preview|test)|(survey preview |imported )?spam|offline .*preview)$",
-        TEST,
-    ),
-}
+MODERATION = [
+    ("moderated", r"-1(\.0)?|rejected", REJECTED),
+    ("moderation( status)?", "rejected|spam|hidden", REJECTED),
+    ("(is )?(hidden|deleted)( at| on)?", _RAISED, REJECTED),
+    ("(is )?(retired at|withdrawn( at| on)?)", _RAISED, RETIRED),
+    ("status|state", "withdrawn", RETIRED),
+    ("(is )?spam", _RAISED, TEST),
+    ("status", "survey (preview|test)|(survey preview |imported )?spam|offline .*preview", TEST),
+]
 # An export of numeric values gives Qualtrics' status as a sum: 1 preview, 2 test and 8 spam.
-_QUALTRICS_CODES = "|^(1|2|8|9|12|17)$"
+# One in another language translates the status, but not the channel.
+_QUALTRICS = [("status", "1|2|8|9|12|17", TEST), ("distribution channel", "preview|test", TEST)]
 
 
 def set_aside(
@@ -95,18 +96,19 @@ def set_aside(
     causes = [(excluded, EXCLUDED)]
     is_qualtrics = {"ResponseId", "StartDate"} <= set(ideas.frame.columns)
     for column in ideas.frame:
-        key = " ".join(name_words(column.name.removeprefix("node/")))
-        if key not in MODERATION or any(name_words(n) == name_words(column.name) for n in named):
+        if any(name_words(name) == name_words(column.name) for name in named):
             continue
-        marks, why = MODERATION[key]
-        marks += _QUALTRICS_CODES if is_qualtrics and why == TEST else ""
-        marked = as_text(column).str.strip_chars().str.contains(f"(?i){marks}").fill_null(False)
-        if marked.any():
-            causes.append((marked, why))
-            ideas.notes.append(
-                f"Left out {counted(int(marked.sum()), 'row')} as {why}. "
-                f"A --where / where= on column {quoted(column.name)} replaces this rule."
-            )
+        key = " ".join(name_words(column.name.removeprefix("node/")))
+        for names, marks, why in MODERATION + _QUALTRICS * is_qualtrics:
+            if not re.fullmatch(names, key):
+                continue
+            marked = as_typed(column).str.contains(f"(?i)^({marks})$").fill_null(False)
+            if marked.any():
+                causes.append((marked, why))
+                ideas.notes.append(
+                    f"Left out {counted(int(marked.sum()), 'row')} as {why}. "
+                    f"A --where / where= on column {quoted(column.name)} replaces this rule."
+                )
     causes.append((~kept, FILTERED))
     first = pl.coalesce(pl.when(rows).then(pl.lit(why)) for rows, why in causes)
     reasons = pl.select(set_aside=first).to_series()
@@ -186,8 +188,10 @@ def join_tables(
         with about(label):
             side = stack(tables)
             left, right = _keys(ideas.frame.columns, side, id_column, on)
-            if on is None and not left:
-                _check_key(ideas.frame.columns, side, right, ids)
+            # The key may number the table's own rows, while another column names the ideas.
+            if not (on or left) and (rivals := rival_keys(side, right, ids, ideas.frame.columns)):
+                choices = [column_choice(side[name]) for name in (*rivals, right)]
+                raise ask("Several columns could name the ideas.", "on", choices)
             keys = as_ids(ideas.frame[left]) if left and left != id_column else ids
             side = side.with_columns(match_ids(side[right], keys))
             if guessed_numbers and not left:
@@ -405,8 +409,9 @@ def _ids_in_file(path: Path, ideas: pl.DataFrame, known: pl.Series, ours: str | 
     with about(str(path)):
         if name := key_column(frame, ours):
             _check_heading(name, ideas, ours)
-            _check_other_columns(frame, name, ideas, known)
-            return match_ids(frame[name], known)
+            others = frame.drop(name).columns
+            _check_decisions(frame.select(n for n in others if not match_column(ideas.columns, n)))
+            return named_ids(frame, name, known, ideas.columns)
         lines = [
             [cell for cell in row if cell] for row in frame.select(map(as_typed, frame)).rows()
         ]
@@ -447,14 +452,9 @@ def _check_heading(name: str, ideas: pl.DataFrame, ours: str | None) -> None:
         )
 
 
-def _check_other_columns(
-    table: pl.DataFrame, key: str, ideas: pl.DataFrame, known: pl.Series
-) -> None:
-    """Refuse a table in which a column of its own may say which ideas are meant."""
-    own = table.select(n for n in table.columns if n == key or not match_column(ideas.columns, n))
-    if rivals := referring_columns(own, key, known):
-        raise LlaError(f"The columns {listed([key, *rivals])} could each hold the ids. Keep one.")
-    for column in own.drop(key):
+def _check_decisions(table: pl.DataFrame) -> None:
+    """Refuse a table in which a column may say which of the listed ideas are meant."""
+    for column in table:
         if _DECISION.search(column.name) and as_typed(column).str.contains(_NO).any():
             raise LlaError(
                 f"Column {quoted(column.name)} says no for some rows, but every listed idea would "
@@ -481,13 +481,6 @@ def _keys(
         right = take_or_ask(keys, lambda: ask("No column is plainly the key.", "on", choices))
         left = left or match_column(ours, right)
     return left, right
-
-
-def _check_key(ours: list[str], side: pl.DataFrame, key: str, ids: pl.Series) -> None:
-    """Ask, if the key may number the table's own rows while another column names the ideas."""
-    if rivals := [n for n in referring_columns(side, key, ids) if not match_column(ours, n)]:
-        choices = [column_choice(side[name]) for name in (*rivals, key)]
-        raise ask("Several columns could name the ideas.", "on", choices)
 
 
 def _check_rows(ideas: pl.DataFrame, ids: pl.Series, side: pl.DataFrame, key: str) -> None:

@@ -157,21 +157,30 @@ def key_column(frame: pl.DataFrame, ours: str | None) -> str | None:
     return next(iter(names), None)
 
 
-def referring_columns(table: pl.DataFrame, key: str, ids: pl.Series) -> list[str]:
+def rival_keys(table: pl.DataFrame, key: str, ids: pl.Series, ours: Sequence[str]) -> list[str]:
     """Return the columns besides `key` that name our ideas, as `idea_id` does beside a mark's `id`.
 
+    A column that is among `ours` is known to hold something else.
+
     >>> marks = pl.DataFrame({"id": [1, 2], "proposal": [2, 3], "mark": [3, 1]})
-    >>> referring_columns(marks, "id", pl.Series(["1", "2", "3"]))
+    >>> rival_keys(marks, "id", pl.Series(["1", "2", "3"]), ["text"])
     ['proposal']
     """
     named = [n for n in table.columns if _rank(n) == 1 or role_of(n) is Role.IDEA]
     own = match_ids(table[key], ids)
-    others = {name: match_ids(table[name], ids) for name in named}
+    others = {n: match_ids(table[n], ids) for n in named if not match_column(ours, n)}
     return [
         name
         for name, cells in others.items()
         if 2 * among(cells, ids).sum() > len(cells) and not cells.equals(own)
     ]
+
+
+def named_ids(table: pl.DataFrame, key: str, ids: pl.Series, ours: Sequence[str]) -> pl.Series:
+    """Return the ids in a table's `key` column, unless it has `rival_keys`."""
+    if rivals := rival_keys(table, key, ids, ours):
+        raise LlaError(f"The columns {listed([key, *rivals])} could each hold the ids. Keep one.")
+    return match_ids(table[key], ids)
 
 
 def is_key_name(name: str) -> bool:
@@ -245,13 +254,14 @@ def check_row_numbers(frame: pl.DataFrame, ids: pl.Series, named: pl.Series) -> 
     if named.is_empty():
         return
     rivals = []
-    for place, name in enumerate(frame.columns):
+    for name in frame.columns:
         words = name_words(name)
         keyed = bool({*words[:1], *words[-1:]} & {*_IDS, *_LOGINS, *_SERIALS, *NUMBERS})
         keyed |= name.lower().endswith(("id", "nummer", "nr", "番号", "编号", "번호"))
-        if not keyed and (place or role_of(name) is not Role.UNKNOWN):
-            continue
         cells = as_ids(frame[name])
+        # Ids go by any name, such as "Folio" or "Entry". Counts show themselves by repeating.
+        if not keyed and (role_of(name) is Role.DETAIL or repeated(cells)):
+            continue
         elsewhere = among(cells, named) & cells.ne_missing(ids)
         if elsewhere.any() and _mostly_distinct(cells.drop_nulls()) and not _is_index(cells):
             rivals.append(column_choice(frame[name]))
@@ -269,7 +279,16 @@ def repeated(ids: pl.Series) -> list[str]:
 
 def _rank(name: str) -> int | None:
     """Return 0 for "id", 1 for the id of an idea or the like, 2 for other ids, or None."""
-    words = set(name_words(name)) - {"de", "del", "du", "la", "da", "do", "der", "of"}
+    words = set(name_words(re.sub(r"(?<=\w) ?#$", " no", name))) - {
+        "de",
+        "del",
+        "du",
+        "la",
+        "da",
+        "do",
+        "der",
+        "of",
+    }
     if words == {"id"}:
         return 0
     if words & _PAPERS and not words & _IDS:

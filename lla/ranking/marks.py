@@ -5,7 +5,7 @@ A null mark says that the judge has seen the idea and left it blank.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,9 @@ from lla.analysis.analysis import Analysis
 from lla.analysis.log import MARKS
 from lla.analysis.options import as_list
 from lla.errors import LlaError
-from lla.io.ids import among, check_texts, key_column, match_ids, unknown_ids
-from lla.io.read import TABLE_NAME, read_tables
-from lla.io.table import Hints, as_typed, find_column, match_column
+from lla.io.ids import among, check_texts, key_column, named_ids, unknown_ids
+from lla.io.read import TABLE_NAME, read_side_tables
+from lla.io.table import as_typed, find_column, match_column
 from lla.io.values import as_numbers
 from lla.messages import about, listed, quoted
 from lla.ranking.outcomes import check_magnitude, read_numbers
@@ -146,7 +146,8 @@ def _from_table(analysis: Analysis, source: Any, weights: dict[str, float]) -> p
                 "It needs the columns 'id', 'judge' and 'mark', or in place of 'mark' those that "
                 f"--criteria / criteria= names. It has {listed(frame.columns, 10)}."
             )
-        keys = pl.DataFrame({"id": ids_in(analysis, frame), "judge": as_typed(frame[judge])})
+        ids = ids_in(analysis, frame, weights)
+        keys = pl.DataFrame({"id": ids, "judge": as_typed(frame[judge])})
         named: dict[str, Any]
         if mark and (criterion or not weights):
             named = {mark: as_typed(frame[criterion]) if criterion else None}
@@ -162,14 +163,14 @@ def _from_table(analysis: Analysis, source: Any, weights: dict[str, float]) -> p
 
 def read_frame(source: Any, *columns: str) -> pl.DataFrame:
     """Read a table whose header should hold ``id`` and the given columns."""
-    return read_tables(source, Hints(columns=("id", *columns)))[0].frame
+    return read_side_tables(source, ("id", *columns))[0].frame
 
 
-def ids_in(analysis: Analysis, frame: pl.DataFrame) -> pl.Series:
+def ids_in(analysis: Analysis, frame: pl.DataFrame, criteria: Iterable[str] = ()) -> pl.Series:
     """Return the ids that a table names, and refuse one that is no idea's."""
     ids = analysis.ideas["id"]
     key = key_column(frame, analysis.options.id) or find_column(frame.columns, "id")
-    named = match_ids(frame[key], ids)
+    named = named_ids(frame, key, ids, [*analysis.options.columns, *criteria])
     if len(unknown := named.filter(~among(named, ids)).drop_nulls()):
         raise LlaError(unknown_ids(unknown.unique().sort(), ids))
     check_texts(frame, named, ids, analysis.ideas["text"])
@@ -202,7 +203,8 @@ def _check_named(table: pl.DataFrame) -> pl.DataFrame:
 def _unique(marks: pl.DataFrame) -> pl.DataFrame:
     """Spell each name one way, whatever its case, and count a row that was sent twice once."""
     marks = marks.with_columns(
-        pl.col(name).min().over(pl.col(name).str.to_lowercase()) for name in _KEY[1:]
+        pl.col(name).min().over(pl.col(name).str.normalize().str.to_lowercase())
+        for name in _KEY[1:]
     )
     marks = marks.unique().sort(pl.all(), nulls_last=True)
     if len(twice := marks.drop_nulls("mark").filter(pl.col("mark").n_unique().over(_KEY) > 1)):

@@ -174,3 +174,39 @@ def test_two_id_columns_are_a_question_unless_one_repeats():
 def test_a_dirty_cell_is_named_as_no_number():
     with pytest.raises(LlaError, match=r"'lots'.*number"):
         read_dataset({"score": ["5", "1500", "lots"], "text": TEXTS}, where="score>1000")
+
+
+@pytest.mark.parametrize("name", ["Entry", "Proposal", "Folio"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_ids_under_any_name_are_not_mistaken_for_row_numbers(name, step):
+    columns = [(name, [3, 1, 2]), ("text", ["Trees", "Secret", "Buses"])][::step]
+    with pytest.raises(lla.Question, match=name):
+        read_dataset(dict(columns), exclude_ids=1)
+
+
+def test_a_hash_sign_after_a_name_marks_the_ids():
+    dataset = read_dataset({"Idea #": [2, 1], "text": ["Trees", "Secret"]}, exclude_ids=1)
+    assert dataset.set_aside.to_list() == [None, "excluded"]
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda analysis, path: lla.learn(analysis, path),
+        lambda analysis, path: lla.select(analysis, budget=9, cost=path),
+        lambda analysis, path: lla.code(analysis, {"Green": "oaks"}, known=path),
+    ],
+    ids=["marks", "costs", "known"],
+)
+def test_a_side_table_is_refused_if_it_numbers_its_own_rows_or_is_no_unicode(read, saved):
+    analysis = lla.analyze(TEXTS)
+    table = "id,idea_id,judge,mark,cost,code\n1,3,Zoë,9,5,Green\n2,1,Zoë,2,7,Green\n"
+    with pytest.raises(LlaError, match="'id', 'idea_id' could each hold the ids"):
+        read(analysis, saved(table))
+    with pytest.raises(LlaError, match=r'calls "CSV UTF-8"\.$'):
+        read(analysis, saved(table.encode("cp1252")))
+
+
+def test_a_criterion_named_idea_is_no_id(saved):
+    marks = saved("id,judge,idea\n1,a,3\n2,a,1\n")
+    assert lla.learn(lla.analyze(TEXTS), marks, criteria="idea").marks["mark"].to_list() == [3, 1]
