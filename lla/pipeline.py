@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+
+import polars as pl
 
 from lla.analysis.analysis import Analysis, SpreadAnalysis, in_memory, is_dask_frame
 from lla.analysis.documents import split_dataset
@@ -30,7 +31,7 @@ from lla.analysis.options import (
     given_keywords,
     with_columns,
 )
-from lla.analysis.previous import with_changes
+from lla.analysis.previous import PLACED, Recalled, different_ideas, placed_texts, with_changes
 from lla.analysis.score import score_table
 from lla.analysis.steering import (
     apply_steering,
@@ -157,10 +158,14 @@ def score(
 
 @dataclass(frozen=True, eq=False)
 class Previous:
-    """The ``analyses`` that ``previous`` names. If ``by_question``, each is of its own column."""
+    """The ``analyses`` that ``previous`` names. If ``by_question``, each is of its own column.
+
+    An analysis of a cluster's sample has its every row in ``parts``, unless they are lost.
+    """
 
     analyses: tuple[Analysis, ...] = ()
     by_question: bool = False
+    parts: Mapping[Analysis | None, list[Any]] = field(default_factory=dict)
 
     def of(self, text: tuple[str, ...]) -> Analysis | None:
         """Return the analysis whose themes and edits go on in a run of these text columns."""
@@ -174,11 +179,22 @@ def load_previous(given: Any, **plug_ins: Any) -> Previous:
         return given or Previous()
     several = given if isinstance(given, list | tuple) else question_folders(given)
     named = several or [given]
-    loaded = (
-        in_memory(each) if isinstance(each, Analysis | SpreadAnalysis) else load(each, **plug_ins)
-        for each in named
-    )
-    return Previous(tuple(loaded), bool(several))
+    analyses = []
+    parts: dict[Analysis | None, list[Any]] = {}
+    for each in named:
+        at_hand = isinstance(each, Analysis | SpreadAnalysis)
+        analyses.append(analysis := in_memory(each) if at_hand else load(each, **plug_ins))
+        if isinstance(each, SpreadAnalysis):
+            parts[analysis] = each.ideas[PLACED].to_delayed()
+        elif not at_hand and analysis.population is not None:
+            parts[analysis] = _saved_parts(each)
+    return Previous(tuple(analyses), bool(several), parts)
+
+
+def _saved_parts(saved: Any) -> list[Path]:
+    """Return the files with every row that a cluster wrote beside its saved analysis."""
+    path = Path(saved).resolve()
+    return sorted((path.parent if path.name == FILE_NAME else path).glob("ideas/part-*.parquet"))
 
 
 def _starting_point(previous: Any, steered: dict[str, Any], given: dict[str, Any]) -> Previous:
@@ -234,6 +250,7 @@ def _analyze_in_memory(source: Any, run: _Run) -> Analysis:
     options.keywords["source"] = _source_paths(source) if table.paths else None
     options.keywords.update({"previous": state_key(previous)} if previous else {})
     log = _first_log(previous, held, table, dataset, options)
+    parts = run.earlier.parts.get(previous)
     fitted = fit_dataset(
         dataset,
         run.preprocessor,
@@ -243,6 +260,7 @@ def _analyze_in_memory(source: Any, run: _Run) -> Analysis:
         run.report,
         log=log,
         embeddings=run.given["embeddings"],
+        recalled=Recalled(pl.concat(map(placed_texts, parts))) if parts else None,
     )
     analysis = apply_steering(fitted, run.steered)
     return with_changes(analysis, previous) if previous else analysis
@@ -257,10 +275,6 @@ def _analyze_on_cluster(source: Any, run: _Run) -> SpreadAnalysis:
         **{"method='paper'": run.options.paper},
         weight=run.given["weight"] not in (None, "none"),
         embeddings=run.given["embeddings"] is not False,
-        **{
-            kind: any(each.get(kind) for each in (run.steered, *run.steered.get("step", ())))
-            for kind in ("follow", "restore")
-        },
     )
     for each in run.earlier.analyses:
         cluster.refuse_previous(each, weighted=run.given["weight"] is None)
@@ -275,8 +289,17 @@ def _analyze_on_cluster(source: Any, run: _Run) -> SpreadAnalysis:
         replace(run.options, keywords={}), datasets.head, (), **run.asked("date")
     )
     log = _first_log(previous, held, excerpt, excerpt, options)
-    steer = partial(apply_steering, steering=run.steered)
-    plan = cluster.Plan(run.preprocessor, options, run.codebook, previous, log, named, steer)
+    plan = cluster.Plan(
+        run.preprocessor,
+        options,
+        run.codebook,
+        run.steered,
+        run.given["where"],
+        named,
+        log,
+        previous,
+        run.earlier.parts.get(previous, []),
+    )
     return cluster.analyze_spread(datasets, excerpt, plan, run.report)
 
 
@@ -363,6 +386,10 @@ def _hold_withdrawals(
     previous = given.of(dataset.text_columns)
     if given.analyses and previous is None:
         note = "The previous run lacks this question, so only its withdrawals were kept."
+        dataset = replace(dataset, notes=(*dataset.notes, note))
+    sampled = previous and different_ideas(previous) > len(previous.corpus.distinct_rows)
+    if sampled and not given.parts.get(previous):
+        note = "The previous run came without its parts, so ideas may have changed their theme."
         dataset = replace(dataset, notes=(*dataset.notes, note))
     for analysis in sorted(stored, key=lambda each: each is not previous):
         dataset, entries = withdraw_again(dataset, analysis, stored[analysis], whole=whole)

@@ -328,8 +328,9 @@ def _restore(draft: _Draft, given: list[Any]) -> list[list[Edit]]:
 
 def _filter(analysis: Analysis) -> Any:
     """Return the run's ``where``, or None if it could not be saved."""
-    unknown = not analysis.options.keywords and FILTERED in analysis.ideas["set_aside"]
-    return None if unknown else analysis.options.keywords.get("where", ())
+    options = analysis.options
+    unknown = not (options.keywords or options.sampled) and FILTERED in analysis.ideas["set_aside"]
+    return None if unknown else options.keywords.get("where", ())
 
 
 def _place_restored(draft: _Draft, log: Log) -> None:
@@ -506,39 +507,49 @@ def _follow(draft: _Draft, made: list[Edit]) -> list[Edit]:
 
 
 def _followers(draft: _Draft, latest: Flags) -> pl.DataFrame:
-    """Return `suggest_moves` for the ``latest`` of the placed ideas, with themes as indices.
+    """Return `suggest_moves` for the ``latest`` of the placed ideas, with themes as indices."""
+    theme, corpus, ids = draft.theme, draft.corpus, draft.rows["id"]
+    confidence = draft.before.ideas["theme_confidence"].to_numpy()[corpus.distinct_rows]
+    chosen, to, lead = find_followers(corpus, theme, draft.moved, latest, confidence)
+    first = copy_groups(ids, corpus.representative)["duplicate_of"].fill_null(ids)
+    shown = first.gather(corpus.distinct_rows[chosen])
+    texts = draft.rows["text"].gather(draft.ideas(shown.to_list())[0])
+    table = {"id": shown, "text": texts, "theme": theme[chosen], "to": to}
+    return pl.DataFrame(table | {"lead": lead}).unique("id", keep="first", maintain_order=True)
+
+
+def find_followers(
+    corpus: Corpus, theme: Ints, moved: Flags, latest: Flags, confidence: Floats
+) -> tuple[Ints, Ints, Floats]:
+    """Return the ideas that follow the ``latest``, the surest first, their new theme and its lead.
 
     The kernel ridge learns every theme from the placed ideas and, with less weight, from a sample
     of the others. It is linear in the labels, so the placed ideas' part of each value is known.
     """
-    theme, corpus, ids = draft.theme, draft.corpus, draft.rows["id"]
-    to, lead = _leads(draft, latest) if latest.any() else (theme, np.zeros(len(theme)))
-    confidence = draft.before.ideas["theme_confidence"].to_numpy()[corpus.distinct_rows]
+    to, lead = _leads(corpus, theme, moved, latest) if latest.any() else (theme, 0.0 * theme)
     surplus = lead - np.interp(confidence, [0, 1], [_MARGIN, _MARGIN_IF_SURE])
-    chosen = np.flatnonzero(~draft.moved & (surplus >= 0))
+    chosen = np.flatnonzero(~moved & (surplus >= 0))
     chosen = chosen[np.argsort(-surplus[chosen], kind="stable")]
-    first = copy_groups(ids, corpus.representative)["duplicate_of"].fill_null(ids)
-    shown = first.gather(corpus.distinct_rows[chosen])
-    texts = draft.rows["text"].gather(draft.ideas(shown.to_list())[0])
-    table = {"id": shown, "text": texts, "theme": theme[chosen], "to": to[chosen]}
-    return pl.DataFrame(table | {"lead": lead[chosen]}).unique(
-        "id", keep="first", maintain_order=True
-    )
+    return chosen, to[chosen], lead[chosen]
 
 
-def _leads(draft: _Draft, latest: Flags) -> tuple[Ints, Floats]:
+def teaching_ideas(theme: Ints, moved: Flags, latest: Flags) -> Ints:
+    """Return the distinct ideas from which `find_followers` learns."""
+    placed = np.concatenate([np.flatnonzero(latest), np.flatnonzero(moved & ~latest)])
+    others = np.flatnonzero(~moved & (theme >= 0))
+    return np.concatenate([placed[:_FOLLOW_SAMPLE], others[:_FOLLOW_SAMPLE]])
+
+
+def _leads(corpus: Corpus, theme: Ints, moved: Flags, latest: Flags) -> tuple[Ints, Floats]:
     """Return each idea's best theme among those of the ``latest``, and its lead over its own.
 
     Many placed ideas lift their theme for every idea, and more for a long one, which shares some
     n-grams with any text. That baseline, a regression of their influence on √words, is taken off.
     The lead is 0 where the placed ideas have too little to do with it.
     """
-    theme, corpus = draft.theme, draft.corpus
-    placed = np.concatenate([np.flatnonzero(latest), np.flatnonzero(draft.moved & ~latest)])
-    others = np.flatnonzero(~draft.moved & (theme >= 0))
-    labelled = np.concatenate([placed[:_FOLLOW_SAMPLE], others[:_FOLLOW_SAMPLE]])
+    labelled = teaching_ideas(theme, moved, latest)
     # The last column is that of no theme, so that -1 finds it.
-    count, targets, sure = len(draft.names) + 1, np.unique(theme[latest]), draft.moved[labelled]
+    count, targets, sure = group_count(theme) + 1, np.unique(theme[latest]), moved[labelled]
     labels = np.zeros((len(labelled), count))
     labels[np.arange(len(labelled)), theme[labelled]] = 1
     (views,) = corpus.memoised("views", [None], lambda _: [idea_views(corpus)])
@@ -549,7 +560,7 @@ def _leads(draft: _Draft, latest: Flags) -> tuple[Ints, Floats]:
         np.where(sure, _PLACED_WEIGHT, _FITTED_WEIGHT),
     ).round(9)
     values, influence, ideas = values[:, :count], values[:, count:], np.arange(len(theme))
-    baseline = _baseline(influence, np.sqrt(np.diff(views.forms.indptr)), ~draft.moved)
+    baseline = _baseline(influence, np.sqrt(np.diff(views.forms.indptr)), ~moved)
     values[:, targets] -= baseline
     influence -= baseline
     best = values[:, targets].argmax(axis=1)
@@ -629,13 +640,19 @@ def _dataset(analysis: Analysis, rows: pl.DataFrame) -> Dataset:
 
 
 def _reasons_of_input(analysis: Analysis, dataset: Dataset) -> pl.Series:
+    if analysis.options.sampled:
+        return dataset.columns["hidden"]
+    if analysis.options.passages or (where := _filter(analysis)) is None:
+        return dataset.set_aside.clear(len(dataset.ids))
+    return hidden_reasons(dataset, where, analysis.options)
+
+
+def hidden_reasons(dataset: Dataset, where: Any, options: Options) -> pl.Series:
     """Return why the filter or a moderator leaves each row out, which a withdrawal hides."""
-    options, none = analysis.options, pl.repeat(False, len(dataset.ids), eager=True)
-    if options.passages or (where := _filter(analysis)) is None:
-        return dataset.set_aside.clear(len(none))
     cells = dict.fromkeys(options.text, dataset.texts) | dataset.columns.to_dict()
     table = Table(pl.DataFrame(({options.id: dataset.ids} if options.id else {}) | cells))
-    return set_aside(table, none, where, options.date_order).cast(pl.String)
+    none = pl.repeat(False, len(dataset.ids), eager=True)
+    return set_aside(table, none, where, options.date_order, whole=False).cast(pl.String)
 
 
 def _unfitted(analysis: Analysis) -> Preprocessor:

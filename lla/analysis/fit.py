@@ -33,7 +33,7 @@ from lla.analysis.options import (
     read_rows,
     set_aside_counts,
 )
-from lla.analysis.previous import continue_themes, warm_start
+from lla.analysis.previous import Recalled, continue_themes, warm_start
 from lla.analysis.quality import dominant_answer, reading_remarks
 from lla.analysis.tables import (
     copy_groups,
@@ -102,6 +102,11 @@ class _NoGame(GameModel):
         zeros = np.zeros(len(corpus))
         return Rewards(zeros, zeros, zeros, zeros, {})
 
+    reward_rows = reward
+
+    def limit(self, rewards: Rewards, leading: Floats) -> Rewards:
+        return rewards
+
 
 def fit_dataset(
     dataset: Dataset,
@@ -112,6 +117,7 @@ def fit_dataset(
     report: Progress,
     log: Log | None = None,
     embeddings: Source | bool = False,
+    recalled: Recalled | None = None,
 ) -> Analysis:
     """Fit the themes and the game on rows that are in memory, and score those rows.
 
@@ -125,7 +131,7 @@ def fit_dataset(
     if embeddings is not False:
         corpus = _embed(corpus, embeddings, report)
     seeds = read_codebook(codebook, corpus, corpus.preprocessor)
-    start = warm_start(previous, dataset, corpus, log) if previous else None
+    start = warm_start(previous, dataset, corpus, log, recalled) if previous else None
 
     def progress(done: float) -> None:
         report("Finding themes", 0.5 + 0.2 * done)

@@ -1,12 +1,15 @@
 """Carry the themes of a previous analysis into the next one, with their numbers and labels.
 
 The earlier assignment is the fit's warm start. Old and new themes are then matched greedily, the
-largest overlap first.
+largest overlap first. Where an analysis has only a cluster's sample, the other ideas' themes are
+`Recalled` from the parts that hold every row.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import compress
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,17 +21,21 @@ from lla.analysis.model import METHODS, ThemeAssignment
 from lla.analysis.options import Options
 from lla.analysis.score import score_dataset
 from lla.arrays import Flags, Floats, Ints, group_count, group_sizes, indicator, renumber
+from lla.errors import LlaError
 from lla.graph.mixture import Grouping, theme_model
 from lla.graph.weighting import fit_sample
+from lla.hashing import hash_strings
 from lla.io.dataset import Dataset
 from lla.io.ids import among
-from lla.messages import about, counted, listed
+from lla.messages import about, counted, listed, reason
 from lla.text.corpus import Corpus
 
 # A theme persists when it shares over this part of the smaller one's ideas with its successor.
 _PERSISTS = 0.5
 # A theme that a new seed leaves less than this part of has become that seed's.
 _LEAST_REST = 0.3
+# The columns of `ideas` that `placed_texts` reads.
+PLACED = ["text", "theme", "theme_confidence", "set_aside"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,16 +64,58 @@ class WarmStart:
         return np.where(assignment.moved, 1.0, self.confidence) * (now >= 0)
 
 
-def warm_start(previous: Analysis, dataset: Dataset, corpus: Corpus, log: Log) -> WarmStart:
+@dataclass(frozen=True, eq=False)
+class Recalled:
+    """The `placed_texts` of a previous run, and how many of them are ``unsampled`` here."""
+
+    texts: pl.DataFrame
+    unsampled: int = 0
+
+
+def placed_texts(part: Any) -> pl.DataFrame:
+    """Return each text's ``hash``, the theme that it ``was`` in and its ``confidence``.
+
+    The ``part`` of ``ideas`` is a Parquet file, a frame, or a frame on a cluster.
+    """
+    if isinstance(part, Path):
+        try:
+            part = pl.read_parquet(part, columns=PLACED, glob=False)
+        except (OSError, pl.exceptions.PolarsError) as error:
+            raise LlaError(
+                f"{part} of the previous run cannot be read ({reason(error)}). Restore it, or "
+                "delete its folder to have the ideas placed again."
+            ) from error
+    rows = pl.DataFrame(part.compute() if hasattr(part, "dask") else part)
+    rows = rows.filter(pl.col("set_aside").is_null())
+    was = pl.col("theme").cast(pl.Int64).fill_null(-1)
+    return rows.select(hash=hash_strings(rows["text"]), was=was, confidence="theme_confidence")
+
+
+def recall(texts: pl.DataFrame, placed: pl.DataFrame) -> pl.DataFrame:
+    """Add to each ``hash`` of a text what `placed_texts` has for it, or nulls."""
+    return texts.join(placed.group_by("hash").max(), "hash", "left", maintain_order="left")
+
+
+def warm_start(
+    previous: Analysis, dataset: Dataset, corpus: Corpus, log: Log, recalled: Recalled | None
+) -> WarmStart:
     """Recognise the earlier ideas by their text, so that ids and row order may change."""
     with about("Reading the rows as the previous analysis did"):
         _, _, scores, original = score_dataset(previous, dataset)
     catalog = previous.model.catalog
+    known, elsewhere = original >= 0, 0
+    if recalled is not None:
+        found = recall(pl.DataFrame({"hash": hash_strings(corpus.texts)}), recalled.texts)
+        only = found["was"].is_not_null() & pl.Series(~known)
+        scores = scores.with_columns(
+            theme=found["was"].zip_with(only, scores["theme"]),
+            theme_confidence=found["confidence"].zip_with(only, scores["theme_confidence"]),
+        )
+        known, elsewhere = known | only.to_numpy(), recalled.unsampled
     index = scores["theme"].replace_strict(catalog["theme"], range(len(catalog)), default=-1)
-    known = original >= 0
     complete = bool(known[corpus.active].all())
     # When few of the old ideas are here, the new ones that fit an old theme well must stand in.
-    if 2 * known[corpus.distinct_rows].sum() < len(previous.corpus.distinct_rows):
+    if 2 * (known[corpus.distinct_rows].sum() + elsewhere) < different_ideas(previous):
         known |= ~scores["weakly_placed"].to_numpy()
     # A group's old member counts, whichever member now represents it.
     theme, pinned = (
@@ -89,6 +138,13 @@ def warm_start(previous: Analysis, dataset: Dataset, corpus: Corpus, log: Log) -
     made = np.flatnonzero(np.isin(previous.assignment.numbers, numbers))
     confidence = scores["theme_confidence"].to_numpy()[corpus.distinct_rows]
     return WarmStart(previous, theme, pinned, followed, made, complete, confidence)
+
+
+def different_ideas(analysis: Analysis) -> int:
+    """Count the distinct ideas, with those outside a cluster's sample."""
+    if analysis.population is None:
+        return len(analysis.corpus.distinct_rows)
+    return int(analysis.population.filter(pl.col("set_aside").is_null(), copy=False)["rows"].sum())
 
 
 def _moves(previous: Analysis, dataset: Dataset, log: Log, moved: Flags) -> list[tuple[int, int]]:

@@ -5,7 +5,7 @@ import os
 import shlex
 import tomllib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -66,10 +66,13 @@ def steered_ids(steering: dict[str, Any]) -> list[Any]:
     return moved + [id for kind, each in steps if kind in kinds for id in as_list(each)]
 
 
-def apply_steering(analysis: Analysis, steering: dict[str, Any]) -> Analysis:
+def apply_steering(
+    analysis: Analysis, steering: dict[str, Any], make: Callable[..., Analysis] = make_steps
+) -> Analysis:
     """Make the file's edits, but not those that the log shows to be made already.
 
     Its withdrawals are made when the rows are read, so that they have no part in the fit.
+    A cluster has its own way to ``make`` steps.
     """
     done = {_subject(each.step): each.step for each in analysis.log.edits if each.step}
     steps: list[Step] = []
@@ -81,10 +84,10 @@ def apply_steering(analysis: Analysis, steering: dict[str, Any]) -> Analysis:
     if not analysis.assignment.moved.any() and all(kind != "move" for kind, _ in steps):
         steps = [step for step in steps if step[0] != "follow"]
     with about("Steering"):
-        analysis = make_steps(analysis, steps, steered=True) if steps else analysis
+        analysis = make(analysis, steps, steered=True) if steps else analysis
         # The file may restore an idea that its own drop has only now set aside.
         if {"drop", "restore"} <= {kind for kind, _ in steps}:
-            analysis = make_steps(analysis, [s for s in steps if s[0] == "restore"], steered=True)
+            analysis = make(analysis, [s for s in steps if s[0] == "restore"], steered=True)
     seen: Counter[str] = Counter()
     for number, entry in enumerate(steering.get("step", ()), 1):
         first = step_key(entry)
@@ -92,7 +95,7 @@ def apply_steering(analysis: Analysis, steering: dict[str, Any]) -> Analysis:
         seen[first] += 1
         if key not in analysis.log.steps:
             with about(f"Steering, step {number}"):
-                analysis = make_steps(analysis, edit_steps(_edits(entry)), steered=True)
+                analysis = make(analysis, edit_steps(_edits(entry)), steered=True)
             analysis = replace(
                 analysis, log=replace(analysis.log, steps=(*analysis.log.steps, key))
             )

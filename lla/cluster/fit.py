@@ -2,18 +2,17 @@
 
 The vocabulary and the game are fitted on every row, as sums over the workers' blocks. The themes
 are fitted and edited on the client, by the local code, in a sample: the ideas that a hash of the
-text draws, and every row that an edit names. A sampled row is the ``proxy`` of itself and, unless
-it is named, of its unnamed copies. They take its theme, and the mixture places all other rows.
+text draws, and every row that an edit names. The mixture places all other rows, unless they keep
+the themes of a previous run.
 
     buckets → sample → themes → place → edit → [buckets again] → game → score → rank
 
 The rows are read into buckets again only if an edit sets some aside or changes their copies.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
 from operator import itemgetter
 from typing import Any, cast
 
@@ -22,16 +21,17 @@ import polars as pl
 from dask.delayed import Delayed
 
 from lla.analysis.analysis import Analysis, SpreadAnalysis
-from lla.analysis.edits import with_vocabulary
+from lla.analysis.edits import hidden_reasons, with_vocabulary
 from lla.analysis.fit import Progress, fit_dataset, with_drops
 from lla.analysis.linkage import trace_withdrawn
-from lla.analysis.log import Edit, Log
+from lla.analysis.log import Log
 from lla.analysis.model import pair_keys
 from lla.analysis.options import Options
-from lla.analysis.previous import with_changes
+from lla.analysis.previous import PLACED, Recalled, placed_texts, recall, warm_start, with_changes
 from lla.analysis.quality import reading_remarks, tally_rows
+from lla.analysis.steering import apply_steering
 from lla.analysis.tables import with_size_classes
-from lla.arrays import Flags, Ints, best_in_group, row_sums
+from lla.arrays import Ints, best_in_group, row_sums
 from lla.cluster.corpus import (
     Datasets,
     as_dataset,
@@ -42,64 +42,59 @@ from lla.cluster.corpus import (
     shared_vocabulary,
     with_excluded,
 )
-from lla.cluster.partitions import SpreadBlocks, as_dask_frame, combine, each, fetch, keep
+from lla.cluster.edits import Editor, Placer, left_out
+from lla.cluster.partitions import (
+    PART_ROWS,
+    SpreadBlocks,
+    as_dask_frame,
+    combine,
+    each,
+    fetch,
+    keep,
+    regroup,
+)
 from lla.cluster.score import FOR_SAMPLE, finish_rows, rank_rows, score_buckets, theme_indices
 from lla.errors import LlaError
 from lla.game.expertise import word_letters
 from lla.game.model import cast_votes, fit_blocks, voting_rows
 from lla.game.padding import idea_blocks
-from lla.graph.mixture import ThemeModel, theme_model
 from lla.hashing import hash_strings, mix
 from lla.io.dataset import Dataset
-from lla.io.filters import DROPPED, EXCLUDED
+from lla.io.filters import EXCLUDED
 from lla.io.ids import among, match_ids, plain_texts
 from lla.messages import listed
 from lla.parallel import Blocks
 from lla.text.copies import has_negation, stem_keys
 from lla.text.corpus import Corpus, sample_size
-from lla.text.tokens import tokenize
 from lla.text.vocabulary import Preprocessor
 
 # The client keeps these best ideas whatever the sample, so that the report's top is the true one.
 TOP_IDEAS = 1000
 # The client has so many times the ideas in which themes are found, to label them and be saved.
 _SAMPLE_TIMES = 2
-# The log and the saved sample have every dropped row, if there are no more than this.
-MOST_DROPPED = 200_000
-# The columns of the client's sample. `read_corpus` and `weigh_sample` read the last two.
-_CARRIED = ("row", "original", "senders")
+# What the client's sample carries. `read_corpus` reads the original, `weigh_sample` the senders,
+# and a restore the `hidden_reasons`.
+_CARRIED = ("row", "original", "senders", "hidden")
 # With this many of its rows, a bucket that has nothing to analyse can say why.
 _IDLE_ROWS = 100
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """What to fit, the ``log`` to start with, and the ids that ``steer`` has ``named``."""
+    """What to fit, the ids that the ``steering`` has ``named``, and the ``log`` to start with.
+
+    ``parts`` hold every row of a ``previous`` analysis that has only a sample.
+    """
 
     preprocessor: Preprocessor
     options: Options
     codebook: Mapping[Any, Any]
-    previous: Analysis | None
-    log: Log
+    steering: dict[str, Any]
+    where: Any
     named: pl.Series
-    steer: Callable[[Analysis], Analysis]
-
-
-@dataclass(frozen=True, eq=False)
-class _Placer:
-    """Gives texts the ``numbers`` of a mixture's themes. The last is for one that fits none."""
-
-    preprocessor: Preprocessor
-    themes: ThemeModel
-    numbers: Ints
-
-    def place(self, bucket: pl.DataFrame, chosen: Flags) -> Ints:
-        """Return the numbers of the chosen rows. Only one of each copy group is read."""
-        first, place = np.unique(bucket["group"].to_numpy()[chosen], return_inverse=True)
-        if len(first) == 0:
-            return self.numbers[:0]
-        words = tokenize(bucket["text"].gather(first), self.preprocessor).words
-        return self.numbers[self.themes.place(words)[0]][place]
+    log: Log
+    previous: Analysis | None
+    parts: list[Any]
 
 
 def analyze_spread(
@@ -124,37 +119,37 @@ def analyze_spread(
     frozen = vocabulary.frozen_preprocessor()
 
     report("Finding copies", 0.3)
+    frames = _with_earlier_themes(frames, datasets.starts, plan)
     read = partial(_read_bucket, preprocessor=frozen)
     buckets, blocks, firsts = _unzip(each(read, fill_buckets(frames, total, vocabulary)), 3)
     last = combine(firsts, lambda *both: _first_ideas(pl.concat(both)))["key"].max()
     buckets, drawn = _unzip(each(partial(_draw_sample, last=last or 0, named=named), buckets), 2)
-    sample = fetch(drawn).sort("row")
+    hidden = {"id": excerpt.ids, "hidden": hidden_reasons(excerpt, plan.where, plan.options)}
+    sample = fetch(drawn).join(pl.DataFrame(hidden), "id", "left").sort("row")
 
     report("Finding themes", 0.45)
     fitted, buckets = _fit_themes(sample, buckets, frozen, plan)
-    edited = plan.steer(fitted)
-    made = edited.log.edits[len(plan.log.edits) :]
-    buckets = keep(each(_editor(fitted, edited), buckets))
-    log = _with_all_drops(edited.log, len(plan.log.edits), buckets)
-    fewer = any(each.kind in ("withdraw", "drop") for each in made)
+    editor = Editor(buckets, fitted)
+    edited = apply_steering(fitted, plan.steering, editor.make_steps)
+    log, buckets = editor.finish(edited, len(plan.log.edits)), editor.buckets
+    made = {each.kind for each in log.edits[len(plan.log.edits) :]}
+    other_rows = made & {"withdraw", "drop", "restore"}
     steps = log.regroupings(sample["id"])
-    if fewer:
+    if other_rows:
         vocabulary = shared_vocabulary(buckets, plan.preprocessor)
         frozen = vocabulary.frozen_preprocessor()
-    if fewer or steps:
-        left = sample.with_columns(set_aside=_left_out(edited).fill_null(sample["set_aside"]))
+    if other_rows or steps:
+        left = sample.with_columns(set_aside=left_out(edited))
         edited = with_vocabulary(edited, as_dataset(left, *_CARRIED), frozen)
         together = [sample["text"].gather(rows) for same, rows in steps if same]
-        regroup = partial(_regroup, preprocessor=frozen, log=_copy_edits(log))
-        buckets, blocks = _unzip(
-            each(regroup, fill_buckets(buckets, total, vocabulary, together)), 2
-        )
+        again = partial(_regroup, preprocessor=frozen, log=_copy_edits(log))
+        buckets, blocks = _unzip(each(again, fill_buckets(buckets, total, vocabulary, together)), 2)
 
     report("Ranking", 0.55)
     letters, languages = word_letters(vocabulary), len(frozen.languages)
     game, iterates = fit_blocks(SpreadBlocks(blocks), letters, languages)
     votes = keep(each(cast_votes, cast(SpreadBlocks, iterates).parts))
-    del blocks, firsts, drawn, iterates  # The workers keep whatever the client still names.
+    del blocks, firsts, drawn, editor, iterates  # The workers keep whatever the client still names.
     # A row's counts of popular, emerging and anomalous pairs follow the classes.
     themes = with_size_classes(edited.themes.update(_theme_sizes(buckets), on="theme"))
     catalog = edited.model.catalog.update(themes["theme", "theme_class"], on="theme")
@@ -212,6 +207,28 @@ def _voters(corpus: Corpus) -> Blocks:
     return Blocks(idea_blocks(corpus.tokens, voting_rows(corpus)))
 
 
+def _with_earlier_themes(frames: list[Delayed], starts: Ints, plan: Plan) -> list[Delayed]:
+    """Add the theme that each text ``was`` in and its ``confidence``, by a join on their hashes."""
+    if plan.previous is None:
+        unknown = {"was": pl.lit(None, pl.Int64), "confidence": pl.lit(None, pl.Float64)}
+        return each(lambda rows: rows.with_columns(**unknown), frames)
+    count, empty = len(frames), placed_texts(plan.previous.ideas.clear())
+    to = (pl.col("hash") % count).alias("to")
+    parts = plan.parts or [*plan.previous.ideas[PLACED].iter_slices(PART_ROWS)]
+    old = each(lambda part: placed_texts(part).with_columns(to, row=0), parts)
+    new = each(
+        lambda rows: rows.select("row", hash=hash_strings(rows["text"])).with_columns(to), frames
+    )
+
+    def join(rows: pl.DataFrame | None, placed: pl.DataFrame | None) -> pl.DataFrame:
+        rows = empty.select(row="was", hash="hash") if rows is None else rows
+        found = recall(rows, empty if placed is None else placed.drop("row")).drop("hash")
+        return found.with_columns(to=np.searchsorted(starts, found["row"], "right") - 1)
+
+    found = regroup(each(join, regroup(new, count), regroup(old, count)), count)
+    return each(lambda rows, own: rows.hstack(own.drop("row")), frames, found)
+
+
 def _read_bucket(
     bucket: pl.DataFrame, preprocessor: Preprocessor
 ) -> tuple[pl.DataFrame, Blocks, pl.DataFrame]:
@@ -223,6 +240,7 @@ def _read_bucket(
     keys = stem_keys(corpus.tokens, has_negation(corpus.tokens, corpus.clauses))
     held, first = corpus.pairs.held, pl.when(pl.col("group") >= 0).then("group")
     bucket = bucket.with_columns(
+        pl.when(pl.col("group") >= 0).then(pl.col("was", "confidence").max().over("group")),
         key=pl.lit(pl.Series(keys)).gather(first),
         original=pl.lit(pl.Series(corpus.signatures.whole)).gather(first),
         pairs=row_sums(mix(pair_keys(corpus.pairs).view(np.uint64))[held.indices], held.indptr),
@@ -241,20 +259,24 @@ def _draw_sample(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return a bucket with ``proxy`` and ``kept``, and its rows of the sample.
 
-    That has the ideas up to the ``last`` key, and the named. Copies whose punctuation makes other
-    pairs have a proxy of their own, as the network holds them all.
+    That has the ideas up to the ``last`` key, the named, and a new one if there is any. Copies
+    whose punctuation makes other pairs have a proxy of their own, as the network holds them all.
     """
     row, idea, place = pl.col("row"), pl.col("idea"), pl.int_range(pl.len())
     is_named = pl.col("id").is_in(named.drop_nulls().implode())
     own = is_named | ((idea.max() < 0) & (place < _IDLE_ROWS))
-    drawn = (pl.col("key") <= pl.lit(last, pl.UInt64)) | idea.is_in(idea.filter(is_named).implode())
+    first_new = idea == idea.filter(idea >= 0, pl.col("was").is_null()).min()
+    wanted = idea.filter(is_named | first_new).implode()
+    drawn = (pl.col("key") <= pl.lit(last, pl.UInt64)) | idea.is_in(wanted)
     bucket = bucket.with_columns(own=own, kept=(idea >= 0) & drawn, copy=place != pl.col("group"))
     proxies = bucket.filter("kept", ~pl.col("own")).sort("copy", "text")
     proxies = proxies.group_by("idea", "pairs").agg(proxy=row.first())
     bucket = bucket.join(proxies, ["idea", "pairs"], "left", maintain_order="left")
     bucket = bucket.with_columns(proxy=pl.when("own").then(row).otherwise("proxy"))
     senders = bucket.group_by(row="proxy").agg(senders=pl.len())
-    sample = bucket["row", "id", "text", "set_aside", "original"].join(senders, "row")
+    sample = bucket["row", "id", "text", "set_aside", "original", "was", "confidence"].join(
+        senders, "row"
+    )
     return bucket.drop("own", "copy", "key", "original", "pairs"), sample
 
 
@@ -265,15 +287,23 @@ def _fit_themes(
     columns = {name: name for name in _CARRIED}
     options = replace(plan.options, columns=columns, date=None, sampled=True)
     dataset = as_dataset(sample, *_CARRIED)
+    previous, recalled = plan.previous, _recalled(sample, buckets) if plan.previous else None
     fitted = fit_dataset(
-        dataset, preprocessor, options, plan.codebook, plan.previous, lambda *_: None, plan.log
+        dataset,
+        preprocessor,
+        options,
+        plan.codebook,
+        previous,
+        lambda *_: None,
+        plan.log,
+        recalled=recalled,
     )
-    # If no sampled idea has moved, the mixture that placed the others before moves fewest of them.
-    source = plan.previous if plan.previous and _same_themes(fitted, plan.previous) else fitted
-    numbers = np.append(source.assignment.numbers, -1)
-    placer = _Placer(source.model.preprocessor, source.model.themes, numbers)
+    # One process keeps every theme just when it would keep those of this sample.
+    start = warm_start(previous, dataset, fitted.corpus, plan.log, recalled) if previous else None
+    stay = start is not None and start.kept_confidence(fitted.assignment) is not None
+    placer = Placer(preprocessor, fitted.model.themes, np.append(fitted.assignment.numbers, -1))
     known = fitted.ideas.select(proxy="row", theme=pl.col("theme").fill_null(-1))
-    buckets = keep(each(partial(_place, placer=placer, known=known), buckets))
+    buckets = keep(each(partial(_place, placer=placer, known=known, stay=stay), buckets))
     if plan.previous:
         return fitted, buckets
     sizes = fitted.themes[fitted.assignment.numbers].update(_theme_sizes(buckets), on="theme")
@@ -290,127 +320,30 @@ def _fit_themes(
     return numbered, each(lambda rows: rows.with_columns(theme), buckets)
 
 
-def _same_themes(fitted: Analysis, previous: Analysis) -> bool:
-    """Say whether two analyses have the same themes, by words, and the same texts in each."""
-    old, new = (
-        each.ideas.filter(each.corpus.active)["text", "theme"].unique("text", keep="none")
-        for each in (previous, fitted)
-    )
-    both = new.join(old, "text")
-    return (
-        previous.embeddings is None
-        and not previous.options.paper
-        and np.array_equal(fitted.assignment.numbers, previous.assignment.numbers)
-        and 2 * len(both) > len(new)
-        and both["theme"].equals(both["theme_right"])
-    )
+def _recalled(sample: pl.DataFrame, buckets: list[Delayed]) -> Recalled:
+    unsampled = pl.col("idea").filter(~pl.col("kept"), pl.col("was").is_not_null()).n_unique()
+    counts = fetch(each(lambda rows: rows.select(unsampled), buckets))["idea"]
+    placed = sample.select("was", "confidence", hash=hash_strings(sample["text"]))
+    return Recalled(placed, int(counts.sum()))
 
 
-def _place(bucket: pl.DataFrame, placer: _Placer, known: pl.DataFrame) -> pl.DataFrame:
-    """Add each row's ``theme`` as a number, or -1."""
-    theme = bucket.join(known, "proxy", "left", maintain_order="left")["theme"]
-    others = (theme.is_null() & (bucket["group"] >= 0)).to_numpy()
-    numbers = theme.fill_null(-1).to_numpy().copy()
-    numbers[others] = placer.place(bucket, others)
-    return bucket.with_columns(theme=numbers)
+def _place(bucket: pl.DataFrame, placer: Placer, known: pl.DataFrame, stay: bool) -> pl.DataFrame:
+    """Add each row's ``theme`` as a number, or -1. With ``stay``, it is the one that it was."""
+    was = pl.when(pl.col("was").is_in(placer.numbers.tolist()) & stay).then("was")
+    bucket = bucket.join(known, "proxy", "left", maintain_order="left")
+    bucket = bucket.with_columns(pl.coalesce("theme", was), moved=False).drop("was")
+    rows, theme, confidence = placer.place(
+        bucket, pl.col("theme").is_null() & (pl.col("group") >= 0)
+    )
+    return bucket.with_columns(
+        bucket["theme"].fill_null(-1).scatter(rows, theme),
+        bucket["confidence"].clone().scatter(rows, confidence),
+    )
 
 
 def _theme_sizes(buckets: list[Delayed]) -> pl.DataFrame:
     counts = each(lambda rows: rows.filter(pl.col("group") >= 0).group_by("theme").len(), buckets)
     return fetch(counts).group_by("theme").agg(ideas=pl.col("len").cast(pl.Int64).sum())
-
-
-def _left_out(analysis: Analysis) -> pl.Series:
-    """Return the reason of each row that a person set aside, or null."""
-    reasons = analysis.ideas["set_aside"]
-    return reasons.set(~reasons.is_in([EXCLUDED, DROPPED]).fill_null(False), None)
-
-
-def _editor(fitted: Analysis, edited: Analysis) -> Callable[[pl.DataFrame], pl.DataFrame]:
-    """Return what makes the sample's edits in a bucket. A dropped row keeps its theme's number.
-
-    An unsampled row goes where the sampled ones of its theme went. If a split parted them, a
-    mixture of the parts places it. No other row changes its theme.
-    """
-    made = edited.log.edits[len(fitted.log.edits) :]
-    drops = {each.id: each.themes[0] for each in made if each.kind == "drop"}
-    gone = pl.col("id").replace_strict(drops, default=-1, return_dtype=pl.Int64)
-    known = edited.ideas.select(
-        proxy="row",
-        now=pl.coalesce("theme", gone),
-        left_out=_left_out(edited),
-        confidence="theme_confidence",
-        moved=edited.corpus.by_row(edited.assignment.moved, False),
-    )
-    corpus, dropped = fitted.corpus, sorted(set(drops.values()))
-    alive, now = (
-        {*edited.assignment.numbers, *dropped},
-        known["now"].to_numpy()[corpus.distinct_rows],
-    )
-    successor, placers = {}, {}
-    for index, number in enumerate(fitted.assignment.numbers.tolist()):
-        parts = sorted(_descendants(number, made) & alive)
-        members = np.flatnonzero((fitted.assignment.theme == index) & np.isin(now, parts))
-        found, part, sizes = np.unique(now[members], return_inverse=True, return_counts=True)
-        successor[number] = int([*found, *parts, -1][0])
-        if len(found) > 1:
-            mixture = theme_model(corpus.distinct_words.take(members), part)
-            numbers = np.append(found, found[sizes.argmax()])
-            placers[number] = _Placer(corpus.preprocessor, mixture, numbers)
-    return partial(_edit, known=known, successor=successor, placers=placers, dropped=dropped)
-
-
-def _descendants(number: int, made: Sequence[Edit]) -> set[int]:
-    """Return the themes that merges and splits have made of one.
-
-    >>> made = [Edit("merge", [1, 3]), Edit("split", [1, 7]), Edit("split", [2, 8])]
-    >>> sorted(_descendants(3, made))
-    [1, 7]
-    """
-    themes = {number}
-    for edit in made:
-        if edit.kind == "merge" and themes & {*edit.themes}:
-            themes = themes - {*edit.themes} | {edit.themes[0]}
-        elif edit.kind == "split" and edit.themes[0] in themes:
-            themes |= {*edit.themes}
-    return themes
-
-
-def _edit(
-    bucket: pl.DataFrame,
-    known: pl.DataFrame,
-    successor: dict[int, int],
-    placers: dict[int, _Placer],
-    dropped: list[int],
-) -> pl.DataFrame:
-    theme = bucket["theme"].replace(successor).to_numpy().copy()
-    for number, placer in placers.items():
-        chosen = ((bucket["theme"] == number) & bucket["proxy"].is_null()).to_numpy()
-        theme[chosen] = placer.place(bucket, chosen)
-    rows = bucket.with_columns(theme=theme).join(known, "proxy", "left", maintain_order="left")
-    with_theme = pl.when(pl.col("proxy").is_null() & pl.col("theme").is_in(dropped))
-    return rows.with_columns(
-        theme=pl.coalesce("now", "theme"),
-        set_aside=pl.coalesce("left_out", "set_aside", with_theme.then(pl.lit(DROPPED))),
-        moved=pl.col("moved").fill_null(False),
-    ).drop("now", "left_out")
-
-
-def _with_all_drops(log: Log, start: int, buckets: list[Delayed]) -> Log:
-    """Add the unsampled rows to the drops that were logged from ``start`` on, unless too many."""
-    if all(each.kind != "drop" for each in log.edits[start:]):
-        return log
-    rows = keep(each(lambda rows: rows.filter(set_aside=DROPPED)["id", "theme", "proxy"], buckets))
-    if fetch(each(lambda rows: rows.select(pl.len()), rows))["len"].sum() > MOST_DROPPED:
-        return log
-    dropped, edits = fetch(rows), list(log.edits[:start])
-    for (kind, themes), run in groupby(log.edits[start:], lambda each: (each.kind, each.themes)):
-        entries = list(run)
-        if kind == "drop":
-            ids = {*dropped.filter(theme=themes[0])["id"], *(str(each.id) for each in entries)}
-            entries = [replace(entries[0], id=id) for id in sorted(ids)]
-        edits += entries
-    return replace(log, edits=tuple(edits))
 
 
 def _copy_edits(log: Log) -> Log:
@@ -420,11 +353,17 @@ def _copy_edits(log: Log) -> Log:
 def _regroup(
     bucket: pl.DataFrame, preprocessor: Preprocessor, log: Log
 ) -> tuple[pl.DataFrame, Blocks]:
-    """Find the copies again. A group has the theme of a moved member, or else of a sampled one."""
+    """Find the copies again. A group has the theme of a moved member, or else of a sampled one.
+
+    A restored row has the theme of its copies.
+    """
+    restored = bucket["group"].to_numpy() < 0
     bucket, corpus = find_copies(bucket, preprocessor, log)
     moved, sampled = bucket["moved"].to_numpy(), bucket["proxy"].is_not_null().to_numpy()
     rows = np.flatnonzero(corpus.active)
-    claim = 4 * moved + 2 * sampled + (corpus.representative == np.arange(len(bucket)))
+    claim = (
+        8 * moved + 4 * ~restored + 2 * sampled + (corpus.representative == np.arange(len(bucket)))
+    )
     source = np.arange(len(bucket))
     source[rows] = rows[best_in_group(corpus.distinct_index[rows], claim[rows])][
         corpus.distinct_index[rows]

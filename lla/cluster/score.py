@@ -16,7 +16,7 @@ import polars as pl
 from dask.delayed import Delayed
 
 from lla.analysis.analysis import Analysis
-from lla.analysis.model import Model, distinct_pairs, score_rows
+from lla.analysis.model import Model, score_rows
 from lla.analysis.options import carried_names
 from lla.analysis.score import score_table
 from lla.analysis.tables import copy_groups, idea_table, ranks
@@ -76,8 +76,9 @@ def _score_bucket(bucket: pl.DataFrame, cast: np.ndarray, model: Model) -> pl.Da
     corpus = corpus_of(bucket, model.preprocessor)
     votes, ideas = shared_votes(corpus, cast), bucket["theme", "confidence"][corpus.distinct_rows]
     theme = theme_indices(model, ideas["theme"])
-    found = theme_confidence(model.themes, corpus.distinct_words, theme, distinct_pairs(corpus))
-    confidence = ideas["confidence"].fill_null(pl.Series(found)).to_numpy()
+    confidence = ideas["confidence"].to_numpy().copy()
+    if len(at := np.flatnonzero(np.isnan(confidence))):
+        confidence[at] = theme_confidence(model.themes, corpus.distinct_words.take(at), theme[at])
     scores = score_rows(model, corpus, theme, confidence, model.game.reward(corpus, votes))
     row = bucket["row"].to_numpy()
     return scores.with_columns(

@@ -40,14 +40,16 @@ _WORD_POWER = 0.3
 _STRICTER_POWER, _EFFECTIVE_WORDS = 0.1, 0.7
 
 
-def theme_confidence(model: ThemeModel, words: Words, theme: Ints, pairs: Pairs) -> Floats:
+def theme_confidence(
+    model: ThemeModel, words: Words, theme: Ints, pairs: Pairs | None = None
+) -> Floats:
     """Return each idea's confidence in ``theme``, or 0 where that is -1.
 
     By the paper's method it is the theme's share of the idea's pairs that lie inside a theme.
     """
     if model.count == 0:
         return np.zeros(len(theme))
-    if model.by_pairs:
+    if model.by_pairs and pairs is not None:
         votes = pair_votes(pairs, model.word_theme).astype(float)
         own = row_totals(votes.multiply(indicator(theme, model.count)).tocsr())
         found: Floats = own / np.maximum(row_totals(votes), 1) * ~weak_votes(votes)

@@ -10,12 +10,12 @@ from polars.testing import assert_frame_equal
 
 import lla
 from lla.analysis.corrections import count_corrections
-from lla.cluster import corpus, fit, score
+from lla.cluster import corpus, edits, fit, score
 
 SECRET = "Councillor Zyzzyva takes bribes from the quokka breeders of Marlowe Street"
 COMPARED = [
     *("id", "rank", "theme", "mixed_value", "authority", "expertise", "novelty", "value"),
-    *("duplicate_of", "copies", "set_aside"),
+    *("theme_confidence", "duplicate_of", "copies", "set_aside"),
 ]
 
 
@@ -130,17 +130,91 @@ def test_edits_reach_the_rows_outside_the_sample(table, monkeypatch):
     assert later.filter(theme_label="Made")["id"].to_list()[-2:] == ["902", "905"]
 
 
-def test_no_unsampled_idea_moves_when_a_run_is_continued(table, monkeypatch):
-    monkeypatch.setattr("lla.text.corpus.SAMPLE_IDEAS", 75)
+@pytest.fixture
+def small_sample(monkeypatch):
+    monkeypatch.setattr("lla.text.corpus.SAMPLE_IDEAS", 100)
     monkeypatch.setattr(fit, "TOP_IDEAS", 5)
-    first = lla.analyze(spread(table, 1))
-    again = lla.analyze(spread(table, 1), previous=first, exclude_ids=906)
-    assert_frame_equal(*(gathered(each)[:-1]["id", "theme"] for each in (first, again)))
+
+
+@pytest.mark.parametrize("first_on", ["cluster", "folder", "one process"])
+def test_no_unsampled_idea_moves_when_a_run_is_continued(table, small_sample, tmp_path, first_on):
+    steering = {"split": [0], "merge": [1, 2], "move": {"30": "Made"}}
+    first = lla.analyze(table if first_on == "one process" else spread(table), steering=steering)
+    placed = ["id", "theme", "theme_confidence"]
+    expected = (first.ideas if first_on == "one process" else gathered(first))[placed][40:]
+    previous = lla.report(first, tmp_path / "out") if first_on == "folder" else first
+    asked = {"previous": previous, "exclude_ids": table["id"][:40].to_list()}
+    assert_frame_equal(lla.analyze(table, **asked).ideas[placed][40:], expected)
+    again = lla.analyze(spread(table), **asked)
+    assert_frame_equal(gathered(again)[placed][40:], expected)
+    assert_frame_equal(gathered(lla.analyze(spread(table), previous=again))[placed][40:], expected)
+
+
+@pytest.mark.parametrize("new", [1, 100])
+def test_new_rows_continue_the_themes_as_in_one_process(table, small_sample, new):
+    first, local = lla.analyze(spread(table[:-new])), lla.analyze(table[:-new])
+    result, expected = (
+        lla.analyze(spread(table), previous=first),
+        lla.analyze(table, previous=local),
+    )
+    assert_frame_equal(gathered(result)["id", "theme"], expected.ideas["id", "theme"])
+
+
+def test_lost_or_damaged_parts_are_told(table, small_sample, tmp_path):
+    out = lla.report(lla.analyze(spread(table, 1)), tmp_path / "out")
+    (part,) = out.glob("ideas/*.parquet")
+    part.write_text("cut short")
+    with pytest.raises(lla.LlaError, match="of the previous run cannot be read"):
+        lla.analyze(spread(table), previous=out)
+    part.unlink()
+    assert "came without its parts" in " ".join(lla.analyze(spread(table), previous=out).notes)
+
+
+def with_dogs(table):
+    """Return the table with ideas that go by their place, and a move that shows what they share."""
+    places = ["park", "library", "bus", "school", "market", "street", "pool", "station"]
+    deeds = ["bark at", "dirty", "overrun", "wander in", "terrorise"]
+    texts = [f"Stray dogs {deed} the {place}" for deed in deeds for place in places]
+    dogs = pl.DataFrame({"id": [f"d{at}" for at in range(len(texts))], "text": texts})
+    return pl.concat([table, dogs]), {
+        "move": dict.fromkeys(dogs["id"][::7], "Dogs"),
+        "follow": True,
+    }
+
+
+def test_a_follow_and_a_restore_are_made_as_in_one_process(table):
+    table, follow = with_dogs(table)
+    rows = table.with_columns(shown=~pl.col("id").is_in(["8", "9"]))
+    dropped = lla.analyze(rows, where="shown=true").ideas.filter(theme=5)["id"][-1]
+    steps = [
+        follow | {"drop": [5]},
+        {"restore": [8, 900, 906], "withdraw": [7]},
+        {"restore": [7, dropped]},
+    ]
+    asked = {"where": "shown=true", "steering": {"withdraw": [8, 900, 906], "step": steps}}
+    local = lla.analyze(rows, **asked)
+    assert {"follow", "restore"} <= {*local.edits["kind"]}
+    assert local.ideas["set_aside"][7:9].to_list() == [None, "filtered out"]
+    assert_same(lla.analyze(spread(rows), **asked), local)
+
+
+def test_ideas_outside_the_sample_follow_a_move(table, small_sample):
+    table, steering = with_dogs(table)
+    result = lla.analyze(spread(table), steering=steering)
+    got, expected = (
+        {*ideas.filter(theme_label="Dogs")["id"]}
+        for ideas in (gathered(result), lla.analyze(table, steering=steering).ideas)
+    )
+    assert got - {*lla.analyze(spread(table)).sample.ideas["id"], *steering["move"]}
+    assert len(got & expected) >= 0.7 * len(got | expected)
+    assert {*result.sample.edits["id"]} >= got
+    again = lla.analyze(spread(table), steering=steering, previous=result)
+    assert gathered(again)["theme"].equals(gathered(result)["theme"])
 
 
 def test_a_drop_that_is_too_large_to_save_is_not_continued(table, monkeypatch):
     monkeypatch.setattr("lla.text.corpus.SAMPLE_IDEAS", 75)
-    monkeypatch.setattr(fit, "MOST_DROPPED", 5)
+    monkeypatch.setattr(edits, "MOST_DROPPED", 5)
     result = lla.analyze(spread(table, 1), steering={"drop": [0]})
     with pytest.raises(lla.LlaError, match="too many to be saved"):
         lla.analyze(table, previous=result, progress=never)
@@ -176,10 +250,7 @@ def test_an_edited_text_stays_withdrawn_beside_its_old_copies(table):
     [
         ({"exclude_ids": "0906"}, "no idea '0906'. The nearest are '906'"),
         ({"restore_ids": 7}, "No withdrawn or dropped idea"),
-        ({"steering": {"restore": [7]}}, "'restore' needs all rows"),
         ({"steering": {"step": [{"withdraw": [999]}]}}, "no idea '999'"),
-        ({"steering": {"step": [{"move": {"7": 0}, "follow": True}]}}, "'follow' needs all rows"),
-        ({"steering": {"restore": [7]}}, "'restore' needs all rows"),
     ],
 )
 def test_a_fault_stops_the_run_before_the_work(table, asked, message):
