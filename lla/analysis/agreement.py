@@ -10,14 +10,14 @@ from lla.analysis.analysis import Analysis, check_analysis
 from lla.analysis.edits import find_theme, plain_label
 from lla.analysis.options import check_count
 from lla.analysis.result import Result
-from lla.arrays import Ints
+from lla.arrays import Flags, Ints
 from lla.errors import LlaError
 from lla.hashing import hash_strings, mix
 from lla.io.ids import among, check_texts, match_ids, plain_texts, repeated, skeletons, unknown_ids
 from lla.io.read import read_table
 from lla.io.table import find_column, match_column
 from lla.messages import about, counted, listed, quoted
-from lla.stats import effective_size, ratio, wilson_interval
+from lla.stats import LEVEL, effective_size, ratio, wilson_interval
 
 _NO_THEME = "none"
 
@@ -28,7 +28,8 @@ class Agreement(Result):
 
     ``corrections`` maps the id of each idea that the coder put in another theme to that theme, as
     ``lla.edit(move=...)`` takes it. ``kappa`` is Cohen's, or None when chance explains everything.
-    ``left_empty`` counts the rows that agree only in that the coder wrote nothing.
+    Of the rows in which the coder wrote nothing, ``left_empty`` count as agreed, and ``unread`` are
+    in no figure.
     """
 
     title: ClassVar[str] = "Agreement with the coder"
@@ -38,6 +39,7 @@ class Agreement(Result):
     agreement: float
     kappa: float | None
     left_empty: int
+    unread: int
 
     def tables(self) -> dict[str, pl.DataFrame]:
         return {"agreement": self.themes}
@@ -52,7 +54,12 @@ class Agreement(Result):
         if self.left_empty:
             lines.append(
                 f"That counts {counted(self.left_empty, 'empty row')} as agreed, so it holds only "
-                "if the coder read every row."
+                "if the coder read them."
+            )
+        if self.unread:
+            lines.append(
+                f"That leaves out {counted(self.unread, 'empty row')} as unread. To count one as "
+                "agreed, copy its theme into correct_theme."
             )
         return lines
 
@@ -73,14 +80,17 @@ def coding_sample(analysis: Analysis, size: int = 200, *, seed: int = 0) -> pl.D
 def agreement(analysis: Analysis, coded: Any) -> Agreement:
     """Compare the themes with a coded sample, given as a file or a frame.
 
-    ``correct_theme`` holds a theme's number or label, or "none". A row left empty agrees, unless
-    the coder typed over its ``theme`` or ``theme_label``. An untouched sample is refused.
+    ``correct_theme`` holds a theme's number or label, or "none". The coder may also type over
+    ``theme`` or ``theme_label``. Empty rows are left out, unless the coder marked only the wrong
+    themes: then they agree, as far as the marks show that they were read.
     """
     table = read_table(coded)
     rows = _rows(check_analysis(analysis), table)
     catalog = analysis.model.catalog
     count, ours = len(catalog), analysis.theme_index[rows]
-    theirs = _coded_themes(analysis, table, rows, ours)
+    theirs, marked = _coded_themes(analysis, table, rows, ours)
+    read = _read_rows(marked, theirs != ours)
+    rows, ours, theirs = rows[read], ours[read], theirs[read]
     # The last row and column stand for no theme, which is index -1.
     confusion = np.zeros((count + 1, count + 1), int)
     np.add.at(confusion, (ours, theirs), 1)
@@ -102,17 +112,34 @@ def agreement(analysis: Analysis, coded: Any) -> Agreement:
     themes = catalog.select("theme", label="theme_label").hstack(pl.DataFrame(columns)[:count])
     changed = (theirs != ours) & (theirs >= 0)
     ids, numbers = analysis.ideas["id"].gather(rows[changed]), catalog["theme"][theirs[changed]]
-    empty = theirs == ours
-    if name := match_column(table.columns, "correct_theme"):
-        empty &= (table[name].cast(pl.String).str.strip_chars().fill_null("") == "").to_numpy()
     return Agreement(
         themes.fill_nan(None).sort("theme"),
         dict(zip(ids, numbers, strict=True)),
         len(rows),
         float(observed),
         float((observed - chance) / (1 - chance)) if chance < 1 else None,
-        int(empty.sum()),
+        left_empty=int((read & ~marked).sum()),
+        unread=int((~read).sum()),
     )
+
+
+def _read_rows(marked: Flags, corrected: Flags) -> Flags:
+    """Mark the rows that the coder read. One who confirms any theme marks all that they read.
+
+    One who only corrects has stopped early if k errors, which a random sample spreads evenly, all
+    lie in a first part of it that is too short for chance: partᵏ < 5%. If no empty row stands
+    between them, the rows were sorted, and their order shows nothing.
+    """
+    if not marked.any():
+        raise LlaError(
+            "Nobody has coded this sample: correct_theme is empty, and no theme was changed. "
+            "If you agree with every row, put its theme in correct_theme."
+        )
+    if (marked & ~corrected).any():
+        return marked
+    reached, errors = np.flatnonzero(marked)[-1] + 1, marked.sum()
+    stopped = errors < reached and (reached / len(marked)) ** errors < LEVEL
+    return np.arange(len(marked)) < (reached if stopped else len(marked))
 
 
 def _rows(analysis: Analysis, table: pl.DataFrame) -> Ints:
@@ -147,15 +174,17 @@ def _ids_by_text(ideas: pl.DataFrame, ids: pl.Series, texts: pl.Series) -> pl.Se
     return ids
 
 
-def _coded_themes(analysis: Analysis, table: pl.DataFrame, rows: Ints, ours: Ints) -> Ints:
+def _coded_themes(
+    analysis: Analysis, table: pl.DataFrame, rows: Ints, ours: Ints
+) -> tuple[Ints, Flags]:
+    """Return the coder's theme for each row, or else ours, and the rows that they marked."""
     names = {name: match_column(table.columns, name) for name in ("theme_label", "theme")}
     if match_column(table.columns, "correct_theme") or not any(names.values()):
         names["correct_theme"] = find_column(table.columns, "correct_theme")
-    theirs = ours.copy()
-    filled = False
+    theirs, filled = ours.copy(), np.zeros(len(ours), bool)
     for name in filter(None, names.values()):
         cells = table[name].cast(pl.String).str.strip_chars().fill_null("")
-        filled |= name == names.get("correct_theme") and (cells != "").any()
+        filled |= (cells != "").to_numpy() & (name == names.get("correct_theme"))
         for cell in cells.unique(maintain_order=True).filter(
             cells.unique(maintain_order=True) != ""
         ):
@@ -163,9 +192,4 @@ def _coded_themes(analysis: Analysis, table: pl.DataFrame, rows: Ints, ours: Int
             with about(f"Column {quoted(name)}, idea {analysis.ideas['id'][int(rows[at][0])]}"):
                 theme = -1 if plain_label(cell) == _NO_THEME else find_theme(analysis, cell)
             theirs[at & (ours != theme)] = theme
-    if not filled and (theirs == ours).all():
-        raise LlaError(
-            "Nobody has coded this sample: correct_theme is empty, and no theme was changed. "
-            "If you agree with every row, put its theme in correct_theme."
-        )
-    return theirs
+    return theirs, filled | (theirs != ours)

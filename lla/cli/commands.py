@@ -112,8 +112,9 @@ def run_sample(options: Namespace) -> None:
     _show(
         [
             f"Wrote {len(sample):,} ideas to {options.out}.",
-            "Put the right number or label, or 'none', in correct_theme. Empty means agreed.",
-            f"Delete the rows that you do not read. Then: lla check {options.saved} {options.out}",
+            "In each row that you read, put the right number or label, or 'none', in "
+            "correct_theme, even where ours is right.",
+            f"Then: lla check {options.saved} {options.out}",
         ]
     )
 

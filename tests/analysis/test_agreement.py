@@ -33,6 +33,22 @@ def test_corrections_are_read_back_from_a_spreadsheet(town, tmp_path):
     assert edited.explain(sample["id"][0]).idea["theme"] == theirs[0]
 
 
+def test_a_half_checked_sample_counts_only_the_rows_that_were_read(town):
+    sample = lla.coding_sample(town, 200).drop_nulls("theme")[:100]
+    row, other = pl.int_range(pl.len()), (pl.col("theme") == 0).cast(pl.Int64)
+
+    def check(cells):
+        result = lla.agreement(town, sample.with_columns(correct_theme=cells))
+        assert result.themes["sampled"].sum() == result.coded == 100 - result.unread
+        return result.coded, result.agreement
+
+    wrong = pl.when(row % 5 == 4).then(other)
+    assert check(pl.when(row % 2 == 0).then(wrong.otherwise("theme"))) == (50, 0.8)
+    assert check(pl.when(row < 50).then(wrong)) == (50, 0.8)
+    assert check(wrong) == (100, 0.8)
+    assert check(pl.when(row == 60).then(other)) == (100, 0.99)
+
+
 def test_typing_over_the_theme_counts_as_a_correction(town):
     sample = lla.coding_sample(town, 50).filter(pl.col("theme") > 0)
     assert lla.agreement(town, sample.with_columns(theme=0)).agreement == 0
