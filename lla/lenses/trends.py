@@ -39,9 +39,15 @@ from lla.text.forms import encode
 _SLICES = 30
 # A story in the news outlasts a slice, so scatter is also measured over this many wider ones.
 _WIDE_SLICES = 10
+# Any two batches differ, so it takes a third to tell a trend from that.
+_LEAST_SLICES = 3
+# No slice counts for more than this many times the third largest.
+_LARGEST_SLICE = 2
+# A run of dates is one batch, such as a meeting, if a silence this many times as long adjoins it.
+_SILENCE = 2
 # Fewer ideas than this cannot show a trend, and would only add to the correction.
 _LEAST_IDEAS = 5
-# The scatter of all the other shares tells as much about one share's as this many slices do.
+# The scatter of all the other shares tells at most as much about one share's as this many slices.
 _PRIOR_FREEDOM = 10
 # Half an idea, spread over time like all ideas, keeps the slope of a new share finite.
 _PRIOR = 0.5
@@ -280,35 +286,53 @@ def _thirds(periods: Periods, held: csr_array) -> tuple[Floats, Floats]:
 def _slices(periods: Periods, held: csr_array) -> tuple[Floats, Floats, Floats]:
     """Return each slice's effective count of each item, its effective size, and its mean time."""
     rows = periods.rows
-    _, moment = np.unique(periods.moments, return_inverse=True)
-    volume = round_sums(np.bincount(moment, rows.sample_weights))
-    middle = ((np.cumsum(volume) - volume / 2) / volume.sum()).round(9)
-    used, cell = np.unique((middle * _SLICES).astype(int), return_inverse=True)
-    slices = Partition(rows, cell[moment], len(used))
     # A stray date, years before the rest, would otherwise decide the slope alone.
     early, late = np.quantile(periods.clock, BULK)
     margin = (late - early) / 2 or np.inf
     clock = np.clip(periods.clock, early - margin, late + margin)
+    moment = _batches(clock)
+    volume = round_sums(np.bincount(moment, rows.sample_weights))
+    middle = ((np.cumsum(volume) - volume / 2) / volume.sum()).round(9)
+    used, cell = np.unique((middle * _SLICES).astype(int), return_inverse=True)
+    slices = Partition(rows, cell[moment], len(used))
     cell, weights = slices.index, slices.effective_weights
     hits, sizes = slices.sums(held, weights).toarray(), slices.totals(weights)
     times = round_sums(ratio(np.bincount(cell, weights * clock), np.bincount(cell, weights)))
-    return hits[sizes > 0], sizes[sizes > 0], times[sizes > 0]
+    hits, sizes, times = hits[sizes > 0], sizes[sizes > 0], times[sizes > 0]
+    # Small slices cannot show how much large batches scatter, so those count for less.
+    scale = np.minimum(_LARGEST_SLICE * np.sort(sizes)[-_LEAST_SLICES:][0] / sizes, 1)
+    return hits * scale[:, None], sizes * scale, times
+
+
+def _batches(clock: Floats) -> Ints:
+    """Number the moments in order, with one number for all those of a short, isolated run.
+
+    >>> _batches(np.array([0, 0.1, 0.2, 7, 7.1, 14])).tolist()
+    [0, 0, 0, 1, 1, 2]
+    """
+    times, moment = np.unique(clock, return_inverse=True)
+    gaps = np.diff(times, prepend=times[0], append=times[-1])
+    starts = gaps[:-1] > np.ptp(times) / _SLICES
+    first = np.append(0, np.flatnonzero(starts))
+    after = np.append(first[1:], len(times))
+    short = _SILENCE * (times[after - 1] - times[first]) <= np.maximum(gaps[first], gaps[after])
+    return np.cumsum(starts | (gaps[:-1] > 0) & ~short[np.cumsum(starts)])[moment]
 
 
 def logistic_trend(hits: Floats, sizes: Floats, times: Floats) -> tuple[Floats, Floats, Floats]:
     """Fit logit(hits / size) = a + b·time to each column. Return b, its 95% margin and p-value.
 
-    The test is quasi-binomial: t² = (fall in deviance) / φ. A column too rare to test gets NaN.
+    The test is quasi-binomial: t² = (fall in deviance) / φ. With too few ideas or times it is NaN.
 
     >>> hits = np.array([[100.0], [250.0], [500.0], [750.0], [900.0]])
     >>> slope, _, p = logistic_trend(hits, np.full(5, 1000.0), np.arange(5.0))
-    >>> round(float(np.exp(slope[0])), 1), bool(p[0] < 1e-6)
+    >>> round(float(np.exp(slope[0])), 1), bool(p[0] < 0.001)
     (3.0, True)
     """
     results = np.full((3, hits.shape[1]), np.nan)
     total, holders = sizes.sum(), hits.sum(axis=0).round(6)
     tested = (holders >= _LEAST_IDEAS) & (holders < total.round(6))
-    if tested.any() and np.ptp(times) > 0:
+    if tested.any() and len(times) >= _LEAST_SLICES and np.ptp(times) > 0:
         hits, n = hits[:, tested], sizes[:, None]
         times = times - sizes @ times / total
         scale = np.sqrt(sizes @ times**2 / total)
@@ -317,7 +341,7 @@ def logistic_trend(hits: Floats, sizes: Floats, times: Floats) -> tuple[Floats, 
         fall = (
             binomial_deviance(hits, n, holders[tested] / total) - binomial_deviance(hits, n, share)
         ).sum(0)
-        dispersion, freedom = _dispersion(hits, n, share)
+        dispersion, freedom = _dispersion(hits, n, x)
         weight = n * share * (1 - share)
         information = (weight * (x - (weight * x).sum(0) / weight.sum(0)) ** 2).sum(0)
         margin = student_quantile(freedom) * np.sqrt(ratio(dispersion, information))
@@ -326,30 +350,36 @@ def logistic_trend(hits: Floats, sizes: Floats, times: Floats) -> tuple[Floats, 
     return results[0], results[1], results[2]
 
 
-def _dispersion(hits: Floats, n: Floats, share: Floats) -> tuple[Floats, Floats]:
+def _dispersion(hits: Floats, n: Floats, x: Floats) -> tuple[Floats, Floats]:
     """Return φ, how much more than chance each share scatters, and its degrees of freedom.
 
-    φ comes from the steps between neighbouring residuals, so a rise that levels off is not taken
-    for noise. It is never below 1, nor below a blend with the other columns' φ.
+    φ comes from the steps between neighbouring residuals about a straight line, so a rise that
+    levels off is not taken for noise, nor one odd slice at an end for a rise. It is never below 1,
+    nor below a blend with the other columns' φ, as batches that differ in one share differ in all.
     """
-    if len(n) <= 2:
-        return np.ones(hits.shape[1]), np.full(hits.shape[1], np.inf)
-    own, widest = np.zeros(hits.shape[1]), max(len(n) // _WIDE_SLICES, 1)
-    for width in {1, widest}:
+    own, overall = np.zeros(hits.shape[1]), hits.sum(axis=0) / n.sum()
+    for width in sorted({1, max(len(n) // _WIDE_SLICES, 1)}):
         starts = np.arange(0, len(n), width)
-        seen, size, expected = (np.add.reduceat(part, starts) for part in (hits, n, n * share))
+        seen, size, moment = (np.add.reduceat(part, starts) for part in (hits, n, n * x))
         # The root of the deviance stays near normal where a slice expects a fraction of an idea.
-        residuals = np.sign(seen - expected) * np.sqrt(
-            binomial_deviance(seen, size, expected / size)
-        )
-        own = np.maximum(own, (np.diff(residuals, axis=0) ** 2).mean(axis=0) / 2)
-    # Neighbouring steps share a residual, which leaves two thirds of the freedom.
-    freedom = 2 / 3 * (len(n) / widest - 2)
-    blend = (freedom * own + _PRIOR_FREEDOM * np.median(own)) / (freedom + _PRIOR_FREEDOM)
+        roots = np.sign(seen - size * overall) * np.sqrt(binomial_deviance(seen, size, overall))
+        line = np.hstack([size, moment]) / np.sqrt(size)
+        residual = np.eye(len(starts)) - line @ np.linalg.pinv(line)
+        steps = residual - np.roll(residual, 1, axis=0)
+        own = np.maximum(own, ((steps @ roots) ** 2).sum(axis=0) / (steps**2).sum())
+    # Satterthwaite's, as neighbouring steps share a residual.
+    freedom = (steps**2).sum() ** 2 / ((steps @ steps.T) ** 2).sum()
+    others = freedom * max(len(own) - 1, 1)
+    # The columns' mean is raised by its standard error, and batches move a large share the most.
+    usual = own.mean() * (1 + np.sqrt(2 / others))
+    spread = overall * (1 - overall)
+    usual += max(usual - 1, 0) * np.maximum(spread / spread.mean() - 1, 0)
+    prior = min(_PRIOR_FREEDOM, (others - freedom) / 2)
+    blend = (freedom * own + prior * usual) / (freedom + prior)
     dispersion = np.maximum(np.maximum(own, blend), 1)
     # Only the part of φ above 1 is in doubt, so the test nears the binomial one as that vanishes.
     doubt = np.maximum(1 - 1 / dispersion, 1e-3)
-    return dispersion, (freedom + _PRIOR_FREEDOM) / doubt
+    return dispersion, (freedom + prior) / doubt
 
 
 def find_bursts(hits: Floats, sizes: Floats) -> pl.DataFrame:
@@ -470,7 +500,7 @@ def _largest(table: pl.DataFrame, trend: str) -> pl.DataFrame:
 
 def _changes(kind: str, table: pl.DataFrame, name: str) -> Iterator[str]:
     if not table["p_value"].count():
-        yield f"There are too few ideas or {kind}s to say whether any {kind} rises or falls."
+        yield f"There are too few ideas, dates or {kind}s to say whether any {kind} rises or falls."
     elif (table["trend"] == "steady").all():
         yield Detail(f"No {kind}'s share rises or falls by more than chance could explain.")
     for trend in ("rising", "falling"):

@@ -233,3 +233,39 @@ def test_a_jumpy_theme_needs_a_larger_leap_than_a_calm_one():
     calm[11] = jumpy[11] = 260
     hits = np.column_stack([jumpy, calm, np.full((24, 3), 100.0)])
     assert find_bursts(hits, np.full(24, 2000.0))["place", "item"].rows() == [(11, 1)]
+
+
+def _batch_findings(dates, concentration, planted_rise):
+    """Return how often a trend is found among batches whose mixes of eight themes differ."""
+    rng, found = np.random.default_rng(dates), []
+    for _ in range(300):
+        shares = rng.dirichlet(concentration / np.arange(1, 9), dates)
+        rise = np.linspace(0, planted_rise, dates)
+        shares = shares * (1 - rise[:, None]) + np.outer(rise, np.arange(8) == 4)
+        hits = rng.multinomial(150, shares).astype(float)
+        p_values = logistic_trend(hits, hits.sum(axis=1), np.arange(float(dates)))[2]
+        found.append(holm(p_values) < 0.05)
+    return np.array(found)
+
+
+@pytest.mark.parametrize("dates", [2, 3, 4, 6])
+def test_batches_with_their_own_mixes_make_no_trend(dates):
+    for concentration in (5, 30):
+        assert _batch_findings(dates, concentration, 0).any(axis=1).mean() < 0.07
+
+
+def test_a_trend_is_found_in_a_few_batches():
+    assert _batch_findings(3, 1e4, 0.4)[:, 4].mean() > 0.8
+    assert _batch_findings(6, 100, 0.3)[:, 4].mean() > 0.8
+
+
+@pytest.mark.parametrize("strays", [0, 2])
+def test_a_meeting_is_one_batch_though_its_ideas_have_their_own_times(planted, strays):
+    topics = ["bus", "bus", "tree", "school"] * 50 + ["bus", "tree", "tree", "school"] * 50
+    days = [0] * 200 + [14] * 200 + [7] * strays
+    dates = [
+        datetime(2024, 3, 1 + day, 9) + timedelta(minutes=at % 200) for at, day in enumerate(days)
+    ]
+    result = lla.trends(planted.analyze(planted.table(topics + ["bus"] * strays, date=dates)))
+    assert (result.themes["trend"] == "steady").all() and (result.pairs["trend"] == "steady").all()
+    assert strays or "too few ideas, dates or themes" in " ".join(result.summary())
