@@ -98,6 +98,18 @@ def wilson_interval(hits: ArrayLike, trials: ArrayLike) -> tuple[Floats, Floats]
     return np.where(hits > 0, low, 0.0), np.where(hits < trials, high, 1.0)
 
 
+def share_interval(shares: ArrayLike, size: ArrayLike) -> tuple[Floats, Floats]:
+    """Return the span of Wilson's intervals for several estimates of a share, on the first axis.
+
+    The share of the rows and that of the people differ where a few people wrote many rows.
+
+    >>> [round(float(end), 2) for end in share_interval([0.8, 0.5], 10)]
+    [0.24, 0.94]
+    """
+    low, high = wilson_interval(np.nan_to_num(shares) * size, size)
+    return low.min(axis=0), high.max(axis=0)
+
+
 def poisson_interval(counts: Floats) -> tuple[Floats, Floats]:
     """Return Garwood's exact 95% interval for the mean behind each count.
 
@@ -169,13 +181,19 @@ def welch_test(difference: ArrayLike, variances: Floats, freedom: Floats) -> tup
 
 
 def means_against_rest(
-    values: Floats, weights: Floats, cell: Ints, size: int, survey: Floats | float = 1.0
+    values: Floats,
+    weights: Floats,
+    cell: Ints,
+    size: int,
+    survey: Floats | float = 1.0,
+    rest: Floats | None = None,
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Return each cell's weighted mean, its 95% margin, and Welch's t and p against all the rest.
 
     A row whose ``cell`` is -1 is only among the rest. No variance is taken to be below the pooled
     one: a few values that are all 0 are not certain to average 0. ``weights`` are frequencies, and
-    with ``survey`` weights each side counts at its effective size.
+    with ``survey`` weights each side counts at its effective size. ``rest`` has the rows'
+    frequencies when they are among the rest, if those differ.
 
     >>> values, cell = np.array([4.0, 6, 1, 3]), np.array([0, 0, 1, 1])
     >>> mean, _, t, _ = means_against_rest(values, np.ones(4), cell, 2)
@@ -183,8 +201,11 @@ def means_against_rest(
     ([5.0, 2.0], [2.12, -2.12])
     """
     terms = (survey, 1.0, values, values**2)
-    moments = (np.bincount(cell + 1, weights * survey * each, size + 1) for each in terms)
-    second, *sides = (np.array([own, own.sum() - own]) for own in moments)
+    own, others = (
+        np.array([np.bincount(cell + 1, part * survey * each, size + 1) for each in terms])
+        for part in (weights, weights if rest is None else rest)
+    )
+    second, *sides = np.stack([own, others.sum(axis=1, keepdims=True) - others], axis=1)
     n, sums, squares = round_sums(np.array(sides) * effective_scale(sides[0], second))
     mean = ratio(sums, n)
     spread = np.maximum(squares - np.nan_to_num(mean) * sums, 0)

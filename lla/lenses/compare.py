@@ -18,7 +18,6 @@ from lla.analysis.analysis import Analysis
 from lla.analysis.model import own_pair_themes
 from lla.analysis.result import Result
 from lla.arrays import Flags, Floats, Ints, group_sizes, indicator, ranks_within
-from lla.io.table import as_typed
 from lla.lenses.rows import (
     GroupedRows,
     Partition,
@@ -36,9 +35,8 @@ from lla.stats import (
     fisher_test,
     holm_by_group,
     ratio,
-    wilson_interval,
+    share_interval,
 )
-from lla.text.forms import encode
 
 # A term that fewer ideas hold is not tested, and so adds nothing to the correction.
 _LEAST_TESTED = 4
@@ -244,8 +242,8 @@ def compare(analysis: Analysis, by: Any) -> Comparison:
     groups = group_rows(active_rows(analysis), by)
     rows = groups.rows
     themes = contrasts(groups, rows.themes, rows.in_theme)
-    if analysis.options.author is not None:
-        themes = themes.with_columns(authors=_count_authors(groups, analysis.options.author))
+    if analysis.corpus.authors is not None:
+        themes = themes.with_columns(authors=_count_authors(groups, analysis.corpus.authors))
     pairs = Usage(groups, pairs_of(rows).without(groups.column))
     return Comparison(
         by=groups.column,
@@ -276,13 +274,15 @@ def contrasts(groups: GroupedRows, items: pl.DataFrame, held: csr_array) -> pl.D
     share = ratio(weights, groups.weights)
     elsewhere = weights.sum(axis=1, keepdims=True) - weights
     others = ratio(elsewhere, groups.weights.sum() - groups.weights)
-    low, high = wilson_interval(share * groups.sizes, groups.sizes)
+    low, high = share_interval([share, ratio(own, groups.weight_sums[0])], groups.sizes)
     hits, size, holders, total = groups.against_rest(
         np.arange(len(groups)), own, own.sum(axis=1, keepdims=True)
     )
     p_values = holm_by_group(fisher_test(hits, size, holders, total))
     # A campaign can lift a group's rows above the others while its weight stays below them.
     side = np.sign(share - others) * ((hits * total > holders * size) == (share > others))
+    # One person is no pattern, however unlike all the others.
+    side *= (people.sum(axis=1, keepdims=True) > 1) & (np.minimum(size, total - size) > 1)
     finding = np.select([(p_values < LEVEL) & (side == s) for s in (1, -1)], ["over", "under"], "")
     columns = {
         "ideas": ideas,
@@ -303,15 +303,13 @@ def contrasts(groups: GroupedRows, items: pl.DataFrame, held: csr_array) -> pl.D
     )
 
 
-def _count_authors(groups: GroupedRows, column: str) -> Ints:
+def _count_authors(groups: GroupedRows, authors: Ints) -> Ints:
     """Count the authors in each theme and group, in the order of `contrasts`.
 
     An idea with no author counts as a person of its own.
     """
-    rows = groups.rows
-    names = as_typed(rows.analysis.column(column).gather(rows.positions))
-    author, _ = encode(names.str.to_lowercase())
-    author = np.where(author >= 0, author, len(rows) + np.arange(len(rows)))
+    rows, author = groups.rows, authors[groups.rows.positions]
+    author = np.where(author >= 0, author, len(authors) + np.arange(len(rows)))
     cell = (rows.theme * len(groups) + groups.index).astype(np.int64)
     people = np.unique((cell << 32 | author)[rows.theme >= 0])
     return np.bincount(people >> 32, minlength=len(rows.themes) * len(groups))
@@ -345,7 +343,7 @@ def _unconnected_table(pairs: Terms) -> pl.DataFrame:
     owner = position[own_pair_themes(analysis.model, analysis.corpus.pairs)]
     reached = (pairs.held @ indicator(owner, count)).sign()
     links = (
-        Partition(rows, rows.theme + 1, count + 1).sums(reached, rows.sample_weights)[1:].toarray()
+        Partition(rows, rows.theme + 1, count + 1).sums(reached, rows.idea_weights)[1:].toarray()
     )
     np.fill_diagonal(links, 0)
     incoming = links.sum(axis=0)
@@ -365,5 +363,4 @@ def _unconnected_table(pairs: Terms) -> pl.DataFrame:
 
 def _against_others(row: dict) -> str:
     shares = f"{percent(row['share'])} against {percent(row['others_share'])}"
-    alone = ", all by one author" if row["finding"] == "over" and row.get("authors") == 1 else ""
-    return f"{quoted(row['label'])} ({shares}{alone})"
+    return f"{quoted(row['label'])} ({shares})"

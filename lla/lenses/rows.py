@@ -17,7 +17,7 @@ from lla.analysis.analysis import Analysis, check_analysis
 from lla.arrays import Flags, Floats, Ints, gather, indicator, look_up, rows_of
 from lla.groups import read_groups
 from lla.messages import Detail, counted, left_out, quoted
-from lla.stats import effective_scale, effective_size, round_sums
+from lla.stats import effective_scale, effective_size, means_against_rest, round_sums
 from lla.text.attributes import BETWEEN
 from lla.text.pairs import commonest_phrases
 
@@ -38,15 +38,38 @@ class Rows:
         return self.analysis.corpus.representative[self.positions]
 
     @cached_property
+    def idea_weights(self) -> Floats:
+        """1 for a row, but 1 / n for each of the n rows of a campaign or of an author's repeats."""
+        person = self.analysis.corpus.person[self.positions]
+        return 1 / np.bincount(person)[person]
+
+    @cached_property
     def sample_weights(self) -> Floats:
         """How much of a person each row is.
 
-        A row is a person, and weighs 1. The n rows of a campaign, or of one author's repeats, weigh
-        1 / n each, so they are no evidence of a difference or a trend. Counting them once in each
-        group would instead favour the small groups.
+        A campaign weighs 1 in all, and so does all that one author wrote, so neither is evidence
+        of a difference or a trend. Counting them once in each group would instead favour the small
+        groups.
         """
-        person = self.analysis.corpus.person[self.positions]
-        return 1 / np.bincount(person)[person]
+        return self.people_within(np.zeros(len(self), int))
+
+    def people_within(self, cell: Ints) -> Floats:
+        """Return `idea_weights`, scaled down so that no author's sum to over 1 in any cell.
+
+        What one person writes is one cluster of evidence, however much it is. A cell's own mean
+        rests on all who wrote there, whatever they also wrote elsewhere.
+        """
+        if self.analysis.corpus.authors is None:
+            return self.idea_weights
+        author = self.analysis.corpus.authors[self.positions]
+        cluster = np.unique((cell.astype(np.int64) << 32) + author, return_inverse=True)[1]
+        sums = round_sums(np.bincount(cluster, self.idea_weights * (author >= 0)))
+        return self.idea_weights / np.maximum(sums, 1)[cluster]
+
+    def means_against_rest(self, values: Floats, cell: Ints, size: int) -> tuple[Floats, ...]:
+        """Return `lla.stats.means_against_rest`, with each author once on each side."""
+        own, rest = self.people_within(cell), self.sample_weights
+        return means_against_rest(values, own, cell, size, self.survey_weights, rest)
 
     @cached_property
     def survey_weights(self) -> Floats:
@@ -110,11 +133,11 @@ class Rows:
                 "Shares and averages are weighted, and counts are not. Tests and intervals use "
                 f"the effective sample size, {self.effective_size:,.0f} in all."
             )
-        if copies := len(self) - round(self.sample_weights.sum()):
-            repeats = counted(copies, "repeat")
+        if (people := round(self.sample_weights.sum())) < len(self):
+            authors = ", and so does all that one author wrote" * (options.author is not None)
             yield Detail(
-                "A long text that many sent, or a text that one author repeated, counts once in "
-                f"tests and intervals ({repeats})."
+                f"In tests and intervals, a long text that many sent counts once{authors}: "
+                f"{counted(len(self), 'idea')} count as {people:,}."
             )
         if options.passages:
             yield "The passages of a document count as separate ideas, which flatters every test."

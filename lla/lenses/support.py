@@ -21,7 +21,7 @@ from lla.errors import LlaError
 from lla.groups import public_column
 from lla.io.table import as_text
 from lla.io.values import as_numbers
-from lla.lenses.rows import Partition, Rows, active_rows
+from lla.lenses.rows import Rows, active_rows
 from lla.messages import (
     NAMED,
     Detail,
@@ -41,7 +41,6 @@ from lla.stats import (
     fisher_test,
     holm,
     intraclass_correlation,
-    means_against_rest,
     poisson_interval,
     ratio,
     round_sums,
@@ -225,7 +224,7 @@ def _usual(rows: Rows, votes: Floats, rounds: np.ndarray) -> Floats:
     usual = np.empty(len(rows))
     order = np.argsort(rounds, kind="stable")
     for own in np.split(order, np.flatnonzero(np.diff(rounds[order])) + 1):
-        usual[own] = _usual_votes(votes[own], moments[own], rows.sample_weights[own])
+        usual[own] = _usual_votes(votes[own], moments[own], rows.idea_weights[own])
     return usual
 
 
@@ -279,13 +278,14 @@ def _theme_shares(rows: Rows, in_favour: Floats, cast: Floats) -> Estimate:
 
     The votes on one text agree with each other, by a correlation ρ. So its n votes have
     1 + (n − 1)ρ times the variance of independent ones, and a theme that rests on one much-seen
-    idea gets a wide interval.
+    idea gets a wide interval. The votes on one author's ideas in a theme are taken to agree alike.
     """
     share = np.nan_to_num(ratio(in_favour, cast))
-    rho = intraclass_correlation(rows.theme + 1, share, cast, rows.sample_weights * (cast > 0))
+    rho = intraclass_correlation(rows.theme + 1, share, cast, rows.idea_weights * (cast > 0))
     weight = rows.survey_weights
     on_text = np.bincount(rows.copy_group, weight * cast)[rows.copy_group]
-    spread = cast * (weight + np.maximum(on_text - weight, 0) * rho)
+    on_author = on_text * rows.idea_weights / rows.people_within(rows.theme)
+    spread = cast * (weight + np.maximum(on_author - weight, 0) * rho)
     observed, total, variance = (
         rows.in_theme.T @ (weight * each) for each in (in_favour, cast, spread)
     )
@@ -295,16 +295,16 @@ def _theme_shares(rows: Rows, in_favour: Floats, cast: Floats) -> Estimate:
 
 def _theme_rates(rows: Rows, votes: Floats, usual: Floats) -> Estimate:
     """Return Σ votes / Σ usual for each theme, with an interval from the spread of its ideas."""
-    themes = Partition(rows, rows.theme + 1, len(rows.themes) + 1)
-    sums, squares = (each[1:] for each in themes.weight_sums)
+    people = rows.people_within(rows.theme)
+    sums, squares = (rows.in_theme.T @ (people * rows.survey_weights**power) for power in (1, 2))
     # At this scale the sums are effective counts, which the Poisson interval needs.
     weight = rows.survey_weights * np.append(effective_scale(sums, squares), 0.0)[rows.theme]
     votes, usual = weight * votes, weight * usual
     observed, expected = (rows.in_theme.T @ each for each in (votes, usual))
     ideas = effective_size(sums, squares)
     rate, low, high = _idea_rates(observed, expected)
-    # The n rows of a campaign err together, so each counts n times in the variance.
-    misses = (votes - np.append(rate, 0.0)[rows.theme] * usual) ** 2 / rows.sample_weights
+    # The n rows of a campaign or an author err together, so each counts n times in the variance.
+    misses = (votes - np.append(rate, 0.0)[rows.theme] * usual) ** 2 / people
     freedom = np.round(ideas - 1, 6)
     error = np.sqrt(ratio(rows.in_theme.T @ misses * ideas, freedom))
     # One idea has no spread, and a low bound of 0 says so better than none.
@@ -320,9 +320,9 @@ def _theme_findings(rows: Rows, votes: Floats, base: Floats) -> pl.Series:
     most voted ideas and without them.
     """
     own = pl.Series(ratio(votes, base).round(9)).fill_nan(None)
-    weight, place = rows.sample_weights * (base > 0), own.rank().fill_null(0).to_numpy() / len(own)
+    place, voted = own.rank().drop_nulls().to_numpy() / len(own), rows.where(base > 0)
     survey = rows.survey_weights
-    _, _, t, p_values = means_against_rest(place, weight, rows.theme, len(rows.themes), survey)
+    _, _, t, p_values = voted.means_against_rest(place, voted.theme, len(rows.themes))
     side = np.sign(t) * (holm(p_values) < LEVEL)
     order = np.lexsort((base, votes))
     lesser = np.empty(len(votes), bool)
@@ -489,15 +489,18 @@ def _describe_divisive(rows: Rows, themes: pl.DataFrame, ideas: pl.DataFrame) ->
     kept = (themes["ideas"] > 0).to_numpy()
     if not (weight * divisive).any() or kept.sum() < 2:
         return
-    terms = (weight * divisive, weight, weight**2)
-    hits, sums, squares = (
-        np.array([own := (rows.in_theme.T @ each)[kept], each.sum() - own]) for each in terms
+    terms = np.column_stack([weight * divisive, weight, weight**2])
+    plain, own, rest = (
+        (rows.in_theme.T @ (terms * people[:, None]))[kept]
+        for people in (np.ones(len(rows)), rows.people_within(rows.theme), rows.sample_weights)
     )
+    hits, sums, squares = np.stack([own.T, (rows.sample_weights @ terms - rest).T], axis=1)
     hits, sizes = round_sums(np.array([hits, sums]) * effective_scale(sums, squares))
     p_values = holm(fisher_test(hits[0], sizes[0], hits.sum(axis=0), sizes.sum(axis=0)))
     share, overall = pl.col("share"), _overall(rows, divisive, np.ones(len(rows)))
-    shares = np.nan_to_num(ratio(hits[0], sizes[0]))
-    themes = themes.filter(kept).with_columns(share=shares, sure=p_values < LEVEL)
+    shares = np.nan_to_num(ratio(*round_sums(plain.T[:2])))
+    sure_more = (p_values < LEVEL) & (hits[0] > np.maximum(hits[1] * ratio(*sizes), 1))
+    themes = themes.filter(kept).with_columns(share=shares, sure=sure_more)
     above = themes.filter(share > overall).sort(-share, "theme")
     sure = above.filter("sure")
     shown = sure if len(sure) else above.filter(pl.col("ideas") >= _ENOUGH_IDEAS)

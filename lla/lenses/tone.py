@@ -31,7 +31,6 @@ from lla.stats import (
     correlation_p,
     holm,
     holm_by_group,
-    means_against_rest,
     ratio,
 )
 from lla.text.forms import encode
@@ -149,7 +148,8 @@ def tone(
             parts |= dict(zip(("index", "lags", "forecast"), tables, strict=True))
         notes += periods.notes
     if (rows.sample_weights < 1).any():
-        notes.append(Detail("In an average tone, a campaign counts as one idea."))
+        who = "a campaign" if analysis.options.author is None else "a campaign or an author"
+        notes.append(Detail(f"In an average tone, {who} counts as one idea."))
     ideas = ideas.join(scored, "id", "left", maintain_order="left")
     return Tone(ideas, themes, emotions, (*notes, *rows.notes()), active.survey_weights, **parts)
 
@@ -191,9 +191,7 @@ def _mean_table(rows: Rows, tones: pl.DataFrame, cell: Ints, size: int) -> pl.Da
 
     cells = Partition(rows, cell + 1, size + 1)
     polarity, survey = tones["polarity"].to_numpy(), rows.survey_weights
-    mean, margin, t, p_values = means_against_rest(
-        polarity, rows.sample_weights, cell, size, survey
-    )
+    mean, margin, t, p_values = rows.means_against_rest(polarity, cell, size)
     table = {
         "ideas": cells.ideas[1:],
         "polarity": mean,

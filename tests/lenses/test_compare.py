@@ -26,12 +26,14 @@ def test_a_planted_theme_is_over_raised(planted, compared):
     assert compared.themes.filter(finding="over")["label", "group"].rows() == [("flood", "river")]
 
 
-def test_a_theme_of_one_author_is_said_to_be(planted, wards):
+def test_a_theme_of_one_author_is_no_finding(planted, wards):
     who = pl.when(topic="flood").then(pl.lit("Ann")).otherwise(None)
     result = lla.compare(planted.analyze(wards.with_columns(who=who), author="who"), "ward")
-    assert planted.row(result.themes, "flood", group="river")["authors"] == 1
+    flood = planted.row(result.themes, "flood", group="river")
+    assert (flood["authors"], flood["share"], flood["finding"]) == (1, 0.6, None)
+    assert flood["low"] < 1 / 31 and flood["high"] > 0.6
     assert planted.row(result.themes, "bus", group="hill")["authors"] == 40
-    assert "'flood' (60% against 0%, all by one author)" in " ".join(result.summary())
+    assert "ferry" not in " ".join(result.summary()).lower()
 
 
 def test_gaps_name_who_lacks_a_theme_and_who_has_it(compared):

@@ -216,7 +216,7 @@ def test_the_votes_are_given_and_their_method_is_not(town_path, tmp_path):
     study = lla.run_study(town_path, votes=["votes_for", "votes_against"], date="date", tone=True)
     bullets = " ".join(styled(written(study, tmp_path), "List Bullet"))
     assert "The clearest agreement, with" in bullets and "It misses irony" in bullets
-    assert "counts once in tests" not in bullets and "The dates place" not in bullets
+    assert "In tests and intervals" not in bullets and "The dates place" not in bullets
 
 
 def test_a_description_is_one_persons_sentence_and_is_not_quoted_twice(town, tmp_path):
