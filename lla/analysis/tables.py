@@ -34,7 +34,6 @@ from lla.arrays import (
     indicator,
     ranks_within,
     renumber,
-    rows_of,
     run_starts,
     slices,
     sorted_set,
@@ -69,7 +68,7 @@ if TYPE_CHECKING:
 
 
 # Pairs are worded so many at a time, which bounds the memory.
-_BLOCK_PAIRS = 1 << 15
+_BLOCK_PAIRS = 1 << 14
 # A theme's first ideas are a random sample of it. More change neither its label nor its examples.
 _DESCRIBED = 600
 _TEXTS = pl.List(pl.String)
@@ -172,9 +171,10 @@ def pair_phrases(corpus: Corpus, chosen: Ints, at: Ints) -> pl.Series:
     number = np.zeros(len(pairs), np.int32)
     number[chosen] = np.arange(len(chosen))
     place = number[pairs.starting[at]]
+    block = (place // _BLOCK_PAIRS).astype(np.uint16)
 
     def word(run: slice) -> pl.Series:
-        own = np.flatnonzero((place >= run.start) & (place < run.stop))
+        own = np.flatnonzero(block == run.start // _BLOCK_PAIRS)
         return commonest_phrases(
             corpus.tokens, corpus.clauses, at[own], at[own] + 1, place[own] - run.start
         )
@@ -190,18 +190,17 @@ def pair_table(model: Model, weighted: WeightedPairs, row_theme: Ints) -> pl.Dat
     """Return the network's pairs, heaviest first, with their phrases and themes."""
     corpus, kept = weighted.corpus, weighted.kept
     pairs, tokens = corpus.pairs, corpus.tokens
-    at = np.flatnonzero(np.append(kept, False)[pairs.starting])
-    row = rows_of(corpus.words.offsets)[at]
-    at, row = at[corpus.active[row]], row[corpus.active[row]]
-    pair = pairs.starting[at]
-    chosen, theme = np.flatnonzero(kept), np.full(len(pairs), -1, np.int32)
+    active = np.repeat(corpus.active, np.diff(corpus.words.offsets))
+    at = np.flatnonzero(np.append(kept, False)[pairs.starting] & active)
+    chosen, theme = np.flatnonzero(kept), own_pair_themes(model, pairs)[kept]
+    holder = np.full(len(pairs), -1, np.int32)
     holders = np.repeat(row_theme.astype(np.int32), np.diff(pairs.held.indptr))
-    np.maximum.at(theme, pairs.held.indices, holders)
-    own = own_pair_themes(model, pairs)[chosen]
-    theme = np.where(own >= 0, own, theme[chosen])
-    negated = is_negated(corpus.clauses, at, at + 1)
-    negating = sorted_set(pair[negated].astype(np.int64) << 32 | weighted.counted_as[row[negated]])
-    del holders, row, pair
+    np.maximum.at(holder, pairs.held.indices, holders)
+    theme = np.where(theme >= 0, theme, holder[chosen])
+    del active, holder, holders
+    negated = at[is_negated(corpus.clauses, at, at + 1)]
+    idea = weighted.counted_as[np.searchsorted(corpus.words.offsets, negated, "right") - 1]
+    negating = sorted_set(pairs.starting[negated].astype(np.int64) << 32 | idea)
     order = np.argsort(-weighted.weight, kind="stable")
     table = {
         "first": tokens.spellings.gather(pairs.first[chosen[order]]),

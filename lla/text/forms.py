@@ -229,7 +229,7 @@ def _number_chunks(texts: pl.Series) -> tuple[list[Chunks], pl.Series]:
         return codes, offsets_of(lists.list.len().to_numpy()), chunks
 
     codes, offsets, chunks = zip(*parallel_map(cut, in_blocks(texts, _BLOCK_BYTES)), strict=True)
-    ids, distinct = number(pl.concat(chunks, rechunk=True))
+    ids, distinct = number(pl.concat(chunks))
     own_ids = np.split(ids, np.cumsum([len(own) for own in chunks])[:-1])
     return list(map(Chunks, codes, offsets, own_ids)), distinct
 

@@ -16,7 +16,7 @@ import polars as pl
 import Stemmer
 from scipy.sparse import csr_array
 
-from lla.arrays import Hashes, Ints, gather, rows_of
+from lla.arrays import CACHED_ROWS, Hashes, Ints, gather, offsets_of, rows_of, slices
 from lla.errors import LlaError
 from lla.hashing import hash_strings
 from lla.text.clean import beyond_ascii, normalize, rewrite
@@ -120,11 +120,11 @@ class Words:
 
     def take(self, rows: Ints) -> "Words":
         """Return the chosen ideas, in the order given, over the same vocabulary."""
-        positions, offsets = gather(self.offsets, rows)
+        runs = slices(len(rows), CACHED_ROWS)
+        ids = np.concatenate([self.ids[gather(self.offsets, rows[run])[0]] for run in runs])
+        offsets = offsets_of(self.offsets[1:][rows] - self.offsets[rows])
         embeddings = self.embeddings and self.embeddings.take(rows)
-        return Words(
-            self.ids[positions], offsets, self.size, self.languages[rows], self.stems, embeddings
-        )
+        return Words(ids, offsets, self.size, self.languages[rows], self.stems, embeddings)
 
 
 @dataclass(frozen=True)
