@@ -182,14 +182,16 @@ def describe_themes(
         confidence = fitted_confidence(model, corpus, assignment)
     weak = confidence < SURE
     blurs = weak if model.by_pairs else blurring(confidence, corpus.distinct_words)
-    table = theme_table(
-        corpus, assignment, weak, blurs, shown_ids, authors, METHODS[options.method]
+    method = METHODS[options.method]
+    table, pair_themes = run_pair(
+        lambda: theme_table(corpus, assignment, weak, blurs, shown_ids, authors, method),
+        lambda: shared_pair_themes(corpus, assignment.theme, model),
+        len(corpus.words.ids),
     )
     if options.weight is not None:
         weights = read_weights(rows, options, corpus.active)
         sums = np.bincount(corpus.by_row(assignment.theme, -1) + 1, weights, len(table) + 1)
         table = table.with_columns(share=round_sums(sums[1:]) / corpus.active.sum())
-    pair_themes = shared_pair_themes(corpus, assignment.theme, model)
     return DescribedThemes(model, assignment, confidence, table, pair_themes, copies)
 
 
