@@ -120,8 +120,8 @@ _CONTACT_SHAPE = rf"@|＠|[+＋]\d|(?:^|\D)0\d{{9}}|\d[\s.()/-]+\d.*\d|{clean.SP
 _HASH = r"(?i)[0-9a-f]{8}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{12}"
 _LOOK_ALIKES = str.maketrans("‐‑‒–—―−－ー．（）＋", "---------.()+")
 
-# Combining accents, the vowel signs of Hebrew and Arabic, and the soft hyphen.
-_ACCENT = "[\u0300-\u036f\u05b0-\u05bd\u064b-\u0652\u00ad]"
+# Combining accents, the vowel signs of Hebrew and Arabic, and what has no width.
+_ACCENT = "[\u0300-\u036f\u05b0-\u05bd\u064b-\u0652\u00ad\u200b-\u200d\u2060]"
 # Letters that people type without their marks, though Unicode does not part the two.
 _UNDECOMPOSED = str.maketrans("ıłøđ", "ilod")
 # Thai, Lao, kana, Han, and Hangul, whose particles follow a name directly.
@@ -142,6 +142,8 @@ _UNDECLINED = (
 )
 # A name keeps its own language's endings among texts in another.
 _BY_SCRIPT = {"[а-я]": "russian", "[α-ω]": "greek"}
+# Where the words of a hashtag or a user name meet, but not those of McDonald.
+_CAMEL_CASE = re.compile(r"(?<=[a-z])(?<!Mc)(?<!Mac)(?=[A-Z])")
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 
 
@@ -233,6 +235,7 @@ def inflected(terms: Iterable[str], reading: Preprocessor, *texts: pl.Series) ->
         bases = {typed.lower(), typed.lower().translate(_UMLAUTS)}
         written = bases | ({f"{base}s" for base in bases} - function)
         written.update(_forms_among(found, typed, reading))
+        written.update(each for each in found if word in map(_bare, _CAMEL_CASE.split(each)))
         forms |= {(word, form) for form in map(_bare, written) if form != word}
     return Words(terms, tuple(sorted(forms)))
 

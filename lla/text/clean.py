@@ -31,7 +31,7 @@ _AT = r"(?:\\?[@＠]|%40|&#64;|&#x40;|&commat;| ?[(\[{]at[)\]}] ?| ?@ )"
 _DOT = r"(?:[.．]| ?[(\[{]dot[)\]}] ?| dot )"
 EMAIL = (
     rf"[\w.+%-]+(?:['’][\w.+%-]+)?(?:{_AT}[\w-]+(?:{_DOT}[\w-]+)*{_DOT}[^\W\d_]{{2}}\w*"
-    rf"|(?: at [\w-]+ dot | @[\w-]+\.)(?:com|org|net|gov|edu|co{_DOT}uk)\b)"
+    rf"|(?: at [\w-]+ dot | @[\w-]+\.|@[\w-]+,)(?:com|org|net|gov|edu|co{_DOT}uk)\b)"
 )
 # What a spelled-out address has, and other text seldom.
 SPELLED_OUT = (

@@ -29,6 +29,7 @@ from lla.text.vocabulary import Preprocessor
         ("12 Elm Road", "12 Elm Road, not 112 Elm Road", "[masked], not 112 Elm Road"),
         ("a.*(b", "a.*(b and axxb", "[masked] and axxb"),
         ("jo", "jo: jo@example.org", "[masked]: [e-mail]"),
+        ("jo", "jo.smith@example,com, niñ@s,como", "[e-mail], niñ@s,como"),
         ("phone", "My phone: +44 1632 960123", "My [masked]: [phone]"),
     ],
 )
@@ -157,6 +158,7 @@ def test_possible_names_put_people_before_places_and_headings():
     ("language", "term", "forms", "others"),
     [
         ("english", "Smith", "Smiths Smith's SMITHS", "Smithfield blacksmith smithy"),
+        ("english", "Donald", "DrDonald ThanksDonaldDuck Don\u200bald", "McDonald MacDonald"),
         ("english", "Jones", "Joneses", "Jon Jonestown"),
         ("english", "Mark", "Marks", "marked Marking market"),
         ("english", "manning", "Manning Mannings", "man manned manner"),
