@@ -38,6 +38,8 @@ PARTS = "ideas"
 # The reports that are made from a folder's analysis and lie inside it, each with its command.
 STANDINGS, SELECTION = "standings", "selection"
 JURY_REPORTS = {STANDINGS: "lla jury", SELECTION: "lla select"}
+# A person's work in a question's folder, which outlasts the survey's next run.
+_WORK = (HISTORY, "jury", *JURY_REPORTS)
 _MANIFEST = ".lla-files.json"
 # Lists the single tables that `lla score` and `lla check` wrote, which no analysis may clear away.
 _TABLE_MANIFEST = ".lla-tables.json"
@@ -102,7 +104,7 @@ def write_folder(
                 write(drafts / name)
             _check_draft(folder, drafts)
             for name in writers:
-                _carry_history(folder / name, drafts / name)
+                _carry_work(folder / name, drafts / name)
             if guard:
                 guard(folder)
             note_replacing(folder / SAVED, drafts / SAVED)
@@ -118,15 +120,23 @@ def _check_draft(folder: Path, draft: Path) -> None:
     check_carried_on(folder, (lambda: load(saved).log.steps) if saved.exists() else None)
 
 
-def _carry_history(question: Path, draft: Path) -> None:
-    """Give the draft of a question's folder the history of the one that it will replace whole."""
-    if (question / HISTORY).is_dir():
+def _carry_work(question: Path, draft: Path) -> None:
+    """Give the draft of a question's folder the work in the one that it will replace whole."""
+    if work := _work_in(question):
         with exclusive(question):
             _check_draft(question, draft)
-            shutil.copytree(
-                question / HISTORY, draft / HISTORY, ignore=shutil.ignore_patterns(LOCK)
-            )
+            for name in work:
+                shutil.copytree(
+                    question / name,
+                    draft / name,
+                    symlinks=True,
+                    ignore=shutil.ignore_patterns(LOCK),
+                )
         note_replaced(draft)
+
+
+def _work_in(question: Path) -> list[str]:
+    return [name for name in _WORK if (question / name).is_dir()]
 
 
 def holds(folder: Path, name: str) -> bool:
@@ -218,7 +228,7 @@ def _is_ours(path: Path, manifest: dict[str, list[str]]) -> bool:
         own = _read_manifest(path)
         files = (each for each in path.iterdir() if not _BROWSER_FILES.fullmatch(each.name))
         return path.name in manifest and all(
-            each.name in (_MANIFEST, HISTORY) or _is_ours(each, own) for each in files
+            each.name in (_MANIFEST, *_work_in(path)) or _is_ours(each, own) for each in files
         )
     if path.name == SAVED:  # `lla.save` writes it too, and keeps no manifest.
         with suppress(BadZipFile), ZipFile(path) as archive:
@@ -239,7 +249,7 @@ def _swap(folder: Path, drafts: Path, names: list[str], inputs: list[Place]) -> 
     found = parallel_map(fingerprint, [drafts / name for name in names])
     before, after = _read_manifest(folder), {n: [f] for n, f in zip(names, found, strict=True)}
     left = (folder / name for name in before if name not in after)
-    left = (path for path in left if not (path / HISTORY).is_dir())
+    left = (path for path in left if not _work_in(path))
     stale = [path.name for path in left if _is_ours(path, before) and not _is_input(path, inputs)]
     # Until the end the manifest accepts both versions, so that a killed run can be repeated.
     both = {name: before.get(name, []) + after.get(name, []) for name in before | after}

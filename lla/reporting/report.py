@@ -86,16 +86,17 @@ def report(
         from lla.reporting.brief import write_brief
 
         writers[BRIEF] = partial(write_brief, pages, title)
-    guard = partial(
-        guard_report, analyses=[each.analysis for _, each in pages.values()], inputs=inputs
-    )
+    analyses = {name: privacy.analysis for name, (_, privacy) in pages.items()}
+    guard = partial(guard_report, analyses=[*analyses.values()], inputs=inputs)
     check_folder(out, inputs, ())
     render = partial(render_questions, pages, title, subthemes)
     release_free_memory()
     with in_background(render, len(own.corpus.words.ids)) as page:
         writers[PAGE] = lambda path: write_page(page(), path)
         home = write_folder(out, writers, inputs, guard)
-    retire_jury_reports(home, own, inputs)
+    folders = _question_table(analyses)["folder"] if isinstance(analysis, Survey) else [""]
+    for folder, each in zip(folders, analyses.values(), strict=True):
+        retire_jury_reports(home / folder, each, inputs)
     return home
 
 
@@ -118,7 +119,7 @@ def _table_writers(
         if network is not None:
             files[name][f"network.{network}"] = partial(write_network, pages[name][1])
     if isinstance(given, Survey):
-        index = _question_table(coded)
+        index = _question_table({name: each for name, (each, _) in coded.items()})
         writers: dict[str, Writer] = {QUESTIONS: partial(write_csv, index)}
         for name, folder in zip(files, index["folder"], strict=True):
             writers[folder] = partial(write_folder, writers=files[name], protect=())
@@ -155,16 +156,15 @@ def _writers(analysis: Analysis | SpreadAnalysis, tables: Tables) -> dict[str, W
     return writers
 
 
-def _question_table(coded: Coded) -> pl.DataFrame:
+def _question_table(analyses: dict[str, Analysis]) -> pl.DataFrame:
     """List the questions, each with a folder whose name any file system keeps apart."""
-    stems = [re.sub(r"[^\w-]+", "_", name)[:_FOLDER_CHARACTERS].strip("_-") for name in coded]
+    stems = [re.sub(r"[^\w-]+", "_", name)[:_FOLDER_CHARACTERS].strip("_-") for name in analyses]
     distinct = unique_names([PARTS, *(stem.casefold() or "question" for stem in stems)])[1:]
-    analyses = [analysis for analysis, _ in coded.values()]
     table = {
-        "question": list(coded),
+        "question": list(analyses),
         "folder": [a if a.casefold() == b else b for a, b in zip(stems, distinct, strict=True)],
-        "ideas": [analysis.idea_count for analysis in analyses],
-        "themes": [len(analysis.themes) for analysis in analyses],
+        "ideas": [analysis.idea_count for analysis in analyses.values()],
+        "themes": [len(analysis.themes) for analysis in analyses.values()],
     }
     return pl.DataFrame(table)
 

@@ -185,3 +185,14 @@ def test_a_survey_whose_questions_disagree_is_refused(tmp_path):
     studies = {"Likes": likes, "Annoys": lla.run_study(table(), text="Annoys")}
     with pytest.raises(lla.LlaError, match=AGAIN):
         lla.report(lla.Survey(studies), tmp_path)
+
+
+def test_a_questions_jury_outlasts_the_surveys_next_run_but_not_its_outdated_report(tmp_path):
+    out, source = survey(tmp_path), tmp_path / "survey.csv"
+    (sheet,) = lla.run_jury(out / "Likes", ["Ana"]).written
+    lla.run_selection(out / "Annoys", size=4)
+    assert "selection" in showing(out)
+    again = lla.run_survey(source, ["Likes", "Annoys"], previous=out, exclude_ids="p7")
+    with pytest.warns(UserWarning, match="Run lla select again"):
+        lla.report(again, out)
+    assert (sheet.exists(), showing(out)) == (True, [])
