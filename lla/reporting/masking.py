@@ -129,6 +129,7 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # A digit ends a name too, as in a user's "jane85". The vowel signs of Indic scripts do not.
 _LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963\u0981-\u0de3])"
 _TERM_GAP = r"(?:&nbsp;|<br ?/?>|%20|[\W_]){0,6}"
+_INITIAL = r"(?:\w\.|(?-i:[B-HJ-Z])\s)"
 _WORD_LETTER = r"[\p{L}\p{M}]"
 # A name's forms all hold its root, which is what the ending of Kowalski, Kazlauskas or Virtanen
 # leaves. A shorter one would be in unrelated words.
@@ -196,7 +197,14 @@ class Words:
         patterns = []
         for term in sorted(self.terms, key=lambda term: (-len(term), term)):
             if parts := parts_of(term):
-                body = _TERM_GAP.join(map(self._any_form, parts))
+                words = [*map(self._any_form, parts)]
+                body = _TERM_GAP.join(words)
+                if len(parts) == 2 and all(part.isalpha() for part in parts):
+                    # Jo A. Smith, J. Smith and Smith, Jo.
+                    first, last, initial = *words, _any_spelling(parts[0][0])
+                    body = (
+                        rf"(?:{body}|(?:{first}\s+{_INITIAL}|{initial}\.)\s*{last}|{last}, {first})"
+                    )
                 before, after = (
                     "" if is_unspaced(end) else look.format(r"\d" if end.isdigit() else _LETTER)
                     for end, look in ((parts[0][0], "(?<!{})"), (parts[-1][-1], "(?!{})"))

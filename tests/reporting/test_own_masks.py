@@ -19,6 +19,8 @@ from lla.text.vocabulary import Preprocessor
         ("Ann", "Ann, ANN's annual plan, ann85", "[masked], [masked]'s annual plan, [masked]85"),
         ("Jose Pena", "José\nPeña and Josefa Peña", "[masked] and Josefa Peña"),
         ("Peña", unicodedata.normalize("NFD", "Señor Peña."), "Sen\u0303or [masked]."),
+        ("Jo Smith", "Smith, Jo; Jo A. Smith; J. Smith", "[masked]; [masked]; [masked]"),
+        ("Jo Smith", "A. Smith, Joe. Is Jo a smith?", "A. Smith, Joe. Is Jo a smith?"),
         ("Strauss", "Herr Strauß, STRAUSS", "Herr [masked], [masked]"),
         ("Işık", "IŞIK ve ışık", "[masked] ve [masked]"),
         ("O'Neil", "O’Neil or ONeil", "[masked] or [masked]"),
