@@ -38,7 +38,7 @@ from lla.text.forms import BREAK
 from lla.text.pairs import Clauses
 from lla.text.spelling import slips
 from lla.text.tokens import Tokens
-from lla.text.vocabulary import FUNCTION
+from lla.text.vocabulary import FUNCTION, NEGATION
 
 # So many copies, or so many wordings, of one text are no coincidence.
 MANY = 5
@@ -133,6 +133,11 @@ def sign(tokens: Tokens, texts: pl.Series | None = None) -> Signatures:
     is_word = ~spelling.is_in([BREAK, "-", "/"]).to_numpy()
     is_break = (spelling == BREAK).to_numpy()
     is_number, is_slip = spelling.str.contains(r"^\d+$").to_numpy(), (meant != spelling).to_numpy()
+    # "No, more cars" is the opposite of "No more cars".
+    long = np.flatnonzero(np.diff(tokens.offsets) > 2)
+    first, second, third = (tokens.forms[tokens.offsets[long] + step] for step in range(3))
+    is_negation = tokens.entries["word"].to_numpy() == NEGATION
+    extra[long[is_negation[first] & is_break[second] & is_word[third]]] += _SPREAD
     is_item = np.zeros(len(tokens), bool)
     if texts is not None:
         opening = np.flatnonzero(np.diff(tokens.offsets))

@@ -191,3 +191,13 @@ def test_row_order_changes_neither_the_leaders_nor_the_order_of_the_voters():
 )
 def test_degenerate_corpora(texts, expected):
     assert leaders(texts).tolist() == expected
+
+
+def test_a_mark_after_an_opening_no_turns_the_sense():
+    texts = [
+        "No more cars in the centre",
+        "No, more cars in the centre",
+        "No! More cars in the centre",
+    ]
+    first, second, third = parse(tokenize(texts)).representative
+    assert first != second == third
