@@ -50,6 +50,8 @@ _SHORT_FORMS = 8
 # "No" is a common reply to "Any comments?", but a bare "Yes" is not. With this share of them, the
 # question asked for a yes or a no.
 _YES_SHARE = 0.05
+# So it is with answers of a few function words, such as "About the same", if there are this many.
+_BARE_FORMS, _LEAST_BARE = 4, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -215,28 +217,52 @@ def fit_preprocessor(texts: pl.Series, preprocessor: Preprocessor) -> tuple[Prep
             preprocessor, forms = in_languages(languages)
             own = _own_forms(forms, preprocessor)
         preprocessor = replace(preprocessor, language_names=names)
-    if (polar := with_yes_no(preprocessor, _count_yes_no(own))).stances != preprocessor.stances:
+    polar = with_yes_no(preprocessor, _count_yes_no(own, preprocessor))
+    if polar.stances != preprocessor.stances:
         preprocessor, own = polar, _own_forms(forms, polar)
     return replace(preprocessor, versions=word_versions(preprocessor)), own
 
 
 def with_yes_no(preprocessor: Preprocessor, counts: Ints) -> Preprocessor:
-    """Make a bare yes or no a stance if, by `count_yes_no`, they are the question's answers."""
-    yes, no, total = counts
+    """Make a bare yes or no a stance if, by `count_yes_no`, they are the question's answers.
+
+    Likewise all function words, if many answers have no other, as "Up" and "Too much" have not.
+    """
+    yes, no, bare, total = counts
     is_polar = yes and no and (yes >= max(2, _YES_SHARE * total) or yes + no == total)
-    polar = normalize(pl.Series([*YES, *NO])) if is_polar else ()
-    return replace(preprocessor, stances=(*entries_of(preprocessor.languages, "stances"), *polar))
+    stances = [*entries_of(preprocessor.languages, "stances")]
+    if is_polar:
+        stances.extend(normalize(pl.Series([*YES, *NO])))
+    if bare >= max(_LEAST_BARE, _YES_SHARE * total):
+        stances += [word for word in _function_words(preprocessor) if word not in NO]
+    return replace(preprocessor, stances=tuple(stances))
 
 
 def count_yes_no(texts: pl.Series, preprocessor: Preprocessor) -> Ints:
-    """Count the bare yeses, the bare noes and the texts with a word. They add up across corpora."""
-    return _count_yes_no(_forms(texts, preprocessor))
+    """Count the bare yeses, the bare noes, the other answers of function words, and all texts.
+
+    They add up across corpora.
+    """
+    return _count_yes_no(_forms(texts, preprocessor), preprocessor)
 
 
-def _count_yes_no(forms: Forms) -> Ints:
-    short = forms.keys[np.diff(forms.offsets) <= _SHORT_FORMS]
-    counts = [_are_among(short, keys).sum() for keys in _yes_no_keys()]
-    return np.array([*counts, np.count_nonzero(forms.keys)])
+def _count_yes_no(forms: Forms, preprocessor: Preprocessor) -> Ints:
+    lengths = np.diff(forms.offsets)
+    counts = [
+        _are_among(forms.keys[lengths <= _SHORT_FORMS], keys).sum() for keys in _yes_no_keys()
+    ]
+    rows = np.flatnonzero(lengths <= _BARE_FORMS)
+    at, offsets = gather(forms.offsets, rows)
+    is_other = ~forms.spellings.gather(forms.ids[at]).is_in([BREAK, *_function_words(preprocessor)])
+    keys = forms.keys[rows[row_sums(is_other.to_numpy(), offsets) == 0]]
+    bare = ~_are_among(keys, np.concatenate([_non_answers(preprocessor), *_yes_no_keys()]))
+    return np.array([*counts, bare.sum(), np.count_nonzero(forms.keys)])
+
+
+def _function_words(preprocessor: Preprocessor) -> list[str]:
+    """Return the words that are no content, with the letters that name a question's options."""
+    languages = preprocessor.languages
+    return [*entries_of(languages, "function"), *entries_of(languages, "negations"), *"abcdefgh"]
 
 
 @cache
@@ -305,10 +331,13 @@ def _with_stances(forms: Forms, preprocessor: Preprocessor) -> Forms:
     is_stance = forms.spellings.is_in(preprocessor.stances).to_numpy()
     fillers = [BREAK, *entries_of(preprocessor.languages, "stance_fillers")]
     is_other = ~is_stance & ~forms.spellings.is_in(fillers).to_numpy()
-    at, offsets = gather(forms.offsets, np.flatnonzero(np.diff(forms.offsets) <= _SHORT_FORMS))
-    said = is_stance[forms.ids[at]]
-    bare = (row_sums(said, offsets) == 1) & (row_sums(is_other[forms.ids[at]], offsets) == 0)
-    at = at[said & np.repeat(bare, np.diff(offsets))]
+    rows = np.flatnonzero(np.diff(forms.offsets) <= _SHORT_FORMS)
+    at, offsets = gather(forms.offsets, rows)
+    rows = rows[row_sums(is_other[forms.ids[at]], offsets) == 0]
+    # "Not sure" says nothing in any case, but "No" is on the same list.
+    idle = np.setdiff1d(_non_answers(preprocessor), _yes_no_keys()[1])
+    at = gather(forms.offsets, rows[~_are_among(forms.keys[rows], idle)])[0]
+    at = at[is_stance[forms.ids[at]]]
     if len(at) == 0:
         return forms
     number, spellings = encode(

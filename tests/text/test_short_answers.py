@@ -107,6 +107,30 @@ def test_yes_and_no_get_themes_among_longer_answers(example_texts, tmp_path):
     assert lla.score(lla.load(tmp_path), ["no."])["theme"].to_list() == [theme["No"]]
 
 
+@pytest.mark.parametrize(
+    ("language", "answers"),
+    [
+        ("english", ["Up", "Down", "Freeze"]),
+        ("english", ["Too much", "Not enough", "About right"]),
+        ("english", ["Yes", "No", "Maybe"]),
+        ("english", ["A", "B", "C"]),
+        ("german", ["Mehr", "Weniger", "Gleich"]),
+    ],
+)
+def test_function_words_are_ideas_where_they_are_the_answers(language, answers, tmp_path):
+    texts = [*answers * 20, "Not sure", "Nothing else"]
+    analysis = lla.analyze(texts, language=language)
+    assert analysis.ideas.drop_nulls("set_aside")["text"].sort().to_list() == texts[-2:]
+    assert analysis.themes["ideas"].to_list() == [20] * 3
+    lla.save(analysis, tmp_path)
+    assert lla.score(lla.load(tmp_path), answers)["theme"].drop_nulls().n_unique() == 3
+
+
+def test_a_few_answers_of_function_words_stay_aside(example_texts):
+    ideas = lla.analyze(["Me too"] * 12 + example_texts).ideas
+    assert set(ideas.filter(text="Me too")["set_aside"]) == {"no content word"}
+
+
 def test_no_stays_a_non_answer_where_yes_is_rare(example_texts):
     answers = tokenize(["No"] * 40 + ["Yes"] * 2 + example_texts[:60]).answers
     assert not answers[:40].any()
