@@ -200,12 +200,14 @@ def _check_named(table: pl.DataFrame) -> pl.DataFrame:
     return table.drop_nulls(["id", "judge"])
 
 
+def one_spelling(names: pl.Expr) -> pl.Expr:
+    """Spell each name one way, whatever its case."""
+    return names.min().over(names.str.normalize().str.to_lowercase())
+
+
 def _unique(marks: pl.DataFrame) -> pl.DataFrame:
-    """Spell each name one way, whatever its case, and count a row that was sent twice once."""
-    marks = marks.with_columns(
-        pl.col(name).min().over(pl.col(name).str.normalize().str.to_lowercase())
-        for name in _KEY[1:]
-    )
+    """Spell each name one way, and count a row that was sent twice once."""
+    marks = marks.with_columns(one_spelling(pl.col(name)) for name in _KEY[1:])
     marks = marks.unique().sort(pl.all(), nulls_last=True)
     if len(twice := marks.drop_nulls("mark").filter(pl.col("mark").n_unique().over(_KEY) > 1)):
         id, judge, criterion = twice[_KEY].row(0)

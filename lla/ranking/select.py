@@ -33,7 +33,7 @@ from lla.io.records import to_list
 from lla.io.table import as_typed, find_column, match_column, text_series
 from lla.io.values import as_numbers
 from lla.messages import about, counted, joined, listed, quoted
-from lla.ranking.marks import ids_in, is_table, read_frame
+from lla.ranking.marks import ids_in, is_table, one_spelling, read_frame
 from lla.ranking.rounds import idea_numbers, round_column, row_rounds
 
 # Money is counted in whole ten-thousandths, so that 0.1 and 0.2 fit a budget of 0.3.
@@ -380,7 +380,8 @@ def _quota_target(analysis: Analysis, key: Any, by: str | None) -> tuple[str | N
 def group_cells(analysis: Analysis, column: str | None) -> pl.Series:
     """Return each row's group. A row that is set aside has none, so it makes no group."""
     cells = analysis.ideas["theme_label"] if column is None else analysis.column(column)
-    return as_typed(cells).set(analysis.ideas["set_aside"].is_not_null(), None)
+    cells = as_typed(cells).set(analysis.ideas["set_aside"].is_not_null(), None)
+    return cells if column is None else cells.to_frame().select(one_spelling(pl.first()))[:, 0]
 
 
 class _Program:
@@ -625,8 +626,9 @@ def _values(analysis: Analysis) -> Floats:
 
 
 def _ties(analysis: Analysis, rows: Ints, fate: Ints, copies: Ints) -> list[str]:
-    """Report the losers that a winner leads by nothing but its id."""
-    table = pl.DataFrame({"merit": analysis.merit, "round": row_rounds(analysis), "copy": copies})
+    """Report the losers that a winner leads by nothing but its id, or a lone judge's by wording."""
+    merit = analysis.merit.round(6) if analysis.learning else analysis.merit
+    table = pl.DataFrame({"merit": merit, "round": row_rounds(analysis), "copy": copies})
     won, lost = table[rows[fate == _TAKEN]], table[rows[fate != _TAKEN]]
     tied = lost.join(won, "copy", "anti").join(won, ["merit", "round"], "semi")["copy"].n_unique()
     return [f"Not selected, though tied with a winner: {counted(tied, 'idea')}."] * bool(tied)

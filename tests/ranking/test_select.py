@@ -201,3 +201,14 @@ def test_a_winner_is_set_against_the_average_of_its_own_round():
     assert lla.select(taught, 1, cost=[1, 1, 1, 1]).advice() == []
     (advice,) = lla.select(taught, 2, cost=[1, 1, 1, 1]).advice()
     assert advice.startswith("Winners below the average merit: 2.")
+
+
+def test_a_quota_holds_however_a_group_is_typed():
+    table = TABLE.with_columns(ward=pl.Series(["N", "n ", "N", *"SSSEENW"]))
+    selection = select(taught(table), 3, by="ward", most=1)
+    assert selection.winners["id"].to_list() == ["a", "d", "g"]
+
+
+def test_a_lone_judges_tie_at_the_cut_is_named():
+    analysis = lla.learn(lla.analyze(TEXTS[:5]), [9, 8, 8, 8, 1])
+    assert "Not selected, though tied with a winner: 2 ideas." in select(analysis, 2).summary()
