@@ -41,6 +41,7 @@ from lla.graph.mixture import ThemeModel
 from lla.io.filters import EXCLUDED
 from lla.io.write import whole_file
 from lla.messages import about, reason
+from lla.parallel import release_free_memory
 from lla.text.attributes import Attribute
 from lla.text.copies import CopyIndex
 from lla.text.corpus import Corpus, with_cached
@@ -67,6 +68,7 @@ def save(analysis: Analysis | SpreadAnalysis, path: str | os.PathLike[str]) -> N
     """Write an analysis to a file, whole or not at all. It holds every input column."""
     members = dict(sorted(_to_members(in_memory(analysis)).items()))
     manifest = {"format": FORMAT, "version": __version__, "members": list(members)}
+    release_free_memory()
     target = _file(path)
     free = exclusive(target.parent) if target.name == FILE_NAME else nullcontext()
     with free, whole_file(target) as file, ZipFile(file, "w") as archive:
