@@ -45,7 +45,7 @@ from lla.io.table import (
     text_series,
     unique_names,
 )
-from lla.io.values import as_dates, as_numbers
+from lla.io.values import TRUTHS, as_dates, as_numbers
 from lla.messages import about, ask, counted, listed, quoted, reason, take_or_ask
 
 _ORDERS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
@@ -65,10 +65,9 @@ FILTERED = "filtered out"
 _OUR_NAME = re.compile(r"text|column_\d+")
 # A column that answers, row by row, whether the idea is to go.
 _DECISION = re.compile(r"(?i)withdr|exclu|remov|delet|hide|keep|publish|consent|retir|zurück|lösch")
-_NO = r"(?i)^(no?|false|0|nein|non|nee|nej)$"
 
 # A flag's cell, or the date on which it was raised.
-_RAISED = r"true|t|yes|y|1(\.0)?|.*\d[-/.]\d\d?[-/.]\d.*|.*\d{4}.*"
+_RAISED = r"1(\.0)?|.*\d[-/.]\d\d?[-/.]\d.*|.*\d{4}.*"
 # A platform's column, the cells that mark a row as no idea, and the reason. A "status" or "state"
 # of "rejected" is not here: it says that an idea was not adopted, which is an outcome to study.
 MODERATION = [
@@ -102,7 +101,7 @@ def set_aside(
         for names, marks, why in MODERATION + _QUALTRICS * is_qualtrics:
             if not re.fullmatch(names, key):
                 continue
-            marked = as_typed(column).str.contains(f"(?i)^({marks})$").fill_null(False)
+            marked = _folded(column).replace(TRUTHS).str.contains(f"^({marks})$")
             if marked.any():
                 causes.append((marked, why))
                 ideas.notes.append(
@@ -455,7 +454,7 @@ def _check_heading(name: str, ideas: pl.DataFrame, ours: str | None) -> None:
 def _check_decisions(table: pl.DataFrame) -> None:
     """Refuse a table in which a column may say which of the listed ideas are meant."""
     for column in table:
-        if _DECISION.search(column.name) and as_typed(column).str.contains(_NO).any():
+        if _DECISION.search(column.name) and "0" in _folded(column).replace(TRUTHS):
             raise LlaError(
                 f"Column {quoted(column.name)} says no for some rows, but every listed idea would "
                 "be taken. Keep only the rows that you mean, and delete that column."

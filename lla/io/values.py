@@ -19,8 +19,18 @@ from lla.errors import Choice, LlaError, Question
 from lla.io.table import as_text, spellings, spread
 from lla.messages import quoted
 
-YES = ["true", "yes", "y", "t", "x", "✓", "si", "sí", "sim", "oui", "ja", "wahr", "vrai", "да"]
-NO = ["false", "no", "n", "f", "não", "non", "nein", "nee", "falsch", "faux", "falso", "нет"]
+# One list for all languages, since answers of one word are too short to tell theirs.
+YES = """
+    yes yeah yep y ja jah já oui sí si sì sim bai jes kyllä joo igen ano áno tak taip da evet ya iya
+    да так ναι այո نعم بله हाँ हां हो ஆம் יא はい 是 对 對 네 예
+""".split()  # noqa: SIM905
+NO = """
+    no nope n nein nee nej nei non não nao ez ne ei nem nie nu hayır tidak нет не ні όχι οχι ոչ لا
+    نه خیر नहीं होइन இல்லை ניין いいえ 否 不 不是 아니요 아니오
+""".split()  # noqa: SIM905
+# With them, what programs write for a flag, and what people tick a box with.
+TRUTHS = dict.fromkeys([*YES, "true", "t", "wahr", "vrai", "x", "✓"], "1")
+TRUTHS |= dict.fromkeys([*NO, "false", "f", "falsch", "faux", "falso"], "0")
 
 _UNITS = r"(us|r|a|c)?\p{Sc}|%|\b(usd|eur|gbp|chf|cad|aud|jpy|inr|kr|zł)\b"
 # The whole part may be grouped in threes, or in twos and a three as in India.
@@ -127,7 +137,7 @@ def settle_decimals(column: pl.Series, mark: str) -> pl.Series:
 def _read(cells: pl.DataFrame, name: str) -> pl.DataFrame:
     plain = pl.col("plain")
     digits = (
-        plain.replace(dict.fromkeys(YES, "1") | dict.fromkeys(NO, "0"))
+        plain.replace(TRUTHS)
         .str.replace_all(_UNITS, "")
         .str.strip_chars()
         .str.replace(r"^(?:[-−–] *(.*)|\((.*)\))$", "-$1$2")

@@ -24,7 +24,7 @@ from lla.io.files import ZIP, read_file, to_utf8
 from lla.io.ids import plain_texts
 from lla.io.read import OLD_OFFICE
 from lla.io.table import match_column
-from lla.io.values import NO, YES
+from lla.io.values import TRUTHS
 from lla.io.workbooks import read_grids
 from lla.messages import about, counted, listed, quoted, reason
 from lla.reporting.workbook import text_writer
@@ -84,9 +84,7 @@ class Scale:
             return math.nan
         if self.yes_no:
             # A cross ticks a box for some, and rejects for others.
-            return (
-                dict.fromkeys([*YES, "1"], 1.0) | dict.fromkeys([*NO, "0"], 0.0) | {"x": None}
-            ).get(plain)
+            return None if plain == "x" else {"1": 1.0, "0": 0.0}.get(TRUTHS.get(plain, plain))
         found = _MARK.fullmatch(plain)
         if not found or (found[2] and int(found[2]) != self.high):
             return None

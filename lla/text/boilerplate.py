@@ -30,7 +30,7 @@ from lla.arrays import (
 )
 from lla.hashing import hash_strings, mix
 from lla.text.forms import BREAK, JOINERS, Forms, form_hashes
-from lla.text.lexicon import entries_of
+from lla.text.lexicon import function_words
 
 # Each passage is its words with spaces between them, and the way somebody wrote it.
 Shared = tuple[tuple[str, str], ...]
@@ -100,9 +100,7 @@ def find_shared(forms: Forms, texts: pl.Series, languages: tuple[str, ...]) -> S
             with_blanks.append(cut)
     if not whole + with_blanks:
         return ()
-    listed = entries_of(languages, "function") + entries_of(languages, "negations")
-    content = sample.spellings.str.contains(r"\p{L}") & ~sample.spellings.is_in(listed)
-    own = content.to_numpy()[sample.ids]
+    own = _is_content(sample.spellings, languages)[sample.ids]
     for each in whole:
         own[spans(each.starts, each.lengths)[0]] = False
     passages = {
@@ -148,15 +146,18 @@ def without_shared(forms: Forms, shared: Shared, languages: tuple[str, ...], idl
         kept[spans(places[at], end - places[at])[0]] = False
     if kept.all():
         return forms
-    listed = entries_of(languages, "function") + entries_of(languages, "negations")
-    content = (spellings.str.contains(r"\p{L}") & ~spellings.is_in(listed)).to_numpy()
     rest = _keeping(forms, kept)
-    silent = row_sums(content[rest.ids], rest.offsets) == 0
+    silent = row_sums(_is_content(spellings, languages)[rest.ids], rest.offsets) == 0
     silent &= (rest.keys == 0) | (look_up(idle, rest.keys) < 0)
     if silent.any():
         rest = _keeping(forms, kept | np.repeat(silent, np.diff(forms.offsets)))
     # A single passage is a footer, and a text says the same with and without it.
     return replace(rest, omitted=omitted * ~silent if len(shared) > 1 else None)
+
+
+def _is_content(spellings: pl.Series, languages: tuple[str, ...]) -> Flags:
+    listed = function_words(languages)
+    return (spellings.str.contains(r"\p{L}") & ~spellings.is_in(listed)).to_numpy()
 
 
 def _keeping(forms: Forms, kept: Flags) -> Forms:

@@ -14,21 +14,6 @@ LANGUAGES = tuple(
 NO_LANGUAGE = "none"
 
 
-def _words(text: str) -> tuple[str, ...]:
-    return tuple(text.split())
-
-
-# One list for all languages, since answers of one word are too short to tell theirs.
-YES = _words("""
-    yes yeah yep y ja jah já oui sí si sì sim bai jes kyllä joo igen ano áno tak taip da evet ya iya
-    да так ναι այո نعم بله हाँ हां हो ஆம் יא はい 是 对 對 네 예
-""")
-NO = _words("""
-    no nope n nein nee nej nei non não nao ez ne ei nem nie nu hayır tidak нет не ні όχι οχι ոչ لا
-    نه خیر नहीं होइन இல்லை ניין いいえ 否 不 不是 아니요 아니오
-""")
-
-
 @dataclass(frozen=True)
 class Lexicon:
     """One language's lists.
@@ -85,7 +70,7 @@ def lexicon_of(language: str) -> Lexicon:
     sections = dict(zip(parts[1::2], parts[2::2], strict=True))
 
     def words(name: str) -> tuple[str, ...]:
-        return _words(sections.get(name, ""))
+        return tuple(sections.get(name, "").split())
 
     return Lexicon(
         function=words("function") + words("whole"),
@@ -121,3 +106,8 @@ def _expanded(lines: str) -> tuple[str, ...]:
 def entries_of(languages: tuple[str, ...], name: str) -> list[str]:
     """Return one of the lexicon's lists for all these languages together."""
     return [entry for language in languages for entry in getattr(lexicon_of(language), name)]
+
+
+def function_words(languages: tuple[str, ...]) -> list[str]:
+    """Return the words that are no content in these languages, the negations among them."""
+    return entries_of(languages, "function") + entries_of(languages, "negations")

@@ -23,12 +23,13 @@ from lla.arrays import (
     tally,
 )
 from lla.hashing import hash_strings
+from lla.io.values import NO, YES
 from lla.parallel import run_pair
 from lla.text.boilerplate import SAMPLE, find_shared, without_shared
 from lla.text.clean import may_hold_acronyms, normalize, strip_markup
 from lla.text.forms import BREAK, JOINERS, Forms, Tokenizer, encode, form_hashes, split_forms
 from lla.text.languages import detect_languages, name_languages, row_languages
-from lla.text.lexicon import NO, YES, entries_of
+from lla.text.lexicon import entries_of, function_words
 from lla.text.spelling import correct_words
 from lla.text.vocabulary import (
     CLAUSE_END,
@@ -129,8 +130,8 @@ class Tokens:
             sums = np.cumsum(marks.take(self.forms[span])).take(self.positions[at] - span.start)
             between, firsts = np.diff(sums, prepend=0), starts[starts < len(sums)]
             between[firsts] = 0
-            function_words = between >> 32
-            listed = (function_words == 0) | (function_words == np.roll(function_words, 1))
+            in_gap = between >> 32
+            listed = (in_gap == 0) | (in_gap == np.roll(in_gap, 1))
             listed[firsts] = False
             gaps[at] = listed.astype(np.int8) << (between.astype(np.int32) > 0)
         return gaps
@@ -234,7 +235,7 @@ def with_yes_no(preprocessor: Preprocessor, counts: Ints) -> Preprocessor:
     if is_polar:
         stances.extend(normalize(pl.Series([*YES, *NO])))
     if bare >= max(_LEAST_BARE, _YES_SHARE * total):
-        stances += [word for word in _function_words(preprocessor) if word not in NO]
+        stances += [word for word in _bare_words(preprocessor) if word not in NO]
     return replace(preprocessor, stances=tuple(stances))
 
 
@@ -253,16 +254,15 @@ def _count_yes_no(forms: Forms, preprocessor: Preprocessor) -> Ints:
     ]
     rows = np.flatnonzero(lengths <= _BARE_FORMS)
     at, offsets = gather(forms.offsets, rows)
-    is_other = ~forms.spellings.gather(forms.ids[at]).is_in([BREAK, *_function_words(preprocessor)])
+    is_other = ~forms.spellings.gather(forms.ids[at]).is_in([BREAK, *_bare_words(preprocessor)])
     keys = forms.keys[rows[row_sums(is_other.to_numpy(), offsets) == 0]]
     bare = ~_are_among(keys, np.concatenate([_non_answers(preprocessor), *_yes_no_keys()]))
     return np.array([*counts, bare.sum(), np.count_nonzero(forms.keys)])
 
 
-def _function_words(preprocessor: Preprocessor) -> list[str]:
+def _bare_words(preprocessor: Preprocessor) -> list[str]:
     """Return the words that are no content, with the letters that name a question's options."""
-    languages = preprocessor.languages
-    return [*entries_of(languages, "function"), *entries_of(languages, "negations"), *"abcdefgh"]
+    return [*function_words(preprocessor.languages), *"abcdefgh"]
 
 
 @cache
