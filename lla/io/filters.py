@@ -66,15 +66,17 @@ _OUR_NAME = re.compile(r"text|column_\d+")
 # A column that answers, row by row, whether the idea is to go.
 _DECISION = re.compile(r"(?i)withdr|exclu|remov|delet|hide|keep|publish|consent|retir|zurück|lösch")
 
-# A flag's cell, or the date on which it was raised.
-_RAISED = r"1(\.0)?|.*\d[-/.]\d\d?[-/.]\d.*|.*\d{4}.*"
+# A raised flag, and any date but the zeros that some databases write for none.
+_RAISED, _DATED = r"1(\.0)?", ".*[1-9].*"
 # A platform's column, the cells that mark a row as no idea, and the reason. A "status" or "state"
 # of "rejected" is not here: it says that an idea was not adopted, which is an outcome to study.
 MODERATION = [
     ("moderated", r"-1(\.0)?|rejected", REJECTED),
     ("moderation( status)?", "rejected|spam|hidden", REJECTED),
-    ("(is )?(hidden|deleted)( at| on)?", _RAISED, REJECTED),
-    ("(is )?(retired at|withdrawn( at| on)?)", _RAISED, RETIRED),
+    ("(is )?(hidden|deleted)", _RAISED, REJECTED),
+    ("(hidden|deleted) (at|on)", _DATED, REJECTED),
+    ("(is )?withdrawn", _RAISED, RETIRED),
+    ("retired at|withdrawn (at|on)", _DATED, RETIRED),
     ("status|state", "withdrawn", RETIRED),
     ("(is )?spam", _RAISED, TEST),
     ("status", "survey (preview|test)|(survey preview |imported )?spam|offline .*preview", TEST),

@@ -450,9 +450,10 @@ def test_a_retired_proposal_is_set_aside_and_another_status_is_not():
     [
         ("state", "rejected", "Withdrawn", "retired by author"),
         ("withdrawn", "no", "yes", "retired by author"),
-        ("deleted_at", None, "2024-01-31", "rejected by moderator"),
+        ("deleted_at", "0000-00-00 00:00:00", "2024-01-31", "rejected by moderator"),
         ("isHidden", "0", "1", "rejected by moderator"),
         ("is_spam", False, True, "test or spam"),
+        ("spam", "0.0125", "1", "test or spam"),
     ],
 )
 def test_a_row_that_its_platform_flags_is_set_aside(column, usual, marked, why):
