@@ -117,3 +117,8 @@ def test_the_nonce_is_reproducible_and_follows_the_content(html, small):
     nonce = re.search(r"'nonce-(\w+)'", html)[1]
     assert plot(small).html == html
     assert nonce not in plot(small, part="network").html
+
+
+def test_a_title_does_not_run_into_its_text_on_one_line(run):
+    source = r'return (await import("lla/format.js")).oneLine("Benches\n\n In the park\n")'
+    assert run(source) == "Benches / In the park"

@@ -17,6 +17,7 @@ import {
   decimal,
   formatted,
   integer,
+  oneLine,
   percent,
   pluralise,
   truncate,
@@ -461,7 +462,7 @@ export function rangesBlock({ items: all, rows, format, baseline, parts, level =
     const label =
       shown(value) + (low === null ? "" : `, ${level}% interval ${shown(low)} to ${shown(high)}`);
     const name = rows
-      ? button(".text-link", () => openIdea(item.row), bdi(truncate(pageIdeas.text[item.row], 140)))
+      ? button(".text-link", () => openIdea(item.row), bdi(oneLine(pageIdeas.text[item.row])))
       : targetLink(item);
     return el(
       "li.range",

@@ -50,3 +50,6 @@ export function truncate(text, most) {
         .join("")
         .trimEnd()}…`;
 }
+
+/** The start of an idea on one line, in which its title must not run into the rest. */
+export const oneLine = (text) => truncate(text.trim().replace(/\s*\n\s*/g, " / "), 140);

@@ -18,7 +18,7 @@ import {
   unthemed,
 } from "lla/data.js";
 import { bdi, button, el, responsive, setChildren, showTooltip } from "lla/dom.js";
-import { capitalise, integer, truncate } from "lla/format.js";
+import { capitalise, integer, oneLine, truncate } from "lla/format.js";
 import {
   chip,
   classMark,
@@ -326,7 +326,7 @@ function scatterPlot() {
   canvas.onpointermove = (event) => {
     const row = pointAt(event);
     canvas.style.cursor = row === null ? "" : "pointer";
-    showTooltip(row === null ? null : truncate(ideas.text[row], 140), event);
+    showTooltip(row === null ? null : oneLine(ideas.text[row]), event);
   };
   canvas.onpointerleave = () => showTooltip(null);
   canvas.onclick = (event) => pointAt(event) !== null && openIdea(pointAt(event));

@@ -2,7 +2,7 @@
 import { onRestore, recall, remember } from "lla/address.js";
 import { blocks, ideas } from "lla/data.js";
 import { bdi, button, el, paginate, setChildren, tooltip } from "lla/dom.js";
-import { capitalise, formatted, integer, percent, truncate } from "lla/format.js";
+import { capitalise, formatted, integer, oneLine, percent, truncate } from "lla/format.js";
 import {
   describeCell,
   namedTarget,
@@ -78,7 +78,7 @@ export function tableBlock(block) {
           button(
             ".text-link",
             () => openIdea(row),
-            bdi(truncate(ideas.text[row] || ideas.id[row], 140)),
+            bdi(oneLine(ideas.text[row] || ideas.id[row])),
           ),
         ),
       values.map(cell),
@@ -118,7 +118,8 @@ export function tableBlock(block) {
     return head;
   });
   fill();
-  onRestore(setting, fill);
+  // The workbench gives the modules other data, in which this table's rows mean nothing.
+  onRestore(setting, () => blocks.includes(block) && fill());
   const head = el("thead", null, el("tr", null, rows && el("th", { scope: "col" }, "Idea"), heads));
   return [el("div.scrolls", null, el("table", null, head, body)), foot];
 }
