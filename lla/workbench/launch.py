@@ -1,6 +1,7 @@
 """`lla open`: choose the folder, listen on the loopback address, and stop cleanly."""
 
 import errno
+import gc
 import os
 import secrets
 import shutil
@@ -40,6 +41,8 @@ def serve(path: str | None, out: str | None, port: int, browser: bool) -> None:
         workbench = open_workbench(path, out)
         if workbench.project is not None:
             warm_up(workbench.project.analysis)
+        # A full collection would walk through every loaded module, and stall an edit for 40 ms.
+        gc.freeze()
         port, token = listener.getsockname()[1], secrets.token_hex(24)
         config = uvicorn.Config(
             create_app(workbench, token, port),

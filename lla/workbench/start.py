@@ -11,6 +11,7 @@ from typing import Any
 
 import polars as pl
 
+from lla.analysis.edits import warm_up
 from lla.analysis.history import HISTORY
 from lla.analysis.preview import preview as preview_source
 from lla.analysis.storage import QUESTIONS, saved_rows
@@ -280,3 +281,4 @@ def _switch(workbench: Workbench, project: Project, folder: Path) -> None:
     before, workbench.project, workbench.folder = workbench.project, project, folder
     if before is not None:
         before.close()
+    warm_up(project.analysis)
