@@ -52,17 +52,17 @@ def view(job: Job) -> dict[str, Any]:
     page = max(min(asked.get("page", int, 0), (len(shown) - 1) // PAGE), 0)
     ideas, theme = analysis.ideas, analysis.theme_index
     found = group_sizes(theme[matching], len(themes))
+    lists = {each: _members(project, analysis, each) for each in _LISTS}
+    said = dict(analysis.themes["theme", "description"].rows())
     return {
         "list": name,
         "since": since,
         "paper": analysis.options.paper,
         "english": analysis.model.preprocessor.languages[:1] == ("english",),
         "themes": themes.with_columns(found=found),
-        "theme": analysis.themes.filter(pl.col("theme").cast(pl.String) == name)
-        .select("description", "top_words")
-        .to_dicts(),
-        "sizes": {each: _members(project, analysis, each).sum() for each in _LISTS},
-        "found": {each: (matching & _members(project, analysis, each)).sum() for each in _LISTS},
+        "description": said.get(int(name)) if name.isdecimal() else None,
+        "sizes": {each: members.sum() for each, members in lists.items()},
+        "found": {each: (matching & members).sum() for each, members in lists.items()},
         "parts": _parts(ideas, listed, name),
         "count": len(rows),
         "cards": len(shown),
@@ -218,7 +218,7 @@ def _chosen(job: Job) -> pl.Series:
     project, asked = job.project, _view_of(job)
     analysis = project.analysis
     name = asked.get("list", str)
-    if name != _list_name(asked, analysis, _themes(project, analysis)):
+    if name not in (*_LISTS, *map(str, analysis.assignment.numbers)):
         raise LlaError("That theme is no longer there, so nothing was changed.")
     ids, group = analysis.ideas["id"], _groups(analysis)
     chosen = _matching(asked, analysis) & _members(project, analysis, name) & _only(asked, analysis)
@@ -249,8 +249,7 @@ def move(job: Job) -> dict[str, Any]:
     ids, label = _chosen(job), job.get("label", str, None)
     to = job.get("to", int, None) if label is None else {"new": label}
     answer = _edit(job, move=dict.fromkeys(ids, to))
-    analysis = job.project.analysis
-    there = analysis.ideas["theme"][analysis.row_of(ids[0])]
+    there = job.project.analysis.ideas["id", "theme"].filter(id=ids[0])["theme"].item()
     return answer | {"moved": ids.gather_every(1 + len(ids) // _LEADERS), "to": there}
 
 

@@ -73,3 +73,16 @@ def test_the_count_of_a_group_opens_its_ideas(visit, serve, analysis):
     page.get_by_role("button", name="5 ideas").click()
     expect(page.locator("#screen-themes .idea")).to_have_count(5)
     expect(page.locator("#screen-copies")).to_be_hidden()
+
+
+def test_a_verdict_just_after_a_skip_is_not_given_to_the_skipped_group(visit, serve, analysis):
+    served, held = serve(analysis), []
+    page = visit(served, "copies")
+    page.route("**/copies/view*", lambda route: held.append(route), times=1)
+    with page.expect_request("**/copies/view*"):
+        page.keyboard.press("s")
+    page.keyboard.press("n")
+    held[0].continue_()
+    expect(page.locator("#screen-copies h1")).to_have_text("Are these 2 ideas copies?")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    assert served.project.history.steps == ()

@@ -163,3 +163,36 @@ def test_the_command_and_the_workbench_take_turns(served, serve):
     (folder / "jury/returned/typo.csv").write_text("id,judge,mark\n1,Bo,eleven\n")
     assert "typo.csv, row 2" in again.get("jury/state")["notes"][0]
     assert sum(marked(again)) == 7
+
+
+@pytest.mark.parametrize(
+    ("typed", "judges"), [("Okafor, Ann\nBo", ["Bo", "Okafor, Ann"]), ("Ann, Bo\n", ["Ann", "Bo"])]
+)
+def test_a_comma_parts_judges_only_on_a_single_line(served, visit, typed, judges):
+    page = visit(served, "jury")
+    page.fill("[name=judges]", typed)
+    page.fill("[name=winners]", "2")
+    page.get_by_role("button", name="Make the sheets").click()
+    expect(page.locator("table.judges tbody th")).to_have_text(judges)
+
+
+def test_a_download_has_its_name_and_one_that_fails_says_why(served, visit):
+    started(served, "Änn", "Ann")
+    page = visit(served, "jury")
+    link = page.locator("tr", has_text="Änn").get_by_role("button")
+    with page.expect_download() as saving:
+        link.click()
+    assert saving.value.suggested_filename == link.get_attribute("title")
+    served.stop()
+    link.click()
+    expect(page.locator("#problem")).to_contain_text("The workbench has stopped")
+
+
+def test_a_table_that_was_left_behind_is_not_drawn_from_another_screens_data(served, visit):
+    served.upload("jury/hand_in", "ann.xlsx", filled(started(served, "Ann", per_judge=8)))
+    served.post("jury/select", size=2)
+    page = visit(served, "jury?step=select")
+    for screen in ("Themes", "Share"):
+        page.get_by_role("link", name=screen).click()
+        expect(page.locator("body")).to_have_attribute("data-ready", screen.lower())
+    expect(page.locator("#problem")).to_be_hidden()

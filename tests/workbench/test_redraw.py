@@ -1,5 +1,7 @@
 """The Themes screen keeps the items that an edit leaves alone, and none may go stale."""
 
+from urllib.parse import urlsplit
+
 import pytest
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -27,3 +29,14 @@ def test_a_redraw_keeps_unchanged_cards_and_shows_what_a_reload_shows(served, vi
     page.reload()
     expect(page.locator("body")).to_have_attribute("data-ready", "themes")
     assert sorted(shown(page)) == sorted(before)
+
+
+def test_a_move_an_undo_and_a_redo_take_one_request_each(served, visit):
+    page, routes = visit(served, "themes"), []
+    page.on("request", lambda request: routes.append(urlsplit(request.url).path))
+    first = page.locator("li.idea").first.get_attribute("data-id")
+    for key, count in (("0", 0), ("u", 1), ("Control+y", 0)):
+        page.keyboard.press(key)
+        expect(page.locator(f'li.idea[data-id="{first}"]')).to_have_count(count)
+    asked = [route for route in routes if "jobs" not in route and "like" not in route]
+    assert asked == ["/api/themes/move", "/api/shell/undo", "/api/shell/redo"]

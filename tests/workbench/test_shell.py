@@ -47,6 +47,7 @@ def test_undo_redo_and_the_history_say_what_they_do(visit, served):
     page.keyboard.press("Shift+H")
     page.get_by_role("button", name="The analysis as it was made").click()
     expect(title).to_have_value("")
+    expect(page.locator("#status")).to_have_text("Every step is undone")
     expect(page.locator("#redo")).to_have_attribute("title", "Redo: Set the title to 'One'")
     expect(page.locator("#saved")).to_have_text("Saved")
 
@@ -98,3 +99,14 @@ def test_two_workbenches_share_a_browser(visit, serve):
     first, _ = visit(serve()), visit(serve())
     status = first.evaluate("fetch('/static/lla/dom.js').then(response => response.status)")
     assert status == 200
+
+
+def test_a_screen_takes_no_keys_before_it_is_drawn_and_is_dimmed_while_it_is_slow(visit, served):
+    page, held = visit(served, "start"), []
+    page.route("**/share/view*", lambda route: held.append(route), times=1)
+    page.keyboard.press("Alt+6")
+    expect(page.locator("#screen-share")).to_have_css("opacity", "0.5")
+    page.keyboard.press("/")
+    held[0].continue_()
+    expect(page.locator("#screen-share")).to_have_css("opacity", "1")
+    expect(page.locator("#problem")).to_be_hidden()

@@ -270,3 +270,37 @@ def test_an_undo_puts_a_theme_back_in_its_place(page, town):
     expect(entries).to_have_count(len(town.themes) - 1)
     press(page, "u")
     expect(entries).to_have_text(before, use_inner_text=True)
+
+
+def test_a_selection_is_sent_once_and_a_quick_key_after_a_dialog_is_for_the_next(page, served):
+    before = cards(page)
+    with served.workbench.lock:
+        press(page, "Shift+J", "0", "0")
+    expect(card(page, before[1])).to_have_count(0)
+    expect(page.locator("#saved")).to_have_text("Saved")
+    assert served.project.history.position == 1
+    with served.workbench.lock:
+        press(page, "m", "Enter", "0")
+    expect(card(page, before[3])).to_have_count(0)
+    expect(card(page, before[4])).to_be_focused()
+    assert [theme_of(served, id) is None for id in before[2:4]] == [False, True]
+
+
+def test_two_quick_keys_go_two_themes_on(page, town):
+    held = []
+    page.route("**/themes/view*", lambda route: held.append(route), times=1)
+    with page.expect_request("**/themes/view*"):
+        press(page, "n")
+    press(page, "n")
+    held[0].continue_()
+    expect(title(page)).to_have_text(town.themes.sort(-pl.col("ideas"), "theme")["label"][2])
+
+
+def test_a_theme_in_the_list_keeps_the_focus_through_an_undo(page):
+    press(page, "0")
+    entry = page.locator(".theme-list [aria-current]")
+    expect(page.locator("#status")).to_contain_text("Moved")
+    entry.focus()
+    press(page, "u")
+    expect(page.locator("#status")).to_contain_text("Undone")
+    expect(entry).to_be_focused()

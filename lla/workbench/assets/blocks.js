@@ -79,6 +79,3 @@ export async function ideaPages(route, values, noun, facts) {
   await load(0);
   return [el("div.list-head.paged", null, count, search), list, more];
 }
-
-export const option = (value, name = value, chosen = undefined) =>
-  el("option", { value, selected: value === chosen }, name);

@@ -4,10 +4,9 @@ import { bdi, button, el, setChildren } from "lla/dom.js";
 import { integer, percent, pluralise } from "lla/format.js";
 import { openPanel } from "lla/panel.js";
 import { resultView } from "lla/results.js";
-import { adoptSections, currentStep, ideaPages, option } from "workbench/blocks.js";
-import { stepHeader, toStep } from "workbench/blocks.js";
-import { announce, dialog, download, field, fileDrop, get, go, post } from "workbench/shell.js";
-import { Failure, state, undo, upload } from "workbench/shell.js";
+import { adoptSections, currentStep, ideaPages, stepHeader, toStep } from "workbench/blocks.js";
+import { dialog, field, fileDrop, key, matching, option } from "workbench/controls.js";
+import { announce, download, get, post, refusal, state, undo, upload } from "workbench/shell.js";
 
 // The keys 1 to 9 reach this many codes. With more, the search box has the focus.
 const NUMBERED = 9;
@@ -57,7 +56,7 @@ function codeFields(name, description) {
   const onkeydown = (event) => {
     if (event.key !== "Enter" || event.isComposing) return;
     event.preventDefault();
-    event.target.form.querySelector(".primary").click();
+    event.target.form.requestSubmit();
   };
   return [
     field("Name", el("input", { name: "name", value: name, required: true, dir: "auto" })),
@@ -343,7 +342,7 @@ async function refit() {
     propose(fit.next);
   } catch (failure) {
     // Codes whose words no answer uses have no model until an answer is coded.
-    if (!(failure instanceof Failure) || failure.lost) throw failure;
+    refusal(failure);
     fit = null;
   } finally {
     refitting = false;
@@ -373,8 +372,8 @@ const finder = el("input", {
   oninput: () => showChoices(0),
   onkeydown: finderKey,
 });
-const command = (kind, act, name, key) =>
-  button(kind, () => (focusCoder(), act()), name, " ", el("kbd", { "aria-hidden": "true" }, key));
+const command = (kind, act, name, shortcut) =>
+  button(kind, () => (focusCoder(), act()), name, " ", key(shortcut));
 const card = el(
   "div.coder",
   { id: "coder", tabindex: -1 },
@@ -406,21 +405,10 @@ let highlighted = 0;
 
 const focusCoder = () =>
   (frame.codes.size > NUMBERED ? finder : card).focus({ preventScroll: true });
-const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
-/** Return the codes that hold every typed word: the very name first, and descriptions last. */
 function matches() {
-  const typed = folded(finder.value).trim();
-  const holds = (text) => typed.split(/\s+/).every((word) => folded(text).includes(word));
-  const rank = ([name, description]) =>
-    [
-      folded(name) === typed,
-      folded(name).startsWith(typed),
-      holds(name),
-      holds(`${name} ${description}`),
-    ].indexOf(true);
-  const ranked = [...frame.codes].map((code) => [rank(code), code[0]]).filter(([at]) => at >= 0);
-  return ranked.sort((a, b) => a[0] - b[0]).map(([, name]) => name);
+  const codes = [...frame.codes].map(([name, about]) => ({ name, about }));
+  return matching(codes, finder.value).map(({ name }) => name);
 }
 
 function toggle(code) {
@@ -466,7 +454,7 @@ function showChoices(at) {
       { title: frame.codes.get(code) },
       box,
       el("span", null, bdi(code), el("small", { dir: "auto" }, frame.codes.get(code))),
-      withKeys && number <= NUMBERED && el("kbd", { "aria-hidden": "true" }, String(number)),
+      withKeys && number <= NUMBERED && key(number),
     );
   };
   const found = matches();
@@ -519,7 +507,7 @@ function showProgress() {
       isTested ? percent(fit.agreement) : "–",
       isTested
         ? `agreement (F1) with you, on ${integer(fit.tested)} random answers, each hidden from lla in turn.`
-        : "Agreement shows after about 20 answers. lla hides its guess, so as not to sway you.",
+        : "Agreement shows once 20 answers can be tested. lla hides its guess, so as not to sway you.",
     ),
     size > 0 &&
       fit &&
@@ -581,19 +569,14 @@ async function resultsView() {
   try {
     answer = await get("codes/results");
   } catch (failure) {
-    if (!(failure instanceof Failure) || failure.lost) throw failure;
-    return el("p.caveat", null, failure.message);
+    return el("p.caveat", null, refusal(failure));
   }
   const { shares, suggestions, uncoded, notes, themes } = answer;
   const openUncoded = (theme) => {
     const title = themes.find((each) => each.theme === theme)?.label ?? "All";
     openAnswers("No code fits", title, "codes/ideas", { theme });
   };
-  function follow(kind, targets) {
-    if (kind === "theme") return go("themes", { theme: targets });
-    const code = targets[0].name;
-    return openAnswers("Code", code, "codes/ideas", { code });
-  }
+  const follow = (_, [{ name }]) => openAnswers("Code", name, "codes/ideas", { code: name });
   const [{ lead, sentences, blocks }] = adoptSections(answer, follow);
   const chart = {
     kind: "ranges",

@@ -3,86 +3,43 @@ import { recall, remember } from "lla/address.js";
 import { bdi, button, clamp, el, setChildren } from "lla/dom.js";
 import { integer, pluralise } from "lla/format.js";
 import { markedText } from "lla/panel.js";
-import { get, go, post, redraw, state } from "workbench/shell.js";
+import { action, countChip, key, meter, orderMenu } from "workbench/controls.js";
+import { differences } from "workbench/differences.js";
+import { foresee, get, go, post, redraw, state } from "workbench/shell.js";
 
 const EXCERPT = 420;
-// Two texts are aligned in a table of at most this many cells. Beyond it, all between the first
-// difference and the last is marked.
-const MOST_CELLS = 1_000_000;
 const QUEUES = { groups: "Groups", misses: "Near misses" };
 const ORDERS = { "": "Largest first", unlike: "Least alike first" };
 
-/** The server's latest answer, and one that came with a change and is not yet drawn. */
-let shown, fresh;
+/** The server's latest answer. */
+let shown;
 /** The place of the line that keys act on. */
 let cursor = 0;
-let [busy, whole] = [false, false];
+/** How many verdicts and steps are under way. A verdict given meanwhile would be given unseen. */
+let busy = 0;
+let whole = false;
 let root, position;
 /** The entry that was open at each position of the history, which Undo opens again. */
 const decided = new Map();
 
 const isGroup = () => shown.queue === "groups";
-const key = (name) => el("kbd", { "aria-hidden": "true" }, name);
-const action = (classes, id, act, name, label) =>
-  Object.assign(
-    button(classes, () => act(), label, name && [" ", key(name)]),
-    { id },
-  );
 const asked = () => ({ queue: recall("queue"), order: recall("order"), id: recall("id") });
 
 function show(changes) {
   remember({ id: "", ...changes });
-  return redraw();
+  busy++;
+  return redraw().finally(() => busy--);
 }
-
-// --- The words in which two texts differ.
-
-const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
-const piecesOf = (text) =>
-  [...segmenter.segment(text)]
-    .filter(({ segment }) => segment.trim())
-    .map(({ segment, index }) => ({
-      text: segment.toLowerCase(),
-      span: [index, index + segment.length],
-    }));
-
-/** Return the spans of a text that its longest common subsequence with another leaves out. */
-function differences(text, other) {
-  let [a, b] = [piecesOf(text), piecesOf(other)];
-  for (let end = 0; end < 2; end++) {
-    const same = a.findIndex((piece, at) => piece.text !== b[at]?.text);
-    [a, b] = [a, b].map((pieces) => pieces.slice(same < 0 ? a.length : same).reverse());
-  }
-  if (a.length * b.length > MOST_CELLS) return [[a[0].span[0], a.at(-1).span[1]]];
-  const common = Array.from({ length: a.length + 1 }, () => new Uint16Array(b.length + 1));
-  for (let i = a.length - 1; i >= 0; i--) {
-    for (let j = b.length - 1; j >= 0; j--) {
-      const matches = a[i].text === b[j].text;
-      common[i][j] = matches
-        ? common[i + 1][j + 1] + 1
-        : Math.max(common[i + 1][j], common[i][j + 1]);
-    }
-  }
-  const spans = [];
-  for (let [i, j] = [0, 0]; i < a.length;) {
-    if (a[i].text === b[j]?.text) [i, j] = [i + 1, j + 1];
-    else if (j < b.length && common[i][j + 1] > common[i + 1][j]) j++;
-    else spans.push(a[i++].span);
-  }
-  return spans;
-}
-
 // --- Drawing.
 
 export async function draw(screen) {
   if (state.position === position - 1 && decided.has(state.position))
     remember(decided.get(state.position), { step: false });
   position = state.position;
-  const answer =
-    fresh?.revision === state.revision ? fresh.answer : await get("copies/view", { view: asked() });
+  const answer = await get("copies/view", { view: asked() });
   const isOther = answer.open?.id !== shown?.open?.id || answer.queue !== shown?.queue;
   const scroll = screen.querySelector(".theme-list")?.scrollTop;
-  [root, shown, fresh] = [screen, answer, null];
+  [root, shown] = [screen, answer];
   if (isOther) [cursor, whole] = [1, false];
   const focused = document.activeElement.id;
   setChildren(
@@ -100,9 +57,8 @@ export async function draw(screen) {
 function sideList() {
   const tab = ([queue, name]) => {
     const [done, all] = shown.sizes[queue];
-    const label = [name, el("small", null, `${integer(all - done)} left`)];
-    const chip = action(".chip", `queue-${queue}`, () => show({ queue }), null, label);
-    return Object.assign(chip, { ariaPressed: queue === shown.queue });
+    const left = `${integer(all - done)} left`;
+    return countChip(`queue-${queue}`, left, name, () => show({ queue }), queue === shown.queue);
   };
   const line = ({ at, id, done, copies, text }) => {
     const isOpen = at === shown.at;
@@ -117,10 +73,6 @@ function sideList() {
   };
   // A pair that was joined is no near miss any more, but was a step of the work.
   const [done, all] = shown.sizes[shown.queue].map((n) => n + (isGroup() ? 0 : shown.joined));
-  const options = Object.entries(ORDERS).map(([value, name]) =>
-    el("option", { value, selected: value === recall("order") }, name),
-  );
-  const onchange = ({ target }) => show({ order: target.value });
   return el(
     "aside",
     null,
@@ -129,11 +81,11 @@ function sideList() {
       "div.checking",
       null,
       `${integer(done)} of ${integer(all)} ${isGroup() ? "groups confirmed" : "pairs decided"}`,
-      el("div.meter", null, el("span", { style: `width: ${(100 * done) / (all || 1)}%` })),
+      meter(done / (all || 1)),
     ),
     isGroup() &&
       all > 1 &&
-      el("select", { id: "copy-order", "aria-label": "Order", onchange }, options),
+      orderMenu("copy-order", ORDERS, recall("order"), (order) => show({ order })),
     el("ul.theme-list", { "aria-label": QUEUES[shown.queue] }, shown.entries.map(line)),
     isGroup() &&
       shown.identical > 1 &&
@@ -246,22 +198,22 @@ function point(at, focus = true, scroll = focus) {
 
 // --- Verdicts.
 
-/** Send a verdict on the open entry. Another is ignored meanwhile, as it would be given unseen. */
+/** Send a verdict on the open entry. */
 async function decide(route, values = {}, stay = "") {
   if (busy) return;
   const view = { ...asked(), queue: shown.queue, id: stay, from: shown.at };
   const options = { label: "Working on the copies", redraw: false };
-  busy = true;
+  busy++;
   decided.set(state.position, { queue: shown.queue, id: shown.open?.id ?? "" });
   try {
     const answer = await post(`copies/${route}`, { ...values, id: shown.open?.id, view }, options);
     if (recall("section") === "copies") {
-      fresh = { answer, revision: state.revision };
       remember({ queue: answer.queue, id: answer.open?.id ?? "" }, { step: false });
+      foresee("copies/view", { view: asked() }, answer);
     }
     await redraw();
   } finally {
-    busy = false;
+    busy--;
   }
 }
 
@@ -280,21 +232,16 @@ function turn(by) {
 }
 
 function expand() {
-  [whole, fresh] = [!whole, { answer: shown, revision: state.revision }];
+  whole = !whole;
   redraw();
 }
 
-const isOpen = () => Boolean(shown?.open);
+const isOpen = () => Boolean(shown.open);
 
 export const keys = [
   { key: "y", does: "Yes, they are copies", act: yes, when: isOpen },
   { key: "n", does: "No, they are not", act: no, when: isOpen },
-  {
-    key: ["ArrowRight", "s"],
-    does: "Skip to the next",
-    act: () => turn(1),
-    when: () => Boolean(shown),
-  },
+  { key: ["ArrowRight", "s"], does: "Skip to the next", act: () => turn(1) },
   { key: "ArrowLeft", does: "Go to the one before", act: () => turn(-1), when: isOpen },
   { key: ["j", "ArrowDown"], does: "Next wording", act: () => point(cursor + 1), when: isOpen },
   { key: ["k", "ArrowUp"], does: "Wording before", act: () => point(cursor - 1), when: isOpen },
@@ -309,6 +256,5 @@ export const keys = [
     key: "q",
     does: "Switch between groups and near misses",
     act: () => show({ queue: isGroup() ? "misses" : "groups" }),
-    when: () => Boolean(shown),
   },
 ];

@@ -3,10 +3,10 @@ import { bdi, button, el, setChildren } from "lla/dom.js";
 import { capitalise, formatted, integer, pluralise } from "lla/format.js";
 import { openPanel } from "lla/panel.js";
 import { resultView } from "lla/results.js";
-import { adoptSections, currentStep, ideaPages, option } from "workbench/blocks.js";
-import { stepHeader, toStep } from "workbench/blocks.js";
-import { announce, download, field, fileDrop, get, go, post, redraw } from "workbench/shell.js";
-import { Failure, showProblem, state, upload } from "workbench/shell.js";
+import { adoptSections, currentStep, ideaPages, stepHeader, toStep } from "workbench/blocks.js";
+import { field, fileDrop, meter, option, ticks } from "workbench/controls.js";
+import { Failure, announce, download, get, post, redraw, refusal } from "workbench/shell.js";
+import { showProblem, state, upload } from "workbench/shell.js";
 
 let jury = null;
 let shown = null;
@@ -49,8 +49,7 @@ function form(classes, submit, confirm, ...fields) {
     try {
       await submit(new FormData(event.target));
     } catch (failure) {
-      if (!(failure instanceof Failure) || failure.lost || failure.cancelled) throw failure;
-      problem.textContent = failure.message;
+      problem.textContent = refusal(failure);
     } finally {
       busy = false;
     }
@@ -91,13 +90,15 @@ function panelView() {
     field("Weight", count("weight", weight, { required: true, min: 0, step: "any" })),
   ];
   const columns = jury.columns.filter((name) => name !== jury.author);
-  const box = (name) => input("show", name, { type: "checkbox", checked: show.includes(name) });
+  const box = (name) => ({ name: "show", checked: show.includes(name) });
 
   async function submit(data) {
     const weights = data.getAll("weight").map(Number);
     const named = data.getAll("criterion").map((name, at) => [name.trim(), weights[at]]);
     if (new Map(named).size < named.length) throw new Failure("Two criteria have the same name.");
-    const names = data.get("judges").split(/[\n,;]/);
+    // A name on a line of its own may hold a comma, as in “Okafor, Ann”.
+    const lines = data.get("judges").trim().split("\n");
+    const names = lines.length > 1 ? lines : lines[0].split(/[,;]/);
     const options = {
       judges: names.map((name) => name.trim()).filter(Boolean),
       criteria: named.length ? Object.fromEntries(named) : null,
@@ -153,13 +154,7 @@ function panelView() {
             !started && el("p.note", null, "With none, a judge gives each idea one mark."),
             rowList(isPlain ? [] : Object.entries(criteria), criterion, "Add a criterion", started),
           ),
-        columns.length > 0 &&
-          el(
-            "fieldset.ticks",
-            null,
-            el("legend", null, "Beside the text, the judges see"),
-            columns.map((name) => el("label", null, box(name), " ", bdi(name))),
-          ),
+        ticks("Beside the text, the judges see", columns, box),
       ),
     ),
   );
@@ -197,8 +192,7 @@ function receive(file) {
         const marked = await upload("jury/hand_in", each, {}, { label: `Reading ${each.name}` });
         receipts.push({ name: each.name, text: `${pluralise(marked, "idea")} marked` });
       } catch (failure) {
-        if (!(failure instanceof Failure) || failure.lost || failure.cancelled) throw failure;
-        receipts.push({ name: each.name, text: `Not taken in. ${failure.message}`, bad: true });
+        receipts.push({ name: each.name, text: `Not taken in. ${refusal(failure)}`, bad: true });
       }
     }
     const refused = receipts.filter(({ bad }) => bad).length;
@@ -226,7 +220,7 @@ function judgeRow({ judge, marked, skipped, blank, awaited }) {
     "tr",
     null,
     el("th", { scope: "row" }, bdi(judge)),
-    el("td.judged", null, el("div.meter", null, el("span", { style: `width: ${100 * share}%` }))),
+    el("td.judged", null, meter(share)),
     [marked, skipped, blank, awaited].map((value) => el("td.number", null, integer(value))),
     el("td", null, sheets.length ? sheets.map(save) : el("span.quiet", null, idle)),
   );
@@ -293,7 +287,7 @@ function sheetsView() {
       "div.card.settled",
       null,
       el("h2", null, "Would more marks change the winners?"),
-      el("div.meter", null, el("span", { style: `width: ${100 * settled}%` })),
+      meter(settled),
       el("p", null, jury.summary.join(" ")),
       el(
         "p.note",
@@ -340,9 +334,8 @@ function sheetsView() {
 
 // --- The standings.
 
-/** Follow a link in a block, which leads to a theme, an idea or the ideas behind a count. */
+/** Follow a link in a block, which leads to an idea or the ideas behind a count. */
 function follow(kind, value) {
-  if (kind === "theme") return go("themes", { theme: value });
   if (kind === "idea") return openIdea(value);
   return (shown === "select" ? openReasons : openStanding)(value[0]);
 }
@@ -460,7 +453,7 @@ async function choose(data) {
 async function saveFile(name) {
   // Marks may have come in since the files were written.
   await post("jury/write_selection", {}, { label: "Writing the selection" });
-  download("jury/selection_file", { name });
+  await download("jury/selection_file", { name });
 }
 
 async function openReasons(target) {

@@ -1,15 +1,20 @@
 // The workbench's entry module: the bar, the keys, and which screen is shown.
-// A screen exports `draw(root)` and `keys`, a list of `{ key, does, act }`.
+// A screen exports `draw(root)` and `keys`, a list of `{ key, does, act }`. If it exports `change`,
+// undo and redo are sent through that in place of `post`.
 import { followAddress, onRestore, recall } from "lla/address.js";
 import { button, el, setChildren } from "lla/dom.js";
 import * as codes from "workbench/codes.js";
+import { dialog } from "workbench/controls.js";
 import * as copies from "workbench/copies.js";
 import * as jury from "workbench/jury.js";
 import * as share from "workbench/share.js";
-import { announce, dialog, go, hooks, post, redo, redraw, state } from "workbench/shell.js";
-import { synchronise, undo } from "workbench/shell.js";
+import { announce, go, hooks, post, redo, redraw, state } from "workbench/shell.js";
+import { synchronise, travel, undo } from "workbench/shell.js";
 import * as start from "workbench/start.js";
 import * as themes from "workbench/themes.js";
+
+// A screen that takes longer to draw is dimmed, so that the state before cannot pass for the new.
+const SLOW_MS = 600;
 
 const screens = Object.entries({ start, themes, copies, codes, jury, share }).map(([id, view]) => {
   const name = id[0].toUpperCase() + id.slice(1);
@@ -29,9 +34,13 @@ hooks.draw = async () => {
   if (arrived) scrollTo(0, 0);
   document.title = `${screen.name} · lla`;
   delete document.body.dataset.ready;
+  const slow = setTimeout(() => screen.root.classList.add("stale"), SLOW_MS);
   await screen.view.draw(screen.root);
+  clearTimeout(slow);
+  screen.root.classList.remove("stale");
   document.body.dataset.ready = screen.id;
 };
+hooks.change = (...request) => (current().view.change ?? post)(...request);
 
 // The bar.
 
@@ -61,7 +70,7 @@ function showHistory() {
   const entry = (text, at) => {
     const act = (event) => {
       event.target.closest("dialog").close();
-      post("shell/travel", { position: at }, { label: "Going to that step" });
+      travel(at);
     };
     const control = button(at > state.position ? ".undone" : "", act, el("bdi", null, text));
     control.autofocus = at === state.position;
@@ -132,7 +141,8 @@ addEventListener("keydown", (event) => {
   if (typing && !/^(Escape|Ctrl\+Enter)$/.test(name)) return;
   if (name === "Enter" && target.matches("button, a, summary, [type=file]")) return;
   if (name === " " && target.matches("button, summary, input")) return;
-  const binding = [...current().view.keys, ...shellKeys].find(
+  const { view, root } = current();
+  const binding = [...(root.hasChildNodes() ? view.keys : []), ...shellKeys].find(
     ({ key, when }) => [key].flat().includes(name) && (when?.() ?? true),
   );
   if (!binding) return;

@@ -2,8 +2,8 @@
 import { recall, remember } from "lla/address.js";
 import { bdi, button, el, setChildren } from "lla/dom.js";
 import { integer, pluralise } from "lla/format.js";
-import { announce, dialog, field, fileAddress, get, post, redraw } from "workbench/shell.js";
-import { state } from "workbench/shell.js";
+import { countChip, dialog, field, ticks } from "workbench/controls.js";
+import { announce, fileAddress, get, post, redraw, state } from "workbench/shell.js";
 
 const MASKED = {
   "e-mail": "E-mail addresses",
@@ -98,10 +98,8 @@ function masking({ counts, mask: words }, chosen) {
       remember({ section: "share", kind, word: "" });
       redraw();
     };
-    const names = { type: "button", "data-focus": kind, "aria-pressed": String(kind === chosen) };
-    const count = el("small", null, integer(counts[kind] ?? 0));
-    const wanted = kind !== "id" || counts.id;
-    return wanted && el("button.chip", { ...names, onclick: choose }, name, count);
+    const [count, wanted] = [integer(counts[kind] ?? 0), kind !== "id" || counts.id > 0];
+    return wanted && countChip(`kind-${kind.replace(" ", "-")}`, count, name, choose, kind === chosen);
   };
   const tabs = (heading, kinds) => [
     el("dt", null, heading),
@@ -149,6 +147,8 @@ async function fillList() {
   async function extend() {
     const offset = items.children.length;
     const page = await get("share/pieces", { ...asked, offset });
+    // A second click has asked for the same page.
+    if (offset !== items.children.length) return [];
     const made = page.entries.map((entry, at) => piece(entry, offset + at));
     items.append(...made);
     total = page.total;
@@ -205,19 +205,16 @@ async function read(id) {
 
 function settings(view) {
   const boxes = (route, legend, names, chosen, fixed = []) => {
-    const box = (name) => {
-      const onchange = async (event) => {
-        const ticked = event.target.closest("fieldset").querySelectorAll(":enabled:checked");
-        const columns = [...ticked].map(({ value }) => value);
-        await post(`share/${route}`, { columns }, { redraw: false }).finally(redraw);
-      };
+    const onchange = async (event) => {
+      const ticked = event.target.closest("fieldset").querySelectorAll(":enabled:checked");
+      const columns = [...ticked].map(({ value }) => value);
+      await post(`share/${route}`, { columns }, { redraw: false }).finally(redraw);
+    };
+    return ticks(legend, names, (name) => {
       const disabled = fixed.includes(name);
       const checked = disabled || chosen.includes(name);
-      const names = { type: "checkbox", value: name, "data-focus": `${route} ${name}` };
-      return el("label", null, el("input", { ...names, checked, disabled, onchange }), bdi(name));
-    };
-    const all = el("div", null, names.map(box));
-    return names.length > 0 && el("fieldset", null, el("legend", null, legend), all);
+      return { "data-focus": `${route} ${name}`, checked, disabled, onchange };
+    });
   };
   return el(
     "div.card",

@@ -1,4 +1,4 @@
-// What every screen uses: requests and jobs, messages, redrawing, dialogs and file drops.
+// What every screen uses: requests and jobs, messages, and redrawing.
 import { button, el, setChildren } from "lla/dom.js";
 
 const token = new URLSearchParams(location.search).get("token");
@@ -9,15 +9,21 @@ const STOPPED =
 
 /** The server's state: `folder`, `open`, `revision`, and the history's `steps` and `position`. */
 export const state = { revision: null };
-/** Set by `main.js`: how to draw the screen, and the bar. */
-export const hooks = { draw: async () => {}, drawBar: () => {} };
+/** Set by `main.js`: how to draw the screen and the bar, and how to undo, which is a change too. */
+export const hooks = { draw: async () => {}, drawBar: () => {}, change: post };
 
 /** A request that failed. If no screen catches it, its message is shown. */
 export class Failure extends Error {
-  constructor(message, { cancelled = false, lost = false } = {}) {
+  constructor(message, { cancelled = false, lost = false, refused = !cancelled && !lost } = {}) {
     super(message);
-    Object.assign(this, { cancelled, lost });
+    Object.assign(this, { cancelled, lost, refused });
   }
+}
+
+/** Return the message of a refusal, which the analyst can put right, and throw anything else. */
+export function refusal(failure) {
+  if (!failure?.refused) throw failure;
+  return failure.message;
 }
 
 // Requests.
@@ -25,34 +31,56 @@ export class Failure extends Error {
 const address = (route, query) => `/api/${route}?${new URLSearchParams(query)}`;
 
 async function send(url, options = {}) {
-  let response, text;
+  let response, body;
   try {
     response = await fetch(url, { ...options, headers: { Authorization: `token ${token}` } });
-    text = await response.text();
+    body = await (response.headers.has("Content-Disposition") ? response.blob() : response.text());
   } catch {
     if (options.signal?.aborted) throw new Failure("Cancelled.", { cancelled: true });
     throw new Failure(STOPPED, { lost: true });
   }
-  if (response.headers.get("Content-Type") === "application/json") return JSON.parse(text);
-  throw new Failure(text, { lost: response.status === 403 });
+  const { headers, status } = response;
+  if (body instanceof Blob) {
+    const [, name] = headers.get("Content-Disposition").match(/filename(?:="|\*=utf-8'')([^"]*)/);
+    return { result: new File([body], decodeURIComponent(name), { type: body.type }) };
+  }
+  if (headers.get("Content-Type") === "application/json") return { ...JSON.parse(body), status };
+  throw new Failure(body, { lost: status === 403, refused: false });
 }
 
-function resultOf({ error, cancelled, result }) {
-  if (error) throw new Failure(error, { cancelled });
+function resultOf({ error, cancelled, result, status }) {
+  if (error) throw new Failure(error, { cancelled, refused: status === 400 && !cancelled });
   return result;
 }
 
-/** Call a route that changes nothing, such as `get("themes/ideas", { theme: 3 })`. */
-export const get = async (route, values = {}) =>
-  resultOf(await send(address(route, { arguments: JSON.stringify(values) })));
+let known = null;
+
+/** Note what a route would now answer, as a change has told, so that the next `get` need not ask. */
+export function foresee(route, values, result) {
+  known = { asked: JSON.stringify([route, values, state.revision]), result };
+}
+
+/** Call a route that changes nothing, such as `get("codes/text", { id: "7" })`. */
+export async function get(route, values = {}) {
+  if (known?.asked !== JSON.stringify([route, values, state.revision]))
+    return resultOf(await send(address(route, { arguments: JSON.stringify(values) })));
+  const { result } = known;
+  known = null;
+  return result;
+}
 
 /** Return the address of a route that answers with a file. */
 export const fileAddress = (route, values = {}) =>
   address(route, { arguments: JSON.stringify(values), token });
 
 /** Have the browser save the file that a route answers with. */
-export const download = (route, values) =>
-  el("a", { href: fileAddress(route, values), download: "" }).click();
+export async function download(route, values) {
+  // A plain link would keep a refusal from the page, and leave the token in the list of downloads.
+  const file = await get(route, values);
+  const href = URL.createObjectURL(file);
+  el("a", { href, download: file.name }).click();
+  setTimeout(URL.revokeObjectURL, 60_000, href);
+}
 
 let queue = Promise.resolve();
 let waiting = 0;
@@ -166,13 +194,20 @@ addEventListener("beforeunload", (event) => waiting > 1 && event.preventDefault(
 
 export async function undo() {
   if (!waiting && !state.position) return announce("There is nothing to undo.");
-  const undone = await post("shell/undo", {}, { label: "Undoing", quiet: true });
-  announce(withNotice(`Undone: ${undone}`), "Redo", redo);
+  const { step } = await hooks.change("shell/undo", {}, { label: "Undoing", quiet: true });
+  announce(withNotice(`Undone: ${step}`), "Redo", redo);
 }
 
 export async function redo() {
   if (!waiting && state.position === state.steps.length) return announce("There is nothing to redo.");
-  await post("shell/redo", {}, { label: "Redoing" });
+  await hooks.change("shell/redo", {}, { label: "Redoing" });
+}
+
+/** Undo or redo until so many steps stand. */
+export async function travel(position) {
+  await hooks.change("shell/travel", { position }, { label: "Going to that step", quiet: true });
+  const step = state.steps[position - 1];
+  announce(withNotice(step ? `The last step is now: ${step}` : "Every step is undone"));
 }
 
 // Messages.
@@ -203,9 +238,12 @@ export function showProblem(text) {
   document.querySelector("dialog.ask[open] .problem")?.replaceChildren(text);
 }
 
+const showFault = (error) => showProblem(`This page failed: ${error}. Reload it.`);
+
+addEventListener("error", ({ error }) => error && showFault(error));
 addEventListener("unhandledrejection", (event) => {
   const { reason } = event;
-  if (!(reason instanceof Failure)) return showProblem(`This page failed: ${reason}. Reload it.`);
+  if (!(reason instanceof Failure)) return showFault(reason);
   event.preventDefault();
   if (reason.lost) showSaved(0, reason);
   if (!reason.cancelled) showProblem(reason.message);
@@ -261,68 +299,8 @@ export function redraw() {
   return queued;
 }
 
-/** Go to a screen, with settings that it reads by `recall`: `go("themes", { theme: "3" })`. */
+/** Go to a screen, with settings that it reads by `recall`: `go("themes", { view: "3" })`. */
 export function go(screen, settings = {}) {
   const query = String(new URLSearchParams(settings));
   location.hash = `#${screen}${query && `?${query}`}`;
 }
-
-// Components.
-
-/**
- * Show a modal dialog. With `confirm`, the name of its main button, it resolves to the FormData of
- * its named fields. It resolves to null if it is closed.
- */
-export function dialog(title, body, { confirm } = {}) {
-  const form = el(
-    "form",
-    { method: "dialog" },
-    el("h2", { dir: "auto" }, title),
-    body,
-    el("p.problem"),
-    el(
-      "div.actions",
-      null,
-      confirm && el("button.primary", { value: "yes" }, confirm),
-      button(".secondary", () => box.close(), confirm ? "Cancel" : "Close"),
-    ),
-  );
-  const box = el("dialog.ask", { "aria-label": title }, form);
-  document.body.append(box);
-  box.showModal();
-  // Focus on Close would scroll a long dialog to its end.
-  if (!confirm && document.activeElement.matches(".actions > *")) {
-    Object.assign(form.firstChild, { tabIndex: -1 }).focus();
-  }
-  return new Promise((resolve) => {
-    box.addEventListener("close", () => {
-      box.remove();
-      resolve(box.returnValue ? new FormData(form) : null);
-    });
-  });
-}
-
-/** A place to drop files, or to choose them by mouse or keyboard. `receive` gets each in turn. */
-export function fileDrop(label, hint, receive, { multiple = false } = {}) {
-  const take = async (files) => {
-    if (files.length > 1 && !multiple) throw new Failure("Drop one file at a time.");
-    for (const file of files) await receive(file);
-  };
-  const input = el("input", { type: "file", multiple, "data-focus": label });
-  input.onchange = () => take([...input.files]).finally(() => (input.value = ""));
-  const events = {
-    ondragover: () => zone.classList.add("over"),
-    ondragleave: () => zone.classList.remove("over"),
-    ondrop(event) {
-      event.preventDefault();
-      zone.classList.remove("over");
-      take([...event.dataTransfer.files]);
-    },
-  };
-  const zone = el("label.drop", events, input, el("b", null, label), el("span.note", null, hint));
-  return zone;
-}
-
-/** A control under its label. */
-export const field = (label, control, hint) =>
-  el("label.field", null, el("span", null, label), control, hint && el("small.note", null, hint));

@@ -3,7 +3,8 @@
 import { recall, remember } from "lla/address.js";
 import { bdi, button, el, setChildren } from "lla/dom.js";
 import { capitalise, integer, pluralise, truncate } from "lla/format.js";
-import { field, fileDrop, get, go, post, redraw, state, upload } from "workbench/shell.js";
+import { field, fileDrop, option } from "workbench/controls.js";
+import { get, go, post, redraw, state, upload } from "workbench/shell.js";
 
 const FORMATS = "Excel, CSV, JSON, Parquet or plain text, with one idea or answer in each row";
 const ENCODINGS = {
@@ -321,9 +322,8 @@ function menus(file, found, isLater) {
   const named = (names) => names.map((name) => [name, name]);
   const select = (id, entries, value, act) => {
     const all = value && !entries.some(([each]) => each === value) ? named([value]) : [];
-    const items = [...entries, ...all].map(([each, text]) =>
-      el("option", { value: each, selected: each === (value ?? "") }, truncate(text, 70)),
-    );
+    const item = ([each, text]) => option(each, truncate(text, 70), value ?? "");
+    const items = [...entries, ...all].map(item);
     const onchange = (event) => act(event.target.value || undefined);
     return el("select", { id: `read-${id}`, dir: "auto", onchange }, items);
   };
