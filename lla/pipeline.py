@@ -45,7 +45,7 @@ from lla.errors import LlaError
 from lla.io.dataset import Dataset, read_dataset
 from lla.io.filters import DROPPED, FILTERED
 from lla.io.ids import check_row_numbers
-from lla.io.table import match_column, text_series
+from lla.io.table import find_column, match_column, text_series
 from lla.messages import about, listed, quoted
 from lla.text.vocabulary import Preprocessor, Synonyms
 from lla.vectors.embeddings import check_source
@@ -72,8 +72,8 @@ def analyze(
     synonyms: Synonyms | None = None,
     seed: int = 0,
     within: str | None = None,
-    attributes: str | Sequence[str] = (),
-    passages: bool = False,
+    attributes: str | Sequence[str] | None = None,
+    passages: bool | None = None,
     codebook: Mapping[str, str | Iterable[str]] | None = None,
     steering: Any = None,
     previous: Any = None,
@@ -105,7 +105,9 @@ def analyze(
     keywords = given_keywords(given | {"steering": steered}, analyze.__kwdefaults__ or {})
     preprocessor = check_preprocessor(language, stop_words, synonyms, tokenizer, stemmer, steered)
     codebook = check_codebook(codebook, steered)
-    options = check_options(method, themes, seed, passages, date_order, codebook, preprocessor)
+    options = check_options(
+        method, themes, seed, bool(passages), date_order, codebook, preprocessor
+    )
     given["embeddings"] = check_source(embeddings)
     if options.paper and given["embeddings"] is not False:
         raise LlaError("The paper's method takes no embeddings. Use the default method.")
@@ -237,16 +239,24 @@ def _analyze_in_memory(source: Any, run: _Run) -> Analysis:
     table = read_dataset(
         source,
         withdrawn=_restorable(run, stored),
-        text_optional=bool(attributes),
+        text_optional=bool(attributes)
+        or (attributes is None and any(each.options.attributes for each in run.earlier.analyses)),
         **run.asked(*_READING, "author", "join", "on", "sheet", "encoding"),
     )
     table, previous, held = _hold_withdrawals(table, run.earlier, stored, whole=True)
     if run.given["id"] is None and table.id_column is None:
         check_row_numbers(table.columns, table.ids, text_series("id", steered_ids(run.steered)))
     table, weight = _choose_weight(table, run.given["weight"], previous)
-    dataset = split_dataset(table, run.preprocessor) if run.options.passages else table
+    table, unit = _choose_unit(table, run.asked("passages", "attributes"), previous)
+    options = replace(run.options, passages=unit["passages"])
+    dataset = split_dataset(table, run.preprocessor) if options.passages else table
     roles = run.asked("date", "author", "within")
-    options = with_columns(run.options, dataset, attributes, weight=weight, **roles)
+    options = with_columns(options, dataset, unit["attributes"], weight=weight, **roles)
+    # The keywords repeat this run, with or without the previous one.
+    for name, off in (("passages", False), ("attributes", "none")):
+        options.keywords.pop(name, None)
+        if unit[name] or (previous and getattr(previous.options, name)):
+            options.keywords.update(given_keywords({name: unit[name] or off}, {}))
     options.keywords["source"] = _source_paths(source) if table.paths else None
     options.keywords.update({"previous": state_key(previous)} if previous else {})
     log = _first_log(previous, held, table, dataset, options)
@@ -341,6 +351,29 @@ def _choose_weight(
         raise LlaError(f"The previous run's weights, {quoted(weight)}, are not here. {off}")
     note = f"Weighted by {quoted(weight)}, as the previous run was. {off}"
     return replace(table, notes=(*table.notes, note)), weight
+
+
+def _choose_unit(
+    table: Dataset, asked: dict[str, Any], previous: Analysis | None
+) -> tuple[Dataset, dict[str, Any]]:
+    """Return the table, and the ``passages`` and ``attributes`` that say what an idea is.
+
+    They are the previous run's unless they are given.
+    """
+    before, names = previous.options if previous else Options(), table.columns.columns
+    passages, attributes, notes = asked["passages"], as_list(asked["attributes"]), []
+    if passages is None and (passages := before.passages):
+        off = "For whole documents, give --no-passages / passages=False."
+        notes.append(f"Split into passages, as the previous run was. {off}")
+    if attributes == ["none"] and match_column(names, "none") is None:
+        attributes = []
+    elif asked["attributes"] is None and (attributes := [a.column for a in before.attributes]):
+        off = "For no attributes, give --attribute none / attributes='none'."
+        with about("The previous analysis's attributes"):
+            attributes = [find_column(names, name) for name in attributes]
+        notes.append(f"The attributes are the previous run's: {listed(attributes)}. {off}")
+    unit = {"passages": bool(passages), "attributes": attributes}
+    return replace(table, notes=(*table.notes, *notes)), unit
 
 
 def _first_log(

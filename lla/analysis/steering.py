@@ -185,8 +185,8 @@ def _command(keywords: Mapping[str, Any]) -> str:
             values = [",".join(f"{key}={weight}" for key, weight in value.items())]
         if value is None or not all(isinstance(each, str | int | float) for each in values):
             lacking.append(f"{name}=")
-        elif value is True:
-            words.append(flag)
+        elif isinstance(value, bool):
+            words.append(flag if value else f"--no-{name}")
         elif name != "source":
             for each in [",".join(values)] if name in _WITH_COMMAS else map(str, values):
                 words += [f"{flag}={each}"] if each.startswith("-") else [flag, each]

@@ -1,6 +1,6 @@
 """The commands and their options. Nothing heavy may be imported here."""
 
-from argparse import Action, ArgumentParser, Namespace, _ArgumentGroup
+from argparse import Action, ArgumentParser, BooleanOptionalAction, Namespace, _ArgumentGroup
 from typing import Any, NoReturn
 
 from lla import __version__
@@ -126,11 +126,14 @@ def _analyze(parser: ArgumentParser) -> None:
         "--attribute",
         dest="attributes",
         action="append",
-        default=[],
         metavar="COL",
         help="treat a column's values as words",
     )
-    add("--passages", action="store_true", help="split long documents where the topic changes")
+    add(
+        "--passages",
+        action=BooleanOptionalAction,
+        help="split long documents where the topic changes",
+    )
 
     add = parser.add_argument_group("themes").add_argument
     add("--themes", type=int, metavar="N", help="find exactly N themes")

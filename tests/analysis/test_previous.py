@@ -2,6 +2,7 @@ import polars as pl
 import pytest
 
 import lla
+from lla.cli import main
 
 
 def theme_of(analysis, id):
@@ -76,3 +77,24 @@ def test_a_filter_does_not_lapse_unasked():
     assert lla.analyze(table, previous=first, where="ok=1").idea_count == 2
     whole = lla.analyze(table, previous=first, where=["none"])
     assert lla.analyze(table, previous=whole).idea_count == whole.idea_count == 3
+
+
+def test_previous_keeps_what_an_idea_is_until_that_is_turned_off(tmp_path):
+    texts = ["Plant oak trees. " * 40 + "\n\n" + "Run night buses. " * 40, "Oak trees", "Buses"]
+    rows = pl.DataFrame({"text": texts, "ward": ["North", "South", "North"]})
+    rows.write_csv(source := tmp_path / "in.csv")
+    command = ["analyze", str(source), "--out", out := str(tmp_path / "out")]
+    assert main([*command, "--passages", "--attribute", "ward"]) == 0
+    first = lla.load(out)
+    assert main([*command, "--previous", out]) == 0
+    assert lla.load(out).ideas.equals(first.ideas)
+    with lla.Project.open(out) as project:
+        whole = project.update(source, passages=False, attributes=())
+        assert (len(first.ideas) > len(whole.ideas) == 3, whole.options.attributes) == (True, ())
+        assert "--no-passages --attribute none" in project.steering()
+
+
+def test_previous_keeps_the_attributes_of_a_table_with_no_text():
+    rows = {"size": ["big", "small"] * 6, "shape": ["round", "flat", "long"] * 4}
+    first = lla.analyze(rows, attributes=["size", "shape"])
+    assert lla.analyze(rows, previous=first).themes.equals(first.themes)
