@@ -13,7 +13,6 @@ from lla.analysis.documents import split_dataset
 from lla.analysis.fit import Progress, fit_dataset
 from lla.analysis.linkage import (
     Withdrawal,
-    absent_withdrawals,
     carry_log,
     transferable,
     with_withdrawals,
@@ -248,7 +247,8 @@ def _analyze_in_memory(source: Any, run: _Run) -> Analysis:
         check_row_numbers(table.columns, table.ids, text_series("id", steered_ids(run.steered)))
     table, weight = _choose_weight(table, run.given["weight"], previous)
     table, unit = _choose_unit(table, run.asked("passages", "attributes"), previous)
-    options = replace(run.options, passages=unit["passages"])
+    mask = check_mask(run.options.mask, *(each.options.mask for each in stored))
+    options = replace(run.options, passages=unit["passages"], mask=mask)
     dataset = split_dataset(table, run.preprocessor) if options.passages else table
     roles = run.asked("date", "author", "within")
     options = with_columns(options, dataset, unit["attributes"], weight=weight, **roles)
@@ -389,7 +389,7 @@ def _earlier_withdrawals(
 ) -> dict[Analysis, list[Withdrawal]]:
     """Return the withdrawals of ``previous``, and of an analysis whose ideas.csv is the source.
 
-    That table marks its own withdrawn rows. Only the analysis beside it knows of absent ones.
+    That table marks its withdrawn rows, but not absent ones, or those of a project's later steps.
     """
     earlier = list(previous)
     several = isinstance(source, list | tuple) and all(isinstance(s, os.PathLike) for s in source)
@@ -398,8 +398,8 @@ def _earlier_withdrawals(
         if path.name == "ideas.csv" and path.is_file() and (path.parent / FILE_NAME).is_file():
             with path.open("rb") as file:
                 ours = b"set_aside" in file.readline()
-            if ours and absent_withdrawals(beside := load(path.parent)):
-                earlier.append(beside)
+            if ours:
+                earlier.append(load(path.parent))
     return {analysis: withdrawals(analysis) for analysis in earlier}
 
 

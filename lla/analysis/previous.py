@@ -289,6 +289,14 @@ def with_changes(analysis: Analysis, previous: Analysis) -> Analysis:
         )
         .sort("theme")
     )
+    if analysis.log.standing():
+        texts = analysis.ideas["text"].filter(analysis.ideas["set_aside"].is_null())
+        named = {*previous.assignment.names}
+        labels = [
+            label if change != "gone" or label in named else still_written(label, texts) or "[gone]"
+            for label, change in changes["label", "change"].rows()
+        ]
+        changes = changes.with_columns(label=pl.Series(labels, dtype=pl.String))
     remarks = change_remarks(changes)
     moves = {each.row for each in analysis.log.edits if each.kind == "move" and each.id}
     # Notes are published, and an absent idea may have been withdrawn, so its id is left out.
@@ -299,6 +307,13 @@ def with_changes(analysis: Analysis, previous: Analysis) -> Analysis:
     if lapsed := sorted(str(id) for id, row in rows.items() if not holds[row]):
         remarks.append(f"Moves that do not hold, as the themes have changed: {listed(lapsed)}.")
     return replace(analysis, changes=changes, remarks=(*analysis.remarks, *remarks))
+
+
+def still_written(label: str, texts: pl.Series) -> str | None:
+    """Keep the parts of an old label that a text holds. The rest may quote a withdrawn idea."""
+    parts = label.split(", ")
+    held = (part for part in parts if texts.str.contains(f"(?i){pl.escape_regex(part)}").any())
+    return ", ".join(held) or None
 
 
 def change_remarks(changes: pl.DataFrame) -> list[str]:

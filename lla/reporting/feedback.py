@@ -21,7 +21,7 @@ from lla.messages import about, counted
 from lla.ranking.marks import ids_in, read_frame, read_marks
 from lla.ranking.rounds import idea_numbers, with_rows
 from lla.ranking.select import Selection
-from lla.reporting.masking import Words, masked_texts, regions_of
+from lla.reporting.masking import inflected, masked_texts, regions_of
 
 # A shorter part of a name, such as "de" or an initial, is in too many sentences.
 _SHORTEST_NAME_PART = 3
@@ -128,7 +128,8 @@ def _read_comments(analysis: Analysis, source: Any) -> pl.DataFrame:
 def _anonymous(analysis: Analysis, comments: pl.Series, judges: set[str]) -> pl.Series:
     """Mask contact details, each judge's whole name, and its parts where they have a capital."""
     regions = regions_of(analysis.model.preprocessor.languages)
-    comments = masked_texts(comments, regions, Words(analysis.options.mask))
+    words = inflected(analysis.options.mask, analysis.model.preprocessor, comments)
+    comments = masked_texts(comments, regions, words)
     patterns = {f"(?i:{pl.escape_regex(name)})" for name in judges if len(name) > 1}
     for name in judges:
         parts = re.findall(rf"[^\W\d_]{{{_SHORTEST_NAME_PART},}}", name.partition("@")[0])

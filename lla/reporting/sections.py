@@ -15,6 +15,7 @@ import polars as pl
 
 from lla.analysis.analysis import Analysis
 from lla.analysis.documents import Documents
+from lla.analysis.previous import still_written
 from lla.analysis.result import Result
 from lla.errors import LlaError
 from lla.io.table import as_text, unique_names
@@ -232,19 +233,12 @@ def _changes_section(changes: pl.DataFrame, analysis: Analysis) -> Section:
     if gone:
         texts = analysis.ideas["text"].filter(analysis.ideas["set_aside"].is_null())
         labels = [
-            _still_written(label, texts) if change == "gone" else None
+            still_written(label, texts) if change == "gone" else None
             for label, change in changes["label", "change"].rows()
         ]
         table.insert_column(1, pl.Series("was_about", labels, pl.String))
     formats = {"ideas_now": "opens"}
     return Section("Changes", lead, [], [table_block("", table, formats=formats)])
-
-
-def _still_written(label: str, texts: pl.Series) -> str | None:
-    """Keep the parts of an old label that a text holds. The rest may quote a withdrawn idea."""
-    parts = label.split(", ")
-    held = (part for part in parts if texts.str.contains(f"(?i){pl.escape_regex(part)}").any())
-    return ", ".join(held) or None
 
 
 def _support_section(result: "Support", privacy: Privacy) -> Section:

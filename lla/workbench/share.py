@@ -16,7 +16,7 @@ from lla.groups import read_groups
 from lla.messages import listed, quoted
 from lla.project import Project
 from lla.reporting.folder import BRIEF, PAGE, check_folder
-from lla.reporting.masking import Words
+from lla.reporting.masking import Words, inflected
 from lla.reporting.page_data import page_title
 from lla.reporting.privacy import masked_pieces, privacy_for
 from lla.workbench.jobs import Job, Routes
@@ -61,7 +61,8 @@ def view(job: Job) -> dict[str, Any]:
 def pieces(job: Job) -> dict[str, Any]:
     """Return a page of the pieces of one ``kind``, or of the ideas that hold a ``word``."""
     ideas = job.project.analysis.ideas.filter(pl.col("set_aside").is_null()).select("id", "text")
-    words = Words((job.get("word", str, ""),))
+    reading = job.project.analysis.model.preprocessor
+    words = inflected([job.get("word", str, "")], reading, ideas["text"])
     if words.terms[0]:
         found = ideas.filter(words.are_in(ideas["text"])).select("id", column=pl.lit("text"))
     else:

@@ -196,3 +196,19 @@ def test_a_questions_jury_outlasts_the_surveys_next_run_but_not_its_outdated_rep
     with pytest.warns(UserWarning, match="Run lla select again"):
         lla.report(again, out)
     assert (sheet.exists(), showing(out)) == (True, [])
+
+
+def test_an_outdated_ideas_table_keeps_its_projects_withdrawals_and_masks(tmp_path):
+    with Project.create(tmp_path, table(), text="Annoys", mask="bus") as project:
+        project.export()
+        project.edit(withdraw="p7")
+    again = lla.analyze(tmp_path / "ideas.csv", text="text")
+    assert (again.ideas["set_aside"][7], again.options.mask) == ("excluded", ("bus",))
+
+
+def test_a_theme_that_went_with_its_withdrawn_ideas_does_not_quote_them():
+    rows = table().with_columns(pl.col("Annoys").replace("Loud night traffic", SECRET))
+    first = annoys(rows, themes=2)
+    assert "quorn" in " ".join(first.themes["label"]).lower()
+    later = annoys(rows, previous=first, exclude_ids=rows.filter(Annoys=SECRET)["id"])
+    assert "quorn" not in " ".join([*later.changes["label"], *later.notes]).lower()

@@ -204,3 +204,10 @@ def test_no_form_of_a_name_is_in_the_page_or_the_network(language, term, names, 
     for name in ("report.html", "network.gexf"):
         content = (out / name).read_text("utf-8").lower()
         assert (root in content, "rubbish" in content) == (False, True)
+
+
+def test_a_judges_comment_is_masked_in_the_forms_that_only_it_has():
+    taught = lla.learn(lla.analyze(["Free buses", "Plant trees"], mask="Иванов"), [2, 5])
+    said = pl.DataFrame({"id": ["1"], "judge": ["Ana"], "comment": ["Ask Иванова"]})
+    letters = lla.feedback(taught, lla.select(taught, 1), said).entrants
+    assert letters["comments"].drop_nulls().to_list() == ["Ask [masked]"]
