@@ -120,7 +120,9 @@ def test_a_withdrawal_from_one_question_holds_for_all(source, tmp_path):
 def test_a_new_question_inherits_the_withdrawals_but_not_the_themes(ids):
     rows = table(24).with_columns(wt=pl.int_range(24))
     rows = rows if ids else rows.drop("id")
-    before = lla.run_survey(rows, "Likes", exclude_ids="p7" if ids else "8")
+    before = lla.run_survey(
+        rows, "Likes", id="id" if ids else "row", exclude_ids="p7" if ids else "8"
+    )
     after = lla.run_survey(rows.reverse(), ["What annoys you?"], previous=before)
     analysis = after.studies["What annoys you?"].analysis
     assert analysis.ideas.filter(set_aside="excluded")["wt"].to_list() == [7]
