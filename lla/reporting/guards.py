@@ -37,6 +37,8 @@ from lla.reporting.folder import JURY_REPORTS, PAGE, SAVED, Place, check_folder,
 from lla.reporting.masking import inflected
 from lla.text.corpus import with_cached
 
+# What a jury's report shows of the analysis that it was made from.
+_JUDGED = ["id", "text", "set_aside", "duplicate_of", "theme_label"]
 _WITHDRAWN = pl.col("set_aside").eq_missing(EXCLUDED)
 # The files that are sent to others, and the names under which edited ones are kept.
 _SHARED = (PAGE, "brief*.docx", "report.xlsx", "report-edited-*.xlsx", "network.*", "feedback.csv")
@@ -244,7 +246,13 @@ def retire_jury_reports(home: Path, analysis: Analysis, inputs: list[Place]) -> 
         folder = home / name
         if not (holds(folder, f"{name}.csv") and holds(folder, PAGE)):
             continue
-        if not _shows_more(folder, analysis):
+        try:
+            earlier = load(folder / SAVED)
+        except LlaError:
+            earlier = None
+        if earlier is not None and not hides_more(analysis, earlier):
+            if earlier.ideas[_JUDGED].equals(analysis.ideas[_JUDGED]):
+                continue
             note = f"{folder / PAGE} is of the earlier analysis."
         else:
             had_page = (folder / PAGE).exists()
@@ -255,15 +263,6 @@ def retire_jury_reports(home: Path, analysis: Analysis, inputs: list[Place]) -> 
             if kept:
                 note += f" Check {joined(kept)} there, which you have edited or use as input."
         warnings.warn(f"{note} Run {command} again.", stacklevel=3)
-
-
-def _shows_more(folder: Path, analysis: Analysis) -> bool:
-    """Say whether a report may hold a text that the analysis has masked, set aside or lost."""
-    try:
-        earlier = load(folder / SAVED)
-    except LlaError:
-        return True
-    return hides_more(analysis, earlier)
 
 
 def hides_more(analysis: Analysis, earlier: Analysis) -> bool:

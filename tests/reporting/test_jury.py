@@ -280,8 +280,10 @@ def test_analyze_takes_the_jurys_marks_and_says_which_pages_are_stale(folder, ca
     with warnings.catch_warnings():
         warnings.simplefilter("always")
         assert main(["analyze", str(source), *options, *judged]) == 0
-    assert "earlier analysis. Run lla jury again" in capsys.readouterr().err
+    assert "earlier analysis" not in capsys.readouterr().err
     assert pl.read_csv(folder / "standings.csv", infer_schema=False)["id"].to_list() == ranks
+    with pytest.warns(UserWarning, match="earlier analysis. Run lla jury again"):
+        lla.report(lla.edit(lla.load(folder), move={ranks[0]: {"new": "Other"}}), folder)
     assert lla.run_jury(folder, wave=False).standings.ideas["id"].to_list() == ranks
 
 
