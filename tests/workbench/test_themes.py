@@ -286,6 +286,13 @@ def test_a_selection_is_sent_once_and_a_quick_key_after_a_dialog_is_for_the_next
     assert [theme_of(served, id) is None for id in before[2:4]] == [False, True]
 
 
+def test_the_picker_repeats_the_idea_that_it_covers(page, served):
+    press(page, "m")
+    expect(page.locator("dialog .idea-text")).to_contain_text(
+        listed(served)["ideas"][0]["text"][:30]
+    )
+
+
 def test_two_quick_keys_go_two_themes_on(page, town):
     held = []
     page.route("**/themes/view*", lambda route: held.append(route), times=1)

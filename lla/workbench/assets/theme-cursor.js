@@ -16,7 +16,7 @@ let anchor;
 let drawTools = () => {};
 
 export const onSelection = (draw) => (drawTools = draw);
-export const cardOf = (id) => [...cardList.children].find((card) => card.dataset.id === id);
+const cardOf = (id) => [...cardList.children].find((card) => card.dataset.id === id);
 export const sizeOf = (id) => (recall("copies") ? 1 : ideaOf(id).listed);
 export const selectionSize = () =>
   allSelected ? shown.count : [...selected.values()].reduce((sum, size) => sum + size, 0);

@@ -80,8 +80,9 @@ export async function pickAndMove() {
   const chosen = target();
   if (!chosen.all && !chosen.ids.length) return;
   const size = selectionSize() || sizeOf(cursor);
-  const first = ideaOf(chosen.ids?.[0])?.alternatives;
-  const place = await pickTheme(`Move ${pluralise(size, "idea")} to`, { first, open: true });
+  const { alternatives: first, text } = ideaOf(chosen.ids?.[0]) ?? {};
+  const options = { first, open: true, text: chosen.ids?.length === 1 && text };
+  const place = await pickTheme(`Move ${pluralise(size, "idea")} to`, options);
   if (place) await move(place, chosen);
 }
 

@@ -1,6 +1,6 @@
 // The dialog in which a theme is chosen by typing.
 import { bdi, clamp, el, setChildren } from "lla/dom.js";
-import { integer } from "lla/format.js";
+import { integer, oneLine } from "lla/format.js";
 import { classMark } from "lla/panel.js";
 import { fold } from "lla/words.js";
 import { dialog, matching } from "workbench/controls.js";
@@ -10,9 +10,10 @@ const MOST_CHOICES = 200;
 
 /**
  * Ask for a theme by typing, and resolve to `{ to }`, or null. The `first` themes lead. If the
- * choice is `open`, it may be no theme, or a new one: `{ label }`.
+ * choice is `open`, it may be no theme, or a new one: `{ label }`. The dialog covers the idea that is
+ * being placed, and so repeats its `text`.
  */
-export async function pickTheme(title, { first = [], open: isOpen = false, lists = false }) {
+export async function pickTheme(title, { first = [], open: isOpen = false, lists = false, text }) {
   const themes = [...new Set([...first, ...order])]
     .filter((number) => themeByNumber.has(number) && (lists || number !== current()?.theme))
     .map((to) => ({ to, name: labelOf(to), theme: themeByNumber.get(to) }));
@@ -64,8 +65,9 @@ export async function pickTheme(title, { first = [], open: isOpen = false, lists
       point((at + by + choices.length) % choices.length);
     },
   });
+  const quote = Boolean(text) && el("p.idea-text", { dir: "auto" }, oneLine(text));
   narrow();
-  if (!(await dialog(title, [input, list], { confirm: "Choose" }))) return null;
+  if (!(await dialog(title, [quote, input, list], { confirm: "Choose" }))) return null;
   const { to, label } = choices[at];
   return label ? { label } : { to };
 }
