@@ -118,6 +118,10 @@ def tell_other_questions(home: Path, before: Analysis, after: Analysis) -> list[
                 was_gone = find_withdrawn(other, before).filter(_WITHDRAWN)
                 back = find_withdrawn(other, after).remove(_WITHDRAWN).join(was_gone, "id", "semi")
                 if len(gone) or len(back):
+                    if other.options.passages:
+                        raise LlaError(
+                            f"For passages, run every question with --previous {survey}."
+                        )
                     new = edit(
                         other, withdraw=gone.unique(maintain_order=True), restore=back["id"].sort()
                     )

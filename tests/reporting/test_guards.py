@@ -212,3 +212,12 @@ def test_a_theme_that_went_with_its_withdrawn_ideas_does_not_quote_them():
     assert "quorn" in " ".join(first.themes["label"]).lower()
     later = annoys(rows, previous=first, exclude_ids=rows.filter(Annoys=SECRET)["id"])
     assert "quorn" not in " ".join([*later.changes["label"], *later.notes]).lower()
+
+
+def test_a_document_is_not_withdrawn_from_one_question_alone(tmp_path):
+    out = survey(tmp_path, passages=True)
+    with (
+        Project.open(out / "Likes") as project,
+        pytest.raises(lla.LlaError, match="run every question"),
+    ):
+        project.update(table(), exclude_ids="p7")
