@@ -33,7 +33,7 @@ from lla.graph.network import WeightedPairs, weigh_pairs
 from lla.io.ids import match_ids, unknown_ids
 from lla.io.table import find_column, match_column, text_series
 from lla.io.values import as_dates
-from lla.messages import counted
+from lla.messages import counted, quoted
 from lla.text.corpus import Corpus
 from lla.vectors.embeddings import Embeddings
 
@@ -198,6 +198,11 @@ class Analysis:
         ids = self.ideas["id"]
         named = match_ids(text_series("id", [str(id)]), ids).fill_null("")
         row = ids.index_of(named[0])
+        if row is None and self.population is not None:
+            raise LlaError(
+                f"Idea {quoted(id)} is not in the sample that a cluster saves. "
+                "Look it up in the parts, or choose an idea that the report shows."
+            )
         if row is None:
             raise LlaError(unknown_ids(named, ids))
         return row

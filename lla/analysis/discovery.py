@@ -66,7 +66,7 @@ def discover(
     if options.themes is not None and options.themes < len(seeds.words):
         raise LlaError(f"The codebook has {len(seeds.words)} themes. Ask for at least as many.")
     if not options.paper:
-        sample = corpus.sample[fit_sample(corpus.within_sample(), corpus.sample)]
+        sample = corpus.sample[fit_sample(corpus.within(corpus.sample), corpus.sample)]
         # The heaviest links of a large corpus show in its sample, at a fraction of the cost.
         whole = len(corpus.sample) == len(corpus.distinct_rows)
         grouping = fit_themes(

@@ -18,7 +18,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from numbers import Integral
 from operator import itemgetter
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
@@ -63,9 +63,9 @@ from lla.io.ids import among, match_ids, unknown_ids
 from lla.io.table import Table, text_series
 from lla.messages import about, listed, quoted
 from lla.stats import standardised
-from lla.text.corpus import Corpus
+from lla.text.corpus import Corpus, sample_size
 from lla.text.tokens import tokenize
-from lla.text.vocabulary import Preprocessor, first_rows
+from lla.text.vocabulary import Preprocessor, Words, first_rows
 
 # The kinds of edit, in the order in which they apply. The rows are read again after each stage.
 _STAGES = (
@@ -91,6 +91,16 @@ _BASELINE_PSEUDOCOUNT = 20
 Step = tuple[str, Any]
 
 
+class Unsampled(Protocol):
+    """The ideas outside a cluster's sample. Each method gets the edits ``made`` so far."""
+
+    def split(self, made: list[Edit], corpus: Corpus, members: Ints, numbers: list[int]) -> Ints:
+        """Divide a theme into those ``numbers``, and return the parts of its sampled members."""
+
+    def follow(self, made: list[Edit], ideas: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
+        """Move the followers of the sample's ideas, and return their ``id`` and ``theme``."""
+
+
 @dataclass
 class _Draft:
     """An analysis while it is edited. ``into`` is the theme that each old one is now part of."""
@@ -102,6 +112,7 @@ class _Draft:
     moved: Flags
     names: list[str | None]
     into: Ints
+    unsampled: Unsampled | None = None
 
     @classmethod
     def of(cls, analysis: Analysis) -> "_Draft":
@@ -261,9 +272,11 @@ def _split_counts(split: Any) -> dict[Any, int]:
     return dict.fromkeys(map(str, as_list(split)), 2)
 
 
-def make_steps(analysis: Analysis, steps: list[Step], *, steered: bool) -> Analysis:
+def make_steps(
+    analysis: Analysis, steps: list[Step], *, steered: bool, unsampled: Unsampled | None = None
+) -> Analysis:
     """Make the steps' edits, and log them."""
-    draft, made = _Draft.of(analysis), list(analysis.log.edits)
+    draft, made = replace(_Draft.of(analysis), unsampled=unsampled), list(analysis.log.edits)
     # Each stage's edits are logged first, and the rows are then read as the log says.
     for stage in _STAGES:
         start = len(made)
@@ -299,13 +312,13 @@ def _make(draft: _Draft, kind: str, arguments: list[Any], made: list[Edit]) -> l
         case "merge":
             return [[_merge(draft, [draft.find(each) for each in group])] for group in arguments]
         case "split":
-            return [[_split(draft, *each)] for each in arguments]
+            return [[_split(draft, made, *each)] for each in arguments]
         case "rename":
             return [[_rename(draft, *each)] for each in arguments]
         case "move":
             return [[entry] for entry in _move(draft, arguments)]
         case "follow":
-            return [_follow(draft, made[len(draft.before.log.edits) :]) for _ in arguments]
+            return [_follow(draft, made) for _ in arguments]
     return [_drop(draft, draft.find(each)) for each in arguments]
 
 
@@ -392,18 +405,36 @@ def _merge(draft: _Draft, merged: list[int]) -> Edit:
     return Edit("merge", draft.numbers(merged))
 
 
-def _split(draft: _Draft, reference: object, parts: int) -> Edit:
+def _split(draft: _Draft, made: list[Edit], reference: object, parts: int) -> Edit:
     """Leave the largest part its number and name, and make new themes of the others."""
     corpus, count, seed = draft.corpus, len(draft.names), draft.before.options.seed
     with about(f"Cannot split theme {quoted(reference)}"):
         theme = draft.find(reference)
-        members = np.flatnonzero(draft.theme == theme)
-        sample = fit_sample(corpus, corpus.distinct_rows[members])
-        part = split_theme(corpus.distinct_words.take(members), parts, sample, seed=seed)
-    for number in np.argsort(-group_sizes(part), kind="stable")[1:]:
-        draft.theme[members[part == number]] = len(draft.names)
-        draft.names.append(None)
-    return Edit("split", draft.numbers([theme, *range(count, len(draft.names))]))
+        members, themes = (
+            np.flatnonzero(draft.theme == theme),
+            [theme, *range(count, count + parts - 1)],
+        )
+        if draft.unsampled:
+            part = draft.unsampled.split(made, corpus, members, draft.numbers(themes))
+        else:
+            words = corpus.distinct_words.take(members)
+            part = divide(words, *dividing_sample(corpus, members), parts, seed)
+    draft.theme[members] = np.array(themes)[part]
+    draft.names += [None] * (parts - 1)
+    return Edit("split", draft.numbers(themes))
+
+
+def dividing_sample(corpus: Corpus, members: Ints) -> tuple[int, Ints]:
+    """Return how many of a theme's first ``members`` decide its split, and their `fit_sample`."""
+    rows = corpus.distinct_rows[members]
+    rows = rows[: sample_size(np.diff(corpus.words.offsets)[rows])]
+    return len(rows), fit_sample(corpus.within(rows), rows)
+
+
+def divide(words: Words, counted: int, sample: Ints, parts: int, seed: int) -> Ints:
+    """Return each idea's part, numbered by falling size in a `dividing_sample`."""
+    part = split_theme(words, parts, sample, seed=seed, counted=counted)
+    return np.argsort(np.argsort(-group_sizes(part[:counted], parts), kind="stable"))[part]
 
 
 def _rename(draft: _Draft, reference: object, label: object) -> Edit:
@@ -497,12 +528,22 @@ def _follow(draft: _Draft, made: list[Edit]) -> list[Edit]:
     """Move the ideas that follow this call's moves, or else any move."""
     if not draft.moved.any():
         raise LlaError("follow needs moved ideas to follow. Name some in move.")
-    latest = _distinct(draft, among(draft.rows["id"], Log(tuple(made)).ids("move")).to_numpy())
-    found = _followers(draft, latest if latest.any() else draft.moved).sort("id")
+    moves = Log(tuple(made[len(draft.before.log.edits) :])).ids("move")
+    latest = _distinct(draft, among(draft.rows["id"], moves).to_numpy())
+    latest = latest if latest.any() else draft.moved
+    found, numbers = (
+        _followers(draft, latest),
+        np.array([*draft.numbers(range(len(draft.names))), -1]),
+    )
+    followers = found.select("id", theme=numbers[found["to"].to_numpy()])
+    if draft.unsampled:
+        ideas = draft.before.ideas[["theme_confidence"]][draft.corpus.distinct_rows]
+        ideas = ideas.with_columns(theme=numbers[draft.theme], moved=draft.moved, latest=latest)
+        ideas = ideas.with_row_index("idea")[_teaching_ideas(draft.theme, draft.moved, latest)]
+        followers = pl.concat([followers, draft.unsampled.follow(made, ideas, draft.corpus)])
     _place(draft, draft.ideas(found["id"].to_list())[0], found["to"].to_numpy())
     return [
-        Edit("follow", draft.numbers([to] if to >= 0 else []), id=id)
-        for id, to in found["id", "to"].rows()
+        Edit("follow", [to] if to >= 0 else [], id=id) for id, to in followers.sort("id").rows()
     ]
 
 
@@ -533,7 +574,7 @@ def find_followers(
     return chosen, to[chosen], lead[chosen]
 
 
-def teaching_ideas(theme: Ints, moved: Flags, latest: Flags) -> Ints:
+def _teaching_ideas(theme: Ints, moved: Flags, latest: Flags) -> Ints:
     """Return the distinct ideas from which `find_followers` learns."""
     placed = np.concatenate([np.flatnonzero(latest), np.flatnonzero(moved & ~latest)])
     others = np.flatnonzero(~moved & (theme >= 0))
@@ -547,7 +588,7 @@ def _leads(corpus: Corpus, theme: Ints, moved: Flags, latest: Flags) -> tuple[In
     n-grams with any text. That baseline, a regression of their influence on √words, is taken off.
     The lead is 0 where the placed ideas have too little to do with it.
     """
-    labelled = teaching_ideas(theme, moved, latest)
+    labelled = _teaching_ideas(theme, moved, latest)
     # The last column is that of no theme, so that -1 finds it.
     count, targets, sure = group_count(theme) + 1, np.unique(theme[latest]), moved[labelled]
     labels = np.zeros((len(labelled), count))
@@ -601,7 +642,9 @@ def _read_again(draft: _Draft, edits: Sequence[Edit], start: int) -> None:
             reasons = _reasons_of_input(analysis, dataset).zip_with(back, reasons)
         withdrawn = among(rows["id"], latest.ids("withdraw"))
         dataset = replace(dataset, set_aside=reasons.set(withdrawn, EXCLUDED))
-        draft.rows, corpus = read_corpus(dataset, _unfitted(analysis), options, log)
+        # A cluster's sample keeps the vocabulary of all rows until they are counted again.
+        rules = old.preprocessor if options.sampled else _unfitted(analysis)
+        draft.rows, corpus = read_corpus(dataset, rules, options, log)
     _replace_corpus(draft, corpus)
 
 

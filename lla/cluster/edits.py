@@ -1,7 +1,8 @@
 """Carry the edits of the client's sample to every row in the buckets.
 
 A sampled row is the ``proxy`` of itself and, unless it is named, of its unnamed copies, which do as
-it does. Any other row goes with its theme, unless a split places it or it follows a move.
+it does. Any other row goes with its theme in a merge or a drop. For a split or a follow, the client
+calls on the `Editor`, and workers run the client's code on their rows.
 """
 
 import math
@@ -9,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
+from operator import methodcaller
 
 import dask
 import numpy as np
@@ -16,72 +18,89 @@ import polars as pl
 from dask.delayed import Delayed
 
 from lla.analysis.analysis import Analysis
-from lla.analysis.edits import Step, find_followers, make_steps, step_name, teaching_ideas
+from lla.analysis.edits import divide, dividing_sample, find_followers
 from lla.analysis.log import Edit, Log
-from lla.arrays import Floats, Ints
-from lla.cluster.partitions import each, fetch, keep, regroup
-from lla.graph.confidence import theme_confidence
-from lla.graph.mixture import ThemeModel, theme_model
+from lla.arrays import Ints
+from lla.cluster.partitions import combine, each, fetch, keep, regroup
 from lla.hashing import hash_strings
 from lla.io.filters import DROPPED
-from lla.io.ids import among
-from lla.text.corpus import Corpus
+from lla.text.copies import has_negation, stem_keys
+from lla.text.corpus import Corpus, sample_size, with_cached
 from lla.text.tokens import tokenize
 from lla.text.vocabulary import Preprocessor
 
 # The log and the saved sample have every dropped row, if there are no more than this.
 MOST_DROPPED = 200_000
 _UNSAMPLED = pl.col("proxy").is_null() & (pl.col("group") >= 0) & pl.col("set_aside").is_null()
-
-
-@dataclass(frozen=True, eq=False)
-class Placer:
-    """Gives texts the ``numbers`` of a mixture's themes. The last is for one that fits none."""
-
-    preprocessor: Preprocessor
-    themes: ThemeModel
-    numbers: Ints
-
-    def place(self, bucket: pl.DataFrame, chosen: pl.Expr) -> tuple[Ints, Ints, Floats]:
-        """Return the chosen rows, their numbers and confidence. Copies are read only once."""
-        rows = bucket.select(chosen.arg_true()).to_series().to_numpy()
-        first, place = np.unique(bucket["group"].to_numpy()[rows], return_inverse=True)
-        if len(first) == 0:
-            return rows, self.numbers[:0], np.zeros(0)
-        words = tokenize(bucket["text"].gather(first), self.preprocessor).words
-        theme = self.themes.place(words)[0]
-        return rows, self.numbers[theme][place], theme_confidence(self.themes, words, theme)[place]
+_FIRST_UNSAMPLED = _UNSAMPLED & (pl.int_range(pl.len()) == pl.col("group"))
 
 
 @dataclass(eq=False)
 class Editor:
-    """The ``buckets``, whose rows are as in the ``sample``. A dropped one keeps its theme."""
+    """The ``buckets``, whose unsampled rows have had the log's edits up to ``done``.
+
+    A dropped row keeps its theme's number.
+    """
 
     buckets: list[Delayed]
-    sample: Analysis
+    done: int
+    seed: int
 
-    def make_steps(self, analysis: Analysis, steps: list[Step], *, steered: bool) -> Analysis:
-        """Make steps in the sample. For a follow, log the followers outside it too."""
-        edited, follow = make_steps(analysis, steps, steered=steered), ("follow", True)
-        if follow not in steps:
-            return edited
-        self.catch_up(make_steps(analysis, steps[: steps.index(follow)], steered=steered))
-        edits, at = edited.log.edits, len(self.sample.log.edits)
-        found = self._follow(Log(edits[len(analysis.log.edits) : at]).ids("move"))
-        entries = [
-            Edit("follow", [to] if to >= 0 else [], id=id, step=step_name(follow))
-            for id, to in found["id", "theme"].sort("id").rows()
-        ]
-        return replace(edited, log=replace(edited.log, edits=(*edits[:at], *entries, *edits[at:])))
+    def split(self, made: list[Edit], corpus: Corpus, members: Ints, numbers: list[int]) -> Ints:
+        """Divide a theme by its first ideas, sampled or not. Return the sampled ones' parts."""
+        self._catch_up(made)
+        inside = _FIRST_UNSAMPLED & (pl.col("theme") == numbers[0])
+        ideas = each(lambda rows: first_ideas(_with_senders(rows).filter(inside), 1), self.buckets)
+        others = combine(ideas, lambda *both: first_ideas(pl.concat(both), 1))
+        wider, among_wider = _widened(corpus, members, others)
+        counted, sample = dividing_sample(wider, among_wider)
+        known = wider.texts.gather(wider.distinct_rows[among_wider[:counted]])
+        parts, seed, preprocessor = len(numbers), self.seed, corpus.preprocessor
 
-    def catch_up(self, edited: Analysis) -> None:
-        """Make in the buckets what has been made in the sample since.
+        def part_of(texts: pl.Series) -> Ints:
+            words = tokenize(pl.concat([known, texts]), preprocessor).words
+            return divide(words, counted, sample, parts, seed)[counted:]
 
-        An unsampled row goes where the sampled ones of its theme went. If a split parted them, a
-        mixture of the parts places it.
+        def split(bucket: pl.DataFrame) -> pl.DataFrame:
+            if (found := bucket.filter(inside)).is_empty():
+                return bucket
+            return _with_themes(bucket, found["row"], np.array(numbers)[part_of(found["text"])])
+
+        part = part_of(corpus.texts.gather(corpus.distinct_rows[members]))
+        self.buckets = keep(each(split, self.buckets))
+        return part
+
+    def follow(self, made: list[Edit], ideas: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
+        """Move the unsampled followers of the sample's ``ideas``, and return them.
+
+        Workers seek them as the client does, each in a fair sample of the size of the client's.
         """
-        before, corpus, edits = self.sample, self.sample.corpus, edited.log.edits
-        drops = {edits[at].id: edits[at].themes[0] for at in edited.log.standing("drop")}
+        self._catch_up(made)
+        texts = corpus.texts.gather(corpus.distinct_rows[ideas["idea"].to_numpy()])
+        lesson = ideas.rename({"theme_confidence": "confidence"}).with_columns(text=texts)
+        columns = "row", "id", "text", "theme", "confidence"
+        others = keep(each(lambda rows: rows.filter(_FIRST_UNSAMPLED)[columns], self.buckets))
+        count = math.ceil(sum(dask.compute(*each(len, others))) / len(corpus.distinct_rows))
+        if count == 0:
+            return fetch(others)["id", "theme"]
+
+        def deal(rows: pl.DataFrame) -> pl.DataFrame:
+            return rows.with_columns(to=hash_strings(rows["text"]) % np.uint64(count))
+
+        seek = partial(_followers, lesson=lesson, preprocessor=corpus.preprocessor)
+        found = fetch(each(seek, regroup(each(deal, others), count)))
+        move = partial(_with_themes, firsts=found["row"], themes=found["theme"].to_numpy())
+        self.buckets = each(move, self.buckets)
+        return found["id", "theme"]
+
+    def finish(self, edited: Analysis, start: int) -> Log:
+        """Edit rows as their proxies. Return the log, with every row dropped from ``start`` on.
+
+        Unsampled ideas that these edits were about get their confidence from the last model.
+        """
+        self._catch_up(edited.log.edits)
+        made = Log(edited.log.edits[start:])
+        drops = {made.edits[at].id: made.edits[at].themes[0] for at in made.standing("drop")}
         gone = pl.col("id").replace_strict(drops, default=-1, return_dtype=pl.Int64)
         known = edited.ideas.select(
             proxy="row",
@@ -90,81 +109,58 @@ class Editor:
             confidence="theme_confidence",
             moved=edited.corpus.by_row(edited.assignment.moved, False),
         )
-        dropped, now = sorted(set(drops.values())), known["theme"].to_numpy()[corpus.distinct_rows]
-        made, alive = edits[len(before.log.edits) :], {*edited.assignment.numbers, *dropped}
-        successor, placers = {}, {}
-        for index, number in enumerate(before.assignment.numbers.tolist()):
-            parts = sorted(_descendants(number, made) & alive)
-            members = np.flatnonzero((before.assignment.theme == index) & np.isin(now, parts))
-            found, part, sizes = np.unique(now[members], return_inverse=True, return_counts=True)
-            successor[number] = int([*found, *parts, -1][0])
-            if len(found) > 1:
-                mixture = theme_model(corpus.distinct_words.take(members), part)
-                numbers = np.append(found, found[sizes.argmax()])
-                placers[number] = Placer(corpus.preprocessor, mixture, numbers)
+        regrouped = [n for e in made.edits if e.kind in ("merge", "split") for n in e.themes]
+        followed = pl.col("id").is_in(made.ids("follow").implode()).any().over("group")
+        confidence = pl.when(~(pl.col("theme").is_in(regrouped) | followed)).then("confidence")
 
         def edit(bucket: pl.DataFrame) -> pl.DataFrame:
-            theme = bucket["theme"].replace(successor).to_numpy().copy()
-            for number, placer in placers.items():
-                rows, numbers, _ = placer.place(bucket, _UNSAMPLED & (pl.col("theme") == number))
-                theme[rows] = numbers
-            with_theme = pl.when(_UNSAMPLED & pl.col("theme").is_in(dropped)).then(pl.lit(DROPPED))
-            bucket = bucket.with_columns(theme=theme)
-            bucket = bucket.with_columns(set_aside=with_theme.otherwise("set_aside"))
-            return bucket.update(known, "proxy", include_nulls=True).sort("row")
+            return (
+                bucket.with_columns(confidence)
+                .update(known, "proxy", include_nulls=True)
+                .sort("row")
+            )
 
-        self.buckets, self.sample = keep(each(edit, self.buckets)), edited
-
-    def finish(self, edited: Analysis, start: int) -> Log:
-        """Catch up, and return the log with every row of the drops from ``start`` on.
-
-        Unsampled ideas that these edits were about get their confidence from the last model.
-        """
-        self.catch_up(edited)
-        made = Log(edited.log.edits[start:])
-        regrouped = [
-            n for each in made.edits if each.kind in ("merge", "split") for n in each.themes
-        ]
-        followed = pl.col("id").is_in(made.ids("follow").implode()).any().over("group")
-        stale = _UNSAMPLED & (pl.col("theme").is_in(regrouped) | followed)
-        confidence = pl.when(~stale).then("confidence")
-        self.buckets = each(lambda rows: rows.with_columns(confidence), self.buckets)
+        self.buckets = keep(each(edit, self.buckets))
         return _with_all_drops(edited.log, start, self.buckets)
 
-    def _follow(self, ids: pl.Series) -> pl.DataFrame:
-        """Move the unsampled ideas that follow those ``ids``, or else any move, and return them.
+    def _catch_up(self, made: Sequence[Edit]) -> None:
+        steps = [(e.kind, e.themes) for e in made[self.done :] if e.kind in ("merge", "drop")]
+        for (kind, themes), _ in groupby(steps):
+            inside = pl.when(_UNSAMPLED & pl.col("theme").is_in(themes))
+            name, value = ("theme", themes[0]) if kind == "merge" else ("set_aside", DROPPED)
+            column = inside.then(pl.lit(value)).otherwise(name).alias(name)
+            self.buckets = each(methodcaller("with_columns", column), self.buckets)
+        self.done = len(made)
 
-        Workers seek them as the client does, each in a fair sample of the size of the client's.
-        """
-        corpus, assignment = self.sample.corpus, self.sample.assignment
-        named = corpus.distinct_index[among(self.sample.ideas["id"], ids).to_numpy()]
-        latest = np.isin(np.arange(len(assignment.moved)), named)
-        latest = latest if latest.any() else assignment.moved
-        teaching = teaching_ideas(assignment.theme, assignment.moved, latest)
-        lesson = self.sample.ideas[corpus.distinct_rows[teaching]].select(
-            "text",
-            pl.col("theme").fill_null(-1),
-            confidence="theme_confidence",
-            moved=assignment.moved[teaching],
-            latest=latest[teaching],
-        )
-        is_first = _UNSAMPLED & (pl.int_range(pl.len()) == pl.col("group"))
-        columns = "row", "id", "text", "theme", "confidence"
-        ideas = keep(each(lambda rows: rows.filter(is_first)[columns], self.buckets))
-        count = math.ceil(sum(dask.compute(*each(len, ideas))) / len(assignment.moved))
-        if count == 0:
-            return fetch(ideas)
 
-        def deal(rows: pl.DataFrame) -> pl.DataFrame:
-            return rows.with_columns(to=hash_strings(rows["text"]) % np.uint64(count))
+def first_ideas(ideas: pl.DataFrame, times: int) -> pl.DataFrame:
+    """Return the ideas, of any buckets, that fill a sample so many ``times`` the usual size."""
+    ideas = ideas.sort("key", "idea")
+    return ideas.head(sample_size(ideas["length"].to_numpy(), times))
 
-        seek = partial(_followers, lesson=lesson, preprocessor=corpus.preprocessor)
-        found = fetch(each(seek, regroup(each(deal, ideas), count)))
-        rows, themes = found["row", "theme"]
-        first = pl.col("row").gather(pl.when(pl.col("group") >= 0).then("group"))
-        theme = first.replace_strict(rows, themes, default=pl.col("theme")).fill_null(-1)
-        self.buckets = each(lambda rows: rows.with_columns(theme=theme), self.buckets)
-        return found
+
+def _with_senders(bucket: pl.DataFrame) -> pl.DataFrame:
+    return bucket.with_columns(senders=pl.len().over("group"))
+
+
+def _widened(corpus: Corpus, members: Ints, others: pl.DataFrame) -> tuple[Corpus, Ints]:
+    """Add ``others`` to a corpus's ideas, and return where they and the ``members`` now stand."""
+    if others.is_empty():
+        return corpus, members
+    rows = corpus.distinct_rows
+    keys = stem_keys(corpus.tokens, has_negation(corpus.tokens, corpus.clauses))[rows]
+    order = np.argsort(np.append(keys, others["key"]), kind="stable")
+    own, texts = np.arange(len(order)), pl.concat([corpus.texts.gather(rows), others["text"]])
+    wider = Corpus(texts, corpus.preprocessor, own, own, order)
+    senders = np.append(corpus.senders, others["senders"])[order]
+    inside = np.isin(order, members) | (order >= len(rows))
+    return with_cached(wider, senders=senders), np.flatnonzero(inside)
+
+
+def _with_themes(bucket: pl.DataFrame, firsts: pl.Series, themes: Ints) -> pl.DataFrame:
+    """Put the copy groups of some first rows in other themes."""
+    first = pl.col("row").gather(pl.when(pl.col("group") >= 0).then("group"))
+    return bucket.with_columns(theme=first.replace_strict(firsts, themes, default=pl.col("theme")))
 
 
 def left_out(analysis: Analysis) -> pl.Series:
@@ -186,22 +182,6 @@ def _followers(
         corpus, both["theme"].to_numpy(), moved, latest, both["confidence"].to_numpy()
     )
     return both["row", "id"][chosen].with_columns(theme=to).drop_nulls()
-
-
-def _descendants(number: int, made: Sequence[Edit]) -> set[int]:
-    """Return the themes that merges and splits have made of one.
-
-    >>> made = [Edit("merge", [1, 3]), Edit("split", [1, 7]), Edit("split", [2, 8])]
-    >>> sorted(_descendants(3, made))
-    [1, 7]
-    """
-    themes = {number}
-    for edit in made:
-        if edit.kind == "merge" and themes & {*edit.themes}:
-            themes = themes - {*edit.themes} | {edit.themes[0]}
-        elif edit.kind == "split" and edit.themes[0] in themes:
-            themes |= {*edit.themes}
-    return themes
 
 
 def _with_all_drops(log: Log, start: int, buckets: list[Delayed]) -> Log:

@@ -21,11 +21,11 @@ import polars as pl
 from dask.delayed import Delayed
 
 from lla.analysis.analysis import Analysis, SpreadAnalysis
-from lla.analysis.edits import hidden_reasons, with_vocabulary
+from lla.analysis.edits import hidden_reasons, make_steps, with_vocabulary
 from lla.analysis.fit import Progress, fit_dataset, with_drops
 from lla.analysis.linkage import trace_withdrawn
 from lla.analysis.log import Log
-from lla.analysis.model import pair_keys
+from lla.analysis.model import Model, pair_keys
 from lla.analysis.options import Options
 from lla.analysis.previous import PLACED, Recalled, placed_texts, recall, warm_start, with_changes
 from lla.analysis.quality import reading_remarks, tally_rows
@@ -42,7 +42,7 @@ from lla.cluster.corpus import (
     shared_vocabulary,
     with_excluded,
 )
-from lla.cluster.edits import Editor, Placer, left_out
+from lla.cluster.edits import Editor, first_ideas, left_out
 from lla.cluster.partitions import (
     PART_ROWS,
     SpreadBlocks,
@@ -58,6 +58,7 @@ from lla.errors import LlaError
 from lla.game.expertise import word_letters
 from lla.game.model import cast_votes, fit_blocks, voting_rows
 from lla.game.padding import idea_blocks
+from lla.graph.confidence import theme_confidence
 from lla.hashing import hash_strings, mix
 from lla.io.dataset import Dataset
 from lla.io.filters import EXCLUDED
@@ -65,7 +66,8 @@ from lla.io.ids import among, match_ids, plain_texts
 from lla.messages import listed
 from lla.parallel import Blocks
 from lla.text.copies import has_negation, stem_keys
-from lla.text.corpus import Corpus, sample_size
+from lla.text.corpus import Corpus
+from lla.text.tokens import tokenize
 from lla.text.vocabulary import Preprocessor
 
 # The client keeps these best ideas whatever the sample, so that the report's top is the true one.
@@ -122,15 +124,15 @@ def analyze_spread(
     frames = _with_earlier_themes(frames, datasets.starts, plan)
     read = partial(_read_bucket, preprocessor=frozen)
     buckets, blocks, firsts = _unzip(each(read, fill_buckets(frames, total, vocabulary)), 3)
-    last = combine(firsts, lambda *both: _first_ideas(pl.concat(both)))["key"].max()
+    last = combine(firsts, lambda *both: first_ideas(pl.concat(both), _SAMPLE_TIMES))["key"].max()
     buckets, drawn = _unzip(each(partial(_draw_sample, last=last or 0, named=named), buckets), 2)
     hidden = {"id": excerpt.ids, "hidden": hidden_reasons(excerpt, plan.where, plan.options)}
     sample = fetch(drawn).join(pl.DataFrame(hidden), "id", "left").sort("row")
 
     report("Finding themes", 0.45)
     fitted, buckets = _fit_themes(sample, buckets, frozen, plan)
-    editor = Editor(buckets, fitted)
-    edited = apply_steering(fitted, plan.steering, editor.make_steps)
+    editor = Editor(buckets, len(plan.log.edits), plan.options.seed)
+    edited = apply_steering(fitted, plan.steering, partial(make_steps, unsampled=editor))
     log, buckets = editor.finish(edited, len(plan.log.edits)), editor.buckets
     made = {each.kind for each in log.edits[len(plan.log.edits) :]}
     other_rows = made & {"withdraw", "drop", "restore"}
@@ -234,7 +236,8 @@ def _read_bucket(
 ) -> tuple[pl.DataFrame, Blocks, pl.DataFrame]:
     """Return a bucket with its copies, its voters, and the ideas that the sample may draw.
 
-    A row gets the ``key`` and signature of its ``original``, and a hash of its own ``pairs``.
+    A row gets the ``key`` and signature of its ``original``, its ``length``, and a hash of its
+    ``pairs``. Copies share the theme that any of them was in.
     """
     bucket, corpus = find_copies(bucket, preprocessor, Log())
     keys = stem_keys(corpus.tokens, has_negation(corpus.tokens, corpus.clauses))
@@ -242,16 +245,12 @@ def _read_bucket(
     bucket = bucket.with_columns(
         pl.when(pl.col("group") >= 0).then(pl.col("was", "confidence").max().over("group")),
         key=pl.lit(pl.Series(keys)).gather(first),
+        length=np.diff(corpus.words.offsets),
         original=pl.lit(pl.Series(corpus.signatures.whole)).gather(first),
         pairs=row_sums(mix(pair_keys(corpus.pairs).view(np.uint64))[held.indices], held.indptr),
     )
-    ideas = pl.DataFrame({"key": keys, "length": np.diff(corpus.words.offsets)})
-    return bucket, _voters(corpus), _first_ideas(ideas[corpus.distinct_rows])
-
-
-def _first_ideas(ideas: pl.DataFrame) -> pl.DataFrame:
-    ideas = ideas.sort("key", "length")
-    return ideas.head(sample_size(ideas["length"].to_numpy(), _SAMPLE_TIMES))
+    ideas = bucket["key", "idea", "length"][corpus.distinct_rows]
+    return bucket, _voters(corpus), first_ideas(ideas, _SAMPLE_TIMES)
 
 
 def _draw_sample(
@@ -277,7 +276,7 @@ def _draw_sample(
     sample = bucket["row", "id", "text", "set_aside", "original", "was", "confidence"].join(
         senders, "row"
     )
-    return bucket.drop("own", "copy", "key", "original", "pairs"), sample
+    return bucket.drop("own", "copy", "original", "pairs"), sample
 
 
 def _fit_themes(
@@ -301,9 +300,8 @@ def _fit_themes(
     # One process keeps every theme just when it would keep those of this sample.
     start = warm_start(previous, dataset, fitted.corpus, plan.log, recalled) if previous else None
     stay = start is not None and start.kept_confidence(fitted.assignment) is not None
-    placer = Placer(preprocessor, fitted.model.themes, np.append(fitted.assignment.numbers, -1))
     known = fitted.ideas.select(proxy="row", theme=pl.col("theme").fill_null(-1))
-    buckets = keep(each(partial(_place, placer=placer, known=known, stay=stay), buckets))
+    buckets = keep(each(partial(_place, model=fitted.model, known=known, stay=stay), buckets))
     if plan.previous:
         return fitted, buckets
     sizes = fitted.themes[fitted.assignment.numbers].update(_theme_sizes(buckets), on="theme")
@@ -327,18 +325,21 @@ def _recalled(sample: pl.DataFrame, buckets: list[Delayed]) -> Recalled:
     return Recalled(placed, int(counts.sum()))
 
 
-def _place(bucket: pl.DataFrame, placer: Placer, known: pl.DataFrame, stay: bool) -> pl.DataFrame:
+def _place(bucket: pl.DataFrame, model: Model, known: pl.DataFrame, stay: bool) -> pl.DataFrame:
     """Add each row's ``theme`` as a number, or -1. With ``stay``, it is the one that it was."""
-    was = pl.when(pl.col("was").is_in(placer.numbers.tolist()) & stay).then("was")
+    numbers = np.append(model.catalog["theme"], -1)
+    was = pl.when(pl.col("was").is_in(numbers.tolist()) & stay).then("was")
     bucket = bucket.join(known, "proxy", "left", maintain_order="left")
     bucket = bucket.with_columns(pl.coalesce("theme", was), moved=False).drop("was")
-    rows, theme, confidence = placer.place(
-        bucket, pl.col("theme").is_null() & (pl.col("group") >= 0)
-    )
-    return bucket.with_columns(
-        bucket["theme"].fill_null(-1).scatter(rows, theme),
-        bucket["confidence"].clone().scatter(rows, confidence),
-    )
+    rows = (bucket["theme"].is_null() & (bucket["group"] >= 0)).arg_true()
+    theme, confidence = bucket["theme"].fill_null(-1), bucket["confidence"].clone()
+    if len(rows):
+        first, place = np.unique(bucket["group"].gather(rows), return_inverse=True)
+        words = tokenize(bucket["text"].gather(first), model.preprocessor).words
+        found = model.themes.place(words)[0]
+        theme = theme.scatter(rows, numbers[found][place])
+        confidence = confidence.scatter(rows, theme_confidence(model.themes, words, found)[place])
+    return bucket.with_columns(theme, confidence)
 
 
 def _theme_sizes(buckets: list[Delayed]) -> pl.DataFrame:

@@ -180,12 +180,17 @@ def fit_themes(
 
 
 def split_theme(
-    words: Words, parts: int | None = None, people: Ints | None = None, *, seed: int = 0
+    words: Words,
+    parts: int | None = None,
+    people: Ints | None = None,
+    *,
+    seed: int = 0,
+    counted: int | None = None,
 ) -> Ints:
     """Return a part, numbered from 0, for each idea of one theme; exactly ``parts`` if given.
 
     The parts are the themes of these ideas alone, or of the rows listed in ``people``. An idea that
-    fits none joins the largest.
+    fits none joins the largest, among the first ``counted`` if given.
 
     >>> ids = np.array([0, 1] * 3 + [0, 2] * 3)
     >>> split_theme(Words(ids, np.arange(7) * 2, 3, np.zeros(6, int)), 2).tolist()
@@ -199,7 +204,7 @@ def split_theme(
     sample = words if people is None else words.take(people)
     steps = STEPS if parts else _SUBTHEME_STEPS
     part = fit_themes(sample, count=parts, seed=seed, steps=steps).model.place(words)[0]
-    return np.where(part >= 0, part, group_sizes(part, 1).argmax())
+    return np.where(part >= 0, part, group_sizes(part[:counted], 1).argmax())
 
 
 def find_subthemes(words: Words, theme: Ints, people: Ints | None = None, *, seed: int = 0) -> Ints:

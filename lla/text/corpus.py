@@ -174,23 +174,25 @@ class Corpus:
         lengths = np.diff(self.words.offsets)[self.distinct_rows[:SAMPLE_IDEAS]]
         return self.distinct_rows[: sample_size(lengths)]
 
-    def within_sample(self) -> "Corpus":
-        """Return the corpus with the near duplicates and weights that its `sample` alone shows.
+    def within(self, rows: Ints) -> "Corpus":
+        """Return a large corpus with the near duplicates and weights that some ideas alone show.
 
         Themes are found from these, so that a cluster, which gathers only a sample, finds the same.
         """
-        rows = self.sample
         # Records are alike by their texts alone, and no cluster takes them.
-        if len(rows) == len(self.distinct_rows) or self.features is not None:
+        if len(self.sample) == len(self.distinct_rows) or self.features is not None:
             return self
-        negated, senders = has_negation(self.tokens, self.clauses), self.senders[: len(rows)]
+        ideas, weight = self.distinct_index[rows], np.zeros(len(self.distinct_rows))
+        negated, senders = has_negation(self.tokens, self.clauses), self.senders[ideas]
         near = find_near(self.tokens, negated, rows, stem_keys(self.tokens, negated)[rows], senders)
-        weight = count_people(self.words.counts[rows], np.arange(len(rows)), near, senders)
+        weight[ideas] = count_people(self.words.counts[rows], np.arange(len(rows)), near, senders)
         alike = self.representative.copy()
         alike[rows] = rows[near]
-        known = {name: getattr(self, name) for name in ("words", "distinct_index", "senders")}
+        known = {
+            name: getattr(self, name) for name in ("words", "distinct_index", "senders", "sample")
+        }
         corpus = replace(self, near_representative=alike)
-        return with_cached(corpus, distinct_weight=weight, sample=rows, **known)
+        return with_cached(corpus, distinct_weight=weight, **known)
 
     @cached_property
     def distinct_words(self) -> Words:

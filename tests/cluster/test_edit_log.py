@@ -160,6 +160,18 @@ def test_new_rows_continue_the_themes_as_in_one_process(table, small_sample, new
     assert_frame_equal(gathered(result)["id", "theme"], expected.ideas["id", "theme"])
 
 
+def test_every_edit_is_made_as_in_one_process_beyond_the_sample(table, small_sample):
+    steps = [{"merge": [3, 4, 6]}, {"withdraw": [40]}, {"split": {3: 3}, "drop": [7]}]
+    steering = STEERING | {"step": steps}
+    result, local = (lla.analyze(rows, steering=steering) for rows in (spread(table), table))
+    columns = ["id", "theme", "rank", "set_aside"]
+    assert_frame_equal(gathered(result)[columns], local.ideas[columns])
+    assert_frame_equal(result.sample.edits, local.edits)
+    outside = local.ideas.join(result.sample.ideas, "id", "anti")["id"][0]
+    with pytest.raises(lla.LlaError, match="not in the sample"):
+        result.sample.explain(outside)
+
+
 def test_lost_or_damaged_parts_are_told(table, small_sample, tmp_path):
     out = lla.report(lla.analyze(spread(table, 1)), tmp_path / "out")
     (part,) = out.glob("ideas/*.parquet")
