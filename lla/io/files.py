@@ -127,7 +127,8 @@ def to_utf8(
     given, _, errors = (encoding or "").partition(":")
     named = [name for name in (given, declared) if name]
     try:
-        name = _likeliest(data, named) if named else json.detect_encoding(data)
+        # Without a name or a zero byte there is nothing to weigh, and chardet is slow to load.
+        name = _likeliest(data, named) if named or b"\0" in data else json.detect_encoding(data)
         name = name.removesuffix("-sig")
         text = data.decode(name, errors or "strict")
     except UnicodeDecodeError as error:
@@ -231,6 +232,7 @@ def _inflate(stream: IO[bytes], packed: int) -> bytes:
 def _likeliest(data: bytes, named: list[str]) -> str:
     from chardet import detect
 
+    named = named or ["utf-8"]
     found = detect(
         data,
         max_bytes=len(data) + 1,

@@ -312,3 +312,15 @@ def test_a_list_typed_into_one_cell_stays_one_text(names, separator, saved):
 def test_a_footer_is_no_broken_row(footer, saved):
     table = read_table(saved(f"id,text\n1,Trees\n2,Buses\n{footer}\n"))
     assert table["text"].drop_nulls().to_list() == ["Trees", "Buses"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_wide_text_with_no_mark_may_begin_with_any_letter(saved, encoding):
+    ideas = ["Больше автобусов до 23 часов", "Нужны новые парки и скверы", "Убрать снег с дорог"]
+    path = saved("\n".join(["текст", *ideas, ""]).encode(encoding))
+    assert read_dataset(path, text="текст").texts.to_list() == ideas
+
+
+def test_a_stray_zero_byte_is_dropped(saved):
+    path = saved(b"text\nMore trees\0\nCheap buses\n\0\0")
+    assert read_dataset(path).texts.to_list() == ["More trees", "Cheap buses"]
