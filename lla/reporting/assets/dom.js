@@ -11,13 +11,16 @@ function populate(element, attributes, children) {
       element.setAttribute(name, value === true ? "" : value);
     }
   }
-  return setChildren(element, ...children);
+  element.append(...flatten(children));
+  return element;
 }
+
+const isPresent = (child) => child !== null && child !== undefined && child !== false;
+const flatten = (children) => children.flat(Infinity).filter(isPresent);
 
 /** Replace an element's children. Nested lists are flattened, and null and false are left out. */
 export function setChildren(element, ...children) {
-  const present = (child) => child !== null && child !== undefined && child !== false;
-  element.replaceChildren(...children.flat(Infinity).filter(present));
+  element.replaceChildren(...flatten(children));
   return element;
 }
 

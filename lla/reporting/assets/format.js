@@ -1,6 +1,8 @@
 // Numbers and dates in words.
 
-export const integer = (value) => Math.round(value).toLocaleString("en");
+const GROUPED = new Intl.NumberFormat("en");
+
+export const integer = (value) => GROUPED.format(Math.round(value));
 export const pluralise = (count, noun) => `${integer(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const capitalise = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 

@@ -36,8 +36,9 @@ let renaming = false;
 
 export async function draw(root) {
   const { before, focus, isOtherList, isOtherPage } = await load();
-  // Removing the focused card lays out a page that is half empty, which loses the scroll position.
   const [top, hadFocus] = [isOtherPage ? 0 : scrollY, cardList.contains(document.activeElement)];
+  // Removing a card that has the focus would lay out the page while it is half drawn.
+  if (hadFocus) document.activeElement.blur();
   if (isOtherList) {
     clearSelection();
     renaming = false;
@@ -56,7 +57,7 @@ export async function draw(root) {
   if (isOtherList)
     parts.themes.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
   const lost = document.activeElement === document.body;
-  if (focus ?? (hadFocus || (lost && isOtherPage))) focusCursor(focus === "last");
+  if (hadFocus || (focus ?? (lost && isOtherPage))) focusCursor(focus === "last");
 }
 
 function frame(root) {
