@@ -39,7 +39,7 @@ from lla.analysis.steering import (
     state_key,
     steered_ids,
 )
-from lla.analysis.storage import FILE_NAME, load, question_folders
+from lla.analysis.storage import FILE_NAME, PARTS, load, question_folders
 from lla.errors import LlaError
 from lla.io.dataset import Dataset, read_dataset
 from lla.io.filters import DROPPED, FILTERED
@@ -195,7 +195,7 @@ def load_previous(given: Any, **plug_ins: Any) -> Previous:
 def _saved_parts(saved: Any) -> list[Path]:
     """Return the files with every row that a cluster wrote beside its saved analysis."""
     path = Path(saved).resolve()
-    return sorted((path.parent if path.name == FILE_NAME else path).glob("ideas/part-*.parquet"))
+    return sorted((path.parent if path.name == FILE_NAME else path).glob(f"{PARTS}/part-*.parquet"))
 
 
 def _starting_point(previous: Any, steered: dict[str, Any], given: dict[str, Any]) -> Previous:

@@ -38,7 +38,7 @@ from lla.analysis.history import (
 from lla.analysis.linkage import match_rows
 from lla.analysis.options import as_list, check_count, check_mask, plain
 from lla.analysis.steering import WORDS, state_key, step_key, write_steering
-from lla.analysis.storage import FILE_NAME, load, question_folders, save
+from lla.analysis.storage import FILE_NAME, PARTS, load, question_folders, save
 from lla.errors import LlaError
 from lla.io.filters import FILTERED
 from lla.io.ids import among
@@ -156,6 +156,11 @@ class Project:
             raise LlaError(f"There is no folder {home}. Give an output folder of lla analyze.")
         if question_folders(home) or not ((home / FILE_NAME).is_file() or History.read(home).steps):
             load(home)  # It says what the folder lacks.
+        if (home / PARTS).is_dir() and load(home, **plug_ins).population is not None:
+            raise LlaError(
+                f"{home} is a cluster's result, of which a project would have only a sample. "
+                "Edit it with --steering and --previous, or analyse the rows without a cluster."
+            )
         project = cls(home, plug_ins)
         with project._closed_on_failure():
             history = project._history = History.read(project.folder)

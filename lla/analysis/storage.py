@@ -53,6 +53,8 @@ Members = dict[str, Any]
 PlugIn = Callable[[str], Any]
 
 FILE_NAME = "analysis.lla"
+# The folder of Parquet files that takes the place of ideas.csv when a cluster writes the ideas.
+PARTS = "ideas"
 # The list of questions, which marks the output folder of a survey.
 QUESTIONS = "questions.csv"
 FORMAT = 2

@@ -27,14 +27,12 @@ from lla.analysis.history import (
     note_replacing,
     unsaved_explained,
 )
-from lla.analysis.storage import load
+from lla.analysis.storage import PARTS, load
 from lla.errors import LlaError
 from lla.io.write import whole_file, write_csv
 from lla.parallel import parallel_map
 
 PAGE, SAVED, BRIEF = "report.html", "analysis.lla", "brief.docx"
-# The folder of Parquet files that takes the place of ideas.csv when a cluster writes the ideas.
-PARTS = "ideas"
 # The reports that are made from a folder's analysis and lie inside it, each with its command.
 STANDINGS, SELECTION = "standings", "selection"
 JURY_REPORTS = {STANDINGS: "lla jury", SELECTION: "lla select"}

@@ -172,6 +172,12 @@ def test_every_edit_is_made_as_in_one_process_beyond_the_sample(table, small_sam
         result.sample.explain(outside)
 
 
+def test_no_project_replaces_the_parts_by_a_sample(table, tmp_path):
+    out = lla.report(lla.analyze(spread(table, 1)), tmp_path / "out")
+    with pytest.raises(lla.LlaError, match="cluster's result"):
+        lla.Project.open(out)
+
+
 def test_lost_or_damaged_parts_are_told(table, small_sample, tmp_path):
     out = lla.report(lla.analyze(spread(table, 1)), tmp_path / "out")
     (part,) = out.glob("ideas/*.parquet")
