@@ -36,13 +36,17 @@ _TINY = 1e-9
 # ideas: the model knows nothing of pairs, so a few labels must be able to overrule it.
 _PAIR_PRIOR = 1.5
 # Added to both shapes of the Beta, so that a count of nothing still leaves room.
-_PSEUDOCOUNT = 0.15
-# Misplaced ideas dilute a link, so the truth lies above an estimate more often than below. The
-# upper end of an impact allows for this much more variance in its log-odds.
-_DILUTION_VARIANCE = 0.2
+_PSEUDOCOUNT = 0.08
 # Descriptions misplace ideas in ways that the model cannot know of. With no labels, a 95% interval
 # needs a further margin on arcsin √p of this many times the model's doubt. So many labels halve it.
-_MODEL_MARGIN, _HALVING_LABELS = 1.5, 10
+_MODEL_MARGIN, _HALVING_LABELS = 1.4, 20
+# A model understates its doubt by this much. Only one whose own doubt is below the second figure
+# has events that words tell plainly apart, and its further margins shrink in proportion.
+_HIDDEN_DOUBT, _PLAIN_DOUBT = 0.15, 0.08
+# The size of a link is what the model knows least. It needs a margin of this times ln(lift)·√p.
+_LINK_MARGIN = 0.82
+# Misplaced ideas dilute a link, so the truth seldom lies below it: that end takes this part.
+_LINK_MARGIN_BELOW = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,21 +188,26 @@ def estimate_pairs(
 def widened(counts: Counts, estimate: Counts) -> Counts:
     """Return plain counts whose intervals also take in those of an estimate."""
     low, high = np.minimum(counts.low, estimate.low), np.maximum(counts.high, estimate.high)
-    return replace(counts, low=low, high=high)
+    return replace(counts, low=low.round(9), high=high.round(9))
 
 
 def with_model_error(counts: Counts, doubt: Floats, labels: int) -> Counts:
     """Widen the intervals by the assigner's own error, which few ``labels`` cannot measure.
 
-    Its margin is added in quadrature on the scale of arcsin √p, where it is the same for any p.
-    It grows with the two events' ``doubt``, Σ p(1 − p) / n(A), and shrinks with the labels.
+    Two margins are added in quadrature on the scale of arcsin √p, and shrink with the labels. One
+    grows with the two events' ``doubt``, Σ p(1 − p) / n(A), and the other with the pair's link.
     """
-    margin = _MODEL_MARGIN * np.add.outer(doubt, doubt) / (1 + labels / _HALVING_LABELS)
+    both = np.add.outer(doubt, doubt)
+    unsure = np.minimum(both / _PLAIN_DOUBT, 1)
+    margin = _MODEL_MARGIN * (both + _HIDDEN_DOUBT * unsure) / (1 + labels / _HALVING_LABELS)
     ratio = np.where(np.isnan(counts.impacts), counts.low, counts.impacts)
     middle, low, high = (
         np.arcsin(np.sqrt(each.clip(0, 1))) for each in (ratio, counts.low, counts.high)
     )
-    low, high = middle - np.hypot(middle - low, margin), middle + np.hypot(high - middle, margin)
+    link = _LINK_MARGIN * unsure * np.log(np.fmax(counts.lift, 1)) * np.sin(middle)
+    link /= np.sqrt(1 + labels / _HALVING_LABELS)
+    low = middle - np.hypot(middle - low, np.hypot(margin, _LINK_MARGIN_BELOW * link))
+    high = middle + np.hypot(high - middle, np.hypot(margin, link))
     low, high = (np.sin(each.clip(0, np.pi / 2)) ** 2 for each in (low, high))
     return replace(counts, low=low, high=high)
 
@@ -309,10 +318,7 @@ def _counts(
     # Never surer than a full count would be.
     sampling_variance = share * (1 - share) + _TINY
     efficiency = kish * sampling_variance / np.maximum(prediction_variance, sampling_variance)
-    predicted = together.uncertainty * together.mean + apart.uncertainty * apart.mean
-    dilution = _DILUTION_VARIANCE * share * (1 - share) * predicted
-    low, _ = beta_interval(*_beta_shapes(share, size * efficiency))
-    _, high = beta_interval(*_beta_shapes(share, size / (1 / efficiency + dilution)))
+    low, high = beta_interval(*_beta_shapes(share, size * efficiency))
     low[(counted == 0) & (together.p_zero > LEVEL / 2)] = 0
     # If every labelled idea of A has B, nothing but the model says that A is no part of B.
     high[(_alone(counted) == 0) & ((counted > 0) | (apart.p_zero > LEVEL / 2))] = 1

@@ -19,12 +19,20 @@ def test_joint_count_recovers_a_table_from_its_odds_ratio():
     assert joint_count(odds, np.array([34.0, 67.0]), 200)[0, 1] == pytest.approx(18)
 
 
-@pytest.mark.parametrize(("labels", "doubt", "margin"), [(0, 0.1, 0.3), (20, 0.1, 0.1), (0, 0, 0)])
+@pytest.mark.parametrize(
+    ("labels", "doubt", "margin"), [(0, 0.1, 0.49), (20, 0.1, 0.245), (0, 0, 0)]
+)
 def test_the_assigners_error_stays_however_many_ideas_there_are(labels, doubt, margin):
     counts = count_pairs(csr_array(np.tile([[1, 1], [1, 0]], (100_000, 1))))
     wider = with_model_error(counts, np.full(2, doubt), labels)
     ends = np.sin(np.pi / 4 + np.array([-margin, margin])) ** 2
     assert [wider.low[0, 1], wider.high[0, 1]] == pytest.approx(ends, abs=0.003)
+
+
+def test_a_strong_link_is_the_least_sure_and_most_of_all_upwards():
+    rows = np.repeat([[1, 1], [1, 0], [0, 1], [0, 0]], [1000, 1000, 1000, 47_000], axis=0)
+    wider = with_model_error(count_pairs(csr_array(rows)), np.full(2, 0.05), 500)
+    assert wider.high[0, 1] > 0.75 and 0.28 < wider.low[0, 1] < 0.35
 
 
 def test_without_labels_the_interval_covers_a_link_that_the_model_cannot_see():
