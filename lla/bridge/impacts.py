@@ -65,7 +65,7 @@ class _Rows:
     """Each row's events and survey weight. ``wording`` is None if every active row is labelled.
 
     ``picked`` marks the rows whose labels are no part of a random sample. Of the active rows,
-    only the ``people`` take part in tests, so that a campaign is no evidence.
+    only the ``people`` take part in tests, so that a campaign or one author is no evidence.
     """
 
     active: Flags
@@ -89,19 +89,21 @@ class _Rows:
         # With no label to correct it, the estimate only serves to say how unsure the count is.
         return estimate if self.labels.given.any() else widened(plain, estimate), plain
 
-    def of_people(self, kept: Flags, counts: Counts) -> Counts:
-        """Return the ``counts`` of some rows again, with each person once."""
-        if self.people[kept].all():
-            return counts
-        return self.count(kept & self.people)[0]
+    def measure(self, kept: Flags) -> tuple[_Side, Counts, Floats]:
+        """Return some rows' counts, those of their assignments, and the p-value of each pair.
 
-    def test(self, kept: Flags, counts: Counts, assigned: Counts) -> Floats:
-        """Return the p-value of each pair among those rows, with each person once."""
-        if not self.people[kept].all():
-            once, assigned = self.count(kept & self.people)
-            # A campaign can turn a pair round, and the test would then vouch for the wrong side.
-            turned = (once.raised != counts.raised) & ~np.eye(len(once.both), dtype=bool)
-            return np.where(turned, 1, self.test(kept & self.people, once, assigned))
+        The tests take each person once, and the intervals reach as far as they would then.
+        """
+        counts, assigned = self.count(kept)
+        if self.people[kept].all():
+            return (counts, counts), assigned, self._test(kept, counts, assigned)
+        once, assigned_once = self.count(kept & self.people)
+        # A campaign can turn a pair round, and the test would then vouch for the wrong side.
+        turned = (once.raised != counts.raised) & ~np.eye(len(once.both), dtype=bool)
+        p_values = np.where(turned, 1, self._test(kept & self.people, once, assigned_once))
+        return (widened(counts, once), once), assigned, p_values
+
+    def _test(self, kept: Flags, counts: Counts, assigned: Counts) -> Floats:
         at = np.flatnonzero(self.active)[kept]
         known = at[self.labels.given[at]]
         if self.wording is None or len(known) == len(at):
@@ -170,22 +172,26 @@ def cross_impact(
 
 
 def _one_row_a_person(analysis: Analysis, labels: Labels, groups: Groups | None) -> Flags:
-    """Mark one active row of each person: a labelled one if any, and never by the row order."""
+    """Mark one active row of each campaign and author: labelled if any, and never by row order."""
     corpus = analysis.corpus
     rows = np.flatnonzero(corpus.active)
-    shared = corpus.weight[rows] < 1
-    at, places = rows[shared], np.flatnonzero(shared)
-    keys = (
-        np.zeros(len(at)) if groups is None else groups.index[shared],
-        labels.held[at] @ np.sqrt(np.arange(labels.held.shape[1]) + np.pi),
-        analysis.weights[at],
-        corpus.distinct_index[at],
-        ~labels.given[at],
-    )
-    order = np.lexsort(keys)
-    first = np.unique(corpus.person[at][order], return_index=True)[1]
-    shared[places[order[first]]] = False
-    return ~shared
+    kept = np.ones(len(rows), bool)
+    for cluster in (corpus.person, corpus.authors):
+        if cluster is None:
+            continue
+        own = cluster[rows] + 1
+        places = np.flatnonzero(kept & (own > 0) & (np.bincount(own, kept)[own] > 1))
+        at = rows[places]
+        keys = (
+            np.zeros(len(at)) if groups is None else groups.index[places],
+            labels.held[at] @ np.sqrt(np.arange(labels.held.shape[1]) + np.pi),
+            analysis.weights[at],
+            corpus.distinct_index[at],
+            ~labels.given[at],
+        )
+        places = places[np.lexsort(keys)]
+        kept[np.delete(places, np.unique(own[places], return_index=True)[1])] = False
+    return kept
 
 
 def _events(analysis: Analysis, source: Any, labelled: list[str]) -> Events:
@@ -298,8 +304,7 @@ def _tabulate(
     """Count the active rows, and each group of them. ``groups`` covers those rows alone."""
     assignment, labels, names = rows.assignment, rows.labels, events.names
     mentions, everyone = assignment.mentions, np.ones(rows.active.sum(), bool)
-    counts, assigned = rows.count(everyone)
-    p_values = rows.test(everyone, counts, assigned)
+    (counts, _), assigned, p_values = rows.measure(everyone)
     impacts = impact_table(counts, p_values, names, threshold)
     described = pl.Series("description", events.descriptions)
     # Without enough labels, groups can differ in a pair by their wording alone.
@@ -338,9 +343,8 @@ def _compare_groups(
     members = {group: groups.index == place for place, group in enumerate(groups.names)}
     sides, impacts = {}, []
     for group, kept in members.items():
-        counts, assigned = rows.count(kept)
-        sides[group] = counts, rows.of_people(kept, counts)
-        table = impact_table(counts, rows.test(kept, counts, assigned), names, threshold)
+        sides[group], _, p_values = rows.measure(kept)
+        table = impact_table(sides[group][0], p_values, names, threshold)
         impacts.append(table.select(pl.lit(group).alias("group"), pl.all()))
     if len(members) == 2:
         first, second = members
@@ -350,7 +354,8 @@ def _compare_groups(
         for group, kept in members.items():
             others = (groups.index >= 0) & ~kept
             counts = rows.count(others)[0]
-            rest = counts, rows.of_people(others, counts)
+            once = others & rows.people
+            rest = counts, counts if (once == others).all() else rows.count(once)[0]
             tables.append(_differences(group, sides[group], _REST, rest, compared, names))
         table = pl.concat(tables)
     table = table.sort("p_value", maintain_order=True)

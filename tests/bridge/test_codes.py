@@ -49,7 +49,8 @@ def test_rank_validation_reports_its_curve(planted):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_full_labels_give_the_plain_ratio(town, town_events, town_labels, method):
+def test_full_labels_give_the_plain_ratio(town_table, town_events, town_labels, method):
+    town = lla.analyze(town_table)
     result = lla.cross_impact(town, town_events, known=town_labels, method=method)
     kept = [row for row, out in zip(town_labels, town.ideas["set_aside"], strict=True) if not out]
     assert_frame_equal(result.impacts, lla.bridge.count_impacts(kept, town_events).impacts)
@@ -146,7 +147,7 @@ def test_a_copy_takes_the_labels_of_its_twin():
 
 
 def test_row_order_changes_nothing(town, town_table, town_events, town_labels):
-    other = lla.analyze(town_table.sample(fraction=1, shuffle=True, seed=1))
+    other = lla.analyze(town_table.sample(fraction=1, shuffle=True, seed=1), author="author")
     some = dict(zip(town_table["id"][:120], town_labels, strict=False))
     for method, known in [("refined", None), *((method, some) for method in METHODS)]:
         ours, theirs = (
