@@ -229,12 +229,13 @@ def _answer(
         if len(votes) > 2:
             raise LlaError(f"{_spelled('votes')} takes one column, or two as FOR,AGAINST.")
         results.append(support(analysis, *votes))
+    named = check_columns(asked.group, "group")
+    groups = [*dict.fromkeys(analysis.column(name).name for name in named)]
     if asked.codes is not None:
         from lla.bridge.coding import code
 
-        results.append(code(analysis, asked.codes, asked.known))
-    named = check_columns(asked.group, "group")
-    groups = [*dict.fromkeys(analysis.column(name).name for name in named)]
+        coding = code(analysis, asked.codes, asked.known)
+        results += [coding, *map(coding.compare, groups)]
     impact = None
     if asked.events is not None:
         impact, *further = _by_each(groups, partial(_cross_impact, analysis, asked))

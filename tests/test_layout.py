@@ -10,7 +10,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "lla"
 LAYERS = """
     errors messages arrays hashing parallel stats io vectors text graph game analysis cluster
-    pipeline groups ranking bridge lenses study survey reporting project workbench cli
+    pipeline groups ranking lenses bridge study survey reporting project workbench cli
 """.split()  # noqa: SIM905
 
 

@@ -30,8 +30,10 @@ from lla.bridge.counts import Predictions
 from lla.bridge.events import Labels, mark_labels, named_events, names_in, read_events, read_known
 from lla.bridge.result import assignment_table
 from lla.errors import LlaError
-from lla.messages import counted, listed, percent
-from lla.stats import effective_size, ratio, round_sums, wilson_interval
+from lla.lenses.compare import contrasts
+from lla.lenses.rows import Partition, Rows, active_rows, group_rows
+from lla.messages import counted, joined, listed, percent, quoted
+from lla.stats import effective_size, ratio, round_sums, share_interval
 
 # Reserved are this part of the distinct answers, and any that this share of the rows repeat.
 _RESERVED, _FREQUENT, _FREQUENT_ROWS = 0.25, 0.01, 5
@@ -49,6 +51,8 @@ _LEAST_TESTED = 20
 _ENOUGH_CODED = 1000
 # A suggestion needs this many uncoded answers, and this many times the other themes' share of them.
 _LEAST_SUGGESTED, _SUGGESTED_LIFT = 3, 1.5
+# The table has any further differences between groups.
+_NAMED_DIFFERENCES = 6
 # The readers speak of events. A user's own words are in quotes, and stay.
 _EVENT = re.compile(r"""('.*?'(?!\w)|".*?")|\b([Ee])vent(?=s?\b)""")
 
@@ -77,11 +81,22 @@ class Coding(Result):
     agreement: float | None
     weighted: bool
     notes: tuple[str, ...]
+    _estimator: "_Estimator"
 
     @property
     def estimated(self) -> bool:
         """Whether a model coded any answer."""
         return self.coded < len(self.texts)
+
+    def compare(self, by: Any) -> "CodesByGroup":
+        """Return each code's share in each group. The groups' shares add up to those of ``codes``.
+
+        ``by`` is a column's name, or a group for each row, as in `lla.compare`.
+        """
+        groups, estimator = group_rows(self._estimator.rows, by), self._estimator
+        held = (estimator.assignment.scores[groups.rows.positions] > 0).astype(np.int8)
+        table = contrasts(groups, self.codes.select("code"), held, estimator.sums(groups))
+        return CodesByGroup(groups.column, table, groups.members(), self)
 
     def tables(self) -> dict[str, pl.DataFrame]:
         tables = {"codes": self.codes, "code_assignments": self.assignments}
@@ -150,6 +165,39 @@ class Coding(Result):
         )
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class CodesByGroup(Result):
+    """What `Coding.compare` returns. ``codes`` and ``members`` are as a `Comparison`'s."""
+
+    title = "Codes by group"
+    by: str
+    codes: pl.DataFrame
+    members: pl.DataFrame
+    coding: Coding
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return {"group_codes": self.codes}
+
+    def summary(self) -> list[str]:
+        if not self.coding.coded:
+            return ["Nobody has checked the codes, so no difference between groups can be stated."]
+        found = self.codes.drop_nulls("finding").sort("p_value", "code", "group")
+        # With two groups, one's less is the other's more.
+        if self.codes["group"].n_unique() == 2:
+            found = found.filter(finding="over")
+        named = [
+            f"{quoted(name)} in {quoted(group)} ({percent(share)} against {percent(others)})"
+            for name, group, share, others in found["code", "group", "share", "others_share"].rows()
+        ]
+        doubt = "chance and the model's errors" if self.coding.estimated else "chance"
+        if not named:
+            return [f"By {quoted(self.by)}, no code differs by more than {doubt} could explain."]
+        return [
+            f"By {quoted(self.by)}, these shares differ from the other groups' by more than "
+            f"{doubt} could explain: {joined(named, _NAMED_DIFFERENCES)}."
+        ]
+
+
 def code(analysis: Analysis, codes: Any, known: Any = None) -> Coding:
     """Give each answer its codes, and estimate each code's share with a 95% interval.
 
@@ -181,8 +229,8 @@ def code(analysis: Analysis, codes: Any, known: Any = None) -> Coding:
     reserved = _reserved(analysis)
     labelled, targets = distinct_labels(labels, analysis.corpus.distinct_index)
     tested, agreement, by_code = _agreement(assignment, labelled, targets, ~reserved[labelled])
-    shares = _shares(analysis, assignment, labels, reserved)
-    table = {"code": frame.names, "ideas": held.sum(axis=0)} | shares
+    estimator = _Estimator(active_rows(analysis), assignment, labels, reserved)
+    table = {"code": frame.names, "ideas": held.sum(axis=0)} | estimator.shares()
     table |= {"coded": labels.held.sum(axis=0).astype(int)} | by_code
     uncoded = active & (held.sum(axis=1) == 0)
     own = cells.list.join("|").replace("", "none")
@@ -200,6 +248,7 @@ def code(analysis: Analysis, codes: Any, known: Any = None) -> Coding:
         agreement=agreement,
         weighted=analysis.options.weight is not None,
         notes=tuple(map(_of_codes, (*frame.notes, *notes))),
+        _estimator=estimator,
     )
 
 
@@ -264,41 +313,97 @@ def picked_rows(analysis: Analysis, labels: Labels) -> Flags:
     return labels.given & reserved[index] & bool(proposed)
 
 
-def _shares(
-    analysis: Analysis, assignment: Assignment, labels: Labels, reserved: Flags
-) -> dict[str, Floats]:
-    """Return each code's share, and Wilson's interval at the sample size that has its variance.
+@dataclass(frozen=True, eq=False)
+class _Estimator:
+    """The difference estimator of each code's share, among all active ``rows`` or in groups."""
 
-    The variance is that of counting all rows, share·(1 − share) / Kish's n, plus the model's.
-    """
-    weights = analysis.weights
-    total, size = weights.sum(), effective_size(weights.sum(), weights @ weights)
-    predictions = assignment.predictions
-    if predictions is None or not labels.given.any():
-        share = weights @ (assignment.scores > 0) / total
-        size = size if predictions is None else 1 / (1 / size + 1 / _NAMES_WORTH)
-    else:
-        counted_in, _, expected, variance = _totals(weights, predictions, labels, reserved)
-        share = (counted_in + expected) / total
+    rows: Rows
+    assignment: Assignment
+    labels: Labels
+    reserved: Flags
+
+    def shares(self) -> dict[str, Floats]:
+        """Return each code's share, and Wilson's interval at the sample size that has its variance.
+
+        The variance is that of counting all people, share·(1 − share) / Kish's n, plus the model's.
+        """
+        rows = self.rows
+        whole = Partition(rows, np.zeros(len(rows), int), 1)
+        sums, own, error = self.sums(whole)[..., 0]
+        share = round_sums(sums / rows.survey_weights.sum())
+        size = 1 / (1 / whole.sizes + np.minimum(error, 1 / _NAMES_WORTH))
+        shares = np.array([share, round_sums(own / whole.weight_sums[0])])
+        low, high = share_interval(shares, size)
+        if not self.labels.given.any():
+            low = share_interval(_NAMES_PRECISION * shares, size)[0]
+        return {"share": share, "low": low.round(6), "high": high.round(6)}
+
+    def sums(self, cells: Partition) -> Floats:
+        """Return the estimate that `contrasts` takes, for each code (row) and cell (column)."""
+        cell = np.full(len(self.rows.analysis.ideas), -1)
+        cell[cells.rows.positions] = cells.index
+        weights, people = self.rows.analysis.weights, np.zeros(len(cell))
+        people[cells.rows.positions] = cells.rows.test_weights
+        sums, own, error = self._by_cell(weights, cell, len(cells))
+        if (cells.rows.sample_weights < 1).any():
+            own = self._by_cell(people, cell, len(cells))[1]
+        return np.array([sums.T, own.T, error.T])
+
+    def _by_cell(self, weights: Floats, cell: Ints, size: int) -> tuple[Floats, Floats, Floats]:
+        """Return each cell's sums to show and to test, and its shares' variance over p(1 − p).
+
+        A model may misread one group's wording, so a test corrects each cell by its own coded rows.
+        That is noisy. The sums to show take the correction of all rows, and the part 1 − v / d² of
+        a cell's own departure d from it, whose variance is v. They add up to the sums of all rows.
+        """
+        predictions, labels = self.assignment.predictions, self.labels
+        members = indicator(cell + 1, size + 1).T
+        if predictions is None or not labels.given.any():
+            sums = (members.multiply(weights) @ (self.assignment.scores > 0)).toarray()[1:]
+            return (
+                sums,
+                sums,
+                np.full(sums.shape, float(not labels.given[self.rows.positions].all())),
+            )
+        _, waiting, overall, _ = _totals(weights, predictions, labels, self.reserved)
+        chances = predictions.left_out
+        chances = _scaled(chances, 1, waiting @ chances, waiting.sum(), overall)
+        found = []
+        for at in range(-1, size):
+            known, left, *estimate = _totals(
+                weights * (cell == at), predictions, labels, self.reserved
+            )
+            found.append((known, left.sum(), left @ chances, *estimate))
+        known, room, pooled, own, variance = map(np.array, zip(*found, strict=True))
+        shrunk = pooled + (own - pooled) * np.fmax(1 - ratio(variance, (own - pooled) ** 2), 0)
+        sums = known + _scaled(shrunk, room[:, None], shrunk.sum(axis=0), room.sum(), overall)
+        share = sums.sum(axis=0) / weights.sum()
         labelled = np.unique(predictions.distinct_index[labels.given])
         # The variance is smoothed, so the share that it is set against must be too.
-        smoothing = _UNSEEN_ERRORS / (np.count_nonzero(~reserved[labelled]) + _NAMES_WORTH)
-        spread = share * (1 - share) + smoothing
-        size = 1 / (1 / size + np.minimum(variance / total**2 / spread, 1 / _NAMES_WORTH))
-    share = round_sums(share)
-    low, high = wilson_interval(share * size, np.broadcast_to(size, share.shape))
-    if not labels.given.any():
-        low = wilson_interval(_NAMES_PRECISION * share * size, size)[0]
-    return {"share": share, "low": low.round(6), "high": high.round(6)}
+        smoothing = _UNSEEN_ERRORS / (np.count_nonzero(~self.reserved[labelled]) + _NAMES_WORTH)
+        error = ratio(
+            variance, (members @ weights)[:, None] ** 2 * (share * (1 - share) + smoothing)
+        )
+        return round_sums(sums[1:]), round_sums(known + own)[1:], np.fmin(error[1:], 1)
+
+
+def _scaled(
+    parts: Floats, most: Floats | float, summed: Floats, room: float, wanted: Floats
+) -> Floats:
+    """Move ``parts`` towards 0 or their ``most``, so that their sum, of ``room``, is ``wanted``.
+
+    >>> _scaled(np.array([0.0, 0.5]), 1, np.array(0.5), 2, np.array(1.25)).tolist()
+    [0.5, 0.75]
+    """
+    down, up = np.fmin(ratio(wanted, summed), 1), np.fmax(ratio(wanted - summed, room - summed), 0)
+    return (parts * down + (most - parts) * up).round(9)
 
 
 def debiased(analysis: Analysis, predictions: Predictions, labels: Labels) -> Predictions:
     """Move the uncoded answers' chances towards 0 or 1, to sum to the difference estimate."""
     _, waiting, expected, _ = _totals(analysis.weights, predictions, labels, _reserved(analysis))
     chances, summed = predictions.final, waiting @ predictions.final
-    down = np.fmin(ratio(expected, summed), 1)
-    up = np.fmax(ratio(expected - summed, waiting.sum() - summed), 0)
-    scaled = (chances * down + (1 - chances) * up).round(9)
+    scaled = _scaled(chances, 1, summed, waiting.sum(), expected)
     return replace(predictions, final=np.where(waiting[:, None] > 0, scaled, chances))
 
 

@@ -255,28 +255,34 @@ def compare(analysis: Analysis, by: Any) -> Comparison:
         unique=pairs.unique(),
         gaps=_gap_table(themes),
         unconnected=_unconnected_table(pairs.terms),
-        members=rows.ideas("id").with_columns(groups.names.gather(groups.index)),
+        members=groups.members(),
         notes=(*groups.notes, *rows.notes(groups.column)),
     )
 
 
-def contrasts(groups: GroupedRows, items: pl.DataFrame, held: csr_array) -> pl.DataFrame:
+def contrasts(
+    groups: GroupedRows, items: pl.DataFrame, held: csr_array, estimate: Floats | None = None
+) -> pl.DataFrame:
     """Set each group's share of each item against the share among all the other groups.
 
     ``items`` names the columns of ``held``. The p-value is Fisher's, at effective sizes, with
-    Holm's correction for the whole table.
+    Holm's correction for the whole table. Where ``held`` is a model's guess, ``estimate`` has three
+    tables of items by groups: the true sums of the survey weights and of the test weights, and
+    the variance of their share over p(1 − p), which adds to 1 / the effective size.
     """
     rows = groups.rows
     ideas, people = (part.toarray().T for part in groups.count(held))
-    weights, own = (
-        groups.sums(held, each).toarray().T for each in (rows.survey_weights, rows.test_weights)
-    )
+    if estimate is None:
+        sums = [groups.sums(held, w).toarray().T for w in (rows.survey_weights, rows.test_weights)]
+        estimate = np.array([*sums, np.zeros(ideas.shape)])
+    weights, own, error = estimate
     share = ratio(weights, groups.weights)
     elsewhere = weights.sum(axis=1, keepdims=True) - weights
     others = ratio(elsewhere, groups.weights.sum() - groups.weights)
-    low, high = share_interval([share, ratio(own, groups.weight_sums[0])], groups.sizes)
+    bases, sizes = groups.weight_sums[0], groups.sizes / (1 + groups.sizes * error)
+    low, high = share_interval([share, ratio(own, bases)], sizes)
     hits, size, holders, total = groups.against_rest(
-        np.arange(len(groups)), own, own.sum(axis=1, keepdims=True)
+        np.arange(len(groups)), own, own.sum(axis=1, keepdims=True), error
     )
     p_values = holm_by_group(fisher_test(hits, size, holders, total))
     # A campaign can lift a group's rows above the others while its weight stays below them.

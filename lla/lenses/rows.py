@@ -17,7 +17,7 @@ from lla.analysis.analysis import Analysis, check_analysis
 from lla.arrays import Flags, Floats, Ints, gather, indicator, look_up, rows_of
 from lla.groups import read_groups
 from lla.messages import Detail, counted, left_out, quoted
-from lla.stats import effective_scale, effective_size, means_against_rest, round_sums
+from lla.stats import effective_scale, effective_size, means_against_rest, ratio, round_sums
 from lla.text.attributes import BETWEEN
 from lla.text.pairs import commonest_phrases
 
@@ -233,16 +233,28 @@ class GroupedRows(Partition):
     column: str
     notes: list[str]
 
-    def against_rest(self, group: Ints, own: Floats, holders: Floats) -> tuple[Floats, ...]:
+    def members(self) -> pl.DataFrame:
+        """Return each row's ``id`` and ``group``."""
+        return self.rows.ideas("id").with_columns(self.names.gather(self.index))
+
+    def against_rest(
+        self, group: Ints, own: Floats, holders: Floats, error: Floats | None = None
+    ) -> tuple[Floats, ...]:
         """Return hits, size, holders and total for Fisher's test of a group against the others.
 
         Of the test weight ``holders`` that holds an item, the ``group`` has ``own``. The others
-        are pooled by weight, and each side then counts at its own effective size.
+        are pooled by weight, and each side then counts at its own effective size. The ``error`` of
+        estimated counts, for each item and group, adds to 1 / that size.
         """
         sums, squares = self.weight_sums
         others = sums.sum() - sums
         scale = effective_scale(sums, squares)[group]
         rest = effective_scale(others, squares.sum() - squares)[group]
+        if error is not None:
+            variance = error * sums**2
+            scale = scale / (1 + scale * sums * error)
+            elsewhere = variance.sum(axis=1, keepdims=True) - variance
+            rest = rest / (1 + rest * np.nan_to_num(ratio(elsewhere, others)))
         hits, size = own * scale, sums[group] * scale
         table = hits, size, hits + (holders - own) * rest, size + others[group] * rest
         return tuple(map(round_sums, table))

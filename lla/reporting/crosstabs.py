@@ -68,7 +68,8 @@ def crosstab(question: str, analysis: Analysis, results: Sequence[Result]) -> Cr
         for kind, labels, held in frames
     )
     weights = rows.survey_weights
-    shares = ratio(np.concatenate([held.T @ weights for *_, held in frames]), weights.sum())
+    plain = [ratio(held.T @ weights, weights.sum()) for kind, _, held in frames if kind != "code"]
+    shares = np.concatenate([*plain, *(each.codes["share"] for each in _codings(results))])
     size = [rows.effective_size]
     banners = [
         Banner("", ["Total"], [len(rows)], size, shares[:, None], np.full((len(items), 1), ""))
@@ -76,7 +77,7 @@ def crosstab(question: str, analysis: Analysis, results: Sequence[Result]) -> Cr
     notes = ["A base is the answers that were analysed. Blanks and non-answers are not in it."]
     for column, cells in _compared_groups(analysis, results).items():
         groups = group_rows(rows, cells)
-        banners.append(_banner(groups, results))
+        banners.append(_banner(groups, cells, results))
         notes += [*groups.notes, *rows.notes(column)]
     if len(banners) > 1:
         notes.append(
@@ -85,11 +86,17 @@ def crosstab(question: str, analysis: Analysis, results: Sequence[Result]) -> Cr
         )
     if min(min(each.effective_bases) for each in banners) < SMALL_BASE:
         notes.append(f"* marks a base that counts for under {SMALL_BASE}. Read it with care.")
-    if (items["kind"] == "code").any():
-        notes.append(
-            "An answer may have several codes, or none. They are counted here as assigned, and the "
-            "table of codes has totals that allow for errors in assigning them."
-        )
+    for coding in _codings(results):
+        notes.append("An answer may have several codes, or none.")
+        if not coding.coded:
+            notes.append(
+                "Nobody has checked the codes, so they are rough guesses and get no marks."
+            )
+        elif coding.estimated:
+            notes.append(
+                "A model coded some answers. The codes' shares and marks allow for its errors, and "
+                "their numbers of answers do not."
+            )
     return Crosstab(
         question, items, banners, rows.weighted, [*dict.fromkeys([*notes, *rows.notes()])]
     )
@@ -154,11 +161,14 @@ def _coding_frames(
     yield "theme", rows.themes["label"], rows.in_theme
     if (rows.analysis.theme_index[rows.analysis.corpus.active] < 0).any():
         yield "none", pl.Series([NO_THEME]), csr_array((rows.theme < 0)[:, None].astype(np.int8))
-    # Known by its name, as importing `Coding` would slow every report that has none.
-    codings: list[Any] = [each for each in results if type(each).__name__ == "Coding"]
-    for coding in codings:
+    for coding in _codings(results):
         codes = coding.codes["code"]
         yield "code", codes, rows.holding(coding.assignments["id", "code"], codes)
+
+
+def _codings(results: Sequence[Result]) -> list[Any]:
+    # Known by its name, as importing `Coding` would slow every report that has none.
+    return [each for each in results if type(each).__name__ == "Coding"]
 
 
 def _compared_groups(analysis: Analysis, results: Sequence[Result]) -> dict[str, pl.Series]:
@@ -171,11 +181,15 @@ def _compared_groups(analysis: Analysis, results: Sequence[Result]) -> dict[str,
     }
 
 
-def _banner(groups: GroupedRows, results: Sequence[Result]) -> Banner:
+def _banner(groups: GroupedRows, cells: pl.Series, results: Sequence[Result]) -> Banner:
     """Test the themes as one family, as the report does, and each list of codes as another."""
+    found = [
+        (kind, contrasts(groups, labels.to_frame("label"), held))
+        for kind, labels, held in _coding_frames(groups.rows, ())
+    ]
+    found += [("code", coding.compare(cells).codes) for coding in _codings(results)]
     tables = []
-    for kind, labels, held in _coding_frames(groups.rows, results):
-        table = contrasts(groups, labels.to_frame("label"), held)
+    for kind, table in found:
         mark = pl.col("finding").replace_strict({} if kind == "none" else _MARKS, default="")
         tables.append(table.select(pl.col("share").cast(pl.Float64), mark.cast(pl.String)))
     shares, marks = (each.to_numpy().reshape(-1, len(groups)) for each in pl.concat(tables))

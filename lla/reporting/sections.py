@@ -37,7 +37,7 @@ from lla.study import ReadingList
 
 if TYPE_CHECKING:
     from lla.analysis.result import Learning
-    from lla.bridge.coding import Coding
+    from lla.bridge.coding import CodesByGroup, Coding
     from lla.bridge.result import CrossImpact
     from lla.lenses.compare import Comparison
     from lla.lenses.support import Support
@@ -305,32 +305,19 @@ def _votes_block(title: str, note: str, ideas: pl.DataFrame) -> Block:
 def _comparison_section(result: "Comparison", privacy: Privacy) -> Section:
     """Show who raises which theme, each group's own words, and what the groups share."""
     by, analysis = result.by, privacy.analysis
-    sizes = result.groups.sort(-pl.col("ideas"), "group").head(_MOST_GROUPS).sort("group")
-    groups = sizes.select(key="group", facet=pl.lit(by), name="group", size="ideas")
-    cut = f" These are the {_MOST_GROUPS} largest groups." * (len(result.groups) > _MOST_GROUPS)
     themes = analysis.themes.sort(-pl.col("ideas"), "theme").head(_MOST_THEMES)
+    groups, shares = _shares_by_group(
+        result,
+        "Who raises what",
+        "Each cell is the share of a group’s ideas that lie in a theme.",
+        themes.select("theme", key="theme"),
+        result.themes.rename({"theme": "down"}),
+        axes=["Theme", by],
+        sentence="Of {size} from {across}, {ideas} in the theme “{down}”.",
+    )
     blocks = [
-        heat_block(
-            "Who raises what",
-            "Each cell is the share of a group’s ideas that lie in a theme. Blue is more than in "
-            f"the other groups, orange less. ▲ and ▼ mark what chance cannot explain.{cut}",
-            themes.select("theme", key="theme"),
-            groups,
-            result.themes.select(
-                "ideas",
-                "low",
-                "high",
-                "lift",
-                down="theme",
-                across="group",
-                value="share",
-                sure=pl.col("finding").is_not_null(),
-            ),
-            axes=["Theme", by],
-            sentence="Of {size} from {across}, {ideas} in the theme “{down}”.",
-            base="across",
-        ),
-        _phrases_block(result, sizes["group"]),
+        shares,
+        _phrases_block(result, groups["name"]),
         heat_block(
             "Word pairs in common",
             "The share of the row’s word pairs that the column’s group uses too.",
@@ -365,6 +352,28 @@ def _comparison_section(result: "Comparison", privacy: Privacy) -> Section:
     members = result.members.rename({"group": "value"})
     lead = _comparison_lead(result)
     return Section(result.title, lead, result.summary(), blocks, [Facet(by, members)])
+
+
+def _shares_by_group(
+    result: "Comparison | CodesByGroup",
+    title: str,
+    note: str,
+    down: pl.DataFrame,
+    table: pl.DataFrame,
+    **content: Any,
+) -> tuple[pl.DataFrame, Block]:
+    """Return the headings of the largest groups, and the matrix of a table of `contrasts`."""
+    sizes = result.members.group_by("group").len().sort("len", "group", descending=[True, False])
+    groups = sizes.head(_MOST_GROUPS).sort("group")
+    groups = groups.select(key="group", facet=pl.lit(result.by), name="group", size="len")
+    note += " Blue is more than in the other groups, orange less."
+    note += " ▲ and ▼ mark what chance cannot explain."
+    note += f" These are the {_MOST_GROUPS} largest groups." * (len(sizes) > _MOST_GROUPS)
+    sure = pl.col("finding").is_not_null()
+    cells = table.select(
+        "ideas", "low", "high", "lift", "down", across="group", value="share", sure=sure
+    )
+    return groups, heat_block(title, note, down, groups, cells, base="across", **content)
 
 
 def _comparison_lead(result: "Comparison") -> str:
@@ -619,11 +628,6 @@ def _coding_section(result: "Coding", privacy: Privacy) -> Section:
         note = "The themes in which answers without a code gather. Each may need a new code."
         note += _WEIGHTED * result.weighted
         blocks.append(table_block("Answers that no code fits", table, note, formats=shown))
-    counted_in = result.assignments.join(result.texts, "id", "semi", maintain_order="left")
-    members = [
-        counted_in.select("id", value="code"),
-        result.uncoded.select("id", value=pl.lit(_NO_CODE)),
-    ]
     name, share = codes["code", "share"].row(0)
     if not share:
         lead = "No answer fits any of the codes."
@@ -635,8 +639,32 @@ def _coding_section(result: "Coding", privacy: Privacy) -> Section:
         which = "code is" if len(names) == 1 else "codes are"
         lead = f"As a first guess from the wording, the commonest {which} "
         lead += f"{joined(map(quoted, names))}."
-    facets = [Facet(_CODE, pl.concat(members))]
+    facets = [_code_facet(result)]
     return Section(result.title, lead, result.summary(), blocks, facets, codes=blocks[0])
+
+
+def _code_facet(result: "Coding") -> Facet:
+    counted_in = result.assignments.join(result.texts, "id", "semi", maintain_order="left")
+    uncoded = result.uncoded.select("id", value=pl.lit(_NO_CODE))
+    return Facet(_CODE, pl.concat([counted_in.select("id", value="code"), uncoded]))
+
+
+def _codes_by_group_section(result: "CodesByGroup", privacy: Privacy) -> Section:
+    """Show each code's share in each group."""
+    coding, note = result.coding, "Each cell is the share of a group’s answers that have a code."
+    note += " It allows for the model’s errors." * (coding.estimated and coding.coded > 0)
+    codes = coding.codes.sort(-pl.col("share"), "code").head(_MOST_THEMES)
+    _, shares = _shares_by_group(
+        result,
+        "Who says what",
+        note + _WEIGHTED * coding.weighted,
+        codes.select(key="code", facet=pl.lit(_CODE), name="code"),
+        result.codes.rename({"code": "down"}),
+        axes=["Code", result.by],
+        sentence="Of {size} from {across}, {ideas} coded “{down}”.",
+    )
+    facets = [_code_facet(coding), Facet(result.by, result.members.rename({"group": "value"}))]
+    return Section(result.title, result.summary()[0], [], [shares], facets)
 
 
 def _impact_section(result: "CrossImpact", privacy: Privacy) -> Section:
@@ -961,6 +989,7 @@ def _selection_section(result: "Selection", privacy: Privacy) -> Section:
 
 # By the name of the result's class, so that a report imports no stage that was not used.
 _BUILDERS: dict[str, Callable[[Any, Privacy], Section]] = {
+    "CodesByGroup": _codes_by_group_section,
     "Coding": _coding_section,
     "Comparison": _comparison_section,
     "CrossImpact": _impact_section,

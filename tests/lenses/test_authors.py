@@ -65,3 +65,17 @@ def test_a_group_of_one_author_is_no_finding(planted, table):
     who = pl.when(topic="flood").then(pl.lit("Ann"))
     analysis = planted.analyze(table.with_columns(who=who), author="who")
     assert not lla.compare(analysis, table["topic"] == "flood").themes["finding"].count()
+
+
+def test_one_busy_author_makes_no_link_and_no_sure_share(planted, table):
+    known = [
+        "Water|Roads" if topic == "flood" else ["Water", "Roads", "none"][row % 3]
+        for row, topic in enumerate(table["topic"])
+    ]
+    known = [each if row >= 300 or row < 60 else "none" for row, each in enumerate(known)]
+    for who, many in ((pl.when(topic="flood").then(pl.lit("Ann")), False), (pl.col("id"), True)):
+        analysis = planted.analyze(table.with_columns(who=who), author="who")
+        impact, coding = lla.cross_impact(analysis, known=known), lla.code(analysis, None, known)
+        assert impact.impacts["probability"].to_list() == [0.75, 0.75]
+        assert len(impact.links) == many and (impact.impacts["low"] > 0.6).all() == many
+        assert (coding.codes["low"] > 0.15).all() == many
