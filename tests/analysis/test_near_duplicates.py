@@ -129,4 +129,4 @@ def test_only_a_named_authors_repeats_weigh_less(tmp_path):
     analysis = lla.analyze(pl.DataFrame({"text": answers, "who": who}), text="text", author="who")
     lla.save(analysis, tmp_path / "a.lla")
     for each in (analysis, lla.load(tmp_path / "a.lla")):
-        assert active_rows(each).sample_weights.tolist() == [0.5, 0.5, 1, 1, 1, 1, 1, 1]
+        assert active_rows(each).idea_weights.tolist() == [0.5, 0.5, 1, 1, 1, 1, 1, 1]
