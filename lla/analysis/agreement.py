@@ -17,7 +17,7 @@ from lla.io.ids import among, check_texts, match_ids, plain_texts, repeated, ske
 from lla.io.read import read_table
 from lla.io.table import find_column, match_column
 from lla.messages import about, counted, listed, quoted
-from lla.stats import LEVEL, effective_size, ratio, wilson_interval
+from lla.stats import effective_size, ratio, wilson_interval
 
 _NO_THEME = "none"
 
@@ -82,7 +82,7 @@ def agreement(analysis: Analysis, coded: Any) -> Agreement:
 
     ``correct_theme`` holds a theme's number or label, or "none". The coder may also type over
     ``theme`` or ``theme_label``. Empty rows are left out, unless the coder marked only the wrong
-    themes: then they agree, as far as the marks show that they were read.
+    themes: then they agree.
     """
     table = read_table(coded)
     rows = _rows(check_analysis(analysis), table)
@@ -124,22 +124,13 @@ def agreement(analysis: Analysis, coded: Any) -> Agreement:
 
 
 def _read_rows(marked: Flags, corrected: Flags) -> Flags:
-    """Mark the rows that the coder read. One who confirms any theme marks all that they read.
-
-    One who only corrects has stopped early if k errors, which a random sample spreads evenly, all
-    lie in a first part of it that is too short for chance: partᵏ < 5%. If no empty row stands
-    between them, the rows were sorted, and their order shows nothing.
-    """
+    """Mark the rows that the coder read. One who confirms any theme marks all that they read."""
     if not marked.any():
         raise LlaError(
             "Nobody has coded this sample: correct_theme is empty, and no theme was changed. "
             "If you agree with every row, put its theme in correct_theme."
         )
-    if (marked & ~corrected).any():
-        return marked
-    reached, errors = np.flatnonzero(marked)[-1] + 1, marked.sum()
-    stopped = errors < reached and (reached / len(marked)) ** errors < LEVEL
-    return np.arange(len(marked)) < (reached if stopped else len(marked))
+    return marked if (marked & ~corrected).any() else np.ones_like(marked)
 
 
 def _rows(analysis: Analysis, table: pl.DataFrame) -> Ints:
