@@ -97,7 +97,7 @@ def agreement(analysis: Analysis, coded: Any) -> Agreement:
     sampled, given, agreed = confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal()
     observed, chance = agreed.sum() / len(rows), sampled @ given / len(rows) ** 2
     # Agreement describes the themes. Only the coder's shares are estimates for the population.
-    weights = analysis.weights[rows]
+    weights = (analysis.weights * analysis.multiplicity)[rows]
     share = ratio(np.bincount(theirs % (count + 1), weights, count + 1), weights.sum())
     size = effective_size(weights.sum(), weights @ weights)
     columns = {

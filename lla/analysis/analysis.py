@@ -131,6 +131,15 @@ class Analysis:
         return tally_rows(self.ideas) if self.population is None else self.population
 
     @property
+    def multiplicity(self) -> Ints:
+        """How many ideas each row stands for. A cluster's sample has one row for most copies."""
+        rows = self.corpus.active.astype(np.int64)
+        if self.population is None:
+            return rows
+        is_first = self.corpus.representative == np.arange(len(rows))
+        return rows * is_first * self.ideas["copies"].to_numpy()
+
+    @property
     def idea_count(self) -> int:
         """The number of rows that were not set aside."""
         return int(self.tally.filter(pl.col("set_aside").is_null())["rows"].sum())

@@ -16,9 +16,7 @@ def count_corrections(analysis: Analysis) -> dict[str, int]:
     """
     log, assignment, corpus = analysis.log, analysis.assignment, analysis.corpus
     names = dict(zip(assignment.numbers.tolist(), assignment.names, strict=True))
-    ids, tally, rows = analysis.ideas["id"], analysis.tally, corpus.active.astype(int)
-    if analysis.population is not None:  # A cluster's sample lacks most copies.
-        rows *= analysis.ideas["copies"].to_numpy() * (corpus.representative == range(len(ids)))
+    ids, tally, rows = analysis.ideas["id"], analysis.tally, analysis.multiplicity
     themed = [each for each in log.edits if each.themes]
     merges = [e.themes for e in themed if e.kind == "merge" and len(set(e.themes)) > 1]
     labels = {each.label for each in log.edits if each.kind == "rename"}

@@ -178,3 +178,13 @@ def test_a_flood_gets_its_theme_as_in_one_process(plain):
     table = pl.DataFrame({"text": [letter] * 70 + plain["text"].to_list()})
     result, local = lla.analyze(spread(table)), lla.analyze(table)
     assert_frame_equal(result.themes["theme", "ideas"], local.themes["theme", "ideas"])
+
+
+def test_a_coded_sample_counts_the_copies_that_the_client_lacks(plain):
+    letter = "Please stop the quarry extension because blasting dust ruins our orchards"
+    result = lla.analyze(spread(pl.DataFrame({"text": [letter] * 300 + plain["text"].to_list()})))
+    sample = lla.coding_sample(result.sample, 10_000)
+    assert (sample["text"] == letter).sum() < 300
+    coded = sample.with_columns(correct_theme=pl.col("theme").cast(pl.String).fill_null("none"))
+    shares = lla.agreement(result.sample, coded).themes["coded_share"]
+    assert shares.to_list() == pytest.approx(result.themes["share"].to_list(), abs=1e-4)
