@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+import lla
 from lla.workbench.jobs import Workbench
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -110,3 +111,34 @@ def test_a_screen_takes_no_keys_before_it_is_drawn_and_is_dimmed_while_it_is_slo
     held[0].continue_()
     expect(page.locator("#screen-share")).to_have_css("opacity", "1")
     expect(page.locator("#problem")).to_be_hidden()
+
+
+def test_a_double_click_is_one_change_but_two_undos_are_two(visit, served):
+    served.post("share/title", title="One")
+    page = visit(served, "codes")
+    with served.workbench.lock:
+        page.get_by_role("button", name="Start from the").dblclick()
+    expect(page.locator(".code-list li").first).to_be_visible()
+    expect(page.locator("#saved")).to_have_text("Saved")
+    assert served.project.history.position == 2
+    with served.workbench.lock:
+        page.locator("#undo").dblclick()
+    expect(page.locator("#undo")).to_have_attribute("title", "Nothing to undo")
+
+
+def test_a_tick_outlasts_a_redraw_that_began_before_it(visit, serve):
+    table = {"text": ["More buses", "More trees"], **{name: ["x", "y"] for name in "abc"}}
+    served, held = serve(lla.analyze(table, text="text")), []
+    page = visit(served, "share")
+    boxes = page.get_by_role("group", name="Columns beside each idea").get_by_role("checkbox")
+    page.route("**/share/pieces*", lambda route: held.append(route), times=2)
+    with page.expect_request("**/share/pieces*"):
+        boxes.nth(0).click()
+    with page.expect_response("**/share/show*"):
+        boxes.nth(1).click()
+    with page.expect_request("**/share/pieces*"):
+        held[0].continue_()
+    with page.expect_request("**/share/show*") as last:
+        boxes.nth(2).click()
+    held[1].continue_()
+    assert last.value.post_data_json == {"columns": ["a", "b", "c"]}

@@ -39,6 +39,8 @@ export const keys = [
 
 // These outlive a redraw, which would otherwise lose what is being typed.
 let word, title, list;
+// While a tick is being saved and drawn, the boxes are ahead of the server's view, and stay.
+let [settingsCard, ticking] = [null, 0];
 
 export async function draw(root) {
   const view = await get("share/view");
@@ -52,7 +54,8 @@ export async function draw(root) {
   list.dataset.kind = kind;
   await fillList();
   const checking = el("div.card", null, masking(view, kind), list);
-  setChildren(root, checking, el("div.share-side", null, files(view), settings(view)));
+  if (!ticking) settingsCard = settings(view);
+  setChildren(root, checking, el("div.share-side", null, files(view), settingsCard));
 }
 
 function makeControls() {
@@ -208,7 +211,10 @@ function settings(view) {
     const onchange = async (event) => {
       const ticked = event.target.closest("fieldset").querySelectorAll(":enabled:checked");
       const columns = [...ticked].map(({ value }) => value);
-      await post(`share/${route}`, { columns }, { redraw: false }).finally(redraw);
+      ticking++;
+      const saving = post(`share/${route}`, { columns }).finally(() => ticking--);
+      saving.catch(redraw);
+      await saving;
     };
     return ticks(legend, names, (name) => {
       const disabled = fixed.includes(name);

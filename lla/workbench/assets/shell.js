@@ -84,20 +84,23 @@ export async function download(route, values) {
 
 let queue = Promise.resolve();
 let waiting = 0;
+let latest;
 
 /**
  * Call a route that changes something, and resolve to its result once that is on disk.
  * Calls go out one at a time, and long ones show progress. A new step of the history is announced
  * with Undo unless `quiet`, and the screen is drawn again unless `redraw` is false. `label` names
- * the work.
+ * the work. The same call as the one under way is a double click, unless it is `repeatable`.
  */
 export function post(route, values = {}, options = {}) {
   const { file, label = "Working", redraw: again = true, quiet = false } = options;
-  const seen = epoch;
+  const [seen, text] = [epoch, JSON.stringify(values)];
+  if (waiting && latest === route + text && !file && !options.repeatable)
+    return Promise.reject(new Failure("", { cancelled: true }));
+  latest = route + text;
   const change = async () => {
     // This call was made for a view that has turned out to be stale.
     if (seen !== epoch) throw new Failure("", { cancelled: true });
-    const text = JSON.stringify(values);
     const query = { revision: state.revision, ...(file && { arguments: text, name: file.name }) };
     const upload = new AbortController();
     const slow = file && setTimeout(showJob, 300, `Copying ${file.name}`, 0, () => upload.abort());
@@ -194,13 +197,14 @@ addEventListener("beforeunload", (event) => waiting > 1 && event.preventDefault(
 
 export async function undo() {
   if (!waiting && !state.position) return announce("There is nothing to undo.");
-  const { step } = await hooks.change("shell/undo", {}, { label: "Undoing", quiet: true });
+  const options = { label: "Undoing", quiet: true, repeatable: true };
+  const { step } = await hooks.change("shell/undo", {}, options);
   announce(withNotice(`Undone: ${step}`), "Redo", redo);
 }
 
 export async function redo() {
   if (!waiting && state.position === state.steps.length) return announce("There is nothing to redo.");
-  await hooks.change("shell/redo", {}, { label: "Redoing" });
+  await hooks.change("shell/redo", {}, { label: "Redoing", repeatable: true });
 }
 
 /** Undo or redo until so many steps stand. */
