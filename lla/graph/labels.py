@@ -1,13 +1,14 @@
 """What a theme is about: its label, key terms, examples, description and coherence.
 
 Terms are ranked by keyness, c·ln(lift), and worded as people most often wrote them. A label takes
-the best terms that many of the theme's ideas use, that set it apart, and that name a subject.
+the best terms that many of the theme's ideas use, that set it apart, and that name a subject. If
+they leave many ideas out, it adds rarer ones that reach those.
 Examples and the description are extractive: the ideas, and the sentence, nearest to the theme's
 centroid. Coherence is the NPMI of the key words (Bouma, 2009; Lau, Newman and Baldwin, 2014).
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise, product
 from math import inf
@@ -49,24 +50,25 @@ LISTED = 10
 _TERMS, _WORDS = 3, 6
 # A pair stands in for a word when it covers this share of the word's ideas, and so many at least.
 _PAIR_COVER, _PAIR_IDEAS = 1 / 3, 3
-# A pair may be this much rarer than a word of the label must be, as it says more.
-_PAIR_LEAST = 0.5
-# A pair grows by an overlapping one that must stand with it in this share of its ideas.
-_CHAIN_COVER, _CHAIN_WORDS = 0.5, 4
-# A term in a smaller share of the theme's ideas would name a corner of it, or a person. Where even
-# the commonest key word is rare, half as many ideas as it has will do.
-_LEAST_COVER = 0.25
+# A phrase grows by an overlapping pair that stands with it in this share of its ideas. Past so many
+# words it is a sentence, which must be that of most of the theme.
+_CHAIN_COVER, _CHAIN_WORDS = 2 / 3, 4
+# A term in this share of the theme's ideas is part of its subject. Where even the commonest key
+# word is rare, half as many ideas as it has will do.
+_COMMON = 0.25
 # Fewer ideas than this can share a word by chance, unless they are most of the theme.
 _LEAST_IDEAS, _MOST = 4, 0.6
+# Until a label reaches most ideas it takes rarer terms too, down to this share and so many ideas.
+# Any fewer would name a corner of the theme, or a person.
+_LEAST_COVER, _FEWEST_IDEAS = 0.15, 3
 # A further term is this many times commoner in its theme than overall, or half the first's lift.
 _LEAST_LIFT = 3
 # And its theme holds this share of the ideas that use it. The town's name would fit any label.
 _LEAST_OWN = 0.15
-# A light word, such as "good", is the subject only where this share of the ideas use it, and part
-# of a pair only where this share of the other word's ideas have the pair.
-_LIGHT_COVER = 0.6
-# The words that follow a light one need only this lift.
-_LIGHT_LIFT = 2
+# The first term needs only this lift, which the subject of the whole corpus lacks.
+_FIRST_LIFT = 1.5
+# The label of a theme whose ideas share no subject.
+_NO_SUBJECT = "miscellaneous"
 # With more words than this added by its wording, a term is a piece of one sentence.
 _ADDED_WORDS = 2
 # Words that begin with this many letters in common are one family: "cultura", "cultural".
@@ -113,15 +115,20 @@ Wording = tuple[list[str], list[str]]
 
 @dataclass(frozen=True)
 class Term:
-    """A word or a pair: its word ids, how many of the theme's ideas hold it, and its wording.
+    """A word or a pair: its word ids, the theme's ideas that hold it, and its wording.
 
     ``lift`` is its share of the theme's ideas over its share of all ideas.
     """
 
     words: tuple[int, ...]
-    ideas: int
+    holders: list[int]
     phrase: str
     lift: float
+
+    @property
+    def ideas(self) -> int:
+        """How many of the theme's ideas hold it."""
+        return len(self.holders)
 
     @property
     def disputed(self) -> bool:
@@ -133,7 +140,7 @@ class Term:
 class Names:
     """For each theme: its label's terms, its central word, and its key pairs and words.
 
-    ``wordings`` has the phrases of all the terms that suit its label, and those of its key words.
+    ``wordings`` has the phrases of its label's terms, and of the words that could lengthen it.
     """
 
     wordings: list[Wording]
@@ -164,10 +171,9 @@ def name_themes(corpus: Corpus, rows: Ints, theme: Ints) -> Names:
     wordings: list[Wording] = []
     named: list[list[Term]] = []
     for number, both in enumerate(zip(words, pairs, strict=True)):
-        chosen = _label_terms(*both, sizes[number], corpus.distinct_weight.sum(), is_light)
-        terms = [term.phrase for term in chosen] or ["theme"]
-        named.append(chosen[: _fitting(terms)])
-        wordings.append((terms, [word.phrase for word in both[0]]))
+        chosen, spare = _label_terms(*both, sizes[number], corpus.distinct_weight.sum(), is_light)
+        named.append(chosen)
+        wordings.append(([t.phrase for t in chosen] or [_NO_SUBJECT], [t.phrase for t in spare]))
     return Names(
         wordings,
         named,
@@ -177,25 +183,24 @@ def name_themes(corpus: Corpus, rows: Ints, theme: Ints) -> Names:
     )
 
 
-def distinct_labels(wordings: Sequence[Wording]) -> list[str]:
-    """Give each theme the shortest of its labels that no earlier theme has.
+def distinct_labels(wordings: Sequence[Wording], taken: Collection[str] = ()) -> list[str]:
+    """Lengthen each label whose words all stand in another, which may be ``taken`` already.
 
-    >>> distinct_labels([(["bus"], ["bus"]), (["bus"], ["bus", "night"]), (["bus"], [])])
-    ['bus', 'bus, night', 'bus (2)']
+    >>> distinct_labels([(["bus"], ["fares"]), (["night bus"], []), (["bus"], []), (["bus"], [])])
+    ['bus, fares', 'night bus', 'bus', 'bus (3)']
     """
-
-    def options(terms: list[str], words: list[str], number: int) -> Iterator[str]:
-        size = _fitting(terms)
-        first = ", ".join(terms[:size])
-        yield from (", ".join(terms[:end]) for end in range(size, len(terms) + 1))
-        # Two themes with one subject differ in some lesser word.
-        yield from (f"{first}, {word}" for word in words if not _repeats(word, terms))
-        yield f"{first} ({number})"
-
-    labels: list[str] = []
-    for number, (terms, words) in enumerate(wordings):
-        labels.append(next(each for each in options(terms, words, number) if each not in labels))
-    return labels
+    labels = [*(", ".join(terms) for terms, _ in wordings), *taken]
+    said = [set(label.replace(",", "").split()) for label in labels]
+    used = set(taken)
+    for number, (terms, spare) in enumerate(wordings):
+        for word in (word for word in spare if not _repeats(word, terms)):
+            if sum(said[number] <= other for other in said) > 1:
+                terms = [*terms, word]
+                said[number] |= set(word.split())
+        label = ", ".join(terms)
+        labels[number] = f"{label} ({number})" if label in used else label
+        used.add(labels[number])
+    return labels[: len(wordings)]
 
 
 def key_terms(corpus: Corpus, rows: Ints, theme: Ints, *, pairs: bool) -> list[list[Term]]:
@@ -221,7 +226,8 @@ def key_terms(corpus: Corpus, rows: Ints, theme: Ints, *, pairs: bool) -> list[l
     size = max(len(overall), 1)
     keys, cell = distinct(theme[row].astype(np.int64) * size + term)
     owner, which = np.divmod(keys, size)
-    ideas = _ideas_with(cell, row, len(theme), len(keys))
+    holds = csr_array((np.ones(len(cell), bool), (cell, row)), shape=(len(keys), len(theme)))
+    ideas = np.diff(holds.indptr)
     people = corpus.distinct_weight.sum()
     lift = ideas / group_sizes(theme)[owner] * people / np.maximum(overall[which], 1)
     best = _best(owner, ideas, keyness(ideas, lift))
@@ -233,15 +239,17 @@ def key_terms(corpus: Corpus, rows: Ints, theme: Ints, *, pairs: bool) -> list[l
     which = which[best]
     parts = (corpus.pairs.first[which], corpus.pairs.second[which]) if pairs else (which,)
     terms: list[list[Term]] = [[] for _ in range(group_count(theme))]
-    for number, words, held, phrase, ratio in zip(
+    holds = holds[best]
+    holders = holds.indices.tolist()
+    for number, words, (start, end), phrase, ratio in zip(
         owner[best].tolist(),
         zip(*(part.tolist() for part in parts), strict=True),
-        ideas[best].tolist(),
+        pairwise(holds.indptr.tolist()),
         phrases.gather(np.searchsorted(chosen, best)).to_list(),
         lift[best].tolist(),
         strict=True,
     ):
-        terms[number].append(Term(words, held, phrase, ratio))
+        terms[number].append(Term(words, holders[start:end], phrase, ratio))
     return terms
 
 
@@ -260,14 +268,6 @@ def _further_people(corpus: Corpus, *, pairs: bool) -> np.ndarray:
     return (corpus.distinct_weight[uneven] - 1) @ holds
 
 
-def _ideas_with(cell: Ints, row: Ints, rows: int, cells: int) -> Ints:
-    """Count the different rows of each cell."""
-    offsets = offsets_of(np.bincount(row, minlength=rows))
-    uses = csr_array((np.ones(len(cell), bool), cell.copy(), offsets), shape=(rows, cells))
-    uses.sum_duplicates()
-    return np.bincount(uses.indices, minlength=cells)
-
-
 def _best(owner: Ints, ideas: Ints, merit: np.ndarray) -> Ints:
     """Return each theme's best terms in order. One idea's term counts only if none is repeated."""
     repeated = (ideas > 1) & (merit > 0)
@@ -278,68 +278,80 @@ def _best(owner: Ints, ideas: Ints, merit: np.ndarray) -> Ints:
 
 def _label_terms(
     words: list[Term], pairs: list[Term], size: int, people: float, is_light: Flags
-) -> list[Term]:
-    """Take the telling words in order, each as its commonest pair if that covers it, none twice."""
+) -> tuple[list[Term], list[Term]]:
+    """Return the label's terms, and all the words that are fit to follow its first.
+
+    A light word, such as "good", leads only if it sets the theme apart, and most ideas use it, and
+    more than use the subjects.
+    """
     commonest = max((word.ideas for word in words), default=0)
-    least = max(min(_LEAST_COVER * size, commonest / 2), min(_LEAST_IDEAS, _MOST * size, commonest))
-    common = [word for word in words if word.ideas >= least]
-    subjects = [w for w in common if not is_light[w.words[0]] or w.ideas >= _LIGHT_COVER * size]
-    first = (subjects or common)[:1]
-    least_lift = min([_LEAST_LIFT, *(word.lift / 2 for word in first)])
-    subjects = [word for word in subjects if not is_light[word.words[0]]]
-    if first and is_light[first[0].words[0]]:
-        # A light word says little, so less is asked of the others. It stays if they say less still.
-        fewest = min(least, max(_LEAST_COVER * size, _PAIR_IDEAS))
-        least_lift = min(least_lift, _LIGHT_LIFT)
-        subjects = [
-            word
-            for word in words
-            if word.ideas >= fewest and word.lift >= least_lift and not is_light[word.words[0]]
-        ]
-        if sum(word.ideas for word in subjects[:_TERMS]) < first[0].ideas:
-            subjects = first + subjects
-    least_lift = max(least_lift, _LEAST_OWN * people / max(size, 1))
-    used: set[int] = set()
-    terms: list[Term] = []
-    for word in subjects:
-        if word.words[0] in used or (terms and word.lift < least_lift):
-            continue
-        holding = [p for p in pairs if word.words[0] in p.words and used.isdisjoint(p.words)]
-        pair = max(filter(_is_short, holding), key=lambda pair: pair.ideas, default=word)
-        covers = pair.ideas >= max(
-            _PAIR_COVER * word.ideas, min(word.ideas, _PAIR_IDEAS), _PAIR_LEAST * least
+    # The lift of a word that only this theme uses. A large theme has more ideas than its sample.
+    whole = min(people / max(size, 1), max((word.lift for word in words), default=0))
+    common = max(min(_COMMON * size, commonest / 2), min(_LEAST_IDEAS, _MOST * size, commonest))
+    fewest = min(max(_LEAST_COVER * size, _FEWEST_IDEAS), common)
+    words = [w for w in words if w.ideas >= fewest and w.lift >= min(_FIRST_LIFT, whole / 2)]
+    subjects = [word for word in words if not is_light[word.words[0]]]
+    leading = [word for word in subjects if word.ideas >= common][:1]
+    least_lift = max(min([_LEAST_LIFT, *(word.lift / 2 for word in leading)]), _LEAST_OWN * whole)
+    fit = [word for word in subjects if word.lift >= least_lift]
+    pairs = [pair for pair in pairs if _is_short(pair) and 2 * pair.ideas >= common]
+
+    def label(first: list[Term]) -> list[Term]:
+        terms: list[Term] = []
+        for word in first + [word for word in fit if word.ideas >= common]:
+            terms = _with_word(terms, word, pairs, size, is_light)
+        for word in (word for word in fit if word.ideas < common):
+            reached = _reached(terms)
+            new = len(set(word.holders) - reached)
+            if len(reached) < _MOST * size and new >= max(fewest / 2, _FEWEST_IDEAS):
+                terms = _with_word(terms, word, pairs, size, is_light)
+        return terms
+
+    terms = label(leading)
+    least = max(_MOST * size, len(_reached(terms)) + 1)
+    light = [word for word in words if is_light[word.words[0]] and word.ideas >= least]
+    light = [word for word in light if word.lift >= min(_LEAST_LIFT, whole / 2)]
+    return label(light[:1]) if light else terms, fit
+
+
+def _reached(terms: list[Term]) -> set[int]:
+    return set(chain.from_iterable(term.holders for term in terms))
+
+
+def _with_word(
+    terms: list[Term], word: Term, pairs: list[Term], size: int, is_light: Flags
+) -> list[Term]:
+    """Add a word to a label, in its usual phrase or else alone, if that is new and fits."""
+    used = {each for term in terms for each in term.words}
+    if word.words[0] in used or len(terms) == _TERMS:
+        return terms
+    pairs = [pair for pair in pairs if used.isdisjoint(pair.words)]
+    holding = [pair for pair in pairs if word.words[0] in pair.words]
+    pair = max(holding, key=lambda pair: pair.ideas, default=word)
+    share = _MOST if is_light[list(pair.words)].any() else _PAIR_COVER
+    if holding and pair.ideas >= max(share * word.ideas, min(word.ideas, _PAIR_IDEAS)):
+        word = replace(
+            _extended(pair, pairs, _CHAIN_COVER * pair.ideas, size), holders=word.holders
         )
-        if is_light[list(pair.words)].any():
-            covers &= pair.ideas >= _LIGHT_COVER * word.ideas
-        term = _extended(pair, pairs, words, used) if covers else word
-        phrases = [other.phrase for other in terms]
-        said = [set(other.split()) for other in phrases]
-        # A negation brings further words with it: "no new taxes" takes the place of "no new".
-        part = next((at for at, other in enumerate(said) if other < set(term.phrase.split())), None)
-        if part is not None and _is_short(term):
-            terms[part] = term
-        elif not terms or (_is_short(term) and not _repeats(term.phrase, phrases)):
-            terms.append(term)
-        else:
-            continue
-        used.update(term.words)
-    return terms
+    # A negation brings further words with it: "no new taxes" takes the place of "no new".
+    others = [each for each in terms if not set(each.phrase.split()) < set(word.phrase.split())]
+    phrases = [each.phrase for each in others]
+    fits = _is_short(word) and len(" ".join([*phrases, word.phrase]).split()) <= _WORDS
+    return [*others, word] if not terms or (fits and not _repeats(word.phrase, phrases)) else terms
 
 
-def _extended(term: Term, pairs: list[Term], words: list[Term], used: set[int]) -> Term:
-    """Join a pair to one that mostly overlaps it: "speed internet" and "high speed"."""
-    ideas = {word.words[0]: word.ideas for word in words}
-    for other in pairs if len(term.words) == 2 else []:
+def _extended(term: Term, pairs: list[Term], least: float, size: int) -> Term:
+    """Join a phrase to the pairs that overlap it in ``least`` ideas, as "high speed internet"."""
+    for other in pairs:
         left, right = (other, term) if other.words[1] == term.words[0] else (term, other)
         before, after = left.phrase.split(), right.phrase.split()
-        chained = left.words[1] == right.words[0] and before[-1] == after[0]
-        fresh = used.isdisjoint(other.words) and left.words[0] != right.words[1]
-        together = left.ideas + right.ideas - ideas.get(left.words[1], inf)
-        usual = together >= _CHAIN_COVER * term.ideas
-        if chained and fresh and usual and len(before + after[1:]) <= _CHAIN_WORDS:
-            return replace(
-                term, words=(*left.words, right.words[1]), phrase=" ".join(before + after[1:])
-            )
+        words, phrase = left.words + right.words[1:], before + after[1:]
+        if left.words[-1] == right.words[0] and before[-1] == after[0]:
+            both = sorted(set(left.holders) & set(right.holders))
+            longest = _WORDS if len(both) >= _MOST * size else _CHAIN_WORDS
+            if len(both) >= least and len(set(words)) == len(words) and len(phrase) <= longest:
+                longer = replace(term, words=words, holders=both, phrase=" ".join(phrase))
+                return _extended(longer, pairs, least, size)
     return term
 
 
@@ -356,12 +368,6 @@ def _repeats(phrase: str, terms: list[str]) -> bool:
         for short, long in (sorted(two, key=len) for two in product(new, said) if len(set(two)) > 1)
     )
     return inside or any(word[:_FAMILY] in families for word in new) or set(new) <= set(said)
-
-
-def _fitting(terms: list[str]) -> int:
-    """Return how many of the terms fit in a label; the first always does."""
-    sizes = range(2, min(_TERMS, len(terms)) + 1)
-    return max((n for n in sizes if len(" ".join(terms[:n]).split()) <= _WORDS), default=1)
 
 
 def _listed(terms: list[Term]) -> list[str]:

@@ -118,6 +118,32 @@ def test_a_word_that_names_no_subject_gives_way_to_those_that_cover_as_much():
     assert labels_of(texts, OTHERS)[0] == "alarm, police"
 
 
+def test_a_label_takes_rarer_words_until_it_reaches_most_members():
+    texts = ["Packaging"] * 9 + ["Plastic"] * 4 + ["Cartons"] * 3 + ["Jars", "Tins", "Foil", "Lids"]
+    assert labels_of(texts, OTHERS)[0] == "packaging, plastic"
+
+
+def test_a_theme_with_no_subject_is_not_named_by_filler():
+    texts = [f"People. Word{n}x" if n < 5 else f"Word{n}x" for n in range(12)]
+    assert labels_of(texts, OTHERS)[0] == "miscellaneous"
+
+
+def test_a_phrase_that_most_members_repeat_stays_whole():
+    assert (
+        labels_of(["Lower fares for short trips"] * 6, OTHERS)[0] == "lower fares for short trips"
+    )
+
+
+def test_a_label_that_is_part_of_another_is_lengthened():
+    first = ["Ward"] * 12 + ["Ward. Noise"] * 3
+    assert labels_of(first, ["Ward. Room"] * 9, OTHERS * 3)[:2] == ["ward, noise", "ward, room"]
+
+
+def test_a_large_theme_keeps_its_second_term_when_named_from_a_sample():
+    corpus = parse(tokenize(["Buses. Fares"] * 300 + OTHERS * 20), copies_vote=True)
+    assert name_themes(corpus, np.arange(10), np.zeros(10, int)).label == ["buses, fares"]
+
+
 def test_less_is_asked_of_the_word_beside_one_that_names_no_subject():
     assert labels_of(["Issue. Gun"] * 3 + ["Issue"] * 4, OTHERS)[0] == "issue, gun"
 
