@@ -296,22 +296,22 @@ def _label_terms(
     fit = [word for word in subjects if word.lift >= least_lift]
     pairs = [pair for pair in pairs if _is_short(pair) and 2 * pair.ideas >= common]
 
-    def label(first: list[Term]) -> list[Term]:
+    def label(first: list[Term], least: float) -> list[Term]:
         terms: list[Term] = []
-        for word in first + [word for word in fit if word.ideas >= common]:
+        for word in first + [word for word in fit if word.ideas >= least]:
             terms = _with_word(terms, word, pairs, size, is_light)
-        for word in (word for word in fit if word.ideas < common):
+        for word in (word for word in fit if word.ideas < least):
             reached = _reached(terms)
             new = len(set(word.holders) - reached)
             if len(reached) < _MOST * size and new >= max(fewest / 2, _FEWEST_IDEAS):
                 terms = _with_word(terms, word, pairs, size, is_light)
         return terms
 
-    terms = label(leading)
+    terms = label(leading, common)
     least = max(_MOST * size, len(_reached(terms)) + 1)
     light = [word for word in words if is_light[word.words[0]] and word.ideas >= least]
     light = [word for word in light if word.lift >= min(_LEAST_LIFT, whole / 2)]
-    return label(light[:1]) if light else terms, fit
+    return label(light[:1], _COMMON * size) if light else terms, fit
 
 
 def _reached(terms: list[Term]) -> set[int]:

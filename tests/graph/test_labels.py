@@ -136,7 +136,7 @@ def test_a_phrase_that_most_members_repeat_stays_whole():
 
 def test_a_label_that_is_part_of_another_is_lengthened():
     first = ["Ward"] * 12 + ["Ward. Noise"] * 3
-    assert labels_of(first, ["Ward. Room"] * 9, OTHERS * 3)[:2] == ["ward, noise", "ward, room"]
+    assert labels_of(first, ["Ward. Room"] * 9, OTHERS * 3)[:2] == ["ward, noise", "room, ward"]
 
 
 def test_a_large_theme_keeps_its_second_term_when_named_from_a_sample():
