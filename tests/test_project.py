@@ -594,6 +594,22 @@ def test_the_steering_file_gives_the_same_tables(source, town_table, tmp_path, r
             assert again.ideas["theme_label"].equals(first.ideas["theme_label"])
 
 
+def test_untouched_labels_outlive_a_reopening_and_a_rerun(project, source, reproduce):
+    labels = project.analysis.themes["label"]
+    for theme in range(3):
+        project.edit(drop=labels[theme])
+    assert project.analysis.themes["label"].equals(labels[3:])
+    # A theme that was touched keeps its later label through the next drop.
+    merged = project.edit(merge=[3, 4]).themes["label"]
+    edited = project.edit(drop=5)
+    assert edited.themes["label"].equals(merged.filter(merged != labels[5]))
+    assert_same(reproduce(project), edited, TABLES)
+    project.close()
+    with lla.Project.open(project.folder) as opened:
+        assert_same(opened.analysis, edited)
+        assert opened.update(source).themes["label"].equals(edited.themes["label"])
+
+
 def test_work_that_the_command_began_and_carried_on_is_reproduced(
     source, town_table, tmp_path, run, reproduce
 ):

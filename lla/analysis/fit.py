@@ -142,7 +142,10 @@ def fit_dataset(
         else:
             grouping, assignment = discover(corpus, options, seeds, None, progress)
         confidence = start.kept_confidence(assignment) if start else None
-        return describe_themes(rows, corpus, grouping.model, assignment, options, confidence)
+        labels = start.kept_labels(corpus, assignment) if start else None
+        return describe_themes(
+            rows, corpus, grouping.model, assignment, options, confidence, labels
+        )
 
     def fit_game() -> PlayedGame:
         game = fit_and_play(corpus, options)
@@ -171,8 +174,12 @@ def describe_themes(
     assignment: ThemeAssignment,
     options: Options,
     confidence: Floats | None = None,
+    labels: Mapping[int, str] | None = None,
 ) -> DescribedThemes:
-    """Class and name the themes. The ``confidence`` is by default the model's."""
+    """Class and name the themes. The ``confidence`` is by default the model's.
+
+    ``labels`` are those that stay, by theme number.
+    """
     copies = copy_groups(rows["id"], corpus.representative, rounds_of(rows, options))
     authors = None if options.author is None else rows[options.columns[options.author]]
     # A round's own first copy would depend on the representative, and so on row order.
@@ -184,7 +191,7 @@ def describe_themes(
     blurs = weak if model.by_pairs else blurring(confidence, corpus.distinct_words)
     method = METHODS[options.method]
     table, pair_themes = run_pair(
-        lambda: theme_table(corpus, assignment, weak, blurs, shown_ids, authors, method),
+        lambda: theme_table(corpus, assignment, weak, blurs, shown_ids, authors, method, labels),
         lambda: shared_pair_themes(corpus, assignment.theme, model),
         len(corpus.words.ids),
     )

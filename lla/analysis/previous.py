@@ -63,6 +63,18 @@ class WarmStart:
             return None
         return np.where(assignment.moved, 1.0, self.confidence) * (now >= 0)
 
+    def kept_labels(self, corpus: Corpus, assignment: ThemeAssignment) -> dict[int, str]:
+        """Return the labels that edits have kept, if this run reads the same ideas as before."""
+        old, new, themes = (
+            self.previous.model.preprocessor,
+            corpus.preprocessor,
+            self.previous.themes,
+        )
+        rules = [(each.languages, each.stop_words, each.synonyms) for each in (old, new)]
+        same = rules[0] == rules[1] and corpus.active.sum() == self.previous.corpus.active.sum()
+        same = same and self.kept_confidence(assignment) is not None
+        return dict(themes["theme", "label"].rows()) if same and self.previous.log.edits else {}
+
 
 @dataclass(frozen=True, eq=False)
 class Recalled:

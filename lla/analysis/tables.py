@@ -4,6 +4,7 @@ Each is built once, here, and docs/columns.md describes it. The pairs also come 
 """
 
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -323,10 +324,13 @@ def _descriptions(
     return corpus.memoised("themes" if sentences else "subthemes", keys, describe)
 
 
-def _description_table(described: list[_Description], shown_ids: pl.Series) -> pl.DataFrame:
+def _description_table(
+    described: list[_Description], shown_ids: pl.Series, names: Sequence[str | None] = ()
+) -> pl.DataFrame:
     """Return each group's label, key terms and examples.
 
-    ``shown_ids`` has, for each row, the id of the first member of its copy group.
+    ``shown_ids`` has, for each row, the id of the first member of its copy group. Groups that
+    have ``names`` keep them, and the others' labels differ from those.
     """
     rows = [row for each in described for row in each.examples]
     shown = dict(zip(rows, shown_ids.gather(np.array(rows, np.int64)), strict=True))
@@ -343,7 +347,9 @@ def _description_table(described: list[_Description], shown_ids: pl.Series) -> p
     )
     return pl.DataFrame(
         {
-            "label": pl.Series(distinct_labels([d.wording for d in described]), dtype=pl.String),
+            "label": pl.Series(
+                distinct_labels([d.wording for d in described], names), dtype=pl.String
+            ),
             "top_pairs": pairs,
             "top_words": words,
             "examples": ids,
@@ -372,10 +378,12 @@ def theme_table(
     shown_ids: pl.Series,
     authors: pl.Series | None,
     method: Method,
+    kept: Mapping[int, str] | None = None,
 ) -> pl.DataFrame:
     """Return a row for each theme, in the order of the model's indexes.
 
     The ``weak`` ideas are counted, and those that ``blurs`` marks do not name or class a theme.
+    ``kept`` has, by theme number, the labels that are not to be made again.
     """
     count = len(assignment.numbers)
     theme = corpus.by_row(assignment.theme, -1)
@@ -392,11 +400,13 @@ def theme_table(
         len(corpus.words.ids),
     )
     classes, coherent = measured
-    described = _description_table(descriptions, shown_ids)
+    numbered = zip(assignment.numbers, assignment.names, strict=True)
+    names = [name or (kept or {}).get(number) for number, name in numbered]
+    described = _description_table(descriptions, shown_ids, names)
     table = pl.DataFrame(
         {
             "theme": assignment.numbers.astype(np.int64),
-            "label": pl.Series(assignment.names, dtype=pl.String).fill_null(described["label"]),
+            "label": described["label"],
             "theme_class": pl.Series(CLASSES).gather(classes.theme_class),
             "ideas": ideas,
             "share": ideas / corpus.active.sum(),

@@ -8,7 +8,7 @@ centroid. Coherence is the NPMI of the key words (Bouma, 2009; Lau, Newman and B
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise, product
 from math import inf
@@ -183,24 +183,27 @@ def name_themes(corpus: Corpus, rows: Ints, theme: Ints) -> Names:
     )
 
 
-def distinct_labels(wordings: Sequence[Wording], taken: Collection[str] = ()) -> list[str]:
-    """Lengthen each label whose words all stand in another, which may be ``taken`` already.
+def distinct_labels(wordings: Sequence[Wording], names: Sequence[str | None] = ()) -> list[str]:
+    """Lengthen each label whose words all stand in another. Themes with ``names`` keep those.
 
     >>> distinct_labels([(["bus"], ["fares"]), (["night bus"], []), (["bus"], []), (["bus"], [])])
     ['bus, fares', 'night bus', 'bus', 'bus (3)']
     """
-    labels = [*(", ".join(terms) for terms, _ in wordings), *taken]
+    named = {number: name for number, name in enumerate(names) if name is not None}
+    labels = [named.get(number, ", ".join(terms)) for number, (terms, _) in enumerate(wordings)]
     said = [set(label.replace(",", "").split()) for label in labels]
-    used = set(taken)
+    used = set(named.values())
     for number, (terms, spare) in enumerate(wordings):
-        for word in (word for word in spare if not _repeats(word, terms)):
-            if sum(said[number] <= other for other in said) > 1:
+        if number in named:
+            continue
+        for word in spare:
+            if not _repeats(word, terms) and sum(said[number] <= other for other in said) > 1:
                 terms = [*terms, word]
                 said[number] |= set(word.split())
         label = ", ".join(terms)
         labels[number] = f"{label} ({number})" if label in used else label
         used.add(labels[number])
-    return labels[: len(wordings)]
+    return labels
 
 
 def key_terms(corpus: Corpus, rows: Ints, theme: Ints, *, pairs: bool) -> list[list[Term]]:

@@ -48,7 +48,7 @@ def random_edit(analysis, kind, rng):
 
 
 def full_rebuild(analysis):
-    """Read the texts, and estimate everything but the confidence, with nothing kept."""
+    """Read the texts, and estimate everything but the confidence and labels, with nothing kept."""
     ideas, options, assignment = analysis.ideas, analysis.options, analysis.assignment
     reasons = ideas["set_aside"].set(ideas["set_aside"].ne_missing("excluded"), None)
     dataset = Dataset(
@@ -58,7 +58,8 @@ def full_rebuild(analysis):
     sample = fit_sample(corpus, corpus.distinct_rows, assignment.theme)
     model = theme_model(corpus.distinct_words.take(sample), assignment.theme[sample])
     confidence = ideas["theme_confidence"].to_numpy()[corpus.distinct_rows]
-    described = describe_themes(rows, corpus, model, assignment, options, confidence)
+    labels = dict(analysis.themes["theme", "label"].rows())
+    described = describe_themes(rows, corpus, model, assignment, options, confidence, labels)
     game, votes = analysis.model.method.fit_game(corpus)
     return assemble(rows, corpus, described, play(game, corpus, votes), options)
 
@@ -94,6 +95,12 @@ def test_a_move_changes_no_other_confidence_and_no_other_description(fitted):
     untouched = ~pl.col("theme").is_in([target, idea["theme"]])
     words = ["label", "description", "examples", "top_words", "top_pairs"]
     assert_frame_equal(*(each.themes.filter(untouched)[words] for each in (fitted, edited)))
+
+
+def test_a_drop_changes_no_other_label(fitted):
+    for theme in range(4):
+        others = fitted.themes.filter(pl.col("theme") != theme)
+        assert lla.edit(fitted, drop=theme).themes["label"].equals(others["label"])
 
 
 def test_a_merge_estimates_the_confidence_of_its_own_ideas_again(fitted):

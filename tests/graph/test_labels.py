@@ -4,7 +4,13 @@ import pytest
 from scipy.sparse import csr_array
 
 import lla
-from lla.graph.labels import coherence, name_themes, typical_ideas, typical_sentences
+from lla.graph.labels import (
+    coherence,
+    distinct_labels,
+    name_themes,
+    typical_ideas,
+    typical_sentences,
+)
 from lla.graph.themes import fit_themes
 from lla.text.corpus import parse
 from lla.text.tokens import tokenize
@@ -42,6 +48,10 @@ def test_a_label_has_one_word_of_a_family():
 
 def test_themes_with_the_same_words_get_different_labels():
     assert len(set(labels_of(["parks"], ["parks"]))) == 2
+
+
+def test_a_new_label_gives_way_to_one_that_is_kept():
+    assert distinct_labels([(["bus"], ["fares"])] * 2, [None, "bus"]) == ["bus, fares", "bus"]
 
 
 def test_examples_are_typical_and_unlike_each_other():
