@@ -446,7 +446,7 @@ def typical_sentences(
     once.sort()
     merit = _typicality(vectors, theme) + held * group_sizes(theme)[theme]
     sources = once[ranks_within(side[once], merit[once]) < _SOURCES]
-    read = _read_sentences(corpus, _usual_texts(corpus, rows[sources]).to_list())
+    read = read_sentences(corpus, _usual_texts(corpus, rows[sources]).to_list())
     text = rows_of(offsets_of(np.array([len(each) for each in read])))
     if len(text) == 0:
         return [""] * len(terms)
@@ -529,7 +529,7 @@ class _Sentence(NamedTuple):
     particular: bool
 
 
-def _read_sentences(corpus: Corpus, texts: list[str]) -> list[list[_Sentence]]:
+def read_sentences(corpus: Corpus, texts: list[str]) -> list[list[_Sentence]]:
     """Return each text's `_first_sentences`. An edit seldom brings one that was not read before."""
     known = corpus.read_sentences
     if new := [text for text in dict.fromkeys(texts) if text not in known]:
