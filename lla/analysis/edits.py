@@ -4,8 +4,9 @@ An edit changes the theme assignment, estimates the mixture from it again, and r
 on the themes. One that sets rows aside or changes the copy groups also reads the texts and plays
 the game again, so that nothing is left of a withdrawn text. No theme is searched for anew.
 
-The result depends on the fit, the log and the assignment, and not on the analyses in between. So
-`apply_effects` needs one rebuild for any number of edits.
+A theme keeps its label while it keeps its rows. All else depends on the fit, the log and the
+assignment, and not on the analyses in between. So `apply_effects` needs one rebuild for any number
+of edits.
 """
 
 import json
@@ -103,7 +104,10 @@ class Unsampled(Protocol):
 
 @dataclass
 class _Draft:
-    """An analysis while it is edited. ``into`` is the theme that each old one is now part of."""
+    """An analysis while it is edited. ``into`` is the theme that each old one is now part of.
+
+    ``shown`` has the resulting labels by theme number, where they are known already.
+    """
 
     before: Analysis
     rows: pl.DataFrame
@@ -113,6 +117,7 @@ class _Draft:
     names: list[str | None]
     into: Ints
     unsampled: Unsampled | None = None
+    shown: dict[int, str] | None = None
 
     @classmethod
     def of(cls, analysis: Analysis) -> "_Draft":
@@ -184,12 +189,13 @@ def edit(
 
 
 def apply_effects(
-    analysis: Analysis, log: Log, by_row: ThemeAssignment, *, refit: bool
+    analysis: Analysis, log: Log, by_row: ThemeAssignment, shown: Sequence[str], *, refit: bool
 ) -> Analysis:
     """Return what any number of edits made of an analysis, from their effects, in one rebuild.
 
-    ``log`` goes on from the analysis's own. ``by_row`` has each row's theme as a number, or -1.
-    ``refit`` says that the mixture was estimated again on the way, if only for a move and back.
+    ``log`` goes on from the analysis's own. ``by_row`` has each row's theme as a number, or -1, and
+    ``shown`` those themes' labels. ``refit`` says that the mixture was estimated again on the way,
+    if only for a move and back.
     """
     old = analysis.assignment
     numbers = np.concatenate([old.numbers, np.arange(old.next_number, by_row.next_number)])
@@ -197,6 +203,7 @@ def apply_effects(
     index[numbers] = np.arange(len(numbers))
     names = dict(zip(by_row.numbers.tolist(), by_row.names, strict=True))
     draft = replace(_Draft.of(analysis), names=[names.get(number) for number in numbers.tolist()])
+    draft.shown = dict(zip(by_row.numbers.tolist(), shown, strict=False))
     _read_again(draft, log.edits, len(analysis.log.edits))
     distinct = draft.corpus.distinct_rows
     draft.theme, draft.moved = index[by_row.theme[distinct]], by_row.moved[distinct]
@@ -795,7 +802,17 @@ def _describe(
 ) -> DescribedThemes:
     model = _refit(draft.corpus, assignment.theme)
     confidence = _confidence(draft, model, assignment, log)
-    return describe_themes(draft.rows, draft.corpus, model, assignment, options, confidence)
+    labels = draft.shown or _untouched_labels(draft, assignment)
+    return describe_themes(draft.rows, draft.corpus, model, assignment, options, confidence, labels)
+
+
+def _untouched_labels(draft: _Draft, assignment: ThemeAssignment) -> dict[int, str]:
+    """Return the label of each theme that has the same rows as before, by its number."""
+    old = np.append(draft.before.assignment.numbers, -1)[draft.before.theme_index]
+    new = np.append(assignment.numbers, -1)[draft.corpus.by_row(assignment.theme, -1)]
+    touched = np.union1d(old[old != new], new[old != new])
+    themes = draft.before.themes
+    return dict(themes.filter(~np.isin(themes["theme"], touched))["theme", "label"].rows())
 
 
 def _refit(corpus: Corpus, theme: Ints) -> ThemeModel:

@@ -147,6 +147,7 @@ def effect_of(before: Analysis, after: Analysis) -> Step:
         "moved": new.moved[rows].astype(int).tolist(),
         "numbers": new.numbers.tolist(),
         "labels": list(new.names),
+        "shown": after.model.catalog["theme_label"].to_list(),
         "next_number": int(new.next_number),
         "refit": after.model.themes is not before.model.themes,
     }
@@ -170,7 +171,8 @@ def replay(steps: Sequence[Step], read: Callable[[str], Analysis]) -> Analysis:
     )
     log = analysis.log.plus(Edit(**entry) for effect in effects for entry in effect["entries"])
     log = replace(log, steps=(*log.steps, *(step["key"] for step in edited)))
-    return apply_effects(analysis, log, last, refit=any(effect["refit"] for effect in effects))
+    refit = any(effect["refit"] for effect in effects)
+    return apply_effects(analysis, log, last, effects[-1].get("shown", ()), refit=refit)
 
 
 def _by_row(analysis: Analysis) -> ThemeAssignment:
