@@ -55,6 +55,7 @@ from lla.analysis.tables import copy_groups
 from lla.arrays import Flags, Floats, Ints, group_count, group_sizes, renumber
 from lla.errors import LlaError
 from lla.graph.confidence import theme_confidence
+from lla.graph.labels import read_sentences
 from lla.graph.mixture import MODEL_SAMPLE, ThemeModel, fit_model
 from lla.graph.themes import split_theme
 from lla.graph.weighting import TermMatrix, fit_sample, term_matrix
@@ -87,6 +88,8 @@ _PLACED_WEIGHT, _FITTED_WEIGHT = 4.0, 0.2
 _LEAST_INFLUENCE, _MARGIN, _MARGIN_IF_SURE = 0.05, 0.25, 0.7
 # The baseline of a few ideas is shrunk by this many, or it would explain the like ones away.
 _BASELINE_PSEUDOCOUNT = 20
+# The sentences of so many words are read in under a second, which opening an analysis can spare.
+_WARM_WORDS = 200_000
 
 # A kind of edit, and its argument: a theme, an id, a list of either, or a key with its value.
 Step = tuple[str, Any]
@@ -223,6 +226,9 @@ def warm_up(analysis: Analysis) -> None:
     # What fails here, such as a missing plug-in, is reported by the edit that needs it.
     with suppress(LlaError):
         _describe(_Draft.of(analysis), analysis.assignment, analysis.options, analysis.log)
+        # A merge brings up other sentences, and reading a few takes nearly as long as reading many.
+        if len((corpus := analysis.corpus).distinct_words.ids) <= _WARM_WORDS:
+            read_sentences(corpus, corpus.texts.gather(corpus.distinct_rows).to_list())
 
 
 def suggest_moves(analysis: Analysis, ids: Any = None) -> pl.DataFrame:

@@ -139,3 +139,13 @@ def test_after_a_warm_up_the_first_move_names_only_its_own_themes(fitted, tmp_pa
     edited = lla.edit(loaded, move={id: 1})
     assert named == [2]
     assert_frame_equal(edited.themes, lla.edit(fitted, move={id: 1}).themes)
+
+
+def test_after_a_warm_up_a_merge_reads_no_sentence_and_gives_the_same(fitted, tmp_path):
+    lla.save(fitted, tmp_path / "saved.lla")
+    warm, cold = (lla.load(tmp_path / "saved.lla") for _ in range(2))
+    warm_up(warm)
+    read = len(warm.corpus.read_sentences)
+    merged = lla.edit(warm, merge=[0, 1, 2])
+    assert len(warm.corpus.read_sentences) == read
+    assert_frame_equal(merged.themes, lla.edit(cold, merge=[0, 1, 2]).themes)
