@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from lla.arrays import Ints, distinct, gather, row_sums
 from lla.errors import LlaError
 from lla.text.clean import beyond_ascii
-from lla.text.forms import HAN, KANA, Forms
+from lla.text.forms import HAN, KANA, Forms, split_forms
 from lla.text.lexicon import LANGUAGES, NO_LANGUAGE, lexicon_of
 
 # Prose in any language has more function words than this. Below it, the hits are chance.
@@ -21,6 +21,8 @@ _LEAST_SHARE = 0.08
 _MARGIN = 2
 # A further language needs this share of the ideas, and two at least.
 _LEAST_IDEAS = 0.005
+# Among texts of under so many forms, a non-answer with this share of the rows names a language.
+_SHORT_FORMS, _LEAST_NON_ANSWERS = 3, 0.02
 # These tell themselves by script: a run of their letters weighs as much as several function words.
 _SCRIPTS = {"chinese": (HAN, 3), "japanese": (KANA, 6), "korean": (r"\p{Hangul}", 2)}
 _CHINESE, _JAPANESE = LANGUAGES.index("chinese"), LANGUAGES.index("japanese")
@@ -79,8 +81,10 @@ def detect_languages(forms: Forms, sample: Ints) -> tuple[str, ...]:
     listed = _listed(spellings, LANGUAGES)
     hits = (held @ listed).toarray()
     main = int(hits.sum(axis=0).argmax())
-    if hits[:, main].sum() < _LEAST_SHARE * uses.sum() or listed[:, [main]].sum() < _MARGIN:
-        main = _by_alphabet(spellings, uses)
+    # The letters of "n/a" are words in Catalan.
+    variety = listed.T @ ~spellings.str.contains("^[a-z]$").to_numpy()
+    if hits[:, main].sum() < _LEAST_SHARE * uses.sum() or variety[main] < _MARGIN:
+        main = _by_non_answers(forms) or _by_alphabet(spellings, uses)
     chosen = [main]
     while True:
         outscores = (hits >= hits[:, chosen].max(axis=1, keepdims=True) + _MARGIN).astype(np.int64)
@@ -186,6 +190,19 @@ def _entries(languages: tuple[str, ...]) -> pl.DataFrame:
     spellings = pl.Series([word for words in lists for word in words], dtype=pl.String)
     columns = np.repeat(np.arange(len(lists)), [len(words) for words in lists])
     return pl.DataFrame({"spelling": spellings, "language": columns})
+
+
+def _by_non_answers(forms: Forms) -> int:
+    """Choose for one-word answers by a phrase such as "keine Angabe". 0 is English, or none."""
+    if len(forms.ids) >= _SHORT_FORMS * len(forms):
+        return 0
+    lists = [() if name in _SCRIPTS else lexicon_of(name).non_answers for name in LANGUAGES]
+    phrases = split_forms(pl.Series([each for own in lists for each in own], dtype=pl.String))
+    keys, owner = np.sort(forms.keys), np.repeat(np.arange(len(lists)), list(map(len, lists)))
+    rows = np.searchsorted(keys, phrases.keys, "right") - np.searchsorted(keys, phrases.keys)
+    # A single word may be an answer in another language.
+    rows *= (np.diff(phrases.offsets) > 1) & ~np.isin(phrases.keys, phrases.keys[owner == 0])
+    return int(owner[rows.argmax()]) if rows.max() >= _LEAST_NON_ANSWERS * len(forms) else 0
 
 
 def _by_alphabet(spellings: pl.Series, uses: NDArray) -> int:

@@ -151,3 +151,18 @@ def test_no_stays_a_non_answer_where_yes_is_rare(example_texts):
 )
 def test_a_moderation_notice_is_no_answer(language, notice, idea):
     assert tokenize([notice, idea], Preprocessor((language,))).answers.tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [("Preis", "Service", "Qualität", "keine Angabe"), ("precio", "servicio", "calidad", "NS/NC")],
+)
+def test_a_placeholder_tells_the_language_of_one_word_answers(answers):
+    ideas = lla.analyze([*answers] * 20).ideas
+    assert ideas["set_aside"].to_list() == [None, None, None, "non-answer"] * 20
+
+
+def test_the_letters_of_n_a_tell_no_language():
+    assert lla.analyze(["Prices", "Staff", "n/a"] * 20).corpus.preprocessor.languages == (
+        "english",
+    )
