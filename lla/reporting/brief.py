@@ -257,9 +257,9 @@ def _add_findings(
         _add_paragraph(document, privacy.text(without_advice(section.lead)))
         findings = (each for each in section.sentences if not isinstance(each, Detail))
         sentences = [*filter(None, map(without_advice, findings))]
-        # A table is not sent without its limits.
-        fits = sum(map(len, sentences)) <= detail
-        if fits and section.codes is not None:
+        # The codes are what a survey's client asked for, and are not sent without their limits.
+        fits = sum(map(len, sentences)) <= detail or section.codes is not None
+        if section.codes is not None:
             _add_codes(document, section.codes, rows, privacy)
         for sentence in sentences if fits else ():
             _add_paragraph(document, privacy.text(sentence), "List Bullet")

@@ -253,3 +253,10 @@ def test_a_title_does_not_run_into_its_text(tmp_path):
     assert all("for the coast / " in each for each in styled(brief, "Quote"))
     best = "Most backed, with 9 votes: “Late buses for the coast…” (idea 1)."
     assert best in styled(brief, "List Bullet")
+
+
+def test_a_full_brief_keeps_the_codes_and_their_limits(town, town_path, tmp_path, monkeypatch):
+    monkeypatch.setattr("lla.reporting.brief._PAGES", 1)
+    brief = written(town, tmp_path, lla.code(town, town_path.with_name("events.csv")))
+    assert cells(brief.tables[2])[0][0] == "Code"
+    assert any("Nobody has checked" in each for each in styled(brief, "List Bullet"))
