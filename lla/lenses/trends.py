@@ -39,6 +39,8 @@ from lla.text.forms import encode
 _SLICES = 30
 # A story in the news outlasts a slice, so scatter is also measured over this many wider ones.
 _WIDE_SLICES = 10
+# No more slices than this are left only where the ideas came in batches.
+_FEW_SLICES = 20
 # Any two batches differ, so it takes a third to tell a trend from that.
 _LEAST_SLICES = 3
 # No slice counts for more than this many times the third largest.
@@ -341,6 +343,9 @@ def logistic_trend(hits: Floats, sizes: Floats, times: Floats) -> tuple[Floats, 
         fall = (
             binomial_deviance(hits, n, holders[tested] / total) - binomial_deviance(hits, n, share)
         ).sum(0)
+        if len(n) <= _FEW_SLICES:
+            # A steep enough curve fits one odd batch at an end, so only a line's part counts.
+            fall = np.minimum(fall, (np.sqrt(n) * x * _roots(hits, n)).sum(axis=0) ** 2 / total)
         dispersion, freedom = _dispersion(hits, n, x)
         weight = n * share * (1 - share)
         information = (weight * (x - (weight * x).sum(0) / weight.sum(0)) ** 2).sum(0)
@@ -348,6 +353,12 @@ def logistic_trend(hits: Floats, sizes: Floats, times: Floats) -> tuple[Floats, 
         p_values = student_p(np.sqrt(np.maximum(fall, 0) / dispersion), freedom)
         results[:, tested] = slope / scale, margin / scale, p_values
     return results[0], results[1], results[2]
+
+
+def _roots(hits: Floats, n: Floats) -> Floats:
+    """Return deviance residuals about the mean share, which stay near normal for tiny counts."""
+    overall = hits.sum(axis=0) / n.sum()
+    return np.sign(hits - n * overall) * np.sqrt(binomial_deviance(hits, n, overall))
 
 
 def _dispersion(hits: Floats, n: Floats, x: Floats) -> tuple[Floats, Floats]:
@@ -361,17 +372,17 @@ def _dispersion(hits: Floats, n: Floats, x: Floats) -> tuple[Floats, Floats]:
     for width in sorted({1, max(len(n) // _WIDE_SLICES, 1)}):
         starts = np.arange(0, len(n), width)
         seen, size, moment = (np.add.reduceat(part, starts) for part in (hits, n, n * x))
-        # The root of the deviance stays near normal where a slice expects a fraction of an idea.
-        roots = np.sign(seen - size * overall) * np.sqrt(binomial_deviance(seen, size, overall))
         line = np.hstack([size, moment]) / np.sqrt(size)
         residual = np.eye(len(starts)) - line @ np.linalg.pinv(line)
         steps = residual - np.roll(residual, 1, axis=0)
-        own = np.maximum(own, ((steps @ roots) ** 2).sum(axis=0) / (steps**2).sum())
+        own = np.maximum(own, ((steps @ _roots(seen, size)) ** 2).sum(axis=0) / (steps**2).sum())
     # Satterthwaite's, as neighbouring steps share a residual.
     freedom = (steps**2).sum() ** 2 / ((steps @ steps.T) ** 2).sum()
     others = freedom * max(len(own) - 1, 1)
-    # The columns' mean is raised by its standard error, and batches move a large share the most.
-    usual = own.mean() * (1 + np.sqrt(2 / others))
+    # With many slices a column shows its own scatter, and another's burst says nothing of it.
+    usual = np.median(own) if len(n) > _FEW_SLICES else own.mean()
+    # That is raised by its standard error, and batches move a large share the most.
+    usual *= 1 + np.sqrt(2 / others)
     spread = overall * (1 - overall)
     usual += max(usual - 1, 0) * np.maximum(spread / spread.mean() - 1, 0)
     prior = min(_PRIOR_FREEDOM, (others - freedom) / 2)
