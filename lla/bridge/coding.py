@@ -169,11 +169,14 @@ class Coding(Result):
 class CodesByGroup(Result):
     """What `Coding.compare` returns. ``codes`` and ``members`` are as a `Comparison`'s."""
 
-    title = "Codes by group"
     by: str
     codes: pl.DataFrame
     members: pl.DataFrame
     coding: Coding
+
+    @property
+    def title(self) -> str:  # type: ignore[override]
+        return f"Codes by {self.by}"
 
     def tables(self) -> dict[str, pl.DataFrame]:
         return {"group_codes": self.codes}

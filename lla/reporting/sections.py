@@ -934,8 +934,8 @@ def _standings_section(result: "Standings", privacy: Privacy) -> Section:
     doubtful = len(leading.filter("close_call"))
     lead = (
         f"Of the {counted(len(leading), 'idea')} now in the lead, "
-        f"{_number(len(leading) - doubtful)} should stay there, and {_number(doubtful)} could "
-        "still go either way."
+        f"{_number(len(leading) - doubtful)} will likely stay there, and {_number(doubtful)} "
+        "could still go either way."
     )
     ids = leading["id"].to_list()
     return Section(result.title, lead, result.summary(), blocks, [facet], [measure], ids=ids)

@@ -166,6 +166,7 @@ def test_the_codes_reach_the_export_and_the_command_gives_the_same_tables(
     again = serve(Workbench(folder, project=lla.Project.open(folder)))
     assert again.get("codes/frame") == frame
     again.project.export(brief=True, xlsx=True)
+    files += ["--author", "author"]
     assert main(["analyze", str(town_path), *files, "--out", str(tmp_path / "out")]) == 0
     for name in ("codes.csv", "code_assignments.csv"):
         assert (folder / name).read_bytes() == (tmp_path / "out" / name).read_bytes()
