@@ -335,7 +335,7 @@ class _Estimator:
         sums, own, error = self.sums(whole)[..., 0]
         share = round_sums(sums / rows.survey_weights.sum())
         size = 1 / (1 / whole.sizes + np.minimum(error, 1 / _NAMES_WORTH))
-        shares = np.array([share, round_sums(own / whole.weight_sums[0])])
+        shares = np.array([share, round_sums(own / round_sums(whole.weight_sums[0]))])
         low, high = share_interval(shares, size)
         if not self.labels.given.any():
             low = share_interval(_NAMES_PRECISION * shares, size)[0]
@@ -387,7 +387,7 @@ class _Estimator:
         error = ratio(
             variance, (members @ weights)[:, None] ** 2 * (share * (1 - share) + smoothing)
         )
-        return round_sums(sums[1:]), round_sums(known + own)[1:], np.fmin(error[1:], 1)
+        return round_sums(sums[1:]), round_sums(known + own)[1:], np.fmin(error[1:], 1).round(9)
 
 
 def _scaled(

@@ -35,6 +35,7 @@ from lla.stats import (
     fisher_test,
     holm_by_group,
     ratio,
+    round_sums,
     share_interval,
 )
 
@@ -279,7 +280,7 @@ def contrasts(
     share = ratio(weights, groups.weights)
     elsewhere = weights.sum(axis=1, keepdims=True) - weights
     others = ratio(elsewhere, groups.weights.sum() - groups.weights)
-    bases, sizes = groups.weight_sums[0], groups.sizes / (1 + groups.sizes * error)
+    bases, sizes = round_sums(groups.weight_sums[0]), groups.sizes / (1 + groups.sizes * error)
     low, high = share_interval([share, ratio(own, bases)], sizes)
     hits, size, holders, total = groups.against_rest(
         np.arange(len(groups)), own, own.sum(axis=1, keepdims=True), error

@@ -79,3 +79,12 @@ def test_one_busy_author_makes_no_link_and_no_sure_share(planted, table):
         assert impact.impacts["probability"].to_list() == [0.75, 0.75]
         assert len(impact.links) == many and (impact.impacts["low"] > 0.6).all() == many
         assert (coding.codes["low"] > 0.15).all() == many
+
+
+def test_row_order_changes_no_digit(planted, table):
+    table = table.with_columns(who=pl.int_range(pl.len()) ** 2 // 900, w=1 / (1 + pl.col("yes")))
+    ours, theirs = (
+        lla.compare(planted.analyze(each, author="who", weight="w"), "ward").themes
+        for each in (table, table.sample(fraction=1, shuffle=True, seed=0))
+    )
+    assert ours.equals(theirs)
