@@ -9,6 +9,7 @@ them and says what is wrong.
 """
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -178,7 +179,7 @@ def shared_vocabulary(frames: list[Delayed], preprocessor: Preprocessor) -> Toke
     preprocessor, _ = fit_preprocessor(
         _sample(texts, partial(fitting_sample, preprocessor=preprocessor)), preprocessor
     )
-    yes_no = combine(each(partial(count_yes_no, preprocessor=preprocessor), texts), np.add)
+    yes_no = combine(each(partial(count_yes_no, preprocessor=preprocessor), texts), operator.add)
     preprocessor = with_yes_no(preprocessor, yes_no)
     sample = _sample(texts, partial(sample_texts, preprocessor=preprocessor))
     counts = combine(each(partial(count_spellings, preprocessor=preprocessor), texts), _add_counts)

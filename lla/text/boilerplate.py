@@ -152,7 +152,11 @@ def without_shared(forms: Forms, shared: Shared, languages: tuple[str, ...], idl
     if silent.any():
         rest = _keeping(forms, kept | np.repeat(silent, np.diff(forms.offsets)))
     # A single passage is a footer, and a text says the same with and without it.
-    return replace(rest, omitted=omitted * ~silent if len(shared) > 1 else None)
+    if len(shared) == 1:
+        return replace(rest, omitted=forms.omitted)
+    return replace(
+        rest, omitted=omitted * ~silent + (0 if forms.omitted is None else forms.omitted)
+    )
 
 
 def _is_content(spellings: pl.Series, languages: tuple[str, ...]) -> Flags:

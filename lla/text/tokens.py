@@ -1,5 +1,6 @@
 """Texts → tokens: every form in order, and which of them are content words."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
@@ -28,8 +29,10 @@ from lla.parallel import run_pair
 from lla.text.boilerplate import SAMPLE, find_shared, without_shared
 from lla.text.clean import may_hold_acronyms, normalize, strip_markup
 from lla.text.forms import BREAK, JOINERS, Forms, Tokenizer, encode, form_hashes, split_forms
+from lla.text.labels import find_labels, without_labels
 from lla.text.languages import detect_languages, name_languages, row_languages
 from lla.text.lexicon import entries_of, function_words
+from lla.text.options import chosen_options, count_options, with_options
 from lla.text.spelling import correct_words
 from lla.text.vocabulary import (
     CLAUSE_END,
@@ -53,6 +56,7 @@ _SHORT_FORMS = 8
 _YES_SHARE = 0.05
 # So it is with answers of a few function words, such as "About the same", if there are this many.
 _BARE_FORMS, _LEAST_BARE = 4, 10
+_TOTALS = "yes", "no", "bare", "all"
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,7 +211,11 @@ def fit_preprocessor(texts: pl.Series, preprocessor: Preprocessor) -> tuple[Prep
 
     if guessed:
         preprocessor, forms = in_languages(detect_languages(forms, forms.sample(_SAMPLE)))
-    preprocessor = replace(preprocessor, shared=find_shared(forms, texts, preprocessor.languages))
+    if labels := find_labels(texts.gather(forms.sample(SAMPLE))):
+        preprocessor = replace(preprocessor, shared=labels)
+        forms = _split(texts, preprocessor)
+    shared = find_shared(forms, texts, preprocessor.languages) + labels
+    preprocessor = replace(preprocessor, shared=shared)
     own = _own_forms(forms, preprocessor)
     if guessed:
         # A footer may be in another language than the ideas.
@@ -224,30 +232,35 @@ def fit_preprocessor(texts: pl.Series, preprocessor: Preprocessor) -> tuple[Prep
     return replace(preprocessor, versions=word_versions(preprocessor)), own
 
 
-def with_yes_no(preprocessor: Preprocessor, counts: Ints) -> Preprocessor:
+def with_yes_no(preprocessor: Preprocessor, counts: Counter[str]) -> Preprocessor:
     """Make a bare yes or no a stance if, by `count_yes_no`, they are the question's answers.
 
-    Likewise all function words, if many answers have no other, as "Up" and "Too much" have not.
+    Likewise all function words, if many answers have no other, as "Up" and "Too much" have not,
+    and the options that many answers name, such as "Route 3".
     """
-    yes, no, bare, total = counts
+    yes, no, bare, total = (counts[name] for name in _TOTALS)
+    least, words = max(_LEAST_BARE, _YES_SHARE * total), _bare_words(preprocessor)
     is_polar = yes and no and (yes >= max(2, _YES_SHARE * total) or yes + no == total)
     stances = [*entries_of(preprocessor.languages, "stances")]
     if is_polar:
         stances.extend(normalize(pl.Series([*YES, *NO])))
-    if bare >= max(_LEAST_BARE, _YES_SHARE * total):
-        stances += [word for word in _bare_words(preprocessor) if word not in NO]
+    if bare >= least:
+        stances += [word for word in words if word not in NO]
+    options = {name: count for name, count in counts.items() if name not in _TOTALS}
+    stances += chosen_options(options, least, set(words))
     return replace(preprocessor, stances=tuple(stances))
 
 
-def count_yes_no(texts: pl.Series, preprocessor: Preprocessor) -> Ints:
+def count_yes_no(texts: pl.Series, preprocessor: Preprocessor) -> Counter[str]:
     """Count the bare yeses, the bare noes, the other answers of function words, and all texts.
 
-    They add up across corpora.
+    Each possible option is counted too. They add up across corpora.
     """
+    preprocessor = _in_languages(preprocessor, preprocessor.languages)
     return _count_yes_no(_forms(texts, preprocessor), preprocessor)
 
 
-def _count_yes_no(forms: Forms, preprocessor: Preprocessor) -> Ints:
+def _count_yes_no(forms: Forms, preprocessor: Preprocessor) -> Counter[str]:
     lengths = np.diff(forms.offsets)
     counts = [
         _are_among(forms.keys[lengths <= _SHORT_FORMS], keys).sum() for keys in _yes_no_keys()
@@ -257,7 +270,8 @@ def _count_yes_no(forms: Forms, preprocessor: Preprocessor) -> Ints:
     is_other = ~forms.spellings.gather(forms.ids[at]).is_in([BREAK, *_bare_words(preprocessor)])
     keys = forms.keys[rows[row_sums(is_other.to_numpy(), offsets) == 0]]
     bare = ~_are_among(keys, np.concatenate([_non_answers(preprocessor), *_yes_no_keys()]))
-    return np.array([*counts, bare.sum(), np.count_nonzero(forms.keys)])
+    totals = map(int, [*counts, bare.sum(), np.count_nonzero(forms.keys)])
+    return count_options(forms) + Counter(dict(zip(_TOTALS, totals, strict=True)))
 
 
 def _bare_words(preprocessor: Preprocessor) -> list[str]:
@@ -307,8 +321,12 @@ def _forms(texts: pl.Series, preprocessor: Preprocessor) -> Forms:
 
 
 def _split(texts: pl.Series, preprocessor: Preprocessor) -> Forms:
+    texts, unfilled = without_labels(texts, preprocessor.labels)
     texts = preprocessor.replace_phrases(texts)
-    return split_forms(texts, preprocessor.languages, preprocessor.tokenizer, preprocessor.acronyms)
+    forms = split_forms(
+        texts, preprocessor.languages, preprocessor.tokenizer, preprocessor.acronyms
+    )
+    return replace(forms, omitted=unfilled)
 
 
 def _in_languages(preprocessor: Preprocessor, languages: tuple[str, ...]) -> Preprocessor:
@@ -319,10 +337,9 @@ def _in_languages(preprocessor: Preprocessor, languages: tuple[str, ...]) -> Pre
 
 
 def _own_forms(forms: Forms, preprocessor: Preprocessor) -> Forms:
-    if preprocessor.shared:
-        forms = without_shared(
-            forms, preprocessor.shared, preprocessor.languages, _non_answers(preprocessor)
-        )
+    if passages := tuple(each for each in preprocessor.shared if each[0]):
+        forms = without_shared(forms, passages, preprocessor.languages, _non_answers(preprocessor))
+    forms = with_options(forms, preprocessor.stances)
     return _with_stances(forms, preprocessor) if preprocessor.stances else forms
 
 

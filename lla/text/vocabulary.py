@@ -159,6 +159,11 @@ class Preprocessor:
         """A fixed hash of each of ``stems``."""
         return hash_strings(self.stems)
 
+    @property
+    def labels(self) -> list[str]:
+        """A form's labels, which are among ``shared`` only as they were written."""
+        return [written for words, written in self.shared if not words]
+
     def replace_phrases(self, texts: pl.Series) -> pl.Series:
         """Apply the stop words and synonyms of several words, which no single stem can carry."""
         changes = dict.fromkeys(self.stop_words, BREAK) | dict(self.synonyms)
@@ -190,6 +195,10 @@ def annotate_spellings(entries: pl.DataFrame, preprocessor: Preprocessor) -> pl.
     for index, language in enumerate(preprocessor.languages):
         rows = ((languages == index) & (entries["role"] == CONTENT)).arg_true()
         stems.scatter(rows, stem_words(lower.gather(rows), language, preprocessor))
+    # A stemmer would take the letter of "option a" for an ending, and 1.5 for 15.
+    options = [each + STANCE for each in preprocessor.stances if re.search("[ 0-9]", each)]
+    if options:
+        stems = entries["bare"].zip_with(entries["spelling"].is_in(options), stems).alias("stem")
     return _apply_user_words(entries.with_columns(stems), preprocessor)
 
 

@@ -38,6 +38,7 @@ def plain(ideas):
         ("{text} (Ref: CONS/2024/{row})", 160),
         ("Dear Councillor Kilo,\n\n{text}", 60),
         ("(Translated by machine) {text}", 60),
+        ("Suggestion: {text}", 70),
     ],
 )
 def test_the_result_is_as_without_the_shared_text(pattern, rows, ideas, plain):
@@ -114,3 +115,38 @@ def test_an_english_footer_does_not_hide_the_language():
     texts = [f"Mehr {x} für {y} bauen. {LETTER}" for x in things for y in ("Kinder", "Gäste")]
     texts = [text.replace("bauen", verb, 1) for text in texts for verb in ("bauen", "planen")]
     assert tokenize(texts).preprocessor.languages == ("german",)
+
+
+def halves(text):
+    words = text.split(" ")
+    return " ".join(words[:4]), " ".join(words[4:])
+
+
+@pytest.mark.parametrize("rows", [70, 200])
+@pytest.mark.parametrize(
+    "form",
+    ["Problem statement: {} Proposed solution: {}", "**Need:** {} **What would help**: {}"],
+)
+def test_the_result_is_as_without_a_forms_labels(form, rows, ideas, plain, tmp_path):
+    texts = [form.format(*halves(text)) for text in ideas[:rows]] + ideas[rows:]
+    analysis = lla.analyze(texts)
+    assert_frame_equal(analysis.ideas[SAME], plain.ideas[SAME])
+    lla.save(analysis, tmp_path)
+    assert_frame_equal(lla.score(lla.load(tmp_path), texts)[SAME[:3]], plain.ideas[SAME[:3]])
+
+
+@pytest.mark.parametrize("opening", ["I object.", "Objection:", "Parking:"])
+def test_a_stance_or_a_subject_is_no_label(opening, ideas):
+    texts = [f"{opening} {text}" for text in ideas[:100]] + ideas[100:]
+    assert tokenize(texts).preprocessor.shared == ()
+
+
+def test_a_stance_stays_beside_a_label(ideas):
+    texts = [f"{'Support' if n % 3 else 'Object'}: yes. Reason: {t}" for n, t in enumerate(ideas)]
+    assert tokenize(texts).preprocessor.labels == ["Reason:"]
+
+
+def test_the_same_words_under_other_labels_are_no_copies(ideas):
+    texts = ["Good: staff", "Bad: staff", "Good: Bad: staff"]
+    texts += ["Good: {} Bad: {}".format(*halves(text)) for text in ideas]
+    assert lla.analyze(texts).ideas["copies"][:3].to_list() == [1, 2, 2]

@@ -166,3 +166,49 @@ def test_the_letters_of_n_a_tell_no_language():
     assert lla.analyze(["Prices", "Staff", "n/a"] * 20).corpus.preprocessor.languages == (
         "english",
     )
+
+
+@pytest.mark.parametrize("prose", [0, 200])
+@pytest.mark.parametrize(
+    ("language", "first", "second"),
+    [
+        ("english", "Option A", "Option B"),
+        ("english", "Option 1.", "I prefer option 2"),
+        ("english", "Before 9", "After 9"),
+        ("english", "20 mph", "30 mph"),
+        ("english", "1.5", "15"),
+        ("german", "Variante A", "Variante B"),
+        ("spanish", "Opción A", "Opción E"),
+        ("chinese", "方案A", "方案B"),
+    ],
+)
+def test_options_are_told_apart(language, first, second, prose, example_texts, tmp_path):
+    texts = [first] * 70 + [second] * 30 + example_texts[:prose]
+    analysis = lla.analyze(texts, language=language)
+    themes = analysis.ideas["theme"][[0, 70]].to_list()
+    assert None not in themes
+    assert themes[0] != themes[1]
+    lla.save(analysis, tmp_path)
+    assert lla.score(lla.load(tmp_path), [first, second])["theme"].to_list() == themes
+
+
+def test_an_option_is_the_same_word_beside_its_reason(shown):
+    texts = ["Route 3 is shorter", "Route", "3 trees", "Route 5", *["Route 3", "Route 4"] * 6]
+    assert shown(texts)[:4] == [["route 3", "shorter"], ["route"], ["trees"], ["route 5"]]
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        [f"Save the pool {number}" for number in range(60)],
+        [str(number) for number in range(60)],
+        ["99"] * 60,
+        ["-99", "-77"] * 30,
+        ["Covid 19"] * 60,
+        ["Route 3", "Route 4"] * 4,
+        ["The bus is always late on route 3", "The bus is never clean on route 4"] * 30,
+    ],
+)
+def test_other_numbers_are_no_options(answers, example_texts):
+    stances = tokenize(answers + example_texts[:100]).preprocessor.stances
+    assert stances == tokenize(example_texts[:100]).preprocessor.stances
