@@ -586,8 +586,9 @@ def _candidates(
         for name, label in labels.items()
         if (role := role_of(name)) not in (Role.ID, Role.DETAIL)
         and role_of(label) is not Role.DETAIL
-        # Profiles take time, and beside a column named "text" only a title matters.
-        and (not plain or role is Role.TITLE)
+        # Profiles take time, and beside a column named "text" only a title or a rival matters.
+        and (not plain or role is Role.TITLE or _may_rival_text(frame, label))
+        and name not in plain
     }
     worded = {name: found for name in roles if (found := profile(frame[name]))}
     # A column of yes and no is a flag, unless no other could hold the answers.
@@ -626,7 +627,16 @@ def _candidates(
         is_personal = is_doubtful and not _shares_words(title, body)
         titles = [] if is_personal or _labels_comments(title) else titles
     candidates = [_without_repeats(frame, [*titles[:1], part]) for part in named]
-    if plain or (titles and bodies):
+    if plain:
+        rivals = {name: found for name, found in profiles.items() if roles[name] is not Role.TITLE}
+        if rivals and (own := profile(frame[plain[0]])) and own.is_open:
+            rivals = {
+                name: found
+                for name, found in rivals.items()
+                if _is_question(labels[name]) and found.mean_words > own.mean_words
+            }
+        return candidates + [[[name]] for name, found in rivals.items() if found.is_open], profiles
+    if titles and bodies:
         return candidates, profiles
 
     unnamed = {
@@ -664,6 +674,13 @@ def _candidates(
         if len(candidates) == 1 < frame.width and _describes_writers(frame[candidates[0][0][0]]):
             candidates = []
     return candidates, profiles
+
+
+def _may_rival_text(frame: pl.DataFrame, label: str) -> bool:
+    """Tell whether a name promises answers. In a table that lla wrote, "text" has no rival."""
+    is_ours = {"text", "rank", "theme"} <= set(frame.columns)
+    is_telling = _is_question(label) or role_of(label) in (Role.IDEA, Role.REMARK)
+    return is_telling and not is_ours and not _is_other_box(label)
 
 
 def _is_personal(found: Profile, role: Role, *, is_alone: bool) -> bool:

@@ -10,7 +10,7 @@ from statistics import median_high
 import polars as pl
 
 from lla.errors import LlaError
-from lla.io.columns import TEXT_ROLES, Role, role_of
+from lla.io.columns import IDEAS, REMARKS, TEXT_ROLES, Role, role_of
 from lla.io.table import Table, is_blank, match_column, name_words, unique_names
 from lla.io.values import as_dates
 from lla.messages import counted, quoted
@@ -26,6 +26,11 @@ ASKING_SHARE = 0.1
 _VALUE = re.compile(r"[-+]?\d[\d\s.,:/TZ+-]*")
 _PROMPT = re.compile(
     r"(?i)[?？؟:*]$|_|\b(your?|ihre?|votre|vos)\b|^(describe|tell us|what|which|how|why)\b"
+)
+# How a survey's open question starts, and a proposal such as "What about a pool?" does not.
+_OPEN_QUESTION = re.compile(
+    r"(q?\d+ )?(what|which|how|was|welche\w?|wie|que|qu|quel\w*|como|cual\w*|wat|welke|hoe)\b"
+    r"(?! (about|if|come|ware|tal)\b)|(why|where) (do|did|would) you\b"
 )
 _CODE = re.compile(r"\S+@\S+\.\w+|https?://\S+|[0-9a-f-]{24,}|[A-Za-z]+-\d+")
 
@@ -209,6 +214,20 @@ def is_lone_header(first: str, asking_share: float, expected: Sequence[str] = ()
     )
 
 
+def _may_be_idea(header: str, below: Sequence[str]) -> bool:
+    """Tell whether a lone header that asks something could as well be the first idea.
+
+    >>> [_may_be_idea(line, ["Buses"]) for line in ("Can we have trees?", "What is missing?")]
+    [True, False]
+    """
+    words = name_words(header)
+    if not header.strip().endswith(("?", "？")) or {*IDEAS, *REMARKS}.intersection(words):
+        return False
+    first, *others = (_OPEN_QUESTION.match(" ".join(name_words(each))) for each in (header, *below))
+    asking = sum(bool(opens) or "?" in line for opens, line in zip(others, below, strict=True))
+    return not first or "i" in words or 3 * asking > len(below)
+
+
 def holds_values(row: Row) -> bool:
     """Tell whether a row holds a number or a date."""
     return any(_VALUE.fullmatch(cell) for cell in filled(row))
@@ -223,6 +242,10 @@ def _take_header(table: Table, expected: Sequence[str]) -> None:
             top[0], int(asking.sum()) / len(asking) if len(asking) else 1, expected
         )
         fallback = ["text"]
+        if named and _may_be_idea(top[0], filled(grid[1:TOP_ROWS, 0].to_list())):
+            named = table.header_in_doubt = "column_1" not in expected
+        if "column_1" in expected:
+            fallback = ["column_1"]
     else:
         recurs = any(column.slice(1).eq(column[0]).any() for column in grid if column[0])
         named = is_header(top, grid.slice(1, TOP_ROWS).rows(), recurs, expected)

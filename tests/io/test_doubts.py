@@ -132,3 +132,40 @@ def test_a_list_of_biographies_is_not_taken_for_its_length(tmp_path):
     path.write_text(json.dumps({"Anliegen": [{"id": 1, "x": "Trees"}], "Leute": people}))
     with pytest.raises(Question, match="which of the file's tables"):
         read_dataset(path)
+
+
+@pytest.mark.parametrize(
+    "first", ["Can we have more trees?", "What about a skate park?", "How do I pay?"]
+)
+def test_a_first_line_that_asks_may_be_an_idea(saved, first):
+    path = saved("\n".join([first, *TEXTS]))
+    with pytest.raises(Question) as asked:
+        read_dataset(path)
+    header, idea = (read_dataset(path, text=each.value).texts for each in asked.value.choices)
+    assert (header.to_list(), idea.to_list()) == (TEXTS, [first, *TEXTS])
+
+
+def test_a_question_above_questions_without_their_mark_may_be_an_idea(saved):
+    with pytest.raises(Question, match="header or an idea"):
+        read_dataset(saved("What is the fee?\nhow do we pay\nWhy so late? It was due in May.\n"))
+
+
+@pytest.mark.parametrize("first", ["What would you change?", "Any comments?", "¿Qué cambiarías?"])
+def test_a_surveys_question_is_a_header(saved, first):
+    assert read_dataset(saved("\n".join([first, *TEXTS]))).texts.to_list() == TEXTS
+
+
+@pytest.mark.parametrize(
+    ("cells", "rival"),
+    [
+        (["Yes", "No", "Yes"], "Your idea"),
+        (["Banner one here", "The second banner", "A third banner"], "What should change?"),
+    ],
+)
+def test_a_column_named_text_does_not_win_over_better_answers(cells, rival):
+    with pytest.raises(Question) as asked:
+        read_dataset({"Text": cells, rival: TEXTS})
+    assert [choice.value for choice in asked.value.choices] == ["Text", rival]
+    ours = {"text": cells, "rank": [1, 2, 3], "theme": [0, 0, 0], rival: TEXTS}
+    assert read_dataset(ours).text_columns == ("text",)
+    assert read_dataset({"Text": TEXTS, rival: cells}).text_columns == ("Text",)
