@@ -238,6 +238,7 @@ def _analyze_in_memory(source: Any, run: _Run) -> Analysis:
     table = read_dataset(
         source,
         withdrawn=_restorable(run, stored),
+        public=True,
         text_optional=bool(attributes)
         or (attributes is None and any(each.options.attributes for each in run.earlier.analyses)),
         **run.asked(*_READING, "author", "join", "on", "sheet", "encoding"),
@@ -292,7 +293,12 @@ def _analyze_on_cluster(source: Any, run: _Run) -> SpreadAnalysis:
     later = [id for step in run.steered.get("step", ()) for id in as_list(step.get("withdraw"))]
     named = text_series("id", list(map(str, [*steered_ids(run.steered), *later])))
     datasets, excerpt = cluster.read_with_excerpt(
-        source, named, run.earlier.analyses, _restorable(run, stored), **run.asked(*_READING)
+        source,
+        named,
+        run.earlier.analyses,
+        _restorable(run, stored),
+        public=True,
+        **run.asked(*_READING),
     )
     excerpt, previous, held = _hold_withdrawals(excerpt, run.earlier, stored, whole=False)
     options = with_columns(

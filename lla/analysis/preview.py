@@ -51,6 +51,7 @@ def preview(
     sheet: str | int | None = None,
     encoding: str | None = None,
     date_order: str | None = None,
+    where: Any = None,
 ) -> Preview:
     """Read a source as `analyze` would with these options, and return its rows and the guesses.
 
@@ -64,7 +65,9 @@ def preview(
     try:
         tables = read_tables(source, Hints(sheet, encoding, named, ideas=True))
         found = Preview(stack(tables), tables[0].sheets, tables[0].sheet)
-        dataset = read_dataset(tables, text=text, id=id, author=author)
+        dataset = read_dataset(
+            tables, text=text, id=id, author=author, where=where, date_order=date_order, public=True
+        )
         found = replace(found, text=dataset.text_columns, id=dataset.id_column, notes=dataset.notes)
         languages = check_languages(language) or _languages(dataset.texts)
         found = replace(found, languages=languages, texts=dataset.texts)

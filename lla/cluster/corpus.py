@@ -90,7 +90,9 @@ def read_datasets(frame: dd.DataFrame, **read_options: Any) -> Datasets:
     starts = offsets_of(sizes[sizes > 0])
     leading = partitions[: np.searchsorted(starts, _HEAD_ROWS)]
     heads = dask.compute(*each(lambda part: part.head(_HEAD_ROWS), leading))
-    unfiltered = {name: value for name, value in read_options.items() if name != "where"}
+    unfiltered = {
+        name: value for name, value in read_options.items() if name not in ("where", "public")
+    }
     head = read_dataset(pd.concat(heads, ignore_index=True), **unfiltered, whole=False)
     fixed = read_options | {"text": head.text_columns, "id": head.id_column or _ROW}
     fixed |= {"text_optional": True, "whole": False}

@@ -54,6 +54,7 @@ def read_dataset(
     encoding: str | None = None,
     date_order: str | None = None,
     whole: bool = True,
+    public: bool = False,
 ) -> Dataset:
     """Read ideas from files, a folder, a frame or a list of texts. See docs/input.md.
 
@@ -61,7 +62,8 @@ def read_dataset(
     rows aside, and `date_order` says how `where` reads dates. `join` adds other tables by the key
     `on`. With `text_optional`, a table without text gives blank texts instead of an error.
     `withdrawn` are the ids that an earlier analysis withdrew, and `author` is never the id column.
-    A source that is not the `whole` input may have all its rows set aside.
+    A source that is not the `whole` input may have all its rows set aside. One that is to be
+    `public` raises a question if a column says that some people did not agree to that.
 
     >>> table = {"Idea ID": [7, 8], "Title": ["Trees", "Buses"], "Votes": [12, 3]}
     >>> dataset = read_dataset(table, where="votes>=10")
@@ -74,6 +76,7 @@ def read_dataset(
     id_column, ids, mended = _identify(tables, id, author)
     numbered = id is None and id_column is None
     ideas = Table(stack(tables), paths=tuple(path for table in tables for path in table.paths))
+    ideas.questions = {name: each for table in tables for name, each in table.questions.items()}
     own_width = ideas.frame.width
     join_tables(ideas, ids, id_column, join, on, guessed_numbers=numbered)
 
@@ -94,7 +97,7 @@ def read_dataset(
     excluded, restored = withdrawn_rows(
         ideas, ids, id_column, exclude_ids, restore_ids, withdrawn, guessed_numbers=numbered
     )
-    reasons = set_aside(ideas, excluded, where, date_order, whole)
+    reasons = set_aside(ideas, excluded, where, date_order, whole, public)
     shown = [id_column] if id_column and not mended else []
     shown += text_columns if [name.lower() for name in text_columns] == ["text"] else []
     return Dataset(

@@ -18,6 +18,7 @@ import polars as pl
 
 from lla.errors import LlaError
 from lla.io.columns import IDS, PERSONS, Role, column_choice, role_of
+from lla.io.consent import check_consent
 from lla.io.files import read_file
 from lla.io.ids import (
     among,
@@ -87,11 +88,17 @@ _QUALTRICS = [("status", "1|2|8|9|12|17", TEST), ("distribution channel", "previ
 
 
 def set_aside(
-    ideas: Table, excluded: pl.Series, where: Any, date_order: str | None, whole: bool = True
+    ideas: Table,
+    excluded: pl.Series,
+    where: Any,
+    date_order: str | None,
+    whole: bool = True,
+    public: bool = False,
 ) -> pl.Series:
     """Return why each row is left out, or null, and add the findings to the table's notes.
 
-    Unless the table is the ``whole`` input, all its rows may be left out.
+    Unless the table is the ``whole`` input, all its rows may be left out. Rows that become
+    ``public`` need their writers' consent, where a column records it.
     """
     kept, named = _apply_where(ideas.frame, () if where is None else where, date_order, whole)
     causes = [(excluded, EXCLUDED)]
@@ -118,6 +125,8 @@ def set_aside(
             f"Every row is left out ({', '.join(reasons.unique().sort())}). "
             "Change --where / where= or --exclude-ids / exclude_ids=."
         )
+    if public:
+        check_consent(ideas, reasons, named)
     return reasons
 
 

@@ -13,6 +13,7 @@ import polars as pl
 
 from lla.analysis.edits import warm_up
 from lla.analysis.history import HISTORY
+from lla.analysis.options import as_list
 from lla.analysis.preview import preview as preview_source
 from lla.analysis.storage import QUESTIONS, saved_rows
 from lla.errors import LlaError, Question
@@ -90,7 +91,7 @@ def preview(job: Job) -> dict[str, Any]:
     if later := job.get("later", bool, False):
         before = job.project.analysis.options
         kept = {name: before.keywords.get(name) for name in _READING if name != "id"}
-        options = kept | {"text": before.text, "id": before.id} | options
+        options = kept | {"text": before.text, "id": before.id} | options | _later_filter(job)
     found = preview_source(source, **options)
     job.progress("Reading", 1.0)
     head = found.table.head(_FIRST_ROWS)
@@ -138,7 +139,9 @@ def update(job: Job) -> dict[str, Any] | None:
     """Take the waiting file as a later export. Return a question, if there is one."""
     source = _pending(job)
     try:
-        job.project.update(source, progress=job.progress, **_options(job, *_READING))
+        job.project.update(
+            source, progress=job.progress, **_options(job, *_READING) | _later_filter(job)
+        )
     except Question as question:
         return _problem(question, source)
     _release(job.workbench)
@@ -190,8 +193,17 @@ def _summary(project: Project) -> dict[str, Any]:
 def _options(job: Job, *names: str) -> dict[str, Any]:
     """Return the options that the analyst has set."""
     options = {name: job.get(name, str, None) for name in names}
-    options["text"] = job.get("text", list[str], None)
+    options |= {name: job.get(name, list[str], None) for name in ("text", "where")}
     return {name: value for name, value in options.items() if value}
+
+
+def _later_filter(job: Job) -> dict[str, Any]:
+    """Return the first run's filter with the analyst's, which must not replace it."""
+    earlier = job.project.analysis.options.keywords.get("where", [])
+    if earlier is None and job.get("where", list[str], []):
+        raise LlaError("The first run's filter could not be saved. Add this export from Python.")
+    tests = [*as_list(earlier), *job.get("where", list[str], [])]
+    return {"where": tests} if tests else {}
 
 
 def _problem(error: LlaError, source: Path) -> dict[str, Any]:

@@ -188,3 +188,19 @@ def test_a_coded_sample_counts_the_copies_that_the_client_lacks(plain):
     coded = sample.with_columns(correct_theme=pl.col("theme").cast(pl.String).fill_null("none"))
     shares = lla.agreement(result.sample, coded).themes["coded_share"]
     assert shares.to_list() == pytest.approx(result.themes["share"].to_list(), abs=1e-4)
+
+
+def test_options_and_labels_are_read_as_in_one_process(plain):
+    filled = [f"Problem: {text} Answer: {text[:20]}" for text in plain["text"][:100]]
+    table = pl.DataFrame({"text": ["Route 1"] * 70 + filled + ["Route 2"] * 30})
+    ideas, columns = gathered(lla.analyze(spread(table)).ideas), ["theme", "rank", *COPIES]
+    assert_frame_equal(ideas[columns], lla.analyze(table).ideas[columns])
+    assert ideas["theme"][0] != ideas["theme"][-1]
+
+
+def test_a_refusal_to_be_published_in_any_partition_is_asked_about(plain):
+    table = plain.with_columns(consent=pl.Series(["Yes"] * (len(plain) - 1) + ["No"]))
+    with pytest.raises(lla.Question, match="consent=Yes"):
+        lla.analyze(spread(table))
+    ideas = gathered(lla.analyze(spread(table), where="consent=Yes").ideas)
+    assert ideas["set_aside"][-1] == "filtered out"

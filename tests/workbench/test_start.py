@@ -247,3 +247,19 @@ def test_a_reload_finds_the_running_job_again(visit, serve, held_fit):
     held_fit.release.set()
     expect(page.get_by_role("heading", name="2 ideas in")).to_be_visible()
     expect(page.locator("#problem")).to_be_hidden()
+
+
+def test_consent_is_asked_in_a_menu_and_holds_for_a_later_export(visit, serve):
+    page = visit(served := serve())
+    rows = "id,Idea,Consent to publish\n1,Plant more trees,Yes\n2,Run buses at night,No\n"
+    choose(page, "first.csv", rows.encode())
+    expect(page.get_by_role("heading", name="Whose answers may be published?")).to_be_visible()
+    expect(page.locator("#screen-start")).not_to_contain_text("--where")
+    page.get_by_label("only those who agreed").check()
+    page.get_by_role("button", name="Use this").click()
+    expect(page.locator("#read-where")).to_have_value("Consent to publish=Yes")
+    analysed(page)
+    page.get_by_role("link", name="Start").click()
+    choose(page, "later.csv", f"{rows}3,More trees,Yes\n4,A pool,No\n".encode(), "Drop the later")
+    expect(page.get_by_role("heading", name="1 new idea")).to_be_visible()
+    assert served.project.analysis.ideas["set_aside"].to_list() == [None, "filtered out"] * 2

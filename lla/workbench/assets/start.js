@@ -31,6 +31,7 @@ const QUESTIONS = {
   text: "Which columns hold the ideas?",
   id: "Which column names each idea?",
   date_order: "Which date is meant?",
+  where: "Whose answers may be published?",
 };
 
 export const keys = [
@@ -302,7 +303,9 @@ function question({ message, option, choices, multiple }) {
     event.preventDefault();
     const answers = new FormData(event.target).getAll("answer");
     if (!answers.length) return setChildren(hint, "Choose an answer first.");
-    await choose({ [option]: multiple ? answers : answers[0] });
+    // Each column of consent adds its own test.
+    if (option === "where") await choose({ where: [...(chosen().where ?? []), ...answers] });
+    else await choose({ [option]: multiple ? answers : answers[0] });
     focusNextStep();
   };
   const title = QUESTIONS[option] ?? "Which one?";
@@ -345,7 +348,7 @@ function menus(file, found, isLater) {
   const { columns, sheets, problem } = found;
   const [all, text] = [named(columns), options.text ?? found.text];
   const cleared = Object.fromEntries(
-    ["text", "id", "date", "author", "weight", "group"].map((name) => [name, undefined]),
+    ["text", "id", "date", "author", "weight", "group", "where"].map((name) => [name, undefined]),
   );
   const languages = found.languages.map(capitalise).join(", ");
   const reading = [
@@ -364,6 +367,7 @@ function menus(file, found, isLater) {
         ]),
     ],
     options.date_order && menu("date_order", "Dates", null, Object.entries(DATE_ORDERS)),
+    options.where && menu("where", "Rows", "Ask again", [], options.where.join(", ")),
   ];
   const unused = (names, ...own) =>
     names.filter((name) => ![...text, found.id, ...own].includes(name));
