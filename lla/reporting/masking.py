@@ -7,6 +7,7 @@ sums and parts of codes are ruled out first, as some plans accept nearly any eig
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -14,6 +15,7 @@ from functools import cached_property, lru_cache
 import polars as pl
 
 from lla.analysis.search import is_same_word
+from lla.arrays import slices
 from lla.io.columns import Role, role_of
 from lla.text import clean
 from lla.text.lexicon import entries_of
@@ -22,6 +24,8 @@ from lla.text.vocabulary import Preprocessor, stem_words
 EMAIL, PHONE, WORD = "[e-mail]", "[phone]", "[masked]"
 
 Regions = tuple[str, ...]
+# The forms of each of a term's words, with the one that was typed last.
+_Term = tuple[tuple[str, ...], ...]
 
 # Each further region takes more references for phone numbers, so these are the largest only.
 _REGIONS = {
@@ -127,15 +131,19 @@ _UNDECOMPOSED = str.maketrans("ıłøđ", "ilod")
 # Thai, Lao, kana, Han, and Hangul, whose particles follow a name directly.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # A digit ends a name too, as in a user's "jane85". The vowel signs of Indic scripts do not.
-_LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963\u0981-\u0de3])"
+# To ignore case in it, `re` would go through each of those letters for every term.
+_LETTER = rf"(?-i:[^\W\d_{_UNSPACED}]|[\u0900-\u0963\u0981-\u0de3])"
 _TERM_GAP = r"(?:&nbsp;|<br ?/?>|%20|[\W_]){0,6}"
 _INITIAL = r"(?:\w\.|(?-i:[B-HJ-Z])\s)"
 _WORD_LETTER = r"[\p{L}\p{M}]"
+_WORDS_A_PATTERN = 40
 # A name's forms all hold its root, which is what the ending of Kowalski, Kazlauskas or Virtanen
 # leaves. A shorter one would be in unrelated words.
 _NAME_ENDING, _SHORTEST_ROOT = "(?:nen|[aeiouyаеиоуыэюяьαεηιουω]+[sσ]?)", 3
 # A word with a capital that is a name of this length and an ending is hardly another word.
 _TELLING_NAME = 5
+# A capital makes no name of a word that is in lower case this many times as often.
+_ORDINARY = 2
 # Here a name takes only -s or -es, so its stem's other spellings are other words: Mark, marking.
 _UNDECLINED = (
     *("english", "german", "dutch", "danish", "norwegian", "swedish"),
@@ -167,18 +175,10 @@ class Words:
     terms: tuple[str, ...] = ()
     forms: tuple[tuple[str, str], ...] = ()
 
-    @cached_property
-    def candidate(self) -> str:
-        """A pattern without the word boundaries, which polars cannot match."""
-        return "(?i)" + "|".join(body for _, body, _ in self._patterns)
-
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Return where the terms stand. Those that overlap are one."""
         spans: list[tuple[int, int]] = []
-        at = 0
-        while self.terms and (found := self._whole.search(text, at)):
-            start, end = found.span()
-            at = start + 1
+        for start, end in sorted(self._matches(text)):
             if spans and start < spans[-1][1]:
                 start, end = spans[-1][0], max(end, spans.pop()[1])
             spans.append((start, end))
@@ -188,37 +188,48 @@ class Words:
         """Mark the texts that hold a term."""
         if not self.terms:
             return pl.repeat(False, len(texts), eager=True)
-        possible = texts.filter(texts.str.contains(self.candidate)).unique()
-        found = [text for text in possible if self._whole.search(text)]
+        # Polars cannot match the word boundaries, and limits the size of a pattern.
+        last = [*map(_any_spelling, self._by_last_word)]
+        patterns = ("(?i)" + "|".join(last[at]) for at in slices(len(last), _WORDS_A_PATTERN))
+        possible = pl.concat(texts.filter(texts.str.contains(each)) for each in patterns)
+        found = [text for text in possible.unique() if any(self._matches(text))]
         return texts.is_in(found).fill_null(False)
 
-    @cached_property
-    def _patterns(self) -> list[tuple[str, str, str]]:
-        patterns = []
-        for term in sorted(self.terms, key=lambda term: (-len(term), term)):
-            if parts := parts_of(term):
-                words = [*map(self._any_form, parts)]
-                body = _TERM_GAP.join(words)
-                if len(parts) == 2 and all(part.isalpha() for part in parts):
-                    # Jo A. Smith, J. Smith and Smith, Jo.
-                    first, last, initial = *words, _any_spelling(parts[0][0])
-                    body = (
-                        rf"(?:{body}|(?:{first}\s+{_INITIAL}|{initial}\.)\s*{last}|{last}, {first})"
-                    )
-                before, after = (
-                    "" if is_unspaced(end) else look.format(r"\d" if end.isdigit() else _LETTER)
-                    for end, look in ((parts[0][0], "(?<!{})"), (parts[-1][-1], "(?!{})"))
-                )
-                patterns.append((before, body, after))
-        return patterns
-
-    def _any_form(self, part: str) -> str:
-        forms = [form for word, form in self.forms if word == part]
-        return f"(?:{'|'.join(map(_any_spelling, [*forms, part]))})"
+    def _matches(self, text: str) -> Iterator[tuple[int, int]]:
+        """Yield each match. A term's pattern is slow to compile, so that waits until it may fit."""
+        bare = _bare(text) if self.terms else ""
+        for last, terms in self._by_last_word.items():
+            for term in terms if last in bare else ():
+                at = 0
+                while found := _pattern(term).search(text, at):
+                    yield found.span()
+                    at = found.start() + 1
 
     @cached_property
-    def _whole(self) -> re.Pattern[str]:
-        return re.compile("|".join(map("".join, self._patterns)) or "(?!)", re.IGNORECASE)
+    def _by_last_word(self) -> dict[str, list[_Term]]:
+        """The terms by each form of their last word, which any mention has."""
+        terms: dict[str, list[_Term]] = {}
+        for parts in filter(None, map(parts_of, self.terms)):
+            term = tuple((*(f for word, f in self.forms if word == part), part) for part in parts)
+            for form in term[-1]:
+                terms.setdefault(form, []).append(term)
+        return terms
+
+
+@lru_cache(maxsize=4096)
+def _pattern(term: _Term) -> re.Pattern[str]:
+    parts = [forms[-1] for forms in term]
+    words = [f"(?:{'|'.join(map(_any_spelling, forms))})" for forms in term]
+    body = _TERM_GAP.join(words)
+    if len(parts) == 2 and all(part.isalpha() for part in parts):
+        # Jo A. Smith, J. Smith and Smith, Jo.
+        first, last, initial = *words, _any_spelling(parts[0][0])
+        body = rf"(?:{body}|(?:{first}\s+{_INITIAL}|{initial}\.)\s*{last}|{last}, {first})"
+    before, after = (
+        "" if is_unspaced(end) else look.format(r"\d" if end.isdigit() else _LETTER)
+        for end, look in ((parts[0][0], "(?<!{})"), (parts[-1][-1], "(?!{})"))
+    )
+    return re.compile(before + body + after, re.IGNORECASE)
 
 
 NO_WORDS = Words()
@@ -234,32 +245,45 @@ def inflected(terms: Iterable[str], reading: Preprocessor, *texts: pl.Series) ->
     """
     terms, forms = tuple(terms), set()
     function = {*entries_of(reading.languages, "function")}
-    for typed in _words_in(pl.Series(terms, dtype=pl.String).str.normalize("NFC"), _WORD_LETTER):
+    normal = pl.Series(terms, dtype=pl.String).str.normalize("NFC")
+    for typed in _words_in(normal, _WORD_LETTER).unique():
         word = _bare(typed)
         if len(word) < _SHORTEST_ROOT or is_unspaced(word[0]):
             continue
         root = _any_spelling(re.sub(rf"(?<=.{{{_SHORTEST_ROOT}}}){_NAME_ENDING}$", "", word))
-        found = {form for each in texts for form in _words_in(each, root)}
+        uses = Counter(form for each in texts for form in _words_in(each, root, "[#@]?"))
+        found, names = {form.lstrip("#@") for form in uses}, _names_among(uses)
         bases = {typed.lower(), typed.lower().translate(_UMLAUTS)}
         written = bases | ({f"{base}s" for base in bases} - function)
-        written.update(_forms_among(found, typed, reading))
-        written.update(each for each in found if word in map(_bare, _CAMEL_CASE.split(each)))
+        written.update(_forms_among(found, names, typed, reading))
+        written.update(each for each in names if word in map(_bare, _CAMEL_CASE.split(each)))
         forms |= {(word, form) for form in map(_bare, written) if form != word}
     return Words(terms, tuple(sorted(forms)))
 
 
-def _words_in(texts: pl.Series, part: str) -> pl.Series:
-    """Return the distinct words that hold a pattern."""
+def _words_in(texts: pl.Series, part: str, before: str = "") -> pl.Series:
+    """Return the words that hold a pattern."""
     holding = texts.filter(texts.str.contains(f"(?i){part}"))
-    found = holding.str.extract_all(f"(?i){_WORD_LETTER}*{part}{_WORD_LETTER}*")
-    return found.explode().drop_nulls().unique()
+    found = holding.str.extract_all(f"(?i){before}{_WORD_LETTER}*{part}{_WORD_LETTER}*")
+    return found.explode().drop_nulls()
+
+
+def _names_among(uses: Counter[str]) -> set[str]:
+    """Return the spellings that are no ordinary word, with a capital by chance or by a slip."""
+    lead: Counter[str] = Counter()
+    for form, count in uses.items():
+        is_plain = form[0].islower() and form.islower()
+        lead[_bare(form)] += count if is_plain else -_ORDINARY * count
+    return {form.lstrip("#@") for form in uses if lead[_bare(form)] <= 0}
 
 
 def _bare(word: str) -> str:
     return "".join(parts_of(word))
 
 
-def _forms_among(found: set[str], typed: str, reading: Preprocessor) -> Iterator[str]:
+def _forms_among(
+    found: set[str], names: set[str], typed: str, reading: Preprocessor
+) -> Iterator[str]:
     """Yield the spellings that the analysis's stemmer takes for forms of a word.
 
     A stemmer cuts a name as if it were any word, so Иванов is the stem of Иванова but not its own.
@@ -271,8 +295,8 @@ def _forms_among(found: set[str], typed: str, reading: Preprocessor) -> Iterator
     declined = not by_script and {*reading.languages} - {*_UNDECLINED}
     # The other stemmers miss some endings, and some languages have none.
     if is_name and len(word) >= _TELLING_NAME and declined:
-        names = (_bare(each) for each in found if each.istitle())
-        yield from (form for form in names if re.fullmatch(f"{word[:-1]}.{{1,4}}", form))
+        titled = (_bare(each) for each in names if each.istitle())
+        yield from (form for form in titled if re.fullmatch(f"{word[:-1]}.{{1,4}}", form))
     for language in {*reading.languages, *by_script}:
         stems = [*map(_bare, stem_words(lower, language, reading))]
         own = {word, *(stem for stem, bare in zip(stems, plain, strict=True) if bare == word)}

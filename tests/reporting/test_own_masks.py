@@ -211,3 +211,25 @@ def test_a_judges_comment_is_masked_in_the_forms_that_only_it_has():
     said = pl.DataFrame({"id": ["1"], "judge": ["Ana"], "comment": ["Ask Иванова"]})
     letters = lla.feedback(taught, lla.select(taught, 1), said).entrants
     assert letters["comments"].drop_nulls().to_list() == ["Ask [masked]"]
+
+
+@pytest.mark.parametrize(
+    ("language", "term", "text", "hidden"),
+    [
+        ("english", "Pat", "PatIents patients patients patients Pat", 1),
+        ("polish", "Costa", "Costs costs costs costs Costa", 1),
+        ("english", "Quorn", "#SackQuorn #sackquorn #sackquorn #sackquorn", 4),
+        ("none", "Quorn", "Quornovi quornovi quornovi", 3),
+    ],
+)
+def test_a_stray_capital_makes_no_name_of_an_ordinary_word(language, term, text, hidden):
+    words = inflected([term], Preprocessor((language,)), pl.Series([text]))
+    assert masked(text, words=words).count("[masked]") == hidden
+
+
+def test_a_long_list_of_names_is_masked():
+    endings = [a + b for a in "bcdfghjklmnprst" for b in "aeiou"]
+    names = [f"Zelda{each} Quorn{each}" for each in endings]
+    texts = pl.Series([f"Ask {names[0]} or {names[-1]}", "Ask Quornba"])
+    words = inflected(names, Preprocessor(("english",)), texts)
+    assert masked_texts(texts, words=words).to_list() == ["Ask [masked] or [masked]", "Ask Quornba"]
