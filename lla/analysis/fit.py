@@ -65,6 +65,13 @@ from lla.vectors.embeddings import MOST_TEXTS, Source, default_model, embed_idea
 
 Progress = Callable[[str, float], None]
 
+# Many people share such a name. With a number or another word, it is one person's.
+_NOBODY = (
+    r"^\W*(?:(?:an[oóò]n(?:[iy]\p{L}*)?|аноним\w*|匿名|guest|gast|invitad[oa]|invité|unknown"
+    r"|unbekannt|n/a|none|null|deleted|removed|eliminado|gelöschter|supprimé"
+    r"|user|participant|usuario|utilisateur|(?:be)?nutzer)\b\W*)*$"
+)
+
 
 @dataclass(frozen=True, eq=False)
 class DescribedThemes:
@@ -339,7 +346,7 @@ def _embedding_remarks(corpus: Corpus) -> list[str]:
 
 
 def _author_numbers(authors: pl.Series) -> Ints:
-    """Number the authors. A blank gives -1, and so does the "anonymous" that forms fill in."""
+    """Number the authors. A blank gives -1, and so does what platforms fill in for one."""
     names = authors.cast(pl.String).str.strip_chars().str.to_lowercase().fill_null("")
-    names = names.set(names.str.contains(r"^(?:an[oóò]n(?:[iy]\p{L}*)?)?$"), None)
+    names = names.set(names.str.contains(_NOBODY), None)
     return names.rank("dense").cast(pl.Int32).fill_null(0).to_numpy() - 1

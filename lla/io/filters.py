@@ -67,8 +67,11 @@ _OUR_NAME = re.compile(r"text|column_\d+")
 # A column that answers, row by row, whether the idea is to go.
 _DECISION = re.compile(r"(?i)withdr|exclu|remov|delet|hide|keep|publish|consent|retir|zurück|lösch")
 
-# A raised flag, and any date but the zeros that some databases write for none.
+# A raised flag, and any date but those that databases write for none.
 _RAISED, _DATED = r"1(\.0)?", ".*[1-9].*"
+_NO_DATE = r"^(\d\d?[-./]\d\d?[-./])?(0001|1753|1899|1900|1969|1970|9999)\b.*"
+# In a column of counts or ratings, 1 is no flag.
+_SEVERAL = r"^([2-9]|[1-9]\d+)(\.0)?$"
 # A platform's column, the cells that mark a row as no idea, and the reason. A "status" or "state"
 # of "rejected" is not here: it says that an idea was not adopted, which is an outcome to study.
 MODERATION = [
@@ -110,8 +113,9 @@ def set_aside(
         for names, marks, why in MODERATION + _QUALTRICS * is_qualtrics:
             if not re.fullmatch(names, key):
                 continue
-            marked = _folded(column).replace(TRUTHS).str.contains(f"^({marks})$")
-            if marked.any():
+            cells = _folded(column).replace(TRUTHS).str.replace(_NO_DATE, "")
+            marked = cells.str.contains(f"^({marks})$")
+            if marked.any() and not (marks == _RAISED and cells.str.contains(_SEVERAL).any()):
                 causes.append((marked, why))
                 ideas.notes.append(
                     f"Left out {counted(int(marked.sum()), 'row')} as {why}. "

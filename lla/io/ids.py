@@ -27,6 +27,13 @@ _PAPERS = {"card", "document"}
 _SERIALS = set(
     name_words("number no nr num numero nummer n° № ref reference номер 番号 编号 번호 رقم")
 )
+# In a short table, these may well be all different.
+_MEASURES = set(
+    name_words("""
+        votes upvotes downvotes likes views supporters supports signatures comments points score
+        count total age cost budget amount price paid words seconds stimmen votos apoyos voix
+    """)
+)
 _CONTACT = r"^[^\s@]+@[^\s@]+\.\w+$|^\+\d[\d ().-]{7,}$"
 _NAME = r"^\p{Lu}\p{Ll}[\p{L}'’.-]*,?( [\p{L}'’.-]+){0,2} \p{Lu}[\p{L}'’-]*\p{Ll}$"
 # Fewer digits than this make no phone number.
@@ -256,6 +263,8 @@ def check_row_numbers(frame: pl.DataFrame, ids: pl.Series, named: pl.Series) -> 
     rivals = []
     for name in frame.columns:
         words = name_words(name)
+        if _MEASURES.intersection(words[-1:]):
+            continue
         keyed = bool({*words[:1], *words[-1:]} & {*_IDS, *_LOGINS, *_SERIALS, *NUMBERS})
         keyed |= name.lower().endswith(("id", "nummer", "nr", "番号", "编号", "번호"))
         cells = as_ids(frame[name])

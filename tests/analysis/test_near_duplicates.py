@@ -130,3 +130,17 @@ def test_only_a_named_authors_repeats_weigh_less(tmp_path):
     lla.save(analysis, tmp_path / "a.lla")
     for each in (analysis, lla.load(tmp_path / "a.lla")):
         assert active_rows(each).idea_weights.tolist() == [0.5, 0.5, 1, 1, 1, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "people"),
+    [
+        *((name, 3) for name in ("Guest", "[deleted]", "Anonymous user", "N/A", "-", "Gast")),
+        ("Usuario eliminado", 3),
+        *((name, 1) for name in ("Ann Guest", "guest17", "Anonymous Panda", "Na", "7")),
+    ],
+)
+def test_what_stands_for_no_author_is_not_one_person(name, people):
+    table = pl.DataFrame({"text": ["Plant trees", "Free buses", "Mend roads"], "who": name})
+    rows = active_rows(lla.analyze(table, text="text", author="who"))
+    assert rows.sample_weights.sum() == pytest.approx(people)

@@ -451,6 +451,8 @@ def test_a_retired_proposal_is_set_aside_and_another_status_is_not():
         ("state", "rejected", "Withdrawn", "retired by author"),
         ("withdrawn", "no", "yes", "retired by author"),
         ("deleted_at", "0000-00-00 00:00:00", "2024-01-31", "rejected by moderator"),
+        ("deleted_at", "9999-12-31 23:59:59", "2024-01-31", "rejected by moderator"),
+        ("hidden_on", "01/01/1970", "31/01/2024", "rejected by moderator"),
         ("isHidden", "0", "1", "rejected by moderator"),
         ("is_spam", False, True, "test or spam"),
         ("spam", "0.0125", "1", "test or spam"),
@@ -459,6 +461,10 @@ def test_a_retired_proposal_is_set_aside_and_another_status_is_not():
 def test_a_row_that_its_platform_flags_is_set_aside(column, usual, marked, why):
     table = {"title": IDEAS, column: [usual, marked, usual, usual]}
     assert read_dataset(table).set_aside.to_list() == [None, why, None, None]
+
+
+def test_a_count_of_one_is_no_raised_flag():
+    assert read_dataset({"title": IDEAS, "spam": [0, 1, 4, 0]}).set_aside.count() == 0
 
 
 def test_qualtrics_wording_and_previews_are_known_in_any_language(saved):

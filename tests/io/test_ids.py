@@ -184,6 +184,12 @@ def test_ids_under_any_name_are_not_mistaken_for_row_numbers(name, step):
         read_dataset(dict(columns), exclude_ids=1)
 
 
+@pytest.mark.parametrize("name", ["Likes", "Number of votes", "Amount paid", "age"])
+def test_counts_that_all_differ_are_not_mistaken_for_ids(name):
+    dataset = read_dataset({"text": ["Trees", "Secret", "Buses"], name: [2, 9, 4]}, exclude_ids=2)
+    assert dataset.set_aside.to_list() == [None, "excluded", None]
+
+
 def test_a_hash_sign_after_a_name_marks_the_ids():
     dataset = read_dataset({"Idea #": [2, 1], "text": ["Trees", "Secret"]}, exclude_ids=1)
     assert dataset.set_aside.to_list() == [None, "excluded"]
