@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from lla.analysis.analysis import Analysis, check_analysis
-from lla.analysis.edits import find_theme, plain_label
 from lla.analysis.options import check_count
+from lla.analysis.references import find_theme, plain_label
 from lla.analysis.result import Result
 from lla.arrays import Flags, Ints
 from lla.errors import LlaError

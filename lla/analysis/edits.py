@@ -11,13 +11,10 @@ of edits.
 
 import json
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 from itertools import groupby
-from numbers import Integral
 from operator import itemgetter
 from typing import Any, Protocol
 
@@ -25,7 +22,6 @@ import numpy as np
 import polars as pl
 
 from lla.analysis.analysis import Analysis, check_analysis
-from lla.analysis.classifier import idea_views, ridge_scores
 from lla.analysis.fit import (
     DescribedThemes,
     assemble,
@@ -37,6 +33,7 @@ from lla.analysis.fit import (
     with_learned_order,
     with_logged_copies,
 )
+from lla.analysis.following import find_followers, teaching_ideas
 from lla.analysis.log import Edit, Log
 from lla.analysis.model import ThemeAssignment, theme_columns, themes_at
 from lla.analysis.options import (
@@ -50,6 +47,7 @@ from lla.analysis.options import (
 )
 from lla.analysis.previous import change_remarks
 from lla.analysis.quality import dominant_answer, reading_remarks
+from lla.analysis.references import find_theme, is_slip, plain_label, theme_of_words
 from lla.analysis.score import score_dataset
 from lla.analysis.tables import copy_groups
 from lla.arrays import Flags, Floats, Ints, group_count, group_sizes, renumber
@@ -64,9 +62,7 @@ from lla.io.filters import DROPPED, EXCLUDED, FILTERED, set_aside
 from lla.io.ids import among, match_ids, unknown_ids
 from lla.io.table import Table, text_series
 from lla.messages import about, listed, quoted
-from lla.stats import standardised
 from lla.text.corpus import Corpus, sample_size
-from lla.text.tokens import tokenize
 from lla.text.vocabulary import Preprocessor, Words, first_rows
 
 # The kinds of edit, in the order in which they apply. The rows are read again after each stage.
@@ -77,17 +73,6 @@ _STAGES = (
 )
 KINDS = tuple(kind for stage in _STAGES for kind in stage)
 RESTORABLE = (EXCLUDED, DROPPED)
-# A label with one wrong letter is a slip, and a long one may have another for so many letters.
-_LETTERS_A_SLIP = 12
-# The learner sees at most this many placed ideas, and as many others, to bound its cost.
-_FOLLOW_SAMPLE = 1000
-# A placed idea counts as this many, and one that the fit assigned as this part of one.
-_PLACED_WEIGHT, _FITTED_WEIGHT = 4.0, 0.2
-# An idea follows if the placed ideas give it this much of a theme, and that theme leads its own by
-# a margin that grows with the fit's confidence. Smaller margins spoil over one for three mended.
-_LEAST_INFLUENCE, _MARGIN, _MARGIN_IF_SURE = 0.05, 0.25, 0.7
-# The baseline of a few ideas is shrunk by this many, or it would explain the like ones away.
-_BASELINE_PSEUDOCOUNT = 20
 # The sentences of so many words are read in under a second, which opening an analysis can spare.
 _WARM_WORDS = 200_000
 
@@ -501,7 +486,7 @@ def _destination(draft: _Draft, reference: object) -> int:
     if plain_label(reference) == "none":
         return -1
     for label in filter(None, labels):
-        if _is_slip(reference, label):
+        if is_slip(reference, label):
             raise LlaError(
                 f"There is no theme {quoted(reference)}. Did you mean {quoted(label)}? "
                 "For a new theme, give a label that differs more. You can rename it later."
@@ -509,25 +494,10 @@ def _destination(draft: _Draft, reference: object) -> int:
     # People name a new theme by a word of its ideas, so a capital tells a label from key words.
     if reference == reference.lower():
         with about("A new label needs a capital here"):
-            if (found := _theme_of_words(draft.before, reference)) is not None:
+            if (found := theme_of_words(draft.before, reference)) is not None:
                 return int(draft.into[found])
     draft.names.append(reference.strip())
     return len(draft.names) - 1
-
-
-def _is_slip(typed: str, label: str) -> bool:
-    """Say whether a label was mistyped. Another number or lone letter is meant as a difference.
-
-    >>> [_is_slip(typed, "Zone A buses") for typed in ("zone-a busses", "Zone B buses", "Trams")]
-    [True, False, False]
-    """
-    words = [re.findall(r"\w+", plain_label(each)) for each in (typed, label)]
-    marks, other_marks = ([w for w in each if len(w) == 1 or w.isdigit()] for each in words)
-    first, second = map("".join, words)
-    longer = max(len(first), len(second))
-    shared = sum(block.size for block in SequenceMatcher(None, first, second).get_matching_blocks())
-    near = 2 * shared > longer and longer - shared <= 1 + longer // _LETTERS_A_SLIP
-    return near and marks == other_marks
 
 
 def _distinct(draft: _Draft, rows: Ints | Flags) -> Flags:
@@ -552,7 +522,7 @@ def _follow(draft: _Draft, made: list[Edit]) -> list[Edit]:
     if draft.unsampled:
         ideas = draft.before.ideas[["theme_confidence"]][draft.corpus.distinct_rows]
         ideas = ideas.with_columns(theme=numbers[draft.theme], moved=draft.moved, latest=latest)
-        ideas = ideas.with_row_index("idea")[_teaching_ideas(draft.theme, draft.moved, latest)]
+        ideas = ideas.with_row_index("idea")[teaching_ideas(draft.theme, draft.moved, latest)]
         followers = pl.concat([followers, draft.unsampled.follow(made, ideas, draft.corpus)])
     _place(draft, draft.ideas(found["id"].to_list())[0], found["to"].to_numpy())
     return [
@@ -570,63 +540,6 @@ def _followers(draft: _Draft, latest: Flags) -> pl.DataFrame:
     texts = draft.rows["text"].gather(draft.ideas(shown.to_list())[0])
     table = {"id": shown, "text": texts, "theme": theme[chosen], "to": to}
     return pl.DataFrame(table | {"lead": lead}).unique("id", keep="first", maintain_order=True)
-
-
-def find_followers(
-    corpus: Corpus, theme: Ints, moved: Flags, latest: Flags, confidence: Floats
-) -> tuple[Ints, Ints, Floats]:
-    """Return the ideas that follow the ``latest``, the surest first, their new theme and its lead.
-
-    The kernel ridge learns every theme from the placed ideas and, with less weight, from a sample
-    of the others. It is linear in the labels, so the placed ideas' part of each value is known.
-    """
-    to, lead = _leads(corpus, theme, moved, latest) if latest.any() else (theme, 0.0 * theme)
-    surplus = lead - np.interp(confidence, [0, 1], [_MARGIN, _MARGIN_IF_SURE])
-    chosen = np.flatnonzero(~moved & (surplus >= 0))
-    chosen = chosen[np.argsort(-surplus[chosen], kind="stable")]
-    return chosen, to[chosen], lead[chosen]
-
-
-def _teaching_ideas(theme: Ints, moved: Flags, latest: Flags) -> Ints:
-    """Return the distinct ideas from which `find_followers` learns."""
-    placed = np.concatenate([np.flatnonzero(latest), np.flatnonzero(moved & ~latest)])
-    others = np.flatnonzero(~moved & (theme >= 0))
-    return np.concatenate([placed[:_FOLLOW_SAMPLE], others[:_FOLLOW_SAMPLE]])
-
-
-def _leads(corpus: Corpus, theme: Ints, moved: Flags, latest: Flags) -> tuple[Ints, Floats]:
-    """Return each idea's best theme among those of the ``latest``, and its lead over its own.
-
-    Many placed ideas lift their theme for every idea, and more for a long one, which shares some
-    n-grams with any text. That baseline, a regression of their influence on √words, is taken off.
-    The lead is 0 where the placed ideas have too little to do with it.
-    """
-    labelled = _teaching_ideas(theme, moved, latest)
-    # The last column is that of no theme, so that -1 finds it.
-    count, targets, sure = group_count(theme) + 1, np.unique(theme[latest]), moved[labelled]
-    labels = np.zeros((len(labelled), count))
-    labels[np.arange(len(labelled)), theme[labelled]] = 1
-    (views,) = corpus.memoised("views", [None], lambda _: [idea_views(corpus)])
-    values = ridge_scores(
-        views,
-        labelled,
-        np.hstack([labels, labels[:, targets] * sure[:, None]]),
-        np.where(sure, _PLACED_WEIGHT, _FITTED_WEIGHT),
-    ).round(9)
-    values, influence, ideas = values[:, :count], values[:, count:], np.arange(len(theme))
-    baseline = _baseline(influence, np.sqrt(np.diff(views.forms.indptr)), ~moved)
-    values[:, targets] -= baseline
-    influence -= baseline
-    best = values[:, targets].argmax(axis=1)
-    lead = values[ideas, targets[best]] - values[ideas, theme]
-    return targets[best], lead * (influence[ideas, best] >= _LEAST_INFLUENCE)
-
-
-def _baseline(values: Floats, length: Floats, fitted: Flags) -> Floats:
-    """Predict each column of ``values`` from ``length``, by a ridge on the ``fitted`` rows."""
-    design = np.column_stack([np.ones(len(length)), standardised(length[:, None])])
-    gram = design[fitted].T @ design[fitted] + _BASELINE_PSEUDOCOUNT * np.eye(2)
-    return (design @ np.linalg.solve(gram, design[fitted].T @ values[fitted])).round(9)
 
 
 def _read_again(draft: _Draft, edits: Sequence[Edit], start: int) -> None:
@@ -868,51 +781,6 @@ def _text_remarks(analysis: Analysis) -> list[str]:
         *dominant_answer(corpus),
         *([] if analysis.changes is None else change_remarks(analysis.changes)),
     ]
-
-
-def find_theme(analysis: Analysis, reference: object) -> int:
-    """Return the index of the theme with that number or label, or else of the words' theme."""
-    catalog, wanted = analysis.model.catalog, str(reference).strip()
-    labels = [plain_label(label) for label in catalog["theme_label"]]
-    numbers = [str(number) for number in catalog["theme"]]
-    if isinstance(reference, str | Integral):
-        for names, name in ((numbers, wanted.removesuffix(".0")), (labels, plain_label(wanted))):
-            if name in names:
-                return names.index(name)
-        if (theme := _theme_of_words(analysis, wanted)) is not None:
-            return theme
-    raise LlaError(
-        f"There is no theme {quoted(reference)}. Give a number "
-        f"({listed(analysis.themes['theme'].to_list(), 3)}), a whole label, or a theme's key word."
-    )
-
-
-def plain_label(label: str) -> str:
-    """Return a label without the case and spacing that people type differently."""
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-
-
-def _theme_of_words(analysis: Analysis, text: str) -> int | None:
-    """Return the theme with over half of the ideas that use all the words."""
-    words, corpus = (
-        np.unique(tokenize([text], analysis.model.preprocessor).words.ids),
-        analysis.corpus,
-    )
-    if len(words) == 0 or words.max() >= corpus.words.size:
-        return None
-    holders = np.diff(corpus.distinct_words.counts[:, words].indptr) == len(words)
-    theme = analysis.assignment.theme[holders]
-    sizes = np.bincount(theme[theme >= 0])
-    if len(sizes) == 0:
-        return None
-    if 2 * sizes.max() <= sizes.sum():
-        largest = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-        labels = analysis.model.catalog["theme_label"].gather(largest).to_list()
-        raise LlaError(
-            f"{quoted(text)} is spread over the themes {listed(labels, 3)}. "
-            "Give a theme's number or its whole label."
-        )
-    return int(sizes.argmax())
 
 
 def step_name(step: Step) -> str:

@@ -18,7 +18,8 @@ import polars as pl
 from dask.delayed import Delayed
 
 from lla.analysis.analysis import Analysis
-from lla.analysis.edits import divide, dividing_sample, find_followers
+from lla.analysis.edits import divide, dividing_sample
+from lla.analysis.following import find_followers
 from lla.analysis.log import Edit, Log
 from lla.arrays import Ints
 from lla.cluster.partitions import combine, each, fetch, keep, regroup

@@ -22,8 +22,8 @@ import polars as pl
 from scipy import sparse
 
 from lla.analysis.analysis import Analysis, check_analysis
-from lla.analysis.edits import find_theme
 from lla.analysis.options import MERIT_COLUMNS, as_list, check_choice, check_count
+from lla.analysis.references import find_theme
 from lla.analysis.result import Result
 from lla.arrays import Flags, Floats, Ints
 from lla.errors import LlaError

@@ -6,7 +6,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import lla
-from lla.analysis.edits import plain_label
+from lla.analysis.references import plain_label
 
 
 def sizes(analysis):
