@@ -15,7 +15,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import lla
-from lla.analysis import edits, history
+from lla.analysis import draft, edits, history
 from lla.analysis.corrections import count_corrections, describe_corrections
 from lla.cli import main
 
@@ -135,8 +135,8 @@ def test_a_long_history_opens_and_undoes_with_one_rebuild(project, monkeypatch):
     expected = project.analysis
     project.edit(withdraw=ids[8])
     project.close()
-    rebuilds, rebuild = [], edits._rebuild
-    monkeypatch.setattr(edits, "_rebuild", lambda *a, **k: rebuilds.append(1) or rebuild(*a, **k))
+    rebuilds, rebuild = [], draft.rebuild
+    monkeypatch.setattr(draft, "rebuild", lambda *a, **k: rebuilds.append(1) or rebuild(*a, **k))
     with lla.Project.open(project.folder) as again:
         assert len(rebuilds) == 1
         assert again.undo() == "Withdrew 1 idea"

@@ -20,7 +20,7 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 
 from lla.analysis.analysis import Analysis
-from lla.analysis.edits import apply_effects
+from lla.analysis.draft import apply_effects
 from lla.analysis.log import Edit
 from lla.analysis.model import ThemeAssignment
 from lla.analysis.options import check_mask

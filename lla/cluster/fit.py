@@ -21,7 +21,8 @@ import polars as pl
 from dask.delayed import Delayed
 
 from lla.analysis.analysis import Analysis, SpreadAnalysis
-from lla.analysis.edits import hidden_reasons, make_steps, with_vocabulary
+from lla.analysis.draft import hidden_reasons, with_vocabulary
+from lla.analysis.edits import make_steps
 from lla.analysis.fit import Progress, fit_dataset, with_drops
 from lla.analysis.linkage import trace_withdrawn
 from lla.analysis.log import Log

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import uvicorn
 
-from lla.analysis.edits import warm_up
+from lla.analysis.draft import warm_up
 from lla.analysis.history import History
 from lla.analysis.storage import question_folders
 from lla.errors import LlaError

@@ -11,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from lla.analysis.edits import warm_up
+from lla.analysis.draft import warm_up
 from lla.analysis.history import HISTORY
 from lla.analysis.options import as_list
 from lla.analysis.preview import preview as preview_source

@@ -8,7 +8,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import lla
-from lla.analysis.edits import warm_up
+from lla.analysis.draft import warm_up
 from lla.analysis.fit import assemble, describe_themes, play, read_corpus
 from lla.graph.labels import name_themes
 from lla.graph.mixture import theme_model
