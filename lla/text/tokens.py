@@ -28,11 +28,11 @@ from lla.io.values import NO, YES
 from lla.parallel import run_pair
 from lla.text.boilerplate import SAMPLE, find_shared, without_shared
 from lla.text.clean import may_hold_acronyms, normalize, strip_markup
+from lla.text.form_labels import find_labels, without_labels
 from lla.text.forms import BREAK, JOINERS, Forms, Tokenizer, encode, form_hashes, split_forms
-from lla.text.labels import find_labels, without_labels
 from lla.text.languages import detect_languages, name_languages, row_languages
 from lla.text.lexicon import entries_of, function_words
-from lla.text.options import chosen_options, count_options, with_options
+from lla.text.option_answers import chosen_options, count_options, with_options
 from lla.text.spelling import correct_words
 from lla.text.vocabulary import (
     CLAUSE_END,
