@@ -120,8 +120,12 @@ class Comparison(Result):
             # With two groups, one's less is the other's more.
             if named and (finding == "over" or len(self.groups) > 2):
                 parts.append(f"raises {joined(named)} {how} than the others")
-        phrases = self.distinctive.filter(own)["phrase"].head(NAMED).to_list()
-        words = self.words.filter(own)["phrase"].head(2 * NAMED)
+        # That a district writes its own name is no news.
+        news = ~pl.lit(f" {group.lower()} ").str.contains(
+            " " + pl.col("phrase") + " ", literal=True
+        )
+        phrases = self.distinctive.filter(own, news)["phrase"].head(NAMED).to_list()
+        words = self.words.filter(own, news)["phrase"].head(2 * NAMED)
         phrases += [word for word in words if word not in " ".join(phrases)][:2]
         if phrases:
             parts.append(

@@ -133,3 +133,11 @@ def test_unusable_columns_are_named(town_table, by, message):
     table = town_table.with_columns(town=pl.lit("Tarnwick"), empty=pl.lit(""))
     with pytest.raises(lla.LlaError, match=message):
         lla.compare(lla.analyze(table, text="text", author="author"), by)
+
+
+def test_a_groups_own_name_is_no_finding(town):
+    result = lla.compare(town, "district")
+    assert "kiln end" in result.distinctive.filter(group="Kiln End")["phrase"]
+    summary = " ".join(result.summary())
+    assert "'beacon road'" in summary
+    assert "'kiln" not in summary
