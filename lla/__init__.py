@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from lla.study import Study, run_study
     from lla.survey import Survey, run_survey
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Analysis",
