@@ -31,7 +31,7 @@ from lla.graph.labels import BETWEEN_SIDES
 from lla.lenses.compare import Comparison
 from lla.messages import Detail, bare_lines, counted, joined, percent, printable
 from lla.reporting.blocks import Block, Section
-from lla.reporting.page_data import about_analysis
+from lla.reporting.page_data import about_analysis, at_least
 from lla.reporting.privacy import Privacy, without_advice
 from lla.reporting.sections import sections_for
 
@@ -160,7 +160,7 @@ def _participation(results: list[Result], privacy: Privacy) -> list[tuple[str, s
     about = about_analysis(privacy.analysis, privacy)
     rows = [("Ideas analysed", f"{about['total']:,}")]
     if about.get("people"):
-        rows.append(("People who wrote", f"{about['people']:,}"))
+        rows.append(("People who wrote", f"{about['at_least']}{about['people']:,}"))
     if "span" in about:
         rows.append(("Dates", " to ".join(dict.fromkeys(about["span"]))))
     for result in results:
@@ -222,7 +222,8 @@ def _add_main_themes(document: Any, themes: pl.DataFrame, privacy: Privacy, leve
         _add_heading(document, privacy.text(theme["label"]), level + 1)
         line = f"{counted(theme['ideas'], 'idea')}, {percent(theme['share'])} {share}"
         if people := theme.get("authors"):
-            line += ", from 1 person" if people == 1 else f", from {people:,} people"
+            line += f", from {at_least(privacy.analysis)}"
+            line += "1 person" if people == 1 else f"{people:,} people"
         line += "."
         if doubtful := theme["ideas"] - theme["sure"]:
             line += f" {doubtful:,} of the ideas may not belong here."

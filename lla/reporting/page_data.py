@@ -139,6 +139,14 @@ def _theme_records(analysis: Analysis) -> list[dict[str, Any]]:
     return themes.select(*columns, ids="examples").to_dicts()
 
 
+def at_least(analysis: Analysis) -> str:
+    """Return what goes before a count of people. It falls short if some ideas name no author."""
+    corpus = analysis.corpus
+    return "at least " * bool(
+        corpus.authors is not None and (corpus.authors[corpus.active] < 0).any()
+    )
+
+
 def about_analysis(analysis: Analysis, privacy: Privacy) -> dict[str, Any]:
     """Return the headline figures, and the facts for the last section."""
     ideas, options, notes = analysis.ideas, analysis.options, privacy.notes()
@@ -153,6 +161,7 @@ def about_analysis(analysis: Analysis, privacy: Privacy) -> dict[str, Any]:
         "paper": options.paper,
         "english": analysis.model.preprocessor.languages[:1] == ("english",),
         "weighted": options.weight is not None,
+        "at_least": at_least(analysis),
         "embeddings": analysis.embeddings is not None,
         "learned": analysis.learning is not None,
         "within": None if privacy.is_author(options.within) else options.within,

@@ -260,3 +260,11 @@ def test_a_full_brief_keeps_the_codes_and_their_limits(town, town_path, tmp_path
     brief = written(town, tmp_path, lla.code(town, town_path.with_name("events.csv")))
     assert cells(brief.tables[2])[0][0] == "Code"
     assert any("Nobody has checked" in each for each in styled(brief, "List Bullet"))
+
+
+@pytest.mark.parametrize("nobody", [None, "Guest"])
+def test_people_are_a_lower_bound_if_some_ideas_name_no_author(nobody, tmp_path):
+    table = pl.DataFrame({"text": BUSES + PARKS, "who": ["Ann", nobody, nobody, "Bo", nobody]})
+    brief = written(lla.analyze(table, text="text", author="who"), tmp_path)
+    assert dict(cells(brief.tables[0]))["People who wrote"].startswith("at least ")
+    assert ", from at least " in everything(tmp_path)

@@ -28,7 +28,10 @@ function lead() {
 
 function headline() {
   const from = about.people
-    ? [" from ", el("b", null, about.people === 1 ? "1 person" : `${integer(about.people)} people`)]
+    ? [
+        ` from ${about.at_least}`,
+        el("b", null, about.people === 1 ? "1 person" : `${integer(about.people)} people`),
+      ]
     : "";
   const span = about.span && [...new Set(about.span.map(month))].join(" to ");
   return el(

@@ -350,7 +350,7 @@ function themePage(number) {
       countChip(() => openIdeas("Sub-theme", label, { ...query, subtheme }), label, ideas),
     );
   const people = theme.authors
-    ? `, from ${theme.authors === 1 ? "1 person" : `${integer(theme.authors)} people`}`
+    ? `, from ${about.at_least}${theme.authors === 1 ? "1 person" : `${integer(theme.authors)} people`}`
     : "";
   const typical = theme.ideas > 8 ? theme.rows.filter((row) => row !== null) : [];
   return listPage(
