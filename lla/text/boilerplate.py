@@ -50,6 +50,8 @@ _NEARLY_ALL = 0.9
 _REFERENCE_SHARE = 0.05
 # One word of their own is how the copies of a campaign differ.
 _LEAST_OWN_WORDS = 2
+# A word that this share put in a blank is a choice, such as "support" or "oppose", and no name.
+_CHOICE_SHARE = 0.4
 # These bound the search, and the pattern that finds a run as it was written.
 _MOST_TRIES, _QUOTED_WORDS = 200, 12
 _NUMBER, _COMMAS = "0", ",，、"
@@ -73,12 +75,21 @@ class _Sample:
 
 
 class _Passage(NamedTuple):
-    """Where a passage stands in its holders, and its words, in ``parts`` if it has blanks."""
+    """Where a passage stands in its holders, and its words, in ``parts`` if it has blanks.
+
+    One that ``offers_choice`` is what its writers have to say.
+    """
 
     starts: Ints
     lengths: Ints
     parts: list[list[str]]
     quote: str
+    offers_choice: bool = False
+
+    @property
+    def positions(self) -> Ints:
+        """Every word of it, in every holder."""
+        return spans(self.starts, self.lengths)[0]
 
 
 def find_shared(forms: Forms, texts: pl.Series, languages: tuple[str, ...]) -> Shared:
@@ -100,9 +111,16 @@ def find_shared(forms: Forms, texts: pl.Series, languages: tuple[str, ...]) -> S
             with_blanks.append(cut)
     if not whole + with_blanks:
         return ()
+    chosen = np.zeros(len(sample.ids), bool)
+    for each in with_blanks:
+        chosen[each.positions] |= each.offers_choice
+    whole, with_blanks = (
+        [each for each in found if not chosen[each.positions].any()]
+        for found in (whole, with_blanks)
+    )
     own = _is_content(sample.spellings, languages)[sample.ids]
     for each in whole:
-        own[spans(each.starts, each.lengths)[0]] = False
+        own[each.positions] = False
     passages = {
         " ".join(words): each.quote
         for each in whole + with_blanks
@@ -248,7 +266,8 @@ def _around_blanks(sample: _Sample, starts: Ints, length: int) -> _Passage | Non
     pairs, pair = distinct(ids.astype(np.int64) * len(sample.spellings) + np.roll(ids, -1))
     tied = (_holders(pair, offsets, len(pairs)) >= _NEARLY_ALL * len(starts))[pair]
     tied[offsets[1:] - 1] = False
-    fixed = row_sums(tied | np.roll(tied, 1), offsets)
+    is_fixed = tied | np.roll(tied, 1)
+    fixed = row_sums(is_fixed, offsets)
     fits = (fixed >= _LEAST_WORDS) & (fixed >= 2 * (lengths - fixed))
     if fits.mean() <= 0.5:
         return None
@@ -262,7 +281,10 @@ def _around_blanks(sample: _Sample, starts: Ints, length: int) -> _Passage | Non
         return None
     if _goes_on(words, text):
         return None
-    return _Passage(begins[fits], lengths[fits], parts, _quote(max(parts, key=len), text)[0])
+    share = (_holders(ids, offsets, len(sample.spellings)) / len(starts))[ids[~is_fixed]]
+    offers_choice = bool(((share >= _CHOICE_SHARE) & (share < _NEARLY_ALL)).any())
+    quote = _quote(max(parts, key=len), text)[0]
+    return _Passage(begins[fits], lengths[fits], parts, quote, offers_choice)
 
 
 def _whole_sentences(sample: _Sample, starts: Ints, length: int) -> _Passage | None:
@@ -336,7 +358,7 @@ def _written(words: list[str], text: str, following: str = "") -> re.Match[str] 
 def _have_own_ideas(sample: _Sample, passage: _Passage, outside: Flags, least: float) -> bool:
     """Say whether most holders write more words of their own than words that most of them have."""
     holders, outside = np.unique(sample.rows[passage.starts]), outside.copy()
-    outside[spans(passage.starts, passage.lengths)[0]] = False
+    outside[passage.positions] = False
     positions, offsets = gather(sample.offsets, holders)
     ids = sample.ids[positions]
     usual = (_holders(ids, offsets, len(sample.spellings)) > len(holders) / 2)[ids]

@@ -150,3 +150,13 @@ def test_the_same_words_under_other_labels_are_no_copies(ideas):
     texts = ["Good: staff", "Bad: staff", "Good: Bad: staff"]
     texts += ["Good: {} Bad: {}".format(*halves(text)) for text in ideas]
     assert lla.analyze(texts).ideas["copies"][:3].to_list() == [1, 2, 2]
+
+
+def test_a_sentence_in_which_people_choose_a_side_is_their_idea(ideas):
+    side = "I strongly {} the closure of the Northgate swimming pool in the town centre. {}"
+    texts = [side.format(("support", "oppose", "oppose")[at % 3], ideas[at]) for at in range(60)]
+    analysis = lla.analyze(texts + ideas[60:])
+    assert not any("left out of the comparison" in note for note in analysis.notes)
+    assert (
+        analysis.themes.filter(analysis.themes["ideas"] >= 50)["label"].str.contains("pool").any()
+    )
