@@ -201,7 +201,7 @@ class Words:
         for last, terms in self._by_last_word.items():
             for term in terms if last in bare else ():
                 at = 0
-                while found := _pattern(term).search(text, at):
+                while found := _pattern(term, text.isascii()).search(text, at):
                     yield found.span()
                     at = found.start() + 1
 
@@ -217,16 +217,18 @@ class Words:
 
 
 @lru_cache(maxsize=4096)
-def _pattern(term: _Term) -> re.Pattern[str]:
+def _pattern(term: _Term, for_ascii: bool) -> re.Pattern[str]:
+    """Compile a term. For a text with no accents, that takes far less time."""
+    spelled, letter = (str, "[a-z]") if for_ascii else (_any_spelling, _LETTER)
     parts = [forms[-1] for forms in term]
-    words = [f"(?:{'|'.join(map(_any_spelling, forms))})" for forms in term]
+    words = [f"(?:{'|'.join(map(spelled, forms))})" for forms in term]
     body = _TERM_GAP.join(words)
     if len(parts) == 2 and all(part.isalpha() for part in parts):
         # Jo A. Smith, J. Smith and Smith, Jo.
-        first, last, initial = *words, _any_spelling(parts[0][0])
+        first, last, initial = *words, spelled(parts[0][0])
         body = rf"(?:{body}|(?:{first}\s+{_INITIAL}|{initial}\.)\s*{last}|{last}, {first})"
     before, after = (
-        "" if is_unspaced(end) else look.format(r"\d" if end.isdigit() else _LETTER)
+        "" if is_unspaced(end) else look.format(r"\d" if end.isdigit() else letter)
         for end, look in ((parts[0][0], "(?<!{})"), (parts[-1][-1], "(?!{})"))
     )
     return re.compile(before + body + after, re.IGNORECASE)
