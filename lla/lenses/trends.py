@@ -45,8 +45,10 @@ _FEW_SLICES = 20
 _LEAST_SLICES = 3
 # No slice counts for more than this many times the third largest.
 _LARGEST_SLICE = 2
-# A run of dates is one batch, such as a meeting, if a silence this many times as long adjoins it.
+# A run of dates is one batch, such as a meeting, if a silence this many times as long adjoins it,
 _SILENCE = 2
+# and it lasts no longer than a conference. Over weeks, a round's ideas come in independently.
+_LONGEST_BATCH = np.timedelta64(3, "D")
 # Fewer ideas than this cannot show a trend, and would only add to the correction.
 _LEAST_IDEAS = 5
 # The scatter of all the other shares tells at most as much about one share's as this many slices.
@@ -292,7 +294,7 @@ def _slices(periods: Periods, held: csr_array) -> tuple[Floats, Floats, Floats]:
     early, late = np.quantile(periods.clock, BULK)
     margin = (late - early) / 2 or np.inf
     clock = np.clip(periods.clock, early - margin, late + margin)
-    moment = _batches(clock)
+    moment = _batches(clock, periods.moments)
     volume = round_sums(np.bincount(moment, rows.sample_weights))
     middle = ((np.cumsum(volume) - volume / 2) / volume.sum()).round(9)
     used, cell = np.unique((middle * _SLICES).astype(int), return_inverse=True)
@@ -306,18 +308,21 @@ def _slices(periods: Periods, held: csr_array) -> tuple[Floats, Floats, Floats]:
     return hits * scale[:, None], sizes * scale, times
 
 
-def _batches(clock: Floats) -> Ints:
+def _batches(clock: Floats, moments: np.ndarray) -> Ints:
     """Number the moments in order, with one number for all those of a short, isolated run.
 
-    >>> _batches(np.array([0, 0.1, 0.2, 7, 7.1, 14])).tolist()
-    [0, 0, 0, 1, 1, 2]
+    >>> clock = np.array([0, 1, 2, 70, 79, 140])
+    >>> _batches(clock, clock.astype("M8[D]")).tolist()
+    [0, 0, 0, 1, 2, 3]
     """
     times, moment = np.unique(clock, return_inverse=True)
+    dates = np.sort(moments)[np.searchsorted(np.sort(clock), times)]
     gaps = np.diff(times, prepend=times[0], append=times[-1])
     starts = gaps[:-1] > np.ptp(times) / _SLICES
     first = np.append(0, np.flatnonzero(starts))
     after = np.append(first[1:], len(times))
     short = _SILENCE * (times[after - 1] - times[first]) <= np.maximum(gaps[first], gaps[after])
+    short &= dates[after - 1] - dates[first] <= _LONGEST_BATCH
     return np.cumsum(starts | (gaps[:-1] > 0) & ~short[np.cumsum(starts)])[moment]
 
 

@@ -284,3 +284,13 @@ def test_a_last_meeting_on_one_subject_is_no_trend():
     hits = np.full((15, 10), 10.0)
     hits[-1, 0], hits[np.arange(9) + 3, np.arange(9) + 1] = 100, 100
     assert not (holm(logistic_trend(hits, hits.sum(axis=1), np.arange(15.0))[2]) < 0.05).any()
+
+
+def test_a_rise_between_two_rounds_of_some_weeks_is_found(planted):
+    topics = ["bus", "school"] * 9 + ["bus", "tree"]
+    topics = topics * 21 + (["bus", "school", "tree"] * 6 + ["bus", "tree"]) * 21
+    dates = [datetime(2023 + at // 420, 3, 1) + timedelta(days=at % 420 // 30) for at in range(840)]
+    result = lla.trends(planted.analyze(planted.table(topics, date=dates)))
+    (rising,) = result.themes.filter(trend="rising").rows(named=True)
+    assert rising["early_share"] == pytest.approx(0.05, abs=0.01)
+    assert rising["late_share"] == pytest.approx(0.35, abs=0.01)
