@@ -27,6 +27,7 @@ from lla.arrays import (
     rows_of,
     scale_columns,
     scale_rows,
+    slices,
     with_values,
 )
 from lla.errors import LlaError
@@ -80,6 +81,8 @@ LEAST_CLOSENESS = 0.2
 WELL_SEPARATED = 0.6
 # Products of whole numbers are exact, so the threads of a BLAS cannot change their sum.
 _GRAIN = 4096
+# So many ideas' shares stay in the processor's cache.
+_OVERLAP_ROWS = 512
 
 # Ideas that only their embeddings relate start a group if it raises their cosines by this much in
 # all, which takes several. Such groups are sought among the first ideas.
@@ -361,15 +364,19 @@ def _sharpness(embedded: Floats, shares: Floats) -> float:
 
 def overlaps(posterior: Posterior, placeable: Flags, sharpness: float = 1) -> Floats:
     """Return E(a, b) = Σ P(a | idea)·P(b | idea): the ideas that two groups have in common."""
-    if posterior.cosine is None:
-        evidence = OVERLAP_TEMPERING * posterior.fit
-    else:
-        evidence = OVERLAP_WORDS * posterior.fit + OVERLAP_CONCENTRATION * posterior.cosine
-    tempered = softmax(sharpness * evidence[placeable] + posterior.log_prior)
-    whole = np.rint(tempered * _GRAIN).astype(np.float64)
-    # On a busy machine, threads wait for each other many times longer than this product takes.
+    fit, cosine, ideas = posterior.fit, posterior.cosine, np.flatnonzero(placeable)
+    total = np.zeros((fit.shape[1], fit.shape[1]))
+    # On a busy machine, threads wait for each other many times longer than these products take.
     with one_blas_thread():
-        return whole.T @ whole / _GRAIN**2
+        for rows in (ideas[run] for run in slices(len(ideas), _OVERLAP_ROWS)):
+            if cosine is None:
+                evidence = OVERLAP_TEMPERING * fit[rows]
+            else:
+                evidence = OVERLAP_WORDS * fit[rows] + OVERLAP_CONCENTRATION * cosine[rows]
+            tempered = softmax(sharpness * evidence + posterior.log_prior)
+            whole = np.rint(tempered * _GRAIN).astype(np.float64)
+            total += whole.T @ whole
+    return total / _GRAIN**2
 
 
 def join_related(overlap: Floats, sizes: Floats, bounds: Bounds, fixed: int) -> Ints:
